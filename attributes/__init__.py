@@ -1,0 +1,1 @@
+"""What the data is: genomes, attributes, their file formats and their store."""

@@ -1,0 +1,222 @@
+"""The one path from parsed rows to an attribute: what the rows are, what overlaps become, what gaps mean."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from attributes import limits
+from attributes.attribute import Attribute, Gaps, Kind
+from attributes.errors import InputError, counted
+from attributes.genome import Genome, built_in_lengths, natural_order, spelling
+from attributes.rows import Rows
+from attributes.track import EMPTY, Floats, Ints, Track, union
+
+Reading = Literal["signal", "measured", "reads", "methylation", "score", "peaks", "regions", "states"]
+
+
+@dataclass
+class Parsed:
+    """What a format hands over. `batches` have chrom, start, end and value; states have `label` for value."""
+
+    format: str
+    batches: Iterable[pl.DataFrame]
+    reading: Reading
+    """`signal` and `score` leave the meaning of gaps to the values; `measured` gaps are missing; a `score` that never
+    varies makes regions."""
+    base: int | None = 0
+    name: str | None = None
+    part: str | None = None
+    """Which of the file's measurements this is; added to the name."""
+    sample: str | None = None
+    header_sizes: dict[str, int] = field(default_factory=dict)
+    columns: tuple[str, ...] = ()
+    undecided: tuple[str, ...] = ()
+    picked: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """May grow while the batches are read."""
+
+
+def build(parsed: Parsed, source: str, genome: Genome | None, gaps: Gaps | None = None) -> Attribute:
+    labels: dict[str, int] = {}
+    rows = Rows(source, numbered(parsed.batches, labels, source) if parsed.reading == "states" else parsed.batches)
+    if not len(rows.starts):
+        raise InputError(" ".join([f"{source} has no rows to read.", *parsed.notes]))
+    rows.check(parsed.base)
+    header_sizes = trusted_sizes(parsed.header_sizes, rows, genome)
+    rows.place(genome)
+    kind = kind_of(parsed.reading, rows)
+    origins = rows.onto_axis()
+    overlapping = bool((rows.starts[1:] < rows.ends[:-1]).any())
+    usual_gaps, reason, nature = meaning_of_gaps(parsed.reading, kind, rows)
+    rows.notes.append(f"Gaps are {gaps}, as you chose." if gaps else f"Gaps are {usual_gaps}: {reason}.")
+    ordered = order_labels(labels, rows)
+    few = len(rows.starts) <= limits.ROWS_WITH_COLUMNS
+    table = table_of(rows, origins) if rows.others is not None or (overlapping and few) else None
+    track = Track(rows.starts, rows.ends, rows.values)
+    if overlapping:
+        track = without_overlaps(track, kind, rows, origins)
+    spans = rows.off_axis(track, origins, genome)
+    return Attribute(
+        name=source,
+        kind=kind,
+        gaps=gaps or usual_gaps,
+        track=track,
+        spans=spans,
+        genome=genome,
+        header_sizes=header_sizes,
+        table=None if table is None else in_genome_order(table, list(spans)).lazy(),
+        columns=parsed.columns,
+        labels=ordered,
+        sample=parsed.sample,
+        nature=nature,
+        undecided=parsed.undecided,
+        format=parsed.format,
+        source_rows=len(rows.starts),
+        picked=parsed.picked,
+        notes=(*parsed.notes, *rows.notes),
+    )
+
+
+def from_frame(name: str, frame: pl.DataFrame, genome: Genome | None, gaps: Gaps | None = None) -> Attribute:
+    """Make an attribute from chrom, start, end and `value` (a signal), `label` (states) or neither (regions)."""
+    reading: Reading = "measured" if "value" in frame.columns else "states" if "label" in frame.columns else "regions"
+    if frame.is_empty():
+        kinds: dict[str, Kind] = {"measured": "signal", "states": "states", "regions": "regions"}
+        return Attribute(name, kinds[reading], gaps or "missing", EMPTY, {}, genome)
+    frame = frame.with_columns(value=1.0) if reading == "regions" else frame
+    return replace(build(Parsed("derived", [frame], reading), name, genome, gaps), notes=())
+
+
+def numbered(batches: Iterable[pl.DataFrame], labels: dict[str, int], source: str) -> Iterator[pl.DataFrame]:
+    for batch in batches:
+        column = batch["label"].cast(pl.String)
+        for label in column.unique().drop_nulls().to_list():
+            labels.setdefault(label, len(labels))
+        if len(labels) > limits.STATES:
+            raise InputError(f"{source} has more than {limits.STATES} states. Set format=bed if these are names.")
+        yield batch.drop("label").with_columns(value=column.replace_strict(labels, default=None, return_dtype=pl.Int32))
+
+
+def order_labels(labels: dict[str, int], rows: Rows) -> tuple[str, ...]:
+    """Renumber states in the order of their labels' numbers, so that the order of rows changes nothing."""
+    ordered = sorted(labels, key=lambda label: natural_order(label)[1:])
+    if labels:
+        known = ~np.isnan(rows.values)
+        rows.values[known] = np.argsort([labels[label] for label in ordered])[rows.values[known].astype(np.int64)]
+    return tuple(ordered)
+
+
+def trusted_sizes(stated: dict[str, int], rows: Rows, genome: Genome | None) -> dict[str, int]:
+    """The header's lengths, checked against the genome.
+
+    A writer that knows no lengths states each chromosome's last base instead. Such a length says nothing about the
+    assembly, unless it is a built-in one's.
+    """
+    if not stated:
+        return {}
+    last = np.zeros(len(rows.chroms), np.int64)
+    np.maximum.at(last, rows.codes, rows.ends)
+    ends = dict(zip(rows.chroms, last.tolist(), strict=True))
+    sizes = {c: size for c, size in stated.items() if size != ends.get(c) or (spelling(c), size) in built_in_lengths()}
+    for chrom, ours in genome.resolve(sizes).items() if genome else ():
+        # Pipelines disagree about the mitochondrial sequence within one assembly.
+        if genome and sizes[chrom] != genome.sizes[ours] and spelling(chrom) not in ("m", "mt"):
+            raise InputError(
+                f"{rows.source}: its header gives {chrom} {sizes[chrom]:,} bases, but in {genome.name} it has "
+                f"{genome.sizes[ours]:,}. Is this another assembly?"
+            )
+    return {} if genome else sizes
+
+
+def kind_of(reading: Reading, rows: Rows) -> Kind:
+    if reading == "states":
+        return "states"
+    rows.values[np.isinf(rows.values)] = np.nan
+    missing = int(np.count_nonzero(np.isnan(rows.values)))
+    low, high = np.fmin.reduce(rows.values), np.fmax.reduce(rows.values)
+    if reading == "regions" or (reading == "score" and not low < high) or (reading == "peaks" and not high > 0):
+        if reading != "regions":
+            rows.notes.append("The rows have no score that varies, so they are plain regions.")
+        rows.values[:] = 1
+        return "regions"
+    if missing == len(rows.values):
+        raise InputError(f"{rows.source} has no value: all are missing. Check the options column and min_coverage.")
+    if missing:
+        rows.notes.append(f"{counted(missing, 'row')} without a finite value count as missing.")
+    return "signal"
+
+
+def meaning_of_gaps(reading: Reading, kind: Kind, rows: Rows) -> tuple[Gaps, str, Any]:
+    """The default meaning of a gap, its reason, and the attribute's nature."""
+    if kind == "regions" or reading == "peaks":
+        return "zero", "a base outside the rows is outside the regions", "peaks"
+    if reading == "methylation":
+        return "missing", "a site without reads was not measured", "methylation"
+    if reading == "reads":
+        return "zero", "a base without reads has no coverage", "coverage"
+    if kind == "states":
+        return "missing", "a base without a row has no state", "other"
+    lowest = np.fmin.reduce(rows.values)
+    if reading == "score" and lowest >= 0 and are_peaks(rows):
+        return "zero", "separate, wide rows with positive scores are peaks", "peaks"
+    if reading != "measured" and lowest > 0 and len(rows.values) >= 100 and smallest_is_commonest(rows.values):
+        return "zero", "the smallest value is positive and the commonest, as in coverage without its zeros", "coverage"
+    return "missing", "nothing in the file shows that they mean zero", "coverage" if lowest >= 0 else "other"
+
+
+def are_peaks(rows: Rows) -> bool:
+    # A weak peak's score may be rounded to 0, but a measurement that is often 0 is no peak score.
+    positive = np.mean(rows.values == 0) < 0.05
+    separate = np.count_nonzero(rows.starts[1:] > rows.ends[:-1]) >= (len(rows.starts) - 1) / 2
+    return bool(positive and separate and np.median(rows.ends - rows.starts) > 50)
+
+
+def smallest_is_commonest(values: Floats) -> bool:
+    count = int(np.count_nonzero(values == np.fmin.reduce(values)))
+    if 2 * count > len(values):
+        return True
+    # Most signals are settled by their first rows, without sorting them all.
+    for part in (values[:100_000], values):
+        rest = np.sort(part)
+        rest = rest[np.searchsorted(rest, np.fmin.reduce(values), "right") :]
+        if len(rest) >= count and (rest[count - 1 :] == rest[: len(rest) - count + 1]).any():
+            return False
+    return True
+
+
+def without_overlaps(track: Track, kind: Kind, rows: Rows, origins: Ints) -> Track:
+    if kind == "regions":
+        rows.notes.append("Some regions overlap; each base counts once.")
+        return union(track.starts, track.ends)
+    from attributes.kernels import overlap_means
+
+    by_end = np.argsort(track.ends)
+    merged = overlap_means(track, by_end)
+    if kind == "states":
+        squares = overlap_means(track._replace(values=track.values**2), by_end)
+        if (mixed := squares.values > merged.values**2).any():
+            code, position = divmod(int(merged.starts[mixed.argmax()]), int(origins[1]))
+            raise InputError(
+                f"{rows.source}: two states overlap at {rows.chroms[code]}:{position + 1:,}. A segmentation has one "
+                "state per base; split the file by sample, or set format=bed to read plain regions."
+            )
+    else:
+        rows.notes.append("Some rows overlap; such bases take the mean of their rows.")
+    return merged
+
+
+def table_of(rows: Rows, origins: Ints) -> pl.DataFrame:
+    codes = rows.starts // origins[1]
+    chroms = pl.Series(rows.chroms, dtype=pl.String).gather(codes)
+    shift = origins[codes]
+    table = pl.DataFrame({"chrom": chroms, "start": rows.starts - shift, "end": rows.ends - shift, "value": rows.values})
+    return table if rows.others is None else table.hstack(rows.others)
+
+
+def in_genome_order(table: pl.DataFrame, chroms: list[str]) -> pl.DataFrame:
+    rank = pl.col("chrom").cast(pl.Enum(chroms)).to_physical()
+    # Every column breaks ties, so that the order of the file's rows changes nothing.
+    return table.sort(rank, *(pl.nth(index) for index in range(1, table.width)))

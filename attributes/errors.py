@@ -1,0 +1,21 @@
+"""The one error that is the user's to fix."""
+
+
+class InputError(Exception):
+    """A file or parameter is wrong. The message names the cause and the remedy, and is shown as it is."""
+
+
+def shown(text: object, width: int = 60) -> str:
+    """Quote a piece of the user's text for a message: short, and on one line."""
+    plain = str(text)
+    return repr(plain if len(plain) <= width else plain[:width] + "…")
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    """Name the first few of many."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,71 @@
+"""Parts of an annotation: genes, exons and transcription start sites, from GFF, GTF or BED rows."""
+
+import polars as pl
+
+from attributes.errors import InputError, listed, shown
+
+GENES = ["gene", "ncrna_gene", "pseudogene"]
+TRANSCRIPTS = r"^(transcript|[a-z_]*rna|[a-z]*_transcript)$"
+
+
+def select_feature(rows: pl.DataFrame, feature: str, source: str) -> pl.DataFrame:
+    """`rows` has 0-based chrom, start and end, as `Attribute.regions` gives them."""
+    wanted = feature.lower()
+    if "type" in rows.columns and "transcript_id" in rows.columns:
+        found = from_gff(rows, wanted)
+        if found.is_empty():
+            types = sorted(rows["type"].unique().to_list())
+            raise InputError(f"{source} has no feature {shown(feature)}. It has {listed(types, 20)}.")
+        rows = found
+    elif wanted == "exon":
+        rows = blocks(rows, source)
+    elif wanted not in ("gene", "tss"):
+        raise InputError(f"{source} is not GFF, so feature can be gene, exon or tss, not {shown(feature)}.")
+    return start_sites(rows, source) if wanted == "tss" else rows
+
+
+def from_gff(rows: pl.DataFrame, wanted: str) -> pl.DataFrame:
+    kind = pl.col("type").str.to_lowercase()
+    if wanted not in ("gene", "tss") or (rows["type"].str.to_lowercase() == "tss").any() and wanted == "tss":
+        return rows.filter(kind == wanted)
+    genes, transcripts = rows.filter(kind.is_in(GENES)), rows.filter(kind.str.contains(TRANSCRIPTS))
+    for found in (genes, transcripts) if wanted == "gene" else (transcripts, genes):
+        if found.height:
+            return found
+    # Older GTF files have only exons, and a gene or transcript spans its own.
+    key = "gene_id" if wanted == "gene" else "transcript_id"
+    whole = rows.filter(pl.col(key).is_not_null()).group_by("chrom", "strand", key, maintain_order=True)
+    rest = pl.exclude("chrom", "strand", key, "start", "end").first()
+    return whole.agg(pl.col("start").min(), pl.col("end").max(), rest).select(rows.columns)
+
+
+def blocks(rows: pl.DataFrame, source: str) -> pl.DataFrame:
+    """The exons of BED12 rows, or of UCSC's gene tables."""
+
+    def numbers(column: str) -> pl.Expr:
+        return pl.col(column).str.extract_all(r"\d+").cast(pl.List(pl.Int64), strict=False)
+
+    offsets = next((name for name in ("blockStarts", "chromStarts") if name in rows.columns), None)
+    if offsets and "blockSizes" in rows.columns:
+        lists, start = (offsets, "blockSizes"), pl.col("start") + pl.col(offsets)
+        end = start + pl.col("blockSizes")
+    elif {"exonStarts", "exonEnds"} <= set(rows.columns):
+        lists, start, end = ("exonStarts", "exonEnds"), pl.col("exonStarts"), pl.col("exonEnds")
+    else:
+        raise InputError(f"{source} has no exons: feature=exon needs GTF, GFF or BED12.")
+    rows = rows.with_columns(map(numbers, lists))
+    first, second = (rows[name].list.len().fill_null(0) for name in lists)
+    if (wrong := (first != second) | (first == 0)).any():
+        chrom, position = rows.filter(wrong).select("chrom", "start").row(0)
+        raise InputError(f"{source}: the blocks of the row at {chrom}:{position + 1:,} do not pair up. Correct it.")
+    return rows.explode(*lists).with_columns(start=start, end=end).drop(lists)
+
+
+def start_sites(rows: pl.DataFrame, source: str) -> pl.DataFrame:
+    strand = pl.col("strand").replace({"1": "+", "-1": "-"}) if "strand" in rows.columns else pl.lit(".")
+    unknown = rows.filter(~strand.is_in(["+", "-"]).fill_null(False) & (pl.col("end") - pl.col("start") > 1))
+    if unknown.height:
+        chrom, position = unknown.select("chrom", "start").row(0)
+        raise InputError(f"{source}: the row at {chrom}:{position + 1:,} has no strand, so its start site is unknown.")
+    site = pl.when(strand == "-").then(pl.col("end") - 1).otherwise("start")
+    return rows.with_columns(start=site, end=site + 1)

@@ -1,0 +1,66 @@
+"""GFF3 and GTF annotation."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from attributes.errors import InputError, counted
+from attributes.formats.cells import Cells, is_numeric
+from attributes.formats.plan import Plan
+from attributes.formats.sheet import Sheet
+from attributes.formats.text import Block
+
+NAMES = ["chrom", "source", "type", "start", "end", "score", "strand", "phase", "attributes"]
+WHOLE_SEQUENCES = ["chromosome", "region", "scaffold", "contig", "supercontig"]
+
+
+def recognise(sheet: Sheet) -> bool:
+    located = sheet.width >= 8 and is_numeric(sheet.column(3)) and is_numeric(sheet.column(4))
+    return located and not is_numeric(sheet.column(2)) and is_mostly(sheet.column(7), {".", "0", "1", "2", ""})
+
+
+def is_mostly(cells: list[str], allowed: set[str]) -> bool:
+    return 2 * sum(cell in allowed for cell in cells) > len(cells)
+
+
+def before_fasta(blocks: Iterator[Block]) -> Iterator[Block]:
+    """GFF3 may end with the sequences themselves."""
+    for line, text in blocks:
+        if marker := re.search(r"^##FASTA", text, re.M) if "#" in text else None:
+            yield Block(line, text[: marker.start()])
+            return
+        yield Block(line, text)
+
+
+def plan(sheet: Sheet, feature: str | None) -> Plan:
+    if sheet.width < 8:
+        raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for GFF. Check the format.")
+    sheet.sample = [[*row, ""][: max(9, len(row))] for row in sheet.sample]
+    names = NAMES + [f"column_{index + 1}" for index in range(9, sheet.width)]
+    result = Plan("gff", "regions", names, start=3, end=4, base=1, keep=False, refine=annotated)
+
+    def without_whole_sequences(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        # These rows describe the chromosome itself, and would make every base part of the annotation.
+        dropped = 0
+        for batch in batches:
+            features = batch.filter(~(pl.col("type").is_in(WHOLE_SEQUENCES) & (pl.col("start") == 1)))
+            dropped += batch.height - features.height
+            yield features
+        if dropped:
+            result.notes.append(f"{counted(dropped, 'row')} that describe a whole sequence were left out.")
+
+    result.finish = None if feature else without_whole_sequences
+    return result
+
+
+def annotated(cells: Cells, batch: pl.DataFrame) -> pl.DataFrame:
+    def tag(*keys: str) -> pl.Expr:
+        return pl.coalesce(pl.col("tags").str.extract(rf'(?:^|;)\s*{key}[= ]"?([^";]*)') for key in keys)
+
+    batch = batch.with_columns(type=cells.text("2"), strand=cells.text("6"), tags=cells.frame["8"])
+    return batch.with_columns(
+        name=tag("gene_name", "Name", "gene", "gene_id", "ID"),
+        gene_id=tag("gene_id", "Parent"),
+        transcript_id=tag("transcript_id", "Parent"),
+    ).drop("tags")

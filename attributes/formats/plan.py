@@ -1,0 +1,168 @@
+"""What a sheet's columns mean, and the reading of a sheet by that plan."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from attributes import limits
+from attributes.build import Parsed, Reading
+from attributes.errors import InputError, counted, listed, shown
+from attributes.formats.cells import NOT_AVAILABLE, Cells, decimal_mark, is_numeric
+from attributes.formats.sheet import LOCUS, Sheet, plain
+from attributes.options import ReadOptions
+from attributes.rows import LINE
+
+NO_MEASUREMENT = {
+    "", "bin", "name", "id", "index", "strand", "width", "length", "size", "thickstart", "thickend", "itemrgb",
+    "reserved", "blockcount", "blocksizes", "blockstarts", "chromstarts", "peak", "summit", "abssummit", "cdsstart",
+    "cdsend", "exoncount", "exonstarts", "exonends", "unnamed0", "rownames", "geneid", "peakid", "entrezid",
+}  # fmt: skip
+
+
+@dataclass
+class Plan:
+    """Columns are counted from 0. Without `start`, the `chrom` column holds whole loci such as chr1:1-100."""
+
+    format: str
+    reading: Reading
+    names: list[str]
+    chrom: int = 0
+    start: int | None = 1
+    end: int | None = 2
+    value: int | None = None
+    base: int | None = None
+    keep: bool = True
+    """Whether the other columns are kept, for using the rows as regions."""
+    undecided: bool = False
+    refine: Callable[[Cells, pl.DataFrame], pl.DataFrame] | None = None
+    """Finishes each batch where a format needs more than picking columns."""
+    finish: Callable[[Iterator[pl.DataFrame]], Iterator[pl.DataFrame]] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def coordinates(self) -> set[int | None]:
+        return {self.chrom, self.start, self.end}
+
+    def measurements(self, sheet: Sheet) -> list[int]:
+        others = [index for index in range(sheet.width) if index not in self.coordinates]
+        named = [index for index in others if plain(self.names[index]) not in NO_MEASUREMENT]
+        return [index for index in named if is_numeric(sheet.column(index))]
+
+    def find(self, which: str, source: str) -> int:
+        """A column by its header or its 1-based number."""
+        lower = [name.lower() for name in self.names]
+        for names, wanted in ((self.names, which), (lower, which.strip().lower())):
+            if names.count(wanted) > 1:
+                raise InputError(f"{source} has several columns named {shown(which)}. Choose one by its number.")
+            if wanted in names:
+                return names.index(wanted)
+        if re.fullmatch(r"[0-9]{1,6}", which) and 1 <= int(which) <= len(self.names):
+            return int(which) - 1
+        raise InputError(f"{source} has no column {shown(which)}. It has {listed(self.names, 20)}.")
+
+    def kept_names(self) -> tuple[str, ...]:
+        """The columns' names in the attribute's table: distinct, and apart from ours."""
+        ours = {self.end: "end", self.start: "start", self.chrom: "chrom"}
+        taken, names = {"chrom", "start", "end", "value"}, []
+        for index, name in enumerate(self.names):
+            name = name.lower() if name.lower() in ("name", "strand") else name.strip("^*") or f"column_{index + 1}"
+            while name in taken and index not in ours:
+                name += f"_{index + 1}"
+            taken.add(name)
+            names.append(ours.get(index, name))
+        return tuple(names)
+
+
+def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parsed]:
+    """One attribute's rows for each chosen measurement."""
+    chosen = choose(sheet, plan, options)
+    numbers = [index for index in chosen if index is not None and plan.reading != "states"]
+    cells = (cell for index in numbers for cell in sheet.column(index))
+    decimal = options.decimal or decimal_mark(cells, sheet.separator, sheet.source)
+    typed: dict[int, type[pl.DataType]] = {index: pl.Int64 for index in (plan.start, plan.end) if index is not None}
+    if decimal == "point" and not plan.keep:
+        typed |= dict.fromkeys(numbers, pl.Float64)
+    frames = sheet.batches(typed, plan.chrom)
+    shared = list(frames) if len(chosen) > 1 else frames
+    base = plan.base if options.base is None else options.base
+    if sheet.titles:
+        plan.notes.append(f"{counted(sheet.titles, 'line')} of titles above the rows were passed over.")
+    undecided = tuple(plan.names[index] for index in plan.measurements(sheet)) if plan.undecided else ()
+    for value in chosen:
+        if plan.undecided:
+            note = f"Several columns could be the measurement ({listed(list(undecided))}). Set column to choose one."
+        else:
+            note = "Read as regions." if value is None else f"Values are from column {value + 1}, {plan.names[value]}."
+        plan.notes[:0] = [f"{note} Coordinates are {'1-based, closed' if base else '0-based, half-open'}."]
+        batches = (batch_of(Cells(frame, sheet.source, decimal), plan, value, options) for frame in shared)
+        parsed = Parsed(plan.format, plan.finish(batches) if plan.finish else batches, plan.reading, base)
+        parsed.columns, parsed.undecided, parsed.notes = plan.kept_names(), undecided, plan.notes
+        if len(chosen) > 1 and value is not None:
+            parsed.part, parsed.picked = parsed.columns[value], {"column": str(value + 1)}
+        yield parsed
+        del plan.notes[0]
+
+
+def choose(sheet: Sheet, plan: Plan, options: ReadOptions) -> list[int | None]:
+    """Apply the user's choice of columns to the plan, and return the measurements to read."""
+    if options.chrom_column:
+        plan.chrom = plan.find(options.chrom_column, sheet.source)
+    if options.start_column:
+        plan.start = plan.find(options.start_column, sheet.source)
+    if options.end_column:
+        plan.end = plan.find(options.end_column, sheet.source)
+    if options.column is None:
+        return [plan.value]
+    plan.undecided = False
+    if options.column.lower() == "none":
+        plan.reading = "regions"
+        return [None]
+    every = options.column == "*"
+    chosen: list[int] = plan.measurements(sheet) if every else [plan.find(options.column, sheet.source)]
+    if not 0 < len(chosen) <= limits.ATTRIBUTES_PER_FILE:
+        raise InputError(
+            f"{sheet.source} has {len(chosen):,} columns of numbers; column=* takes 1 to {limits.ATTRIBUTES_PER_FILE:,}."
+        )
+    if plan.reading == "regions":
+        plan.reading = "measured" if plan.format == "table" else "score"
+    plan.keep = plan.keep and len(chosen) == 1
+    return list(chosen)
+
+
+def batch_of(cells: Cells, plan: Plan, value: int | None, options: ReadOptions) -> pl.DataFrame:
+    chrom, start, end = str(plan.chrom), str(plan.start), str(plan.end)
+    located = cells
+    if plan.start is None:
+        loci = cells.text(chrom)
+        parts = loci.str.extract_groups(LOCUS).struct.unnest()
+        cells.refuse(parts["1"].is_null(), loci, "{} is not a locus such as chr1:1-100. Correct or remove the row.")
+        frame = parts.with_columns(cells.frame[LINE], pl.col("3").fill_null(pl.col("2")))
+        located, chrom, start, end = Cells(frame, cells.source), "1", "2", "3"
+    starts = located.positions(start)
+    single = plan.end is None and plan.start is not None
+    ends = starts + int(options.base == 0) if single else located.positions(end)
+    batch = pl.DataFrame({LINE: cells.frame[LINE], "chrom": located.names(chrom), "start": starts, "end": ends})
+    if value is None:
+        batch = batch.with_columns(value=1.0)
+    elif plan.reading == "states":
+        labels = cells.text(str(value))
+        batch = batch.with_columns(label=labels.set(labels.is_in(["", "NA", "."]), None))
+    elif plan.reading == "score":
+        # A BED row may end before its score.
+        filled = cells.frame.with_columns(pl.col(str(value)).cast(pl.String).fill_null(NOT_AVAILABLE[0]))
+        scores = cells if all_scored(cells, value) else Cells(filled, cells.source, cells.decimal)
+        batch = batch.with_columns(value=scores.numbers(str(value)))
+    else:
+        batch = batch.with_columns(value=cells.numbers(str(value)))
+    if plan.keep:
+        kept = [(index, name) for index, name in enumerate(plan.kept_names()) if index not in plan.coordinates]
+        batch = batch.hstack([cells.frame[str(index)].cast(pl.String).alias(name) for index, name in kept])
+    return plan.refine(cells, batch) if plan.refine else batch
+
+
+def all_scored(cells: Cells, value: int) -> bool:
+    """Whether rows are expected to have a score: they are, once the scores that are there vary."""
+    scores = cells.frame[str(value)]
+    return not scores.has_nulls() or scores.drop_nulls().n_unique() > 1

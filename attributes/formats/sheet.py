@@ -1,0 +1,240 @@
+"""Delimited text as a sheet: its separator, its header and its rows of cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+
+import polars as pl
+
+from attributes import limits
+from attributes.errors import InputError, shown
+from attributes.formats.cells import is_number
+from attributes.formats.text import Block
+from attributes.rows import LINE
+
+SAMPLE = 1000
+TITLE_ROWS = 30
+NOT_A_ROW = r'^[\s,;"\ufeff]*(#|browser\s|$)'
+TABBED = r"^[^\t ]+ *\t *[^\t ]+ *\t *[^\t ]+ *(\t|$)"
+LOCUS = r"^([^\s:]+):\s*(\d[\d,]*)(?:\s*(?:-|–|\.\.)\s*(\d[\d,]*))?(?::[-+*])?$"
+CHROM = ("chrom", "chr", "chromosome", "seqnames", "seqname", "seqid", "chromosomename", "chrname", "contig", "genoname")
+START = ("start", "chromstart", "txstart", "genostart", "startposition", "startpos", "chrstart", "startbp", "begin")
+END = ("end", "chromend", "txend", "genoend", "endposition", "endpos", "chrend", "endbp", "stop")
+POSITION = ("pos", "position", "base", "bp", "mapinfo")
+
+
+def plain(header: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", header.lower())
+
+
+@dataclass
+class Sheet:
+    source: str
+    separator: str
+    """A space stands for any run of spaces and tabs."""
+    header: list[str] | None
+    sample: list[list[str]]
+    """The first rows, all as wide as the widest."""
+    first_line: int
+    titles: int
+    blocks: Iterator[Block]
+
+    @property
+    def width(self) -> int:
+        return len(self.sample[0])
+
+    def column(self, index: int) -> list[str]:
+        return [row[index] for row in self.sample] if index < self.width else []
+
+    def batches(self, numeric: dict[int, type[pl.DataType]], chrom: int) -> Iterator[pl.DataFrame]:
+        """The rows, with columns named "0", "1", … and LINE. Columns in `numeric` are numbers if they parse as such."""
+        schema = {str(index): numeric.get(index, pl.String) for index in range(self.width)}
+        for line, text in self.blocks:
+            if line < self.first_line:
+                *skipped, text = (text + "\n" * (text[-1:] != "\n")).split("\n", self.first_line - line)
+                line += len(skipped)
+            if text:
+                tidy = self.tidy(Block(line, text), schema, str(chrom))
+                yield self.untidy(Block(line, text)) if tidy is None else tidy
+
+    def tidy(self, block: Block, schema: dict, chrom: str) -> pl.DataFrame | None:
+        """Parse a block whose every line is a full row without quotes or padding, as programs write them."""
+        if any(mark in block.text for mark in ('"', "#", "\ufeff", "\t" if self.separator == " " else " ")):
+            return None
+        with suppress(pl.exceptions.PolarsError):
+            frame = pl.read_csv(
+                block.text.encode(), has_header=False, separator=self.separator, quote_char=None, schema=schema
+            )
+            if not any(frame.null_count().row(0)) and frame[chrom].str.len_bytes().min():
+                return frame.with_row_index(LINE, block.line)
+        return None
+
+    def untidy(self, block: Block) -> pl.DataFrame:
+        if '"' in block.text and (self.header or self.separator in ",;" or block.text.lstrip().startswith('"')):
+            rows = [(line, row) for line, row in quoted_rows(block, self.separator, self.source) if is_row(row)]
+            frame = pl.DataFrame(rows, schema={LINE: pl.UInt32, "cells": pl.List(pl.String)}, orient="row")
+        else:
+            lines = pl.read_lines(block.text.encode(), row_index_name=LINE, row_index_offset=block.line)
+            line = pl.col("line")
+            spaced = line.str.strip_chars().str.replace_all(r"\s+", "\t")
+            if self.separator == " ":
+                line = spaced
+            elif self.separator == "\t" and not self.header:
+                line = pl.when(line.str.contains(TABBED)).then(line).otherwise(spaced)
+            frame = lines.filter(~pl.col("line").str.contains(NOT_A_ROW)).select(
+                LINE, cells=line.str.split(self.separator.replace(" ", "\t"))
+            )
+        wide = frame.filter(pl.col("cells").list.len() > self.width)
+        wide = wide.filter(pl.col("cells").list.slice(self.width).list.join("").str.strip_chars() != "")
+        if wide.height:
+            raise InputError(
+                f"{self.source}, line {wide[LINE][0]}: {len(wide['cells'][0])} columns where {self.width} are expected. "
+                "Are two rows run together, or does a cell hold the separator?"
+            )
+        cell = pl.col("cells").list.get
+        return frame.select(
+            LINE, **{str(i): cell(i, null_on_oob=True).str.strip_chars().str.strip_prefix("\ufeff") for i in range(self.width)}
+        )
+
+
+def quoted_rows(block: Block, separator: str, source: str) -> Iterator[tuple[int, list[str]]]:
+    text = re.sub(r"(?m)^#.*", "", block.text.replace("\t", " ") if separator == " " else block.text)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    line = block.line
+    try:
+        for row in reader:
+            if any(cell.count("\n") and cell.count(separator) > 1 for cell in row):
+                raise csv.Error("it takes in the rows below")
+            yield line, row
+            line = block.line + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{source}, line {line}: a quotation mark is not closed ({error}). Remove it.") from None
+
+
+def is_row(cells: list[str]) -> bool:
+    return not re.match(NOT_A_ROW, " ".join(cells) + " ")
+
+
+def split(line: str, separator: str) -> list[str]:
+    """One line's cells, for recognising a file."""
+    if separator == " ":
+        line = " ".join(line.split())
+    try:
+        quoted = separator != "\t" or line.startswith('"') or '\t"' in line
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if quoted else line.split("\t")
+    except csv.Error:
+        cells = [line]
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def names_columns(cells: list[str]) -> bool:
+    names = {plain(cell) for cell in cells}
+    return bool(names.intersection(CHROM)) and bool(names.intersection(START + POSITION))
+
+
+def holds_coordinates(cells: list[str]) -> bool:
+    whole = [is_number(cell) for cell in cells] + [False] * 3
+    if len(cells) >= 3 and any(whole[i] and (whole[i + 1] or whole[i + 2] or i == 1) for i in range(1, len(cells))):
+        return True
+    return any(re.match(LOCUS, cell) for cell in cells)
+
+
+def find_sheet(blocks: Iterator[Block], source: str) -> Sheet | None:
+    """Work out how the text is laid out, from its first rows. None if it has no rows."""
+    seen: list[Block] = []
+    lines: list[tuple[int, str]] = []
+    comments: dict[int, str] = {}
+    for block in blocks:
+        seen.append(block)
+        for number, line in enumerate(io.StringIO(block.text), block.line):
+            if not re.match(NOT_A_ROW, line):
+                lines.append((number, line.rstrip("\n")))
+            elif not lines and line.startswith("#"):
+                comments = {number: line.strip("#\n ")}
+            if len(lines) == SAMPLE:
+                break
+        if lines:
+            break
+        seen.clear()
+    if not lines:
+        return None
+    found = [(start, mark) for mark in "\t;, " if (start := first_row(lines, mark)) is not None]
+    if not found:
+        raise InputError(
+            f"{source}, line {lines[0][0]}: found no chromosome, start and end in {shown(lines[0][1])}. Give the "
+            "columns these names in a header, or see the list of formats."
+        )
+    # A title's words can look like a row when split at spaces, so spaces win only if nothing else fits the same rows.
+    exact = [choice for choice in found if choice[1] != " "]
+    start, separator = min(exact or found, key=lambda choice: choice[0])
+    if separator == "\t" and found[-1][1] == " " and found[-1][0] < start and is_bed(lines[found[-1][0]][1].split()):
+        start = found[-1][0]
+    return sheet_from(source, separator, lines, start, list(comments.values()), chain(seen, blocks))
+
+
+def is_bed(cells: list[str]) -> bool:
+    return len(cells) >= 3 and cells[1].isdigit() and cells[2].isdigit()
+
+
+def first_row(lines: list[tuple[int, str]], separator: str) -> int | None:
+    """Which line is the first of data: the one under a header, or else the first with coordinates."""
+    rows = [split(line, separator) for _, line in lines[:TITLE_ROWS]]
+    first = next((index for index, row in enumerate(rows) if holds_coordinates(row) and fits(row, rows[index:])), None)
+    header = next((index for index, row in enumerate(rows) if names_columns(row)), None)
+    if header is not None and (first is None or header <= first or not is_bed(rows[first])):
+        return header + 1
+    return first
+
+
+def fits(row: list[str], following: list[list[str]]) -> bool:
+    """Whether a row is of a piece with those under it, unlike a title that happens to hold numbers."""
+    if not any(re.match(LOCUS, cell) for cell in row) and any(re.search(r"\S\s+\d+\s+\d", cell) for cell in row[:1]):
+        return False
+    return is_bed(row) or len(following) == 1 or any(len(other) == len(row) for other in following[1:])
+
+
+def sheet_from(
+    source: str, separator: str, lines: list[tuple[int, str]], start: int, comments: list[str], blocks: Iterator[Block]
+) -> Sheet | None:
+    if start == len(lines):
+        return None
+    above = [split(line, separator) for _, line in lines[:start]]
+    header = above[-1] if above and names_columns(above[-1]) else None
+    first = lines[start][1]
+    if separator == "\t" and not header and re.search(r"^(\S+\t){9}\d+ [\d.]+ \d+ ", first):
+        separator = " "  # bedMethyl changes from tabs to spaces after its tenth column
+    mixed = separator == "\t" and not header
+    rows = [split(line, " " if mixed and not re.match(TABBED, line) else separator) for _, line in lines[start:]]
+    width = max(map(len, rows))
+    if header is None and above and len(above[-1]) >= max(width - 1, 2) and not any(map(is_number, above[-1])):
+        header = above[-1] if separator != " " or len(above[-1]) <= width else None
+        rows = [split(line, separator) for _, line in lines[start:]] if header else rows
+    titles = above[:-1] if header else above
+    for (number, line), cells in zip(lines, titles, strict=False):
+        if len(cells) > 1 and (any(map(is_number, cells[1:3])) if separator != " " else cells[0] == rows[0][0]):
+            raise InputError(f"{source}, line {number}: {shown(line)} is not a whole row. Correct or remove it.")
+    if header is None and comments:
+        commented = split(comments[0], separator)
+        header = commented if names_columns(commented) and len(commented) >= width > len(commented) / 2 else None
+    if header:
+        # R writes no header above its row names.
+        shifted = all(len(row) == len(header) + 1 for row in rows) and has_row_names(header, rows)
+        header = ["", *header] if shifted else header
+        width = len(header)
+    if width > limits.COLUMNS:
+        raise InputError(f"{source} has {width:,} columns; the limit is {limits.COLUMNS:,}. Split it.")
+    sample = [(row + [""] * width)[:width] for row in rows]
+    return Sheet(source, separator, header, sample, lines[start][0], len(titles), blocks)
+
+
+def has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    chrom = next((index for index, name in enumerate(header) if plain(name) in CHROM), 0)
+    unique = len({row[0] for row in rows}) == len(rows)
+    return unique and not (chrom == 0 and len(rows[0]) > 3 and all(row[0].lower().startswith("chr") for row in rows))

@@ -1,0 +1,86 @@
+"""A text file as blocks of whole lines."""
+
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from isal import igzip, isal_zlib
+
+from attributes import limits
+from attributes.errors import InputError
+
+BLOCK = 2**22
+BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+TRACK_LINE = re.compile(r"^[ \t\"]*track(?:[ \t,;]+\"?\w+ ?=.*|[ \t,;]*)$", re.M | re.I)
+
+
+class Block(NamedTuple):
+    line: int
+    """The number of its first line."""
+    text: str
+
+
+@contextmanager
+def unpacked(path: Path, source: str) -> Iterator[IO[bytes]]:
+    with path.open("rb") as raw:
+        head = raw.read(16)
+        if head[:4] == BGZIP_END[:4] and head[12:14] == b"BC":
+            # Each bgzip block is a whole gzip file, so only the end marker shows that none is lost.
+            raw.seek(max(0, path.stat().st_size - len(BGZIP_END)))
+            if raw.read() != BGZIP_END:
+                raise InputError(f"{source} is cut off: it lacks bgzip's end marker. Download or copy it again.")
+        raw.seek(0)
+        try:
+            yield igzip.open(raw) if head.startswith(b"\x1f\x8b") else raw
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error) as error:
+            raise InputError(f"{source} is cut off or damaged ({error}). Download or copy it again.") from None
+
+
+def blocks_of(path: Path, source: str) -> Iterator[Block]:
+    with unpacked(path, source) as raw:
+        stream = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="replace")
+        line, size = 1, 0
+        while text := stream.read(BLOCK):
+            rest = stream.readline(limits.LINE_LENGTH)
+            if len(rest) == limits.LINE_LENGTH:
+                where = line + text.count("\n")
+                raise InputError(f"{source}, line {where}: longer than {limits.LINE_LENGTH:,} characters. Is it text?")
+            text += rest
+            if "\0" in text:
+                raise InputError(f"{source} is not UTF-8 text: it is UTF-16, binary or damaged. Save it as UTF-8 text.")
+            check_size(size := size + len(text), source)
+            yield Block(line, text)
+            line += text.count("\n")
+
+
+def check_size(size: int, source: str) -> None:
+    if size > limits.UNPACKED_BYTES:
+        raise InputError(f"{source} unpacks to more than {limits.UNPACKED_BYTES // 2**30} GB. Bin it, or split it.")
+
+
+def lines_of(path: Path, source: str) -> Iterator[tuple[int, str]]:
+    for block in blocks_of(path, source):
+        yield from enumerate(block.text.removesuffix("\n").split("\n"), block.line)
+
+
+def tracks_of(blocks: Iterator[Block]) -> Iterator[tuple[str, Iterator[Block]]]:
+    """Split a file at its `track` lines: each line (empty before the first) with the blocks that follow it."""
+
+    def tagged() -> Iterator[tuple[tuple[int, str], Block]]:
+        track = (0, "")
+        for line, text in blocks:
+            at = 0
+            # Looking for one letter is far quicker than the pattern, and a signal's rows seldom hold it.
+            for match in TRACK_LINE.finditer(text) if "k" in text or "K" in text else ():
+                yield track, Block(line, text[at : match.start()])
+                line += text.count("\n", at, match.end() + 1)
+                track, at = (line, match[0]), match.end() + 1
+            yield track, Block(line, text[at:])
+
+    for (_, header), group in groupby(tagged(), key=lambda item: item[0]):
+        yield header, (block for _, block in group if block.text)

@@ -1,0 +1,149 @@
+"""Compiled loops over tracks. They know one axis and nothing of chromosomes; a base without a row is missing."""
+
+import numpy as np
+from numba import njit
+
+from attributes.track import Floats, Ints, Track
+
+kernel = njit(nogil=True, cache=True, error_model="numpy")
+
+GROUP = 256  # rows that a wide region passes in one step
+
+
+@kernel
+def collect(a: Track, b: Track) -> tuple[Ints, Ints, Floats, Floats]:
+    """Cut two tracks at each other's boundaries: starts, ends and both values, wherever both have a row."""
+    most = len(a.starts) + len(b.starts)
+    starts, ends, x, y = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most), np.empty(most)
+    i = j = n = 0
+    while i < len(a.starts) and j < len(b.starts):
+        start, end = max(a.starts[i], b.starts[j]), min(a.ends[i], b.ends[j])
+        starts[n], ends[n], x[n], y[n] = start, end, a.values[i], b.values[j]
+        n += start < end
+        i += a.ends[i] == end
+        j += b.ends[j] == end
+    return starts[:n], ends[:n], x[:n], y[:n]
+
+
+def restrict(track: Track, mask: Track) -> Track:
+    """The parts of a track that lie inside the mask's rows."""
+    return Track(*collect(track, mask)[:3])
+
+
+@kernel
+def fill(track: Track, extent: Track, value: float) -> Track:
+    """Give `value` to the bases of `extent` that have no row. Every row must lie within one row of `extent`."""
+    most = 2 * len(track.starts) + len(extent.starts)
+    starts, ends, values = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most)
+    i = n = 0
+    for k in range(len(extent.starts)):
+        at = extent.starts[k]
+        while at < extent.ends[k]:
+            following = min(track.starts[i], extent.ends[k]) if i < len(track.starts) else extent.ends[k]
+            if at < following:
+                starts[n], ends[n], values[n] = at, following, value
+            else:
+                starts[n], ends[n], values[n] = at, track.ends[i], track.values[i]
+                i += 1
+            at = ends[n]
+            n += 1
+    return Track(starts[:n], ends[:n], values[:n])
+
+
+@kernel
+def long_zero_runs(track: Track, length: int) -> np.ndarray:
+    """Mark the rows that belong to an unbroken run of zeros at least `length` bases long."""
+    marked = np.zeros(len(track.starts), np.bool_)
+    first = 0
+    for i in range(len(marked)):
+        if track.values[i] != 0:
+            first = i + 1
+        elif i + 1 == len(marked) or track.values[i + 1] != 0 or track.starts[i + 1] != track.ends[i]:
+            if track.ends[i] - track.starts[first] >= length:
+                marked[first : i + 1] = True
+            first = i + 1
+    return marked
+
+
+@kernel
+def means(track: Track, starts: Ints, ends: Ints) -> Floats:
+    """The base-weighted mean over each stretch, or NaN where it has no data. Stretches may overlap, in any order.
+
+    Sums are of differences from the first value, so that a constant track gives exactly that constant: rounding
+    would otherwise pass for variation.
+    """
+    rows = len(track.starts)
+    group_bases, group_means = np.zeros(rows // GROUP), np.zeros(rows // GROUP)
+    out = np.full(len(starts), np.nan)
+    first = 0
+    for k in range(len(starts)):
+        start, end = starts[k], ends[k]
+        if k == 0 or start < starts[k - 1] or (first + 16 < rows and track.ends[first + 16] <= start):
+            first = int(np.searchsorted(track.ends, start, side="right"))
+        while first < rows and track.ends[first] <= start:
+            first += 1
+        i, bases, total = first, 0.0, 0.0
+        while i < rows and track.starts[i] < end:
+            if i % GROUP == 0 and i > first and i + GROUP <= rows and track.ends[i + GROUP - 1] <= end:
+                group = i // GROUP
+                if group_bases[group] == 0:
+                    for j in range(i, i + GROUP):
+                        group_bases[group] += track.ends[j] - track.starts[j]
+                        group_means[group] += (track.ends[j] - track.starts[j]) * (track.values[j] - track.values[i])
+                    group_means[group] = track.values[i] + group_means[group] / group_bases[group]
+                weight, value, step = group_bases[group], group_means[group], GROUP
+            else:
+                weight, value, step = min(track.ends[i], end) - max(track.starts[i], start), track.values[i], 1
+            bases += weight
+            total += weight * (value - track.values[first])
+            i += step
+        if bases > 0:
+            out[k] = track.values[first] + total / bases
+    return out
+
+
+@kernel
+def bins_touching(track: Track, extent: Track, size: int, most: int) -> tuple[Ints, Ints]:
+    """The bins, at most `most`, that hold a row. Bins start anew with each row of `extent` and are cut at its end."""
+    starts, ends = np.empty(most, np.int64), np.empty(most, np.int64)
+    k = n = done = 0
+    for i in range(len(track.starts)):
+        if track.ends[i] <= done:
+            continue
+        while extent.ends[k] <= track.starts[i]:
+            k += 1
+        at = max(done, track.starts[i] - (track.starts[i] - extent.starts[k]) % size)
+        while at < track.ends[i] and n < most:
+            done = min(at + size, extent.ends[k])
+            starts[n], ends[n], at = at, done, done
+            n += 1
+    return starts[:n], ends[:n]
+
+
+@kernel
+def overlap_means(rows: Track, by_end: Ints) -> Track:
+    """Turn rows that overlap into their per-base mean. A missing value counts only where nothing else does."""
+    count = len(by_end)
+    starts, ends, values = np.empty(2 * count, np.int64), np.empty(2 * count, np.int64), np.empty(2 * count)
+    i = j = n = defined = 0
+    at, total, lost = rows.starts[0], 0.0, 0.0
+    while j < count:
+        opens = i < count and rows.starts[i] < rows.ends[by_end[j]]
+        row = i if opens else by_end[j]
+        following = rows.starts[row] if opens else rows.ends[row]
+        if following > at and i > j:
+            starts[n], ends[n], values[n] = at, following, (total + lost) / defined if defined else np.nan
+            n += 1
+        at = following
+        if not np.isnan(rows.values[row]):
+            # A compensated sum, so that a large value leaves no trace once its row has ended.
+            change = rows.values[row] if opens else -rows.values[row]
+            larger, smaller = (total, change) if abs(total) >= abs(change) else (change, total)
+            total += change
+            lost += (larger - total) + smaller
+            defined += 1 if opens else -1
+            if not defined:
+                total = lost = 0.0
+        i += opens
+        j += not opens
+    return Track(starts[:n], ends[:n], values[:n])

@@ -1,0 +1,93 @@
+"""How to read a file: the keys of `PATH::key=value`, of the upload form and of the API."""
+
+import re
+from typing import Literal, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from attributes import limits
+from attributes.errors import InputError, shown
+
+Format = Literal[
+    "bed", "bedgraph", "narrowpeak", "broadpeak", "gappedpeak", "macs", "bedmethyl", "bismark", "cytosine",
+    "methylkit", "gff", "states", "statebyline", "binary", "table", "wig", "bigwig", "bigbed", "fasta", "2bit", "bam",
+]  # fmt: skip
+FORMATS: tuple[str, ...] = get_args(Format)
+OTHER_NAMES = {"gtf": "gff", "gff3": "gff", "csv": "table", "tsv": "table", "xlsx": "table", "chromhmm": "states"}
+MEASURE = re.compile(rf"gc|cpg_oe|repeats|kmers:[1-4]|pattern:[ACGTURYSWKMBDHVN]{{1,{limits.PATTERN_LENGTH}}}", re.I)
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class ReadOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    name: str | None = Field(None, max_length=200, description="Default: the file's name without its endings.")
+    column: str | None = Field(
+        None,
+        description="The measurement, by header or 1-based number. * gives one attribute per measurement; "
+        "none reads the rows as plain regions.",
+    )
+    gaps: Literal["missing", "zero"] | None = Field(None, description="What a base without a row means.")
+    base: int | None = Field(None, ge=0, le=1, description="Coordinates: 0 (half-open, as in BED) or 1 (closed).")
+    format: Format | None = Field(None, description="Overrides the recognised format.")
+    chrom_column: str | None = Field(None, description="The column of chromosomes, by header or number.")
+    start_column: str | None = Field(None, description="The column of starts or single positions.")
+    end_column: str | None = Field(None, description="The column of ends.")
+    feature: str | None = Field(None, description="Part of an annotation: gene, exon, tss, or a GFF type.")
+    average: int | None = Field(None, ge=1, le=10**9, description="Average each N consecutive rows.")
+    min_coverage: int = Field(1, ge=1, le=10**9, description="Methylation: sites with fewer reads are missing.")
+    modification: str | None = Field(None, description="bedMethyl: the modification code. Default: 5mC.")
+    context: Literal["CG", "CHG", "CHH", "all"] | None = Field(
+        None, description="Cytosine reports: the sequence context. Default: CG where there are several."
+    )
+    measure: str | None = Field(None, description="DNA: gc (default), cpg_oe, repeats, pattern:TATAWA or kmers:2.")
+    sample: str | None = Field(None, max_length=200, description="The cell type; groups marks for discover.")
+    track: int | None = Field(None, ge=1, description="Which track of a file with several track lines, from 1.")
+    sheet: str | None = Field(None, description="Which sheet of a workbook, by name.")
+    decimal: Literal["point", "comma"] | None = Field(None, description="The decimal mark, where it is ambiguous.")
+    step: int = Field(200, ge=1, le=10**9, description="ChromHMM binary and state-by-line files: bases per line.")
+
+    @field_validator("format", mode="before")
+    @classmethod
+    def any_spelling(cls, value: object) -> object:
+        return OTHER_NAMES.get(value.lower(), value.lower()) if isinstance(value, str) else value
+
+    @field_validator("measure")
+    @classmethod
+    def known_measure(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        if not MEASURE.fullmatch(value):
+            raise ValueError("use gc, cpg_oe, repeats, kmers:1 to kmers:4, or pattern: and IUPAC letters")
+        kind, colon, rest = value.partition(":")
+        return kind.lower() + colon + rest.upper()
+
+
+def validated(model: type[Model], values: dict) -> Model:
+    """Build a model, with every complaint in one sentence that a user can act on."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise InputError(explain(error.errors(), list(model.model_fields))) from None
+
+
+def explain(problems: list, known: list[str]) -> str:
+    sentences = []
+    for problem in problems:
+        names = [part for part in problem["loc"] if isinstance(part, str)]
+        reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        if problem["type"] == "extra_forbidden":
+            reason = "there is no such option" + (f"; choose from {', '.join(known)}" if known else "")
+        sentences.append(f"{names[-1]}: {reason}." if names else f"{reason}.")
+    return " ".join(sentences)
+
+
+def split_reference(reference: str) -> tuple[str, ReadOptions]:
+    """Split `PATH::key=value,key=value`. A value may hold commas."""
+    path, _, rest = reference.partition("::")
+    pairs = [item.partition("=") for item in re.split(r",\s*(?=\w+=)", rest) if item]
+    for key, equals, _ in pairs:
+        if not equals:
+            raise InputError(f"{path}: write the read option {shown(key)} as key=value.")
+    return path, validated(ReadOptions, {key.strip(): value for key, _, value in pairs})

@@ -1,0 +1,84 @@
+"""Bring attributes onto one assembly, with one spelling for each chromosome."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from attributes.attribute import Attribute
+from attributes.build import Parsed, build, in_genome_order
+from attributes.errors import InputError
+from attributes.genome import BUILT_IN, Genome, spelling
+
+
+def on_genome(attribute: Attribute, genome: Genome) -> Attribute:
+    """Apply a genome to an attribute that was read without it, by the same rules as when reading."""
+    if attribute.genome and (attribute.genome is genome or attribute.genome.sizes == genome.sizes):
+        return attribute
+    if attribute.genome and attribute.genome.name in BUILT_IN and genome.name in BUILT_IN:
+        raise InputError(
+            f"{attribute.name} is on {attribute.genome.name}, not {genome.name}. Tracks of different assemblies cannot "
+            "be combined: lift one over first."
+        )
+    require_same_lengths(attribute, genome.sizes, genome.resolve(attribute.sizes), genome.name)
+    names = genome.resolve(attribute.spans)
+    for chrom, ours in names.items() if attribute.kind == "sequence" else ():
+        if attribute.last_bases[chrom] > genome.sizes[ours] and spelling(chrom) not in ("m", "mt"):
+            raise InputError(f"{attribute.name}: {chrom} is longer than in {genome.name}. Is this another assembly?")
+    placed = build(Parsed(attribute.format, [attribute.frame()], "measured"), attribute.name, genome)
+    table = attribute.table
+    if table is not None:
+        table = table.with_columns(pl.col("chrom").replace_strict(names, default=None)).drop_nulls("chrom")
+        table = table.with_columns(pl.col("end").clip(None, pl.col("chrom").replace_strict(genome.sizes)))
+        table = in_genome_order(table.collect(), list(placed.spans)).lazy()
+    notes = tuple(note for note in placed.notes if "left out" in note or "clipped" in note or "spelling" in note)
+    return replace(
+        attribute, track=placed.track, spans=placed.spans, genome=genome, table=table, notes=attribute.notes + notes
+    )
+
+
+def require_same_lengths(attribute: Attribute, sizes: dict[str, int], names: dict[str, str], other: str) -> None:
+    for chrom, ours in names.items():
+        if ours in sizes and attribute.sizes[chrom] != sizes[ours] and spelling(chrom) not in ("m", "mt"):
+            raise InputError(
+                f"{attribute.name} gives {chrom} {attribute.sizes[chrom]:,} bases, but {other} gives it "
+                f"{sizes[ours]:,}. Is this another assembly? Tracks of different assemblies cannot be combined."
+            )
+
+
+def harmonise(attributes: list[Attribute], genome: Genome | None = None) -> list[Attribute]:
+    """The same attributes, fit to be combined. One attribute's genome holds for all."""
+    genomes = [genome, *(attribute.genome for attribute in attributes)]
+    if shared := next(filter(None, genomes), None):
+        return [on_genome(attribute, shared) for attribute in attributes]
+    known: dict[str, int] = {}
+    lengths: dict[str, int] = {}
+    result = []
+    for attribute in attributes:
+        own = [*attribute.spans, *attribute.header_sizes]
+        names = {name: name for name in own} | Genome("", known).resolve(own)
+        if len(set(names.values())) < len(names):
+            names = {name: name for name in own}
+        require_same_lengths(attribute, lengths, {name: names[name] for name in attribute.sizes}, "another input")
+        known |= dict.fromkeys(names.values(), 0)
+        lengths |= {names[name]: size for name, size in attribute.sizes.items()}
+        result.append(renamed(attribute, names))
+    for attribute in result:
+        for chrom, last in attribute.last_bases.items():
+            if chrom in lengths and last > lengths[chrom] and attribute.on(chrom).starts[-1] >= lengths[chrom]:
+                raise InputError(
+                    f"{attribute.name} has rows past {chrom}:{lengths[chrom]:,}, where another input's header ends the "
+                    "chromosome. Is this another assembly?"
+                )
+    return result
+
+
+def renamed(attribute: Attribute, names: dict[str, str]) -> Attribute:
+    if all(old == new for old, new in names.items()):
+        return attribute
+    table = attribute.table
+    return replace(
+        attribute,
+        spans={names[chrom]: span for chrom, span in attribute.spans.items()},
+        header_sizes={names[chrom]: size for chrom, size in attribute.header_sizes.items()},
+        table=None if table is None else table.with_columns(pl.col("chrom").replace(names)),
+    )

@@ -1,0 +1,167 @@
+"""Rows as a file gives them, gathered into arrays, placed on a genome and put in order."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import NoReturn
+
+import numpy as np
+import polars as pl
+
+from attributes import limits
+from attributes.errors import InputError, counted, listed, shown
+from attributes.genome import Genome, natural_order, spelling
+from attributes.track import Ints, Track
+
+LINE = "\0line"  # a batch's column of line numbers, under a name that no header can have
+
+
+def slices(count: int, size: int = 2**20) -> Iterator[slice]:
+    """Cut work on long arrays into parts, so that temporaries stay small."""
+    return (slice(first, first + size) for first in range(0, count, size))
+
+
+class Rows:
+    """Gathers batches with the columns chrom, start, end and value, and optionally LINE, label and others."""
+
+    def __init__(self, source: str, batches: Iterable[pl.DataFrame]) -> None:
+        self.source = source
+        self.notes: list[str] = []
+        self.lines: list[tuple[int, int | np.ndarray]] = []
+        chroms: dict[str, int] = {}
+        # A bytearray grows in place, where joining the batches would hold everything twice.
+        buffers = [bytearray() for _ in range(4)]
+        others: list[pl.DataFrame] = []
+        count = 0
+        for batch in batches:
+            if batch.is_empty():
+                continue
+            if LINE in batch.columns:
+                lines = batch[LINE].to_numpy()
+                self.lines.append((count, int(lines[0]) if (np.diff(lines) == 1).all() else lines))
+            columns = [batch[name].cast(kind).to_numpy() for name, kind in COLUMNS]
+            for buffer, column in zip(buffers, [self.encode(batch["chrom"], chroms), *columns], strict=True):
+                buffer += column.data.cast("B")
+            count += batch.height
+            if count > limits.ROWS:
+                raise InputError(f"{source} has more than {limits.ROWS:,} rows. Bin it, or split it by chromosome.")
+            extra = batch.drop(LINE, "chrom", "start", "end", "value", strict=False)
+            if extra.width and count <= limits.ROWS_WITH_COLUMNS:
+                others.append(extra)
+        self.chroms = list(chroms)
+        self.codes = np.frombuffer(buffers[0], np.int32)
+        self.starts, self.ends = np.frombuffer(buffers[1], np.int64), np.frombuffer(buffers[2], np.int64)
+        self.values = np.frombuffer(buffers[3], np.float64)
+        self.others = pl.concat(others) if others and count <= limits.ROWS_WITH_COLUMNS else None
+        if others and self.others is None:
+            self.notes.append(f"Names and other columns are not kept past {limits.ROWS_WITH_COLUMNS:,} rows.")
+
+    def encode(self, names: pl.Series, chroms: dict[str, int]) -> np.ndarray:
+        runs = names.rle().struct.unnest()
+        distinct = runs["value"].unique(maintain_order=True)
+        for name in distinct.to_list():
+            if len(name) > limits.SEQUENCE_NAME or not name.isprintable():
+                raise InputError(f"{self.source}: {shown(name)} cannot be a chromosome's name. Is the file damaged?")
+        codes = [chroms.setdefault(name, len(chroms)) for name in distinct.to_list()]
+        if len(chroms) > limits.SEQUENCES:
+            raise InputError(f"{self.source} names over {limits.SEQUENCES:,} sequences. Are these the right columns?")
+        per_run = runs["value"].cast(pl.String).replace_strict(distinct.cast(pl.String), codes, return_dtype=pl.Int32)
+        return np.repeat(per_run.to_numpy(), runs["len"].to_numpy())
+
+    def fail(self, row: int, problem: str) -> NoReturn:
+        if not self.lines:
+            raise InputError(f"{self.source}: {problem}")
+        first, lines = self.lines[bisect_right(self.lines, row, key=lambda batch: batch[0]) - 1]
+        line = lines + row - first if isinstance(lines, int) else lines[row - first]
+        raise InputError(f"{self.source}, line {line}: {problem}")
+
+    def check(self, base: int | None) -> None:
+        """Refuse impossible coordinates, and make them 0-based. `base` is None where the format leaves it open."""
+        if base is None and np.array_equal(self.starts, self.ends):
+            base = 1
+            self.notes.append("Every row has start = end, so the file was read as 1-based positions.")
+        if (wrong := self.ends < self.starts).any():
+            self.fail(int(wrong.argmax()), "the end lies before the start. Correct the row, or check the columns.")
+        if self.starts.min() < (base or 0):
+            problem = "a start of 0 in 1-based coordinates. Set base=0 if the file is 0-based."
+            row = int((self.starts < (base or 0)).argmax())
+            self.fail(row, "the start is negative. Correct the row." if self.starts[row] < 0 else problem)
+        if self.ends.max() > limits.POSITION:
+            self.fail(int(self.ends.argmax()), f"no chromosome is longer than {limits.POSITION:,} bases.")
+        if base:
+            self.starts -= 1
+
+    def place(self, genome: Genome | None) -> None:
+        """Rename chromosomes as the genome has them, clip rows to their ends, and drop what covers nothing."""
+        keep = self.starts < self.ends
+        if empty := len(keep) - int(np.count_nonzero(keep)):
+            self.notes.append(f"{counted(empty, 'row')} with start = end covered nothing and were left out.")
+        if genome:
+            names = genome.resolve(self.chroms)
+            sizes = np.array([genome.sizes.get(names.get(chrom, ""), 0) for chrom in self.chroms], np.int64)
+            clipped = foreign = 0
+            for part in slices(len(keep)):
+                size, ends = sizes[self.codes[part]], self.ends[part]
+                foreign += np.count_nonzero(size == 0)
+                keep[part] &= size > 0
+                if (beyond := keep[part] & (self.starts[part] >= size)).any():
+                    row = part.start + int(beyond.argmax())
+                    chrom = self.chroms[self.codes[row]]
+                    length = f"{chrom} ends at {sizes[self.codes[row]]:,} in {genome.name}"
+                    self.fail(row, f"{length}, but a row starts at {self.starts[row] + 1:,}. Is this another assembly?")
+                clipped += np.count_nonzero(keep[part] & (ends > size))
+                np.minimum(ends, size, out=ends)
+            self.report_placement(genome, names, int(clipped), int(foreign))
+            self.chroms = [names.get(chrom, chrom) for chrom in self.chroms]
+        if not keep.any():
+            raise InputError(f"{self.source} has no row that covers a base. Check the columns and the base.")
+        if not keep.all():
+            self.select(keep)
+
+    def report_placement(self, genome: Genome, names: dict[str, str], clipped: int, foreign: int) -> None:
+        unknown = [chrom for chrom in self.chroms if chrom not in names]
+        if not names:
+            raise InputError(
+                f"{self.source}: none of its sequences ({listed(unknown)}) is in {genome.name}. Is this another "
+                "assembly? Choose the right genome, a sizes file, or none."
+            )
+        if unknown:
+            self.notes.append(f"{counted(foreign, 'row')} on {listed(unknown)} were left out: not in {genome.name}.")
+        if twins := [chrom for chrom in unknown if spelling(chrom) in genome.spellings]:
+            self.notes.append(f"{listed(twins)}: a second spelling of a chromosome, which may be another organism's.")
+        if clipped:
+            self.notes.append(f"{counted(clipped, 'row')} crossed a chromosome's end and were clipped.")
+
+    def select(self, which: np.ndarray) -> None:
+        """Keep rows by a mask, or reorder them by an index; one column at a time, to spare memory."""
+        if self.others is not None:
+            self.others = self.others.filter(which) if which.dtype == bool else self.others[which]
+        for name in ("codes", "starts", "ends", "values"):
+            if len(column := getattr(self, name)):
+                setattr(self, name, column[which])
+
+    def onto_axis(self) -> Ints:
+        """Lay the chromosomes end to end and sort the rows. Returns where each chromosome starts, and the axis' end."""
+        origins = np.arange(len(self.chroms) + 1) * (int(self.ends.max()) + 1)
+        for part in slices(len(self.codes)):
+            shift = origins[self.codes[part]]
+            self.starts[part] += shift
+            self.ends[part] += shift
+        self.codes = np.empty(0, np.int32)
+        if (self.starts[1:] < self.starts[:-1]).any():
+            self.select(np.argsort(self.starts).astype(np.uint32))
+        return origins
+
+    def off_axis(self, track: Track, origins: Ints, genome: Genome | None) -> dict[str, tuple[int, int]]:
+        """Undo `onto_axis` on a track, in place, and say which rows each chromosome has, in genome order."""
+        bounds = np.searchsorted(track.starts, origins).tolist()
+        spans = {}
+        for chrom, origin, first, stop in zip(self.chroms, origins.tolist(), bounds, bounds[1:], strict=False):
+            if stop > first:
+                track.starts[first:stop] -= origin
+                track.ends[first:stop] -= origin
+                spans[chrom] = (first, stop)
+        order = genome.sizes if genome else sorted(spans, key=natural_order)
+        return {chrom: spans[chrom] for chrom in order if chrom in spans}
+
+
+COLUMNS = (("start", pl.Int64), ("end", pl.Int64), ("value", pl.Float64))

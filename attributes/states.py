@@ -1,0 +1,82 @@
+"""Chromatin states: reading other attributes as states, and the colours that states are known by."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from attributes import limits
+from attributes.attribute import Attribute
+from attributes.build import from_frame
+from attributes.errors import InputError
+from attributes.track import Floats, Ints, Track
+
+# The Roadmap Epigenomics Consortium's colours for its 15-, 18- and 25-state models.
+ROADMAP = {
+    "#ff0000": "TssA",
+    "#ff4500": "TssAFlnk TssFlnk TssFlnkU TssFlnkD PromU PromD1 PromD2",
+    "#32cd32": "TxFlnk",
+    "#008000": "Tx Tx5' Tx3'",
+    "#006400": "TxWk",
+    "#c2e105": "EnhG EnhG1 EnhG2 TxReg TxEnh5' TxEnh3' TxEnhW",
+    "#ffc34d": "EnhA1 EnhA2 EnhAF",
+    "#ffff00": "Enh EnhWk EnhW1 EnhW2 EnhAc",
+    "#ffff66": "DNase",
+    "#66cdaa": "ZNF/Rpts",
+    "#8a91d0": "Het",
+    "#cd5c5c": "TssBiv",
+    "#e6b8b7": "PromP",
+    "#7030a0": "PromBiv",
+    "#e9967a": "BivFlnk",
+    "#bdb76b": "EnhBiv",
+    "#808080": "ReprPC",
+    "#c0c0c0": "ReprPCWk",
+    "#ffffff": "Quies",
+}
+COLOURS = {state: colour for colour, states in ROADMAP.items() for state in states.split()}
+
+
+def state_colours(labels: list[str] | tuple[str, ...]) -> list[str]:
+    """Roadmap's colours where all labels are Roadmap's, and otherwise hues spread around the circle."""
+    bare = [re.sub(r"^\d+_", "", label) for label in labels]
+    if all(name in COLOURS for name in bare):
+        return [COLOURS[name] for name in bare]
+    return [f"hsl({round(index * 137.5) % 360},{(65, 50)[index % 2]}%,{(42, 62, 52)[index % 3]}%)" for index in range(len(bare))]
+
+
+def as_states(attribute: Attribute) -> Attribute:
+    """Wherever states are asked for, a bare 7 is a state, and so is a region's name."""
+    if attribute.kind == "states":
+        return attribute
+    rows = attribute.frame() if attribute.table is None else attribute.regions()
+    if "name" in rows.columns:
+        labels = rows["name"]
+    else:
+        values = rows["value"].fill_nan(None)
+        if attribute.kind != "signal" or (values != values.floor()).any() or values.n_unique() > limits.STATES:
+            raise InputError(f"{attribute.name} is not a segmentation: it needs a state's label or number in column 4.")
+        labels = values.cast(pl.Int64, strict=False)
+    states = from_frame(attribute.name, rows.select("chrom", "start", "end", label=labels), attribute.genome)
+    notes = tuple(note for note in attribute.notes if not note.startswith("Gaps are"))
+    return replace(
+        attribute,
+        kind="states",
+        gaps="missing",
+        nature="other",
+        track=states.track,
+        spans=states.spans,
+        labels=states.labels,
+        table=None,
+        undecided=(),
+        notes=notes,
+    )
+
+
+def state_shares(track: Track, count: int, starts: Ints, ends: Ints) -> Floats:
+    """Shape (stretches, states): the share of each stretch's labelled bases in each state; NaN where it has none."""
+    from attributes.kernels import means
+
+    starts, ends = np.require(starts, np.int64, "CW"), np.require(ends, np.int64, "CW")
+    shares = [means(track._replace(values=(track.values == state) * 1.0), starts, ends) for state in range(count)]
+    return np.column_stack(shares)

@@ -1,0 +1,68 @@
+"""The arrays that kernels work on."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+class Track(NamedTuple):
+    """Sorted rows that do not overlap; 0-based and half-open."""
+
+    starts: Ints
+    ends: Ints
+    values: Floats
+
+    @property
+    def rows(self) -> int:
+        return len(self.starts)
+
+    @property
+    def bases(self) -> int:
+        return int(self.ends.sum() - self.starts.sum())
+
+    def take(self, which: slice | np.ndarray) -> "Track":
+        return Track(self.starts[which], self.ends[which], self.values[which])
+
+    def defined(self) -> "Track":
+        """Without the rows whose value is missing."""
+        missing = np.isnan(self.values)
+        return self.take(~missing) if missing.any() else self
+
+    def touching(self, start: int, end: int) -> "Track":
+        """The rows that overlap a stretch, uncut."""
+        return self.take(slice(np.searchsorted(self.ends, start, "right"), np.searchsorted(self.starts, end)))
+
+    def joined(self) -> "Track":
+        """With each run of adjacent, equal rows as one row."""
+        if not self.rows:
+            return self
+        breaks = (self.starts[1:] != self.ends[:-1]) | (self.values[1:] != self.values[:-1])
+        first, last = np.append(True, breaks), np.append(breaks, True)
+        return Track(self.starts[first], self.ends[last], self.values[first])
+
+
+EMPTY = Track(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+
+def concatenate(tracks: Iterable[Track]) -> Track:
+    return Track(*map(np.concatenate, zip(EMPTY, *tracks, strict=True)))
+
+
+def union(starts: Ints, ends: Ints) -> Track:
+    """The bases that any of these rows covers, with the value 1. `starts` is sorted."""
+    if not len(starts):
+        return EMPTY
+    reach = np.maximum.accumulate(ends)
+    breaks = starts[1:] >= reach[:-1]
+    first, last = np.append(True, breaks), np.append(breaks, True)
+    return Track(starts[first], reach[last], np.ones(first.sum()))
+
+
+def ranges(firsts: Ints, counts: Ints) -> Ints:
+    """The numbers from each first on, `counts` of them, one run after the other."""
+    return np.arange(counts.sum()) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
