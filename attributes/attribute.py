@@ -70,7 +70,7 @@ class Attribute:
     def frame(self) -> pl.DataFrame:
         """`track` as a table of chrom, start, end and value, in genome order."""
         firsts, stops = np.array(list(self.spans.values()), np.int64).reshape(-1, 2).T
-        in_order = np.array_equal(firsts, np.append(0, stops[:-1])) and stops[-1] == self.track.rows
+        in_order = np.array_equal(np.append(firsts, self.track.rows), np.append(0, stops))
         track = self.track if in_order else self.track.take(ranges(firsts, stops - firsts))
         chroms = pl.Series(list(self.spans), dtype=pl.String).gather(np.repeat(np.arange(len(firsts)), stops - firsts))
         return pl.DataFrame({"chrom": chroms, "start": track.starts, "end": track.ends, "value": track.values})

@@ -212,7 +212,9 @@ def table_of(rows: Rows, origins: Ints) -> pl.DataFrame:
     codes = rows.starts // origins[1]
     chroms = pl.Series(rows.chroms, dtype=pl.String).gather(codes)
     shift = origins[codes]
-    table = pl.DataFrame({"chrom": chroms, "start": rows.starts - shift, "end": rows.ends - shift, "value": rows.values})
+    table = pl.DataFrame(
+        {"chrom": chroms, "start": rows.starts - shift, "end": rows.ends - shift, "value": rows.values}
+    )
     return table if rows.others is None else table.hstack(rows.others)
 
 

@@ -1,9 +1,10 @@
 """Attributes as bedGraph, BED and bigWig."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import polars as pl
@@ -12,12 +13,17 @@ import pybigtools
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.rows import slices
+from attributes.states import state_colours
+
+
+def require_values(attribute: Attribute) -> None:
+    attribute.require_decided()
+    if attribute.kind == "sequence":
+        raise InputError(f"{attribute.name} is DNA, which has no stored values. Choose a bin size or regions.")
 
 
 def batches(attribute: Attribute) -> Iterator[pl.DataFrame]:
     """The rows that have a value, in parts of about a million."""
-    if attribute.kind == "sequence":
-        raise InputError(f"{attribute.name} is DNA, which has no stored values. Choose a bin size or regions.")
     spans: dict[str, tuple[int, int]] = {}
     held = 0
     for chrom, (first, stop) in attribute.spans.items():
@@ -41,15 +47,13 @@ def as_text(rows: pl.DataFrame, labels: tuple[str, ...] = ()) -> bytes:
 
 
 def bedgraph_parts(attribute: Attribute) -> Iterator[bytes]:
+    require_values(attribute)
     return (as_text(batch, attribute.labels) for batch in batches(attribute))
-
-
-def write_bedgraph(attribute: Attribute, file: IO[bytes]) -> None:
-    file.writelines(bedgraph_parts(attribute))
 
 
 def write_bigwig(attribute: Attribute, path: Path) -> None:
     """States are written as their numbers, from 1."""
+    require_values(attribute)
     defined = ~np.isnan(attribute.track.values)
     # The writer wants chromosomes in alphabetical order, and fails in silence on that and on empty input.
     spans = {chrom: span for chrom, span in sorted(attribute.spans.items()) if defined[slice(*span)].any()}
@@ -72,3 +76,34 @@ def write_bigwig(attribute: Attribute, path: Path) -> None:
     with path.open("rb") as file:
         if file.read(4) != bytes.fromhex("26fc8f88"):
             raise OSError(f"{path.name} could not be written. Is the disk full?")
+
+
+def write_bed(attribute: Attribute, path: Path) -> None:
+    """Regions in three columns, and states with their label and colour, as genome browsers draw them."""
+    with path.open("wb") as file:
+        for batch in batches(attribute):
+            rows = batch.drop("value")
+            if attribute.labels:
+                states = batch["value"].cast(pl.UInt32)
+                names = pl.Series([re.sub(r"\s", "_", label) for label in attribute.labels]).gather(states)
+                colours = [",".join(map(str, bytes.fromhex(colour[1:]))) for colour in state_colours(attribute.labels)]
+                rows = rows.with_columns(
+                    name=names,
+                    score=0,
+                    strand=pl.lit("."),
+                    first="start",
+                    last="end",
+                    rgb=pl.Series(colours).gather(states),
+                )
+            rows.write_csv(file, separator="\t", include_header=False, quote_style="never")
+
+
+def first_rows(attribute: Attribute, count: int = 6) -> list[list[str]]:
+    """The cells of the first lines that `extract` prints."""
+    if attribute.kind == "sequence":
+        return []
+    spans = {
+        chrom: (first, min(stop, first + count)) for chrom, (first, stop) in islice(attribute.spans.items(), count)
+    }
+    rows = replace(attribute, spans=spans).frame().drop_nans("value").head(count)
+    return [line.split("\t", 3) for line in as_text(rows, attribute.labels).decode().splitlines()]

@@ -26,7 +26,7 @@ def select_feature(rows: pl.DataFrame, feature: str, source: str) -> pl.DataFram
 
 def from_gff(rows: pl.DataFrame, wanted: str) -> pl.DataFrame:
     kind = pl.col("type").str.to_lowercase()
-    if wanted not in ("gene", "tss") or (rows["type"].str.to_lowercase() == "tss").any() and wanted == "tss":
+    if wanted not in ("gene", "tss") or ((rows["type"].str.to_lowercase() == "tss").any() and wanted == "tss"):
         return rows.filter(kind == wanted)
     genes, transcripts = rows.filter(kind.is_in(GENES)), rows.filter(kind.str.contains(TRANSCRIPTS))
     for found in (genes, transcripts) if wanted == "gene" else (transcripts, genes):
@@ -47,10 +47,10 @@ def blocks(rows: pl.DataFrame, source: str) -> pl.DataFrame:
 
     offsets = next((name for name in ("blockStarts", "chromStarts") if name in rows.columns), None)
     if offsets and "blockSizes" in rows.columns:
-        lists, start = (offsets, "blockSizes"), pl.col("start") + pl.col(offsets)
+        lists, start = [offsets, "blockSizes"], pl.col("start") + pl.col(offsets)
         end = start + pl.col("blockSizes")
     elif {"exonStarts", "exonEnds"} <= set(rows.columns):
-        lists, start, end = ("exonStarts", "exonEnds"), pl.col("exonStarts"), pl.col("exonEnds")
+        lists, start, end = ["exonStarts", "exonEnds"], pl.col("exonStarts"), pl.col("exonEnds")
     else:
         raise InputError(f"{source} has no exons: feature=exon needs GTF, GFF or BED12.")
     rows = rows.with_columns(map(numbers, lists))

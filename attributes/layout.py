@@ -14,7 +14,7 @@ from attributes import kernels, limits, sequence
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.genome import Genome, natural_order
-from attributes.track import Floats, Ints, Track, ranges
+from attributes.track import Floats, Ints, Track, as_ints, ranges
 
 BLOCK_BASES = 2**25
 UNSEQUENCED = 1_000_000
@@ -111,14 +111,14 @@ class Block:
             sequence.require_single(attribute)
             return self.measures(attribute, starts, ends)[:, 0]
         track = self.track(attribute, keep_long_zeros=keep_long_zeros)
-        return kernels.means(track, np.require(starts, np.int64, "CW"), np.require(ends, np.int64, "CW"))
+        return kernels.means(track, as_ints(starts), as_ints(ends))
 
     def measures(self, attribute: Attribute, starts: Ints, ends: Ints) -> Floats:
         """DNA's measure over each stretch, with one column for each of `sequence.column_names`."""
         whole = self.stored(attribute)
         # A piece's value becomes what must be added to a place on the axis to find its base in `dna`.
         pieces = self.masked(whole._replace(values=whole.values - whole.starts))
-        return sequence.measure(attribute, pieces, np.require(starts, np.int64, "CW"), np.require(ends, np.int64, "CW"))
+        return sequence.measure(attribute, pieces, as_ints(starts), as_ints(ends))
 
     def binned(self, attribute: Attribute, size: int, *, keep_long_zeros: bool = True) -> Track:
         """The means of the bins that have data."""
@@ -129,7 +129,7 @@ class Block:
         return Track(starts, ends, values).defined()
 
     def place(self, frame: pl.DataFrame) -> tuple[Ints, Ints, Ints]:
-        """Put a table's chrom, start and end on this axis: the numbers of its rows here, their starts and their ends."""
+        """Put a table's chrom, start and end on this axis: the numbers of its rows here, their starts and ends."""
         codes = frame["chrom"].cast(pl.Enum(self.chroms), strict=False).to_physical()
         rows = codes.is_not_null().arg_true()
         index = codes.gather(rows).to_numpy()

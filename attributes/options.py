@@ -1,7 +1,7 @@
 """How to read a file: the keys of `PATH::key=value`, of the upload form and of the API."""
 
 import re
-from typing import Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -19,9 +19,21 @@ MEASURE = re.compile(rf"gc|cpg_oe|repeats|kmers:[1-4]|pattern:[ACGTURYSWKMBDHVN]
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class ReadOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+class Strict(BaseModel):
+    """Refuses what it does not know, so that a misspelt option is never passed over."""
 
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @field_validator("*")
+    @classmethod
+    def storable(cls, value: object) -> object:
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, str) and re.search("[\0\ud800-\udfff]", item):
+                raise ValueError("it holds a character that is not text")
+        return value
+
+
+class ReadOptions(Strict):
     name: str | None = Field(None, max_length=200, description="Default: the file's name without its endings.")
     column: str | None = Field(
         None,
@@ -70,6 +82,11 @@ def validated(model: type[Model], values: dict) -> Model:
         return model.model_validate(values)
     except ValidationError as error:
         raise InputError(explain(error.errors(), list(model.model_fields))) from None
+
+
+def changed(model: BaseModel) -> dict[str, Any]:
+    """The values that differ from the defaults."""
+    return model.model_dump(exclude_defaults=True, mode="json")
 
 
 def explain(problems: list, known: list[str]) -> str:

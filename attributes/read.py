@@ -49,6 +49,10 @@ def read(path: Path, options: ReadOptions, genome: Genome | None = None, source:
     return [finished(replace(attribute, checksum=checksum.result()), options) for attribute in found]
 
 
+def stem_of(source: str) -> str:
+    return ENDINGS.sub("", source) or source
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -70,7 +74,9 @@ def finished(attribute: Attribute, options: ReadOptions) -> Attribute:
         raise InputError(f"{attribute.name} is not DNA, so it has no measure. Remove that option.")
     if attribute.gaps == "zero" and attribute.kind in ("states", "sequence"):
         raise InputError(f"{attribute.name} holds {attribute.kind}, where a gap cannot be zero. Remove that option.")
-    attribute = replace(attribute, measure=options.measure or attribute.measure, sample=options.sample or attribute.sample)
+    attribute = replace(
+        attribute, measure=options.measure or attribute.measure, sample=options.sample or attribute.sample
+    )
     if options.average and options.average > 1:
         from attributes.transforms import averaged
 
@@ -91,7 +97,7 @@ def read_file(path: Path, source: str, options: ReadOptions, genome: Genome | No
                     check_size(plain.tell() + plain.write(block), source)
                 plain.flush()
                 return read_file(Path(plain.name), source, options, genome)
-    stem = ENDINGS.sub("", source) or source
+    stem = stem_of(source)
     if head.startswith(dna.TWO_BIT) or dna.recognise(head):
         return [read_dna(path, source, options.name or stem, head.startswith(dna.TWO_BIT), genome)]
     built = []
@@ -101,7 +107,9 @@ def read_file(path: Path, source: str, options: ReadOptions, genome: Genome | No
         built.append((parsed, build(parsed, source, genome, options.gaps)))
     if not 0 < len(built) <= limits.ATTRIBUTES_PER_FILE:
         problem = f"more than {limits.ATTRIBUTES_PER_FILE:,} tracks" if built else "no rows"
-        raise InputError(f"{source} has {problem}{f' in track {options.track}' if options.track else ''}. Is it the right file?")
+        raise InputError(
+            f"{source} has {problem}{f' in track {options.track}' if options.track else ''}. Is it the right file?"
+        )
     return [replace(attribute, name=name_of(parsed, stem, options, len(built))) for parsed, attribute in built]
 
 
@@ -197,7 +205,9 @@ def read_dna(path: Path, source: str, name: str, two_bit: bool, genome: Genome |
     offsets: dict[str, int] = {}
     for chrom, codes in (dna.two_bit_pieces if two_bit else dna.fasta_pieces)(path, source):
         if chrom in offsets or chrom == "" or len(offsets) > limits.SEQUENCES:
-            problem = f"two sequences named {chrom}" if chrom in offsets else "too many sequences, or one without a name"
+            problem = (
+                f"two sequences named {chrom}" if chrom in offsets else "too many sequences, or one without a name"
+            )
             raise InputError(f"{source} has {problem}. Each sequence needs a name of its own.")
         if chrom:
             offsets[chrom] = len(bases)
@@ -205,10 +215,18 @@ def read_dna(path: Path, source: str, name: str, two_bit: bool, genome: Genome |
     if not bases:
         raise InputError(f"{source} has no bases. Is it the right file?")
     firsts = np.array(list(offsets.values()))
-    frame = pl.DataFrame({"chrom": list(offsets), "start": 0, "end": np.diff(firsts, append=len(bases)), "value": firsts})
+    frame = pl.DataFrame(
+        {"chrom": list(offsets), "start": 0, "end": np.diff(firsts, append=len(bases)), "value": firsts}
+    )
     attribute = build(Parsed("2bit" if two_bit else "fasta", [frame], "measured"), source, None)
     notes = ("Each sequence starts at its chromosome's first base. N, and bases past its end, are missing.",)
     attribute = replace(
-        attribute, name=name, kind="sequence", dna=np.frombuffer(bases, np.uint8), measure="gc", nature="other", notes=notes
+        attribute,
+        name=name,
+        kind="sequence",
+        dna=np.frombuffer(bases, np.uint8),
+        measure="gc",
+        nature="other",
+        notes=notes,
     )
     return on_genome(attribute, genome) if genome else attribute

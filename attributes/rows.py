@@ -101,16 +101,16 @@ class Rows:
             clipped = foreign = 0
             for part in slices(len(keep)):
                 size, ends = sizes[self.codes[part]], self.ends[part]
-                foreign += np.count_nonzero(size == 0)
+                foreign += int(np.count_nonzero(size == 0))
                 keep[part] &= size > 0
                 if (beyond := keep[part] & (self.starts[part] >= size)).any():
                     row = part.start + int(beyond.argmax())
                     chrom = self.chroms[self.codes[row]]
                     length = f"{chrom} ends at {sizes[self.codes[row]]:,} in {genome.name}"
                     self.fail(row, f"{length}, but a row starts at {self.starts[row] + 1:,}. Is this another assembly?")
-                clipped += np.count_nonzero(keep[part] & (ends > size))
+                clipped += int(np.count_nonzero(keep[part] & (ends > size)))
                 np.minimum(ends, size, out=ends)
-            self.report_placement(genome, names, int(clipped), int(foreign))
+            self.report_placement(genome, names, clipped, foreign)
             self.chroms = [names.get(chrom, chrom) for chrom in self.chroms]
         if not keep.any():
             raise InputError(f"{self.source} has no row that covers a base. Check the columns and the base.")

@@ -20,7 +20,9 @@ def bases_of(attribute: Attribute, chrom: str) -> np.ndarray:
     """One chromosome's codes: `code & 7` is 0 to 3 for A, C, G, T and 4 for N; `code & 8` marks lower case."""
     assert attribute.dna is not None
     track = attribute.on(chrom)
-    return attribute.dna[int(track.values[0]) : int(track.values[0]) + track.ends[0]] if track.rows else attribute.dna[:0]
+    return (
+        attribute.dna[int(track.values[0]) : int(track.values[0]) + track.ends[0]] if track.rows else attribute.dna[:0]
+    )
 
 
 def words(length: int) -> list[str]:
@@ -43,6 +45,7 @@ def require_single(attribute: Attribute) -> None:
 def measure(attribute: Attribute, pieces: Track, starts: Ints, ends: Ints) -> Floats:
     """Shape (stretches, columns). A piece's value is the offset from a place on the axis to its base in `dna`."""
     kind, _, detail = (attribute.measure or "gc").partition(":")
+    assert attribute.dna is not None
     with np.errstate(divide="ignore", invalid="ignore"):
         if kind == "kmers":
             counts = count_words(attribute.dna, pieces, starts, ends, int(detail))
@@ -64,7 +67,7 @@ def count_bases(dna: np.ndarray, pieces: Track, starts: Ints, ends: Ints, allowe
     out = np.zeros((len(starts), 6))
     for k in range(len(starts)):
         known = c = g = masked = places = matches = 0
-        i = np.searchsorted(pieces.ends, starts[k], side="right")
+        i = int(np.searchsorted(pieces.ends, starts[k], side="right"))
         while i < len(pieces.starts) and pieces.starts[i] < ends[k]:
             offset, run, state = int(pieces.values[i]), 0, 0
             for code in dna[max(pieces.starts[i], starts[k]) + offset : min(pieces.ends[i], ends[k]) + offset]:
@@ -87,7 +90,7 @@ def count_bases(dna: np.ndarray, pieces: Track, starts: Ints, ends: Ints, allowe
 def count_words(dna: np.ndarray, pieces: Track, starts: Ints, ends: Ints, length: int) -> Floats:
     out = np.zeros((len(starts), 4**length))
     for k in range(len(starts)):
-        i = np.searchsorted(pieces.ends, starts[k], side="right")
+        i = int(np.searchsorted(pieces.ends, starts[k], side="right"))
         while i < len(pieces.starts) and pieces.starts[i] < ends[k]:
             offset, run, word = int(pieces.values[i]), 0, 0
             for code in dna[max(pieces.starts[i], starts[k]) + offset : min(pieces.ends[i], ends[k]) + offset]:

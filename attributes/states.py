@@ -1,6 +1,7 @@
 """Chromatin states: reading other attributes as states, and the colours that states are known by."""
 
 import re
+from colorsys import hls_to_rgb
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from attributes import limits
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError
-from attributes.track import Floats, Ints, Track
+from attributes.track import Floats, Ints, Track, as_ints
 
 # The Roadmap Epigenomics Consortium's colours for its 15-, 18- and 25-state models.
 ROADMAP = {
@@ -42,7 +43,8 @@ def state_colours(labels: list[str] | tuple[str, ...]) -> list[str]:
     bare = [re.sub(r"^\d+_", "", label) for label in labels]
     if all(name in COLOURS for name in bare):
         return [COLOURS[name] for name in bare]
-    return [f"hsl({round(index * 137.5) % 360},{(65, 50)[index % 2]}%,{(42, 62, 52)[index % 3]}%)" for index in range(len(bare))]
+    shades = [hls_to_rgb(i * 0.382 % 1, (0.42, 0.62, 0.52)[i % 3], (0.65, 0.5)[i % 2]) for i in range(len(bare))]
+    return ["#" + bytes(round(255 * part) for part in shade).hex() for shade in shades]
 
 
 def as_states(attribute: Attribute) -> Attribute:
@@ -77,6 +79,6 @@ def state_shares(track: Track, count: int, starts: Ints, ends: Ints) -> Floats:
     """Shape (stretches, states): the share of each stretch's labelled bases in each state; NaN where it has none."""
     from attributes.kernels import means
 
-    starts, ends = np.require(starts, np.int64, "CW"), np.require(ends, np.int64, "CW")
+    starts, ends = as_ints(starts), as_ints(ends)
     shares = [means(track._replace(values=(track.values == state) * 1.0), starts, ends) for state in range(count)]
     return np.column_stack(shares)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -20,6 +21,11 @@ from attributes.track import Track
 FORMAT_VERSION = 1
 FACTS = "attribute.json"
 APART = ("track", "genome", "table", "dna")
+
+
+def file_name(text: str) -> str:
+    """Users' text as part of a file's name."""
+    return re.sub(r"[^\w.+-]+", "_", text, flags=re.ASCII).lstrip("._-+")[:120] or "unnamed"
 
 
 @contextmanager
@@ -42,9 +48,15 @@ def new_folder(folder: Path, marker: str) -> Iterator[Path]:
         if not folder.exists():
             draft.rename(folder)
             return
-        earlier = json.loads((folder / marker).read_text("utf-8")).get("written", []) if (folder / marker).exists() else []
-        if foreign := [path.name for path in draft.iterdir() if (folder / path.name).exists() and path.name not in earlier]:
-            raise InputError(f"{folder} already holds a {foreign[0]} that is not from an earlier run. Choose another folder.")
+        earlier = (
+            json.loads((folder / marker).read_text("utf-8")).get("written", []) if (folder / marker).exists() else []
+        )
+        if foreign := [
+            path.name for path in draft.iterdir() if (folder / path.name).exists() and path.name not in earlier
+        ]:
+            raise InputError(
+                f"{folder} already holds a {foreign[0]} that is not from an earlier run. Choose another folder."
+            )
         for path in folder.iterdir():
             if path.name in earlier:
                 path.rename(draft.parent / f"old-{path.name}")
@@ -95,7 +107,9 @@ def load(folder: Path) -> Attribute:
         track = Track(*map(array, Track._fields))
         dna = array("dna") if facts["kind"] == "sequence" else None
     except (OSError, ValueError, KeyError, EOFError):
-        raise InputError(f"{folder.name} is not a whole folder written by `epigraph import`. Import it again.") from None
+        raise InputError(
+            f"{folder.name} is not a whole folder written by `epigraph import`. Import it again."
+        ) from None
     plain = {field.name: facts[field.name] for field in fields(Attribute) if field.name not in APART}
     plain = {name: tuple(value) if isinstance(value, list) else value for name, value in plain.items()}
     plain["spans"] = {chrom: tuple(span) for chrom, span in facts["spans"].items()}

@@ -66,3 +66,8 @@ def union(starts: Ints, ends: Ints) -> Track:
 def ranges(firsts: Ints, counts: Ints) -> Ints:
     """The numbers from each first on, `counts` of them, one run after the other."""
     return np.arange(counts.sum()) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
+
+
+def as_ints(array: np.ndarray) -> Ints:
+    """In the one form that kernels are compiled for. Arrays from polars are read-only, which would be another."""
+    return np.require(array, np.int64, ["C", "W"])

@@ -53,7 +53,9 @@ def bigwig_batches(path: Path, source: str) -> Iterator[pl.DataFrame]:
 
 def batch_of(chroms: list[str], parts: list[np.ndarray]) -> pl.DataFrame:
     names = pl.Series(chroms).gather(np.repeat(np.arange(len(parts)), [len(part) for part in parts]))
-    return pl.DataFrame({"chrom": names} | {name: np.concatenate([part[name] for part in parts]) for name in ROW.names or ()})
+    return pl.DataFrame(
+        {"chrom": names} | {name: np.concatenate([part[name] for part in parts]) for name in ROW.names or ()}
+    )
 
 
 def bigbed_blocks(path: Path, source: str) -> Iterator[Block]:

@@ -27,8 +27,9 @@ def recognise(sheet: Sheet, hint: str) -> str:
         if not any(map(has_thick_part, sheet.sample[:1])) or not all(map(has_thick_part, sheet.sample)) or kind in hint:
             return kind if set(sheet.column(5)) <= {"+", "-", ".", "*"} else "bed"
     if width == 15 and all(is_numeric(sheet.column(index)) for index in (9, 12, 13, 14)):
-        if all(len(row[10].strip(",").split(",")) == len(row[11].strip(",").split(",")) for row in sheet.sample):
-            return "gappedpeak" if set(sheet.column(5)) <= {"+", "-", ".", "*"} else "bed"
+        blocks = all(row[10].strip(",").count(",") == row[11].strip(",").count(",") for row in sheet.sample)
+        if blocks and set(sheet.column(5)) <= {"+", "-", ".", "*"}:
+            return "gappedpeak"
     if width == 4 and (is_numeric(names) or all(name.lower() in NOT_AVAILABLE[3:] for name in names)):
         numbered = len(names) >= 10 and names == [str(number) for number in range(1, len(names) + 1)]
         return "bed" if numbered and hint.split()[0].removesuffix(".gz").endswith(".bed") else "bedgraph"

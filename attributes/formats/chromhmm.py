@@ -26,7 +26,9 @@ def recognise(head: str) -> str | None:
 
 
 def read(blocks: Iterator[Block], source: str, kind: str, options: ReadOptions) -> Iterator[Parsed]:
-    lines = pl.read_lines("".join(block.text for block in blocks).rstrip().encode(), row_index_name=LINE, row_index_offset=1)
+    lines = pl.read_lines(
+        "".join(block.text for block in blocks).rstrip().encode(), row_index_name=LINE, row_index_offset=1
+    )
     if lines.height < 3 or len(first := re.split(r"\t| (?=\S+$)", lines["line"][0].strip())) != 2:
         raise InputError(f"{source}, line 1: expected a sample and a chromosome, then a header and one line per bin.")
     (sample, chrom), header = first, lines["line"][1].strip()
@@ -47,7 +49,9 @@ def read(blocks: Iterator[Block], source: str, kind: str, options: ReadOptions) 
         raise InputError(f"{source} has more than {limits.ATTRIBUTES_PER_FILE:,} marks.")
     calls = runs["line"].str.extract_all(r"\S+")
     wrong = (calls.list.len() != len(marks)) | ~runs["line"].str.contains(r"^[012](\s+[012])*$")
-    Cells(runs, source).refuse(wrong, runs["line"], f"{{}} is not {len(marks)} calls of 0, 1 or 2. Is the file cut off?")
+    Cells(runs, source).refuse(
+        wrong, runs["line"], f"{{}} is not {len(marks)} calls of 0, 1 or 2. Is the file cut off?"
+    )
     chosen = [index for index, mark in enumerate(marks) if options.column in (None, "*", mark, str(index + 1))]
     if not chosen:
         raise InputError(f"{source} has no mark {shown(options.column)}. It has {listed(marks, 20)}.")
@@ -55,4 +59,6 @@ def read(blocks: Iterator[Block], source: str, kind: str, options: ReadOptions) 
         values = calls.list.get(index).cast(pl.Float64).replace(2, float("nan"))
         batch = place.with_columns(value=values).group_by(pl.col("value").rle_id().alias("run"), maintain_order=True)
         joined = batch.agg(pl.col(LINE, "chrom", "start", "value").first(), pl.col("end").last()).drop("run")
-        yield Parsed(kind, [joined], "measured", name=marks[index], sample=sample, picked={"column": str(index + 1)}, notes=notes)
+        yield Parsed(
+            kind, [joined], "measured", name=marks[index], sample=sample, picked={"column": str(index + 1)}, notes=notes
+        )

@@ -123,7 +123,8 @@ def choose(sheet: Sheet, plan: Plan, options: ReadOptions) -> list[int | None]:
     chosen: list[int] = plan.measurements(sheet) if every else [plan.find(options.column, sheet.source)]
     if not 0 < len(chosen) <= limits.ATTRIBUTES_PER_FILE:
         raise InputError(
-            f"{sheet.source} has {len(chosen):,} columns of numbers; column=* takes 1 to {limits.ATTRIBUTES_PER_FILE:,}."
+            f"{sheet.source} has {len(chosen):,} columns of numbers; "
+            f"column=* takes 1 to {limits.ATTRIBUTES_PER_FILE:,}."
         )
     if plan.reading == "regions":
         plan.reading = "measured" if plan.format == "table" else "score"

@@ -21,7 +21,18 @@ TITLE_ROWS = 30
 NOT_A_ROW = r'^[\s,;"\ufeff]*(#|browser\s|$)'
 TABBED = r"^[^\t ]+ *\t *[^\t ]+ *\t *[^\t ]+ *(\t|$)"
 LOCUS = r"^([^\s:]+):\s*(\d[\d,]*)(?:\s*(?:-|–|\.\.)\s*(\d[\d,]*))?(?::[-+*])?$"
-CHROM = ("chrom", "chr", "chromosome", "seqnames", "seqname", "seqid", "chromosomename", "chrname", "contig", "genoname")
+CHROM = (
+    "chrom",
+    "chr",
+    "chromosome",
+    "seqnames",
+    "seqname",
+    "seqid",
+    "chromosomename",
+    "chrname",
+    "contig",
+    "genoname",
+)
 START = ("start", "chromstart", "txstart", "genostart", "startposition", "startpos", "chrstart", "startbp", "begin")
 END = ("end", "chromend", "txend", "genoend", "endposition", "endpos", "chrend", "endbp", "stop")
 POSITION = ("pos", "position", "base", "bp", "mapinfo")
@@ -92,12 +103,16 @@ class Sheet:
         wide = wide.filter(pl.col("cells").list.slice(self.width).list.join("").str.strip_chars() != "")
         if wide.height:
             raise InputError(
-                f"{self.source}, line {wide[LINE][0]}: {len(wide['cells'][0])} columns where {self.width} are expected. "
-                "Are two rows run together, or does a cell hold the separator?"
+                f"{self.source}, line {wide[LINE][0]}: {len(wide['cells'][0])} columns where {self.width} are "
+                "expected. Are two rows run together, or does a cell hold the separator?"
             )
         cell = pl.col("cells").list.get
         return frame.select(
-            LINE, **{str(i): cell(i, null_on_oob=True).str.strip_chars().str.strip_prefix("\ufeff") for i in range(self.width)}
+            LINE,
+            **{
+                str(i): cell(i, null_on_oob=True).str.strip_chars().str.strip_prefix("\ufeff")
+                for i in range(self.width)
+            },
         )
 
 

@@ -71,8 +71,8 @@ def by_content(sheet: Sheet) -> tuple[int, int | None, int | None]:
         if is_numeric(sheet.column(index + 1)) and is_numeric(sheet.column(index + 2)):
             return index, index + 1, index + 2
     raise InputError(
-        f"{sheet.source}, line {sheet.first_line}: found no chromosome, start and end in {shown(' '.join(sheet.sample[0]))}"
-        ". Name the columns chrom, start and end in a header."
+        f"{sheet.source}, line {sheet.first_line}: found no chromosome, start and end in "
+        f"{shown(' '.join(sheet.sample[0]))}. Name the columns chrom, start and end in a header."
     )
 
 
@@ -102,10 +102,14 @@ def workbook_blocks(path: Path, source: str, sheet: str | None) -> Iterator[Bloc
                 if not any(name.startswith("xl/") or name == "content.xml" for name in archive.namelist()):
                     raise InputError(f"{source} is a zip archive. Unpack it, and choose the files inside.")
                 if sum(item.file_size for item in archive.infolist()) > limits.WORKBOOK_BYTES:
-                    raise InputError(f"{source} unpacks to more than {limits.WORKBOOK_BYTES // 2**30} GB. Save it as CSV.")
+                    raise InputError(
+                        f"{source} unpacks to more than {limits.WORKBOOK_BYTES // 2**30} GB. Save it as CSV."
+                    )
         book = fastexcel.read_excel(path.read_bytes())
         names = [name for name in book.sheet_names if sheet in (None, name)]
-        frames = {name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars() for name in names}
+        frames = {
+            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars() for name in names
+        }
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         raise InputError(f"{source} is not a readable workbook ({shown(error)}). Save it again, or as CSV.") from None
     filled = [name for name, frame in frames.items() if frame.height and frame.width > 1]

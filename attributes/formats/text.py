@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from isal import igzip, isal_zlib
 
@@ -15,6 +15,7 @@ from attributes import limits
 from attributes.errors import InputError
 
 BLOCK = 2**22
+DAMAGED: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error)
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 TRACK_LINE = re.compile(r"^[ \t\"]*track(?:[ \t,;]+\"?\w+ ?=.*|[ \t,;]*)$", re.M | re.I)
 
@@ -37,7 +38,7 @@ def unpacked(path: Path, source: str) -> Iterator[IO[bytes]]:
         raw.seek(0)
         try:
             yield igzip.open(raw) if head.startswith(b"\x1f\x8b") else raw
-        except (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error) as error:
+        except DAMAGED as error:
             raise InputError(f"{source} is cut off or damaged ({error}). Download or copy it again.") from None
 
 

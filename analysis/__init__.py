@@ -1,0 +1,1 @@
+"""What we ask of attributes. Nothing here knows Django."""

@@ -1,0 +1,91 @@
+"""One command per kind of analysis, made from its parameters, and `simulate`."""
+
+import sys
+import tempfile
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from analysis.commands import AddCommand
+from analysis.kinds import Kind, all_kinds
+from analysis.params import options_of
+from attributes.options import validated
+
+METAVARS = {"genome": "GENOME", "trained": "FILE", "regions": "R"}
+
+
+def add_commands(add: AddCommand) -> None:
+    for kind in all_kinds().values():
+        parser = add(kind.name, kind.description)
+        parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="The folder for the result.")
+        add_options(parser, kind.params)
+        parser.set_defaults(run=partial(analyse, kind))
+    parser = add("simulate", "Write small simulated tracks with a planted truth, for every analysis.")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="The folder for the files.")
+    parser.add_argument("--seed", type=int, default=0, help="Fixes every random choice.")
+    parser.set_defaults(run=simulate)
+
+
+def add_options(parser: ArgumentParser, model: type[BaseModel]) -> None:
+    """Values are left for the model to check, so that all interfaces give the same message."""
+    for option in options_of(model):
+        default = " ".join(map(str, option.default)) if option.many and option.default else option.default
+        text = option.help if default in (None, []) or option.type is bool else f"{option.help} Default: {default}."
+        settings: dict[str, Any] = {"help": text.replace("%", "%%"), "default": SUPPRESS, "required": option.required}
+        if option.type is bool:
+            settings["action"] = BooleanOptionalAction if option.default else "store_true"
+        elif option.choices:
+            settings |= {"choices": option.choices, "type": option.type}
+        else:
+            settings["metavar"] = (
+                METAVARS.get(option.input.role, "A") if option.input else {int: "N", float: "X"}.get(option.type)
+            )
+        if option.many:
+            settings |= {"nargs": "+", "action": "extend"}
+        parser.add_argument(option.flag, **settings)
+
+
+def show_progress(share: float, stage: str) -> None:
+    if sys.stderr.isatty():
+        line = f"{share:4.0%} {''.join(filter(str.isprintable, stage))}"[:79] if stage else ""
+        print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
+
+
+def analyse(kind: Kind, arguments: Namespace) -> None:
+    params = validated(
+        kind.params, {name: value for name, value in vars(arguments).items() if name in kind.params.model_fields}
+    )
+
+    from analysis import export, runner
+    from analysis.result import REPORT
+    from analysis.sources import Paths
+    from attributes.store import new_folder
+
+    try:
+        with new_folder(arguments.out, REPORT) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as folder:
+            result = runner.run(kind, params, Paths(), Path(folder), show_progress)
+            export.write_folder(result, draft)
+    finally:
+        show_progress(1, "")
+    print(result.report["headline"], f"Report: {arguments.out / 'report.html'}", sep="\n")
+
+
+def simulate(arguments: Namespace) -> None:
+    from analysis.demo import write_demo
+    from analysis.runner import command_of
+    from analysis.sources import Paths
+    from attributes.errors import InputError
+    from attributes.store import new_folder, write_marker
+
+    if arguments.seed < 0:
+        raise InputError("seed: use 0 or more.")
+    commands = []
+    with new_folder(arguments.out, "simulated.json") as draft:
+        for kind in all_kinds().values():
+            _, params = write_demo(kind, draft, arguments.seed, arguments.out)
+            commands.append(command_of(kind, validated(kind.params, params), Paths(), f"result_{kind.name}"))
+        write_marker(draft, "simulated.json", {"seed": arguments.seed})
+    print("These tracks are simulated; the files named truth_… say what was planted. Try:", *commands, sep="\n\n")

@@ -1,0 +1,123 @@
+"""The commands that read, store, convert and combine attributes."""
+
+import json
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from analysis.commands import AddCommand
+from attributes.genome import Genome, load_genome
+from attributes.options import split_reference
+
+ATTRIBUTE = "A file or an imported folder, as PATH or PATH::key=value,key=value."
+OUT = "A bedGraph file, a gzipped one if it ends in .gz, or a bigWig if it ends in .bw."
+
+
+def positive(text: str) -> int:
+    if not 0 < int(text) <= 2**40:
+        raise ValueError(text)
+    return int(text)
+
+
+def add_commands(add: AddCommand) -> None:
+    inspecting = add("inspect", "Print how a file is read, as JSON.")
+    importing = add("import", "Store a file, or a table or query of a database, for fast reuse.")
+    extracting = add("extract", "Write an attribute's values, or its means over bins or regions.")
+    computing = add("compute", "Derive an attribute from others by a formula.")
+    for parser in (inspecting, extracting):
+        parser.add_argument("attribute", metavar="A", help=ATTRIBUTE)
+    importing.add_argument(
+        "attribute",
+        metavar="A",
+        help=f"{ATTRIBUTE} With --table or --query, PATH is an SQLite file or a postgresql:// URL.",
+    )
+    importing.add_argument(
+        "--out", type=Path, metavar="DIR", help="The folder to store it in; one subfolder each for several attributes."
+    )
+    importing.add_argument("--table", help="The database table to read.")
+    importing.add_argument("--query", metavar="SQL", help="The query to read. It runs read-only.")
+    importing.set_defaults(run=store)
+    over = extracting.add_mutually_exclusive_group()
+    over.add_argument("--bin-size", type=positive, metavar="N", help="One mean per bin that has data.")
+    over.add_argument("--regions", metavar="R", help="One mean per region that has data.")
+    extracting.add_argument("--out", type=Path, metavar="FILE", help=f"{OUT} Default: standard output.")
+    extracting.set_defaults(run=extract)
+    computing.add_argument(
+        "--formula", required=True, help="Such as 'log2(chip + 1) - log2(input + 1)', with the tracks' names."
+    )
+    computing.add_argument(
+        "--tracks", required=True, nargs="+", action="extend", metavar="A", help="The tracks that the formula names."
+    )
+    computing.add_argument(
+        "--bin-size", type=positive, metavar="N", help="Evaluate on means in bins. DNA and distance() need it."
+    )
+    computing.add_argument("--out", type=Path, metavar="FILE", help=f"{OUT} Default: standard output.")
+    computing.set_defaults(run=compute)
+    inspecting.set_defaults(run=inspect)
+    for parser in (inspecting, importing, extracting, computing):
+        parser.add_argument("--genome", help="An assembly's name or a chromosome-sizes file.")
+
+
+def genome_of(arguments: Namespace) -> Genome | None:
+    return load_genome(arguments.genome) if arguments.genome else None
+
+
+def inspect(arguments: Namespace) -> None:
+    from analysis.sources import Paths
+
+    found = [attribute.describe() for attribute in Paths().attributes(arguments.attribute, genome_of(arguments))]
+    print(json.dumps(found if len(found) > 1 else found[0], indent=1))
+
+
+@contextmanager
+def file_to_import(arguments: Namespace) -> Iterator[Path]:
+    """The file that the arguments name, or a temporary copy of their table or query."""
+    from attributes.formats.database import dump
+    from attributes.store import file_name
+
+    path, _ = split_reference(arguments.attribute)
+    if not (arguments.table or arguments.query or "://" in path):
+        yield Path(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / f"{file_name(arguments.table or 'query')}.csv"
+        dump(path, arguments.table, arguments.query, copy)
+        yield copy
+
+
+def store(arguments: Namespace) -> None:
+    from attributes.read import read
+    from attributes.store import file_name, new_folder, save, write_marker
+
+    with file_to_import(arguments) as path:
+        found = read(path, split_reference(arguments.attribute)[1], genome_of(arguments))
+    if len(found) == 1:
+        save(found[0], arguments.out)
+        return
+    with new_folder(arguments.out, "attributes.json") as draft:
+        for number, attribute in enumerate(found, 1):
+            name = file_name(attribute.name)
+            save(attribute, draft / (f"{name}_{number}" if (draft / name).exists() else name))
+        write_marker(draft, "attributes.json", {})
+
+
+def extract(arguments: Namespace) -> None:
+    from analysis.sources import Paths
+    from attributes.extract import extract
+
+    genome = genome_of(arguments)
+    attribute = Paths().attribute(arguments.attribute, genome)
+    regions = Paths().attribute(arguments.regions, genome) if arguments.regions else None
+    extract(attribute, arguments.out, arguments.bin_size, regions)
+
+
+def compute(arguments: Namespace) -> None:
+    from analysis.sources import Paths
+    from attributes import derive
+    from attributes.extract import extract
+
+    genome = genome_of(arguments)
+    tracks = [attribute for reference in arguments.tracks for attribute in Paths().attributes(reference, genome)]
+    extract(derive.compute(arguments.formula, tracks, "The result", genome, arguments.bin_size), arguments.out)

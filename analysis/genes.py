@@ -1,0 +1,42 @@
+"""Names from an annotation: the gene nearest to a region, and where a named gene lies."""
+
+import polars as pl
+
+from attributes.attribute import Attribute
+
+NAME_COLUMNS = ("gene_name", "symbol", "gene_symbol", "gene", "name2", "name", "gene_id", "id")
+
+
+def named_rows(annotation: Attribute) -> pl.LazyFrame:
+    """chrom, start, end, name and strand. Rows without a name have null."""
+    rows = annotation.regions().lazy() if annotation.table is None else annotation.table
+    columns = {column.lower(): column for column in rows.collect_schema()}
+    name = next((columns[column] for column in NAME_COLUMNS if column in columns), None)
+    name_of, strand_of = (pl.col(column) if column else pl.lit(None) for column in (name, columns.get("strand")))
+    return rows.select("chrom", "start", "end", name=name_of.cast(pl.String), strand=strand_of.cast(pl.String))
+
+
+def with_nearest(table: pl.DataFrame, annotation: Attribute) -> pl.DataFrame:
+    """Add `nearest`, the closest row's name, and `distance`, the bases between the two (0 where they overlap)."""
+    genes = named_rows(annotation).collect().sort("start", "end", "name")
+    rows = table.select(pl.col("chrom").cast(pl.String), "start", "end").with_row_index().sort("end")
+    # Of the genes that start before a region's end, the closest is the one that reaches furthest.
+    reach = genes.filter(pl.col("end") == pl.col("end").cum_max().over("chrom"))
+    for side, found, strategy in (("before", reach, "backward"), ("after", genes, "forward")):
+        found = found.select("chrom", pl.col("start", "end", "name").name.prefix(side + "_"))
+        rows = rows.join_asof(
+            found, left_on="end", right_on=f"{side}_start", by="chrom", check_sortedness=False,
+            strategy=strategy, allow_exact_matches=side == "after",  # type: ignore[arg-type]
+        )  # fmt: skip
+    before, after = (pl.col("start") - pl.col("before_end")).clip(0), pl.col("after_start") - pl.col("end")
+    closer = pl.when(after.is_null() | (before <= after).fill_null(False))
+    nearest = rows.sort("index").select(
+        nearest=closer.then("before_name").otherwise("after_name"), distance=closer.then(before).otherwise(after)
+    )
+    return table.hstack(nearest.rename(lambda name: f"annotation_{name}" if name in table.columns else name))
+
+
+def find(annotation: Attribute, name: str) -> tuple[str, int, int] | None:
+    rows = named_rows(annotation).filter(pl.col("name").str.to_lowercase() == name.lower())
+    spans = rows.group_by("chrom", maintain_order=True).agg(pl.col("start").min(), pl.col("end").max()).collect()
+    return spans.row(0) if spans.height else None

@@ -1,0 +1,39 @@
+"""One folder per analysis.
+
+__init__.py   `Params` and `KIND`; imports nothing heavy, so that `--help` is quick
+run.py        `run(params, context) -> Result`
+views.py      `page(result, selection) -> Page`; optionally `report_pages(result)` and `focus(result, selection)`
+demo.py       `demo(rng) -> Demo`, small simulated inputs with a planted truth
+"""
+
+import pkgutil
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+from analysis.params import AnalysisParams
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    title: str
+    question: str
+    """What a biologist wants to know, for the home page."""
+    description: str
+    params: type[AnalysisParams]
+    order: int
+    model_file: str | None = None
+    """The file of a result that a later run takes as `trained`."""
+
+    def module(self, part: str) -> ModuleType:
+        return import_module(f"{__name__}.{self.name}.{part}")
+
+
+@cache
+def all_kinds() -> dict[str, Kind]:
+    found = [
+        import_module(f"{__name__}.{module.name}").KIND for module in pkgutil.iter_modules(__path__) if module.ispkg
+    ]
+    return {kind.name: kind for kind in sorted(found, key=lambda kind: kind.order)}

@@ -1,0 +1,65 @@
+"""Correlation over the genome, per chromosome and in sliding windows (Halachev)."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from analysis.kinds import Kind
+from analysis.params import AnalysisParams, Bases, Basic, Input
+
+
+class WindowParams(AnalysisParams):
+    """For any analysis that looks for places where two tracks stop agreeing."""
+
+    window_sizes: Annotated[list[Bases] | None, Basic] = Field(
+        None, max_length=20, description="In bases. Default: up to five sizes that suit the data."
+    )
+    overlap: float = Field(0.5, ge=0, le=0.95, description="Share of a window that the next one repeats.")
+    select: Literal["z", "quantile"] = Field("z", description="The rule that picks deviating windows.")
+    cutoff: float | None = Field(
+        None, gt=0, description="For z, the score (default 2); for quantile, each tail's share (0.025)."
+    )
+    keep_long_zeros: bool = Field(
+        False, description="Count runs of zero coverage of 1 Mb or more as data. By default they are unsequenced DNA."
+    )
+
+    @model_validator(mode="after")
+    def check_windows(self) -> Self:
+        if self.select != "z" and self.threshold >= 0.5:
+            raise ValueError(f"cutoff: with select={self.select} it is a share below 0.5, such as 0.05")
+        if self.window_sizes and min(self.window_sizes) * (1 - self.overlap) < 1 - 1e-9:
+            raise ValueError("window_sizes: windows must start at least one base apart; choose larger ones")
+        return self
+
+    @property
+    def threshold(self) -> float:
+        return self.cutoff or {"z": 2.0, "quantile": 0.025}[self.select]
+
+
+class Params(WindowParams):
+    tracks: Annotated[list[str], Input("values")] = Field(
+        min_length=1, max_length=500, description="Two or more tracks."
+    )
+    bin_size: Annotated[Bases | None, Basic] = Field(
+        None, description="Compare means over bins of this many bases. Default: the tracks' own rows."
+    )
+    regions: Annotated[str | None, Input("regions")] = Field(None, description="Compare means over these regions.")
+    weighting: Literal["base", "piece"] = Field(
+        "base", description="Weigh each piece by its length, or count each once. Bins and regions always count once."
+    )
+
+    @model_validator(mode="after")
+    def check_observations(self) -> Self:
+        if self.bin_size and self.regions:
+            raise ValueError("Choose either bin_size or regions, not both")
+        return self
+
+
+KIND = Kind(
+    name="correlate",
+    title="Correlation",
+    question="Where do two tracks stop agreeing?",
+    description="Correlate tracks over the genome, per chromosome and in sliding windows, and find where they deviate.",
+    params=Params,
+    order=1,
+)

@@ -1,0 +1,1 @@
+"""Results as pages, for the site and the offline report alike."""

@@ -1,0 +1,97 @@
+"""One screenful of a table section: searched, sorted and paged as the URL says."""
+
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+import polars as pl
+
+from analysis import words
+from analysis.pages.sections import Selection, Table, link
+from analysis.result import Stored
+
+CONTROLS = ("table", "sort", "order", "search", "page", "download")
+PLACE = ("chrom", "start", "end")
+UCSC_NAMES = {"T2T": "hs1"}
+
+
+@dataclass
+class Cell:
+    text: str
+    href: str | None = None
+    numeric: bool = False
+    order: str | None = None
+    """Of a header: how the table is sorted by it."""
+
+
+def searched(table: Table, controls: Selection) -> pl.LazyFrame:
+    rows = table.rows.lazy()
+    schema = rows.collect_schema()
+    texts = [pl.nth(index) for index, kind in enumerate(schema.dtypes()) if not kind.is_numeric()]
+    if (search := controls.get("search", "").strip().lower()) and texts:
+        found = [text.cast(pl.String).str.to_lowercase().str.contains(search, literal=True) for text in texts]
+        rows = rows.filter(pl.any_horizontal(found))
+    if (column := controls.get("sort", "")) in schema:
+        keys = ["chrom", "start"] if column == "chrom" and "start" in schema else [column]
+        by = [pl.nth(schema.names().index(key)) for key in keys]
+        rows = rows.sort(by, descending=controls.get("order") == "descending", nulls_last=True, maintain_order=True)
+    return rows
+
+
+def has_places(table: Table) -> bool:
+    return set(PLACE) <= set(table.rows.collect_schema())
+
+
+def screenful(
+    table: Table, key: str, result: Stored, selection: Selection, query: Selection, size: int
+) -> dict[str, Any]:
+    """What the table's template needs. The controls in `query` apply to the one table that it names."""
+    controls = {name: query[name] for name in CONTROLS if name in query} if query.get("table") == key else {}
+    here = {**selection, **controls, "table": key}
+    rows = searched(table, controls)
+    schema = rows.collect_schema()
+    total = rows.select(pl.len()).collect().item()
+    pages = max(1, -(-total // size))
+    asked = controls.get("page", "1")
+    page = min(max(int(asked), 1), pages) if asked.isdecimal() and len(asked) < 12 else 1
+    placed = has_places(table)
+    columns = [name for name in schema if name not in table.hidden and not (placed and name in PLACE)]
+    headers = []
+    for name in ["chrom"] * placed + columns:
+        order = controls.get("order", "ascending") if controls.get("sort") == name else None
+        href = link(here, sort=name, order="descending" if order == "ascending" else "ascending", page=None)
+        label = "position" if placed and name == "chrom" else name.replace("_", " ") if name.islower() else name
+        headers.append(Cell(label, href, schema[name].is_numeric(), order and order.replace('"', "")))
+    assembly = result.genome and UCSC_NAMES.get(result.genome.name, result.genome.name)
+    body = []
+    for row in rows.slice((page - 1) * size, size).collect().iter_rows(named=True):
+        cells = [Cell(words.number(row[name]), numeric=schema[name].is_numeric()) for name in columns]
+        if placed:
+            chrom, start, end = (row[name] for name in PLACE)
+            cells.insert(
+                0, Cell(words.position(chrom, start, end), link(selection, locus=around(result, chrom, start, end)))
+            )
+            if assembly:
+                where = urlencode({"db": assembly, "position": f"{chrom}:{start + 1}-{end}"})
+                cells.append(Cell("UCSC", f"https://genome.ucsc.edu/cgi-bin/hgTracks?{where}"))
+        if table.link:
+            cells[0].href = table.link(row)
+        body.append(cells)
+    return {
+        "headers": headers + [Cell("browser")] * bool(placed and assembly),
+        "body": body,
+        "total": total,
+        "first": (page - 1) * size + 1,
+        "search": controls.get("search", ""),
+        "searchable": total > size or "search" in controls,
+        "kept": {name: value for name, value in here.items() if name not in ("search", "page")},
+        "previous": link(here, page=page - 1) if page > 1 else None,
+        "next": link(here, page=page + 1) if page < pages else None,
+        "downloads": {form.upper(): link(here, download=form, page=None) for form in ["tsv"] + ["bed"] * placed},
+    }
+
+
+def around(result: Stored, chrom: str, start: int, end: int) -> str:
+    """A region with some room on both sides, as a URL names it."""
+    room = max((end - start) // 2, 500)
+    return f"{chrom}:{max(start - room, 0) + 1}-{min(end + room, result.sizes.get(chrom, end))}"

@@ -1,0 +1,91 @@
+"""From a result and a URL's query to HTML or a download. Whatever a reader may not see is dropped here."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from analysis import assets, words
+from analysis.kinds import all_kinds
+from analysis.pages import figures, paging
+from analysis.pages.sections import Page, Section, Selection, Table, Text, link
+from analysis.result import Stored
+from analysis.tables import bed_text, tsv_parts
+from attributes.errors import InputError
+from attributes.store import file_name
+
+
+@cache
+def templates() -> Environment:
+    loader = FileSystemLoader(assets.TEMPLATES / "report")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"number": words.number, "figure": figures.as_json}
+    environment.globals["link"] = link
+    return environment
+
+
+def selection_of(query: Selection) -> dict[str, str]:
+    return {key: value for key, value in query.items() if key not in paging.CONTROLS and value != ""}
+
+
+def page_of(result: Stored, query: Selection) -> Page:
+    selection = selection_of(query)
+    views = all_kinds()[result.report["analysis"]].module("views")
+    if "locus" in selection:
+        from analysis.pages.locus import locus_page
+
+        page = locus_page(result, selection, getattr(views, "focus", None))
+    else:
+        page = views.page(result, selection)
+    withheld = [section.title for section in page.sections if section.reveals and not result.reveal]
+    if not withheld:
+        return page
+    note = f"This link does not reveal the inputs' values, so it leaves out: {'; '.join(filter(None, withheld))}."
+    return replace(page, sections=[*(s for s in page.sections if not s.reveals), Text("", note, reveals=False)])
+
+
+def key_of(section: Section) -> str:
+    return file_name(section.title).lower().replace(".", "_").replace("+", "_")
+
+
+def keyed(page: Page) -> dict[str, Section]:
+    sections: dict[str, Section] = {}
+    for number, section in enumerate(page.sections):
+        sections[key_of(section) if key_of(section) not in sections else f"{key_of(section)}_{number}"] = section
+    return sections
+
+
+def page_html(
+    result: Stored, page: Page, query: Selection, *, offline: bool = False, owner: dict[str, str] | None = None
+) -> Markup:
+    """`owner` holds `follow_up_url` and `csrf_token` for a reader who may start jobs."""
+    selection = selection_of(query)
+    sections = keyed(page)
+    screens = {
+        key: paging.screenful(section, key, result, selection, query, 100 if offline else 25)
+        for key, section in sections.items()
+        if isinstance(section, Table)
+    }
+    template = templates().get_template("page.html")
+    values = {"sections": sections, "screens": screens, "selection": selection, "offline": offline, "owner": owner}
+    return Markup(template.render(page=page, report=result.report, **values))
+
+
+def figures_html(sections: list[Section]) -> Markup:
+    """Sections that belong to no result. They cannot be tables."""
+    values = {"sections": keyed(Page("", sections)), "selection": {}, "offline": False, "owner": {}}
+    return Markup(templates().get_template("sections.html").render(values))
+
+
+def download(page: Page, query: Selection) -> tuple[str, Iterable[bytes]]:
+    """The name and content of the file that a table's download link asks for."""
+    key, form = query.get("table", ""), query["download"]
+    table = keyed(page).get(key)
+    if not isinstance(table, Table) or form not in ("tsv", "bed") or (form == "bed" and not paging.has_places(table)):
+        raise InputError("This page has no such download.")
+    rows = paging.searched(table, query)
+    return f"{key}.{form}", tsv_parts(rows) if form == "tsv" else [bed_text(rows).encode()]

@@ -1,0 +1,148 @@
+"""The parts that a page is made of. A view returns them; how they look is decided elsewhere.
+
+A section reveals input values unless it says otherwise, and is then left out for readers who may not see those.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+import polars as pl
+
+from attributes.errors import InputError, shown
+
+Selection = Mapping[str, str]
+"""The query of a page's URL."""
+Value = TypeVar("Value")
+
+
+def link(selection: Mapping[str, Any] | None = None, /, **changes: Any) -> str:
+    """The address of another page of the same result. A change to None drops that key."""
+    merged = {**(selection or {}), **changes}
+    return "?" + urlencode(sorted((key, value) for key, value in merged.items() if value is not None))
+
+
+def chosen(selection: Selection, key: str, options: Sequence[Value], default: Value | None = None) -> Value:
+    """The option that the URL names; without one, the default or else the first."""
+    if key not in selection and (options or default is not None):
+        return options[0] if default is None else default
+    for option in options:
+        if str(option) == selection.get(key):
+            return option
+    raise InputError(f"This result has no {key} {shown(selection.get(key, ''))}.")
+
+
+@dataclass
+class Section:
+    title: str
+    _: KW_ONLY
+    help: str = ""
+    """A line on how to read it."""
+    reveals: bool = True
+    half: bool = False
+    """Whether it shares a row with its neighbour on a wide screen."""
+
+
+@dataclass
+class Text(Section):
+    text: str
+    warning: bool = False
+
+
+@dataclass
+class Facts(Section):
+    """A few labelled numbers."""
+
+    items: Mapping[str, Any]
+
+
+@dataclass
+class Figure(Section):
+    """A Plotly figure as plain data; arrays may be numpy or polars.
+
+    All text is shown as text, with a newline for a line break. Only `hovertemplate` and `texttemplate` are markup, so
+    never build those from users' text. A trace with `meta={"link": "?chrom={0}"}` is clickable: each number in braces
+    takes that item of the point's `customdata`. Every such page must be linked from a table too, for the keyboard.
+    """
+
+    data: list[dict[str, Any]]
+    layout: dict[str, Any]
+
+
+@dataclass
+class Table(Section):
+    """Sorted, searched, paged and downloaded on the server. Rows with chrom, start and end link to their locus."""
+
+    rows: pl.DataFrame | pl.LazyFrame
+    link: Callable[[dict[str, Any]], str | None] | None = None
+    """Where a row's first cell leads."""
+    hidden: Sequence[str] = ()
+    """Columns for downloads and `link` only."""
+    empty: str = "Nothing to list."
+
+
+@dataclass
+class Choices(Section):
+    """Switches one key of the selection."""
+
+    key: str
+    options: Mapping[Any, str]
+    """Labels by value."""
+    current: Any
+
+
+@dataclass
+class Links(Section):
+    items: Mapping[str, str]
+    """Addresses by label."""
+
+
+@dataclass
+class FollowUp(Section):
+    """A button for the result's owner. It starts another job with the same parameters, but for `changes`."""
+
+    label: str
+    changes: Mapping[str, Any]
+    """Attributes go by their names in this result. `trained=True` stands for this result's model."""
+    analysis: str | None = None
+    """Another kind of analysis, which keeps only the parameters that both have."""
+    ask: bool = False
+    """Open the form instead of starting at once."""
+
+
+@dataclass
+class LocusBar(Section):
+    """The controls of the locus view."""
+
+    locus: str
+    steps: Mapping[str, str | None]
+
+
+@dataclass
+class Page:
+    title: str
+    sections: list[Section]
+    trail: Mapping[str, str] = field(default_factory=dict)
+    """The pages between the first one and this: addresses by label."""
+    lead: str = ""
+    """What this page shows, in a sentence. Like the title, it must not hold an input's value."""
+
+
+@dataclass
+class Focus:
+    """What the locus view shows for a selection. By default: the first inputs, and all the result's tracks."""
+
+    inputs: Sequence[str] | None = None
+    tracks: Sequence[str] | None = None
+    curves: Mapping[str, pl.LazyFrame] = field(default_factory=dict)
+    """More rows to draw, by label: chrom, start, end and value. They may overlap."""
+    curves_reveal: bool = True
+    regions: pl.LazyFrame | None = None
+    """chrom, start and end of what to shade and to step through."""
+    regions_reveal: bool = True
+    scatter: tuple[str, str] | None = None
+    """Two inputs to plot against each other."""
+    sections: Callable[[str, int, int], list[Section]] | None = None
+    """More sections for a chromosome, start and end."""
+    trail: Mapping[str, str] = field(default_factory=dict)

@@ -1,0 +1,130 @@
+"""Parameters are declared once. The command, the form and the API route are all made from them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from attributes.options import Strict
+
+Role = Literal["signal", "values", "features", "regions", "states", "sequence", "genome", "trained"]
+
+FITTING_KINDS: dict[str, tuple[str, ...]] = {
+    "signal": ("signal",),
+    "values": ("signal", "regions", "sequence"),
+    "features": ("signal", "regions", "states", "sequence"),
+    "regions": ("regions", "signal", "states"),
+    "states": ("states", "signal", "regions"),
+    "sequence": ("sequence",),
+}
+
+
+@dataclass(frozen=True)
+class Input:
+    """Marks a field that names inputs: paths on the command line, ids on the web."""
+
+    role: Role
+    keywords: tuple[str, ...] = ()
+    """Words that the field takes in place of an attribute, such as `all`."""
+    extends: bool = True
+    """Whether its rows count toward which chromosomes there are, and where they end."""
+
+
+class Basic:
+    """Marks an optional field that a form shows outside "Advanced"."""
+
+
+def in_bases(value: Any) -> Any:
+    """A length as people write it: 5kb, 1.5 Mb, 10,000 or 1e4."""
+    if isinstance(value, str) and (match := LENGTH.fullmatch(value.strip())):
+        return Decimal(match[1].replace(",", "")) * {"": 1, "k": 10**3, "m": 10**6}[match[2].lower()]
+    return value
+
+
+LENGTH = re.compile(r"([1-9]\d{0,2}(?:,\d{3})+|\d{1,15}(?:\.\d{1,9})?(?:e\+?\d\d?)?) ?([km]?)(?:bp?)?", re.I | re.A)
+Bases = Annotated[int, Field(ge=1, le=2**40), BeforeValidator(in_bases)]
+
+
+class AnalysisParams(Strict):
+    genome: Annotated[str | None, Input("genome")] = Field(
+        None, description="An assembly or a sizes file. Default: the inputs' own."
+    )
+    chromosomes: list[str] | None = Field(None, description="Use only these chromosomes.")
+    include: Annotated[str | None, Input("regions", extends=False)] = Field(
+        None, description="Use only the bases in these regions."
+    )
+    exclude: Annotated[str | None, Input("regions", extends=False)] = Field(
+        None, description="Leave out the bases in these regions, such as a blacklist."
+    )
+    annotation: Annotated[str | None, Input("regions", extends=False)] = Field(
+        None, description="Genes or other named regions, to label the results with. Changes no number."
+    )
+    seed: int = Field(0, ge=0, le=2**32 - 1, description="Fixes every random choice.")
+    threads: int | None = Field(None, ge=1, le=256, description="Default: one per core. Changes no number.")
+
+
+@dataclass(frozen=True)
+class Option:
+    """One field of a model, in the terms that commands and forms need."""
+
+    name: str
+    help: str
+    type: type
+    many: bool
+    choices: tuple[Any, ...]
+    required: bool
+    default: Any
+    input: Input | None
+    basic: bool
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def label(self) -> str:
+        words = [{"cv": "cross-validation", "tss": "TSS"}.get(word, word) for word in self.name.split("_")]
+        return " ".join([words[0][0].upper() + words[0][1:], *words[1:]])
+
+
+def options_of(model: type[BaseModel]) -> Iterator[Option]:
+    """A model's own fields first, and then those that every analysis has."""
+    common = AnalysisParams.model_fields if issubclass(model, AnalysisParams) else {}
+    for name, field in sorted(
+        model.model_fields.items(), key=lambda item: (item[0] in common, not item[1].is_required())
+    ):
+        inner = bare(field.annotation)
+        if many := get_origin(inner) is list:
+            inner = bare(get_args(inner)[0])
+        choices = get_args(inner) if get_origin(inner) is Literal else ()
+        yield Option(
+            name=name,
+            help=field.description or "",
+            type=type(choices[0]) if choices else inner,
+            many=many,
+            choices=choices,
+            required=field.is_required(),
+            default=None if field.is_required() else field.get_default(call_default_factory=True),
+            input=next((mark for mark in field.metadata if isinstance(mark, Input)), None),
+            basic=field.is_required() or Basic in field.metadata,
+        )
+
+
+def bare(annotation: Any) -> Any:
+    """A type without its `| None` and its annotations."""
+    while get_origin(annotation) in (Union, UnionType, Annotated):
+        annotation = next(part for part in get_args(annotation) if part is not NoneType)
+    return annotation
+
+
+def references(params: BaseModel) -> Iterator[tuple[Option, Input, list[str]]]:
+    """Each field that names attributes, with what it names."""
+    for option in options_of(type(params)):
+        value = getattr(params, option.name)
+        if option.input and option.input.role in FITTING_KINDS:
+            named = [] if value is None or value in option.input.keywords else value if option.many else [value]
+            yield option, option.input, named

@@ -1,0 +1,77 @@
+"""Where inputs come from. This is all that differs between the command line and the web."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from attributes.attribute import Attribute
+from attributes.errors import InputError, listed
+from attributes.genome import Genome, built_in, load_genome, read_sizes
+from attributes.options import ReadOptions, split_reference
+from attributes.read import read
+
+
+class Source(Protocol):
+    def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]: ...
+
+    def genome(self, reference: str) -> Genome: ...
+
+    def trained(self, reference: str) -> Path: ...
+
+    def spelled(self, reference: str) -> str:
+        """How a command would name this input, genome or model."""
+
+
+class Paths:
+    """Inputs named as `PATH::key=value`."""
+
+    def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
+        path, options = split_reference(reference)
+        return read(Path(path), options, genome)
+
+    def attribute(self, reference: str, genome: Genome | None) -> Attribute:
+        found = self.attributes(reference, genome)
+        if len(found) > 1:
+            raise InputError(
+                f"{reference} holds several attributes: {listed([attribute.name for attribute in found])}. "
+                "Choose one with the read option column or track."
+            )
+        return found[0]
+
+    def genome(self, reference: str) -> Genome:
+        return load_genome(reference)
+
+    def trained(self, reference: str) -> Path:
+        if not Path(reference).is_file():
+            raise InputError(f"trained: {reference} is not a file. Name the model file of an earlier run.")
+        return Path(reference)
+
+    def spelled(self, reference: str) -> str:
+        return reference
+
+
+@dataclass
+class Pinned:
+    """Inputs that the web side has looked up and checked. A reference means nothing unless it is listed here."""
+
+    root: Path
+    inputs: dict[str, dict[str, Any]]
+    """By reference: `path` below `root`, `spelled`, and for an attribute its read `options`."""
+
+    def attribute(self, reference: str, genome: Genome | None = None) -> Attribute:
+        return self.attributes(reference, genome)[0]
+
+    def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
+        pinned = self.inputs[reference]
+        return read(self.root / pinned["path"], ReadOptions(**pinned["options"]), genome)
+
+    def genome(self, reference: str) -> Genome:
+        return built_in(reference) or read_sizes(self.root / self.inputs[reference]["path"], self.spelled(reference))
+
+    def trained(self, reference: str) -> Path:
+        if not (path := self.root / self.inputs[reference]["path"]).exists():
+            raise InputError("trained: the result that held this model has been deleted.")
+        return path
+
+    def spelled(self, reference: str) -> str:
+        return self.inputs[reference]["spelled"] if reference in self.inputs else reference

@@ -1,0 +1,30 @@
+"""Numbers as people read them."""
+
+import math
+from typing import Any
+
+
+def bases(count: float) -> str:
+    """200 bp, 5 kb, 1.61 Mb."""
+    unit, name = next(
+        pair for pair in ((1e9, "Gb"), (1e6, "Mb"), (1e3, "kb"), (1, "bp")) if count >= pair[0] or pair[0] == 1
+    )
+    return f"{count / unit:.4g} {name}"
+
+
+def number(value: Any) -> str:
+    """Any cell of a table. What is undefined is a dash."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    return str(value)
+
+
+def position(chrom: str, start: int, end: int) -> str:
+    """1-based and closed, as genome browsers show it."""
+    return f"{chrom}:{start + 1:,}-{end:,}"

@@ -1,0 +1,158 @@
+"""New attributes from old ones: by a formula, or as means over bins or regions."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from attributes import formula, kernels, sequence, transforms
+from attributes.attribute import Attribute
+from attributes.build import from_frame
+from attributes.errors import InputError
+from attributes.formula import Term
+from attributes.genome import Genome
+from attributes.layout import Block, Layout
+from attributes.placement import harmonise
+from attributes.states import state_shares
+from attributes.track import Floats, Ints, Track
+
+
+def compute(
+    text: str, attributes: list[Attribute], name: str, genome: Genome | None = None, bin_size: int | None = None
+) -> Attribute:
+    """Evaluate a formula on the collection of the tracks that it names, or on their means in bins."""
+    term = formula.parse(text, [attribute.name for attribute in attributes])
+    used = harmonise([attribute for attribute in attributes if attribute.name in term.names], genome)
+    for attribute in used:
+        if attribute.kind == "states":
+            raise InputError(
+                f"{attribute.name} holds states, which are not numbers. A formula takes signals, regions and DNA."
+            )
+        if attribute.kind == "sequence" and not bin_size:
+            raise InputError(f"{attribute.name} is DNA, which is measured over bins. Set a bin size.")
+    layout = Layout(used)
+    known: dict[str | Term, Attribute] = {attribute.name: attribute for attribute in used}
+    for part in term.walk():
+        if part.value in formula.WHOLE and part.arguments:
+            known[part] = whole(part, known, layout, bin_size)
+    rows = evaluated(term, known, layout, bin_size)
+    if rows.is_empty():
+        raise InputError(
+            "The formula is undefined everywhere: its tracks share no bases, or it divides by or takes the log of 0."
+        )
+    notes = [f"Computed as {text}" + (f", on means in bins of {bin_size:,} bases." if bin_size else ".")]
+    notes.append("Gaps are missing: the formula is undefined there, or one of its tracks has no data.")
+    sizes = {chrom: size for attribute in used for chrom, size in attribute.header_sizes.items()}
+    # As when the same numbers are read from a file, long runs of zeros count as unsequenced only in coverage.
+    nature = "coverage" if all(attribute.nature == "coverage" for attribute in used) else "other"
+    return replace(from_frame(name, rows, layout.genome), header_sizes=sizes, nature=nature, notes=tuple(notes))  # type: ignore[arg-type]
+
+
+def leaves(term: Term) -> list[str | Term]:
+    if isinstance(term.value, str):
+        return [term if term.arguments else term.value]
+    return list(dict.fromkeys(leaf for argument in term.arguments for leaf in leaves(argument)))
+
+
+def evaluated(term: Term, known: dict[str | Term, Attribute], layout: Layout, bin_size: int | None) -> pl.DataFrame:
+    operands = {leaf: known[leaf] for leaf in leaves(term)}
+    for attribute in operands.values():
+        attribute.require_decided()
+
+    def on_block(block: Block) -> pl.DataFrame:
+        tracks = {leaf: block.binned(a, bin_size) if bin_size else block.track(a) for leaf, a in operands.items()}
+        # Filled with NaN, every track covers the same bases, so their ends alone cut the collection.
+        tracks = {leaf: kernels.fill(track, block.extent, np.nan) for leaf, track in tracks.items()}
+        ends = np.sort(np.concatenate([track.ends for track in tracks.values()]), kind="stable")
+        ends = ends[np.diff(ends, prepend=-1) > 0]
+        starts = np.maximum(np.append(0, ends[:-1]), block.origins[block.chrom_of(ends - 1)])
+
+        def leaf_values(leaf: Term) -> Floats:
+            track = tracks[leaves(leaf)[0]]
+            return track.values[np.searchsorted(track.ends, ends)]
+
+        pieces = Track(starts, ends, term.evaluate(leaf_values)).defined()
+        return block.frame(pieces.starts, pieces.ends, value=pieces.values)
+
+    return pl.concat(map(on_block, layout.blocks))
+
+
+def whole(term: Term, known: dict[str | Term, Attribute], layout: Layout, bin_size: int | None) -> Attribute:
+    (argument,) = term.arguments
+    if term.value != "distance":
+        rows = evaluated(argument, known, layout, bin_size)
+        transform = transforms.z_scores if term.value == "zscore" else transforms.ranks
+        values = transform(rows["value"].to_numpy(), (rows["end"] - rows["start"]).to_numpy())
+        return from_frame(str(term.value), rows.with_columns(value=values).drop_nans("value"), layout.genome)
+    if not bin_size:
+        raise InputError("A distance changes with every base, so it is computed for bins. Set a bin size.")
+    if isinstance(argument.value, str):
+        regions = known[leaves(argument)[0]]
+    else:
+        rows = evaluated(
+            argument, known, layout, bin_size if any(known[n].dna is not None for n in argument.names) else None
+        )
+        regions = from_frame("regions", rows.filter(pl.col("value") != 0).drop("value"), layout.genome)
+    frames = []
+    for block in layout.blocks:
+        starts, ends = block.bins(bin_size)
+        frames.append(
+            block.frame(starts, ends, value=transforms.distances(block.covered(regions), starts, ends, block.extent))
+        )
+    return from_frame("distance", pl.concat(frames).drop_nans("value"), layout.genome)
+
+
+def means_over(attribute: Attribute, bin_size: int | None, regions: Attribute | None) -> Iterator[pl.DataFrame]:
+    """chrom, start, end and value of each bin or region that has data. Of states, the one that covers most."""
+    attribute.require_decided()
+    if attribute.kind == "sequence":
+        sequence.require_single(attribute)
+    attribute, *others = harmonise([attribute, *filter(None, [regions])])
+    rows = others[0].regions().select("chrom", "start", "end") if others else pl.DataFrame()
+    layout = Layout([attribute, *others])
+    numbers = pl.Enum(layout.chroms)
+    rows = rows.with_columns(pl.col("chrom").cast(numbers)) if others else rows
+    for block in layout.blocks:
+        if bin_size:
+            starts, ends = block.bins(bin_size, block.track(attribute))
+        else:
+            own = (
+                pl.col("chrom")
+                .to_physical()
+                .is_between(*pl.Series([block.chroms[0], block.chroms[-1]], dtype=numbers).to_physical())
+            )
+            _, starts, ends = block.place(rows.filter(own).with_columns(pl.col("chrom").cast(pl.String)))
+        values = (
+            commonest(attribute, block, starts, ends)
+            if attribute.kind == "states"
+            else block.means(attribute, starts, ends)
+        )
+        yield block.frame(starts, ends, value=values).drop_nans("value")
+
+
+def commonest(attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> Floats:
+    """The lower state wins a tie."""
+    track, parts = block.track(attribute), [np.empty(0)]
+    for first in range(0, len(starts), 2**17):
+        part = slice(first, first + 2**17)
+        shares = state_shares(
+            track.touching(starts[part].min(), ends[part].max()), len(attribute.labels), starts[part], ends[part]
+        )
+        parts.append(np.where(np.isnan(shares[:, 0]), np.nan, shares.round(12).argmax(1)))
+    return np.concatenate(parts)
+
+
+def extracted(attribute: Attribute, bin_size: int | None, regions: Attribute | None) -> Attribute:
+    """`means_over` as an attribute. Where regions overlap, a base takes the mean of theirs."""
+    rows = pl.concat(means_over(attribute, bin_size, regions))
+    if rows.is_empty():
+        raise InputError(f"{attribute.name} has no data in those regions.")
+    if attribute.labels:
+        rows = rows.select(
+            "chrom", "start", "end", label=pl.Series(attribute.labels).gather(rows["value"].cast(pl.UInt32))
+        )
+    made = from_frame(attribute.name, rows, attribute.genome or (regions.genome if regions else None))
+    how = f"bins of {bin_size:,} bases" if bin_size else f"the regions of {regions and regions.name}"
+    nature = attribute.nature if attribute.nature != "peaks" else "other"
+    return replace(made, header_sizes=attribute.header_sizes, nature=nature, notes=(f"{attribute.name} over {how}.",))

@@ -1,0 +1,34 @@
+"""Read the start of a file as the whole will be read, before it is uploaded."""
+
+import io
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from isal import igzip
+
+from attributes.attribute import Attribute
+from attributes.formats import bam, bbi, dna
+from attributes.formats.text import DAMAGED
+from attributes.genome import Genome
+from attributes.options import ReadOptions
+from attributes.read import WORKBOOKS, read
+
+HEAD_BYTES = 2**18
+BINARY = (bbi.BIGWIG, bbi.BIGBED, dna.TWO_BIT, *WORKBOOKS)
+
+
+def preview(head: bytes, whole: bool, source: str, options: ReadOptions, genome: Genome | None) -> list[Attribute]:
+    """`whole` says that `head` is the entire file. Nothing comes back for a format that cannot be read in part."""
+    if head.startswith(b"\x1f\x8b"):
+        stream, head, ended = igzip.open(io.BytesIO(head)), b"", False
+        with suppress(*DAMAGED):  # It is cut off on purpose.
+            while len(head) < HEAD_BYTES and not (ended := not (part := stream.read(4096))):
+                head += part
+        whole = whole and ended
+    if head.startswith(bam.MAGIC) or (not whole and (head.startswith(BINARY) or not head)):
+        return []
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(head if whole else head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head)
+        file.flush()
+        return read(Path(file.name), options, genome, source)

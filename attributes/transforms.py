@@ -1,0 +1,79 @@
+"""Transforms that need a whole attribute, and not just its value at one base."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from attributes.attribute import Attribute
+from attributes.build import from_frame
+from attributes.errors import InputError
+from attributes.track import Floats, Ints, Track
+
+WIDE_GAP = 20
+"""Times the median distance from one row's start to the next."""
+
+
+def averaged(attribute: Attribute, count: int) -> Attribute:
+    """Each `count` consecutive rows as one that spans them. A group ends early at an unusually wide gap."""
+    if attribute.kind != "signal":
+        raise InputError(f"{attribute.name} is not a signal, so its rows cannot be averaged.")
+    attribute.require_decided()
+    start, end, length = pl.col("start"), pl.col("end"), pl.col("end") - pl.col("start")
+    rows = attribute.frame().with_columns(same=pl.col("chrom").eq_missing(pl.col("chrom").shift()))
+    # With zero gaps a missing row must stay a row, or its bases would turn into zeros.
+    alone = pl.col("value").is_nan()
+    rows = (
+        rows
+        if attribute.gaps == "zero"
+        else rows.filter(~alone).with_columns(same=pl.col("chrom").eq_missing(pl.col("chrom").shift()))
+    )
+    widest = WIDE_GAP * (rows.select(start.diff().filter("same").quantile(0.5, "lower")).item() or 1)
+    breaks = ~pl.col("same") | (start - end.shift() > widest) | alone | alone.shift()
+    bases = end.last() - start.first() if attribute.gaps == "zero" else length.sum()
+    groups = (
+        rows.with_columns(run=breaks.fill_null(True).cum_sum())
+        .with_columns(group=pl.int_range(pl.len()).over("run") // count)
+        .group_by("run", "group", maintain_order=True)
+        .agg(pl.col("chrom").first(), start.first(), end.last(), value=(pl.col("value") * length).sum() / bases)
+    )
+    made = from_frame(attribute.name, groups.drop("run", "group"), attribute.genome)
+    note = f"Each {count:,} consecutive rows are averaged, but not across a gap of more than {widest:,.0f} bases."
+    return replace(
+        attribute,
+        track=made.track,
+        spans=made.spans,
+        table=None,
+        columns=(),
+        source_rows=0,
+        notes=(*attribute.notes, note),
+    )
+
+
+def z_scores(values: Floats, weights: Ints) -> Floats:
+    """Standard scores over the bases with data."""
+    known = ~np.isnan(values)
+    if not known.any() or np.ptp(values[known]) == 0:
+        return np.full(len(values), np.nan)
+    centred = values - np.average(values[known], weights=weights[known])
+    return centred / np.sqrt(np.average(centred[known] ** 2, weights=weights[known]))
+
+
+def ranks(values: Floats, weights: Ints) -> Floats:
+    """The share of the bases with data that have a lower value, plus half of those with the same."""
+    known = ~np.isnan(values)
+    _, level = np.unique(values[known], return_inverse=True)
+    bases = np.bincount(level, weights[known])
+    out = np.full(len(values), np.nan)
+    out[known] = ((np.cumsum(bases) - bases / 2) / bases.sum())[level]
+    return out
+
+
+def distances(regions: Track, starts: Ints, ends: Ints, extent: Track) -> Floats:
+    """The bases between each stretch and the nearest region in its row of `extent`: 0 if they touch, NaN if none."""
+    own = np.searchsorted(extent.starts, starts, "right") - 1
+    following = np.searchsorted(regions.ends, starts, "right")
+    before, after = np.append(-1, regions.ends)[following], np.append(regions.starts, np.iinfo(np.int64).max)[following]
+    behind = np.where(before > extent.starts[own], starts - before, np.nan)
+    ahead = np.where(after < extent.ends[own], np.maximum(after - ends, 0), np.nan)
+    return np.fmin(behind, ahead)

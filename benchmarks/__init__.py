@@ -1,0 +1,1 @@
+"""Us and our peers, in turn, on the same seeded inputs."""

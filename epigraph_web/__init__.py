@@ -1,0 +1,1 @@
+"""The site, its HTTP API and the `epigraph` command."""

@@ -1,0 +1,307 @@
+"""The HTTP API. Each route does what the page of the same purpose does, through the same function."""
+
+from typing import Any, Literal
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from ninja import File, NinjaAPI, UploadedFile
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.security import HttpBearer
+from pydantic import BaseModel
+
+from analysis.export import exported_report
+from analysis.kinds import Kind, all_kinds
+from analysis.sources import Pinned
+from attributes.export import bedgraph_parts
+from attributes.options import Strict, explain, validated
+from attributes.store import file_name
+from epigraph_web import views
+from epigraph_web.accounts.models import Token, user_of
+from epigraph_web.jobs import results
+from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.pins import Pins, submit_analysis
+from epigraph_web.library import actions, removal
+from epigraph_web.library.models import Attribute
+from epigraph_web.library.params import Changes, Export, Formula, Reading
+from epigraph_web.middleware import explained, refusal
+
+Status = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+class Bearer(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        if user := Token.holder(token):
+            request.user = user
+        return user
+
+
+api = NinjaAPI(title="EpiGRAPH regression", version="1", auth=Bearer(), docs_url=None)
+
+
+def on_error(request: HttpRequest, error: Any) -> HttpResponse:
+    if isinstance(error, Http404):
+        return views.not_found(request)
+    if isinstance(error, AuthenticationError):
+        return refusal(
+            request, "Send a valid token as `Authorization: Bearer TOKEN`. Your account page makes one.", 401
+        )
+    if isinstance(error, ValidationError):
+        problems = [
+            problem | {"loc": problem["loc"][2:] or problem["loc"][1:] * (problem["type"] != "value_error")}
+            for problem in error.errors
+        ]
+        return refusal(request, explain(problems, []), 400)
+    if isinstance(error, HttpError):
+        return refusal(request, str(error), error.status_code)
+    if answer := explained(request, error):
+        return answer
+    raise error
+
+
+for failure in (Exception, Http404, AuthenticationError, HttpError, ValidationError):
+    api.add_exception_handler(failure, on_error)
+
+
+class JobState(BaseModel):
+    id: UUID
+    kind: str
+    title: str
+    status: Status
+    progress: float
+    stage: str
+    error: str | None
+    summary: dict[str, Any] | None
+    url: str
+
+
+class AttributeState(BaseModel):
+    """Once it is done, also what `epigraph inspect` prints."""
+
+    model_config = {"extra": "allow"}
+    id: UUID
+    name: str
+    status: Status
+    error: str | None
+    url: str
+
+
+class Sharing(Strict):
+    values: bool = False
+
+
+def job_state(request: HttpRequest, job: Job) -> dict[str, Any]:
+    own = {name: getattr(job, name) for name in ("id", "kind", "title", "status", "progress", "stage", "summary")}
+    return own | {"error": job.error or None, "url": results.absolute(request, job.get_absolute_url())}
+
+
+def attribute_state(request: HttpRequest, attribute: Attribute, *, whole: bool = True) -> dict[str, Any]:
+    mine = attribute.owner_id == request.user.pk
+    state = {
+        "id": attribute.id,
+        "name": attribute.name,
+        "status": attribute.status if mine else "done",
+        "error": (mine and attribute.job and attribute.job.error) or None,
+        "url": results.absolute(request, attribute.get_absolute_url()),
+        "kind": attribute.version and attribute.version.kind,
+        "offered": attribute.offered,
+        "simulated": attribute.simulated,
+    }
+    if not whole:
+        return state
+    siblings = attribute.job.made.order_by("created").values_list("id", flat=True) if mine and attribute.job else []
+    return state | attribute.facts | {"made_from": attribute.made_from or None, "ids": list(siblings) or [attribute.id]}
+
+
+def visible_attribute(request: HttpRequest, id: UUID) -> Attribute:
+    return get_object_or_404(Attribute.objects.visible_to(user_of(request)), pk=id)
+
+
+def visible_job(request: HttpRequest, id: UUID) -> Job:
+    return get_object_or_404(Job.objects.visible_to(user_of(request)), pk=id)
+
+
+def upload_schema() -> dict[str, Any]:
+    return {
+        "requestBody": {
+            "content": {"multipart/form-data": {"schema": {"properties": Reading.model_json_schema()["properties"]}}}
+        }
+    }
+
+
+@api.post("/attributes", response=AttributeState, openapi_extra=upload_schema())
+def upload_attribute(request: HttpRequest, file: File[UploadedFile]) -> Any:
+    """Upload a file with its `genome` and read options. Once it is done, `ids` lists all its attributes."""
+    reading = validated(Reading, {name: value for name, value in request.POST.items() if value != ""})
+    return attribute_state(request, actions.add_track(user_of(request), file, reading))
+
+
+@api.get("/attributes", response=list[AttributeState])
+def list_attributes(request: HttpRequest, search: str = "") -> Any:
+    """List your attributes, and those that others offer."""
+    found = Attribute.objects.visible_to(user_of(request)).filter(name__icontains=search)
+    return [attribute_state(request, attribute, whole=False) for attribute in found]
+
+
+@api.post("/attributes/compute", response=AttributeState)
+def compute_attribute(request: HttpRequest, params: Formula) -> Any:
+    """Derive an attribute by a formula over the names of `tracks`."""
+    return attribute_state(request, actions.derive(user_of(request), params))
+
+
+@api.get("/attributes/{uuid:id}", response=AttributeState)
+def get_attribute(request: HttpRequest, id: UUID) -> Any:
+    """Get an attribute's status, and how it was read."""
+    return attribute_state(request, visible_attribute(request, id))
+
+
+@api.patch("/attributes/{uuid:id}", response=AttributeState)
+def change_attribute(request: HttpRequest, id: UUID, params: Changes) -> Any:
+    """Rename an attribute, offer it to other users, or change its gaps, measure or sample."""
+    return attribute_state(request, actions.change(get_object_or_404(Attribute, owner=request.user, pk=id), params))
+
+
+@api.delete("/attributes/{uuid:id}")
+def delete_attribute(request: HttpRequest, id: UUID) -> Any:
+    """Delete an attribute. Results that used it stay whole; `held_by` lists yours."""
+    attribute = get_object_or_404(Attribute, owner=request.user, pk=id)
+    holders = (
+        list(attribute.version.job_set.filter(owner=attribute.owner).values_list("id", flat=True))
+        if attribute.version
+        else []
+    )
+    removal.delete_attribute(attribute)
+    return {"held_by": holders}
+
+
+@api.post("/attributes/{uuid:id}/read", response=AttributeState)
+def read_attribute_again(request: HttpRequest, id: UUID, params: Reading) -> Any:
+    """Read the uploaded file again. These options and this genome replace the earlier ones."""
+    attribute = get_object_or_404(Attribute, owner=request.user, pk=id)
+    actions.read_again(attribute, params)
+    return attribute_state(request, attribute)
+
+
+@api.get("/attributes/{uuid:id}/values.bedGraph")
+def attribute_values(request: HttpRequest, id: UUID) -> HttpResponseBase:
+    """Download the stored values."""
+    attribute, pins = visible_attribute(request, id), Pins(user_of(request))
+    pins.attribute(str(id), "id")
+    opened = Pinned(settings.DATA, pins.inputs).attribute(str(id))
+    return results.attachment(f"{file_name(attribute.name)}.bedGraph", bedgraph_parts(opened))
+
+
+@api.post("/attributes/{uuid:id}/extract", response=JobState)
+def extract_attribute(request: HttpRequest, id: UUID, params: Export) -> Any:
+    """Start writing a bedGraph or bigWig of the values, or of their means. The job's summary names the `file`."""
+    return job_state(request, actions.export(user_of(request), visible_attribute(request, id), params))
+
+
+@api.post("/genomes")
+def upload_genome(request: HttpRequest, file: File[UploadedFile]) -> Any:
+    """Upload a chromosome-sizes file. Its `id` serves as `genome`."""
+    return {"id": actions.add_file(user_of(request), file, "genome").id}
+
+
+@api.post("/models")
+def upload_model(request: HttpRequest, file: File[UploadedFile]) -> Any:
+    """Upload a trained model. Its `id` serves as `trained`."""
+    return {"id": actions.add_file(user_of(request), file, "model").id}
+
+
+def add_analysis(kind: Kind) -> None:
+    def start(request: HttpRequest, params: Any, title: str = "") -> Any:
+        return job_state(request, submit_analysis(user_of(request), kind, params, title))
+
+    # OpenAPI names a schema after its class, and every kind calls its own Params.
+    start.__annotations__["params"] = type(f"{kind.name.title()}Params", (kind.params,), {})
+    route = api.post(
+        f"/analyses/{kind.name}",
+        response=JobState,
+        operation_id=kind.name,
+        url_name=kind.name,
+        summary=kind.title,
+        description=kind.description,
+    )
+    route(start)
+
+
+for each in all_kinds().values():
+    add_analysis(each)
+
+
+@api.get("/jobs", response=list[JobState])
+def list_jobs(request: HttpRequest) -> Any:
+    """List your analyses, newest first."""
+    return [
+        job_state(request, job)
+        for job in Job.objects.filter(owner=user_of(request), kind__in=all_kinds()).defer("inputs", "params")
+    ]
+
+
+@api.get("/jobs/{uuid:id}", response=JobState)
+def get_job(request: HttpRequest, id: UUID) -> Any:
+    """Get a job's status, and its summary once it is done."""
+    return job_state(request, visible_job(request, id))
+
+
+@api.delete("/jobs/{uuid:id}")
+def delete_job(request: HttpRequest, id: UUID) -> Any:
+    """Delete a job and its result."""
+    removal.delete_job(get_object_or_404(Job, owner=request.user, pk=id))
+    return {}
+
+
+@api.post("/jobs/{uuid:id}/cancel", response=JobState)
+def cancel_job(request: HttpRequest, id: UUID) -> Any:
+    """Stop a job. One that has finished stays as it is."""
+    Job.objects.filter(owner=user_of(request), pk=id).cancel()
+    return job_state(request, get_object_or_404(Job, owner=request.user, pk=id))
+
+
+@api.get("/jobs/{uuid:id}/report.json")
+def job_report(request: HttpRequest, id: UUID) -> Any:
+    """Get the summary, parameters, provenance and notes, and the names of the tables and files."""
+    result = visible_job(request, id).result()
+    return exported_report(result) | {"tracks": list(result.report["tracks"])}
+
+
+@api.get("/jobs/{uuid:id}/tables/{name}.tsv")
+def job_table(request: HttpRequest, id: UUID, name: str) -> HttpResponseBase:
+    """Download a table."""
+    return results.table_of(visible_job(request, id).result(), name)
+
+
+@api.get("/jobs/{uuid:id}/files/{name}")
+def job_file(request: HttpRequest, id: UUID, name: str) -> HttpResponseBase:
+    """Download a BED file, a bigWig or a model."""
+    return results.file_of(results.Reader(visible_job(request, id)), name)
+
+
+@api.get("/jobs/{uuid:id}/result.zip")
+def job_archive(request: HttpRequest, id: UUID) -> HttpResponseBase:
+    """Download everything, with the offline report."""
+    return results.archive_of(results.Reader(visible_job(request, id)))
+
+
+@api.post("/jobs/{uuid:id}/tracks/{name}/save", response=AttributeState)
+def save_job_track(request: HttpRequest, id: UUID, name: str) -> Any:
+    """Add one of the result's tracks to your library."""
+    return attribute_state(request, actions.save_track(user_of(request), visible_job(request, id), name))
+
+
+@api.post("/jobs/{uuid:id}/share")
+def share_job(request: HttpRequest, id: UUID, params: Sharing = Sharing()) -> Any:  # noqa: B008
+    """Make a read-only `url` that needs no account. It reveals the inputs' values only with `{"values": true}`."""
+    job = get_object_or_404(Job, owner=request.user, pk=id)
+    job.share(values=params.values)
+    return {"url": results.share_url(request, job), "values": job.share_values}
+
+
+@api.delete("/jobs/{uuid:id}/share")
+def revoke_share(request: HttpRequest, id: UUID) -> Any:
+    """Revoke the link."""
+    get_object_or_404(Job, owner=request.user, pk=id).revoke()
+    return {}

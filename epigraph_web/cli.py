@@ -1,0 +1,44 @@
+"""The `epigraph` command."""
+
+import os
+import sys
+from argparse import ArgumentParser
+from typing import NoReturn
+
+from analysis.commands import analyses, attributes
+from attributes.errors import InputError
+from epigraph_web import commands
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"epigraph: {message}. See `{self.prog} --help`.\n")
+
+
+def make_parser() -> tuple[Parser, dict[str, Parser]]:
+    parser = Parser(prog="epigraph", description="Correlate, predict and segment genome tracks.")
+    group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add(name: str, description: str) -> ArgumentParser:
+        return group.add_parser(name, help=description, description=description, allow_abbrev=False)
+
+    attributes.add_commands(add)
+    analyses.add_commands(add)
+    commands.add_commands(add, group.choices["import"])
+    return parser, group.choices
+
+
+def main(words: list[str] | None = None) -> int:
+    arguments = make_parser()[0].parse_args(words)
+    try:
+        arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python must not flush into the pipe again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        print(f"epigraph: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,107 @@
+"""Forms made from pydantic models. The form only draws and collects; the model does the checking."""
+
+import re
+from typing import Any, Generic
+
+from django import forms
+from django.contrib.auth.models import User
+
+from analysis.params import FITTING_KINDS, Option, options_of
+from attributes.errors import InputError
+from attributes.genome import BUILT_IN
+from attributes.options import Model, validated
+from epigraph_web.jobs.models import Job
+from epigraph_web.library.models import Attribute, Upload
+
+NONE = ("", "—")
+
+
+class ModelForm(forms.Form, Generic[Model]):
+    def __init__(self, model: type[Model], user: User, *arguments: Any, kind: str = "", **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.model, self.user, self.kind = model, user, kind
+        self.options = list(options_of(model))
+        needed = any(option.input and option.input.role in FITTING_KINDS for option in self.options)
+        self.attributes = (
+            list(Attribute.objects.visible_to(user).ready().order_by("simulated", "name")) if needed else []
+        )
+        self.lacking: list[str] = []
+        """Required fields for which the library has nothing that fits."""
+        for option in self.options:
+            self.fields[option.name] = field = self.field_for(option)
+            field.label, field.help_text, field.initial = option.label, option.help, option.default
+            field.required = option.required
+            value = self.initial.get(option.name, option.default)
+            if option.many and not isinstance(field, forms.MultipleChoiceField):
+                self.initial[option.name] = " ".join(map(str, value or ()))
+
+    def field_for(self, option: Option) -> forms.Field:
+        choices = self.inputs_for(option) if option.input else [(choice, choice) for choice in option.choices]
+        if option.input or choices:
+            if option.many:
+                return forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple)
+            return forms.ChoiceField(choices=[NONE] * (option.default is None) + choices)
+        return forms.BooleanField() if option.type is bool else forms.CharField()
+
+    def inputs_for(self, option: Option) -> list[tuple[str, str]]:
+        assert option.input
+        uploads = Upload.objects.filter(owner=self.user)
+        if option.input.role == "genome":
+            own = [(str(upload.id), upload.name) for upload in uploads.filter(purpose="genome")]
+            choices = [(name, name) for name in BUILT_IN] + own
+        elif option.input.role == "trained":
+            jobs = Job.objects.visible_to(self.user).filter(kind=self.kind, status="done")
+            choices = [(str(job.id), f"{job.title} ({job.created:%Y-%m-%d %H:%M})") for job in jobs[:200]]
+            choices += [(str(upload.id), upload.name) for upload in uploads.filter(purpose="model")]
+        else:
+            fitting = [attribute for attribute in self.attributes if attribute.fits(option.input.role)]
+            choices = [(word, word) for word in option.input.keywords]
+            choices += [(str(attribute.id), attribute.label) for attribute in fitting]
+            # An earlier job may have named an attribute with read options, as ID::key=value.
+            labels = dict(choices)
+            given = self.data.getlist(option.name) if hasattr(self.data, "getlist") else []
+            earlier = self.initial.get(option.name) or []
+            for reference in [*given, *(earlier if option.many else [earlier] if earlier else [])]:
+                name, marked, rest = reference.partition("::")
+                if marked and name in labels:
+                    choices.append((reference, f"{labels[name]} with {rest}"))
+        if option.required and not choices:
+            self.lacking.append(option.label.lower())
+        return choices
+
+    def group(self, basic: bool) -> list[forms.BoundField]:
+        return [self[option.name] for option in self.options if option.basic == basic]
+
+    @property
+    def basic(self) -> list[forms.BoundField]:
+        return self.group(True)
+
+    @property
+    def advanced(self) -> list[forms.BoundField]:
+        return self.group(False)
+
+    @property
+    def advanced_in_use(self) -> bool:
+        usual = ("", None, False)
+        return any(
+            field.errors or field.value() not in (*usual, field.field.initial, str(field.field.initial))
+            for field in self.advanced
+            if not isinstance(field.value(), list)
+        )
+
+    def result(self, **more: Any) -> Model:
+        """The model, or an InputError that says what is wrong."""
+        if not self.is_valid():
+            raise InputError(" ".join(f"{self[name].label}: {errors[0]}" for name, errors in self.errors.items()))
+        values = {}
+        for option in self.options:
+            value = self.cleaned_data[option.name]
+            if option.many and isinstance(value, str):
+                value = list(filter(None, re.split(r"[,;]?\s+(?![kKmM]?b)|;|,(?!\d{3}\b)", value)))
+            elif option.many and option.input:
+                # Checkboxes come back in the list's order; running again must keep the earlier one.
+                earlier = self.initial.get(option.name) or []
+                value = [item for item in earlier if item in value] + [item for item in value if item not in earlier]
+            if value not in ("", []):
+                values[option.name] = option.type(value) if option.choices and not option.many else value
+        return validated(self.model, values | more)

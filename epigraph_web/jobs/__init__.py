@@ -1,0 +1,1 @@
+"""Work for the workers, and its results."""

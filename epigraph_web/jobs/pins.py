@@ -1,0 +1,130 @@
+"""Turning the ids that a visitor sends into checked, pinned inputs of a new job."""
+
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from analysis.kinds import Kind
+from analysis.params import AnalysisParams, references
+from attributes.errors import InputError, listed, shown
+from attributes.genome import BUILT_IN, built_in
+from attributes.options import changed, split_reference
+from attributes.read import stem_of
+from epigraph_web.jobs import broker, quota
+from epigraph_web.jobs.models import Job
+from epigraph_web.library.models import LIGHT_OPTIONS, Attribute, Upload, Version
+
+
+def as_id(text: str) -> UUID:
+    """What is not an id becomes one that nothing has."""
+    try:
+        return UUID(text)
+    except ValueError:
+        return UUID(int=0)
+
+
+class Pins:
+    """Collects a job's inputs. Use it inside a transaction."""
+
+    def __init__(self, user: User) -> None:
+        self.user = user
+        self.inputs: dict[str, dict[str, Any]] = {}
+        self.versions: list[Version] = []
+
+    def attribute(self, reference: str, field: str) -> Attribute:
+        """`ID`, or `ID::key=value` with options that need no new reading."""
+        key, options = split_reference(reference)
+        attribute = Attribute.objects.visible_to(self.user).filter(pk=as_id(key)).first()
+        if not attribute:
+            raise InputError(f"{field}: your library has no attribute with the id {shown(key)}.")
+        if not attribute.version or (attribute.waiting and attribute.owner_id == self.user.id):
+            raise InputError(f"{field}: {attribute.name} is not ready; its import is {attribute.status}.")
+        if fixed := sorted(options.model_fields_set - {"name", "average", *LIGHT_OPTIONS}):
+            raise InputError(f"{field}: {listed(fixed)} can change only by reading {attribute.name} again.")
+        light = attribute.overrides | {"name": attribute.name[:200]} | changed(options)
+        self.inputs[reference] = {
+            "path": attribute.version.place,
+            "options": light,
+            "spelled": spelled(attribute, attribute.version.options | light),
+            "simulated": attribute.simulated,
+            "borrowed": attribute.owner_id != self.user.id and not attribute.simulated,
+        }
+        self.versions.append(attribute.version)
+        return attribute
+
+    def upload(self, upload: Upload) -> str:
+        self.inputs[str(upload.id)] = {"path": upload.place, "spelled": upload.name}
+        return str(upload.id)
+
+    def genome(self, reference: str) -> str:
+        if genome := built_in(reference):
+            return genome.name
+        if upload := Upload.objects.filter(owner=self.user, purpose="genome", pk=as_id(reference)).first():
+            return self.upload(upload)
+        raise InputError(
+            f"genome: {shown(reference)} is neither the id of your sizes file nor one of {', '.join(BUILT_IN)}."
+        )
+
+    def trained(self, reference: str, kind: Kind) -> str:
+        if upload := Upload.objects.filter(owner=self.user, purpose="model", pk=as_id(reference)).first():
+            return self.upload(upload)
+        job = Job.objects.visible_to(self.user).filter(pk=as_id(reference), kind=kind.name, status="done").first()
+        if not job:
+            raise InputError(
+                f"trained: {shown(reference)} is the id of neither a finished {kind.name} job nor an uploaded model."
+            )
+        self.inputs[reference] = {"path": f"{job.place}/files/{kind.model_file}", "spelled": kind.model_file}
+        return reference
+
+    def submit(self, kind: str, title: str, params: dict[str, Any], *, demo: bool = False) -> Job:
+        quota.require_room(self.user)
+        if Job.objects.filter(owner=self.user).unfinished().count() >= settings.QUEUED_JOBS:
+            raise InputError(
+                f"You have {settings.QUEUED_JOBS:,} unfinished jobs, the most there can be. Wait for some."
+            )
+        wanted = {version.pk for version in self.versions}
+        # The lock keeps a deletion from freeing these arrays before the job refers to them.
+        if len(Version.objects.select_for_update(no_key=True).filter(pk__in=wanted).order_by("pk").values("pk")) < len(
+            wanted
+        ):
+            raise InputError("One of the inputs has just been deleted.")
+        job = Job.objects.create(
+            owner=self.user, kind=kind, title=title[:255], params=params, inputs=self.inputs, demo=demo
+        )
+        job.pins.set(self.versions)
+        transaction.on_commit(partial(broker.announce, job.id))
+        return job
+
+
+def spelled(attribute: Attribute, options: dict[str, Any]) -> str:
+    """How the command line would name the same reading of the same file."""
+    name = attribute.upload.name if attribute.upload else f"{attribute.name}.bedGraph"
+    if not attribute.upload and attribute.version:
+        options = {"gaps": attribute.version.facts["gaps"]} | options
+    pairs = [f"{key}={value}" for key, value in options.items() if (key, value) != ("name", stem_of(name))]
+    return f"{name}::{','.join(pairs)}" if pairs else name
+
+
+@transaction.atomic
+def submit_analysis(user: User, kind: Kind, params: AnalysisParams, title: str = "", *, demo: bool = False) -> Job:
+    pins = Pins(user)
+    used = [
+        (mark, pins.attribute(reference, option.name))
+        for option, mark, named in references(params)
+        for reference in named
+    ]
+    values = changed(params)
+    # The inputs' genome holds in any case. Naming it makes the command that reproduces the result complete.
+    inherited = next((attribute.genome for _, attribute in used if attribute.genome), None)
+    if params.genome:
+        values["genome"] = pins.genome(params.genome)
+    elif inherited and (built_in(inherited) or Upload.objects.filter(owner=user, pk=as_id(inherited)).exists()):
+        pins.inputs["genome"] = {"inherited": pins.genome(inherited)}
+    if trained := values.get("trained"):
+        values["trained"] = pins.trained(trained, kind)
+    names = list(dict.fromkeys(attribute.name for mark, attribute in used if mark.extends))
+    return pins.submit(kind.name, title or f"{kind.title}: {listed(names, 2)}", values, demo=demo)

@@ -1,0 +1,148 @@
+"""A result's pages and downloads, for its owner or for whoever holds its link."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
+from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.middleware.csrf import get_token
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from analysis import export
+from analysis.pages.render import download, page_html, page_of
+from analysis.pages.report import offline_report
+from analysis.result import Stored
+from analysis.tables import tsv_parts
+from attributes.store import file_name
+from epigraph_web.accounts.models import user_of
+from epigraph_web.jobs.models import Job
+
+TYPES = {
+    "tsv": "text/tab-separated-values; charset=utf-8",
+    "zip": "application/zip",
+    "html": "text/html; charset=utf-8",
+}
+
+
+@dataclass
+class Reader:
+    job: Job
+    by_link: bool = False
+
+    @property
+    def result(self) -> Stored:
+        return self.job.result(reveal=self.job.share_values or not self.by_link)
+
+    @property
+    def base(self) -> str:
+        return reverse("shared", args=[self.job.share_token]) if self.by_link else self.job.get_absolute_url()
+
+
+def for_readers(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    """Find the job by its id for a signed-in user, or by its share token for anyone."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, job_id: UUID | None = None, token: str = "", **rest: Any) -> HttpResponseBase:
+        if token:
+            return view(request, Reader(get_object_or_404(Job, share_token=token, owner__is_active=True), True), **rest)
+        if not request.user.is_authenticated:
+            return redirect_to_login(request.get_full_path())
+        return view(request, Reader(get_object_or_404(Job.objects.visible_to(user_of(request)), pk=job_id)), **rest)
+
+    return login_not_required(require_safe(checked))
+
+
+def attachment(name: str, parts: Iterable[bytes]) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return StreamingHttpResponse(
+        parts, TYPES.get(name.rpartition(".")[2], "text/plain; charset=utf-8"), headers=headers
+    )
+
+
+def share_url(request: HttpRequest, job: Job) -> str:
+    return absolute(request, Reader(job, True).base)
+
+
+def absolute(request: HttpRequest, path: str) -> str:
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+@for_readers
+def page(request: HttpRequest, reader: Reader) -> HttpResponseBase:
+    job = reader.job
+    context: dict[str, Any] = {
+        "job": job,
+        "reader": reader,
+        "mine": not reader.by_link and job.owner_id == request.user.pk,
+    }
+    if job.kind != "export" and not job.is_analysis:
+        return redirect(job.made.first() or "library")
+    if job.status != "done" or not job.is_analysis:
+        return render(request, "jobs/state.html", context)
+    result, query = reader.result, request.GET.dict()
+    drawn = page_of(result, query)
+    if "download" in query:
+        return attachment(*download(drawn, query))
+    owner = (
+        {}
+        if reader.by_link
+        else {"follow_up_url": reverse("follow-up", args=[job.id]), "csrf_token": get_token(request)}
+    )
+    context |= {
+        "title": drawn.title,
+        "body": page_html(result, drawn, query, owner=owner),
+        "tables": result.offered("tables"),
+        "files": result.offered("files"),
+        "tracks": result.report["tracks"],
+        "share_url": share_url(request, job) if context["mine"] and job.share_token else None,
+    }
+    return render(request, "jobs/result.html", context)
+
+
+def table_of(result: Stored, name: str) -> HttpResponseBase:
+    if name not in result.offered("tables"):
+        raise Http404
+    return attachment(f"{name}.tsv", tsv_parts(result.table(name)))
+
+
+def file_of(reader: Reader, name: str) -> HttpResponseBase:
+    job = reader.job
+    if job.kind == "export" and job.status == "done" and name == (job.summary or {})["file"]:
+        path = settings.DATA / job.place / name
+    elif job.is_analysis and name in reader.result.offered("files"):
+        path = reader.result.file(name)
+    else:
+        raise Http404
+    return FileResponse(path.open("rb"), as_attachment=True, filename=name)
+
+
+def archive_of(reader: Reader) -> HttpResponseBase:
+    return attachment(f"{file_name(reader.job.title)}.zip", export.zip_parts(reader.result))
+
+
+@for_readers
+def table(request: HttpRequest, reader: Reader, name: str) -> HttpResponseBase:
+    return table_of(reader.result, name)
+
+
+@for_readers
+def file(request: HttpRequest, reader: Reader, name: str) -> HttpResponseBase:
+    return file_of(reader, name)
+
+
+@for_readers
+def report(request: HttpRequest, reader: Reader) -> HttpResponseBase:
+    return attachment("report.html", [offline_report(reader.result).encode()])
+
+
+@for_readers
+def archive(request: HttpRequest, reader: Reader) -> HttpResponseBase:
+    return archive_of(reader)

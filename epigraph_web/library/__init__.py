@@ -1,0 +1,1 @@
+"""The register of uploads and attributes."""

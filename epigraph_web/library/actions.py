@@ -1,0 +1,131 @@
+"""What the pages and the API do to the library."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import uuid4
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.files.move import file_move_safe
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
+from analysis.sources import Pinned
+from attributes import formula
+from attributes.errors import InputError, listed
+from attributes.genome import read_sizes
+from attributes.options import ReadOptions, changed, validated
+from attributes.read import stem_of
+from epigraph_web.jobs import quota
+from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.pins import Pins
+from epigraph_web.library.models import LIGHT_OPTIONS, Attribute, Upload
+from epigraph_web.library.params import Changes, Export, Formula, Reading
+
+SMALL_FILE_BYTES = 2**26
+
+
+@contextmanager
+def storing(user: User, file: UploadedFile, purpose: str = "track") -> Iterator[Upload]:
+    """A transaction in which a received file becomes an upload. If it fails, nothing of the file stays."""
+    limit = settings.UPLOAD_BYTES if purpose == "track" else SMALL_FILE_BYTES
+    upload = Upload(owner=user, name=file.name or "unnamed", purpose=purpose, size=file.size or 0)
+    if upload.size > limit:
+        raise InputError(
+            f"{upload.name} is larger than this server takes ({limit / 2**30:.3g} GB). Compress, bin or split it."
+        )
+    file.flush()
+    os.fsync(file.fileno())
+    with transaction.atomic():
+        quota.require_room(user, upload.size)
+        assert file.file
+        file_move_safe(file.file.name, str(upload.path))
+        try:
+            upload.save()
+            yield upload
+        except BaseException:
+            upload.path.unlink()
+            raise
+
+
+def add_file(user: User, file: UploadedFile, purpose: str) -> Upload:
+    """Keep a sizes file or a trained model."""
+    with storing(user, file, purpose) as upload:
+        if purpose == "genome":
+            read_sizes(upload.path, upload.name)
+    return upload
+
+
+def add_track(user: User, file: UploadedFile, reading: Reading) -> Attribute:
+    with storing(user, file) as upload:
+        attribute = Attribute(owner=user, name=reading.name or stem_of(upload.name), upload=upload)
+        read_again(attribute, reading)
+    return attribute
+
+
+@transaction.atomic
+def read_again(attribute: Attribute, reading: Reading) -> None:
+    """The present version stays in use until the new one is whole."""
+    if not attribute.upload:
+        raise InputError(f"{attribute.name} was not made from an upload, so there is no file to read again.")
+    pins = Pins(attribute.owner)
+    attribute.genome = pins.genome(reading.genome) if reading.genome else ""
+    attribute.options = {name: value for name, value in changed(reading).items() if name != "genome"}
+    if attribute.job_id:
+        Job.objects.filter(pk=attribute.job_id).cancel()
+    params = {"upload": pins.upload(attribute.upload), "genome": attribute.genome, "options": attribute.options}
+    attribute.job = pins.submit("import", f"Import {attribute.upload.name}", params)
+    attribute.save(update_fields=None if attribute._state.adding else ["genome", "options", "job"])
+
+
+@transaction.atomic
+def derive(user: User, recipe: Formula) -> Attribute:
+    pins = Pins(user)
+    sources = [pins.attribute(reference, "tracks") for reference in dict.fromkeys(recipe.tracks)]
+    used = formula.parse(recipe.formula, [source.name for source in sources]).names
+    job = pins.submit("derive", f"Compute {recipe.name}", changed(recipe))
+    made_from = f"The formula {recipe.formula}, over {listed(used, 500)}."
+    simulated = any(source.simulated for source in sources)
+    return Attribute.objects.create(owner=user, name=recipe.name, job=job, made_from=made_from, simulated=simulated)
+
+
+@transaction.atomic
+def export(user: User, attribute: Attribute, wanted: Export) -> Job:
+    pins = Pins(user)
+    pins.attribute(str(attribute.id), "attribute")
+    if wanted.regions:
+        pins.attribute(wanted.regions, "regions")
+    return pins.submit("export", f"Export {attribute.name}", wanted.model_dump() | {"attribute": str(attribute.id)})
+
+
+@transaction.atomic
+def save_track(user: User, job: Job, name: str) -> Attribute:
+    tracks = job.result().report["tracks"]
+    if name not in tracks:
+        raise InputError(f"This result has no such track. It has: {listed(list(tracks), 20) or 'none'}.")
+    pins = Pins(user)
+    pins.inputs["track"] = {"path": f"{job.place}/tracks/{name}", "options": {}, "spelled": name}
+    saving = pins.submit("save", f"Save {tracks[name]}", {})
+    made_from = f"The track {name} of the result “{job.title}”, finished on {job.finished:%Y-%m-%d}."
+    return Attribute.objects.create(
+        owner=user, name=tracks[name][:200], job=saving, made_from=made_from, simulated=job.simulated
+    )
+
+
+def change(attribute: Attribute, changes: Changes, *, as_copy: bool = False) -> Attribute:
+    """Change what needs no new reading. A copy shares the arrays, so DNA is stored once for all its measures."""
+    given = changes.model_dump(exclude_unset=True)
+    overrides = attribute.overrides | {name: given[name] for name in LIGHT_OPTIONS if name in given}
+    attribute.overrides = changed(validated(ReadOptions, overrides))
+    if attribute.version:
+        pinned = {"path": attribute.version.place, "options": attribute.overrides}
+        Pinned(settings.DATA, {"": pinned}).attribute("")
+    elif as_copy:
+        raise InputError(f"{attribute.name} is not imported yet.")
+    attribute.name = changes.name or attribute.name
+    attribute.offered = attribute.offered if changes.offered is None else changes.offered
+    if as_copy:
+        attribute.id, attribute.job, attribute._state.adding = uuid4(), None, True
+    attribute.save(update_fields=None if as_copy else ["name", "offered", "overrides"])
+    return attribute

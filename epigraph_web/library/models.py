@@ -1,0 +1,114 @@
+"""An upload is a file as it came. A version is one reading of it, as arrays. An attribute is a name for a version."""
+
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import models
+from django.urls import reverse
+
+from analysis.params import FITTING_KINDS
+
+LIGHT_OPTIONS = ("gaps", "measure", "sample")
+"""Read options that apply to stored arrays, without reading the file again."""
+
+
+class Upload(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    owner = models.ForeignKey(User, models.CASCADE)
+    name = models.CharField(max_length=255)
+    purpose = models.CharField(max_length=10, default="track", help_text="track, genome or model")
+    size = models.BigIntegerField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["created"]
+
+    @property
+    def place(self) -> str:
+        return f"uploads/{self.id}"
+
+    @property
+    def path(self) -> Path:
+        return settings.DATA / self.place
+
+
+class Version(models.Model):
+    """Never changes. It lasts while an attribute or a job refers to it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    owner = models.ForeignKey(User, models.CASCADE, help_text="Whose quota it counts against.")
+    place = models.CharField(max_length=200, help_text="Its folder, below the data folder.")
+    size = models.BigIntegerField()
+    kind = models.CharField(max_length=10)
+    genome = models.CharField(max_length=255, blank=True)
+    undecided = models.BooleanField(default=False)
+    can_be_states = models.BooleanField(default=False)
+    rows = models.BigIntegerField()
+    facts = models.JSONField(help_text="What `epigraph inspect` prints.")
+    profile = models.JSONField(help_text="The data of the figures on its page.")
+    options = models.JSONField(default=dict, help_text="The read options that gave it.")
+
+
+class AttributeSet(models.QuerySet["Attribute"]):
+    def visible_to(self, user: User) -> Self:
+        visible = self.filter(models.Q(owner=user) | models.Q(offered=True, version__isnull=False))
+        return visible.select_related("version", "job").defer(
+            "version__facts", "version__profile", "job__inputs", "job__summary"
+        )
+
+    def ready(self) -> Self:
+        return self.filter(version__isnull=False)
+
+
+class Attribute(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    owner = models.ForeignKey(User, models.CASCADE)
+    name = models.CharField(max_length=255)
+    upload = models.ForeignKey(Upload, models.RESTRICT, null=True)
+    version = models.ForeignKey(Version, models.RESTRICT, null=True)
+    job = models.ForeignKey(
+        "jobs.Job", models.SET_NULL, null=True, related_name="made", help_text="Its latest reading."
+    )
+    options = models.JSONField(default=dict, help_text="The read options last asked for.")
+    genome = models.CharField(max_length=40, blank=True, help_text="An assembly's name, or an upload's id.")
+    overrides = models.JSONField(default=dict, help_text="Light options, applied whenever the version is opened.")
+    made_from = models.TextField(blank=True)
+    offered = models.BooleanField(default=False, help_text="To the server's other users.")
+    simulated = models.BooleanField(default=False)
+    created = models.DateTimeField(auto_now_add=True)
+
+    objects = AttributeSet.as_manager()
+
+    class Meta:
+        ordering = ["-created", "name"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("attribute", args=[self.id])
+
+    @property
+    def status(self) -> str:
+        return self.job.status if self.job else "done" if self.version_id else "cancelled"
+
+    @property
+    def waiting(self) -> bool:
+        return self.status in ("queued", "running")
+
+    @property
+    def label(self) -> str:
+        assert self.version
+        genome = "simulated" if self.simulated else self.version.genome
+        details = [self.version.kind, self.overrides.get("measure"), self.overrides.get("sample"), genome]
+        return f"{self.name} ({', '.join(filter(None, details))})"
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self.version.facts | self.overrides | {"name": self.name} if self.version else {"name": self.name}
+
+    def fits(self, role: str) -> bool:
+        assert self.version
+        if role == "states":
+            return self.version.can_be_states
+        return self.version.kind in FITTING_KINDS[role] and (role == "regions" or not self.version.undecided)

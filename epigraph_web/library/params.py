@@ -1,0 +1,48 @@
+"""The parameters of the library's own jobs."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from analysis.params import Bases, Basic, Input
+from attributes import limits
+from attributes.options import ReadOptions, Strict
+
+
+class Reading(ReadOptions):
+    genome: Annotated[str | None, Input("genome"), Basic] = Field(
+        None, description="Checks the rows against the assembly, and gives chromosomes their lengths and bands."
+    )
+
+
+class Formula(Strict):
+    name: str = Field(min_length=1, max_length=200, description="The new attribute's name.")
+    tracks: Annotated[list[str], Input("values")] = Field(
+        min_length=1, max_length=500, description="Those that the formula names."
+    )
+    formula: str = Field(max_length=limits.FORMULA_LENGTH, description="Such as log2(chip + 1) - log2(input + 1).")
+    bin_size: Annotated[Bases | None, Basic] = Field(
+        None, description="Evaluate on means in bins. DNA and distance() need it."
+    )
+
+
+class Export(Strict):
+    format: Annotated[Literal["bedgraph", "bigwig"], Basic] = Field("bedgraph", description="The file to write.")
+    bin_size: Annotated[Bases | None, Basic] = Field(None, description="One mean per bin that has data.")
+    regions: Annotated[str | None, Input("regions"), Basic] = Field(
+        None, description="One mean per region that has data."
+    )
+
+    @model_validator(mode="after")
+    def check_one_way(self) -> Self:
+        if self.bin_size and self.regions:
+            raise ValueError("Choose either bin_size or regions, not both")
+        return self
+
+
+class Changes(Strict):
+    name: str | None = Field(None, min_length=1, max_length=200)
+    offered: bool | None = Field(None, description="Whether the server's other users may see and use it.")
+    gaps: Literal["missing", "zero"] | None = None
+    measure: str | None = None
+    sample: str | None = Field(None, max_length=200)

@@ -1,0 +1,86 @@
+"""Deleting rows, and with them the files that nothing else refers to."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from epigraph_web.jobs.models import Job
+from epigraph_web.library.models import Attribute, Upload, Version
+
+
+def discard(path: Path) -> None:
+    """Once the transaction holds. The path moves to tmp first, where the sweep finishes what a crash leaves."""
+
+    def remove() -> None:
+        with suppress(FileNotFoundError):
+            moved = path
+            with suppress(OSError):  # A full disk may have no room even for a new name.
+                moved = path.rename(settings.DATA / "tmp" / f"discarded-{uuid4()}")
+            shutil.rmtree(moved) if moved.is_dir() else moved.unlink()
+
+    transaction.on_commit(remove)
+
+
+def release(versions: list[Version], uploads: list[Upload]) -> None:
+    """Free those of these that are no longer used. A version that only others hold passes to one of them."""
+    for version in (
+        Version.objects.select_for_update()
+        .filter(pk__in=[v.pk for v in versions])
+        .only("place", "owner")
+        .order_by("pk")
+    ):
+        if version.attribute_set.exists():
+            continue
+        holders = list(version.job_set.values_list("owner", flat=True))
+        if not holders:
+            discard(settings.DATA / version.place)
+            version.delete()
+        elif version.owner_id not in holders:
+            Version.objects.filter(pk=version.pk).update(owner=holders[0])
+    for upload in uploads:
+        if not upload.attribute_set.exists():
+            delete_upload(upload)
+
+
+def delete_upload(upload: Upload) -> None:
+    discard(upload.path)
+    upload.delete()
+
+
+@transaction.atomic
+def delete_attribute(attribute: Attribute) -> None:
+    """Results that used it keep its version, and stay whole."""
+    if not (fresh := Attribute.objects.select_for_update().filter(pk=attribute.pk).first()):
+        return
+    fresh.delete()
+    if fresh.job and not fresh.job.made.exists():
+        delete_job(fresh.job)
+    release([fresh.version] if fresh.version else [], [fresh.upload] if fresh.upload else [])
+
+
+@transaction.atomic
+def delete_job(job: Job) -> None:
+    """If it is running, its worker notices that the row is gone, and stops."""
+    if not (fresh := Job.objects.select_for_update().filter(pk=job.pk).first()):
+        return
+    versions = list(fresh.pins.only("pk"))
+    if fresh.place:
+        discard(settings.DATA / fresh.place)
+    fresh.delete()
+    release(versions, [])
+
+
+@transaction.atomic
+def delete_user(user: User) -> None:
+    for job in Job.objects.filter(owner=user):
+        delete_job(job)
+    for attribute in Attribute.objects.filter(owner=user):
+        delete_attribute(attribute)
+    for upload in Upload.objects.filter(owner=user):
+        delete_upload(upload)
+    user.delete()

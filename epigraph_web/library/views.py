@@ -1,0 +1,174 @@
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from analysis.pages.profile import profile_sections
+from analysis.pages.render import figures_html
+from analysis.sources import Pinned
+from attributes import formula
+from attributes.errors import InputError
+from attributes.export import first_rows
+from attributes.options import validated
+from attributes.preview import HEAD_BYTES
+from attributes.preview import preview as read_head
+from epigraph_web.accounts.models import quota_of, user_of
+from epigraph_web.forms import ModelForm
+from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.pins import Pins
+from epigraph_web.jobs.quota import used_by
+from epigraph_web.library import actions, removal
+from epigraph_web.library.models import Attribute, Upload
+from epigraph_web.library.params import Changes, Export, Formula, Reading
+
+
+def own(request: HttpRequest, attribute_id: UUID) -> Attribute:
+    return get_object_or_404(Attribute, owner=request.user, pk=attribute_id)
+
+
+def visible(request: HttpRequest, attribute_id: UUID) -> Attribute:
+    return get_object_or_404(Attribute.objects.visible_to(user_of(request)), pk=attribute_id)
+
+
+def listing(request: HttpRequest) -> HttpResponse:
+    everything = Attribute.objects.visible_to(user_of(request))
+    search, simulated = request.GET.get("search", "").strip(), "simulated" in request.GET
+    attributes = everything.filter(simulated=simulated)
+    for word in search.split()[:20]:
+        attributes = attributes.filter(
+            Q(name__icontains=word) | Q(version__genome__iexact=word) | Q(version__kind__iexact=word)
+        )
+    page = Paginator(attributes, 100).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "search": search,
+        "simulated": simulated,
+        "has_simulated": everything.filter(simulated=True).exists(),
+        "waiting": any(attribute.waiting for attribute in page),
+        "files": Upload.objects.filter(owner=user_of(request)).exclude(purpose="track"),
+    }
+    return render(request, "library/list.html", context)
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    """The page's script sends one file at a time; without it, the form sends all with the same options."""
+    user = user_of(request)
+    latest = (
+        Attribute.objects.filter(owner=user, simulated=False, upload__isnull=False)
+        .values_list("genome", flat=True)
+        .first()
+    )
+    form = ModelForm(Reading, user, request.POST or None, initial={"genome": request.GET.get("genome", latest)})
+    if request.method == "POST":
+        if not (files := request.FILES.getlist("file")):
+            raise InputError("Choose a file to upload.")
+        added = [actions.add_track(user, file, form.result()) for file in files]
+        if request.headers.get("Accept") == "application/json":
+            return JsonResponse({"url": added[0].get_absolute_url()})
+        return redirect("library")
+    room = min(settings.UPLOAD_BYTES, quota_of(user) - used_by(user))
+    return render(request, "library/upload.html", {"form": form, "room": max(room, 0), "head_bytes": HEAD_BYTES})
+
+
+@require_POST
+def preview(request: HttpRequest) -> HttpResponse:
+    context: dict[str, Any] = {}
+    try:
+        if not (file := request.FILES.get("file")):
+            raise InputError("Choose a file to preview.")
+        reading = ModelForm(Reading, user_of(request), request.POST).result()
+        pins = Pins(user_of(request))
+        genome = Pinned(settings.DATA, pins.inputs).genome(pins.genome(reading.genome)) if reading.genome else None
+        whole = request.POST.get("whole") == "true" and (file.size or 0) <= HEAD_BYTES
+        found = read_head(file.read(HEAD_BYTES), whole, file.name or "", reading, genome)
+        shown = [attribute.describe() | {"first": first_rows(attribute, 4)} for attribute in found[:3]]
+        context = {"shown": shown, "count": len(found), "whole": whole}
+    except InputError as error:
+        context["problem"] = error
+    return render(request, "library/preview.html", context)
+
+
+@require_POST
+def add_genome(request: HttpRequest) -> HttpResponse:
+    if not (file := request.FILES.get("file")):
+        raise InputError("Choose a sizes file.")
+    genome = actions.add_file(user_of(request), file, "genome")
+    return redirect(f"/library/upload/?genome={genome.id}")
+
+
+@require_POST
+def delete_file(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    file = get_object_or_404(Upload.objects.exclude(purpose="track"), owner=request.user, pk=upload_id)
+    if Job.objects.filter(owner=file.owner, inputs__has_key=str(file.id)).unfinished().exists():
+        raise InputError(f"A job that has not finished uses {file.name}. Wait for it, or cancel it.")
+    removal.delete_upload(file)
+    return redirect("library")
+
+
+def detail(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
+    attribute, user = visible(request, attribute_id), user_of(request)
+    context = {
+        "attribute": attribute,
+        "facts": attribute.facts,
+        "mine": attribute.owner_id == user.id,
+        "reading": ModelForm(Reading, user, initial=attribute.options | {"genome": attribute.genome}),
+        "export": ModelForm(Export, user),
+    }
+    if attribute.version:
+        context["figures"] = figures_html(profile_sections(attribute.facts, attribute.version.profile))
+    return render(request, "library/detail.html", context)
+
+
+@require_POST
+def edit(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
+    attribute = own(request, attribute_id)
+    given: dict[str, Any] = {
+        name: request.POST[name].strip() or None for name in Changes.model_fields if name in request.POST
+    }
+    changes = validated(Changes, given | {"offered": "offered" in request.POST})
+    return redirect(actions.change(attribute, changes, as_copy="copy" in request.POST))
+
+
+@require_POST
+def reread(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
+    attribute = own(request, attribute_id)
+    actions.read_again(attribute, ModelForm(Reading, user_of(request), request.POST).result())
+    return redirect(attribute)
+
+
+@require_POST
+def export(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
+    attribute, user = visible(request, attribute_id), user_of(request)
+    return redirect(actions.export(user, attribute, ModelForm(Export, user, request.POST).result()))
+
+
+def derive(request: HttpRequest) -> HttpResponse:
+    form = ModelForm(Formula, user_of(request), request.POST or None)
+    context = {"form": form, "functions": [*formula.FUNCTIONS, *formula.WHOLE]}
+    if request.method == "POST":
+        try:
+            return redirect(actions.derive(user_of(request), form.result()))
+        except InputError as error:
+            return render(request, "library/derive.html", context | {"problem": error}, status=400)
+    return render(request, "library/derive.html", context)
+
+
+def delete(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
+    attribute = own(request, attribute_id)
+    if request.method == "POST":
+        removal.delete_attribute(attribute)
+        messages.success(request, f"{attribute.name} is deleted.")
+        return redirect("library")
+    holders = Job.objects.filter(pins=attribute.version) if attribute.version else Job.objects.none()
+    context = {
+        "attribute": attribute,
+        "holders": holders.filter(owner=attribute.owner),
+        "others": holders.exclude(owner=attribute.owner).count(),
+    }
+    return render(request, "library/delete.html", context)

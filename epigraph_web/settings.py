@@ -1,0 +1,136 @@
+"""Everything an operator can set comes from the environment; docs/server.md lists it."""
+
+import hashlib
+from datetime import timedelta
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+import psutil
+
+from analysis import assets
+from epigraph_web import data_folder
+
+env = environ.Env()
+GB = 2**30
+
+DATA = data_folder.prepare(Path(env.str("EPIGRAPH_DATA", "~/.epigraph")))
+PUBLIC_URL = env.str("EPIGRAPH_URL", "").rstrip("/")
+OPEN_SIGN_UP = env.bool("EPIGRAPH_SIGN_UP", False)
+UPLOAD_BYTES = int(env.float("EPIGRAPH_UPLOAD_GB", 20) * GB)
+QUOTA_BYTES = int(env.float("EPIGRAPH_QUOTA_GB", 50) * GB)
+RUNNING_JOBS = env.int("EPIGRAPH_RUNNING_JOBS", 2)
+QUEUED_JOBS = env.int("EPIGRAPH_QUEUED_JOBS", 1000)
+JOB_SECONDS = env.float("EPIGRAPH_JOB_MINUTES", 240) * 60
+JOB_BYTES = int(env.float("EPIGRAPH_JOB_MEMORY_GB", 0) * GB or 0.6 * psutil.virtual_memory().total)
+WORKER_SLOTS = env.int("EPIGRAPH_WORKER_SLOTS", 2)
+STALE_SECONDS = env.float("EPIGRAPH_STALE_SECONDS", 30)
+REDIS_URL = env.str("REDIS_URL", "")
+SECRET_KEY = env.str("EPIGRAPH_SECRET_KEY", "") or (DATA / "secret_key").read_text("ascii")
+
+if env.str("DATABASE_URL", ""):
+    DATABASES = {"default": env.db("DATABASE_URL") | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+else:
+    SQLITE = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"}
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": DATA / "db.sqlite3",
+            "OPTIONS": SQLITE,
+            "CONN_MAX_AGE": None,
+        }
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *filter(None, [urlsplit(PUBLIC_URL).hostname, *env.list("EPIGRAPH_HOSTS", default=[])]),
+]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+HTTPS = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+SECURE_HSTS_SECONDS = 30 * 24 * 3600 if HTTPS else 0
+# Browsers share cookies between ports, so two sites on one machine need names of their own.
+SESSION_COOKIE_NAME = "epigraph_" + hashlib.sha256(str(DATA).encode()).hexdigest()[:8]
+
+INSTALLED_APPS = [
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "axes",
+    "django_htmx",
+    "epigraph_web.accounts",
+    "epigraph_web.library",
+    "epigraph_web.jobs",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "epigraph_web.middleware.Guard",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "epigraph_web.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [assets.TEMPLATES],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [assets.STATIC, ("plotly", assets.plotly_folder())]
+WHITENOISE_USE_FINDERS = True
+FILE_UPLOAD_TEMP_DIR = DATA / "tmp"
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
+
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL, LOGIN_REDIRECT_URL, LOGOUT_REDIRECT_URL = "sign-in", "home", "sign-in"
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+AXES_VERBOSE = False
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+        **{name: {"level": env.str("EPIGRAPH_LOG_LEVEL", "INFO")} for name in ("epigraph_web", "worker")},
+    },
+}

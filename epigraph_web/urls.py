@@ -1,0 +1,66 @@
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import URLPattern, include, path
+
+from epigraph_web import views
+from epigraph_web.accounts import views as accounts
+from epigraph_web.api import api
+from epigraph_web.jobs import results
+from epigraph_web.jobs import views as jobs
+from epigraph_web.library import views as library
+
+api_urls = api.urls
+for pattern in api_urls[0]:
+    assert isinstance(pattern, URLPattern)
+    login_not_required(pattern.callback)  # The API asks for its own token.
+
+# The same views serve a result to its owner and to whoever holds its link.
+result_files = [
+    path("tables/<name>.tsv", results.table),
+    path("files/<name>", results.file),
+    path("report.html", results.report),
+    path("result.zip", results.archive),
+]
+sign_in = LoginView.as_view(template_name="accounts/sign_in.html", extra_context={"sign_up": settings.OPEN_SIGN_UP})
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("healthz", views.health),
+    path("api/", api_urls),
+    path("admin/", admin.site.urls),
+    path("account/", accounts.account, name="account"),
+    path("account/password/", accounts.password, name="password"),
+    path("account/tokens/<int:token_id>/revoke/", accounts.revoke, name="revoke-token"),
+    path("sign-in/", sign_in, name="sign-in"),
+    path("sign-in/<secret>/", accounts.sign_in_by_link, name="sign-in-link"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("sign-up/", accounts.sign_up, name="sign-up"),
+    path("library/", library.listing, name="library"),
+    path("library/upload/", library.upload, name="upload"),
+    path("library/preview/", library.preview, name="preview"),
+    path("library/derive/", library.derive, name="derive"),
+    path("library/files/", library.add_genome, name="add-genome"),
+    path("library/files/<uuid:upload_id>/delete/", library.delete_file, name="delete-file"),
+    path("library/<uuid:attribute_id>/", library.detail, name="attribute"),
+    path("library/<uuid:attribute_id>/edit/", library.edit, name="edit-attribute"),
+    path("library/<uuid:attribute_id>/read/", library.reread, name="reread"),
+    path("library/<uuid:attribute_id>/export/", library.export, name="export"),
+    path("library/<uuid:attribute_id>/delete/", library.delete, name="delete-attribute"),
+    path("new/<kind_name>/", jobs.new, name="new"),
+    path("jobs/", jobs.listing, name="jobs"),
+    path("jobs/<uuid:job_id>/", results.page, name="job"),
+    path("jobs/<uuid:job_id>/", include(result_files)),
+    path("jobs/<uuid:job_id>/progress/", jobs.progress, name="progress"),
+    path("jobs/<uuid:job_id>/cancel/", jobs.cancel, name="cancel"),
+    path("jobs/<uuid:job_id>/delete/", jobs.delete, name="delete-job"),
+    path("jobs/<uuid:job_id>/share/", jobs.share, name="share"),
+    path("jobs/<uuid:job_id>/follow-up/", jobs.follow_up, name="follow-up"),
+    path("jobs/<uuid:job_id>/save/", jobs.save_track, name="save-track"),
+    path("shared/<token>/", results.page, name="shared"),
+    path("shared/<token>/", include(result_files)),
+]
+
+handler404 = views.not_found
+handler500 = views.server_error

@@ -1,0 +1,60 @@
+// Draws the figures that the server describes, and makes them lead to the next layer.
+"use strict";
+
+const AXIS = {
+  automargin: true, zeroline: false, showline: true, linecolor: "#7b8794", gridcolor: "#eef1f4", ticks: "outside",
+  tickcolor: "#7b8794", exponentformat: "SI",
+};
+const TEMPLATE = {
+  layout: {
+    font: { family: "Helvetica, Arial, 'Liberation Sans', sans-serif", size: 12, color: "#1f2933" },
+    colorway: ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#b8a900"],
+    margin: { l: 20, r: 20, t: 16, b: 20 },
+    hovermode: "closest",
+    legend: { orientation: "h", y: 1, yanchor: "bottom", x: 0 },
+    xaxis: AXIS,
+    yaxis: AXIS,
+  },
+};
+const CONFIG = { responsive: true, displayModeBar: false, showSendToCloud: false, showTips: false };
+
+const epigraph = { go: (address) => location.assign(address) };
+
+function unescaped(text) {
+  return String(text).replaceAll("<br>", "\n").replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+}
+
+function filled(template, values) {
+  return template.replace(/\{(\d+)\}/g, (_, index) => encodeURIComponent(unescaped(values[index])));
+}
+
+async function draw(plot) {
+  const { data, layout } = JSON.parse(plot.nextElementSibling.textContent);
+  plot.dataset.state = "drawing";
+  await Plotly.newPlot(plot, data, { ...layout, template: TEMPLATE }, CONFIG);
+  const addressOf = ({ points: [point] }) =>
+    point.data.meta?.link && point.customdata != null && filled(point.data.meta.link, [point.customdata].flat());
+  plot.on("plotly_click", (event) => addressOf(event) && epigraph.go(addressOf(event)));
+  plot.on("plotly_hover", (event) => plot.classList.toggle("leads", Boolean(addressOf(event))));
+  plot.on("plotly_unhover", () => plot.classList.remove("leads"));
+  plot.on("plotly_relayout", (change) => {
+    const [start, end] = [change["xaxis.range[0]"], change["xaxis.range[1]"]];
+    if (layout.meta?.link && start !== undefined) {
+      epigraph.go(filled(layout.meta.link, [Math.max(1, Math.round(start) + 1), Math.max(2, Math.round(end))]));
+    }
+  });
+  plot.dataset.state = "drawn";
+}
+
+epigraph.drawAll = () => {
+  for (const plot of document.querySelectorAll(".plot:not([data-state])")) if (plot.offsetParent) draw(plot);
+};
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.dataset.save) return;
+  const plot = target.closest("section").querySelector(".plot");
+  const size = { width: plot.clientWidth, height: plot.clientHeight, scale: target.dataset.save === "png" ? 3 : 1 };
+  Plotly.downloadImage(plot, { format: target.dataset.save, filename: plot.dataset.name, ...size });
+});
+
+epigraph.drawAll();

@@ -1,0 +1,1 @@
+"""Slow, obvious implementations. They import no product code."""

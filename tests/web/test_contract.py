@@ -1,0 +1,99 @@
+"""Every kind of analysis, through the command line, the API and the form, with the same numbers."""
+
+import io
+import json
+import re
+import shlex
+import zipfile
+from pathlib import Path
+
+import pytest
+import requests
+
+from analysis.demo import write_demo
+from analysis.kinds import all_kinds
+from analysis.params import references
+from analysis.runner import command_of
+from analysis.sources import Paths
+from attributes.options import changed, split_reference, validated
+from tests.support.running import crawl
+
+pytestmark = pytest.mark.xdist_group("site")
+
+
+def uploaded(site, params):
+    """The same parameters, with ids in place of paths."""
+    values = changed(params) | {"genome": site.send(params.genome, "genomes")}
+    ids = {}
+    for option, _, named in references(params):
+        for reference in named:
+            path, options = split_reference(reference)
+            if reference not in ids:
+                ids[reference] = site.done(
+                    f"attributes/{site.send(path, genome=values['genome'], **changed(options))}"
+                )["ids"]
+        if found := [one for reference in named for one in ids[reference]]:
+            values[option.name] = found if option.many else found[0]
+    return values
+
+
+def signed_in(site):
+    visitor = requests.Session()
+    visitor.trust_env = False
+    visitor.get(site.link)
+    return visitor
+
+
+def getter(session, url):
+    def fetch(address):
+        response = session.get(url + address)
+        assert response.status_code == 200, (address, response.text[-600:])
+        return response.text
+
+    return fetch
+
+
+def submitted_again(site, visitor, kind, job):
+    """Send the form that "Run again" opens, as a browser would."""
+    form = visitor.get(f"{site.url}/new/{kind}/?from={job}").text
+    fields = []
+    for tag in re.findall(r"<input [^>]*>", form):
+        name, value = (re.search(rf'\b{key}="([^"]*)"', tag) for key in ("name", "value"))
+        if name and ('type="checkbox"' not in tag or " checked" in tag):
+            fields.append((name[1], value[1] if value else "on" if "checkbox" in tag else ""))
+    for name, options in re.findall(r'<select name="(\w+)"(.*?)</select>', form, re.S):
+        fields.append(
+            (name, (re.search(r'value="([^"]*)" selected', options) or re.search(r'value="([^"]*)"', options))[1])
+        )
+    answer = visitor.post(f"{site.url}/new/{kind}/?from={job}", data=fields)
+    assert answer.ok, re.findall(r'class="problem".*', answer.text)
+    return answer.url.split("/")[-2]
+
+
+@pytest.mark.parametrize("name", all_kinds())
+def test_all_interfaces_give_the_same_result(name, site, cli, tmp_path, monkeypatch):
+    kind = all_kinds()[name]
+    params = validated(kind.params, write_demo(kind, tmp_path)[1])
+    job = site.submit(name, **uploaded(site, params))
+    cli(*shlex.split(command_of(kind, params, Paths(), str(tmp_path / "first")))[1:])
+    report = json.loads((tmp_path / "first" / "report.json").read_text())
+    assert report.keys() >= {"summary", "parameters", "provenance", "notes"}
+    assert report["headline"].endswith(".") and len(report["methods"]) > 200
+    assert site.done(f"jobs/{job}")["summary"] == report["summary"]
+
+    visitor = signed_in(site)
+    again = submitted_again(site, visitor, name, job)
+    monkeypatch.chdir(tmp_path)
+    cli(*shlex.split(site.call("GET", f"jobs/{job}/report.json")["provenance"]["command"])[1:])
+    assert site.done(f"jobs/{again}")["summary"] == report["summary"]
+    archive = zipfile.ZipFile(io.BytesIO(site.ask("GET", f"jobs/{again}/result.zip").content))
+    assert set(archive.namelist()) == set(report["written"])
+    for path in Path("first").iterdir():
+        if path.suffix in (".tsv", ".bed", ".txt"):
+            assert path.read_bytes() == archive.read(path.name) == Path("result", path.name).read_bytes(), path.name
+        if path.suffix == ".tsv":
+            assert site.ask("GET", f"jobs/{job}/tables/{path.name}").content == path.read_bytes()
+
+    pages = dict(crawl(getter(visitor, f"{site.url}/jobs/{job}/"), 1))
+    assert any("locus=" in address for address in pages), "every result leads down to a locus"
+    assert all(len(page) < 1_000_000 for address, page in pages.items() if "download" not in address)

@@ -1,0 +1,106 @@
+"""The Celery task, and the timer that makes up for lost messages, lost workers and abandoned files."""
+
+import logging
+import os
+import queue
+import shutil
+import signal
+import threading
+import time
+from contextlib import suppress
+from datetime import timedelta
+
+from celery import signals
+from django.conf import settings
+from django.db import close_old_connections, connection
+from django.utils import timezone
+
+from epigraph_web.jobs import lifecycle
+from epigraph_web.jobs.broker import TASK, app
+from epigraph_web.jobs.models import Job
+from worker.slot import DATABASE_AWAY, Slot
+
+log = logging.getLogger(__name__)
+
+ROUND_SECONDS = 1
+SWEEP_SECONDS = 60
+ABANDONED_SECONDS = 24 * 3600
+
+stopping = threading.Event()
+# The slot that ran last has its kernels loaded, so it is the first to be used again.
+free: queue.LifoQueue[Slot] = queue.LifoQueue()
+
+
+@app.task(name=TASK)
+def run(job_id: str | None = None) -> None:
+    """Run queued jobs until none is left. Which comes first is decided by fairness, not by the message."""
+    try:
+        slot = free.get(timeout=0.2)
+    except queue.Empty:
+        return  # Every slot looks for more work when its job ends.
+    try:
+        close_old_connections()
+        while not stopping.is_set() and (job := lifecycle.claim()):
+            slot.run(job)
+    except DATABASE_AWAY:
+        connection.close()
+    finally:
+        free.put(slot)
+
+
+def run_overdue() -> None:
+    run()
+    connection.close()
+
+
+def keep_house() -> None:
+    parent, swept = os.environ.get("EPIGRAPH_PARENT"), -float("inf")
+    while not stopping.wait(ROUND_SECONDS):
+        if parent and os.getppid() != int(parent):
+            os.kill(os.getpid(), signal.SIGTERM)  # The site that started this worker was killed.
+        try:
+            lifecycle.recover()
+            overdue = Job.objects.filter(status="queued", created__lt=timezone.now() - timedelta(seconds=ROUND_SECONDS))
+            if not free.empty() and overdue.exists():
+                threading.Thread(target=run_overdue).start()
+            if time.monotonic() - swept > SWEEP_SECONDS:
+                swept = time.monotonic()
+                sweep()
+        except DATABASE_AWAY:
+            connection.close()
+        except Exception:
+            log.exception("The worker's timer failed, and goes on.")
+
+
+def sweep() -> None:
+    """Only tmp is swept: a server that is pointed at the wrong database must not take stored data for abandoned."""
+    # Listed before the rows are read, so that a draft made in between is not taken for a dead job's.
+    paths = list((settings.DATA / "tmp").iterdir())
+    running = {lifecycle.draft_of(job) for job in Job.objects.filter(status="running").only("attempt")}
+    for path in paths:
+        with suppress(OSError):
+            dead = path.name.startswith(("job-", "discarded-")) and path not in running
+            if dead or (path not in running and time.time() - path.stat().st_mtime > ABANDONED_SECONDS):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+@signals.worker_shutting_down.connect
+def stop(**_: object) -> None:
+    stopping.set()
+
+
+@signals.setup_logging.connect
+def keep_logging(**_: object) -> None:
+    """That this signal has a receiver tells Celery to leave logging as Django has set it up."""
+
+
+def start() -> None:
+    for _ in range(settings.WORKER_SLOTS):
+        free.put(Slot(stopping))
+    threading.Thread(target=keep_house, daemon=True).start()
+    log.info("The worker is ready.")
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    try:
+        app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={settings.WORKER_SLOTS}", *quiet])
+    finally:
+        stopping.set()
