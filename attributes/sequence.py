@@ -74,7 +74,7 @@ def count_bases(dna: np.ndarray, pieces: Track, starts: Ints, ends: Ints, allowe
                 is_known = (code & UNKNOWN) == 0
                 run = run + 1 if is_known else 0
                 # Bit j of the state says that the pattern's first j + 1 letters end here.
-                state = (state << 1 | 1) & allowed[code]
+                state = (state << 1 | 1) & int(allowed[code])
                 known += is_known
                 c += (code & 7) == 1
                 g += (code & 7) == 2
