@@ -1,0 +1,105 @@
+"""ROC curves and the areas under them. A higher score stands for the positive class, and a tie counts half.
+
+`truth` is true or 1 for a positive. Rows whose score is NaN are left out; infinite scores are ordinary ones.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from attributes.track import Floats
+
+
+class Curve(NamedTuple):
+    """From (0, 0) to (1, 1). A point calls every score at or above its threshold; the first calls nothing."""
+
+    false_positive_rate: Floats
+    true_positive_rate: Floats
+    thresholds: Floats
+
+
+class Interval(NamedTuple):
+    estimate: float
+    lower: float
+    upper: float
+
+
+def tallies(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None) -> tuple[Floats, Floats, Floats]:
+    """Each distinct score, highest first, with the weight of the positives and of the negatives that have it."""
+    scores, truth = np.asarray(scores, np.float64), np.asarray(truth, bool)
+    weights = np.ones(len(scores)) if weights is None else np.asarray(weights, np.float64)
+    known = ~np.isnan(scores)
+    truth, weights = truth[known], weights[known]
+    levels, level_of = np.unique(scores[known], return_inverse=True)
+    positives = np.bincount(level_of, weights * truth, len(levels)).astype(np.float64)
+    negatives = np.bincount(level_of, weights * ~truth, len(levels)).astype(np.float64)
+    return levels[::-1], positives[::-1], negatives[::-1]
+
+
+def auc(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """The chance that a positive outscores a negative. NaN without both classes."""
+    _, positives, negatives = tallies(scores, truth, weights)
+    pairs = positives.sum() * negatives.sum()
+    return float((negatives * (np.cumsum(positives) - positives / 2)).sum() / pairs) if pairs else math.nan
+
+
+def curve(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None, *, most: int | None = 200) -> Curve:
+    """The ROC curve, thinned to `most` points for drawing, or whole with None. Empty without both classes."""
+    levels, positives, negatives = tallies(scores, truth, weights)
+    if not (positives.sum() and negatives.sum()):
+        return Curve(np.empty(0), np.empty(0), np.empty(0))
+    false, true = np.append(0, np.cumsum(negatives)), np.append(0, np.cumsum(positives))
+    whole = Curve(false / false[-1], true / true[-1], np.append(np.inf, levels))
+    if most is None or len(false) <= most:
+        return whole
+    # Points on both sides of even marks along the path, so that a long run of ties keeps both of its ends.
+    travelled = whole.false_positive_rate + whole.true_positive_rate
+    after = np.searchsorted(travelled, np.linspace(0, 2, most // 2)[1:-1])
+    kept = np.unique([0, *(after - 1), *after, len(false) - 1])
+    return Curve(*(column[kept] for column in whole))
+
+
+def placements(scores: np.ndarray, truth: np.ndarray) -> Floats:
+    """For each row, the share of the other class that it is rightly ordered against. Scores must not be NaN.
+
+    The mean over either class is the AUC.
+    """
+    truth = np.asarray(truth, bool)
+    positives, negatives = np.sort(scores[truth]), np.sort(scores[~truth])
+
+    def share_below(ordered: np.ndarray) -> Floats:
+        return (np.searchsorted(ordered, scores) + np.searchsorted(ordered, scores, "right")) / (2 * len(ordered))
+
+    return np.where(truth, share_below(negatives), 1 - share_below(positives))
+
+
+def mean_placement(placed: Floats, truth: np.ndarray, level: float = 0.95) -> Interval:
+    """The AUC of some placements, or the difference in AUC of their paired differences, with an interval.
+
+    The variance is that of DeLong, DeLong and Clarke-Pearson (1988). A t quantile with Welch's degrees of freedom
+    replaces their normal one, which is too short for a few dozen rows. The limits need two rows of each class.
+    """
+    truth = np.asarray(truth, bool)
+    groups = placed[truth], placed[~truth]
+    counts = np.array([len(group) for group in groups])
+    estimate = float(groups[0].mean()) if counts.all() else math.nan
+    if counts.min() < 2:
+        return Interval(estimate, math.nan, math.nan)
+    parts = np.array([group.var(ddof=1) for group in groups]) / counts
+    if not parts.any():
+        return Interval(estimate, estimate, estimate)
+    freedom = parts.sum() ** 2 / (parts**2 / (counts - 1)).sum()
+    reach = float(stdtrit(freedom, (1 + level) / 2) * np.sqrt(parts.sum()))
+    return Interval(estimate, estimate - reach, estimate + reach)
+
+
+def auc_difference(first: np.ndarray, second: np.ndarray, truth: np.ndarray, level: float = 0.95) -> Interval:
+    """The AUC of `first` less that of `second`, on the rows that have both, with a paired DeLong interval."""
+    known = ~(np.isnan(first) | np.isnan(second))
+    truth = np.asarray(truth, bool)[known]
+    if truth.all() or not truth.any():
+        return Interval(math.nan, math.nan, math.nan)
+    paired = placements(first[known], truth) - placements(second[known], truth)
+    return Interval(*np.clip(mean_placement(paired, truth, level), -1, 1).tolist())
