@@ -1,0 +1,117 @@
+"""Which rows each round of cross-validation holds out.
+
+Neighbouring rows of a genome are alike, so a model that has seen a row's neighbours has all but seen the row. Whole
+chromosomes, or long blocks with a buffer, keep them apart. Random folds do not, and flatter a flexible model.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from attributes.errors import InputError
+from attributes.track import Ints
+
+Scheme = Literal["chromosome", "block", "random"]
+
+LEAST_CHROMOSOMES = 3
+LARGEST_SHARE = 0.8
+"""A chromosome with more of the rows than this would leave too few to train on."""
+BLOCKS_PER_FOLD = 25
+BUFFER_BASES = 1_000_000
+BUFFER_SHARE = 0.25
+"""Of a block's rows, on each side of it."""
+
+
+@dataclass(frozen=True)
+class Folds:
+    scheme: Scheme
+    """The one in use, which is `block` where whole chromosomes were asked for and cannot serve."""
+    of: Ints
+    """Each row's fold, from 0. No fold is empty."""
+    buffers: list[Ints]
+    """For each fold, the rows of other folds that lie too near it to be trained on."""
+
+    @property
+    def count(self) -> int:
+        return len(self.buffers)
+
+    def held_out(self, fold: int) -> Ints:
+        return np.flatnonzero(self.of == fold)
+
+    def training(self, *held_out: int) -> Ints:
+        """The rows to train on while these folds are held out. Name two for an inner round of tuning."""
+        usable = np.ones(len(self.of), bool)
+        for fold in held_out:
+            usable &= self.of != fold
+            usable[self.buffers[fold]] = False
+        return np.flatnonzero(usable)
+
+    def take(self, rows: Ints) -> "Folds":
+        """The same folds for some of the rows, given in order. Here a fold may be empty."""
+        return Folds(self.scheme, self.of[rows], [np.flatnonzero(np.isin(rows, buffer)) for buffer in self.buffers])
+
+    @property
+    def description(self) -> str:
+        """For a methods paragraph, as in "Predictions were held out in ..."."""
+        return {
+            "chromosome": f"{self.count} folds of whole chromosomes",
+            "block": f"{self.count} folds of contiguous blocks, with a buffer on each side left out of training",
+            "random": f"{self.count} random folds, which are optimistic because neighbouring positions are alike",
+        }[self.scheme]
+
+
+def make_folds(chroms: Ints, starts: Ints, ends: Ints, scheme: Scheme, count: int, rng: np.random.Generator) -> Folds:
+    """At most `count` folds. Rows are sorted by `chroms`, their chromosomes' numbers, and then by start."""
+    if len(chroms) < 2:
+        raise InputError("Cross-validation needs at least two observations. Use more data, or smaller bins.")
+    count = min(count, len(chroms))
+    edges = np.concatenate([[0], np.flatnonzero(chroms[1:] != chroms[:-1]) + 1, [len(chroms)]])
+    sizes = np.diff(edges)
+    if scheme == "random":
+        return Folds(scheme, rng.permutation(len(chroms)) % count, [np.empty(0, np.int64)] * count)
+    if scheme == "chromosome" and len(sizes) >= LEAST_CHROMOSOMES and sizes.max() <= LARGEST_SHARE * len(chroms):
+        count = min(count, len(sizes))
+        return Folds(scheme, np.repeat(balanced(sizes, count), sizes), [np.empty(0, np.int64)] * count)
+    return by_blocks(edges, starts, ends, count)
+
+
+def balanced(sizes: Ints, count: int) -> Ints:
+    """A fold for each group of rows: the largest group first, each to the fold that has the fewest rows so far."""
+    folds, loads = np.empty(len(sizes), np.int64), np.zeros(count, np.int64)
+    for group in np.argsort(-sizes, kind="stable"):
+        folds[group] = loads.argmin()
+        loads[folds[group]] += sizes[group]
+    return folds
+
+
+def by_blocks(edges: Ints, starts: Ints, ends: Ints, count: int) -> Folds:
+    """Cut each chromosome into at most one block per fold, and deal the blocks out in turn.
+
+    Small scaffolds stay whole, since short blocks would be as leaky as random folds.
+    """
+    usual = len(starts) / (count * min(len(edges) - 1, BLOCKS_PER_FOLD))
+    of = np.empty(len(starts), np.int64)
+    buffers = [[np.empty(0, np.int64)] for _ in range(count)]
+    dealt = 0
+    for first, stop in pairwise(edges.tolist()):
+        pieces = min(int(np.ceil((stop - first) / usual)), count, stop - first)
+        cuts = np.arange(pieces + 1) * (stop - first) // pieces
+        for left, right in pairwise(cuts.tolist()):
+            of[first + left : first + right] = dealt % count
+            if pieces > 1:
+                buffers[dealt % count].append(first + near(starts[first:stop], ends[first:stop], left, right))
+            dealt += 1
+    return Folds("block", of, [np.concatenate(parts) for parts in buffers[:dealt]])
+
+
+def near(starts: Ints, ends: Ints, left: int, right: int) -> Ints:
+    """The buffer around the rows `left:right` of one chromosome. A row that overlaps the block is always in it."""
+    start, end = starts[left], ends[left:right].max()
+    most = int(BUFFER_SHARE * (right - left))
+    reach = np.zeros(len(starts), np.int64)
+    reach[max(left - most, 0) : right + most] = BUFFER_BASES
+    close = (ends + reach > start) & (starts - reach < end)
+    close[left:right] = False
+    return np.flatnonzero(close)
