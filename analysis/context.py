@@ -14,9 +14,9 @@ import polars as pl
 
 from analysis.params import FITTING_KINDS, AnalysisParams, Input, Option, references
 from analysis.sources import Source
+from attributes import store
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
-from attributes.layout import Layout
 from attributes.placement import harmonise
 from attributes.states import as_states
 
@@ -26,6 +26,7 @@ Progress = Callable[[float, str], None]
 """Takes the share that is done, from 0 to 1, and what is being done."""
 
 HELD_BYTES = 2**28
+HELD_ROWS = 25_000_000
 KIND_WORDS = {"signal": "a signal", "regions": "plain regions", "states": "states", "sequence": "DNA"}
 
 
@@ -34,7 +35,15 @@ def cores() -> int:
 
 
 class Context:
-    def __init__(self, params: AnalysisParams, source: Source, scratch: Path, progress: Progress) -> None:
+    def __init__(
+        self,
+        params: AnalysisParams,
+        source: Source,
+        scratch: Path,
+        progress: Progress,
+        meanwhile: Callable[[], object] = tuple,
+    ) -> None:
+        """`meanwhile` runs while the inputs are being read."""
         self.scratch = scratch
         """A folder for large intermediate files. It lasts until the result is stored."""
         self.progress = progress
@@ -46,7 +55,12 @@ class Context:
         """The reference that each attribute's name stands for."""
         self.notes: list[str] = []
         self.held = 0.0
-        self.read(params, source)
+        self.rows = 0
+        self.mapped: list[Attribute] = []
+        self.read(params, source, meanwhile)
+
+        from attributes.layout import Layout  # It loads the compiler, which can wait until the reading has begun.
+
         extending = [a for option, mark, _ in references(params) if mark.extends for a in self.fields[option.name]]
         self.layout = Layout(extending, params.chromosomes, self.optional("include"), self.optional("exclude"))
         for mask in filter(None, map(self.optional, ("include", "exclude"))):
@@ -59,15 +73,29 @@ class Context:
         if guessed := self.layout.guessed:
             self.notes.append(f"Without a genome, {listed(guessed, 3)} end at the last base that the inputs name.")
 
-    def read(self, params: AnalysisParams, source: Source) -> None:
+    def read(self, params: AnalysisParams, source: Source, meanwhile: Callable[[], object]) -> None:
         genome = source.genome(params.genome) if params.genome else None
         # A reference that one field repeats is two inputs; one that two fields share is the same input.
         keys = {option.name: numbered(named) for option, _, named in references(params)}
-        opened: dict[str, list[Attribute]] = {}
         wanted = list(dict.fromkeys(reference for named in keys.values() for reference, _ in named))
-        for done, reference in enumerate(wanted):
-            self.progress(0, f"Reading input {done + 1} of {len(wanted)}")
-            opened[reference] = source.attributes(reference, genome)
+        opened: dict[str, list[Attribute]] = {}
+        as_numbers = {
+            reference for _, mark, named in references(params) if mark.role != "states" for reference in named
+        }
+
+        def open_one(reference: str) -> list[Attribute]:
+            found = source.attributes(reference, genome)
+            return [self.kept(a if reference in as_numbers or a.kind == "sequence" else as_states(a)) for a in found]
+
+        pool = ThreadPoolExecutor(self.threads)
+        try:
+            reading = pool.map(open_one, wanted)
+            meanwhile()
+            for reference in wanted:
+                self.progress(0, f"Reading input {len(opened) + 1} of {len(wanted)}")
+                opened[reference] = next(reading)
+        finally:
+            pool.shutdown(cancel_futures=True)
         placed = iter(harmonise([attribute for group in opened.values() for attribute in group], genome))
         opened = {reference: [next(placed) for _ in group] for reference, group in opened.items()}
         unique = dict.fromkeys(key for named in keys.values() for key in named)
@@ -83,6 +111,22 @@ class Context:
                     "Choose one with the read option column or track."
                 )
             self.fields[option.name] = [fit_for(attribute, option, mark) for attribute in found]
+
+    def kept(self, attribute: Attribute) -> Attribute:
+        """Once the inputs have many rows, further ones are mapped from disk, so that memory stays bounded."""
+        self.rows += attribute.track.rows
+        if self.rows <= HELD_ROWS:
+            return attribute
+        if not store.is_mapped(attribute):
+            store.save(replace(attribute, table=None), folder := self.scratch / str(uuid4()))
+            attribute = replace(store.load(folder), table=attribute.table, genome=attribute.genome)
+        self.mapped.append(attribute)
+        return attribute
+
+    def release(self) -> None:
+        """Give back the memory of the mapped inputs' rows that have been read. `map` does so after each item."""
+        for attribute in self.mapped:
+            store.drop_pages(attribute)
 
     def with_own_name(self, attribute: Attribute, reference: str, alone: bool) -> Attribute:
         name, number = attribute.name, 1
@@ -114,11 +158,17 @@ class Context:
 
     def map(self, work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
         """Run on threads, keeping the order. Draw random numbers beforehand, or give each item `rng.spawn`."""
+
+        def step(item: Item) -> Answer:
+            answer = work(item)
+            self.release()
+            return answer
+
         items = list(items)
         if len(items) < 2 or self.threads == 1:
-            return [work(item) for item in items]
+            return list(map(step, items))
         with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(work, items))
+            return list(pool.map(step, items))
 
 
 def numbered(named: list[str]) -> list[tuple[str, int]]:

@@ -27,7 +27,7 @@ VERSIONS = {
 def run(kind: Kind, params: AnalysisParams, source: Source, folder: Path, progress: Progress) -> Stored:
     """Run an analysis and keep its result in an empty folder."""
     with tempfile.TemporaryDirectory(prefix=".scratch-", dir=folder.parent) as scratch:
-        context = Context(params, source, Path(scratch), progress)
+        context = Context(params, source, Path(scratch), progress, lambda: kind.module("run"))
         result = kind.module("run").run(params, context)
         progress(1, "Writing the result")
         if annotation := context.optional("annotation"):
@@ -58,10 +58,10 @@ def facts_of(kind: Kind, params: AnalysisParams, source: Source, context: Contex
         if named:
             parameters[option.name] = [a.name for a in attributes] if option.many else attributes[0].name
         for attribute in attributes:
-            described = attribute.describe()
             inputs[attribute.name] = {
-                key: described[key] for key in ("name", "format", "kind", "rows", "gaps", "notes")
+                key: getattr(attribute, key) for key in ("name", "format", "kind", "gaps", "notes")
             } | {
+                "rows": attribute.source_rows or attribute.track.rows,
                 "role": inputs.get(attribute.name, {}).get("role", option.name),
                 "reference": context.origins[attribute.name],
                 "measure": attribute.measure,

@@ -12,6 +12,7 @@ import pybigtools
 
 from attributes.attribute import Attribute
 from attributes.errors import InputError
+from attributes.formats import bigwig
 from attributes.rows import slices
 from attributes.states import state_colours
 
@@ -74,7 +75,7 @@ def write_bigwig(attribute: Attribute, path: Path) -> None:
 
     pybigtools.open(str(path), "w").write(sizes, rows())
     with path.open("rb") as file:
-        if file.read(4) != bytes.fromhex("26fc8f88"):
+        if file.read(4) != bigwig.MAGIC:
             raise OSError(f"{path.name} could not be written. Is the disk full?")
 
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from isal import igzip
 
 from attributes.attribute import Attribute
-from attributes.formats import bam, bbi, dna
+from attributes.formats import bam, bigbed, bigwig, dna
 from attributes.formats.text import DAMAGED
 from attributes.genome import Genome
 from attributes.options import ReadOptions
 from attributes.read import WORKBOOKS, read
 
 HEAD_BYTES = 2**18
-BINARY = (bbi.BIGWIG, bbi.BIGBED, dna.TWO_BIT, *WORKBOOKS)
+BINARY = (bigwig.MAGIC, bigbed.MAGIC, dna.TWO_BIT, *WORKBOOKS)
 
 
 def preview(head: bytes, whole: bool, source: str, options: ReadOptions, genome: Genome | None) -> list[Attribute]:

@@ -17,7 +17,7 @@ from attributes.attribute import Attribute
 from attributes.build import Parsed, build
 from attributes.errors import InputError, listed
 from attributes.features import select_feature
-from attributes.formats import bam, bbi, bed, chromhmm, dna, gff, methylation, table, wig
+from attributes.formats import bam, bed, bigbed, bigwig, chromhmm, dna, gff, methylation, table, wig
 from attributes.formats.cells import is_numeric
 from attributes.formats.plan import Plan, read_sheet
 from attributes.formats.sheet import Sheet, find_sheet, names_columns
@@ -89,7 +89,7 @@ def read_file(path: Path, source: str, options: ReadOptions, genome: Genome | No
         raise InputError(f"{source} is a pipe or a device, which cannot be read twice. Save it as a file first.")
     with unpacked(path, source) as raw:
         head = raw.read(2**16)
-        if head[:4] in (bbi.BIGWIG, bbi.BIGBED, dna.TWO_BIT, *WORKBOOKS) and is_packed(path):
+        if head[:4] in (bigwig.MAGIC, bigbed.MAGIC, dna.TWO_BIT, *WORKBOOKS) and is_packed(path):
             # These formats are read out of order, so they need a plain copy.
             with tempfile.NamedTemporaryFile() as plain:
                 plain.write(head)
@@ -129,13 +129,14 @@ def name_of(parsed: Parsed, stem: str, options: ReadOptions, count: int) -> str:
 def parse(path: Path, head: bytes, source: str, options: ReadOptions) -> Iterator[Parsed]:
     if head.startswith(OTHER_PACKINGS):
         raise InputError(f"{source} is compressed with something other than gzip. Unpack it first.")
-    if head.startswith(bbi.BIGWIG):
+    if head.startswith(bigwig.MAGIC):
         if options.column or options.base:
             raise InputError(f"{source} is a bigWig, which has one 0-based measurement. Remove column and base.")
-        yield Parsed("bigwig", bbi.bigwig_batches(path, source), "signal", header_sizes=bbi.header_sizes(path, source))
-    elif head.startswith(bbi.BIGBED):
-        for parsed in parse_text(bbi.bigbed_blocks(path, source), source, options):
-            yield replace(parsed, format="bigbed", header_sizes=bbi.header_sizes(path, source))
+        stored = bigwig.BigWig(path, source)
+        yield Parsed("bigwig", stored.batches(), "signal", header_sizes=stored.sizes)
+    elif head.startswith(bigbed.MAGIC):
+        for parsed in parse_text(bigbed.blocks(path, source), source, options):
+            yield replace(parsed, format="bigbed", header_sizes=bigbed.header_sizes(path, source))
     elif head.startswith(bam.MAGIC):
         sizes = bam.header_sizes(path, source)
         for parsed in parse_text(bam.coverage_blocks(path, source), source, ReadOptions(format="bedgraph")):
@@ -194,7 +195,10 @@ def plan_for(sheet: Sheet, hint: str, options: ReadOptions) -> Plan:
 
 
 def take_feature(parsed: Parsed, feature: str, source: str) -> None:
-    rows = pl.concat(parsed.batches).with_columns(pl.col("start") - (parsed.base or 0))
+    if parsed.reading == "states" or not (batches := list(parsed.batches)):
+        raise InputError(f"{source} is not an annotation, so it has no feature. Remove that option.")
+    rows = pl.concat(batch.with_columns(pl.col("chrom").cast(pl.String)) for batch in batches)
+    rows = rows.with_columns(pl.col("start") - (parsed.base or 0))
     parsed.batches, parsed.base, parsed.reading = [select_feature(rows, feature, source)], 0, "regions"
     parsed.undecided = ()
     parsed.notes.append(f"Only the feature {feature} is read, as regions.")

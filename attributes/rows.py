@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from attributes import limits
+from attributes.ahead import ahead
 from attributes.errors import InputError, counted, listed, shown
 from attributes.genome import Genome, natural_order, spelling
 from attributes.track import Ints, Track
@@ -20,6 +21,16 @@ def slices(count: int, size: int = 2**20) -> Iterator[slice]:
     return (slice(first, first + size) for first in range(0, count, size))
 
 
+def extended(buffer: np.ndarray, count: int, more: np.ndarray) -> np.ndarray:
+    """Put `more` after a buffer's first `count` items. Unfilled room takes no memory, so there is plenty."""
+    if count + len(more) > len(buffer):
+        larger = np.empty(max(4 * (count + len(more)), 2**24 if count else 0), buffer.dtype)
+        larger[:count] = buffer[:count]
+        buffer = larger
+    buffer[count : count + len(more)] = more
+    return buffer
+
+
 class Rows:
     """Gathers batches with the columns chrom, start, end and value, and optionally LINE, label and others."""
 
@@ -28,19 +39,19 @@ class Rows:
         self.notes: list[str] = []
         self.lines: list[tuple[int, int | np.ndarray]] = []
         chroms: dict[str, int] = {}
-        # A bytearray grows in place, where joining the batches would hold everything twice.
-        buffers = [bytearray() for _ in range(4)]
+        # Filled as the batches come, where joining them at the end would hold everything twice.
+        buffers = [np.empty(0, kind) for kind in (np.int32, np.int64, np.int64, np.float64)]
         others: list[pl.DataFrame] = []
         count = 0
-        for batch in batches:
+        for batch in ahead(iter(batches)):
             if batch.is_empty():
                 continue
             if LINE in batch.columns:
                 lines = batch[LINE].to_numpy()
-                self.lines.append((count, int(lines[0]) if (np.diff(lines) == 1).all() else lines))
+                self.lines.append((count, int(lines[0]) if (lines[1:] - lines[:-1] == 1).all() else lines))
             columns = [batch[name].cast(kind).to_numpy() for name, kind in COLUMNS]
-            for buffer, column in zip(buffers, [self.encode(batch["chrom"], chroms), *columns], strict=True):
-                buffer += column.data.cast("B")
+            for index, column in enumerate([self.encode(batch["chrom"], chroms), *columns]):
+                buffers[index] = extended(buffers[index], count, column)
             count += batch.height
             if count > limits.ROWS:
                 raise InputError(f"{source} has more than {limits.ROWS:,} rows. Bin it, or split it by chromosome.")
@@ -48,24 +59,26 @@ class Rows:
             if extra.width and count <= limits.ROWS_WITH_COLUMNS:
                 others.append(extra)
         self.chroms = list(chroms)
-        self.codes = np.frombuffer(buffers[0], np.int32)
-        self.starts, self.ends = np.frombuffer(buffers[1], np.int64), np.frombuffer(buffers[2], np.int64)
-        self.values = np.frombuffer(buffers[3], np.float64)
+        for buffer in buffers:
+            buffer.resize(count, refcheck=False)
+        self.codes, self.starts, self.ends, self.values = buffers
         self.others = pl.concat(others) if others and count <= limits.ROWS_WITH_COLUMNS else None
         if others and self.others is None:
             self.notes.append(f"Names and other columns are not kept past {limits.ROWS_WITH_COLUMNS:,} rows.")
 
     def encode(self, names: pl.Series, chroms: dict[str, int]) -> np.ndarray:
-        runs = names.rle().struct.unnest()
-        distinct = runs["value"].unique(maintain_order=True)
+        names = names.cast(pl.Categorical)
+        categories = names.to_physical().to_numpy()
+        firsts = np.append(0, np.flatnonzero(categories[1:] != categories[:-1]) + 1)
+        distinct = names.gather(firsts).unique(maintain_order=True)
         for name in distinct.to_list():
             if len(name) > limits.SEQUENCE_NAME or not name.isprintable():
                 raise InputError(f"{self.source}: {shown(name)} cannot be a chromosome's name. Is the file damaged?")
-        codes = [chroms.setdefault(name, len(chroms)) for name in distinct.to_list()]
+        codes = np.empty(categories[firsts].max() + 1, np.int32)
+        codes[distinct.to_physical().to_numpy()] = [chroms.setdefault(name, len(chroms)) for name in distinct.to_list()]
         if len(chroms) > limits.SEQUENCES:
             raise InputError(f"{self.source} names over {limits.SEQUENCES:,} sequences. Are these the right columns?")
-        per_run = runs["value"].cast(pl.String).replace_strict(distinct.cast(pl.String), codes, return_dtype=pl.Int32)
-        return np.repeat(per_run.to_numpy(), runs["len"].to_numpy())
+        return np.repeat(codes[categories[firsts]], np.diff(firsts, append=len(categories)))
 
     def fail(self, row: int, problem: str) -> NoReturn:
         if not self.lines:

@@ -1,6 +1,7 @@
 """The array store: an attribute as an immutable folder of memory-mapped arrays."""
 
 import json
+import mmap
 import os
 import re
 import shutil
@@ -115,3 +116,19 @@ def load(folder: Path) -> Attribute:
     plain["spans"] = {chrom: tuple(span) for chrom, span in facts["spans"].items()}
     table = pl.scan_parquet(folder / "table.parquet", glob=False) if "table.parquet" in facts["written"] else None
     return Attribute(track=track, genome=genome_from(facts["genome"]), table=table, dna=dna, **plain)
+
+
+def mapping_of(array: object) -> mmap.mmap | None:
+    while isinstance(array, np.ndarray):
+        array = array.base
+    return array if isinstance(array, mmap.mmap) else None
+
+
+def is_mapped(attribute: Attribute) -> bool:
+    return mapping_of(attribute.track.starts) is not None
+
+
+def drop_pages(attribute: Attribute) -> None:
+    """Give back the memory of a loaded attribute's rows. They are read from its files again when they are next used."""
+    for mapping in filter(None, map(mapping_of, (*attribute.track, attribute.dna))):
+        mapping.madvise(mmap.MADV_DONTNEED)

@@ -53,9 +53,10 @@ def averaged(attribute: Attribute, count: int) -> Attribute:
 def z_scores(values: Floats, weights: Ints) -> Floats:
     """Standard scores over the bases with data."""
     known = ~np.isnan(values)
-    if not known.any() or np.ptp(values[known]) == 0:
+    if not known.any() or values[known].min() == values[known].max():
         return np.full(len(values), np.nan)
-    centred = values - np.average(values[known], weights=weights[known])
+    scaled = np.ldexp(values, -np.frexp(np.abs(values[known]).max())[1])  # exactly, so that no square overflows
+    centred = scaled - np.average(scaled[known], weights=weights[known])
     return centred / np.sqrt(np.average(centred[known] ** 2, weights=weights[known]))
 
 

@@ -56,11 +56,16 @@ class Cells:
 
     def text(self, column: str) -> pl.Series:
         cells = self.frame[column]
-        self.refuse(cells.is_null(), cells, "the row has too few columns. Is the file cut off? Complete or remove it.")
+        if cells.has_nulls():
+            self.refuse(
+                cells.is_null(), cells, "the row has too few columns. Is the file cut off? Complete or remove it."
+            )
         return cells
 
     def names(self, column: str) -> pl.Series:
         cells = self.text(column)
+        if cells.dtype == pl.Categorical:
+            return cells
         self.refuse(cells == "", cells, "the chromosome is empty. Fill it in, or remove the row.")
         return cells
 

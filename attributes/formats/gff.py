@@ -26,8 +26,14 @@ def is_mostly(cells: list[str], allowed: set[str]) -> bool:
 
 def before_fasta(blocks: Iterator[Block]) -> Iterator[Block]:
     """GFF3 may end with the sequences themselves."""
+    declared = False
     for line, text in blocks:
-        if marker := re.search(r"^##FASTA", text, re.M) if "#" in text else None:
+        declared = declared or text.startswith("##gff-version")
+        if (
+            marker := re.search("^##FASTA|^>" if declared else "^##FASTA", text, re.M)
+            if declared or "#" in text
+            else None
+        ):
             yield Block(line, text[: marker.start()])
             return
         yield Block(line, text)

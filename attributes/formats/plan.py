@@ -78,13 +78,18 @@ class Plan:
 def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parsed]:
     """One attribute's rows for each chosen measurement."""
     chosen = choose(sheet, plan, options)
+    used = [index for index in (plan.chrom, plan.start, plan.end) if index is not None]
+    if len(set(used)) < len(used) or plan.chrom in chosen:
+        raise InputError(f"{sheet.source}: one column is chosen for two purposes. Check the options for columns.")
     numbers = [index for index in chosen if index is not None and plan.reading != "states"]
     cells = (cell for index in numbers for cell in sheet.column(index))
     decimal = options.decimal or decimal_mark(cells, sheet.separator, sheet.source)
     typed: dict[int, type[pl.DataType]] = {index: pl.Int64 for index in (plan.start, plan.end) if index is not None}
     if decimal == "point" and not plan.keep:
         typed |= dict.fromkeys(numbers, pl.Float64)
-    frames = sheet.batches(typed, plan.chrom)
+    if plan.start is not None:
+        typed[plan.chrom] = pl.Categorical
+    frames = sheet.batches(typed)
     shared = list(frames) if len(chosen) > 1 else frames
     base = plan.base if options.base is None else options.base
     if sheet.titles:

@@ -61,7 +61,7 @@ class Sheet:
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.sample] if index < self.width else []
 
-    def batches(self, numeric: dict[int, type[pl.DataType]], chrom: int) -> Iterator[pl.DataFrame]:
+    def batches(self, numeric: dict[int, type[pl.DataType]]) -> Iterator[pl.DataFrame]:
         """The rows, with columns named "0", "1", … and LINE. Columns in `numeric` are numbers if they parse as such."""
         schema = {str(index): numeric.get(index, pl.String) for index in range(self.width)}
         for line, text in self.blocks:
@@ -69,10 +69,10 @@ class Sheet:
                 *skipped, text = (text + "\n" * (text[-1:] != "\n")).split("\n", self.first_line - line)
                 line += len(skipped)
             if text:
-                tidy = self.tidy(Block(line, text), schema, str(chrom))
+                tidy = self.tidy(Block(line, text), schema)
                 yield self.untidy(Block(line, text)) if tidy is None else tidy
 
-    def tidy(self, block: Block, schema: dict, chrom: str) -> pl.DataFrame | None:
+    def tidy(self, block: Block, schema: dict) -> pl.DataFrame | None:
         """Parse a block whose every line is a full row without quotes or padding, as programs write them."""
         if any(mark in block.text for mark in ('"', "#", "\ufeff", "\t" if self.separator == " " else " ")):
             return None
@@ -80,7 +80,7 @@ class Sheet:
             frame = pl.read_csv(
                 block.text.encode(), has_header=False, separator=self.separator, quote_char=None, schema=schema
             )
-            if not any(frame.null_count().row(0)) and frame[chrom].str.len_bytes().min():
+            if not any(column.has_nulls() for column in frame):
                 return frame.with_row_index(LINE, block.line)
         return None
 
@@ -95,7 +95,10 @@ class Sheet:
             if self.separator == " ":
                 line = spaced
             elif self.separator == "\t" and not self.header:
-                line = pl.when(line.str.contains(TABBED)).then(line).otherwise(spaced)
+                # Spaces stand for some of the tabs where only that gives the row all its columns.
+                tabs, gaps = (text.str.count_matches("\t") + 1 for text in (line, spaced))
+                patchy = (tabs < self.width) & (gaps == self.width)
+                line = pl.when(line.str.contains(TABBED) & ~patchy).then(line).otherwise(spaced)
             frame = lines.filter(~pl.col("line").str.contains(NOT_A_ROW)).select(
                 LINE, cells=line.str.split(self.separator.replace(" ", "\t"))
             )
@@ -223,11 +226,13 @@ def sheet_from(
     above = [split(line, separator) for _, line in lines[:start]]
     header = above[-1] if above and names_columns(above[-1]) else None
     first = lines[start][1]
-    if separator == "\t" and not header and re.search(r"^(\S+\t){9}\d+ [\d.]+ \d+ ", first):
+    if separator == "\t" and not header and re.search(r"^(\S+\t){9}(?=.* )\d+\s[\d.]+\s\d+\s", first):
         separator = " "  # bedMethyl changes from tabs to spaces after its tenth column
     mixed = separator == "\t" and not header
     rows = [split(line, " " if mixed and not re.match(TABBED, line) else separator) for _, line in lines[start:]]
     width = max(map(len, rows))
+    if mixed:
+        rows = [words if len(row) < width == len(words := " ".join(row).split()) else row for row in rows]
     if header is None and above and len(above[-1]) >= max(width - 1, 2) and not any(map(is_number, above[-1])):
         header = above[-1] if separator != " " or len(above[-1]) <= width else None
         rows = [split(line, separator) for _, line in lines[start:]] if header else rows

@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 from isal import igzip, isal_zlib
 
 from attributes import limits
@@ -56,7 +57,7 @@ def blocks_of(path: Path, source: str) -> Iterator[Block]:
                 raise InputError(f"{source} is not UTF-8 text: it is UTF-16, binary or damaged. Save it as UTF-8 text.")
             check_size(size := size + len(text), source)
             yield Block(line, text)
-            line += text.count("\n")
+            line += int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))  # quicker than str.count
 
 
 def check_size(size: int, source: str) -> None:
