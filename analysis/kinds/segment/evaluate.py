@@ -1,0 +1,261 @@
+"""How well the HMM and the threshold call labels that neither was trained on."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from analysis.context import Context
+from analysis.kinds.segment.labels import ACTIVE, INACTIVE, UNKNOWN
+from analysis.kinds.segment.learn import Examples, Learner
+from analysis.kinds.segment.model import WIDEST_LOG_ODDS, Threshold, Trained
+from analysis.kinds.segment.rival import Grid, Setting, best_setting
+from analysis.kinds.segment.series import CHROMOSOME_STEP
+from analysis.stats.folds import Folds, Scheme, make_folds
+from attributes.errors import InputError
+from attributes.track import Floats, Ints, ranges, union
+
+FOLDS = 5
+MARGIN = 200
+"""Unlabelled observations on each side of labelled ones that both methods get to see."""
+MOST_TESTED = 3_000_000
+PIECES = 256
+SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+WEIGHTS = (1.0, 0.3, 0.1, 0.03, 0.01)
+LEAST_GAIN = 0.002
+CUTOFFS = expit(np.linspace(-WIDEST_LOG_ODDS, WIDEST_LOG_ODDS, 2001))
+"""The posterior cutoffs that are tried."""
+
+
+@dataclass
+class Score:
+    """One method on one fold. Counts are by label: inactive, active."""
+
+    method: str
+    fold: int
+    totals: Ints
+    called: Ints
+    by_level: Ints
+    """Shape (levels, labels): how many observations reach each level of the method's score and no higher."""
+
+
+@dataclass
+class Evaluation:
+    scores: list[Score] = field(default_factory=list)
+    learning: list[dict[str, Any]] = field(default_factory=list)
+    folds: str = ""
+    """How labels were held out; empty if they were not."""
+    tuned: dict[str, Any] = field(default_factory=dict)
+    """The fields of the final model that were tuned on all labels."""
+
+
+def tally(labels: np.ndarray) -> Ints:
+    return np.array([np.count_nonzero(labels == label) for label in (INACTIVE, ACTIVE)])
+
+
+def surroundings(examples: Examples, rows: Ints) -> tuple[Examples, Ints]:
+    """These observations with their labels and their neighbours without, and where among them these are."""
+    around = union(np.maximum(rows - MARGIN, 0), np.minimum(rows + MARGIN + 1, len(examples.labels)))
+    kept = ranges(around.starts, around.ends - around.starts)
+    places, labels = np.searchsorted(kept, rows), np.full(len(kept), UNKNOWN, np.int8)
+    labels[places] = examples.labels[rows]
+    return Examples(examples.series.take(kept), examples.symbols[kept], labels), places
+
+
+def pieces_of(count: int, pieces: int) -> Ints:
+    return np.arange(count) * min(pieces, count) // count
+
+
+def tested_rows(labels: np.ndarray, rng: np.random.Generator) -> Ints:
+    """All labelled observations, or long random stretches of them where there are more than a test needs."""
+    rows = np.flatnonzero(labels != UNKNOWN)
+    if len(rows) <= MOST_TESTED:
+        return rows
+    chosen = rng.permutation(4 * PIECES) < 4 * PIECES * MOST_TESTED / len(rows)
+    fewer = rows[chosen[pieces_of(len(rows), 4 * PIECES)]]
+    return fewer if tally(labels[fewer]).min() >= min(1_000, tally(labels[rows]).min()) else rows
+
+
+def by_level(posterior: Floats, labels: np.ndarray) -> Ints:
+    """Level i holds the posteriors that pass the first i of `CUTOFFS`."""
+    step = 2 * WIDEST_LOG_ODDS / (len(CUTOFFS) - 1)
+    levels = ((logit(posterior) + WIDEST_LOG_ODDS) / step + 1).clip(0, len(CUTOFFS)).astype(np.int64)
+    return np.bincount(2 * levels + labels, minlength=2 * len(CUTOFFS) + 2).reshape(-1, 2)
+
+
+def best_cutoff(levels: Ints) -> tuple[float, float]:
+    """With its J. Among equals, the middle one."""
+    missed = np.cumsum(levels, axis=0)[:-1] / levels.sum(axis=0)
+    youden = missed[:, INACTIVE] - missed[:, ACTIVE]
+    best = np.flatnonzero(youden == youden.max())
+    return float(CUTOFFS[best[len(best) // 2]]), float(youden.max())
+
+
+def threshold_score(fold: int, called: Ints, totals: Ints, setting: Setting) -> Score:
+    """Its ROC curve varies the cutoff, at the tuned direction, maxgap and minrun."""
+    low, cutoff, gap, run = setting
+    reached = np.vstack([totals, called[low, :, gap, run], [0, 0]])
+    return Score("threshold", fold, totals, called[low, cutoff, gap, run], -np.diff(reached, axis=0))
+
+
+def hmm_scores(model: Trained, fold: int, near: Examples, places: Ints, cutoff: float | None) -> list[Score]:
+    labels = near.labels[places]
+    posterior = model.posterior(near.series, near.symbols)[0][places]
+    calls = posterior >= cutoff if cutoff else model.path(near.series, near.symbols)[places]
+    scores = [Score("hmm", fold, tally(labels), tally(labels[calls]), by_level(posterior, labels))]
+    if model.tuned_cutoff:
+        if model.tuned_weight != model.weight:
+            posterior = model.changed(weight=model.tuned_weight).posterior(near.series, near.symbols)[0][places]
+        called = tally(labels[posterior >= model.tuned_cutoff])
+        scores.append(Score("hmm_tuned", fold, tally(labels), called, by_level(posterior, labels)))
+    return scores
+
+
+def evaluate_saved(model: Trained, examples: Examples, cutoff: float | None, context: Context) -> Evaluation:
+    """Nothing is learned or tuned here, so nothing needs holding out."""
+    near, places = surroundings(examples, tested_rows(examples.labels, context.rng))
+    scores = hmm_scores(model, 0, near, places, cutoff)
+    if model.threshold and scores[0].totals.all():
+        grid = Grid.around(near, model.threshold)
+        called = np.array([grid.called(near, low) for low in (False, True)])
+        scores.append(threshold_score(0, called, scores[0].totals, grid.setting(model.threshold)))
+    return Evaluation(scores)
+
+
+class CrossValidation:
+    def __init__(self, learner: Learner, examples: Examples, context: Context) -> None:
+        self.learner, self.context = learner, context
+        self.examples, self.rows = surroundings(examples, tested_rows(examples.labels, context.rng))
+        self.labels = self.examples.labels[self.rows]
+        self.folds = self.folds_by("chromosome")
+        self.models = self.fold_models()
+        if len(self.models) < self.folds.count and self.folds.scheme == "chromosome":
+            self.folds = self.folds_by("block")
+            self.models = self.fold_models()
+        self.held_out = {fold: self.near(self.folds.held_out(fold)) for fold in self.models}
+
+    def folds_by(self, scheme: Scheme) -> Folds:
+        starts, ends = self.examples.series.starts[self.rows], self.examples.series.ends[self.rows]
+        return make_folds(starts // CHROMOSOME_STEP, starts, ends, scheme, FOLDS, self.context.rng)
+
+    def fold_models(self) -> dict[int, Trained]:
+        """For the folds without which the labels still support a model."""
+        models = self.context.map(lambda fold: self.fit(self.folds.training(fold)), range(self.folds.count))
+        return {fold: model for fold, model in enumerate(models) if model}
+
+    def near(self, some: Ints) -> tuple[Examples, Ints]:
+        """Here and below, `some` are indices into the labelled rows."""
+        return surroundings(self.examples, self.rows[some])
+
+    def fit(self, some: Ints) -> Trained | None:
+        try:
+            return self.learner.fit(self.examples.take(self.rows[some]))
+        except InputError:
+            return None
+
+    def tuned(self, model: Trained, some: Ints) -> dict[str, Any]:
+        """The posterior cutoff with the highest J, at the weight below which that J stops rising."""
+        found, best = {}, -np.inf
+        for weight in WEIGHTS:
+            posterior = model.changed(weight=weight).posterior(self.examples.series, self.examples.symbols)[0]
+            cutoff, youden = best_cutoff(by_level(posterior[self.rows[some]], self.labels[some]))
+            if youden < best + LEAST_GAIN:
+                break
+            found, best = {"tuned_weight": weight, "tuned_cutoff": cutoff}, youden
+        return found
+
+    def evaluate(self, final: Trained) -> Evaluation:
+        evaluation = Evaluation(folds=self.folds.description if self.models else "")
+        self.context.progress(0.2, "Testing on held-out labels")
+        by_fold = self.context.map(lambda item: self.fold_scores(*item), self.models.items())
+        evaluation.scores = [score for scores in by_fold for score in scores]
+        if self.learner.from_negatives:
+            return evaluation
+        evaluation.tuned = self.tuned(final, np.arange(len(self.rows)))
+        self.context.progress(0.35, "Tuning the threshold")
+        scores, evaluation.tuned["threshold"] = self.threshold_scores()
+        self.context.progress(0.55, "Drawing the learning curve")
+        evaluation.scores += scores + self.other_spacings()
+        evaluation.learning = self.learning_curve() if self.models else []
+        return evaluation
+
+    def fold_scores(self, fold: int, model: Trained) -> list[Score]:
+        if not self.learner.from_negatives:
+            model = model.changed(**self.tuned(model, self.folds.training(fold)))
+        return hmm_scores(model, fold, *self.held_out[fold], self.learner.params.cutoff)
+
+    def other_spacings(self) -> list[Score]:
+        """Where rows are uneven, the tuned HMM under the other ways of using their distances."""
+        params = self.learner.params
+        has_transitions = self.learner.sees_boundaries and params.model != "duration"
+        ways = ["ignore", "transitions", "evidence"] if has_transitions else ["ignore", "evidence"]
+        ways.remove(params.spacing if params.spacing in ways else "ignore")
+
+        def score(trial: tuple[str, int]) -> Score:
+            way, fold = trial
+            learner = replace(self.learner, params=params.model_copy(update={"spacing": way}))
+            model = learner.fit(self.examples.take(self.rows[self.folds.training(fold)]))
+            return replace(self.fold_scores(fold, model)[-1], method=f"hmm_tuned_{way}")
+
+        return self.context.map(score, product(ways, self.models)) if self.learner.uneven else []
+
+    @cached_property
+    def roles(self) -> Ints:
+        """Rows with the same role are in one fold, and in the training set of the same folds: bit f says fold f."""
+        roles = self.folds.of << FOLDS
+        for fold in range(self.folds.count):
+            roles[self.folds.training(fold)] |= 1 << fold
+        return roles
+
+    def threshold_scores(self) -> tuple[list[Score], Threshold]:
+        """Each observation is called once under every setting; a fold's training and test counts are then sums."""
+        grid, roles = Grid.around(self.examples), np.flatnonzero(np.bincount(self.roles))
+
+        def called_in(role: int) -> Ints:
+            near, _ = self.near(np.flatnonzero(self.roles == role))
+            return np.array([grid.called(near, low) for low in (False, True)])
+
+        called = np.array(self.context.map(called_in, roles.tolist()))
+        totals = np.array([tally(self.labels[self.roles == role]) for role in roles])
+        scores = []
+        for fold in self.models:
+            training, test = roles >> fold & 1 == 1, roles >> FOLDS == fold
+            setting = best_setting(called[training].sum(axis=0), totals[training].sum(axis=0))
+            scores.append(threshold_score(fold, called[test].sum(axis=0), totals[test].sum(axis=0), setting))
+        return scores, grid.threshold(best_setting(called.sum(axis=0), totals.sum(axis=0)))
+
+    def learning_curve(self) -> list[dict[str, Any]]:
+        """Held-out J after training on random shares of each fold's training labels, taken in contiguous pieces."""
+        repeats = int(np.clip(MOST_TESTED // len(self.examples.labels), 2, 8))
+        trials = [(share, repeat) for share in SHARES for repeat in range(repeats)] + [(1.0, 0)]
+        training = {fold: self.folds.training(fold) for fold in self.models}
+        # Pieces of a few observations would show no transitions.
+        count = int(np.clip(len(self.rows) // 50, 16, PIECES)) // 16 * 16
+        pieces = {fold: pieces_of(len(some), count) for fold, some in training.items()}
+
+        def point(trial: tuple[tuple[float, int], np.random.Generator]) -> dict[str, Any]:
+            (share, repeat), rng = trial
+            totals, called, used = np.zeros(2, np.int64), np.zeros(2, np.int64), []
+            for fold, (near, _) in self.held_out.items():
+                some = training[fold][(rng.permutation(count) < share * count)[pieces[fold]]]
+                used.append(len(some))
+                totals += tally(near.labels)
+                # Labels of one class give no model, which calls nothing.
+                if model := self.fit(some):
+                    called += tally(near.labels[model.calls(near.series, near.symbols, self.learner.params.cutoff)])
+            youden = measures(totals, called)["youden"]
+            return {"share": share, "repeat": repeat + 1, "observations": round(np.mean(used)), "youden": youden}
+
+        return self.context.map(point, zip(trials, self.context.rng.spawn(len(trials)), strict=True))
+
+
+def measures(totals: Ints, called: Ints) -> dict[str, float]:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        false_rate, sensitivity = called / totals
+        precision = called[ACTIVE] / called.sum() if totals.all() else np.nan
+        f1 = 2 * called[ACTIVE] / (called.sum() + totals[ACTIVE]) if totals.all() else np.nan
+    found = {"sensitivity": sensitivity, "specificity": 1 - false_rate, "youden": sensitivity - false_rate}
+    return {name: float(value) for name, value in (found | {"precision": precision, "f1": f1}).items()}

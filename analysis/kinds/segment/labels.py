@@ -1,0 +1,130 @@
+"""What is known of each observation, from regions or from a gene annotation."""
+
+import numpy as np
+import polars as pl
+
+from analysis import words
+from analysis.context import Context
+from analysis.kinds.segment import Params
+from analysis.kinds.segment.series import Series
+from attributes import kernels
+from attributes.attribute import Attribute
+from attributes.errors import InputError, counted, listed
+from attributes.features import select_feature
+from attributes.track import Ints, Track, union
+
+UNKNOWN, INACTIVE, ACTIVE = -1, 0, 1
+GENE_MARGIN = 1_000
+"""Bases around a gene's two ends that are not its interior."""
+LEAST_OF_A_CLASS = 3
+
+
+def labels_of(series: Series, params: Params, context: Context) -> np.ndarray:
+    labels = np.full(len(series), UNKNOWN, np.int8)
+    positive, labelled, negative, genes = map(context.optional, ("positive", "labelled", "negative", "genes"))
+    if genes:
+        label_from_genes(labels, series, genes, params.assay == "transcription")
+    examined = np.ones(len(series), bool)
+    if params.labelled:
+        examined = within(series, labelled) if labelled else examined
+        labels[examined] = INACTIVE
+    if positive:
+        active = within(series, positive)
+        labels[active & examined] = ACTIVE
+        if outside := int((active & ~examined).sum()):
+            context.notes.append(
+                f"Positives outside the labelled regions are not used: {counted(outside, 'observation')}."
+            )
+        if params.labelled == "all" and (bare := [c for c in series.axis.chroms if c not in positive.spans]):
+            context.notes.append(
+                f"{positive.name} has no row on {listed(bare, 3)}, which labelled=all makes wholly inactive. If "
+                "nothing was examined there, give the examined regions as labelled."
+            )
+    if negative:
+        if positive:
+            require_no_overlap(series, positive, negative)
+        inactive = within(series, negative)
+        # A bin that is half in each, or holds a narrow region of each, says nothing.
+        labels[inactive] = np.where((labels[inactive] == ACTIVE) & bool(positive), UNKNOWN, INACTIVE)
+    if not params.trained:
+        require_classes(labels, has_positives=bool(positive) or params.assay == "transcription")
+    return labels
+
+
+def inside(series: Series, regions: Track) -> np.ndarray:
+    """The observations that lie at least half in the regions, or hold the middle of one."""
+    filled = kernels.fill(regions, series.axis.extent, 0.0)
+    found = kernels.means(filled, series.starts, series.ends) >= 0.5 - 1e-9
+    middles = (regions.starts + regions.ends - 1) // 2
+    holder = np.searchsorted(series.starts, middles, "right") - 1
+    found[holder[(holder >= 0) & (series.ends[holder] > middles)]] = True
+    return found
+
+
+def within(series: Series, regions: Attribute) -> np.ndarray:
+    return require_some(inside(series, series.axis.covered(regions)), series, regions)
+
+
+def require_some(found: np.ndarray, series: Series, regions: Attribute) -> np.ndarray:
+    if found.any():
+        return found
+    if not regions.spans.keys() & set(series.axis.chroms):
+        raise InputError(
+            f"{regions.name} misses the signal: it is on {listed(list(regions.spans), 3)}, and the signal in use on "
+            f"{listed(series.axis.chroms, 3)}. Use labels on the same chromosomes."
+        )
+    raise InputError(
+        f"{regions.name} misses the signal: none of its regions holds an observation. Check that both are on one "
+        "assembly, and that include and exclude leave them."
+    )
+
+
+def merged(series: Series, starts: Ints, ends: Ints) -> Track:
+    order = np.argsort(starts, kind="stable")
+    return kernels.restrict(union(starts[order], ends[order]), series.axis.extent)
+
+
+def label_from_genes(labels: np.ndarray, series: Series, genes: Attribute, transcription: bool) -> None:
+    rows = genes.regions()
+    _, starts, ends = series.axis.place(part_of(rows, "gene", genes))
+    in_genes = require_some(inside(series, merged(series, starts, ends)), series, genes)
+    if transcription:
+        labels[in_genes] = INACTIVE
+        labels[inside(series, merged(series, *series.axis.place(part_of(rows, "exon", genes))[1:]))] = ACTIVE
+        return
+    # Any gene's end may be a promoter, also where it lies inside another gene.
+    tips = np.concatenate([starts, ends])
+    labels[in_genes & ~inside(series, merged(series, tips - GENE_MARGIN, tips + GENE_MARGIN))] = INACTIVE
+
+
+def part_of(rows: pl.DataFrame, feature: str, genes: Attribute) -> pl.DataFrame:
+    try:
+        return select_feature(rows, feature, genes.name)
+    except InputError as error:
+        raise InputError(
+            f"genes: {error} Give the whole annotation, without the read option feature; or give exons as positive "
+            "and genes as labelled."
+        ) from None
+
+
+def require_no_overlap(series: Series, positive: Attribute, negative: Attribute) -> None:
+    both = kernels.restrict(series.axis.covered(positive), series.axis.covered(negative))
+    if both.rows:
+        first = words.position(*series.axis.frame(both.starts[:1], both.ends[:1]).row(0))
+        raise InputError(
+            f"The labels contradict each other: {positive.name} (positive) and {negative.name} (negative) overlap in "
+            f"{counted(both.rows, 'place')}, first at {first}. Remove those places from one of them."
+        )
+
+
+def require_classes(labels: np.ndarray, *, has_positives: bool) -> None:
+    inactive, active = (int(np.count_nonzero(labels == label)) for label in (INACTIVE, ACTIVE))
+    found = f"{active:,} active and {inactive:,} inactive observations"
+    if inactive < LEAST_OF_A_CLASS:
+        problem = "one class only" if active and not inactive else "too little to learn from"
+        raise InputError(f"The labels hold {problem}: {found}. Add regions that are known to be inactive.")
+    if has_positives and active < LEAST_OF_A_CLASS:
+        raise InputError(
+            f"The labels hold {'too little to learn from' if active else 'one class only'}: {found}. Add positives "
+            "inside the labelled regions, or give the inactive regions alone, as negative."
+        )

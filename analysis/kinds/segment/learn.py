@@ -1,0 +1,201 @@
+"""Learning a model from labelled observations, by counting."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analysis.kinds.segment import Params
+from analysis.kinds.segment.labels import ACTIVE, INACTIVE, UNKNOWN
+from analysis.kinds.segment.model import MOST_AGES, Trained, cell_counts, symbols_of
+from analysis.kinds.segment.series import GAP_CLASSES, Series, require_variation
+from analysis.stats import densities
+from attributes.errors import InputError
+from attributes.track import Floats, Ints
+
+CELLS = {"kde": 512, "duration": 512, "discrete": 32}
+PRIOR_OBSERVATIONS = 10
+"""The weight of what is assumed: wide tails, and that a state at a boundary is like the one it leads to."""
+LEAST_EXCESS = 3.5
+"""Standard errors by which the whole signal must outdo the negatives in one tail."""
+OVERLAP = 0.05
+"""Without positives: the share of active observations that are taken to look inactive."""
+REGION_BASES, REGION_OBSERVATIONS = 1_000, 5
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Observations with their symbols and labels."""
+
+    series: Series
+    symbols: np.ndarray
+    labels: np.ndarray
+
+    def take(self, rows: Ints) -> "Examples":
+        return Examples(self.series.take(rows), self.symbols[rows], self.labels[rows])
+
+    def labelled(self) -> "Examples":
+        return self.take(np.flatnonzero(self.labels != UNKNOWN))
+
+    @cached_property
+    def switches(self) -> np.ndarray:
+        """Whether each observation follows one with another label. All must be labelled."""
+        return np.append(False, self.labels[1:] != self.labels[:-1]) & ~self.series.begins
+
+
+@dataclass(frozen=True)
+class Learner:
+    """What all models of one run share. Only `fit` looks at which observations are active."""
+
+    params: Params
+    edges: Floats
+    overall: Floats
+    """The counts of all observations in the cells."""
+    settings: dict[str, Any]
+    uneven: bool
+    from_negatives: bool
+    sees_boundaries: bool = False
+
+    @classmethod
+    def of(cls, series: Series, labels: np.ndarray, params: Params, bin_size: int | None) -> tuple["Learner", Examples]:
+        from_negatives = not (labels == ACTIVE).any()
+        seen = series.values if from_negatives else series.values[labels != UNKNOWN]
+        require_variation(seen, "The signal" if from_negatives else "Within the labels, the signal")
+        edges = densities.cell_edges(seen, CELLS[params.model])
+        examples = Examples(series, symbols_of(series.values, edges), labels)
+        settings = {"model": params.model, "bin_size": bin_size, "spacing": series.spacing, "max_gap": series.max_gap}
+        overall = cell_counts(examples.symbols, len(edges) - 1)
+        learner = cls(params, edges, overall, settings, series.is_uneven, from_negatives)
+        # Separate positive and negative sites say what each class looks like, but not how often one follows the other.
+        known = examples.labelled()
+        runs = len(known.series.runs(known.labels == ACTIVE)[0])
+        if not from_negatives and 4 * known.switches.sum() >= runs:
+            return replace(learner, sees_boundaries=True), examples
+        if params.model == "duration" or params.states == 4:
+            raise InputError(
+                "The duration and four-state models learn from places where active and inactive labels meet, and "
+                "these labels have too few. Give positive with labelled, or use model=kde and states=2."
+            )
+        return learner, examples
+
+    def fit(self, known: Examples) -> Trained:
+        """From labelled observations only. Raises InputError if they cannot support a model."""
+        labels = known.labels
+        if not (labels == INACTIVE).any() or not (self.from_negatives or (labels == ACTIVE).any()):
+            raise InputError("The labels hold one class only. Add regions of the other.")
+        states = (labels + 2 * known.switches if self.params.states == 4 else labels).astype(np.int64)
+        emissions = self.by_subtraction(known) if self.from_negatives else self.counted_emissions(known, states)
+        parts: dict[str, Any] = {"emissions": emissions, "edges": self.edges, "overall": normalised(self.overall)}
+        if self.sees_boundaries:
+            parts |= self.counted_transitions(known, states)
+        else:
+            parts["transitions"] = self.expected_transitions(known, emissions)
+        if self.uneven and self.params.spacing == "evidence" and not self.from_negatives:
+            follows = ~known.series.begins
+            gaps = table_of((labels[follows], known.series.gap_classes[follows]), (2, GAP_CLASSES))
+            gaps = normalised(gaps + PRIOR_OBSERVATIONS * normalised(gaps.sum(axis=0) + 1))
+            parts["gap_emissions"] = np.tile(gaps, (self.params.states // 2, 1))
+        is_high = densities.mean_cell(emissions[ACTIVE]) >= densities.mean_cell(emissions[INACTIVE])
+        lists = {name: part.tolist() for name, part in parts.items()}
+        return Trained.model_construct(**self.settings, **lists, direction="high" if is_high else "low")
+
+    def density(self, counts: Floats, width: float | None = None) -> Floats:
+        if self.params.model == "discrete":
+            return normalised(counts)
+        return densities.kernel_density(counts, width or densities.bandwidth(counts))
+
+    def counted_emissions(self, known: Examples, states: Ints) -> Floats:
+        cells, tails = len(self.overall), tail_share(known)
+        classes = [cell_counts(known.symbols[known.labels == label], cells) for label in (INACTIVE, ACTIVE)]
+        emissions = [densities.with_tails(self.density(counts), tails) for counts in classes]
+        if self.params.states == 2:
+            return np.array(emissions)
+        own = []
+        for state in range(4):
+            counts = cell_counts(known.symbols[states == state], cells)
+            seen = counts.sum() * self.density(counts) if counts.any() else 0
+            own.append(normalised(seen + PRIOR_OBSERVATIONS * emissions[state % 2]))
+        # The same tails for all, or an unseen value would always favour the state with the fewest examples.
+        return np.array([densities.with_tails(density, tails) for density in own])
+
+    def by_subtraction(self, known: Examples) -> Floats:
+        counts = cell_counts(known.symbols, len(self.overall))
+        is_high, errors = densities.excess_side(self.overall, counts)
+        width = densities.bandwidth(counts)
+        inactive = self.density(counts, width)
+        excess = densities.subtracted(self.density(self.overall, width), inactive, is_high)
+        if errors < LEAST_EXCESS or not excess.any():
+            raise InputError(
+                "The signal as a whole looks like the signal in the negatives, so no active part can be told from "
+                "them. Give more negatives, or ones that avoid the active regions, or add positives."
+            )
+        active = (1 - OVERLAP) * normalised(excess) + OVERLAP * inactive
+        return np.array([densities.with_tails(density, tail_share(known)) for density in (inactive, active)])
+
+    def counted_transitions(self, known: Examples, states: Ints) -> dict[str, Floats]:
+        count = self.params.states
+        rows = np.flatnonzero(~known.series.begins)
+        gaps = known.series.gap_classes[rows] if self.uneven else np.zeros(len(rows), np.int64)
+        counts = table_of((gaps, states[rows - 1], states[rows]), (GAP_CLASSES, count, count))
+        # With four states, the next is set by whether it is active and whether this one is.
+        before, after = np.indices((count, count))
+        allowed = after // 2 == (before % 2 != after % 2) if count == 4 else np.ones((2, 2), bool)
+        pooled = normalised(counts.sum(axis=0) + 0.5 * allowed)
+        parts = {"transitions": pooled}
+        if self.params.model == "duration":
+            parts["hazards"] = hazards_of(known)
+        elif self.uneven and self.params.spacing != "ignore":
+            # Each class of gap starts from the pooled rates, with the weight of one switch.
+            weight = 1 / np.where(allowed, pooled, 1).min(axis=1, keepdims=True)
+            parts["gap_transitions"] = normalised(counts + weight * pooled)
+        return parts
+
+    def expected_transitions(self, known: Examples, emissions: Floats) -> Floats:
+        spacing = self.settings["spacing"]
+        if self.params.region_length:
+            length = self.params.region_length / spacing
+        elif self.from_negatives:
+            length = max(REGION_BASES / spacing, REGION_OBSERVATIONS)
+        else:
+            firsts, lasts = known.series.runs(known.labels == ACTIVE)
+            length = float(np.mean(lasts - firsts + 1))
+        share = densities.mixture_share(normalised(self.overall), emissions[INACTIVE], emissions[ACTIVE])
+        share = float(np.clip(share, 1e-6, 0.99))
+        leave = 1 / max(length, 2)
+        enter = min(leave * share / (1 - share), 0.5)
+        return np.array([[1 - enter, enter], [leave, 1 - leave]])
+
+
+def normalised(counts: Floats) -> Floats:
+    return counts / counts.sum(axis=-1, keepdims=True)
+
+
+def table_of(codes: tuple[np.ndarray, ...], shape: tuple[int, ...]) -> Floats:
+    return np.bincount(np.ravel_multi_index(codes, shape), minlength=np.prod(shape)).reshape(shape).astype(np.float64)
+
+
+def tail_share(known: Examples) -> float:
+    return PRIOR_OBSERVATIONS / (len(known.labels) + 10 * PRIOR_OBSERVATIONS)
+
+
+def hazards_of(known: Examples) -> Floats:
+    """A life table of runs. One that reaches the end of its labels counts for as long as it was seen; one that began
+    before them has no known age, and counts only once it is old enough for the last hazard."""
+    begins, switches = known.series.begins, known.switches
+    firsts = np.flatnonzero(begins | switches)
+    lengths = np.diff(firsts, append=len(begins))
+    run_labels = known.labels[firsts]
+    ages = int(np.clip(2 * np.quantile(lengths[run_labels == ACTIVE], 0.99), 2, MOST_AGES))
+    age = np.minimum(np.arange(len(begins)) - np.repeat(firsts, lengths), ages - 1)
+    followed, ended = np.append(~begins[1:], False), np.append(switches[1:], False)
+    usable = followed & (np.repeat(switches[firsts], lengths) | (age == ages - 1))
+    # Ages are pooled in bands that widen by a fifth, since few runs end at any one late age.
+    band = np.unique(np.floor(np.log1p(np.arange(ages)) / np.log(1.2)), return_inverse=True)[1]
+    band[-1] = band[-2] + 1
+    at_risk, exits = (
+        table_of((known.labels[rows], band[age[rows]]), (2, band[-1] + 1)) for rows in (usable, usable & ended)
+    )
+    totals = [np.bincount(known.labels[rows], minlength=2)[:, None] for rows in (ended, followed)]
+    usual = (totals[0] + 0.5) / (totals[1] + 1)
+    return ((exits + 0.5) / (at_risk + 0.5 / usual))[:, band]

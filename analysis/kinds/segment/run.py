@@ -1,0 +1,144 @@
+"""Learn a model or read one, test it, and segment the whole signal."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from analysis import words
+from analysis.context import Context
+from analysis.kinds.segment import Params, wording
+from analysis.kinds.segment.evaluate import CrossValidation, Evaluation, evaluate_saved, tally
+from analysis.kinds.segment.labels import labels_of
+from analysis.kinds.segment.learn import Examples, Learner
+from analysis.kinds.segment.model import Trained, cell_counts, read_model
+from analysis.kinds.segment.series import Series, series_of
+from analysis.kinds.segment.tables import evaluation_tables, model_tables, overview_cells, ranked_bed, segments_of
+from analysis.observations import Unit, choose_unit
+from analysis.result import Result
+from attributes.build import from_frame
+from attributes.errors import InputError
+from attributes.track import Floats, Track
+
+PART = 2**20
+"""About this many observations are decoded at a time."""
+UNLIKE = 0.25
+"""The Kolmogorov-Smirnov distance at which a signal no longer resembles the one a model was learned from."""
+
+
+def run(params: Params, context: Context) -> Result:
+    signal = context.one("signal")
+    saved = read_model(context.trained) if context.trained else None
+    unit = unit_for(saved, params, context)
+    context.progress(0.05, "Reading the observations")
+    series = series_of(signal, unit, params.max_gap or (saved.max_gap if saved else None), context)
+    labels = labels_of(series, params, context)
+    if saved:
+        model, learner = saved, None
+        examples = Examples(series, model.symbols(series.values), labels)
+        context.notes += wording.saved_notes(model, params) + unlikeness(model, examples)
+        evaluation = evaluate_saved(model, examples, params.cutoff, context) if params.has_labels else Evaluation()
+    else:
+        learner, examples = Learner.of(series, labels, params, unit.bin_size)
+        model = learner.fit(examples.labelled())
+        evaluation = CrossValidation(learner, examples, context).evaluate(model)
+        model = model.changed(**evaluation.tuned)
+    context.progress(0.75, "Segmenting")
+    if params.tuned and not model.tuned_cutoff:
+        raise InputError("tuned: a model from negatives alone has no tuned cutoff. Add positives, or set cutoff.")
+    caller, cutoff = (
+        (model.changed(weight=model.tuned_weight), model.tuned_cutoff) if params.tuned else (model, params.cutoff)
+    )
+    active, posterior, log_likelihood = decode(caller, examples, cutoff, context)
+    segments = segments_of(model, examples, active, posterior)
+    tables = evaluation_tables(evaluation) | {"segments": segments, "_cells": overview_cells(series, active)}
+    inactive_labels, active_labels = tally(labels).tolist()
+    summary = {
+        "observations": len(series),
+        "unit": unit.name,
+        "bin_size": unit.bin_size,
+        "max_gap": series.max_gap,
+        "chains": len(series.bounds) - 1,
+        "model": model.model,
+        "states": len(model.emissions),
+        "direction": model.direction,
+        "labelled_active": active_labels,
+        "labelled_inactive": inactive_labels,
+        "segments": segments.height,
+        "active_bases": (segments["end"] - segments["start"]).sum(),
+        "active_share": active.mean(),
+        "log_likelihood": log_likelihood,
+        "tuned_cutoff": model.tuned_cutoff,
+        "tuned_weight": model.tuned_weight,
+        "folds": evaluation.folds,
+        **wording.contest(tables["evaluation"]),
+    }
+    genome = context.layout.genome
+    regions = from_frame(f"{signal.name} segments", segments.select("chrom", "start", "end"), genome, "zero")
+    chances = from_frame(f"{signal.name} posterior", posterior_rows(series, posterior), genome)
+    return Result(
+        headline=wording.headline(signal.name, summary, params),
+        methods=wording.methods(signal.name, unit, model, learner, summary, params),
+        summary=summary,
+        tables={**tables, **model_tables(model)},
+        tracks={"posterior.bw": replace(chances, header_sizes=signal.header_sizes), "segments.bed": regions},
+        files={"segments.bed": ranked_bed(segments), "model.json": model.model_dump_json() + "\n"},
+        notes=wording.notes(summary, tables["evaluation"], learner, params),
+        public={*tables, "transitions", "lengths", "segments.bed"},
+    )
+
+
+def unit_for(saved: Trained | None, params: Params, context: Context) -> Unit:
+    """A saved model's densities and transitions hold only for observations like those it was learned from."""
+    signal = context.one("signal")
+    if not saved:
+        return choose_unit(signal, context.layout, params.bin_size)
+    unit = Unit(saved.bin_size)
+    if params.bin_size and params.bin_size != saved.bin_size:
+        raise InputError(f"bin_size: this model was learned from {unit.description}. Leave bin_size out.")
+    if not saved.bin_size and choose_unit(signal, context.layout).bin_size:
+        width = int(np.median(signal.track.ends - signal.track.starts))
+        if saved.spacing >= 10 and (signal.gaps == "zero" or width >= saved.spacing):
+            context.notes.append(f"{signal.name} has no even rows, so it was binned at the model's own spacing.")
+            return Unit(saved.spacing)
+    return unit
+
+
+def unlikeness(model: Trained, examples: Examples) -> list[str]:
+    shares = cell_counts(examples.symbols, len(model.overall)) / len(examples.symbols)
+    notes = []
+    if np.abs(np.cumsum(shares - model.overall)).max() > UNLIKE:
+        notes.append(
+            "This signal's values are distributed unlike those that the model was learned from, so its calls may be "
+            "wrong throughout. Scale both tracks alike, or train on this one."
+        )
+    if not 1 / 1.5 <= (spacing := examples.series.spacing) / model.spacing <= 1.5:
+        notes.append(
+            f"Observations are typically {words.bases(spacing)} apart here, but the model was learned from ones "
+            f"{words.bases(model.spacing)} apart, so it expects regions of the wrong length."
+        )
+    return notes
+
+
+def decode(
+    model: Trained, examples: Examples, cutoff: float | None, context: Context
+) -> tuple[np.ndarray, Floats, float]:
+    """The calls, the posteriors and the log-likelihood."""
+    series = examples.series
+    active, posterior = np.empty(len(series), bool), np.empty(len(series))
+    cuts = series.bounds[np.searchsorted(series.bounds, [*range(0, len(series), PART), len(series)])]
+
+    def on_part(span: tuple[int, int]) -> float:
+        part, here = examples.take(np.arange(*span)), slice(*span)
+        posterior[here], log_likelihood = model.posterior(part.series, part.symbols)
+        active[here] = posterior[here] >= cutoff if cutoff else model.path(part.series, part.symbols)
+        return log_likelihood
+
+    return active, posterior, sum(context.map(on_part, pairwise(np.unique(cuts).tolist())))
+
+
+def posterior_rows(series: Series, posterior: Floats) -> pl.DataFrame:
+    """To four decimals, so that long stretches of near certainty take one row."""
+    rows = Track(series.starts, series.ends, posterior.round(4)).joined()
+    return series.axis.frame(rows.starts, rows.ends, value=rows.values)

@@ -1,0 +1,100 @@
+"""The tables of a result."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis.kinds.segment.evaluate import Evaluation, measures
+from analysis.kinds.segment.labels import ACTIVE, INACTIVE
+from analysis.kinds.segment.learn import Examples
+from analysis.kinds.segment.model import STATE_NAMES, Trained
+from analysis.kinds.segment.series import CHROMOSOME_STEP, Series
+from analysis.pages.ideograms import CELLS
+from analysis.stats import roc
+from analysis.tables import bed_text
+from attributes.track import Floats, Ints
+
+
+def segments_of(model: Trained, examples: Examples, active: np.ndarray, posterior: Floats) -> pl.DataFrame:
+    """Ranked by the log-odds of their values under the active and the inactive density, since posteriors saturate."""
+    firsts, lasts = examples.series.runs(active)
+    counts = lasts - firsts + 1
+    odds = model.log_emissions[:, ACTIVE] - model.log_emissions[:, INACTIVE]
+    log_odds, chance = (
+        np.add.reduceat(values, np.cumsum(counts) - counts)
+        for values in (odds[examples.symbols[active]], posterior[active])
+    )
+    table = examples.series.frame(firsts, lasts, log_odds=log_odds, posterior=chance / counts, observations=counts)
+    table = table.sort("log_odds", descending=True, maintain_order=True)
+    return table.insert_column(3, pl.int_range(1, pl.len() + 1).alias("rank"))
+
+
+def ranked_bed(table: pl.DataFrame) -> str:
+    return bed_text(table, pl.format("rank_{}", "rank"))
+
+
+def overview_cells(series: Series, values: np.ndarray) -> pl.DataFrame:
+    """The mean of the values in each cell of the genome overview."""
+    width = -(-int(series.axis.sizes.max()) // CELLS)
+    cells = series.starts - series.starts % CHROMOSOME_STEP % width
+    firsts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))
+    counts = np.diff(firsts, append=len(series))
+    means = np.add.reduceat(values, firsts, dtype=np.float64) / counts
+    return series.frame(firsts, firsts + counts - 1, value=means, observations=counts)
+
+
+def model_tables(model: Trained) -> dict[str, pl.DataFrame]:
+    names = STATE_NAMES[: len(model.emissions)]
+    emissions = {"lower": model.edges[:-1], "upper": model.edges[1:], **dict(zip(names, model.emissions, strict=True))}
+    tables = {
+        "emissions": pl.DataFrame(emissions),
+        "transitions": pl.DataFrame({"from": names, **dict(zip(names, np.transpose(model.transitions), strict=True))}),
+    }
+    if model.threshold:
+        tables["threshold"] = pl.DataFrame([model.threshold.model_dump()])
+    if model.hazards:
+        hazards = np.array(model.hazards)
+        chances = hazards * np.cumprod(1 - hazards, axis=1) / (1 - hazards)
+        lengths = np.arange(1, hazards.shape[1] + 1)
+        tables["lengths"] = pl.DataFrame({"observations": lengths, "inactive": chances[0], "active": chances[1]})
+    return tables
+
+
+def evaluation_tables(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
+    """Folds are pooled by adding their counts. The three main methods always have a row."""
+    rates = dict.fromkeys(measures(np.ones(2, int), np.ones(2, int)), pl.Float64)
+    counts = {"active": pl.Int64, "inactive": pl.Int64}
+    pooled: list[dict[str, Any]] = []
+    per_fold: list[dict[str, Any]] = []
+    curves = [pl.DataFrame(schema={"method": pl.String, "fpr": pl.Float64, "tpr": pl.Float64})]
+
+    def row(method: str, totals: Ints, called: Ints) -> dict[str, Any]:
+        return {"method": method, **measures(totals, called), "active": totals[ACTIVE], "inactive": totals[INACTIVE]}
+
+    for method in dict.fromkeys(["hmm", "hmm_tuned", "threshold", *(score.method for score in evaluation.scores)]):
+        scores = [score for score in evaluation.scores if score.method == method]
+        if not scores:
+            pooled.append({"method": method})
+            continue
+        own = [row(method, score.totals, score.called) | {"fold": score.fold + 1} for score in scores]
+        per_fold += own
+        totals, called, levels = (
+            np.sum([getattr(s, part) for s in scores], 0) for part in ("totals", "called", "by_level")
+        )
+        ranked = np.repeat(np.arange(len(levels)), 2), np.tile([False, True], len(levels)), levels.ravel()
+        youdens = np.array([fold["youden"] for fold in own])
+        spread = {"youden_min": np.fmin.reduce(youdens), "youden_max": np.fmax.reduce(youdens)}
+        pooled.append(row(method, totals, called) | spread | {"auc": roc.auc(*ranked)})
+        if totals.all():
+            curve = roc.curve(*ranked, most=400)
+            curves.append(pl.DataFrame({"method": method, "fpr": curve[0], "tpr": curve[1]}))
+    more = dict.fromkeys(("auc", "youden_min", "youden_max"), pl.Float64)
+    learning = {"share": pl.Float64, "repeat": pl.Int64, "observations": pl.Int64, "youden": pl.Float64}
+    tables = {
+        "evaluation": pl.DataFrame(pooled, {"method": pl.String, **rates, **more, **counts}),
+        "folds": pl.DataFrame(per_fold, {"method": pl.String, "fold": pl.Int64, **rates, **counts}),
+        "roc": pl.concat(curves).rename({"fpr": "false_positive_rate", "tpr": "sensitivity"}),
+        "learning_curve": pl.DataFrame(evaluation.learning, learning),
+    }
+    return {name: table.fill_nan(None) for name, table in tables.items()}

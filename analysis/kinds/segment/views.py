@@ -1,0 +1,207 @@
+"""The first page, with the test and the segments, and a second with the model."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis import words
+from analysis.kinds.segment.wording import NAMES
+from analysis.pages import figures, ideograms
+from analysis.pages.sections import (
+    Choices,
+    Facts,
+    Figure,
+    Focus,
+    FollowUp,
+    Page,
+    Section,
+    Selection,
+    Table,
+    chosen,
+)
+from analysis.result import Stored
+
+VIEWS = {"segments": "Segments", "test": "Held-out test", "model": "Model"}
+LABEL_FIELDS = ("positive", "labelled", "negative", "genes")
+LEGEND = {"showlegend": True, "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}}
+STATE_COLOURS = {
+    "inactive": figures.PALETTE[0],
+    "active": figures.PALETTE[1],
+    "leaving": figures.PALETTE[5],
+    "entering": figures.PALETTE[4],
+}
+
+
+def views_of(result: Stored) -> dict[str, str]:
+    tested = result.summary["specificity"] is not None
+    return {view: label for view, label in VIEWS.items() if tested or view != "test"}
+
+
+def page(result: Stored, selection: Selection) -> Page:
+    views = views_of(result)
+    view = chosen(selection, "view", list(views))
+    sections = {"segments": segment_sections, "test": evaluation_sections, "model": model_sections}[view](result)
+    return Page(views[view], [Choices("Show", "view", views, view, reveals=False), *sections])
+
+
+def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
+    return ({"view": view} for view in list(views_of(result))[1:])
+
+
+def focus(result: Stored, selection: Selection) -> Focus:
+    named = [result.parameters[field] for field in ("signal", *LABEL_FIELDS)]
+    inputs = [name for name in dict.fromkeys(named) if name in result.references]
+    return Focus(inputs, regions=result.table("segments"), regions_reveal=False)
+
+
+def segment_sections(result: Stored) -> list[Section]:
+    summary = result.summary
+    facts = {
+        "Active segments": summary["segments"],
+        "Active bases": words.bases(summary["active_bases"]),
+        "Active observations": f"{summary['active_share']:.2%} of {summary['observations']:,}",
+        "One observation": f"a bin of {words.bases(summary['bin_size'])}" if summary["bin_size"] else "a row",
+        "Active values are": summary["direction"],
+    }
+    sections: list[Section] = [
+        Facts("In short", facts, reveals=False),
+        ideograms.overview(result, result.table("_cells"), "Active share", {}, diverging=False, reveals=False),
+    ]
+    if "test" in views_of(result):
+        sections.append(evaluation_table(result))
+    help_line = "Best first. Log odds (natural) compare a segment's values under the active and the inactive density."
+    sections.append(Table("Segments", result.table("segments"), help=help_line, empty="None was found.", reveals=False))
+    return sections + follow_ups(result)
+
+
+def follow_ups(result: Stored) -> list[Section]:
+    parameters, buttons = result.parameters, []
+    youdens = dict(result.table("evaluation").select("method", "youden").collect().iter_rows())
+    tuned = {"tuned": True, "cutoff": None}
+    if result.summary["tuned_cutoff"] and not parameters["tuned"]:
+        help_line = "Call segments at the cutoff with the highest J. It usually finds more, with less precision."
+        buttons.append(FollowUp("Tuned calls", "Segment with the tuned HMM", tuned, help=help_line, half=True))
+    if (youdens.get("hmm_tuned_evidence") or -1) > (youdens["hmm_tuned"] or 0):
+        help_line = "The distance between rows tells your labels apart too, and did better on held-out ones."
+        changes = tuned | {"spacing": "evidence"}
+        buttons.append(FollowUp("Spacing", "Use spacing as evidence", changes, help=help_line, half=True))
+    fresh = dict.fromkeys(("signal", "assay", *LABEL_FIELDS)) | {"trained": True}
+    help_line = "Segment a track of the same kind and scale with this model. It needs no labels."
+    apply = FollowUp("Another track", "Apply this model", fresh, ask=True, help=help_line, half=True)
+    return [*buttons, apply]
+
+
+def named(table: pl.LazyFrame) -> pl.LazyFrame:
+    return table.with_columns(pl.col("method").replace(NAMES))
+
+
+def evaluation_table(result: Stored) -> Table:
+    rows = named(result.table("evaluation")).drop_nulls("specificity").with_columns(pl.col(pl.Float64).round(3))
+    rows = rows.rename({"youden": "J", "f1": "F1", "auc": "AUC", "youden_min": "Lowest J", "youden_max": "Highest J"})
+    folds = result.summary["folds"]
+    how = f"Labels were held out in {folds}; the lowest and highest J are over folds." if folds else ""
+    return Table(
+        "Held-out performance" if folds else "Performance on the labels",
+        rows,
+        hidden=("active", "inactive", *(() if folds else ("Lowest J", "Highest J"))),
+        help=f"Youden's J is sensitivity + specificity − 1: 0 for chance, 1 for no mistake. {how}",
+        reveals=False,
+    )
+
+
+def line(x: Any, y: Any, name: str, colour: str, **more: Any) -> dict[str, Any]:
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": {"color": colour}, **more}
+
+
+def evaluation_sections(result: Stored) -> list[Section]:
+    sections: list[Section] = [evaluation_table(result)]
+    if (curves := result.table("roc").collect()).height:
+        sections.append(roc_figure(curves, result.table("evaluation").collect()))
+    if (trials := result.table("learning_curve").drop_nulls("youden").collect()).height:
+        sections.append(learning_figure(trials, result.summary["youden_threshold"]))
+    if "threshold" in result.report["tables"]:
+        help_line = "Tuned on all labels: values at or past the cutoff, with maxgap and minrun in bases."
+        sections.append(Table("The threshold", result.table("threshold"), help=help_line))
+    if result.summary["folds"]:
+        help_line = "Active and inactive count the held-out observations. A fold that lacks one class has no J."
+        sections.append(Table("Folds", named(result.table("folds")), help=help_line, reveals=False))
+    return sections
+
+
+def roc_figure(curves: pl.DataFrame, evaluation: pl.DataFrame) -> Figure:
+    data = [line([0, 1], [0, 1], "Chance", figures.FAINT, showlegend=False, hoverinfo="skip")]
+    for row, colour in zip(evaluation.head(3).iter_rows(named=True), figures.PALETTE, strict=False):
+        if row["auc"] is not None:
+            curve, name = curves.filter(method=row["method"]), NAMES[row["method"]]
+            data.append(line(curve["false_positive_rate"], curve["sensitivity"], name, colour, legendgroup=name))
+            dot = {"mode": "markers", "marker": {"size": 10, "color": colour}, "showlegend": False, "legendgroup": name}
+            data.append(line([1 - row["specificity"]], [row["sensitivity"]], name, colour) | dot)
+    reach = {"range": [-0.02, 1.02]}
+    layout = {"xaxis": figures.axis("1 − specificity", **reach), "yaxis": figures.axis("Sensitivity", **reach)}
+    help_line = "Each curve varies a method's cutoff, and its dot is the table's call. Nearer the top left is better."
+    return Figure("ROC curves", data, layout | LEGEND | {"height": 380}, help=help_line, half=True, reveals=False)
+
+
+def learning_figure(trials: pl.DataFrame, threshold: float | None) -> Figure:
+    means = trials.group_by("share").agg(pl.col("youden", "observations").mean()).sort("share")
+    dots = {"mode": "markers", "marker": {"color": figures.PALETTE[0], "opacity": 0.35}, "showlegend": False}
+    data = [
+        line(trials["share"], trials["youden"], "One draw", figures.PALETTE[0]) | dots,
+        line(means["share"], means["youden"], "HMM, mean", figures.PALETTE[0], mode="lines+markers"),
+    ]
+    if threshold is not None:
+        data.append(line([1 / 16, 1], [threshold] * 2, "Threshold, all labels", figures.PALETTE[2]))
+    ticks = [
+        f"{'all' if share == 1 else f'1/{1 / share:.0f}'}\n{observations:,.0f}"
+        for share, _, observations in means.iter_rows()
+    ]
+    along = figures.axis("Training labels: share and observations", type="log", tickvals=means["share"], ticktext=ticks)
+    layout = {"xaxis": along, "yaxis": figures.axis("Held-out Youden's J"), "height": 380} | LEGEND
+    help_line = "Each dot is a random part of the labels. If the line still rises at the right, more labels would help."
+    return Figure("Learning curve", data, layout, help=help_line, half=True, reveals=False)
+
+
+def model_sections(result: Stored) -> list[Section]:
+    transitions = result.table("transitions").collect()
+    names, chances = transitions["from"].to_list(), transitions.drop("from").to_numpy()
+    text = [[f"{chance:.4g}" if chance < 0.999 else f"{chance:.6g}" for chance in row] for row in chances]
+    matrix = figures.heatmap(
+        chances, names, names, "Probability", limits=(0, 1), diverging=False, text=text, titles=("To", "From")
+    )
+    help_line = "The chance of each state after the row's state, over all distances and run lengths."
+    sections: list[Section] = [
+        emission_figure(result),
+        Figure("Transitions", *matrix, help=help_line, half=True, reveals=False),
+    ]
+    if "lengths" in result.report["tables"]:
+        lengths = result.table("lengths").collect()
+        data = [line(lengths["observations"], lengths[name], name, STATE_COLOURS[name]) for name in names[:2]]
+        layout = {"xaxis": figures.axis("Run length (observations)"), "yaxis": figures.axis("Probability")} | LEGEND
+        help_line = "How long a run of each state is. Longer ones than these become steadily rarer."
+        sections.append(Figure("Run lengths", data, layout | {"height": 320}, help=help_line, half=True, reveals=False))
+    return sections
+
+
+def emission_figure(result: Stored) -> Figure:
+    cells = result.table("emissions").collect()
+    # The outermost cells reach to the most extreme values, which would squeeze all the others together.
+    widths = (cells["upper"] - cells["lower"]).to_numpy()
+    if len(widths) > 4:
+        cells = cells[int(widths[0] > 5 * widths[1]) : len(widths) - int(widths[-1] > 5 * widths[-2])]
+    edges = np.append(cells["lower"], cells["upper"][-1])
+    data = []
+    for name in cells.columns[2:]:
+        density = cells[name].to_numpy() / np.diff(edges)
+        trace = line(edges, np.append(density, density[-1]), name, STATE_COLOURS[name])
+        data.append(trace | {"line": trace["line"] | {"shape": "hv"}})
+    peaks = [trace["y"].max() for trace in data[:2]]
+    up = figures.axis("Density")
+    if max(peaks) > 20 * min(peaks):
+        up = figures.axis(
+            "Density (log scale)", type="log", range=np.log10([min(peaks) / 1e4, 2 * max(peaks)]), dtick=1
+        )
+    layout = {"xaxis": figures.axis(result.parameters["signal"]), "yaxis": up, "height": 340} | LEGEND
+    help_line = "The values that each state gives. The less the curves overlap, the more one observation tells."
+    return Figure("Emission densities", data, layout, help=help_line, half=True)

@@ -1,0 +1,149 @@
+"""The result in words. None of them may hold a value of the signal."""
+
+from typing import Any
+
+import polars as pl
+
+from analysis import words
+from analysis.kinds.segment import Params
+from analysis.kinds.segment.labels import GENE_MARGIN
+from analysis.kinds.segment.learn import Learner
+from analysis.kinds.segment.model import Trained
+from analysis.observations import Unit
+from attributes.errors import counted
+
+NAMES = {
+    "hmm": "HMM",
+    "hmm_tuned": "Tuned HMM",
+    "threshold": "Tuned threshold",
+    "hmm_tuned_ignore": "Tuned HMM, spacing ignored",
+    "hmm_tuned_transitions": "Tuned HMM, spacing in transitions",
+    "hmm_tuned_evidence": "Tuned HMM, spacing as evidence",
+}
+WINNERS = {"hmm": "HMM", "hmm_tuned": "tuned HMM", "threshold": "threshold"}
+TIE = 0.005
+NO_BETTER_THAN_CHANCE = 0.1
+
+
+def contest(evaluation: pl.DataFrame) -> dict[str, Any]:
+    """For the summary: the J of the three main methods, and which has the highest."""
+    hmm, tuned, threshold = evaluation["youden"][:3]
+    found = {"youden": hmm, "youden_tuned": tuned, "youden_threshold": threshold, "winner": None}
+    if None not in (hmm, tuned, threshold):
+        lead = max(hmm, tuned) - threshold
+        found["winner"] = (
+            "tie" if abs(lead) < TIE else "threshold" if lead < 0 else "hmm" if hmm >= tuned else "hmm_tuned"
+        )
+    return found | {"specificity": evaluation["specificity"][0]}
+
+
+def headline(signal: str, summary: dict[str, Any], params: Params) -> str:
+    found = f"No active segment was found in {signal}."
+    if summary["segments"]:
+        found = (
+            f"{signal} has {counted(summary['segments'], 'active segment')} over "
+            f"{words.bases(summary['active_bases'])}, where its values are {summary['direction']}."
+        )
+    labels = "the labels given" if params.trained else "held-out labels"
+    if summary["youden"] is None:
+        if summary["specificity"] is not None and not summary["labelled_active"]:
+            return f"{found} Specificity on {labels} is {summary['specificity']:.3f}; sensitivity needs positives."
+        return (
+            f"{found} The calls are untested, {'as labels are too few' if params.has_labels else 'for want of labels'}."
+        )
+    tested = f"On {labels} the HMM reaches Youden's J = {summary['youden']:.2f}"
+    if summary["winner"] is None:
+        return f"{found} {tested}."
+    verdict = "a tie" if summary["winner"] == "tie" else f"the {WINNERS[summary['winner']]} wins"
+    if max(summary["youden"], summary["youden_tuned"], summary["youden_threshold"]) < NO_BETTER_THAN_CHANCE:
+        verdict = "neither is much better than chance"
+    return (
+        f"{found} {tested} ({summary['youden_tuned']:.2f} when tuned), and a tuned threshold "
+        f"{summary['youden_threshold']:.2f}: {verdict}."
+    )
+
+
+def saved_notes(model: Trained, params: Params) -> list[str]:
+    notes = []
+    if params.has_labels:
+        notes.append("The labels only test the saved model. If it was learned from them, the figures flatter it.")
+    if params.model not in ("kde", model.model) or params.states not in (2, len(model.emissions)):
+        notes.append("The saved model decides the kind of model and the number of states; those options are not used.")
+    return notes
+
+
+def notes(summary: dict[str, Any], evaluation: pl.DataFrame, learner: Learner | None, params: Params) -> list[str]:
+    found = []
+    if summary["chains"] > summary["observations"] / 2:
+        found.append("Most observations have no neighbour within max_gap, so each is judged alone. Raise max_gap.")
+    if not learner:
+        return found
+    labelled = summary["labelled_active"] + summary["labelled_inactive"]
+    tested = (evaluation["active"][0] or 0) + (evaluation["inactive"][0] or 0)
+    if not learner.from_negatives and summary["youden"] is None:
+        found.append("No labels of both classes could be held out. Label active regions in more places to get a test.")
+    elif 0 < tested < labelled:
+        found.append(f"The model learned from all {labelled:,} labelled observations; {tested:,} were tested.")
+    if learner.sees_boundaries and params.region_length:
+        found.append("region_length is not used, since the labels show how long regions are.")
+    youdens = dict(evaluation.select("method", "youden").iter_rows())
+    if (evidence := youdens.get("hmm_tuned_evidence")) and evidence > summary["youden_tuned"] + 0.02:
+        found.append(
+            "The spacing of the rows tells the labels apart too: spacing=evidence with tuned reaches J = "
+            f"{evidence:.2f}. It also calls regions for their spacing alone, whatever their values."
+        )
+    return found
+
+
+def label_source(params: Params) -> str:
+    if params.assay == "transcription":
+        return "annotated genes, with exons as active"
+    if params.assay == "binding" and not params.positive:
+        return f"gene interiors (at least {words.bases(GENE_MARGIN)} from any gene's end) as negatives"
+    return "labelled regions" if params.positive else "regions known to be inactive"
+
+
+def methods(
+    signal: str, unit: Unit, model: Trained, learner: Learner | None, summary: dict[str, Any], params: Params
+) -> str:
+    emissions = "discrete emissions" if model.model == "discrete" else "Gaussian kernel density emissions"
+    extras = [
+        (model.hazards, "explicit state durations"),
+        (model.gap_transitions, "transitions that depend on the distance between observations"),
+        (
+            model.gap_emissions,
+            "that distance as a second emission" if model.gap_transitions else "distances as emissions",
+        ),
+    ]
+    features = " and ".join([emissions, *(text for used, text in extras if used)])
+    parts = [
+        f"{signal} was read as {summary['observations']:,} observations ({unit.description}), in chains that end at "
+        f"gaps over {words.bases(summary['max_gap'])}, and segmented with a {summary['states']}-state hidden Markov "
+        f"model after Du et al. (2006), with {features}."
+    ]
+    if not learner:
+        parts.append("The model had been trained earlier, and was applied unchanged.")
+    else:
+        parts.append(
+            f"It was learned from {label_source(params)} ({summary['labelled_active']:,} active and "
+            f"{summary['labelled_inactive']:,} inactive observations)."
+        )
+        if learner.from_negatives:
+            parts.append("The active density is the overall one less the inactive one's share of it.")
+        if not learner.sees_boundaries:
+            length = words.bases(model.spacing / model.transitions[1][0])
+            parts.append(f"Transitions were set from an expected region length of {length} and the active share.")
+    rule = f"posteriors of at least {params.cutoff:.3g}" if params.cutoff else "the Viterbi path"
+    if params.tuned:
+        rule = (
+            f"posteriors of at least {model.tuned_cutoff:.3g}, with each value given a weight of {model.tuned_weight:g}"
+        )
+    parts.append(f"Segments were called from {rule}, and ranked by the log-odds of their values.")
+    if summary["folds"]:
+        parts.append(f"Labels were held out in {summary['folds']}.")
+        if summary["winner"]:
+            parts.append(
+                "A threshold's direction, cutoff, maxgap and minrun, and the HMM's posterior cutoff and weight of "
+                "values, were tuned for Youden's J on the same training labels."
+            )
+    return " ".join(parts)

@@ -1,0 +1,33 @@
+"""Which stretches of a signal to validate next (Du et al.)."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from analysis.kinds import Kind
+from analysis.kinds.segment import SignalParams
+from analysis.params import Basic, Input
+
+Scheme = Literal["max-entropy", "unbiased-entropy", "max-min-entropy", "least-kl", "random"]
+
+
+class Params(SignalParams):
+    count: Annotated[int, Basic] = Field(64, ge=1, le=10_000, description="How many stretches to suggest.")
+    length: Annotated[int, Basic] = Field(50, ge=2, le=10_000, description="Observations in each stretch.")
+    scheme: Annotated[Scheme, Basic] = Field(
+        "max-entropy", description="How to choose. max-entropy takes the stretches whose values vary most."
+    )
+    validated: Annotated[str | None, Input("regions", extends=False)] = Field(
+        None, description="Regions that have been examined already. No suggestion overlaps them."
+    )
+    levels: int = Field(16, ge=2, le=256, description="Into how many levels the signal is cut.")
+
+
+KIND = Kind(
+    name="suggest",
+    title="What to validate next",
+    question="Which stretches should I validate to train a segmentation?",
+    description="Pick the stretches of a signal whose validation would teach a segmentation the most.",
+    params=Params,
+    order=5,
+)

@@ -1,0 +1,115 @@
+"""Discretise the signal, measure every stretch, and pick some."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis import words
+from analysis.context import Context
+from analysis.kinds.segment.series import Series, require_variation, series_of
+from analysis.kinds.segment.tables import overview_cells, ranked_bed
+from analysis.kinds.suggest import Params
+from analysis.observations import Unit, choose_unit
+from analysis.result import Result
+from analysis.stats import densities, sampling
+from attributes import kernels
+from attributes.build import from_frame
+from attributes.errors import InputError, counted
+
+RULES = {
+    "max-entropy": "the highest entropy",
+    "unbiased-entropy": "a random draw from each stratum of entropy",
+    "max-min-entropy": "the highest entropy for one half and the lowest for the other",
+    "least-kl": "the least Kullback-Leibler divergence from the whole signal",
+    "random": "a random draw",
+}
+
+
+def run(params: Params, context: Context) -> Result:
+    signal = context.one("signal")
+    unit = choose_unit(signal, context.layout, params.bin_size)
+    series = candidates(params, unit, context)
+    require_variation(series.values, signal.name)
+    context.progress(0.4, "Measuring stretches")
+    symbols = densities.cells_of(series.values, densities.cell_edges(series.values, params.levels))
+    stretches = sampling.measure(symbols, series.bounds, params.length)
+    picked = sampling.pick(stretches, params.scheme, params.count, context.rng)
+    firsts = stretches.firsts[picked]
+    suggested = series.frame(
+        firsts,
+        firsts + params.length - 1,
+        rank=np.arange(1, len(picked) + 1),
+        entropy=stretches.entropy[picked],
+        divergence=stretches.divergence[picked],
+    )
+    counts, edges = np.histogram(stretches.entropy, 40, (0, np.log2(min(params.levels, params.length)) + 1e-9))
+    tables = {
+        "suggested": suggested,
+        "_entropies": pl.DataFrame({"lower": edges[:-1], "upper": edges[1:], "count": counts}),
+        "_cells": overview_cells(series.take(stretches.firsts), stretches.entropy),
+    }
+    summary = {
+        "suggested": len(picked),
+        "bases": (suggested["end"] - suggested["start"]).sum(),
+        "observations": len(series),
+        "candidates": len(stretches.firsts),
+        "unit": unit.name,
+        "bin_size": unit.bin_size,
+        "max_gap": series.max_gap,
+        "mean_entropy": stretches.entropy[picked].mean(),
+        "overall_entropy": stretches.entropy.mean(),
+    }
+    notes = []
+    if len(picked) < params.count:
+        notes.append(f"Only {len(picked):,} of {params.count:,} stretches fit without overlap. Lower length for more.")
+    regions = from_frame(f"{signal.name} suggested", suggested[:, :3], context.layout.genome, "zero")
+    return Result(
+        headline=headline(signal.name, summary, params),
+        methods=methods(signal.name, unit, summary, params),
+        summary=summary,
+        tables=dict(tables),
+        tracks={"suggested.bed": regions},
+        files={"suggested.bed": ranked_bed(suggested)},
+        notes=notes,
+        public={*tables, "suggested.bed"},
+    )
+
+
+def candidates(params: Params, unit: Unit, context: Context) -> Series:
+    """Nobody would validate unsequenced DNA, or the same place twice."""
+    signal = context.one("signal")
+    series = series_of(signal, unit, params.max_gap, context, keep_long_zeros=False)
+    for regions in filter(None, map(context.optional, ("validated", "exclude"))):
+        avoided = series.axis.covered(regions)
+        series = series.take(np.flatnonzero(np.isnan(kernels.means(avoided, series.starts, series.ends))))
+        # A stretch must not reach over such a region, even one that holds no observation.
+        passed = np.searchsorted(avoided.starts, series.starts)
+        series = replace(series, begins=series.begins | (np.diff(passed, prepend=0) > 0))
+    longest = int(np.diff(series.bounds).max(initial=0))
+    if longest < params.length:
+        raise InputError(
+            f"length: the longest unbroken stretch that is left of {signal.name} has "
+            f"{counted(longest, 'observation')}, not {params.length:,}. Lower length, or raise max_gap."
+        )
+    return series
+
+
+def headline(signal: str, summary: dict[str, Any], params: Params) -> str:
+    stretches = "1 stretch" if summary["suggested"] == 1 else f"{summary['suggested']:,} stretches"
+    return (
+        f"Validate {stretches} of {signal}, {words.bases(summary['bases'])} in all, chosen by {RULES[params.scheme]}. "
+        f"The mean entropy is {summary['mean_entropy']:.2f} bits there, against {summary['overall_entropy']:.2f} "
+        "overall."
+    )
+
+
+def methods(signal: str, unit: Unit, summary: dict[str, Any], params: Params) -> str:
+    return (
+        f"{signal} was read as {summary['observations']:,} observations ({unit.description}) and discretised into "
+        f"{params.levels} levels, evenly spaced over the bulk of its values and logarithmically beyond. From all "
+        f"stretches of {params.length:,} consecutive observations without a gap over {words.bases(summary['max_gap'])}"
+        f", {summary['suggested']:,} that do not overlap were chosen by {RULES[params.scheme]}, after Du et al. "
+        "(2006). Any run of zero coverage of 1 Mb or more was left out as unsequenced."
+    )

@@ -1,0 +1,103 @@
+"""Distributions of a signal, as probabilities of the cells of a grid.
+
+A kernel density on a fine grid costs one look-up per observation, however many it was learned from.
+"""
+
+import numpy as np
+
+from attributes.track import Floats
+
+VALUES_LOOKED_AT = 1_000_000
+FURTHEST = 15.0
+"""On the asinh scale: about three million times the bulk's spread."""
+
+
+def cell_edges(values: Floats, cells: int) -> Floats:
+    """At most `cells + 1` edges from the lowest value to the highest, which must differ.
+
+    Cells are of even width over the bulk of the values and widen with the logarithm beyond it, so that skewed counts
+    and log ratios both get cells where their values are, and an outlier does not take them all.
+    """
+    ordered = np.sort(values[:: -(-len(values) // VALUES_LOOKED_AT)])
+    lowest, highest, centre = values.min(), values.max(), ordered[len(ordered) // 2]
+    distances = np.abs(ordered - centre)
+    spread = 3 * float(np.median(distances[distances > 0])) if distances.any() else highest - lowest
+    outliers = len(ordered) // 10_000 + 1
+    inner = ordered[[outliers, -1 - outliers]] if len(ordered) >= 100 else ordered[[0, -1]]
+    inner = inner if inner[0] < inner[1] else np.array([lowest, highest])
+    with np.errstate(over="ignore"):
+        ends = np.arcsinh((inner - centre) / spread).clip(-FURTHEST, FURTHEST)
+    edges = centre + spread * np.sinh(np.linspace(ends[0], ends[1], cells + 1)[1:-1])
+    return np.unique([lowest, *edges.clip(lowest, highest), highest])
+
+
+def cells_of(values: Floats, edges: Floats) -> np.ndarray:
+    """Values beyond the edges fall in the outermost cells."""
+    return np.searchsorted(edges[1:-1], values, "right").astype(np.int32)
+
+
+def quantile_cells(counts: Floats, shares: list[float]) -> np.ndarray:
+    return np.searchsorted(np.cumsum(counts), np.multiply(shares, counts.sum()))
+
+
+def mean_cell(counts: Floats) -> float:
+    return float(np.average(np.arange(len(counts)), weights=counts))
+
+
+def bandwidth(counts: Floats) -> float:
+    """Silverman's rule of thumb, in cells."""
+    deviation = np.sqrt(np.average((np.arange(len(counts)) - mean_cell(counts)) ** 2, weights=counts))
+    lower, upper = quantile_cells(counts, [0.25, 0.75])
+    spread = min(deviation, (upper - lower) / 1.34) if upper > lower else deviation
+    return max(0.9 * spread * counts.sum() ** -0.2, 0.5)
+
+
+def spread_out(counts: Floats, weights: Floats) -> Floats:
+    """Share each count among the cells by `weights`, those of distance 0, 1, 2 and so on. Gives probabilities."""
+    both_sides = np.concatenate([weights[:0:-1], weights])
+    # What a kernel would spill past the grid's ends stays inside.
+    inside = np.convolve(np.ones(len(counts)), both_sides, "valid")
+    return np.convolve(counts / inside, both_sides, "valid") / counts.sum()
+
+
+def kernel_density(counts: Floats, width: float) -> Floats:
+    distances = np.arange(len(counts)) / width
+    return spread_out(counts, np.exp(-0.5 * distances**2) * (distances < 9))
+
+
+def with_tails(probabilities: Floats, share: float) -> Floats:
+    """Give a share to slowly falling tails, so that no cell is impossible, and a cell where neither of two
+    distributions was seen favours the nearer."""
+    cells = len(probabilities)
+    return (1 - share) * probabilities + share * spread_out(probabilities, np.exp(-10 * np.arange(cells) / cells))
+
+
+def excess_side(overall: Floats, inactive: Floats) -> tuple[bool, float]:
+    """Whether all values exceed the inactive ones more at the high end than at the low, and by how many standard
+    errors at the cutoff that shows it best. Both are counts."""
+    scores = []
+    for order in (slice(None), slice(None, None, -1)):
+        whole, part = (np.cumsum(counts[order]) / counts.sum() for counts in (overall, inactive))
+        tail = (part <= 0.5) & (whole > 0) & (whole < 1)
+        errors = np.sqrt(whole[tail] * (1 - whole[tail]) / inactive.sum())
+        scores.append(float(((whole - part)[tail] / errors).max(initial=0)))
+    return scores[1] >= scores[0], max(scores)
+
+
+def subtracted(overall: Floats, inactive: Floats, high: bool) -> Floats:
+    """What is left of the overall probabilities without the inactive ones' share. Its sum is the active share.
+
+    Active values are taken to be rare in the central half of the inactive ones, and absent on their far side.
+    """
+    lower, median, upper = quantile_cells(inactive, [0.25, 0.5, 0.75])
+    share = min(overall[lower : upper + 1].sum() / inactive[lower : upper + 1].sum(), 1)
+    cells = np.arange(len(overall))
+    return np.maximum(overall - share * inactive, 0) * (cells > median if high else cells < median)
+
+
+def mixture_share(overall: Floats, inactive: Floats, active: Floats) -> float:
+    """The share of `active` in the mixture of the two that explains the overall probabilities best."""
+    share = 0.1
+    for _ in range(200):
+        share = float(overall @ (share * active / (share * active + (1 - share) * inactive)))
+    return share
