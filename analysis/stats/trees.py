@@ -1,0 +1,179 @@
+"""Decision trees for two classes, single and bagged, on scikit-learn's trees.
+
+`x` has shape (rows, features) and comes from `as_ranks`; `y` is true for a positive. Both classes must be present.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator, RandomState
+from sklearn import config_context
+from sklearn.tree import DecisionTreeRegressor
+
+from attributes.track import Floats, Ints
+
+# Rows of each class: more would cost time in proportion and change little.
+BAGGED_ROWS = 1_500
+SINGLE_ROWS = 10_000
+JUDGED_ROWS = 5_000
+
+FEATURES_PER_SPLIT = 16
+TUNING_TREES = 16
+
+
+def as_ranks(values: Floats) -> np.ndarray:
+    """Each value's place among its column's distinct values; NaN stays NaN.
+
+    Trees need only the order, but scikit-learn's work in single precision and take values within 1e-7 for equal, which
+    would erase a column of small p-values.
+    """
+    ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in values.T])
+    return np.where(np.isnan(values), np.nan, ranks).astype(np.float32)
+
+
+def classes(y: np.ndarray) -> tuple[Ints, Ints]:
+    return np.flatnonzero(y), np.flatnonzero(~y)
+
+
+def draw(y: np.ndarray, most: int, rng: Generator) -> Ints:
+    """All rows of each class, or `most` of them. Drawing by class keeps a rare one in the sample."""
+    return np.concatenate([rows if len(rows) <= most else rng.choice(rows, most, replace=False) for rows in classes(y)])
+
+
+def bootstraps(y: np.ndarray, most: int, count: int, rng: Generator) -> Ints:
+    """Like `draw`, but with replacement, and one sample in each of `count` rows."""
+    return np.hstack([rng.choice(rows, (count, min(len(rows), most))) for rows in classes(y)])
+
+
+def weights_of(y: np.ndarray, most: int) -> tuple[float, float]:
+    """How many positives, and how many negatives, one row of `draw` stands for."""
+    positives = np.count_nonzero(y)
+    return max(positives / most, 1), max((len(y) - positives) / most, 1)
+
+
+@dataclass(frozen=True)
+class Tree:
+    nodes: Any
+    """scikit-learn's `tree_`."""
+    probabilities: Floats
+    """Of a positive, at each node."""
+    rows: Ints
+    """Those that it learnt from."""
+
+    def predict(self, x: np.ndarray) -> Floats:
+        return self.probabilities[self.nodes.apply(x)]
+
+
+def grow(x: np.ndarray, y: np.ndarray, samples: Ints, most: int, leaf: int, tried: int, rng: Generator) -> list[Tree]:
+    """A tree for each sample of up to `most` rows a class, with `leaf` rows or more in a leaf.
+
+    Each split is the best among `tried` features.
+    """
+    # On zeros and ones, squared error picks the same splits as Gini impurity, and a regressor starts several times
+    # faster than a classifier. So does one that checks nothing, but only its checks prepare for missing values.
+    model = DecisionTreeRegressor(
+        min_samples_leaf=leaf, max_features=min(tried, x.shape[1]), random_state=RandomState(rng.integers(2**32))
+    )
+    has_gaps, weights = bool(np.isnan(x).any()), weights_of(y, most)
+    with config_context(skip_parameter_validation=True):
+        fitted = [model.fit(x[rows], y[rows], check_input=has_gaps).tree_ for rows in samples]
+    return [Tree(nodes, probabilities_of(nodes, weights), rows) for nodes, rows in zip(fitted, samples, strict=True)]
+
+
+def probabilities_of(nodes: Any, weights: tuple[float, float]) -> Floats:
+    # Every node gets one more row, of the overall mix, so that two positives out of two are no certainty.
+    shares, counts = nodes.value[:, 0, 0], nodes.n_node_samples
+    shares = (shares * counts + shares[0]) / (counts + 1)
+    return shares / (shares + (1 - shares) * (weights[1] / weights[0]))
+
+
+def single(x: np.ndarray, y: np.ndarray, leaf: int, rng: Generator) -> Tree:
+    return grow(x, y, draw(y, SINGLE_ROWS, rng)[None], SINGLE_ROWS, leaf, x.shape[1], rng)[0]
+
+
+@dataclass(frozen=True)
+class Bag:
+    trees: list[Tree]
+    size: int
+    """The number of rows that the trees' samples were drawn from."""
+
+    def predict(self, x: np.ndarray) -> Floats:
+        return sum((tree.predict(x) for tree in self.trees), np.zeros(len(x))) / len(self.trees)
+
+    def unseen(self, rows: Ints) -> Iterator[tuple[Tree, np.ndarray]]:
+        """Each tree, with whether each of these rows is out of its bag."""
+        for tree in self.trees:
+            out = np.ones(self.size, bool)
+            out[tree.rows] = False
+            yield tree, out[rows]
+
+    def votes(self, x: np.ndarray, rows: Ints) -> np.ma.MaskedArray:
+        """Shape (trees, rows), masked where a tree has seen the row."""
+        x = x[rows]
+        predictions, seen = zip(*((tree.predict(x), ~out) for tree, out in self.unseen(rows)), strict=True)
+        return np.ma.MaskedArray(np.array(predictions), np.array(seen))
+
+
+def bag(x: np.ndarray, y: np.ndarray, leaf: int, count: int, rng: Generator, most: int = BAGGED_ROWS) -> Bag:
+    return Bag(grow(x, y, bootstraps(y, most, count, rng), most, leaf, FEATURES_PER_SPLIT, rng), len(y))
+
+
+def sample_size(y: np.ndarray, most: int) -> int:
+    return min(int(y.sum()), most) + min(int((~y).sum()), most)
+
+
+def judged(y: np.ndarray, rng: Generator) -> tuple[Ints, Floats]:
+    """The rows on which out-of-bag errors are measured, and their weights."""
+    rows = draw(y, JUDGED_ROWS, rng)
+    return rows, np.where(y[rows], *weights_of(y, JUDGED_ROWS))
+
+
+class Leaves(NamedTuple):
+    """The fewest rows that a leaf may hold."""
+
+    tree: int
+    forest: int
+
+
+def leaf_sizes(rows: int) -> list[int]:
+    """The sizes to try, up to a quarter of the rows, each at most three times the last."""
+    least, most = max(2, rows / 300), max(2, rows / 4)
+    steps = int(np.ceil(np.log(most / least) / np.log(3)))
+    return sorted(set(np.geomspace(least, most, steps + 1).round().astype(int).tolist()))
+
+
+def tune(x: np.ndarray, y: np.ndarray, rng: Generator) -> Leaves:
+    """The leaf sizes with the least squared error out of bag: of one tree, and of the mean of many."""
+    rows, weights = judged(y, rng)
+    sizes, seed = leaf_sizes(sample_size(y, BAGGED_ROWS)), rng.integers(2**63)
+    alone, together = [], []
+    for leaf in sizes:
+        # One seed gives every size the same samples, so that luck in the draw does not decide between them.
+        votes = bag(x, y, leaf, TUNING_TREES, np.random.default_rng(seed)).votes(x, rows)
+        errors = ((votes - y[rows]) ** 2).mean(axis=0)
+        alone.append(np.ma.average(errors, weights=weights))
+        # Averaging takes away the variance between trees, so a few of them tell the error of a large bag.
+        together.append(np.ma.average(errors - votes.var(axis=0, ddof=1), weights=weights))
+    # A single tree sees more rows than a bagged one, and its best leaf grows more slowly than they do.
+    growth = np.sqrt(sample_size(y, SINGLE_ROWS) / sample_size(y, BAGGED_ROWS))
+    return Leaves(round(growth * sizes[np.argmin(alone)]), sizes[np.argmin(together)])
+
+
+def importances(forest: Bag, x: np.ndarray, y: np.ndarray, rng: Generator) -> Floats:
+    """Breiman's measure: how much a tree's squared error out of bag rises when one feature is shuffled, on average."""
+    rows, weights = judged(y, rng)
+    x, y = x[rows], y[rows]
+    rises = np.zeros(x.shape[1])
+    for tree, out in forest.unseen(rows):
+        if not out.any():
+            continue
+        own, truth, shares = x[out], y[out], weights[out] / weights[out].sum()
+        before, order = (tree.predict(own) - truth) ** 2, rng.permutation(len(own))
+        for feature in np.unique(tree.nodes.feature[tree.nodes.feature >= 0]):
+            kept = own[:, feature].copy()
+            own[:, feature] = kept[order]
+            rises[feature] += (shares * ((tree.predict(own) - truth) ** 2 - before)).sum()
+            own[:, feature] = kept
+    return rises / len(forest.trees)
