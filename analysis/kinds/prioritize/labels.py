@@ -1,0 +1,159 @@
+"""Which candidates are known to be positive or negative: from a column, or from two sets of regions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from analysis import words
+from analysis.context import Context
+from analysis.kinds.prioritize import REST, Params
+from attributes.attribute import Attribute
+from attributes.errors import InputError, counted, listed, shown
+from attributes.formats.cells import NOT_AVAILABLE
+from attributes.track import Floats, Ints
+
+PLACE = ("chrom", "start", "end")
+WORDS = {"1": 1.0, "yes": 1.0, "true": 1.0, "y": 1.0, "0": 0.0, "no": 0.0, "false": 0.0, "n": 0.0}
+# A lab writes a dash or "none" for a failed assay as often as for one that was not run, so those are not guessed at.
+UNTESTED_WORDS = [word for word in NOT_AVAILABLE if word not in ("-", "none")]
+LEAST_LABELS = 10
+LEAST_PER_CLASS = 3
+
+
+@dataclass(frozen=True)
+class Labels:
+    values: Floats
+    """For each candidate 1, 0, or NaN if it is untested."""
+    places: pl.DataFrame
+    source: str
+    """Where they are from, as in "labels from ..."."""
+
+    @cached_property
+    def known(self) -> Ints:
+        return np.flatnonzero(~np.isnan(self.values))
+
+    @cached_property
+    def stand_ins(self) -> Ints:
+        """For each labelled row: itself, or an earlier row with the same label that it overlaps.
+
+        One assay labels every peak that covers its site. A model that had seen one of them would have seen them all.
+        """
+        found = []
+        last: dict[tuple[str, float], tuple[int, int]] = {}
+        labelled = self.places[self.known].with_columns(row=self.known, label=self.values[self.known])
+        for chrom, start, end, row, label in labelled.iter_rows():
+            if start >= last.get((chrom, label), (0, 0))[0]:
+                last[chrom, label] = end, row
+            found.append(last[chrom, label][1])
+        return np.array(found, np.int64)
+
+    @cached_property
+    def counted(self) -> Ints:
+        """The rows that models learn from and are judged on."""
+        return np.unique(self.stand_ins)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.values[self.counted] == 1
+
+
+def read_labels(params: Params, context: Context, rows: pl.DataFrame, notes: list[str]) -> Labels:
+    places = rows.select(PLACE)
+    if params.label:
+        regions = context.one("regions")
+        column = regions.column(params.label).name
+        labels = Labels(from_column(rows, column, regions.name), places, f"the column {shown(column)}")
+    else:
+        validated, refuted = context.one("validated"), context.optional("refuted")
+        values = from_sets(places, validated, refuted, notes)
+        others = f"overlap with {refuted.name}" if refuted else "all other candidates"
+        labels = Labels(values, places, f"overlap with {validated.name} (positive) and {others} (negative)")
+    if repeats := len(labels.known) - len(labels.counted):
+        notes.append(
+            f"{counted(repeats, 'labelled region')} overlapping another with the same label did not count again in "
+            "training and evaluation."
+        )
+    require_enough(labels, bool(params.chromosomes or params.include or params.exclude))
+    return labels
+
+
+def from_column(rows: pl.DataFrame, column: str, source: str) -> Floats:
+    cells = rows[column].cast(pl.String).fill_null("")
+    # A spreadsheet or pandas writes a column of ones and zeros with gaps as 1.0 and 0.0.
+    plain = cells.str.strip_chars().str.to_lowercase().str.replace(r"^([01])[.,]0+$", "$1")
+    if (unknown := ~plain.is_in([*WORDS, *UNTESTED_WORDS])).any():
+        found = [shown(word, 30) for word in cells.filter(unknown).unique(maintain_order=True).head(1000)]
+        raise InputError(
+            f"{source}: the column {shown(column)} has the unknown label {listed(found, 3)}, first at "
+            f"{words.position(*rows.select(PLACE).filter(unknown).row(0))}. Write 1/0, yes/no or true/false, and "
+            "leave the cell empty where a region is untested."
+        )
+    return plain.replace_strict(WORDS, default=np.nan, return_dtype=pl.Float64).to_numpy()
+
+
+def overlapping(places: pl.DataFrame, others: pl.DataFrame) -> np.ndarray:
+    """Whether each place shares a base with one of the others."""
+    reach = others.sort("start").select("chrom", first="start", reach=pl.col("end").cum_max().over("chrom"))
+    found = places.with_row_index().sort("end")
+    found = found.join_asof(
+        reach, left_on="end", right_on="first", by="chrom", allow_exact_matches=False, check_sortedness=False
+    )
+    return found.sort("index").select((pl.col("reach") > pl.col("start")).fill_null(False)).to_series().to_numpy()
+
+
+def from_sets(places: pl.DataFrame, validated: Attribute, refuted: Attribute | None, notes: list[str]) -> Floats:
+    positive, is_validated = matches(places, validated, "validated", notes)
+    if refuted is None:
+        notes.append(
+            f"With refuted={REST}, a label says only whether a candidate overlaps {validated.name}. If those are "
+            "another factor's peaks, this measures co-binding, not validation."
+        )
+        return positive.astype(np.float64)
+    negative, is_refuted = matches(places, refuted, "refuted", notes)
+    # A candidate that one set lists exactly keeps that label, whatever its neighbours are.
+    positive, negative = positive & (is_validated | ~is_refuted), negative & (is_refuted | ~is_validated)
+    if both := int((positive & negative).sum()):
+        if not (positive ^ negative).any():
+            raise InputError(
+                f"Every candidate that overlaps {validated.name} or {refuted.name} overlaps both, so none has a "
+                "label. Give different regions as validated and refuted."
+            )
+        notes.append(f"{counted(both, 'candidate')} overlapping both sets of labels counted as untested.")
+    return np.where(positive ^ negative, positive, np.nan)
+
+
+def matches(places: pl.DataFrame, labels: Attribute, field: str, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Which candidates overlap a set of labels, and which are one of its rows."""
+    rows = labels.regions().select(PLACE)
+    touched = overlapping(places, rows)
+    if not touched.any():
+        raise InputError(
+            f"{field}: no region of {labels.name} overlaps a candidate. They lie on {listed(list(labels.spans), 3)}, "
+            f"and the candidates in use on {listed(places['chrom'].unique(maintain_order=True).to_list(), 3)}. Check "
+            "that both are on one assembly."
+        )
+    if lost := int((~overlapping(rows, places)).sum()):
+        notes.append(f"{lost:,} of the {rows.height:,} regions of {labels.name} overlap no candidate in use.")
+    exact = places.join(rows.unique().with_columns(exact=True), list(PLACE), "left", maintain_order="left")
+    return touched, exact["exact"].fill_null(False).to_numpy()
+
+
+def require_enough(labels: Labels, restricted: bool) -> None:
+    positives, negatives = int(labels.y.sum()), int((~labels.y).sum())
+    where = " on the chromosomes and bases in use" * restricted
+    if not positives + negatives:
+        raise InputError(f"No candidate{where} has a label in {labels.source}. Fill in 1/0, yes/no or true/false.")
+    if not (positives and negatives):
+        has, lacks = ("positive", "negative") if positives else ("negative", "positive")
+        raise InputError(
+            f"There is one class only: all {positives + negatives:,} labels{where} are {has}. A model needs {lacks} "
+            f"ones too, at least {LEAST_PER_CLASS}; an empty cell means untested, not negative."
+        )
+    if positives + negatives < LEAST_LABELS or min(positives, negatives) < LEAST_PER_CLASS:
+        once = ", counting overlapping ones once" * (len(labels.known) > len(labels.counted))
+        raise InputError(
+            f"There are too few labels{where}: {positives:,} positive and {negatives:,} negative{once}. Test more "
+            f"regions: it takes at least {LEAST_LABELS} labels, with {LEAST_PER_CLASS} of each class."
+        )

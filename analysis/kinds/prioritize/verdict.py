@@ -1,0 +1,89 @@
+"""The two questions that a result answers, and its words."""
+
+from dataclasses import dataclass
+
+from analysis.kinds.prioritize import LEVEL, SCORE, TSS_SCORE
+from analysis.kinds.prioritize.candidates import Described
+from analysis.kinds.prioritize.held_out import RUNS, Design, are_many
+from analysis.kinds.prioritize.labels import Labels
+from analysis.kinds.prioritize.significance import Test
+from analysis.stats.roc import Interval
+from attributes.errors import listed
+
+
+@dataclass(frozen=True)
+class Verdict:
+    test: Test
+    auc: float
+    """Of the bagged trees, held out."""
+    gain: Interval | None
+    """That less the score's AUC, if there is a score."""
+    direction: str | None
+
+    @property
+    def has_signal(self) -> bool:
+        return self.test.p <= LEVEL
+
+    @property
+    def beats_score(self) -> bool | None:
+        return None if self.gain is None else self.has_signal and self.gain.lower > 0
+
+    @property
+    def score_auc(self) -> float | None:
+        return None if self.gain is None else self.auc - self.gain.estimate
+
+
+def headline(verdict: Verdict, labelled: int) -> str:
+    # Near the level, rounding must not put p on its other side.
+    p = f"p = {verdict.test.p:.{3 if abs(verdict.test.p - LEVEL) < 0.005 else 2}g}"
+    if not verdict.has_signal:
+        rival = "" if verdict.gain is None else " or than ranking by the enrichment score"
+        return (
+            f"No signal was found in the {labelled:,} labelled regions ({p}), so this ranking is not known to be any "
+            f"better than chance{rival}."
+        )
+    signal = f"The {labelled:,} labelled regions show a signal ({p})"
+    if verdict.gain is None:
+        return f"{signal}; the model's held-out AUC is {verdict.auc:.2f}, and there is no score to compare it with."
+    score = "ranking by the enrichment score" + ", lowest first" * (verdict.direction == "low")
+    areas = f"held-out AUC {verdict.auc:.2f} against {verdict.score_auc:.2f}"
+    if verdict.beats_score:
+        return f"{signal}, and the model beats {score} ({areas})."
+    if verdict.gain.upper < 0:
+        return f"{signal}, but the model does worse than {score} ({areas}), so go by the score."
+    return f"{signal}, but the model is not shown to beat {score} ({areas})."
+
+
+def methods(verdict: Verdict, labels: Labels, features: Described, design: Design, trees: int) -> str:
+    ours = ["histone coverage ((length mod 147) / 147)", "length"]
+    if TSS_SCORE in features.names:
+        ours.insert(0, "a TSS score (min(5, floor(log10(1 + distance to the nearest start site))))")
+    if SCORE in features.names:
+        ours.insert(0, f"the enrichment score ({features.score_source})")
+    held_out = f"Probabilities of labelled regions, accuracy and AUC were held out in {design.description}."
+    if design.scheme == "leave-one-out":
+        held_out = (
+            "Probabilities of labelled regions and accuracy are from leave-one-out cross-validation, and AUC from "
+            f"pairs held out together in {design.description}."
+        )
+    statistic, interval = "the best AUC of any one feature or of refitted bagged trees out of bag", "DeLong interval"
+    if are_many(labels.y):
+        statistic = (
+            "the best rank sum of any one feature or of refitted, held-out bagged trees, standardised by its spread "
+            f"over {RUNS} runs of neighbouring regions"
+        )
+        interval = "interval (DeLong's, or that over those runs if wider)"
+    comparison = (
+        f" The bagged trees were taken to beat the score if that test found a signal and the paired 95% {interval} "
+        "for the difference in AUC lay above 0, with the score in its better direction."
+    )
+    return (
+        f"{len(labels.values):,} regions were ranked after Iacucci et al. (2012), learning from {labels.y.sum():,} "
+        f"positive and {(~labels.y).sum():,} negative ones, with labels from {labels.source}. The features were "
+        f"{listed([*ours, *features.names[len(ours) :]], 15)}. A decision tree and {trees} bagged trees "
+        "(scikit-learn) were fitted, with the leaf size tuned out of bag inside each training set, and the bagged "
+        f"trees gave the ranking. {held_out} Signal was tested at the {LEVEL:.0%} level with {verdict.test.shuffles:,} "
+        f"permutations of the labels (Besag and Clifford's sequential test); the statistic was {statistic}."
+        + comparison
+        * (verdict.gain is not None)
+    )

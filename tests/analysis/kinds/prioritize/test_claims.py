@@ -1,0 +1,107 @@
+"""What a result claims must be so. benchmarks/prioritize_claims.py measures the same rates over more seeds."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+
+from analysis.kinds.prioritize import LEVEL, held_out, significance
+from analysis.kinds.prioritize.run import in_turn
+from analysis.kinds.prioritize.significance import Test as Outcome
+from analysis.kinds.prioritize.verdict import Verdict, headline
+from analysis.stats import roc, trees
+
+
+def places(count):
+    rows = np.arange(count)
+    return pl.DataFrame({"chrom": (rows * 5 // count).astype(str), "start": rows * 1000, "end": rows * 1000 + 300})
+
+
+def p_value(values, y, rng, most=19):
+    return significance.permutation_test(trees.as_ranks(values), y, most, rng, in_turn, lambda _: None).p
+
+
+def evaluated(values, y, rng):
+    design = held_out.choose_design(places(len(y)), y, rng)
+    return held_out.evaluate(trees.as_ranks(values), y, design, [], rng, in_turn)
+
+
+def at_most_level(claims):
+    return sum(claims) <= stats.binom.ppf(0.995, len(claims), LEVEL)
+
+
+def test_random_labels_on_25_regions_show_a_signal_no_more_often_than_the_level(monkeypatch):
+    # The level holds for any number of trees and any stopping count, and small ones allow more seeds.
+    monkeypatch.setattr(significance, "TREES", 2)
+    monkeypatch.setattr(significance, "ENOUGH", 3)
+    rng = np.random.default_rng(0)
+    found = np.array([p_value(rng.normal(size=(25, 4)), rng.permutation(25) < 11, rng, 59) for _ in range(300)])
+    assert at_most_level(found <= LEVEL)
+    assert np.mean(found <= 0.5) == pytest.approx(0.5, abs=0.09)
+
+
+def test_unrelated_labels_and_features_that_both_cluster_show_no_signal(monkeypatch):
+    monkeypatch.setattr(significance, "TREES", 2)
+    monkeypatch.setattr(significance, "ENOUGH", 1)
+    rng = np.random.default_rng(0)
+    clustered = [rng.normal(size=(60, 3)).repeat(5, axis=0) for _ in range(100)]
+    assert at_most_level([p_value(own[:, 1:], own[:, 0] > 0, rng) <= LEVEL for own in clustered])
+
+
+def test_an_effect_that_no_auc_of_one_feature_shows_is_found():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 2))
+    assert p_value(values, (values[:, 0] > 0) ^ (values[:, 1] > 0), rng) <= LEVEL
+
+
+@pytest.mark.parametrize(("count", "sign"), [(25, 1), (25, -1), (80, 1), (400, 1), (400, -1)])
+def test_a_score_that_is_all_there_is_to_know_is_not_beaten(count, sign):
+    rng = np.random.default_rng([count, sign + 1])
+    y = rng.permutation(count) < count // 2
+    values = rng.normal(size=(count, 4))
+    values[:, 0] += 1.5 * sign * y
+    _, gain, direction = held_out.against_score(evaluated(values, y, rng).placements[1], values[:, 0], y)
+    assert gain.lower < 0
+    assert direction == ("high" if sign > 0 else "low")
+
+
+def test_a_model_that_knows_only_the_class_shares_has_an_auc_of_a_half():
+    """Pooled leave-one-out predictions would give it 0."""
+    y = np.arange(13) < 6
+    assert evaluated(np.ones((13, 2)), y, np.random.default_rng(0)).placements[:, y].mean() == 0.5
+
+
+@pytest.mark.parametrize("count", [12, 150])
+def test_a_held_out_probability_does_not_depend_on_its_own_label(count):
+    rng = np.random.default_rng(0)
+    values, y = rng.normal(size=(count, 3)), rng.permutation(count) < count // 2
+    x, rows = trees.as_ranks(values), np.arange(count)
+    before, after = (
+        held_out.probabilities(evaluated(values, own, np.random.default_rng(1)).trials, x, rows)
+        for own in (y, y ^ (rows == 3))
+    )
+    assert before[3] == after[3]
+    assert (before != after).mean() > 0.5
+
+
+def test_the_scores_cutoff_is_chosen_without_the_held_out_region():
+    score, y = np.array([1, 2, 3, 4, 11, 12, 13, 14, 0.0]), np.arange(9) >= 4
+    rows = np.arange(9)
+    splits = [held_out.Split(np.delete(rows, row), rows[row : row + 1]) for row in rows]
+    assert held_out.score_accuracy(score, y, splits) == held_out.score_accuracy(-score, y, splits) == 8 / 9
+
+
+@pytest.mark.parametrize(
+    ("p", "gain", "beats", "words"),
+    [
+        (0.2, (0.3, 0.1, 0.5), False, "No signal was found"),
+        (0.01, (0.3, 0.1, 0.5), True, "the model beats"),
+        (0.01, (0.1, -0.1, 0.3), False, "not shown to beat"),
+        (0.01, (-0.1, -0.15, -0.05), False, "go by the score"),
+        (0.01, None, None, "no score to compare"),
+    ],
+)
+def test_the_headline_answers_both_questions(p, gain, beats, words):
+    verdict = Verdict(Outcome(p, 199), 0.8, gain and roc.Interval(*gain), "high")
+    assert verdict.beats_score is beats
+    assert words in headline(verdict, 25)
