@@ -1,0 +1,68 @@
+"""Where to predict: stretches like the target's own observations, in which it has no measurement at all."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.context import Context
+from analysis.kinds.regress.data import Data
+from analysis.observations import POINT, choose_unit
+from attributes import kernels
+from attributes.attribute import Attribute
+from attributes.layout import Block
+from attributes.track import EMPTY, Track, concatenate
+
+
+def widest(attribute: Attribute) -> int:
+    return int((attribute.track.ends - attribute.track.starts).max(initial=0))
+
+
+class Places:
+    def __init__(self, data: Data, context: Context) -> None:
+        self.target, self.unit, self.features = data.target, data.unit, data.design.columns.features
+        self.width = self.unit.bin_size or widest(self.target)
+        # A feature from the same array or the same sites says where the target's missing rows would be.
+        alike = (
+            feature
+            for feature in self.features.attributes
+            if feature.kind == "signal"
+            and choose_unit(feature, context.layout).name == "row"
+            and max(widest(feature), POINT) == max(self.width, POINT)
+        )
+        self.template = next(alike, None) if self.unit.name == "row" else None
+
+    @property
+    def unknown(self) -> bool:
+        """Whether the target is of single sites, and no feature says where its other sites are."""
+        return self.unit.name == "row" and self.width <= POINT and not self.template
+
+    def on(self, block: Block) -> Track:
+        """With NaN for every value."""
+        if self.unit.regions:
+            _, starts, ends = block.place(self.unit.region_rows)
+        elif self.unit.bin_size:
+            starts, ends = block.bins(self.width, self.reach(block))
+        else:
+            starts, ends, _ = self.rows(block)
+        # A measurement that a mask hides is still a measurement.
+        unmasked = replace(block, include=None, exclude=None)
+        measured = unmasked.means(self.target, starts, ends, keep_long_zeros=self.features.keep_long_zeros)
+        return Track(starts, ends, measured).take(np.isnan(measured) & (starts < ends))
+
+    def reach(self, block: Block) -> Track:
+        """The bases of the feature that has the fewest. No prediction is possible outside them."""
+        return min((block.track(feature) for feature in self.features.attributes), key=lambda track: track.bases)
+
+    def rows(self, block: Block) -> Track:
+        """The target's own rows without a value, and those of the template or of a grid that lie clear of its rows."""
+        own = block.stored(self.target)
+        if self.template:
+            others = block.stored(self.template)
+        elif self.unknown:
+            others = EMPTY
+        else:
+            starts, ends = block.bins(self.width, self.reach(block))
+            others = Track(starts, ends, np.zeros(len(starts)))
+        clear = np.isnan(kernels.means(own._replace(values=np.ones(own.rows)), others.starts, others.ends))
+        rows = concatenate([own.take(np.isnan(own.values)), others.take(clear)])
+        return rows.take(np.argsort(rows.starts, kind="stable"))

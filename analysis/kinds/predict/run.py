@@ -1,0 +1,173 @@
+"""Run the regression, fit its best method to all the data, and predict where the target is missing."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis import words
+from analysis.context import Context
+from analysis.kinds.predict.places import Places
+from analysis.kinds.regress import LABELS, Params, wording
+from analysis.kinds.regress.design import Design, build, in_batches
+from analysis.kinds.regress.fitting import Validation, some_of
+from analysis.kinds.regress.run import between, evaluate, one_thread_each
+from analysis.kinds.regress.tracks import as_attribute, coarse
+from analysis.result import Result
+from analysis.stats.intervals import LEVEL, Intervals, cross_checked
+from analysis.stats.scaling import Model
+from attributes.attribute import Attribute
+from attributes.errors import counted, listed
+from attributes.track import Floats
+
+CALIBRATION_ROWS = 500_000
+
+
+def run(params: Params, context: Context) -> Result:
+    with one_thread_each(params):
+        result, validation = evaluate(params, context, between(context.progress, 0, 0.8))
+        context.progress(0.8, "Measuring the features where the target is missing")
+        gaps, notes = gaps_of(validation)
+        best, by_r = result.summary["best_method"], result.summary["best_method_by_r"]
+        context.progress(0.85, "Predicting")
+        values = {method: predicted(validation, gaps, method) for method in dict.fromkeys([best, by_r])}
+    design, layout, name = validation.design, context.layout, validation.data.target.name
+    limits = possible_range(validation.data.target, design.y)
+    intervals, coverage = calibrated(validation, best, limits)
+    value, lower, upper = intervals.around(values[best], limits)
+    columns = {"value": value, "lower": lower, "upper": upper, "extrapolated": extrapolated(validation, gaps)}
+    tracks = {"predicted.bw": as_attribute(f"{name} (predicted, not measured)", gaps, value, layout)}
+    if by_r != best:
+        columns["value_by_r"] = np.clip(values[by_r], *limits)
+        label = f"{name} (predicted by {by_r}, not measured)"
+        tracks["predicted_by_r.bw"] = as_attribute(label, gaps, columns["value_by_r"], layout)
+        notes.append(f"By r, the best method is {LABELS[by_r]}. Its prediction is value_by_r, and has no interval.")
+    summary = result.summary | {
+        "predicted": gaps.rows,
+        "extrapolated": int(columns["extrapolated"].sum()),
+        "coverage": np.average(coverage["coverage"], weights=coverage["n"]),
+    }
+    if summary["extrapolated"]:
+        notes.append(
+            f"{counted(summary['extrapolated'], 'prediction')} rest on a feature beyond the range seen in training, "
+            "and are marked as extrapolated. Their intervals may be too narrow."
+        )
+    tables = {"predicted": gaps.frame(layout.chroms, **columns), "coverage": coverage}
+    pages = {"_predicted": coarse(gaps, value, layout), "_coverage": coverage.select("tenth", "n", "coverage")}
+    return replace(
+        result,
+        headline=headline(summary),
+        methods=f"{result.methods} {methods_paragraph(best)}",
+        summary=summary,
+        tables=tables | pages | result.tables,
+        tracks=(tracks if gaps.rows else {}) | result.tracks,
+        notes=[*result.notes, *notes],
+        public=result.public | {"_coverage"},
+    )
+
+
+def gaps_of(validation: Validation) -> tuple[Design, list[str]]:
+    """The stretches that have every feature and no measurement, with notes on those that cannot be predicted."""
+    data, params, context = validation.data, validation.params, validation.context
+    places, names = Places(data, context), context.layout.chroms
+    stretches = context.map(places.on, context.layout.blocks)
+    notes = []
+    allowed = None
+    if params.scope == "chromosome" or "chrom" in params.region_features:
+        allowed = np.isin(np.arange(len(names)), list(data.design.spans))
+        if unseen := [name for name, known in zip(names, allowed, strict=True) if not known]:
+            notes.append(f"Nothing is predicted on {listed(unseen)}: this model knows only its training chromosomes.")
+    gaps, lacking = build(stretches, places.features, context, allowed)
+    pairs = zip(places.features.attributes, lacking, strict=True)
+    if short := [f"{attribute.name} in {count:,}" for attribute, count in pairs if count]:
+        notes.append(f"Where the target is missing, a feature is too, so there is no prediction: {listed(short)}.")
+    if places.unknown:
+        notes.append(
+            f"{data.target.name} is of single sites, and no feature says where its other sites are, so only its rows "
+            "without a value are predicted. To predict elsewhere, set bin_size, or give the sites as regions."
+        )
+    if data.target.gaps == "zero":
+        notes.append(
+            f"Gaps in {data.target.name} count as measured zeros, and are not predicted. If they were not measured, "
+            "read it with gaps=missing."
+        )
+    return replace(gaps, columns=data.design.columns), notes
+
+
+def predicted(validation: Validation, gaps: Design, method: str) -> Floats:
+    values = np.empty(gaps.rows)
+
+    def on_run(model: Model, run: slice) -> None:
+        values[run] = model.predict(gaps.read(run))
+
+    for scope in validation.scopes:
+        number = int(validation.design.chroms[scope.rows.start])
+        rows = slice(0, gaps.rows) if scope.chrom is None else gaps.spans.get(number, slice(0, 0))
+        if runs := gaps.runs(rows):
+            list(in_batches(partial(on_run, validation.final_model(scope, method)), runs, validation.context))
+    return values
+
+
+def extrapolated(validation: Validation, gaps: Design) -> np.ndarray:
+    """Which rows have a feature outside the range of the training rows."""
+    context, design = validation.context, validation.design
+    if not gaps.rows:
+        return np.zeros(0, bool)
+
+    def extremes(run: slice) -> tuple[Floats, Floats]:
+        return (x := design.read(run)).min(0), x.max(0)
+
+    def outside(run: slice) -> np.ndarray:
+        return (((x := gaps.read(run)) < lowest) | (x > highest)).any(1)
+
+    lows, highs = zip(*context.map(extremes, design.runs(slice(0, design.rows))), strict=True)
+    lowest, highest = np.min(lows, 0), np.max(highs, 0)
+    return np.concatenate(context.map(outside, gaps.runs(slice(0, gaps.rows))))
+
+
+def possible_range(target: Attribute, observed: Floats) -> tuple[float, float]:
+    """A target that is never negative stays so, and a share or a percentage stays below its whole."""
+    if observed.min() < 0:
+        return -np.inf, np.inf
+    highest = observed.max()
+    if highest <= 1:
+        return 0, 1
+    return 0, 100 if highest == 100 or (highest < 100 and target.nature == "methylation") else np.inf
+
+
+def calibrated(validation: Validation, method: str, limits: tuple[float, float]) -> tuple[Intervals, pl.DataFrame]:
+    """The intervals, and how often those from other folds cover the held-out values, by tenth of the predictions."""
+    rows = some_of(validation.design.rows, CALIBRATION_ROWS, validation.context.rng)
+    rows = rows[np.argsort(validation.predictions[method][rows], kind="stable")]
+    held_out, observed = validation.predictions[method][rows], validation.design.y[rows]
+    folds = np.concatenate([scope.folds.of for scope in validation.scopes])[rows]
+    lower, upper = cross_checked(held_out, observed, folds, limits)
+    covered = (lower <= observed) & (observed <= upper)
+    tenths = [
+        (number, len(own), covered[own].mean(), held_out[own].mean(), (upper - lower)[own].mean())
+        for number, own in enumerate(np.array_split(np.arange(len(rows)), 10), 1)
+    ]
+    table = pl.DataFrame(tenths, ["tenth", "n", "coverage", "mean_prediction", "mean_width"], orient="row")
+    return Intervals.of(held_out, observed), table
+
+
+def headline(summary: dict[str, Any]) -> str:
+    target, count = summary["target"], counted(summary["predicted"], summary["unit"])
+    count += f" of {words.bases(summary['bin_size'])}" if summary["bin_size"] else ""
+    if not summary["predicted"]:
+        nothing = f"Nothing was predicted: wherever the features have data, {target} is measured (see the notes)."
+        parts = [nothing, wording.finding(summary)]
+        return " ".join(parts if summary["beats_mean"] else parts[::-1])
+    if not summary["beats_mean"]:
+        return f"{wording.finding(summary)} Its predictions for {count} therefore say no more than the mean would."
+    return f"{target} was predicted in {count} where it was not measured. {wording.finding(summary)}"
+
+
+def methods_paragraph(best: str) -> str:
+    return (
+        f"The best method, {LABELS[best]}, was refitted without holding out a fold, and applied wherever all features "
+        f"had data and the target had none. The {LEVEL:.0%} intervals are conformal quantiles of the held-out errors "
+        "within groups of similar predictions. Values and intervals were kept within the target's possible range."
+    )

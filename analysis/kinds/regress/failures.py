@@ -1,0 +1,43 @@
+"""Where a prediction fails: correlate's comparison of the target with each method's held-out prediction."""
+
+from copy import copy
+from dataclasses import replace
+
+import polars as pl
+
+from analysis.kinds.correlate.compare import compare
+from analysis.kinds.correlate.observe import Observer
+from analysis.kinds.correlate.run import PAIR_TYPES
+from analysis.kinds.regress.fitting import Report, Validation
+from analysis.kinds.regress.names import prediction_name, table_name
+from analysis.kinds.regress.tracks import as_attribute
+from attributes.track import union
+
+
+def window_tables(validation: Validation, best: str, report: Report) -> dict[str, pl.LazyFrame]:
+    """The best method's tables under correlate's names, and those of each method under `_METHOD_NAME` for the pages."""
+    context, design, params = validation.context, validation.design, validation.params
+    target = validation.data.target.name
+    # The masks have been applied already, and would now cut observations in two.
+    layout = copy(context.layout)
+    layout.blocks = [replace(block, include=None, exclude=None) for block in layout.blocks]
+    bases = None
+    if validation.data.unit.regions:
+        # As in correlate, a region stands at its middle, and is in a window wholly or not at all.
+        bases = sum(union(design.starts[rows], design.ends[rows]).bases for rows in design.spans.values())
+        middles = (design.starts + design.ends) // 2
+        design = replace(design, starts=middles, ends=middles + 1)
+    observed = as_attribute(target, design, design.y, layout)
+    methods = sorted(params.chosen_methods, key=lambda method: method != best)
+    tables = {}
+    for number, method in enumerate(methods):
+        report(number / len(methods), f"Finding where {method} fails")
+        predicted = as_attribute(prediction_name(method, target), design, validation.predictions[method], layout)
+        comparison = compare(observed, predicted, Observer(layout, by_piece=True), params, context)
+        facts = comparison.facts | ({"bases": bases} if bases else {})
+        for name, table in {"pairs": pl.DataFrame([facts], schema_overrides=PAIR_TYPES), **comparison.tables}.items():
+            tables[table_name(name, method, best)] = context.set_aside(table)
+        # All methods get the same windows, so that they can be compared.
+        if not params.window_sizes and (sizes := comparison.tables["distributions"]["size"].unique().sort().to_list()):
+            params = params.model_copy(update={"window_sizes": sizes})
+    return tables

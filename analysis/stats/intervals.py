@@ -1,0 +1,71 @@
+"""Prediction intervals from the held-out errors of like predictions.
+
+Errors grow with the signal, so one width for all would be too wide for background and far too narrow for peaks.
+Predictions are ranked and cut into groups, and each group has its own conformal quantiles of the error.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from attributes.track import Floats, Ints
+
+LEVEL = 0.9
+GROUPS = 20
+GROUP_ROWS = 100
+OUTER_GROUP_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Intervals:
+    cuts: Floats
+    """The lowest prediction of each group but the first."""
+    below: Floats
+    above: Floats
+    """For each group, what to add to a prediction."""
+
+    @classmethod
+    def of(cls, predicted: Floats, observed: Floats) -> "Intervals":
+        order = np.argsort(predicted, kind="stable")
+        ranked = predicted[order]
+        firsts = group_starts(ranked)
+        below, above = np.transpose([tails(errors) for errors in np.split(observed[order] - ranked, firsts)])
+        return cls(ranked[firsts], below, above)
+
+    def around(self, predicted: Floats, limits: tuple[float, float]) -> tuple[Floats, Floats, Floats]:
+        """The values, lower ends and upper ends, all within the limits. An interval always holds its value."""
+        group = np.searchsorted(self.cuts, predicted, "right")
+        lower, upper = predicted + np.minimum(self.below, 0)[group], predicted + np.maximum(self.above, 0)[group]
+        return np.clip(predicted, *limits), np.clip(lower, *limits), np.clip(upper, *limits)
+
+
+def group_starts(ranked: Floats) -> Ints:
+    """Equal groups, with the outer two halved repeatedly, since errors change fastest there. Ties stay together."""
+    count = len(ranked)
+    groups = min(max(count // GROUP_ROWS, 1), GROUPS)
+    outer = count // groups >> np.arange(1, 40)
+    outer = outer[outer >= OUTER_GROUP_ROWS]
+    wanted = np.concatenate([outer, np.arange(1, groups) * count // groups, count - outer])
+    firsts = [0]
+    for first in np.unique(np.searchsorted(ranked, ranked[wanted])).tolist():
+        if first - firsts[-1] >= OUTER_GROUP_ROWS:
+            firsts.append(first)
+    return np.array(firsts[1:], np.int64)
+
+
+def tails(errors: Floats) -> tuple[float, float]:
+    """A further error from the same distribution lies between these with a chance of at least `LEVEL`."""
+    outside = max(int((1 - LEVEL) / 2 * (len(errors) + 1) + 1e-9), 1)
+    ordered = np.sort(errors)
+    return ordered[outside - 1], ordered[-outside]
+
+
+def cross_checked(
+    predicted: Floats, observed: Floats, folds: Ints, limits: tuple[float, float]
+) -> tuple[Floats, Floats]:
+    """Each row's interval from the other folds' errors only, so that its coverage is a fair test."""
+    lower, upper = np.empty_like(predicted), np.empty_like(predicted)
+    for fold in np.unique(folds):
+        own = folds == fold
+        _, lower[own], upper[own] = Intervals.of(predicted[~own], observed[~own]).around(predicted[own], limits)
+    return lower, upper

@@ -1,0 +1,117 @@
+"""Linear models for every fold, with each penalty tuned inside that fold's training rows.
+
+Rows that play the same part in every round form a group. A training set is a union of groups, so its Gram matrix is
+a sum of theirs, and no round goes back to the rows.
+"""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+
+from analysis.stats.folds import Folds
+from analysis.stats.linear import Gram, LinearModel, Problem
+from attributes.track import Floats, Ints
+
+MOST_FOLDS = 50
+"""A group's number has a bit for each fold."""
+PART_BITS = 6
+PATHS = {"ridge": Problem.ridge_path, "lasso": Problem.lasso_path}
+TUNED = {"ridge": Problem.ridge, "lasso": Problem.lasso}
+UNTUNED = {"mean": Problem.mean, "best_feature": Problem.best_feature, "linear": Problem.least_squares}
+
+
+def groups_of(folds: Folds) -> Ints:
+    """Each row's group: its part in the low bits, and above them the folds in whose buffer it lies.
+
+    A part is a fold. With only two, the one training fold must itself be split for tuning, so a part is half of one.
+    """
+    groups = folds.of.copy()
+    if folds.count == 2:
+        for fold in range(2):
+            rows = folds.held_out(fold)
+            groups[rows[len(rows) // 2 :]] += 2
+    for fold, buffer in enumerate(folds.buffers):
+        groups[buffer] |= 1 << (PART_BITS + fold)
+    return groups
+
+
+def grams_by_group(x: Floats, y: Floats, groups: Ints) -> dict[int, Gram]:
+    """For any run of rows. `LinearFolds` takes the answers for all runs."""
+    grams = {}
+    for group in np.unique(groups[np.append(True, groups[1:] != groups[:-1])]).tolist():
+        rows = np.flatnonzero(groups == group)
+        unbroken = rows[-1] - rows[0] + 1 == len(rows)
+        own = slice(rows[0], rows[-1] + 1) if unbroken else rows
+        grams[group] = Gram.of(x[own], y[own])
+    return grams
+
+
+class LinearFolds:
+    def __init__(self, count: int, runs: Iterable[dict[int, Gram]]) -> None:
+        self.count = count
+        self.grams: dict[int, Gram] = {}
+        for run in runs:
+            for group, gram in run.items():
+                self.grams[group] = Gram.pooled([self.grams[group], gram]) if group in self.grams else gram
+        self.whole = Problem(Gram.pooled(self.grams.values()))
+
+    def training(self, *held_out: int) -> set[int]:
+        return {
+            group
+            for group in self.grams
+            if not any(part_of(group) % self.count == fold or group >> (PART_BITS + fold) & 1 for fold in held_out)
+        }
+
+    def within(self, part: int) -> set[int]:
+        return {group for group in self.grams if part_of(group) == part}
+
+    def pooled(self, groups: set[int]) -> Gram:
+        return Gram.pooled(self.grams[group] for group in sorted(groups))
+
+    def rounds(self) -> list[tuple[set[int], dict[int, set[int]]]]:
+        """Of tuning: the groups to fit to, and for each model that the fit helps to tune, the groups to score it on.
+
+        A model goes by its fold, and the model of all rows by `count`.
+        """
+        folds = range(self.count)
+        rounds = [(self.training(fold), {self.count: self.held_out(fold)}) for fold in folds]
+        if self.count == 2:
+            for fold in folds:
+                halves = [self.within(part) & self.training(fold) for part in (1 - fold, 3 - fold)]
+                rounds += [(halves[0], {fold: halves[1]}), (halves[1], {fold: halves[0]})]
+            return rounds
+        # The fit without folds a and b serves both: a's is scored on b, and b's on a.
+        for a, b in combinations(folds, 2):
+            scored = {a: self.held_out(b) & self.training(a), b: self.held_out(a) & self.training(b)}
+            rounds.append((self.training(a, b), scored))
+        return rounds
+
+    def held_out(self, fold: int) -> set[int]:
+        return {group for group in self.grams if part_of(group) % self.count == fold}
+
+    def fit(self, methods: list[str]) -> dict[str, list[LinearModel]]:
+        """For each method, one model per fold and then the model of all rows."""
+        tuned = [method for method in methods if method in TUNED]
+        errors: dict[tuple[str, int], Floats] = {}
+        for fitted, scored in self.rounds() if tuned else ():
+            if not fitted:
+                continue
+            problem = Problem(self.pooled(fitted))
+            tests = {model: self.pooled(groups) for model, groups in scored.items() if groups}
+            for method in tuned:
+                path = PATHS[method](problem)
+                for model, gram in tests.items():
+                    errors[method, model] = errors.get((method, model), 0) + gram.rss(path)
+        models: dict[str, list[LinearModel]] = {method: [] for method in methods}
+        for fold in range(self.count + 1):
+            problem = self.whole if fold == self.count else Problem(self.pooled(self.training(fold)))
+            for method in methods:
+                # Paths start at the strongest penalty, which therefore wins a tie.
+                step = int(np.argmin(errors.get((method, fold), 0)))
+                models[method].append(TUNED[method](problem, step) if method in TUNED else UNTUNED[method](problem))
+        return models
+
+
+def part_of(group: int) -> int:
+    return group & (2**PART_BITS - 1)

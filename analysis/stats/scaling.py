@@ -1,0 +1,47 @@
+"""Standard units for models that need them, learnt from the training rows alone."""
+
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from analysis.stats.linear import Gram
+from attributes.track import Floats
+
+
+class Model(Protocol):
+    def predict(self, x: Floats) -> Floats: ...
+
+
+Inner = TypeVar("Inner", bound=Model)
+
+
+@dataclass(frozen=True)
+class Units:
+    """The mean and spread of the training rows; the target's come last."""
+
+    mean: Floats
+    spread: Floats
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats) -> "Units":
+        gram = Gram.of(x, y)
+        return cls(gram.mean, gram.spread)
+
+    def features(self, x: Floats) -> Floats:
+        """One that was constant in training is 0 everywhere."""
+        return (x - self.mean[:-1]) / np.where(self.spread[:-1] > 0, self.spread[:-1], np.inf)
+
+    def target(self, y: Floats) -> Floats:
+        return (y - self.mean[-1]) / (self.spread[-1] or 1)
+
+
+@dataclass(frozen=True)
+class Scaled(Generic[Inner]):
+    """A model of standard scores that takes and gives values in their own units."""
+
+    units: Units
+    inner: Inner
+
+    def predict(self, x: Floats) -> Floats:
+        return self.units.mean[-1] + self.units.spread[-1] * self.inner.predict(self.units.features(x))

@@ -1,0 +1,155 @@
+"""RBF support vector regression: scikit-learn's exact solution, or the same problem on a low-rank kernel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from sklearn.cluster import kmeans_plusplus
+from sklearn.svm import SVR
+
+from analysis.stats.scaling import Scaled, Units
+from attributes.kernels import kernel
+from attributes.track import Floats, Ints
+
+COST, MARGIN = 1.0, 0.1
+"""C and epsilon, for a target of unit variance."""
+GAMMAS = (1, 0.2, 0.04, 5)
+"""Divided by the number of features that vary. The first is the usual one."""
+CLEARLY_BETTER = 0.95
+"""Another gamma must bring the error down to this share. It is tried on a sample, which favours smooth models."""
+TUNING_ROWS, TUNING_LANDMARKS = 8_000, 200
+SPREAD_LANDMARKS, CANDIDATES = 400, 8_000
+UNEXPLAINED = 0.001
+"""The share of the kernel's trace that the landmarks may miss."""
+JITTER = 1e-4
+"""Keeps landmarks that nearly coincide from magnifying the rounding of single precision."""
+DUALITY_GAP = 0.005
+MOST_EPOCHS = 200
+KERNEL_CELLS = 2**18
+"""Of a piece of the kernel matrix that stays in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class Bumps:
+    """A weighted sum of Gaussian bumps, which is what either kind of SVR learns."""
+
+    centres: np.ndarray
+    weights: np.ndarray
+    level: float
+    gamma: float
+
+    def predict(self, x: Floats) -> Floats:
+        step = KERNEL_CELLS // max(len(self.centres), 1)
+        parts = [
+            rbf(x[first : first + step], self.centres, self.gamma) @ self.weights for first in range(0, len(x), step)
+        ]
+        return np.concatenate([np.empty(0), *parts]) + self.level
+
+
+def rbf(x: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
+    """exp(-gamma * distance²), shape (rows, centres), in the precision of `centres`."""
+    # So far out every bump is 0, and single precision could overflow.
+    x = np.clip(x, -1e6, 1e6).astype(centres.dtype)
+    exponents = (2 * gamma * x) @ centres.T
+    exponents -= gamma * np.square(x).sum(1)[:, None]
+    exponents -= gamma * np.square(centres).sum(1)
+    # Numbers too small to matter would be subnormal, and slow all arithmetic on them.
+    return np.exp(np.clip(exponents, -40, 0, out=exponents), out=exponents)
+
+
+def fit_svr(x: Floats, y: Floats, rng: np.random.Generator, landmarks: int | None) -> Scaled[Bumps]:
+    """With at most so many landmarks, or exactly for None. The rows are in genome order."""
+    units = Units.of(x, y)
+    x, y = units.features(x), units.target(y)
+    gamma = tuned_gamma(x, y, np.divide(GAMMAS, max(int(np.count_nonzero(units.spread[:-1])), 1)), rng)
+    if landmarks:
+        return Scaled(units, nystroem_svr(x, y, gamma, choose_landmarks(x, landmarks, rng), rng))
+    fitted = SVR(C=COST, epsilon=MARGIN, gamma=gamma).fit(x, y)
+    return Scaled(units, Bumps(fitted.support_vectors_, fitted.dual_coef_[0], float(fitted.intercept_[0]), gamma))
+
+
+def tuned_gamma(x: Floats, y: Floats, gammas: Floats, rng: np.random.Generator) -> float:
+    """Each half of the rows predicts the other. Random halves would be neighbours, and favour narrow bumps."""
+    halves = np.array_split(np.sort(rng.permutation(len(y))[:TUNING_ROWS]), 2)
+    errors = np.zeros(len(gammas))
+    for fitted, scored in (halves, halves[::-1]) if len(y) > 1 else ():
+        landmarks = choose_landmarks(x[fitted], TUNING_LANDMARKS, rng)
+        for index, gamma in enumerate(gammas.tolist()):
+            model = nystroem_svr(x[fitted], y[fitted], gamma, landmarks, rng)
+            errors[index] += np.square(model.predict(x[scored]) - y[scored]).sum()
+    errors[0] *= CLEARLY_BETTER
+    return float(gammas[errors.argmin()])
+
+
+def choose_landmarks(x: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """The first are spread out by k-means++, so that rare peaks get some too. The others are random rows."""
+    candidates = x[rng.permutation(len(x))[:CANDIDATES]]
+    if len(candidates) <= min(count, SPREAD_LANDMARKS):
+        return candidates
+    seed = int(rng.integers(2**31))
+    spread, taken = kmeans_plusplus(candidates, min(count, SPREAD_LANDMARKS), random_state=seed, n_local_trials=1)
+    return np.concatenate([spread, np.delete(candidates, taken, 0)])[:count]
+
+
+class Nystroem:
+    """Maps rows to vectors whose products approximate the kernel (Williams and Seeger, 2001)."""
+
+    def __init__(self, landmarks: Floats, gamma: float) -> None:
+        self.landmarks, self.gamma = landmarks.astype(np.float32), gamma
+        between = rbf(landmarks, landmarks, gamma)
+        between[np.diag_indices_from(between)] += JITTER
+        self.factor = np.asfortranarray(np.linalg.cholesky(between), np.float32)
+
+    def mapped(self, x: Floats) -> np.ndarray:
+        bumps = rbf(x, self.landmarks, self.gamma)
+        return solve_triangular(self.factor, bumps.T, lower=True, overwrite_b=True, check_finite=False).T
+
+    def unexplained(self, x: Floats) -> float:
+        return 1 - float(np.square(self.mapped(x)).sum()) / len(x)
+
+    def bumps(self, weights: np.ndarray, level: float) -> Bumps:
+        """A linear model of the mapped rows, as a model of the rows themselves."""
+        return Bumps(self.landmarks, solve_triangular(self.factor, weights, "T", lower=True), level, self.gamma)
+
+
+def nystroem_svr(x: Floats, y: Floats, gamma: float, landmarks: Floats, rng: np.random.Generator) -> Bumps:
+    """Uses no more of the landmarks than the kernel needs: few features, or wide bumps, need few."""
+    count, probe = SPREAD_LANDMARKS, x[:: len(x) // 500 + 1]
+    nystroem = Nystroem(landmarks[:count], gamma)
+    while count < len(landmarks) and nystroem.unexplained(probe) > UNEXPLAINED:
+        nystroem = Nystroem(landmarks[: (count := 3 * count)], gamma)
+    mapped = np.ones((len(x), len(nystroem.landmarks) + 1), np.float32)  # The last column carries the intercept.
+    for first in range(0, len(x), 2_000):
+        mapped[first : first + 2_000, :-1] = nystroem.mapped(x[first : first + 2_000])
+    weights = linear_svr(mapped, y, rng)
+    return nystroem.bumps(weights[:-1], float(weights[-1]))
+
+
+def linear_svr(x: np.ndarray, y: Floats, rng: np.random.Generator) -> np.ndarray:
+    """Dual coordinate descent (Ho and Lin, 2012). scikit-learn's shares one random generator between threads."""
+    weights, duals = np.zeros(x.shape[1], np.float32), np.zeros(len(y))
+    norms = np.einsum("ij,ij->i", x, x)
+    for _ in range(MOST_EPOCHS):
+        residuals = y - x @ weights
+        losses = COST * np.maximum(np.abs(residuals) - MARGIN, 0)
+        gaps = losses + MARGIN * np.abs(duals) - duals * residuals
+        if gaps.sum() <= DUALITY_GAP * (losses.sum() + weights @ weights / 2):
+            break
+        # A row without a gap is at its optimum. Most are, after a few rounds.
+        unsettled = np.flatnonzero(gaps > 1e-9)
+        for _ in range(max(1, min(len(y) // len(unsettled), 10))):
+            improve_duals(x, y, norms, rng.permutation(unsettled), duals, weights)
+    return weights
+
+
+@kernel
+def improve_duals(x: np.ndarray, y: Floats, norms: np.ndarray, rows: Ints, duals: Floats, weights: np.ndarray) -> None:
+    for row in rows:
+        pull = duals[row] * norms[row] + y[row] - np.dot(x[row], weights)
+        dual = (max(pull - MARGIN, 0.0) + min(pull + MARGIN, 0.0)) / norms[row]
+        dual = min(max(dual, -COST), COST)
+        if dual != duals[row]:
+            step = np.float32(dual - duals[row])
+            duals[row] = dual
+            for column in range(len(weights)):
+                weights[column] += step * x[row, column]
