@@ -27,6 +27,8 @@ class Parsed:
     """`signal` and `score` leave the meaning of gaps to the values; `measured` gaps are missing; a `score` that never
     varies makes regions."""
     base: int | None = 0
+    chosen: bool = False
+    """Whether the user named the column, which then is the value even if it never varies."""
     name: str | None = None
     part: str | None = None
     """Which of the file's measurements this is; added to the name."""
@@ -47,7 +49,7 @@ def build(parsed: Parsed, source: str, genome: Genome | None, gaps: Gaps | None 
     rows.check(parsed.base)
     header_sizes = trusted_sizes(parsed.header_sizes, rows, genome)
     rows.place(genome)
-    kind = kind_of(parsed.reading, rows)
+    kind = kind_of("signal" if parsed.chosen and parsed.reading == "score" else parsed.reading, rows)
     origins = rows.onto_axis()
     overlapping = bool((rows.starts[1:] < rows.ends[:-1]).any())
     usual_gaps, reason, nature = meaning_of_gaps(parsed.reading, kind, rows)

@@ -1,5 +1,8 @@
 """The one error that is the user's to fix."""
 
+import errno
+import os
+
 
 class InputError(Exception):
     """A file or parameter is wrong. The message names the cause and the remedy, and is shown as it is."""
@@ -19,3 +22,10 @@ def listed(names: list[str], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def is_disk_full(error: Exception) -> bool:
+    """polars reports it under its own types of error, and numpy as a write that fell short."""
+    reasons = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+    short_write = isinstance(error, OSError) and " requested and " in str(error)
+    return not isinstance(error, InputError) and (short_write or any(reason in str(error) for reason in reasons))

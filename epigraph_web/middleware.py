@@ -1,6 +1,5 @@
 """What holds for every response."""
 
-import errno
 import logging
 from collections.abc import Callable
 
@@ -8,7 +7,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from attributes.errors import InputError
+from attributes.errors import InputError, is_disk_full
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ def explained(request: HttpRequest, error: Exception) -> HttpResponse | None:
     """An answer for what is not a fault of ours."""
     if isinstance(error, InputError):
         return refusal(request, str(error), 400)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         log.error("The disk is full.")
         return refusal(request, "The server's disk is full, so nothing was stored. Try again once there is room.", 507)
     if isinstance(error, OperationalError | InterfaceError):

@@ -3,7 +3,6 @@
 It is started ahead of the first job, so that imports cost that job nothing, and it ends with its worker.
 """
 
-import errno
 import gc
 import json
 import os
@@ -20,7 +19,7 @@ from analysis.context import Progress
 from analysis.kinds import all_kinds
 from analysis.library_work import WORK
 from analysis.sources import Pinned
-from attributes.errors import InputError
+from attributes.errors import InputError, is_disk_full
 from attributes.options import validated
 
 DISK_FULL = "The server's disk is full. Your inputs are safe: run this again once there is room."
@@ -53,8 +52,7 @@ def answer_to(request: dict[str, Any], progress: Progress) -> dict[str, Any]:
     except MemoryError:
         return {"error": "It needs more memory than the server has. Try larger bins or fewer tracks."}
     except Exception as error:
-        # polars reports a full disk under its own error types.
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or os.strerror(errno.ENOSPC) in str(error):
+        if is_disk_full(error):
             return {"error": DISK_FULL}
         return {
             "error": "Something went wrong on our side. The server's log has the details.",

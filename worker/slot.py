@@ -32,6 +32,7 @@ DATABASE_AWAY = (OperationalError, InterfaceError)
 class Slot:
     def __init__(self, stopping: threading.Event) -> None:
         self.stopping = stopping
+        self.busy = threading.Lock()
         self.start()
 
     def start(self) -> None:
@@ -56,13 +57,21 @@ class Slot:
             return usage.rss - getattr(usage, "shared", 0)
         return 0
 
+    def revive(self) -> None:
+        """Replace a child that died while idle, so that the next job need not wait for its imports."""
+        if self.busy.acquire(blocking=False):
+            try:
+                if self.child.poll() is not None:
+                    self.restart()
+            finally:
+                self.busy.release()
+
     def run(self, job: Job) -> None:
         if self.child.poll() is not None:
             self.restart()
-        request = {"kind": job.kind, "params": job.params, "inputs": job.inputs, "root": str(settings.DATA)}
         assert self.child.stdin
         with suppress(BrokenPipeError):  # The watch then finds the child gone.
-            print(json.dumps(request | {"draft": str(lifecycle.draft_of(job))}), file=self.child.stdin, flush=True)
+            print(json.dumps(request_for(job)), file=self.child.stdin, flush=True)
         try:
             message = self.watch(job)
             if not message.get("answered") or self.memory() > IDLE_BYTES:
@@ -120,6 +129,11 @@ class Slot:
                 if self.stopping.wait(1):
                     break
         return None
+
+
+def request_for(job: Job) -> dict[str, Any]:
+    folders = {"root": str(settings.DATA), "draft": str(lifecycle.draft_of(job))}
+    return {"kind": job.kind, "params": job.params, "inputs": job.inputs, **folders}
 
 
 def conclude(job: Job, message: dict[str, Any]) -> None:

@@ -41,7 +41,8 @@ def run(job_id: str | None = None) -> None:
     try:
         close_old_connections()
         while not stopping.is_set() and (job := lifecycle.claim()):
-            slot.run(job)
+            with slot.busy:
+                slot.run(job)
     except DATABASE_AWAY:
         connection.close()
     finally:
@@ -53,12 +54,14 @@ def run_overdue() -> None:
     connection.close()
 
 
-def keep_house() -> None:
+def keep_house(slots: list[Slot]) -> None:
     parent, swept = os.environ.get("EPIGRAPH_PARENT"), -float("inf")
     while not stopping.wait(ROUND_SECONDS):
         if parent and os.getppid() != int(parent):
             os.kill(os.getpid(), signal.SIGTERM)  # The site that started this worker was killed.
         try:
+            for slot in slots:
+                slot.revive()
             lifecycle.recover()
             overdue = Job.objects.filter(status="queued", created__lt=timezone.now() - timedelta(seconds=ROUND_SECONDS))
             if not free.empty() and overdue.exists():
@@ -95,9 +98,10 @@ def keep_logging(**_: object) -> None:
 
 
 def start() -> None:
-    for _ in range(settings.WORKER_SLOTS):
-        free.put(Slot(stopping))
-    threading.Thread(target=keep_house, daemon=True).start()
+    slots = [Slot(stopping) for _ in range(settings.WORKER_SLOTS)]
+    for slot in slots:
+        free.put(slot)
+    threading.Thread(target=keep_house, args=[slots], daemon=True).start()
     log.info("The worker is ready.")
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     try:

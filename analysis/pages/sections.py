@@ -104,7 +104,7 @@ class FollowUp(Section):
 
     label: str
     changes: Mapping[str, Any]
-    """Attributes go by their names in this result. `trained=True` stands for this result's model."""
+    """Inputs go by their names, and this result's own small tracks by their files'. `trained=True` stands for this result's model."""
     analysis: str | None = None
     """Another kind of analysis, which keeps only the parameters that both have."""
     ask: bool = False

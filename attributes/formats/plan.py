@@ -102,7 +102,9 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
             note = "Read as regions." if value is None else f"Values are from column {value + 1}, {plan.names[value]}."
         plan.notes[:0] = [f"{note} Coordinates are {'1-based, closed' if base else '0-based, half-open'}."]
         batches = (batch_of(Cells(frame, sheet.source, decimal), plan, value, options) for frame in shared)
-        parsed = Parsed(plan.format, plan.finish(batches) if plan.finish else batches, plan.reading, base)
+        parsed = Parsed(
+            plan.format, plan.finish(batches) if plan.finish else batches, plan.reading, base, bool(options.column)
+        )
         parsed.columns, parsed.undecided, parsed.notes = plan.kept_names(), undecided, plan.notes
         if len(chosen) > 1 and value is not None:
             parsed.part, parsed.picked = parsed.columns[value], {"column": str(value + 1)}

@@ -26,7 +26,9 @@ else:
     FOLDERS = dict.fromkeys(("data_folder_in", "data_folder_out"), str(settings.DATA / "broker"))
     OPTIONS = FOLDERS | {"control_folder": str(settings.DATA / "broker" / "control"), "polling_interval": 0.03}
     # With a prefetch limit, this transport rests for seconds once it is reached.
-    app.conf.update(broker_url="filesystem://", broker_transport_options=OPTIONS, worker_prefetch_multiplier=0)
+    app.conf.update(
+        broker_url="filesystem://localhost//", broker_transport_options=OPTIONS, worker_prefetch_multiplier=0
+    )
 
 
 def announce(job_id: object) -> None:

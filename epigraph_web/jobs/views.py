@@ -104,17 +104,19 @@ def follow_up(request: HttpRequest, job_id: UUID) -> HttpResponse:
     result = job.result()
     button = keyed(page_of(result, request.GET.dict())).get(request.POST.get("section", ""))
     if not isinstance(button, FollowUp):
-        raise Http404
+        raise InputError("This page has no such button.")
     kind = all_kinds()[button.analysis or job.kind]
     values = {name: value for name, value in job.params.items() if name in kind.params.model_fields}
     inputs = {option.name for option in options_of(kind.params) if option.input and option.input.role in FITTING_KINDS}
+
+    def reference(name: str) -> str:
+        if name in result.report["tracks"]:
+            return str(actions.save_small_track(user_of(request), job, name).id)
+        return result.references.get(name, name)
+
     for name, value in button.changes.items():
         if name in inputs and value:
-            value = (
-                [result.references[item] for item in value]
-                if isinstance(value, list)
-                else result.references.get(value, value)
-            )
+            value = list(map(reference, value)) if isinstance(value, list) else reference(value)
         values[name] = str(job.id) if name == "trained" and value is True else value
     if button.ask:
         request.session["follow_up"] = values

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
@@ -22,6 +23,8 @@ from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins
 from epigraph_web.library.models import LIGHT_OPTIONS, Attribute, Upload
 from epigraph_web.library.params import Changes, Export, Formula, Reading
+from epigraph_web.library.registration import register_here
+from epigraph_web.library.removal import delete_job
 
 SMALL_FILE_BYTES = 2**26
 
@@ -72,11 +75,12 @@ def read_again(attribute: Attribute, reading: Reading) -> None:
     pins = Pins(attribute.owner)
     attribute.genome = pins.genome(reading.genome) if reading.genome else ""
     attribute.options = {name: value for name, value in changed(reading).items() if name != "genome"}
-    if attribute.job_id:
-        Job.objects.filter(pk=attribute.job_id).cancel()
+    earlier = attribute.job
     params = {"upload": pins.upload(attribute.upload), "genome": attribute.genome, "options": attribute.options}
     attribute.job = pins.submit("import", f"Import {attribute.upload.name}", params)
     attribute.save(update_fields=None if attribute._state.adding else ["genome", "options", "job"])
+    if earlier and not earlier.made.exists():
+        delete_job(earlier)
 
 
 @transaction.atomic
@@ -107,10 +111,18 @@ def save_track(user: User, job: Job, name: str) -> Attribute:
     pins = Pins(user)
     pins.inputs["track"] = {"path": f"{job.place}/tracks/{name}", "options": {}, "spelled": name}
     saving = pins.submit("save", f"Save {tracks[name]}", {})
-    made_from = f"The track {name} of the result “{job.title}”, finished on {job.finished:%Y-%m-%d}."
-    return Attribute.objects.create(
-        owner=user, name=tracks[name][:200], job=saving, made_from=made_from, simulated=job.simulated
-    )
+    return Attribute.objects.create(owner=user, name=tracks[name][:200], job=saving, **origin_of(job, name))
+
+
+def save_small_track(user: User, job: Job, name: str) -> Attribute:
+    """At once, for a form that is about to offer it."""
+    origin = origin_of(job, name)
+    known = Attribute.objects.filter(owner=user, made_from=origin["made_from"]).ready().first()
+    return known or register_here(user, [job.result().track(name)], **origin)[0]
+
+
+def origin_of(job: Job, name: str) -> dict[str, Any]:
+    return {"made_from": f"The track {name} of the result “{job.title}” (job {job.id}).", "simulated": job.simulated}
 
 
 def change(attribute: Attribute, changes: Changes, *, as_copy: bool = False) -> Attribute:

@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from analysis.library_work import stored_attributes
+from attributes.attribute import Attribute as Arrays
 from attributes.genome import BUILT_IN, Genome
 from attributes.options import ReadOptions, changed
 from attributes.read import read
@@ -64,21 +65,26 @@ def import_here(owner: User, path: Path, options: ReadOptions, genome: Genome | 
     found = read(path, options, genome)
     upload = Upload(owner=owner, name=path.name, size=path.stat().st_size)
     with tempfile.TemporaryDirectory(dir=settings.DATA / "tmp") as folder:
-        entries = stored_attributes(found, Path(folder), path.name)["attributes"]
         copy = shutil.copyfile(path, Path(folder) / "upload")
+        assembly = genome.name if genome and genome.name in BUILT_IN else ""
+        made = register_here(owner, found, upload, changed(options), genome=assembly, **fields)
+        copy.rename(upload.path)
+    return made
+
+
+def register_here(
+    owner: User, found: list[Arrays], upload: Upload | None = None, options: dict | None = None, **fields: Any
+) -> list[Attribute]:
+    """Store attributes that this process holds, without a worker."""
+    with tempfile.TemporaryDirectory(dir=settings.DATA / "tmp") as folder:
+        entries = stored_attributes(found, Path(folder))["attributes"]
         with transaction.atomic():
-            upload.save()
+            if upload:
+                upload.save()
             job = Job.objects.create(
-                owner=owner,
-                kind="import",
-                title=path.name,
-                params={"options": changed(options)},
-                inputs={},
-                status="done",
+                owner=owner, kind="import", title="Import", params={"options": options or {}}, inputs={}, status="done"
             )
-            assembly = genome.name if genome and genome.name in BUILT_IN else ""
-            Attribute.objects.create(owner=owner, name=found[0].name[:200], upload=upload, job=job, genome=assembly)
+            Attribute.objects.create(owner=owner, name=found[0].name[:200], upload=upload, job=job)
             register(job, entries, Path(folder), f"store/{job.id}-0")
             job.made.update(**fields)
-            copy.rename(upload.path)
     return list(job.made.order_by("created"))

@@ -22,7 +22,8 @@ def rows_of(path, kind, valued):
     if kind in ("bigwig", "bigbed"):
         file = pybigtools.open(str(path))
         rows = [(chrom, *row) for chrom in file.chroms() for row in file.records(chrom)]
-        return [(*row[:3], float(row[3 if kind == "bigwig" else 4]) if valued else 1) for row in rows]
+        column = 3 if kind == "bigwig" else 6 if len(rows[0]) == 9 and "." in rows[0][6] else 4
+        return [(*row[:3], float(row[column]) if valued else 1) for row in rows]
     lines = lines_of(path)
     rows = [line.split() for line in lines]
     if kind in COLUMNS:

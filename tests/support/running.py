@@ -13,9 +13,10 @@ import polars as pl
 from analysis import runner
 from analysis.kinds import all_kinds
 from analysis.pages.render import page_html, page_of
+from analysis.params import references
 from analysis.sources import Paths
 from attributes.attribute import Attribute
-from attributes.options import validated
+from attributes.options import changed, split_reference, validated
 
 
 class InMemory(Paths):
@@ -99,3 +100,16 @@ def pages_of(result, each=2):
         return "" if "download" in query else str(page_html(result, page_of(result, query), query))
 
     return dict(crawl(fetch, each))
+
+
+def with_ids(params, genome, upload):
+    """The same parameters with ids in place of paths. `upload` takes a path and read options, and gives ids."""
+    values, ids = changed(params) | {"genome": genome}, {}
+    for option, _, named in references(params):
+        for reference in named:
+            path, options = split_reference(reference)
+            if reference not in ids:
+                ids[reference] = upload(path, genome=genome, **changed(options))
+        if found := [one for reference in named for one in ids[reference]]:
+            values[option.name] = found if option.many else found[0]
+    return values

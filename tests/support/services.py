@@ -27,7 +27,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def until(condition, seconds=120):
+def until(condition, seconds=60):
     """The condition's first true answer."""
     deadline = time.monotonic() + seconds
     while not (answer := condition()):
@@ -146,7 +146,7 @@ class Site:
         assert response.ok, (response.status_code, response.text)
         return response.json()
 
-    def wait(self, path, seconds=240):
+    def wait(self, path, seconds=150):
         def ended():
             state = self.call("GET", path)
             return state if state["status"] not in ("queued", "running") else None
@@ -164,6 +164,9 @@ class Site:
 
     def upload(self, path, **options):
         return self.done(f"attributes/{self.send(path, **options)}")["id"]
+
+    def upload_all(self, path, **options):
+        return self.done(f"attributes/{self.send(path, **options)}")["ids"]
 
     def submit(self, kind, **params):
         return self.call("POST", f"analyses/{kind}", json=params)["id"]

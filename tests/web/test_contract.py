@@ -12,29 +12,12 @@ import requests
 
 from analysis.demo import write_demo
 from analysis.kinds import all_kinds
-from analysis.params import references
 from analysis.runner import command_of
 from analysis.sources import Paths
-from attributes.options import changed, split_reference, validated
-from tests.support.running import crawl
+from attributes.options import validated
+from tests.support.running import crawl, with_ids
 
 pytestmark = pytest.mark.xdist_group("site")
-
-
-def uploaded(site, params):
-    """The same parameters, with ids in place of paths."""
-    values = changed(params) | {"genome": site.send(params.genome, "genomes")}
-    ids = {}
-    for option, _, named in references(params):
-        for reference in named:
-            path, options = split_reference(reference)
-            if reference not in ids:
-                ids[reference] = site.done(
-                    f"attributes/{site.send(path, genome=values['genome'], **changed(options))}"
-                )["ids"]
-        if found := [one for reference in named for one in ids[reference]]:
-            values[option.name] = found if option.many else found[0]
-    return values
 
 
 def signed_in(site):
@@ -74,7 +57,7 @@ def submitted_again(site, visitor, kind, job):
 def test_all_interfaces_give_the_same_result(name, site, cli, tmp_path, monkeypatch):
     kind = all_kinds()[name]
     params = validated(kind.params, write_demo(kind, tmp_path)[1])
-    job = site.submit(name, **uploaded(site, params))
+    job = site.submit(name, **with_ids(params, site.send(params.genome, "genomes"), site.upload_all))
     cli(*shlex.split(command_of(kind, params, Paths(), str(tmp_path / "first")))[1:])
     report = json.loads((tmp_path / "first" / "report.json").read_text())
     assert report.keys() >= {"summary", "parameters", "provenance", "notes"}
