@@ -1,0 +1,120 @@
+"""One block's share of every table and track."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from analysis.kinds.integrate import extremes
+from analysis.kinds.integrate.cohort import Cohort, Window
+from analysis.kinds.integrate.tracks import Runs
+from analysis.stats import units
+from analysis.stats.units import Agreement, Measures
+from attributes.layout import Block
+from attributes.track import Ints
+
+OWN_COLUMNS = ("chrom", "start", "end", *Measures._fields)
+
+
+@dataclass
+class Tally:
+    units: list[pl.LazyFrame]
+    cells: pl.DataFrame
+    spread: Ints
+    """Shape (dominant state, variability): units."""
+    unanimous: Ints
+    """By state: the units in which two or more samples have a state, and all have this one."""
+    pairs: Ints
+    agreement: Agreement
+    consensus: Runs
+    variability: Runs
+    stable: pl.DataFrame
+    variable: pl.DataFrame
+
+
+def count_columns(labels: list[str]) -> list[str]:
+    """A state's column bears its label, unless another column does or polars would take it for a pattern."""
+    columns = []
+    for label in labels:
+        column = label
+        if label in OWN_COLUMNS or label == "*" or (label.startswith("^") and label.endswith("$")):
+            while column in labels or column in columns:
+                column = f"state {column}"
+        columns.append(column)
+    return columns
+
+
+def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
+    """None for a block without a state."""
+    switches = cohort.switches(block)
+    if not len(switches):
+        return None
+    states = len(cohort.labels)
+    agreement = units.agreement(switches, len(cohort.samples), int(cohort.shares.argmax()))
+    tables, cells, kept, pairs = [], [], [], np.zeros((states, states), np.int64)
+    for window in cohort.windows(switches, min_count):
+        tables.append(cohort.context.set_aside(unit_table(block, cohort, window)))
+        cells.append(cell_table(block, cohort, window))
+        kept.append((window.units, *window.measures))
+        pairs += window.pairs
+    numbers, *columns = map(np.concatenate, zip(*kept, strict=True))
+    del switches, kept
+    measures = Measures(*columns)
+
+    def runs(*keys: np.ndarray) -> tuple[Ints, Ints, Ints]:
+        """Runs of adjacent units with equal keys: where each begins in `measures`, its first unit, and its stop."""
+        breaks = np.diff(numbers) != 1
+        for key in keys:
+            breaks |= key[1:] != key[:-1]
+        heads = np.flatnonzero(np.append(True, breaks))
+        return heads, numbers[heads], numbers[np.append(breaks, True)] + 1
+
+    def track(values: np.ndarray) -> Runs:
+        heads, firsts, stops = runs(values)
+        return Runs(block, firsts.astype(np.int32), stops.astype(np.int32), values[heads])
+
+    heads, firsts, stops = runs(measures.dominant, measures.agreeing)
+    spread = np.bincount(measures.dominant * np.int64(states + 1) + measures.variability, minlength=states**2 + states)
+    unanimous = (measures.agreeing == measures.samples) & (measures.samples > 1)
+    return Tally(
+        units=tables,
+        cells=pl.concat(cells),
+        spread=spread.reshape(states, states + 1),
+        unanimous=np.bincount(measures.dominant[unanimous], minlength=states),
+        pairs=pairs,
+        agreement=agreement,
+        consensus=track(measures.dominant),
+        variability=track(measures.variability),
+        stable=extremes.stable_candidates(block, measures, heads, *cohort.stretches(block, firsts, stops)),
+        variable=extremes.variable_candidates(block, measures, *cohort.stretches(block, numbers, numbers + 1)),
+    )
+
+
+def unit_table(block: Block, cohort: Cohort, window: Window) -> pl.DataFrame:
+    measures = window.measures
+    columns = {
+        **dict(zip(count_columns(cohort.labels), window.counts, strict=True)),
+        "variability": measures.variability,
+        "dominant": pl.Series(cohort.labels).gather(measures.dominant),
+        "entropy": measures.entropy,
+        "epilogos": measures.epilogos,
+        "samples": measures.samples,
+        "agreeing": measures.agreeing,
+    }
+    return block.frame(*cohort.stretches(block, window.units, window.units + 1)).hstack(pl.DataFrame(columns))
+
+
+def cell_table(block: Block, cohort: Cohort, window: Window) -> pl.DataFrame:
+    """Sums over cells of a few hundred units. States go by their numbers."""
+    origins = block.origins[block.chrom_of(window.units * cohort.size)] // cohort.size
+    cells = origins + (window.units - origins) // (cohort.cell_size // cohort.size)
+    firsts = np.flatnonzero(np.diff(cells, prepend=-1))
+    lengths = np.diff(firsts, append=len(cells))
+    counts = np.add.reduceat(window.counts, firsts, axis=1, dtype=np.int64)
+    return block.frame(
+        *cohort.stretches(block, window.units[firsts], window.units[firsts + lengths - 1] + 1),
+        units=lengths,
+        variability=np.add.reduceat(window.measures.variability, firsts, dtype=np.int64),
+        entropy=np.add.reduceat(window.measures.entropy, firsts),
+        **{str(state): row for state, row in enumerate(counts)},
+    )

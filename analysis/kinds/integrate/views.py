@@ -1,0 +1,340 @@
+"""The genome, each state, the trades between states, the samples and the extreme regions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis import words
+from analysis.kinds.integrate.stretch_views import distinctive, stretch_sections
+from analysis.pages import figures, ideograms
+from analysis.pages.sections import (
+    Choices,
+    Facts,
+    Figure,
+    Focus,
+    FollowUp,
+    Links,
+    Page,
+    Section,
+    Selection,
+    Table,
+    chosen,
+    link,
+)
+from analysis.result import Stored
+from attributes.states import state_colours
+from attributes.track import Floats
+
+VIEWS = {"trades": "Which states trade places", "samples": "Similarity between samples", "regions": "Extreme regions"}
+TRADE_MEASURES = {"enrichment": "Against how common the other state is", "share": "Plain shares"}
+AGREEMENTS = {"foreground_agreement": "Without the commonest state", "agreement": "All units"}
+MOST_SAMPLES_DRAWN = 150
+MOST_STATES_DRAWN = 100
+STATES_IN_REPORT = 30
+
+
+def page(result: Stored, selection: Selection) -> Page:
+    pages = {
+        "genome": genome_page,
+        "trades": trades_page,
+        "samples": samples_page,
+        "regions": regions_page,
+        "state": state_page,
+    }
+    return pages[chosen(selection, "view", list(pages))](result, selection)
+
+
+def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
+    yield from ({"view": view} for view in VIEWS)
+    yield from ({"view": "trades", "measure": measure} for measure in TRADE_MEASURES)
+    yield from ({"view": "samples", "measure": measure} for measure in AGREEMENTS)
+    yield from ({"view": "state", "state": state} for state in range(len(result.summary["states"]))[:STATES_IN_REPORT])
+
+
+def focus(result: Stored, selection: Selection) -> Focus:
+    view = selection.get("view", "")
+    return Focus(
+        inputs=[],
+        regions=result.table("extremes"),
+        regions_reveal=False,
+        sections=lambda chrom, start, end: stretch_sections(result, selection, chrom, start, end),
+        trail={VIEWS[view]: link(view=view)} if view in VIEWS else {},
+    )
+
+
+def state_link(result: Stored, label: str) -> str:
+    return link(view="state", state=result.summary["states"].index(label))
+
+
+def genome_page(result: Stored, selection: Selection) -> Page:
+    summary, labels = result.summary, result.summary["states"]
+    facts = {
+        "Samples": summary["samples"],
+        "States": len(labels),
+        f"Units of {words.bases(summary['bin_size'])}": summary["units"],
+        "Units in which all agree": f"{summary['unanimous_units'] / summary['units']:.1%}",
+        "Mean variability": round(summary["mean_variability"], 2),
+        "Mean entropy (bits)": round(summary["mean_entropy"], 2),
+    }
+    cells = result.table("_cells").select("chrom", "start", "end", value=pl.col("variability") / pl.col("units"))
+    sections: list[Section] = [
+        Facts("", facts, reveals=False),
+        Links("More of this result", {label: link(view=view) for view, label in VIEWS.items()}, reveals=False),
+        distribution(result, result.table("variability").collect(), figures.PALETTE[0]),
+        by_state(result),
+        overview(result, cells, "Mean variability", selection, reveals=False),
+        Table(
+            "States",
+            result.table("states"),
+            link=lambda row: state_link(result, row["state"]),
+            help="Share is of all calls. Consistency is the chance that a second sample has the state where one does; "
+            "the main partner is what it most often has instead.",
+            reveals=False,
+        ),
+        Table("Chromosomes", chromosomes(result), link=lambda row: link(locus=row["chromosome"]), reveals=False),
+        FollowUp("Does DNA predict it?", "Test whether DNA alone predicts stability", {}, "markov", ask=True),
+    ]
+    return Page("Variability", sections)
+
+
+def overview(result: Stored, cells: pl.LazyFrame, label: str, selection: Selection, *, reveals: bool) -> Figure:
+    """The colours span the values that there are, since means over long stretches differ little."""
+    figure = ideograms.overview(result, cells, label, selection, diverging=False, reveals=reveals)
+    values = figure.data[0]["z"]
+    if np.nanmin(values) < np.nanmax(values):
+        figure.data[0]["zmin"] = float(np.nanmin(values))
+    return figure
+
+
+def chromosomes(result: Stored) -> pl.LazyFrame:
+    sums = result.table("_cells").group_by(chromosome="chrom", maintain_order=True).agg(pl.sum("units", "variability"))
+    return sums.select("chromosome", "units", mean_variability=pl.col("variability") / pl.col("units"))
+
+
+def variability_axis(result: Stored) -> str:
+    least = result.parameters["min_count"]
+    return "Variability (states seen" + (f" in {least} or more samples)" if least > 1 else ")")
+
+
+def distribution(result: Stored, rows: pl.DataFrame, colour: str) -> Figure:
+    trace = {
+        "type": "bar",
+        "x": rows["variability"],
+        "y": rows["units"] / rows["units"].sum(),
+        "customdata": rows["units"],
+        "marker": {"color": colour, "line": {"color": figures.INK, "width": 0.5}},
+        "hovertemplate": "%{x}: %{customdata:,} units, %{y:.2%}<extra></extra>",
+    }
+    layout = {
+        "xaxis": figures.axis(variability_axis(result), dtick=1 + rows.height // 25),
+        "yaxis": figures.axis("Share of units", tickformat=".0%"),
+        "height": 300,
+    }
+    help_line = "At 1, the samples agree on one state. The further right, the more states compete for a unit."
+    return Figure("Distribution of variability", [trace], layout, help=help_line, reveals=False)
+
+
+def drawn_states(result: Stored) -> tuple[list[int], str]:
+    """The numbers of the states that a matrix has room for, and a sentence about any others."""
+    shares = result.table("states").select("share").collect()["share"].to_numpy()
+    numbers = sorted(np.argsort(-shares, kind="stable")[:MOST_STATES_DRAWN].tolist())
+    return numbers, f" These are the {len(numbers)} commonest states." * (len(numbers) < len(shares))
+
+
+def matrix(rows: pl.DataFrame, row_keys: list[Any], column_keys: list[Any]) -> Floats:
+    """A table of row, column and value as an array. Other keys are left out."""
+    values = np.full((len(row_keys), len(column_keys)), np.nan)
+    row, column, value = rows.get_columns()
+    kept = row.is_in(row_keys) & column.is_in(column_keys)
+    if kept.any():
+        places = [
+            keys.filter(kept).replace_strict(order, range(len(order))).to_numpy()
+            for keys, order in ((row, row_keys), (column, column_keys))
+        ]
+        values[*places] = value.filter(kept).to_numpy()
+    return values
+
+
+def percentages(values: Floats) -> list[list[str]]:
+    return [[f"{value:.0%}" if value >= 0.005 else "" for value in row] for row in values]
+
+
+def by_state(result: Stored) -> Figure:
+    rows = result.table("variability_by_state").with_columns(pl.col("units") / pl.sum("units").over("state")).collect()
+    numbers, more = drawn_states(result)
+    labels = [result.summary["states"][number] for number in numbers]
+    levels = result.table("variability").collect()["variability"].to_list()
+    values = matrix(rows, labels, levels)
+    data, layout = figures.heatmap(
+        values,
+        levels,
+        labels,
+        "Share of the state's units",
+        diverging=False,
+        text=percentages(values),
+        link="?state={1}&view=state",
+        keys=(levels, numbers),
+        titles=(variability_axis(result), "Dominant state"),
+    )
+    help_line = f"Each row sums to 100%. A state whose units lie to the left is stable. Click a row to open it.{more}"
+    return Figure("Variability by dominant state", data, layout, help=help_line, reveals=False)
+
+
+def trades_page(result: Stored, selection: Selection) -> Page:
+    measure = chosen(selection, "measure", list(TRADE_MEASURES))
+    numbers, more = drawn_states(result)
+    labels = [result.summary["states"][number] for number in numbers]
+    trades = result.table("trades").collect()
+    values = matrix(trades.select("state", "other", measure), labels, labels)
+    if enriched := measure == "enrichment":
+        values = np.log2(np.where(values > 0, values, np.nan))
+        text = [[f"{value:.1f}" if np.isfinite(value) else "" for value in row] for row in values]
+        help_line = "Red: the column's state replaces the row's more often than its abundance explains. Blank: never."
+    else:
+        text = percentages(values)
+        help_line = "Each row sums to 100%: what the other sample has instead."
+    reach = float(np.nanmax(np.append(values, 1)))
+    data, layout = figures.heatmap(
+        values.round(3),
+        labels,
+        labels,
+        "log2 enrichment" if enriched else "Share",
+        limits=(-reach, reach) if enriched else (0, 1),
+        diverging=enriched,
+        text=text,
+        link="?state={1}&view=state",
+        keys=(numbers, numbers),
+        titles=("State in another sample", "State in one sample"),
+    )
+    sections: list[Section] = [
+        Choices("Show", "measure", TRADE_MEASURES, measure, reveals=False),
+        Figure("Trades", data, layout, help=help_line + more, reveals=False),
+        Table(
+            "Pairs of states",
+            trades.filter(pl.col("pairs") > 0).sort(measure, descending=True, maintain_order=True),
+            link=lambda row: state_link(result, row["state"]),
+            help="Pairs counts the cases, over all units, of one sample in each state.",
+            empty="The samples never differ.",
+            reveals=False,
+        ),
+    ]
+    return Page(VIEWS["trades"], sections, lead="Where two samples differ in a unit, which two states do they have?")
+
+
+def samples_page(result: Stored, selection: Selection) -> Page:
+    measure = chosen(selection, "measure", list(AGREEMENTS))
+    samples, pairs = result.table("samples").collect(), result.table("similarity")
+    names = samples["sample"].gather_every(-(-samples.height // MOST_SAMPLES_DRAWN)).to_list()
+    values = matrix(pairs.select("a", "b", measure).collect(), names, names)
+    values = np.fmax(values, values.T).round(4)
+    known = values[np.isfinite(values)]
+    limits = (float(known.min()), float(known.max())) if len(np.unique(known)) > 1 else (0, 1)
+    short = distinctive(names)
+    data, layout = figures.heatmap(values, short, short, "Agreement", limits=limits, diverging=False)
+    if len(names) > 60:
+        layout["height"] = 200 + 10 * len(names)
+    without = f", leaving out those in which both are {result.summary['commonest_state']}" * (measure != "agreement")
+    help_line = f"The share of units in which two samples have the same state{without}. Like samples are neighbours."
+    some = f" These are {len(names)} of the {samples.height:,}, evenly spread." * (len(names) < samples.height)
+    sections: list[Section] = [
+        Choices("Compare", "measure", AGREEMENTS, measure, reveals=False),
+        Figure("Agreement between samples", data, layout, help=help_line + some, reveals=False),
+        Table(
+            "Samples",
+            samples.sort(measure, nulls_last=True, maintain_order=True),
+            help="Agreement with all the others, the odd ones out first. Off grid counts segments that cut a unit.",
+            reveals=False,
+        ),
+        Table(
+            "Pairs of samples",
+            pairs.sort(measure, descending=True, nulls_last=True, maintain_order=True),
+            reveals=False,
+        ),
+    ]
+    return Page(VIEWS["samples"], sections, lead="Which samples have like chromatin, and is any an outlier?")
+
+
+def extreme_tables(result: Stored, rows: pl.LazyFrame) -> list[Section]:
+    """Without the right to see the inputs, the places are shown but not their states."""
+    rows = rows if result.reveal else rows.drop("dominant")
+    return [
+        Table(
+            "Most variable regions",
+            rows.filter(kind="variable").drop("kind"),
+            help="The genome's 1,000 units with the most states, joined where they touch. Values are the peak's.",
+            empty="None of the genome's most variable units is here.",
+            reveals=False,
+        ),
+        Table(
+            "Most stable regions",
+            rows.filter(kind="stable").drop("kind", "variability", "entropy"),
+            help="For each state, the 20 stretches on which the most samples agree, the longest first.",
+            empty="There is no unit in which most samples agree.",
+            reveals=False,
+        ),
+    ]
+
+
+def regions_page(result: Stored, selection: Selection) -> Page:
+    rows = result.table("extremes")
+    # The stored order of the stable regions follows their states.
+    rows = rows if result.reveal else rows.sort("variability", "agreeing", "length", "chrom", "start", descending=True)
+    return Page(VIEWS["regions"], extreme_tables(result, rows), lead="Where do the samples differ most, and least?")
+
+
+def state_page(result: Stored, selection: Selection) -> Page:
+    labels = result.summary["states"]
+    number = chosen(selection, "state", range(len(labels)))
+    label = labels[number]
+    row = result.table("states").collect().row(number, named=True)
+    facts = {
+        "Share of all calls": f"{row['share']:.2%}",
+        "Units that it dominates": row["dominant_units"],
+        "Units in which all have it": row["unanimous_units"],
+        "Mean variability": row["mean_variability"],
+        "Consistency": row["consistency"],
+    }
+    sections: list[Section] = [
+        Choices("State", "state", dict(enumerate(labels)), number, reveals=False),
+        Facts("", facts, reveals=False),
+    ]
+    halves = []
+    if row["dominant_units"]:
+        spread = result.table("variability_by_state").filter(state=label).collect()
+        halves.append(distribution(result, spread, state_colours(labels)[number]))
+    if row["main_partner"] is not None:
+        halves.append(partners(result, label))
+    for figure in halves:
+        figure.half = len(halves) == 2
+    calls = pl.sum_horizontal(map(str, range(len(labels))))
+    cells = result.table("_cells").select("chrom", "start", "end", value=pl.col(str(number)) / calls)
+    tables = extreme_tables(result, result.table("extremes").filter(dominant=label))
+    for table in tables:
+        table.reveals = True
+    sections += [*halves, overview(result, cells, "Share of calls", {}, reveals=True), *reversed(tables)]
+    return Page(f"State {label}", sections, lead="How stable this state is, what replaces it, and where it lies.")
+
+
+def partners(result: Stored, label: str) -> Figure:
+    labels = result.summary["states"]
+    rows = result.table("trades").filter(pl.col("pairs") > 0, state=label).collect()
+    rows = rows.sort("share", descending=True, maintain_order=True).head(10)
+    colours = dict(zip(labels, state_colours(labels), strict=True))
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": rows["share"],
+        "y": np.arange(rows.height),
+        "customdata": rows["enrichment"],
+        "marker": {"color": [colours[other] for other in rows["other"]], "line": {"color": figures.INK, "width": 0.5}},
+        "hovertemplate": "%{x:.1%}, %{customdata:.3g} times its abundance<extra></extra>",
+    }
+    layout = {
+        "xaxis": figures.axis("Share of the differing samples", tickformat=".0%"),
+        "yaxis": figures.categories(rows["other"].to_list(), autorange="reversed"),
+        "height": 300,
+    }
+    help_line = "Where one sample has this state and another does not, what the other has."
+    return Figure("What takes its place", [trace], layout, help=help_line, reveals=False)

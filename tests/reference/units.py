@@ -1,0 +1,38 @@
+"""Segmentations in units, one base and one sample at a time. A sample is {chrom: [(start, end, label)]}."""
+
+import math
+from collections import Counter
+
+
+def calls(sample, size, labels, allowed=lambda chrom, base: True):
+    """The sample's state in each (chrom, start) that it touches."""
+    covered = {}
+    for chrom, rows in sample.items():
+        for start, end, label in rows:
+            for base in range(start, end):
+                if allowed(chrom, base):
+                    covered.setdefault((chrom, base - base % size), Counter())[label] += 1
+    return {unit: max(labels, key=bases.__getitem__) for unit, bases in covered.items()}
+
+
+def units(called, labels, min_count):
+    """From every sample's calls: each unit's counts and measures."""
+    everywhere = Counter(label for own in called for label in own.values())
+    found = {}
+    for unit in sorted(set().union(*called)):
+        counts = Counter(own[unit] for own in called if unit in own)
+        shares = {label: count / counts.total() for label, count in counts.items()}
+        found[unit] = {label: counts[label] for label in labels} | {
+            "variability": sum(count >= min_count for count in counts.values()),
+            "dominant": max(labels, key=counts.__getitem__),
+            "entropy": -sum(p * math.log2(p) for p in shares.values()),
+            "epilogos": sum(p * math.log2(p * everywhere.total() / everywhere[label]) for label, p in shares.items()),
+            "samples": counts.total(),
+            "agreeing": max(counts.values()),
+        }
+    return found
+
+
+def side_by_side(a, b):
+    """The states of two samples in the units that both have."""
+    return [(a[unit], b[unit]) for unit in a if unit in b]
