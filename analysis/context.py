@@ -25,7 +25,7 @@ Answer = TypeVar("Answer")
 Progress = Callable[[float, str], None]
 """Takes the share that is done, from 0 to 1, and what is being done."""
 
-HELD_BYTES = 2**28
+HELD_BYTES = 2**27
 HELD_ROWS = 25_000_000
 KIND_WORDS = {"signal": "a signal", "regions": "plain regions", "states": "states", "sequence": "DNA"}
 
@@ -55,7 +55,8 @@ class Context:
         """The reference that each attribute's name stands for."""
         self.notes: list[str] = []
         self.held = 0.0
-        self.rows = 0
+        # Very many inputs will pass the limit in any case, so none of them need wait for it.
+        self.rows = HELD_ROWS * 4 // 5 if sum(len(named) for _, _, named in references(params)) > 30 else 0
         self.mapped: list[Attribute] = []
         self.read(params, source, meanwhile)
 

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -60,20 +61,14 @@ def save(result: Result, facts: dict[str, Any], sizes: dict[str, int], folder: P
         raise ValueError(f"Pass users' text through file_name: {unsafe}")
     for part in ("tables", "tracks", "files"):
         (folder / part).mkdir()
-    for name, table in result.tables.items():
-        table = table.lazy().with_columns(pl.col(pl.Float64, pl.Float32).fill_nan(None))
-        table.sink_parquet(folder / "tables" / f"{name}.parquet", compression="lz4", row_group_size=2**17)
     for name, text in result.files.items():
         (folder / "files" / name).write_text(text, "utf-8", newline="\n")
-    notes = list(result.notes)
-    for name, track in result.tracks.items():
-        store.save(track, folder / "tracks" / name)
-        if (folder / "files" / name).exists():
-            continue  # The analysis wrote a richer file of its own.
-        try:
-            (write_bigwig if name.endswith(".bw") else write_bed)(track, folder / "files" / name)
-        except InputError as error:
-            notes.append(f"There is no {name}: {error}")
+    with ThreadPoolExecutor(1) as pool:
+        problems = pool.map(lambda item: save_track(*item, folder), result.tracks.items())
+        for name, table in result.tables.items():
+            table = table.lazy().with_columns(pl.col(pl.Float64, pl.Float32).fill_nan(None))
+            table.sink_parquet(folder / "tables" / f"{name}.parquet", compression="lz4", row_group_size=2**17)
+        notes = [*result.notes, *filter(None, problems)]
     (folder / "sizes.json").write_text(json.dumps(sizes), "utf-8")
     report = {
         "format_version": FORMAT_VERSION,
@@ -88,6 +83,17 @@ def save(result: Result, facts: dict[str, Any], sizes: dict[str, int], folder: P
         "public": sorted(result.public),
     }
     store.write_marker(folder, REPORT, plain(report))
+
+
+def save_track(name: str, track: Attribute, folder: Path) -> str | None:
+    """Gives a note if the track cannot be written in the format that its name asks for."""
+    store.save(track, folder / "tracks" / name)
+    try:
+        if not (folder / "files" / name).exists():  # or else the analysis wrote a richer file of its own
+            (write_bigwig if name.endswith(".bw") else write_bed)(track, folder / "files" / name)
+    except InputError as error:
+        return f"There is no {name}: {error}"
+    return None
 
 
 @dataclass

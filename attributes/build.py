@@ -11,9 +11,10 @@ from attributes import limits
 from attributes.attribute import Attribute, Gaps, Kind
 from attributes.errors import InputError, counted
 from attributes.genome import Genome, built_in_lengths, natural_order, spelling
-from attributes.rows import Rows
+from attributes.rows import Rows, numbers_for
 from attributes.track import EMPTY, Floats, Ints, Track, union
 
+NO_STATE = {"", "NA", "."}
 Reading = Literal["signal", "measured", "reads", "methylation", "score", "peaks", "regions", "states"]
 
 
@@ -94,20 +95,21 @@ def from_frame(name: str, frame: pl.DataFrame, genome: Genome | None, gaps: Gaps
 
 def numbered(batches: Iterable[pl.DataFrame], labels: dict[str, int], source: str) -> Iterator[pl.DataFrame]:
     for batch in batches:
-        column = batch["label"].cast(pl.String)
-        for label in column.unique().drop_nulls().to_list():
-            labels.setdefault(label, len(labels))
-        if len(labels) > limits.STATES:
+        if batch.is_empty():
+            continue
+        column = batch["label"] if batch["label"].dtype == pl.Categorical else batch["label"].cast(pl.String)
+        numbers = numbers_for(column.fill_null(""), labels)
+        if len(labels.keys() - NO_STATE) > limits.STATES:
             raise InputError(f"{source} has more than {limits.STATES} states. Set format=bed if these are names.")
-        yield batch.drop("label").with_columns(value=column.replace_strict(labels, default=None, return_dtype=pl.Int32))
+        yield batch.drop("label").with_columns(value=numbers)
 
 
 def order_labels(labels: dict[str, int], rows: Rows) -> tuple[str, ...]:
     """Renumber states in the order of their labels' numbers, so that the order of rows changes nothing."""
-    ordered = sorted(labels, key=lambda label: natural_order(label)[1:])
+    ordered = sorted(labels.keys() - NO_STATE, key=lambda label: natural_order(label)[1:])
     if labels:
-        known = ~np.isnan(rows.values)
-        rows.values[known] = np.argsort([labels[label] for label in ordered])[rows.values[known].astype(np.int64)]
+        renumbered = np.array([ordered.index(label) if label in ordered else np.nan for label in labels], float)
+        rows.values = renumbered[rows.values.astype(np.int64)]
     return tuple(ordered)
 
 

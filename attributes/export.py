@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-import pybigtools
 
+from attributes.ahead import ahead
 from attributes.attribute import Attribute
 from attributes.errors import InputError
-from attributes.formats import bigwig
+from attributes.formats import bigwig_writer
 from attributes.rows import slices
 from attributes.states import state_colours
+from attributes.track import Ints, Track
 
 
 def require_values(attribute: Attribute) -> None:
@@ -56,7 +57,6 @@ def write_bigwig(attribute: Attribute, path: Path) -> None:
     """States are written as their numbers, from 1."""
     require_values(attribute)
     defined = ~np.isnan(attribute.track.values)
-    # The writer wants chromosomes in alphabetical order, and fails in silence on that and on empty input.
     spans = {chrom: span for chrom, span in sorted(attribute.spans.items()) if defined[slice(*span)].any()}
     if not spans:
         raise InputError(f"{attribute.name} has no values, and a bigWig cannot be empty.")
@@ -65,18 +65,19 @@ def write_bigwig(attribute: Attribute, path: Path) -> None:
         raise InputError(f"{attribute.name} has a chromosome longer than bigWig allows. Export it as bedGraph.")
     if np.fmax.reduce(np.abs(attribute.track.values)) > np.finfo(np.float32).max:
         raise InputError(f"{attribute.name} has values larger than bigWig allows. Export it as bedGraph.")
-    parts = batches(replace(attribute, spans=spans))
-    first = next(parts)
+    numbers = pl.Enum(list(sizes))
 
-    def rows() -> Iterator[tuple]:
-        for batch in (batch for group in ([first], parts) for batch in group):
-            batch = batch.with_columns(pl.col("value") + int(attribute.kind == "states"))
-            yield from zip(*(column.to_list() for column in batch), strict=True)
+    def numbered(batch: pl.DataFrame) -> tuple[Ints, Track]:
+        starts, ends, values = (batch[name].to_numpy() for name in ("start", "end", "value"))
+        chroms = batch["chrom"].cast(numbers).to_physical().cast(pl.Int64).to_numpy()
+        return chroms, Track(starts, ends, values + (attribute.kind == "states"))
 
-    pybigtools.open(str(path), "w").write(sizes, rows())
-    with path.open("rb") as file:
-        if file.read(4) != bigwig.MAGIC:
-            raise OSError(f"{path.name} could not be written. Is the disk full?")
+    extent = sum(
+        attribute.last_bases[chrom] - int(attribute.track.starts[first]) for chrom, (first, _) in spans.items()
+    )
+    parts = (numbered(batch) for batch in batches(replace(attribute, spans=spans)) if batch.height)
+    with path.open("wb") as file:
+        bigwig_writer.write(file, sizes, ahead(parts), extent / attribute.track.rows)
 
 
 def write_bed(attribute: Attribute, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NoReturn
 
 import numpy as np
@@ -29,6 +30,17 @@ def extended(buffer: np.ndarray, count: int, more: np.ndarray) -> np.ndarray:
         buffer = larger
     buffer[count : count + len(more)] = more
     return buffer
+
+
+def numbers_for(names: pl.Series, known: dict[str, int]) -> np.ndarray:
+    """Each name's number in `known`, to which new names are added."""
+    names = names.cast(pl.Categorical)
+    categories = names.to_physical().to_numpy()
+    firsts = np.append(0, np.flatnonzero(categories[1:] != categories[:-1]) + 1)
+    distinct = names.gather(firsts).unique(maintain_order=True)
+    numbers = np.empty(categories[firsts].max() + 1, np.int32)
+    numbers[distinct.to_physical().to_numpy()] = [known.setdefault(name, len(known)) for name in distinct.to_list()]
+    return np.repeat(numbers[categories[firsts]], np.diff(firsts, append=len(categories)))
 
 
 class Rows:
@@ -67,18 +79,14 @@ class Rows:
             self.notes.append(f"Names and other columns are not kept past {limits.ROWS_WITH_COLUMNS:,} rows.")
 
     def encode(self, names: pl.Series, chroms: dict[str, int]) -> np.ndarray:
-        names = names.cast(pl.Categorical)
-        categories = names.to_physical().to_numpy()
-        firsts = np.append(0, np.flatnonzero(categories[1:] != categories[:-1]) + 1)
-        distinct = names.gather(firsts).unique(maintain_order=True)
-        for name in distinct.to_list():
+        before = len(chroms)
+        codes = numbers_for(names, chroms)
+        for name in islice(reversed(chroms), len(chroms) - before):
             if len(name) > limits.SEQUENCE_NAME or not name.isprintable():
                 raise InputError(f"{self.source}: {shown(name)} cannot be a chromosome's name. Is the file damaged?")
-        codes = np.empty(categories[firsts].max() + 1, np.int32)
-        codes[distinct.to_physical().to_numpy()] = [chroms.setdefault(name, len(chroms)) for name in distinct.to_list()]
         if len(chroms) > limits.SEQUENCES:
             raise InputError(f"{self.source} names over {limits.SEQUENCES:,} sequences. Are these the right columns?")
-        return np.repeat(codes[categories[firsts]], np.diff(firsts, append=len(categories)))
+        return codes
 
     def fail(self, row: int, problem: str) -> NoReturn:
         if not self.lines:

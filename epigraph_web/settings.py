@@ -25,6 +25,7 @@ JOB_SECONDS = env.float("EPIGRAPH_JOB_MINUTES", 240) * 60
 JOB_BYTES = int(env.float("EPIGRAPH_JOB_MEMORY_GB", 0) * GB or 0.6 * psutil.virtual_memory().total)
 WORKER_SLOTS = env.int("EPIGRAPH_WORKER_SLOTS", 2)
 STALE_SECONDS = env.float("EPIGRAPH_STALE_SECONDS", 30)
+ALIVE_FILE = env.str("EPIGRAPH_ALIVE_FILE", "")
 REDIS_URL = env.str("REDIS_URL", "")
 SECRET_KEY = env.str("EPIGRAPH_SECRET_KEY", "") or (DATA / "secret_key").read_text("ascii")
 

@@ -9,6 +9,7 @@ import threading
 import time
 from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 
 from celery import signals
 from django.conf import settings
@@ -63,6 +64,8 @@ def keep_house(slots: list[Slot]) -> None:
             for slot in slots:
                 slot.revive()
             lifecycle.recover()
+            if settings.ALIVE_FILE:
+                Path(settings.ALIVE_FILE).touch()
             overdue = Job.objects.filter(status="queued", created__lt=timezone.now() - timedelta(seconds=ROUND_SECONDS))
             if not free.empty() and overdue.exists():
                 threading.Thread(target=run_overdue).start()

@@ -104,7 +104,10 @@ class FollowUp(Section):
 
     label: str
     changes: Mapping[str, Any]
-    """Inputs go by their names, and this result's own small tracks by their files'. `trained=True` stands for this result's model."""
+    """Inputs go by their names, and this result's own small tracks by their file names.
+
+    `trained=True` stands for this result's model.
+    """
     analysis: str | None = None
     """Another kind of analysis, which keeps only the parameters that both have."""
     ask: bool = False

@@ -1,7 +1,7 @@
 """bigWig's rows, straight from its data blocks into arrays (the layout is in Kent et al. 2010).
 
-pybigtools hands rows over one Python tuple at a time, which takes ten times as long. It still reads and writes
-everything else, and the tests hold this reader to it. Zoom levels are never read: they are approximate.
+pybigtools hands rows over one Python tuple at a time, which takes ten times as long. The tests hold this
+reader to it. Zoom levels are never read: they are approximate.
 """
 
 import struct

@@ -87,6 +87,8 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
     typed: dict[int, type[pl.DataType]] = {index: pl.Int64 for index in (plan.start, plan.end) if index is not None}
     if decimal == "point" and not plan.keep:
         typed |= dict.fromkeys(numbers, pl.Float64)
+    if plan.reading == "states":
+        typed |= {index: pl.Categorical for index in chosen if index is not None and index not in used}
     if plan.start is not None:
         typed[plan.chrom] = pl.Categorical
     frames = sheet.batches(typed)
@@ -155,8 +157,7 @@ def batch_of(cells: Cells, plan: Plan, value: int | None, options: ReadOptions) 
     if value is None:
         batch = batch.with_columns(value=1.0)
     elif plan.reading == "states":
-        labels = cells.text(str(value))
-        batch = batch.with_columns(label=labels.set(labels.is_in(["", "NA", "."]), None))
+        batch = batch.with_columns(label=cells.text(str(value)))
     elif plan.reading == "score":
         # A BED row may end before its score.
         filled = cells.frame.with_columns(pl.col(str(value)).cast(pl.String).fill_null(NOT_AVAILABLE[0]))

@@ -12,9 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from attributes.formats import bigwig_writer
 from attributes.options import ReadOptions
 from attributes.read import read
 from tests.support.needs import program
+from tests.support.running import write_rows
 
 SIGNALS = {
     "bedgraph": ("", "{c}\t{s}\t{e}\t{v}"),
@@ -197,3 +199,31 @@ def test_sqlite_tables_and_queries(tmp_path, cli):
 @pytest.mark.xdist_group("real")
 def test_postgresql_tables_and_queries(tmp_path, cli, postgres):
     check_database(cli, tmp_path, psycopg2.connect(postgres.url), postgres.url)
+
+
+def test_written_bigwigs_have_whole_trees_and_true_zoom_levels(tmp_path, cli, monkeypatch):
+    monkeypatch.setattr(bigwig_writer, "NODE_ITEMS", 3)
+    monkeypatch.setattr(bigwig_writer, "ROWS_PER_BLOCK", 16)
+    rng = np.random.default_rng(0)
+    edges = {
+        f"scaffold_{number}": np.cumsum(rng.integers(1, 300, 800 if number < 3 else 4)).reshape(-1, 2)
+        for number in range(30)
+    }
+    rows = {
+        chrom: [(start, end, rng.integers(-99, 99) / 4) for start, end in own.tolist()] for chrom, own in edges.items()
+    }
+    path = write_rows(tmp_path / "a.bedGraph", [(chrom, *row) for chrom, own in rows.items() for row in own])
+    cli("extract", path, "--out", tmp_path / "a.bw")
+    assert cli("extract", tmp_path / "a.bw") == cli("extract", path)
+    written = pybigtools.open(str(tmp_path / "a.bw"))
+    assert len(written.zooms()) > 2
+    for chrom, own in rows.items():
+        assert list(written.records(chrom)) == own
+        assert list(written.records(chrom, *own[-1][:2])) == own[-1:]
+        values = written.values(chrom, 0, own[-1][1], fillna=None)
+        for zoom in written.zooms():
+            summaries = list(written.zoom_records(zoom, chrom))
+            assert sum(found["bases_covered"] for *_, found in summaries) == np.isfinite(values).sum()
+            for start, end, found in summaries:
+                expected = [function(values[start:end]) for function in (np.nansum, np.nanmin, np.nanmax)]
+                assert [found["sum"], found["min_val"], found["max_val"]] == expected

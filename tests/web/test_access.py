@@ -15,32 +15,63 @@ from tests.support.people import Person
 PAGES = {
     "anyone": ["GET healthz", "GET sign-in/", "GET api/openapi.json", "GET admin/login/"],
     "users": [
-        "GET ", "GET account/", "GET account/password/", "POST sign-out/", "GET library/", "GET library/upload/",
-        "POST library/preview/", "GET library/derive/", "POST library/files/", "GET new/<kind_name>/", "GET jobs/",
+        "GET ",
+        "GET account/",
+        "GET account/password/",
+        "POST sign-out/",
+        "GET library/",
+        "GET library/upload/",
+        "POST library/preview/",
+        "GET library/derive/",
+        "POST library/files/",
+        "GET new/<kind_name>/",
+        "GET jobs/",
     ],
     "owner": [
-        "POST account/tokens/<int:token_id>/revoke/", "POST library/files/<uuid:upload_id>/delete/",
+        "POST account/tokens/<int:token_id>/revoke/",
+        "POST library/files/<uuid:upload_id>/delete/",
         "GET library/<uuid:attribute_id>/",
         *(f"POST library/<uuid:attribute_id>/{step}/" for step in ("edit", "read", "export", "delete")),
-        *(f"GET jobs/<uuid:job_id>/{part}" for part in ("", "progress/", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")),
+        *(
+            f"GET jobs/<uuid:job_id>/{part}"
+            for part in ("", "progress/", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")
+        ),
         *(f"POST jobs/<uuid:job_id>/{step}/" for step in ("cancel", "delete", "share", "follow-up", "save")),
     ],
-    "link": [f"GET shared/<token>/{part}" for part in ("", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")],
+    "link": [
+        f"GET shared/<token>/{part}" for part in ("", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")
+    ],
     "nobody": ["GET sign-in/<secret>/", "GET sign-up/", "GET admin/", "GET admin/auth/user/", "GET api/"],
-}  # fmt: skip
+}
 OPERATIONS = {
     "users": [
-        "GET attributes", "POST attributes", "POST attributes/compute", "POST genomes", "POST models", "GET jobs",
+        "GET attributes",
+        "POST attributes",
+        "POST attributes/compute",
+        "POST genomes",
+        "POST models",
+        "GET jobs",
         *(f"POST analyses/{name}" for name in all_kinds()),
     ],
     "owner": [
-        "GET attributes/{id}", "PATCH attributes/{id}", "DELETE attributes/{id}", "POST attributes/{id}/read",
-        "GET attributes/{id}/values.bedGraph", "POST attributes/{id}/extract", "GET jobs/{id}", "DELETE jobs/{id}",
-        "POST jobs/{id}/cancel", "GET jobs/{id}/report.json", "GET jobs/{id}/tables/{name}.tsv",
-        "GET jobs/{id}/files/{name}", "GET jobs/{id}/result.zip", "POST jobs/{id}/tracks/{name}/save",
-        "POST jobs/{id}/share", "DELETE jobs/{id}/share",
+        "GET attributes/{id}",
+        "PATCH attributes/{id}",
+        "DELETE attributes/{id}",
+        "POST attributes/{id}/read",
+        "GET attributes/{id}/values.bedGraph",
+        "POST attributes/{id}/extract",
+        "GET jobs/{id}",
+        "DELETE jobs/{id}",
+        "POST jobs/{id}/cancel",
+        "GET jobs/{id}/report.json",
+        "GET jobs/{id}/tables/{name}.tsv",
+        "GET jobs/{id}/files/{name}",
+        "GET jobs/{id}/result.zip",
+        "POST jobs/{id}/tracks/{name}/save",
+        "POST jobs/{id}/share",
+        "DELETE jobs/{id}/share",
     ],
-}  # fmt: skip
+}
 
 
 def routes(patterns, prefix=""):

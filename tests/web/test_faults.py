@@ -150,7 +150,7 @@ class TestPostgresAndRedis:
         ended_once(real_site, address)
 
     def test_a_stalled_worker_cannot_publish_late(self, real_site, tmp_path):
-        with stuck_import(real_site, tmp_path) as (address, children):
+        with stuck_import(real_site, tmp_path) as (address, _):
             for worker in real_site.workers:
                 worker.send_signal(signal.SIGSTOP)
         third = real_site.add_worker()

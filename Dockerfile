@@ -1,0 +1,18 @@
+FROM python:3.11-slim
+
+# bedtools turns BAM files into coverage.
+RUN apt-get update && apt-get install -y --no-install-recommends bedtools && rm -rf /var/lib/apt/lists/*
+
+COPY requirements.txt /source/
+RUN pip install --no-cache-dir -r /source/requirements.txt
+COPY . /source
+RUN pip install --no-cache-dir --no-deps /source \
+    && useradd --system --uid 10001 --create-home epigraph \
+    && install -d -o epigraph -m 700 /data
+
+USER epigraph
+WORKDIR /data
+ENV EPIGRAPH_DATA=/data NUMBA_CACHE_DIR=/data/compiled PYTHONUNBUFFERED=1
+VOLUME /data
+EXPOSE 8000
+CMD ["epigraph", "serve", "--host", "0.0.0.0"]

@@ -1,0 +1,66 @@
+"""The docs are true: their commands run, their links lead somewhere, and their references are current."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import yaml
+
+from analysis.kinds import all_kinds
+from docs import generate
+from epigraph_web.cli import make_parser
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def commands_in(text, language):
+    blocks = "\n".join(re.findall(rf"```{language}\n(.*?)```", text, re.S)).replace("\\\n", " ")
+    return [shlex.split(line, comments=True)[1:] for line in blocks.splitlines() if line.startswith("epigraph ")]
+
+
+def test_the_commands_in_the_docs_run(cli, tmp_path, monkeypatch):
+    """Those in `sh` blocks. The ones in `bash` blocks need a server or the reader's own files, and are only parsed."""
+    monkeypatch.chdir(tmp_path)
+    cli("simulate", "--out", "demo")
+    used = set()
+    for text in map(Path.read_text, PAGES):
+        for words in commands_in(text, "sh"):
+            cli(*words)
+            used.add(words[0])
+        for words in commands_in(text, "bash"):
+            make_parser()[0].parse_args(words)
+    assert used >= set(all_kinds())
+
+
+@pytest.mark.parametrize("name", generate.PAGES)
+def test_generated_references_are_current(name):
+    assert (ROOT / "docs" / name).read_text() == generate.PAGES[name](), "run make docs"
+
+
+def test_links_lead_somewhere_and_every_page_is_linked():
+    targets = {
+        (page.parent / link).resolve()
+        for page in PAGES
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    }
+    assert [path for path in targets if not path.exists()] == []
+    assert set(PAGES[1:]) <= targets
+
+
+def test_every_setting_is_documented():
+    settings = set(re.findall(r'env\.\w+\("(\w+)"', (ROOT / "epigraph_web/settings.py").read_text()))
+    assert settings == set(re.findall(r"`([A-Z_]{9,})`", (ROOT / "docs/server.md").read_text()))
+
+
+def test_compose_publishes_only_the_site_and_has_no_default_password():
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    assert [name for name, service in services.items() if "ports" in service] == ["site"]
+    assert all("healthcheck" in service for name, service in services.items() if name != "password")
+    assert not [
+        key for service in services.values() for key in service.get("environment", ()) if key.endswith("PASSWORD")
+    ]
+    for name in ("site", "worker"):
+        make_parser()[0].parse_args(services[name]["command"][1:])
+    assert re.findall(r"^USER (\w+)", (ROOT / "Dockerfile").read_text(), re.M) == ["epigraph"]
