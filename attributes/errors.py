@@ -25,7 +25,6 @@ def counted(count: int, noun: str) -> str:
 
 
 def is_disk_full(error: Exception) -> bool:
-    """polars reports it under its own types of error, and numpy as a write that fell short."""
-    reasons = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
-    short_write = isinstance(error, OSError) and " requested and " in str(error)
-    return not isinstance(error, InputError) and (short_write or any(reason in str(error) for reason in reasons))
+    """By its text, since polars reports it under its own types of error."""
+    reasons = map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+    return not isinstance(error, InputError) and any(reason in str(error) for reason in reasons)

@@ -76,11 +76,19 @@ def save(attribute: Attribute, folder: Path) -> None:
     with new_folder(folder, FACTS) as draft:
         for name, array in [*attribute.track._asdict().items(), ("dna", attribute.dna)]:
             if array is not None:
-                np.save(draft / f"{name}.npy", array, allow_pickle=False)
+                save_array(array, draft / f"{name}.npy")
         if attribute.table is not None:
             attribute.table.sink_parquet(draft / "table.parquet")
         facts = {field.name: getattr(attribute, field.name) for field in fields(attribute) if field.name not in APART}
         write_marker(draft, FACTS, {"format_version": FORMAT_VERSION, "genome": genome_facts(attribute.genome)} | facts)
+
+
+def save_array(array: np.ndarray, path: Path) -> None:
+    """`np.save` would pass over an error in its last write, and so leave a short file on a full disk."""
+    array = np.ascontiguousarray(array)
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        file.write(array.data)
 
 
 def genome_facts(genome: Genome | None) -> dict | None:

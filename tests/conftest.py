@@ -41,8 +41,8 @@ def cli(capfd):
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """A running site on the embedded default. Tests that use it belong to the xdist group `site`."""
-    running = Site(tmp_path_factory.mktemp("site"))
+    """A running site on the embedded default, with the demos. Tests that use it belong to the xdist group `site`."""
+    running = Site(tmp_path_factory.mktemp("site"), "--demo")
     yield running
     running.close()
 

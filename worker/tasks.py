@@ -5,6 +5,7 @@ import os
 import queue
 import shutil
 import signal
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -101,6 +102,7 @@ def keep_logging(**_: object) -> None:
 
 
 def start() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # until Celery sets its own handler
     slots = [Slot(stopping) for _ in range(settings.WORKER_SLOTS)]
     for slot in slots:
         free.put(slot)

@@ -178,3 +178,19 @@ class Site:
         response = self.ask("GET", f"jobs/{job}/tables/{name}.tsv")
         assert response.ok, response.text
         return pl.read_csv(io.BytesIO(response.content), separator="\t", infer_schema_length=None)
+
+
+def signed_in(site):
+    visitor = requests.Session()
+    visitor.trust_env = False
+    visitor.get(site.link)
+    return visitor
+
+
+def getter(session, url):
+    def fetch(address):
+        response = session.get(url + address)
+        assert response.status_code == 200, (address, response.text[-600:])
+        return response.text
+
+    return fetch

@@ -8,7 +8,6 @@ import zipfile
 from pathlib import Path
 
 import pytest
-import requests
 
 from analysis.demo import write_demo
 from analysis.kinds import all_kinds
@@ -16,24 +15,9 @@ from analysis.runner import command_of
 from analysis.sources import Paths
 from attributes.options import validated
 from tests.support.running import crawl, with_ids
+from tests.support.services import getter, signed_in
 
 pytestmark = pytest.mark.xdist_group("site")
-
-
-def signed_in(site):
-    visitor = requests.Session()
-    visitor.trust_env = False
-    visitor.get(site.link)
-    return visitor
-
-
-def getter(session, url):
-    def fetch(address):
-        response = session.get(url + address)
-        assert response.status_code == 200, (address, response.text[-600:])
-        return response.text
-
-    return fetch
 
 
 def submitted_again(site, visitor, kind, job):
