@@ -18,7 +18,7 @@ def planted(rng: np.random.Generator) -> pl.DataFrame:
     return rows.with_columns(value=rng.normal(1.4 * active, 1 + 0.2 * active), active=active)
 
 
-def regions(rows: pl.DataFrame, column: str) -> str:
+def regions_text(rows: pl.DataFrame, column: str) -> str:
     runs = rows.with_columns(run=pl.col(column).rle_id()).filter(column).group_by("chrom", "run", maintain_order=True)
     return text_of(runs.agg(pl.col("start").min(), pl.col("end").max()).drop("run"))
 
@@ -28,8 +28,10 @@ def demo(rng: np.random.Generator) -> Demo:
     rows = rows.with_columns(validated=pl.col("active") & pl.col("examined"))
     files = {
         SIGNAL: text_of(rows.select("chrom", "start", "end", "value")),
-        "simulated_tiling_active.bed": regions(rows, "validated"),
-        "simulated_tiling_examined.bed": regions(rows, "examined"),
+        "simulated_tiling_active.bed": regions_text(rows, "validated"),
+        "simulated_tiling_examined.bed": regions_text(rows, "examined"),
     }
     params = dict(zip(("signal", "positive", "labelled"), files, strict=True))
-    return Demo("A partly validated tiling array", files, params, {"truth_tiling_active.bed": regions(rows, "active")})
+    return Demo(
+        "A partly validated tiling array", files, params, {"truth_tiling_active.bed": regions_text(rows, "active")}
+    )

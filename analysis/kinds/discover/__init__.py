@@ -1,0 +1,55 @@
+"""Chromatin states without labels, as ChromHMM learns them (Ernst and Kellis)."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from analysis.kinds import Kind
+from analysis.params import AnalysisParams, Bases, Basic, Input
+
+MOST_STATES = 100
+StateName = Annotated[str, Field(min_length=1, max_length=60)]
+
+
+class Params(AnalysisParams):
+    tracks: Annotated[list[str], Input("values")] = Field(
+        min_length=1,
+        max_length=10_000,
+        description="The marks: peaks, signals or ChromHMM's binary files. The read option sample, or names such as "
+        "K562_H3K4me3, group them by cell type.",
+    )
+    states: Annotated[int | None, Basic] = Field(
+        None, ge=2, le=MOST_STATES, description="How many to learn. Default: 10, or fewer with few marks."
+    )
+    annotations: Annotated[list[str] | None, Input("regions", extends=False), Basic] = Field(
+        None, max_length=200, description="Regions, such as genes or CpG islands, to interpret the states with."
+    )
+    bin_size: Bases = Field(200, description="In bases. A saved model should be applied at the size it was learned at.")
+    threshold: float | None = Field(
+        None,
+        description="Signals other than read counts are present in bins whose mean is at least this. Default: for "
+        "each, two standard deviations above its mean.",
+    )
+    p_value: float = Field(1e-4, ge=1e-15, le=0.5, description="Read counts are present in this Poisson tail.")
+    allow_missing_marks: bool = Field(
+        False, description="Accept samples that lack some marks, which are then left out of their likelihood."
+    )
+    starts: int = Field(5, ge=1, le=100, description="Starting points to try. The most promising is carried on.")
+    max_iterations: int = Field(300, ge=1, le=10_000, description="The most passes over the data for that one.")
+    trained: Annotated[str | None, Input("trained")] = Field(
+        None, description="Apply this model, ours or ChromHMM's, instead of learning one."
+    )
+    state_names: list[StateName] | None = Field(
+        None, max_length=MOST_STATES, description="One name for each state, in order. Roadmap's names get its colours."
+    )
+
+
+KIND = Kind(
+    name="discover",
+    title="Chromatin states",
+    question="Which chromatin states do my marks form?",
+    description="Learn chromatin states from several marks and samples without labels, or apply a ChromHMM model.",
+    params=Params,
+    order=6,
+    model_file="model.txt",
+)

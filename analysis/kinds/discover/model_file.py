@@ -1,0 +1,93 @@
+"""ChromHMM's model file.
+
+Its first line has the numbers of states and marks, a letter for the order of the states, the log-likelihood and the
+number of iterations. Each other line has a keyword, what it is about, and a probability. States count from 1.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from analysis.kinds.discover import MOST_STATES
+from analysis.kinds.discover.samples import MOST_MARKS
+from analysis.stats.baum_welch import Parameters
+from attributes.errors import InputError
+
+LARGEST_FILE = 2**24
+ROUNDING = 0.01
+"""How far from 1 a set of probabilities may sum, since published models are sometimes rounded."""
+IMPOSSIBLE = 1e-100
+"""Stands in for a probability of 0, so that every sample has some path."""
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    marks: list[str]
+    parameters: Parameters
+    letter: str = "E"
+    log_likelihood: float = 0.0
+    iterations: int = 0
+
+    def text(self) -> str:
+        start, transitions, emissions = (part.tolist() for part in self.parameters)
+        rows: list[tuple] = [(len(start), len(self.marks), self.letter, self.log_likelihood, self.iterations)]
+        rows += [("probinit", state, chance) for state, chance in enumerate(start, 1)]
+        for state, chances in enumerate(transitions, 1):
+            rows += [("transitionprobs", state, to, chance) for to, chance in enumerate(chances, 1)]
+        for state, chances in enumerate(emissions, 1):
+            for index, (mark, chance) in enumerate(zip(self.marks, chances, strict=True)):
+                rows += [("emissionprobs", state, index, mark, call, (1 - chance, chance)[call]) for call in (0, 1)]
+        return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
+def refusal(problem: str) -> InputError:
+    return InputError(f"trained: {problem}. Use the model.txt of a discover result, or ChromHMM's model_N.txt.")
+
+
+def read_model(path: Path) -> ModelFile:
+    if path.stat().st_size > LARGEST_FILE:
+        raise refusal("this file is too large to be a model")
+    lines = path.read_text("utf-8-sig", errors="replace").split("\n")
+    head, *rows = [line.strip().split("\t") if "\t" in line else line.split() for line in lines]
+    try:
+        states, count, letter = int(head[0]), int(head[1]), head[2]
+        log_likelihood, iterations = (float(head[3]), int(head[4])) if len(head) > 4 else (0.0, 0)
+    except (ValueError, IndexError):
+        raise refusal("this file does not begin as a model does, with its numbers of states and marks") from None
+    if not (1 <= states <= MOST_STATES and 1 <= count <= MOST_MARKS and letter in ("E", "T", "U", "F")):
+        raise refusal(f"a model has up to {MOST_STATES} states and {MOST_MARKS} marks, and the letter E, T, U or F")
+    shapes = {"probinit": (states,), "transitionprobs": (states, states), "emissionprobs": (states, count, 2)}
+    tables = {keyword: np.full(shape, np.nan) for keyword, shape in shapes.items()}
+    marks: dict[int, str] = {}
+    for number, row in enumerate(rows, 2):
+        try:
+            if any(row):
+                enter(row, tables, marks)
+        except (ValueError, IndexError, KeyError, OverflowError):
+            raise refusal(f"line {number} is not one of this model's probabilities") from None
+    for keyword, table in tables.items():
+        if np.isnan(table).any():
+            raise refusal(f"some {keyword} lines are missing; the file may be cut off")
+        if np.abs(table.sum(axis=-1) - 1).max() > ROUNDING:
+            raise refusal(f"the {keyword} do not sum to 1")
+    if len({mark.casefold() for mark in marks.values()}) < count:
+        raise refusal("two marks have one name")
+    start, transitions, emissions = tables.values()
+    parameters = Parameters(np.maximum(start, IMPOSSIBLE), np.maximum(transitions, IMPOSSIBLE), emissions[..., 1])
+    return ModelFile([marks[index] for index in range(count)], parameters, letter, log_likelihood, iterations)
+
+
+def enter(row: list[str], tables: dict[str, np.ndarray], marks: dict[int, str]) -> None:
+    keyword, *about, chance = row
+    if keyword == "emissionprobs":
+        state, index, mark, call = about
+        place: tuple[int, ...] = (int(state) - 1, int(index), int(call))
+        if not mark.isprintable() or marks.setdefault(int(index), mark) != mark:
+            raise ValueError
+    else:
+        place = tuple(int(state) - 1 for state in about)
+    table = tables[keyword]
+    if len(place) != table.ndim or min(place) < 0 or not 0 <= float(chance) <= 1 or not np.isnan(table[place]):
+        raise ValueError
+    table[place] = float(chance)

@@ -1,0 +1,199 @@
+"""Binarise the marks, learn a model or read one, and segment every sample."""
+
+import re
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis.context import Context
+from analysis.kinds.discover import Params, wording
+from analysis.kinds.discover.binarise import Binarised, binarise
+from analysis.kinds.discover.decode import decode, segmentation
+from analysis.kinds.discover.learn import learn
+from analysis.kinds.discover.model_file import ModelFile, read_model
+from analysis.kinds.discover.samples import Design, design_of, lacking, matched
+from analysis.observations import distinct
+from analysis.result import Result
+from attributes import store
+from attributes.attribute import Attribute
+from attributes.errors import InputError, listed
+from attributes.track import Floats
+
+MOST_CELLS = 500_000_000
+"""Bins times marks for one sample, or bins times states for one chromosome, at up to 8 bytes each."""
+MARK_COLUMNS = {
+    "sample": pl.String,
+    "mark": pl.String,
+    "rule": pl.String,
+    "cutoff": pl.Float64,
+    "present": pl.Int64,
+    "bins": pl.Int64,
+}
+
+
+def run(params: Params, context: Context) -> Result:
+    saved = read_model(context.trained) if context.trained else None
+    design = checked_design(saved, params, context)
+    parts, marks = binarise_all(design, params, context)
+    if saved:
+        model, fit = saved, None
+    else:
+        require_informative(marks)
+        fit = learn([part.piece for part in parts], params, context)
+        model = ModelFile(design.marks, fit.parameters, "E", fit.history[-1], fit.passes)
+    labels = labels_of(model, params)
+    annotations = context.many("annotations")
+    tracks, cells, overlaps, log_likelihood = segment_all(parts, model, labels, params, context)
+    bases = bases_by_state(cells, len(tracks), len(labels))
+    samples = [str(track.sample) for track in tracks.values()]
+    _, transitions, emissions = model.parameters
+    described = [wording.description(design.marks, chances) for chances in emissions]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        folds = overlaps / bases.sum(axis=0)[:, None] / (overlaps.sum(axis=0) / bases.sum())
+    history = fit.history if fit else []
+    public = {
+        "states": pl.DataFrame({"state": labels, "marks": described, "share": bases.sum(axis=0) / bases.sum()}),
+        "emissions": by_state(labels, design.marks, emissions),
+        "transitions": by_state(labels, labels, transitions),
+        "enrichment": by_state(labels, [annotation.name for annotation in annotations], folds),
+        "shares": by_state(labels, samples, (bases / bases.sum(axis=1, keepdims=True)).T),
+        "training": pl.DataFrame(
+            {"iteration": range(1, len(history) + 1), "log_likelihood": history},
+            {"iteration": pl.Int64, "log_likelihood": pl.Float64},
+        ),
+        "_cells": cells,
+        "_inputs": inputs_table(design, samples),
+    }
+    summary = {
+        "states": len(labels),
+        "marks": design.marks,
+        "samples": samples,
+        "bin_size": params.bin_size,
+        "bins": sum(int(part.piece.bins.sum()) for part in parts),
+        "log_likelihood": log_likelihood,
+        "converged": fit.converged if fit else None,
+        "iterations": fit.passes if fit else None,
+    }
+    missed = [annotation.name for annotation, own in zip(annotations, overlaps.T, strict=True) if not own.any()]
+    return Result(
+        headline=wording.headline(summary, public["states"]),
+        methods=wording.methods(summary, marks, params),
+        summary=summary,
+        tables={**public, "marks": marks},
+        tracks=tracks,
+        files={"model.txt": model.text()},
+        notes=wording.notes(summary, public["states"], marks, missed, params),
+        public={*public, *tracks, "model.txt"},
+    )
+
+
+def checked_design(saved: ModelFile | None, params: Params, context: Context) -> Design:
+    design = design_of(context.many("tracks"), context.notes)
+    # That samples share the names of their marks is no news here.
+    context.notes[:] = [note for note in context.notes if not note.startswith("Several inputs are named")]
+    states = len(saved.parameters.start) if saved else params.states
+    if saved:
+        design = matched(design, saved.marks)
+        if params.states not in (None, states):
+            raise InputError(f"states: the model in trained has {states} states. Leave this out.")
+    if params.state_names and len(params.state_names) != states:
+        have = f"the model has {states} states" if states else "states is not set"
+        raise InputError(f"state_names: there are {len(params.state_names)}, but {have}. Give one for each state.")
+    if gaps := lacking(design):
+        problem = f"{'The tracks do not match the model' if saved else 'The samples have different marks'}: "
+        problem += "; ".join(gaps[:3]) + (f"; and {len(gaps) - 3:,} more" if len(gaps) > 3 else "")
+        if not params.allow_missing_marks:
+            raise InputError(
+                f"{problem}. Name each mark alike with the read option name, or set allow_missing_marks to leave "
+                "those out of the likelihood."
+            )
+        context.notes.append(f"{problem}. Those marks are left out of the likelihood, not read as absent.")
+    bins = [int(block.sizes.sum()) // params.bin_size for block in context.layout.blocks]
+    if max(bins) * (states or 10) > MOST_CELLS or sum(bins) * (len(design.marks) + 16) > 8 * MOST_CELLS:
+        raise InputError(f"bin_size: {sum(bins):,} bins are too many for these marks and states. Choose larger ones.")
+    return design
+
+
+def binarise_all(design: Design, params: Params, context: Context) -> tuple[list[Binarised], pl.DataFrame]:
+    """One sample at a time, so that only its runs stay in memory."""
+    parts, rows = [], []
+    for number, sample in enumerate(design.samples):
+        context.progress(0.2 * number / len(design.samples), f"Binarising {sample}")
+        own, marks = binarise(sample, design, params, context)
+        if not own:
+            raise InputError(f"No mark of {sample} has data left. Check include, exclude and chromosomes.")
+        parts += own
+        rows += marks
+    return parts, pl.DataFrame(rows, MARK_COLUMNS).with_columns(share=pl.col("present") / pl.col("bins"))
+
+
+def require_informative(marks: pl.DataFrame) -> None:
+    totals = marks.group_by("mark", maintain_order=True).agg(pl.col("present", "bins").sum(), pl.col("rule").first())
+    for problem, wrong in (
+        ("empty: present in no bin", pl.col("present") == 0),
+        ("everywhere: present in every bin with data", pl.col("present") == pl.col("bins")),
+    ):
+        if (found := totals.filter(wrong)).height:
+            remedy = {"overlap": "check the file", "Poisson": "change p_value", "threshold": "change threshold"}
+            raise InputError(
+                f"The mark {listed(found['mark'].to_list())} is {problem}, so it tells no states apart. Leave it out, "
+                f"or {remedy[found['rule'][0]]}."
+            )
+
+
+def labels_of(model: ModelFile, params: Params) -> list[str]:
+    """As ChromHMM writes them: E1, or with a name 1_TssA."""
+    if not params.state_names:
+        return [f"{model.letter}{number}" for number in range(1, len(model.parameters.start) + 1)]
+    names = [re.sub(r"\s", "_", name) for name in params.state_names]
+    return [f"{number}_{name.removeprefix(f'{number}_')}" for number, name in enumerate(names, 1)]
+
+
+def segment_all(
+    parts: list[Binarised], model: ModelFile, labels: list[str], params: Params, context: Context
+) -> tuple[dict[str, Attribute], pl.DataFrame, Floats, float]:
+    """The tracks by file name, the overview's cells, the overlaps with annotations and the log-likelihood."""
+    annotations, layout = context.many("annotations"), context.layout
+    samples = list(dict.fromkeys(part.sample for part in parts))
+    tracks: dict[str, Attribute] = {}
+    cells, overlaps, log_likelihood = [], np.zeros((len(labels), len(annotations))), 0.0
+    for number, sample in enumerate(samples):
+        context.progress(0.85 + 0.15 * number / len(samples), f"Segmenting {sample}")
+        decoded = context.map(
+            lambda part: decode(part, model.parameters, params.bin_size, annotations, layout),
+            [part for part in parts if part.sample == sample],
+        )
+        name = f"{store.file_name(sample)[:100]}_segments.bed"
+        while name.lower() in map(str.lower, tracks):
+            name = f"{number + 1}_{name}"
+        # On disk, so that memory does not grow with the samples.
+        store.save(segmentation(sample, decoded, labels, layout), folder := context.scratch / f"states-{number}")
+        tracks[name] = store.load(folder)
+        for part in decoded:
+            cells.append(part.cells.with_columns(sample=number))
+            overlaps += part.overlaps
+            log_likelihood += part.log_likelihood
+    return tracks, pl.concat(cells), overlaps, log_likelihood
+
+
+def bases_by_state(cells: pl.DataFrame, samples: int, states: int) -> np.ndarray:
+    places = (cells["sample"] * states + cells["state"]).to_numpy()
+    return np.bincount(places, cells["bases"].to_numpy(), samples * states).reshape(samples, states)
+
+
+def by_state(labels: list[str], columns: list[str], values: Floats) -> pl.DataFrame:
+    first, *names = distinct(["state", *columns])
+    return pl.DataFrame({first: labels, **dict(zip(names, values.T, strict=True))})
+
+
+def inputs_table(design: Design, samples: list[str]) -> pl.DataFrame:
+    """Which inputs to draw for a sample. A mark that is split over files has a row for each chromosome."""
+    rows: list[tuple[Any, ...]] = [
+        (number, part.name, chrom)
+        for number, sample in enumerate(samples)
+        for parts in design.samples[sample].values()
+        for part in parts
+        for chrom in (part.spans if len(parts) > 1 else [None])
+    ]
+    return pl.DataFrame(rows, {"sample": pl.Int64, "name": pl.String, "chrom": pl.String}, orient="row")

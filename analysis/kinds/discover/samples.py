@@ -1,0 +1,96 @@
+"""Which track is which mark of which sample."""
+
+import re
+from dataclasses import dataclass
+
+from attributes.attribute import Attribute
+from attributes.errors import InputError, listed
+
+ONLY_SAMPLE = "sample"
+MOST_MARKS = 200
+SEPARATORS = "-_. "
+NUMBERED = re.compile(r" \(\d+\)$")
+"""What is added to the later of two inputs with one name, as the marks of two samples have."""
+KNOWN_MARK = re.compile(r"H[1-4][AB]?K\d|H2A\.?Z|CTCF|DNase|ATAC", re.I)
+
+
+@dataclass(frozen=True)
+class Design:
+    marks: list[str]
+    samples: dict[str, dict[str, list[Attribute]]]
+    """By sample and mark. A mark has several attributes where each holds other chromosomes."""
+
+
+def design_of(tracks: list[Attribute], notes: list[str]) -> Design:
+    if dna := [track.name for track in tracks if track.kind == "sequence"]:
+        raise InputError(f"tracks: {dna[0]} is DNA, not a mark. Leave it out.")
+    names = [re.sub(r"\s", " ", NUMBERED.sub("", track.name)).strip() or "unnamed" for track in tracks]
+    unassigned = [track.name for track in tracks if not track.sample]
+    if not unassigned:
+        pairs = [(str(t.sample), without(name, str(t.sample))) for t, name in zip(tracks, names, strict=True)]
+    elif len(unassigned) < len(tracks):
+        raise InputError(f"Some tracks name their sample, but not {listed(unassigned)}. Set the read option sample.")
+    elif pairs := from_names(names):
+        notes.append(
+            f"The tracks' names were read as samples {listed(list(dict.fromkeys(sample for sample, _ in pairs)))} and "
+            "their marks. If that is wrong, set the read option sample."
+        )
+    else:
+        pairs = [(ONLY_SAMPLE, name) for name in names]
+    spellings: dict[str, str] = {}
+    samples: dict[str, dict[str, list[Attribute]]] = {}
+    for track, (sample, mark) in zip(tracks, pairs, strict=True):
+        mark = spellings.setdefault(mark.casefold(), mark)
+        parts = samples.setdefault(sample, {}).setdefault(mark, [])
+        if any(part.spans.keys() & track.spans.keys() for part in parts):
+            raise InputError(
+                f"Two tracks are the mark {mark} of {'one sample' if unassigned else sample}. Set the read option "
+                "sample if they are of different samples, or name if they are different marks."
+            )
+        parts.append(track)
+    if len(spellings) > MOST_MARKS:
+        raise InputError(f"These are {len(spellings):,} marks, and the limit is {MOST_MARKS}. Group them by sample.")
+    return Design(list(spellings.values()), samples)
+
+
+def without(name: str, sample: str) -> str:
+    """K562_H3K4me3 of K562 is the mark H3K4me3."""
+    apart = f"[{SEPARATORS}]"
+    rest = re.sub(rf"(^|{apart}){re.escape(sample)}(?={apart}|$)", "", name, count=1, flags=re.I)
+    return rest.strip(SEPARATORS) or name
+
+
+def from_names(names: list[str]) -> list[tuple[str, str]]:
+    """Sample and mark, if the names begin or end with several samples and well-known marks recur among them."""
+    for pattern in (r"(?P<sample>{word})[{apart}]+(?P<mark>.+)", r"(?P<mark>.+?)[{apart}]+(?P<sample>{word})"):
+        # The narrowest word first, and then ones that may hold a dash or a dot, as HeLa-S3 does.
+        for apart in (SEPARATORS, "_ "):
+            matches = [re.fullmatch(pattern.format(word=f"[^{apart}]+", apart=apart), name) for name in names]
+            pairs = [(match["sample"], match["mark"]) for match in matches if match]
+            samples, marks = {sample for sample, _ in pairs}, {mark.casefold() for _, mark in pairs}
+            is_grid = len(pairs) == len(names) and 1 < len(marks) < len(set(pairs)) > len(samples) > 1
+            if is_grid and any(map(KNOWN_MARK.search, marks)) and not any(map(KNOWN_MARK.search, samples)):
+                return pairs
+    return []
+
+
+def matched(design: Design, marks: list[str]) -> Design:
+    """The same tracks under a model's marks. A track may have more in its name, as in H3K4me3_peaks."""
+    renamed: dict[str, str] = {}
+    for own in design.marks:
+        exact = [mark for mark in marks if mark.casefold() == own.casefold()]
+        found = exact or [mark for mark in marks if without(own, mark) != own]
+        if len(found) != 1 or found[0] in renamed.values():
+            raise InputError(
+                f"{own} is not just one of the model's marks, which are {listed(marks, 20)}. Leave it out, or give it "
+                "the model's name with the read option name."
+            )
+        renamed[own] = found[0]
+    samples = {name: {renamed[own]: parts for own, parts in has.items()} for name, has in design.samples.items()}
+    return Design(marks, samples)
+
+
+def lacking(design: Design) -> list[str]:
+    """A phrase for each sample that has not every mark."""
+    absent = {sample: [mark for mark in design.marks if mark not in has] for sample, has in design.samples.items()}
+    return [f"{sample} lacks {listed(marks)}" for sample, marks in absent.items() if marks]

@@ -1,0 +1,89 @@
+"""The result in words. None of them may hold a value of a track."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis import words
+from analysis.kinds.discover import Params
+from attributes.errors import counted, listed
+from attributes.track import Floats
+
+STRONG, WEAK = 0.5, 0.1
+NO_MARK = "no mark"
+
+
+def description(marks: list[str], chances: Floats) -> str:
+    """A state's main marks, the strongest first."""
+    order = np.argsort(-chances, kind="stable")
+    strong, weak = ([marks[index] for index in order if chances[index] >= least] for least in (STRONG, WEAK))
+    return listed(strong, 4) if strong else f"weak {listed(weak, 2)}" if weak else NO_MARK
+
+
+def headline(summary: dict[str, Any], states: pl.DataFrame) -> str:
+    inputs = f"{counted(len(summary['marks']), 'mark')} in {counted(len(summary['samples']), 'sample')}"
+    if summary["converged"] is None:
+        found = f"A saved model of {counted(summary['states'], 'state')} was applied to {inputs}."
+    else:
+        outcome = "converged after" if summary["converged"] else "had not converged after"
+        found = (
+            f"{summary['states']} states were learned from {inputs}; training {outcome} "
+            f"{counted(summary['iterations'], 'iteration')}."
+        )
+    label, marks, share = states.row(int(states["share"].to_numpy().argmax()))
+    return f"{found} The commonest is {label} ({marks}), on {share:.1%} of the bases."
+
+
+def notes(
+    summary: dict[str, Any], states: pl.DataFrame, marks: pl.DataFrame, missed: list[str], params: Params
+) -> list[str]:
+    found = []
+    if summary["converged"] is False:
+        found.append("Training stopped before the likelihood had settled. Raise max_iterations.")
+    if unused := states.filter(share=0)["state"].to_list():
+        advice = "" if params.trained else " The data may not support this many states: ask for fewer."
+        found.append(f"No bin has the state {listed(unused)}.{advice}")
+    for where, wrong in (("no bin", pl.col("present") == 0), ("every bin", pl.col("present") == pl.col("bins"))):
+        rows = marks.filter(wrong, pl.col("bins") > 0).select("sample", "mark").iter_rows()
+        if named := [f"{mark} of {sample}" for sample, mark in rows]:
+            found.append(f"Present in {where}: {listed(named)}. If the experiment failed, leave that track out.")
+    if params.threshold is None and (
+        guessed := marks.filter(rule="threshold")["mark"].unique(maintain_order=True).to_list()
+    ):
+        found.append(
+            f"These marks are neither peaks nor whole read counts, and got a threshold from their own spread: "
+            f"{listed(guessed)}. The table of marks has it. Set threshold if your scale has a usual one."
+        )
+    if params.threshold is not None and "threshold" not in marks["rule"]:
+        found.append("threshold is not used, since every mark is peaks, calls or whole read counts.")
+    if missed:
+        found.append(f"No bin with a state overlaps {listed(missed)}, so there is no enrichment for it.")
+    return found
+
+
+def methods(summary: dict[str, Any], marks: pl.DataFrame, params: Params) -> str:
+    threshold = (
+        "two standard deviations above each track's mean (at most halfway from its median to its 99.9th percentile)"
+    )
+    rules = {
+        "overlap": "peaks and calls by any overlap",
+        "Poisson": f"read counts by a Poisson tail of {params.p_value:g} around each track's mean",
+        "threshold": f"signals by a threshold of {threshold if params.threshold is None else f'{params.threshold:g}'}",
+    }
+    used = "; ".join(text for rule, text in rules.items() if rule in marks["rule"])
+    model = (
+        f"{summary['states']}-state hidden Markov model with independent Bernoulli emissions, as in ChromHMM "
+        "(Ernst and Kellis, 2012),"
+    )
+    fitted = (
+        f"A previously trained {model} was applied unchanged"
+        if params.trained
+        else f"One {model} was fitted to all samples by Baum-Welch with SQUAREM acceleration, from the best of "
+        f"{counted(params.starts, 'starting point')}"
+    )
+    return (
+        f"{counted(len(summary['marks']), 'mark')} in {counted(len(summary['samples']), 'sample')} were binarised in "
+        f"bins of {words.bases(params.bin_size)} ({used}). {fitted} (log-likelihood {summary['log_likelihood']:,.1f}). "
+        "Missing marks were left out of the likelihood. Each bin was given the state with the highest posterior."
+    )
