@@ -8,6 +8,7 @@ from attributes.kernels import kernel
 from attributes.track import Floats, Ints, Track
 
 LEAST_OBSERVATIONS = 10
+NO_RUNS = np.empty(0)
 
 
 class Observations(NamedTuple):
@@ -17,6 +18,12 @@ class Observations(NamedTuple):
     ends: Ints
     x: Floats
     y: Floats
+
+    def take(self, which: slice | np.ndarray) -> "Observations":
+        return Observations(*(column[which] for column in self))  # type: ignore[arg-type]
+
+    def weights(self, by_length: bool) -> Floats:
+        return (self.ends - self.starts).astype(float) if by_length else np.ones(len(self.x))
 
 
 class Moments(NamedTuple):
@@ -40,6 +47,7 @@ class Moments(NamedTuple):
     def take(self, which: np.ndarray) -> "Moments":
         return Moments(*(column[which] for column in self))
 
+    @np.errstate(over="ignore", invalid="ignore")  # Callers explain values too large to square.
     def pooled(self) -> "Moments":
         """All stretches as one, by the formula of Chan, Golub and LeVeque."""
         parts = self.take(self.n > 0)
@@ -61,26 +69,63 @@ class Moments(NamedTuple):
 
 def moments(observations: Observations, starts: Ints, ends: Ints, by_length: bool) -> Moments:
     """Over stretches sorted by start. An observation weighs its length within the stretch, or else 1."""
-    return Moments(*sum_up(observations, starts, ends, by_length))
+    each = np.arange(len(starts))
+    return Moments(*pool(sum_up(*observations, starts, ends, by_length, NO_RUNS, 0.0), each, each, each + 1))
+
+
+class Cells:
+    """The axis cut at every edge of some windows, so that an observation is read once however many hold it."""
+
+    def __init__(self, starts: Ints, ends: Ints) -> None:
+        self.starts, self.ends = starts, ends
+        edges = np.sort(np.concatenate([starts, ends]))
+        self.edges = np.concatenate([edges[:1], edges[1:][edges[1:] > edges[:-1]]])
+
+    def moments(self, observations: Observations, runs: Floats = NO_RUNS, cap: float = 0.0) -> Moments:
+        """Weighted by length. `n` counts an observation once for each cell that it is in.
+
+        With `runs`, the length of each observation's run of equal ones, a run weighs at most `cap`, and `n` is the
+        sum of the runs' squared weights.
+        """
+        sums = sum_up(*observations, self.edges[:-1], self.edges[1:], True, runs, cap)
+        return Moments(*pool(sums, self.edges[:-1], self.starts, self.ends))
 
 
 @kernel
-def sum_up(observations: Observations, starts: Ints, ends: Ints, by_length: bool) -> Floats:
-    lefts, rights, xs, ys = observations
-    out = np.zeros((7, len(starts)))
+def sum_up(
+    lefts: Ints,
+    rights: Ints,
+    xs: Floats,
+    ys: Floats,
+    starts: Ints,
+    ends: Ints,
+    by_length: bool,
+    runs: Floats,
+    cap: float,
+) -> Floats:
+    """A row for each stretch: n, weight, the first x and y, and the sums of x, y, xx, yy and xy.
+
+    Sums are of differences from the first value: large values keep their small variance, and constants give 0.
+    """
+    out = np.zeros((len(starts), 9))
     first = 0
     for k in range(len(starts)):
         start, end = starts[k], ends[k]
         while first < len(lefts) and rights[first] <= start:
             first += 1
-        if first == len(lefts) or lefts[first] >= end:
+        if first == len(lefts) or lefts[first] >= end or start == end:
             continue
-        # Sums are of differences from the first value: large values keep their small variance, and constants give 0.
         x0, y0 = xs[first], ys[first]
-        weight = sx = sy = xx = yy = xy = 0.0
-        i = first
+        n = weight = sx = sy = xx = yy = xy = 0.0
+        i = np.uint64(first)  # Unsigned, so that no index is checked for counting from the end.
         while i < len(lefts) and lefts[i] < end:
             w = float(min(rights[i], end) - max(lefts[i], start)) if by_length else 1.0
+            if len(runs):
+                capped = min(runs[i], cap)
+                w *= capped / runs[i]
+                n += w * capped
+            else:
+                n += 1
             x, y = xs[i] - x0, ys[i] - y0
             weight += w
             sx += w * x
@@ -88,35 +133,116 @@ def sum_up(observations: Observations, starts: Ints, ends: Ints, by_length: bool
             xx += w * x * x
             yy += w * y * y
             xy += w * x * y
-            i += 1
-        out[0, k], out[1, k], out[2, k], out[3, k] = i - first, weight, x0 + sx / weight, y0 + sy / weight
-        out[4, k], out[5, k], out[6, k] = xx - sx * sx / weight, yy - sy * sy / weight, xy - sx * sy / weight
+            i += np.uint64(1)
+        if k + 1 < len(starts) and starts[k + 1] >= end:
+            first = int(np.int64(i)) - 1
+        for column, value in enumerate((n, weight, x0, y0, sx, sy, xx, yy, xy)):
+            out[k, column] = value
     return out
 
 
 @kernel
-def windows(observations: Observations, extent: Track, size: int, step: float) -> tuple[Ints, Ints]:
-    """The windows that hold enough observations. They start anew with each row of `extent` and are cut at its end."""
-    lefts, rights = observations.starts, observations.ends
-    starts, ends = [], []
+def pool(sums: Floats, places: Ints, starts: Ints, ends: Ints) -> Floats:
+    """The columns of `Moments` for each stretch, from the rows of `sum_up` whose place is in it."""
+    out = np.zeros((7, len(starts)))
     first = 0
-    for k in range(len(extent.starts)):
-        origin, limit, index = extent.starts[k], extent.ends[k], 0
+    for k in range(len(starts)):
+        if k and starts[k] < starts[k - 1]:
+            first = 0
+        while first < len(places) and (places[first] < starts[k] or sums[first, 1] == 0):
+            first += 1
+        n = weight = sx = sy = xx = yy = xy = 0.0
+        i = first
+        while i < len(places) and places[i] < ends[k]:
+            w, own_x, own_y = sums[i, 1], sums[i, 4], sums[i, 5]
+            dx, dy = sums[i, 2] - sums[first, 2], sums[i, 3] - sums[first, 3]
+            n += sums[i, 0]
+            weight += w
+            sx += own_x + w * dx
+            sy += own_y + w * dy
+            xx += sums[i, 6] + dx * (2 * own_x + w * dx)
+            yy += sums[i, 7] + dy * (2 * own_y + w * dy)
+            xy += sums[i, 8] + dx * own_y + dy * own_x + w * dx * dy
+            i += 1
+        if weight > 0:
+            dx, dy = sx / weight, sy / weight
+            out[0, k], out[1, k], out[2, k], out[3, k] = n, weight, sums[first, 2] + dx, sums[first, 3] + dy
+            out[4, k], out[5, k], out[6, k] = xx - sx * dx, yy - sy * dy, xy - sx * dy
+    return out
+
+
+def run_starts(observations: Observations, limits: Ints) -> np.ndarray:
+    """Which observations differ from the one before, or are the first after a limit."""
+    x, y = observations.x, observations.y
+    begins = np.ones(len(x) + 1, bool)
+    begins[1 : len(x)] = (x[1:] != x[:-1]) | (y[1:] != y[:-1])
+    begins[np.searchsorted(observations.starts, limits)] = True
+    return begins[:-1]
+
+
+def run_count(observations: Observations, limits: Ints) -> int:
+    return int(np.count_nonzero(run_starts(observations, limits)))
+
+
+def run_lengths(observations: Observations, limits: Ints) -> Floats:
+    """For each observation, the length of its run of equal neighbours."""
+    return spread_over_runs(observations.starts, observations.ends, run_starts(observations, limits))
+
+
+@kernel
+def spread_over_runs(lefts: Ints, rights: Ints, begins: np.ndarray) -> Floats:
+    out = np.empty(len(lefts))
+    length = 0
+    for i in range(len(out)):
+        length = rights[i] - lefts[i] + (0 if begins[i] else length)
+        out[i] = length
+    for i in range(len(out) - 1, 0, -1):
+        if not begins[i]:
+            out[i - 1] = out[i]
+    return out
+
+
+@kernel
+def windows(lefts: Ints, rights: Ints, origins: Ints, limits: Ints, size: int, step: float) -> Ints:
+    """Start, end and n, a row each, of the windows that hold enough observations.
+
+    They start anew at each origin and are cut at its limit.
+    """
+    out = np.empty((3, 1024), np.int64)
+    first = stop = count = 0
+    for k in range(len(origins)):
+        origin, limit, index = origins[k], limits[k], 0
         start = origin
         while start < limit:
-            while first < len(lefts) and rights[first] <= start:
-                first += 1
+            first = passed(rights, first, start + 1)
             last = first + LEAST_OBSERVATIONS - 1
             if last >= len(lefts) or lefts[last] >= limit:
                 break
+            index += 1
             if lefts[last] < start + size:
-                starts.append(start)
-                ends.append(min(start + size, limit))
-            # Skip the windows that end before enough observations have begun.
-            index = max(index + 1, int((lefts[last] - size - origin) / step))
+                if count == out.shape[1]:
+                    out = np.hstack((out, out))
+                end = min(start + size, limit)
+                stop = passed(lefts, max(stop, last), end)
+                out[0, count], out[1, count], out[2, count] = start, end, stop - first
+                count += 1
+            else:  # Skip the windows that end before enough observations have begun.
+                index = max(index, int((lefts[last] - size - origin) / step))
             # The margin keeps 1000 * (1 - 0.9) from rounding down to 99.
             start = origin + int(index * step + 1e-4)
-    return np.array(starts, np.int64), np.array(ends, np.int64)
+    return out[:, :count]
+
+
+@kernel
+def passed(places: Ints, index: int, place: int) -> int:
+    """The first index from this one on whose place is not before `place`."""
+    while index + 16 < len(places) and places[index + 16] < place:
+        index += 16
+    # Counting needs no branch that the processor could guess wrong.
+    ahead = 0
+    for other in places[index : index + 16]:
+        ahead += other < place
+    return index + ahead
 
 
 @kernel

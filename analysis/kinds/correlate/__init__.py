@@ -7,6 +7,9 @@ from pydantic import Field, model_validator
 from analysis.kinds import Kind
 from analysis.params import AnalysisParams, Bases, Basic, Input
 
+MOST_TRACKS = 30
+"""Past this many, the windows of a pair are a follow-up job."""
+
 
 class WindowParams(AnalysisParams):
     """For any analysis that looks for places where two tracks stop agreeing."""
@@ -15,9 +18,13 @@ class WindowParams(AnalysisParams):
         None, max_length=20, description="In bases. Default: up to five sizes that suit the data."
     )
     overlap: float = Field(0.5, ge=0, le=0.95, description="Share of a window that the next one repeats.")
-    select: Literal["z", "quantile"] = Field("z", description="The rule that picks deviating windows.")
+    select: Literal["fdr", "z", "quantile"] = Field(
+        "fdr", description="The rule that picks deviating windows. Only fdr is a test; z and quantile always pick some."
+    )
     cutoff: float | None = Field(
-        None, gt=0, description="For z, the score (default 2); for quantile, each tail's share (0.025)."
+        None,
+        gt=0,
+        description="For fdr, the largest q (default 0.05); for z, the score (2); for quantile, each tail (0.025).",
     )
     keep_long_zeros: bool = Field(
         False, description="Count runs of zero coverage of 1 Mb or more as data. By default they are unsequenced DNA."
@@ -33,7 +40,7 @@ class WindowParams(AnalysisParams):
 
     @property
     def threshold(self) -> float:
-        return self.cutoff or {"z": 2.0, "quantile": 0.025}[self.select]
+        return self.cutoff or {"fdr": 0.05, "z": 2.0, "quantile": 0.025}[self.select]
 
 
 class Params(WindowParams):
@@ -47,11 +54,26 @@ class Params(WindowParams):
     weighting: Literal["base", "piece"] = Field(
         "base", description="Weigh each piece by its length, or count each once. Bins and regions always count once."
     )
+    method: Annotated[Literal["pearson", "spearman"], Basic] = Field(
+        "pearson", description="Correlate the values, or their ranks."
+    )
+    control: Annotated[list[str] | None, Input("values")] = Field(
+        None, max_length=20, description="Hold these constant (partial correlation), such as input or GC content."
+    )
+    windows: Literal["auto", "yes", "no"] = Field(
+        "auto",
+        description=f"Look for regions and differences, or give only the matrix. auto: up to {MOST_TRACKS} tracks.",
+    )
+    checks: Literal["auto", "yes", "no"] = Field(
+        "auto", description="Ask whether each r survives other choices of method. auto: when that is quick."
+    )
 
     @model_validator(mode="after")
     def check_observations(self) -> Self:
         if self.bin_size and self.regions:
             raise ValueError("Choose either bin_size or regions, not both")
+        if set(self.control or ()) & set(self.tracks):
+            raise ValueError("control: a track cannot be its own control. Take it out of tracks or out of control")
         return self
 
 

@@ -1,40 +1,32 @@
 """One pair of tracks, from its genome-wide r down to its deviating regions."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import count, islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from analysis.context import Context
-from analysis.kinds.correlate import WindowParams
+from analysis.kinds.correlate import WindowParams, differences, select
+from analysis.kinds.correlate import windows as sliding
 from analysis.kinds.correlate.observe import Observed, Observer
-from analysis.kinds.correlate.select import deviating_regions
-from analysis.stats import correlation
-from analysis.stats.correlation import Moments
+from analysis.kinds.correlate.pair import Mapper, Pair
+from analysis.kinds.correlate.select import Columns
+from analysis.kinds.correlate.windows import Windows
+from analysis.stats import correlation, uncertainty
 from attributes.attribute import Attribute
+from attributes.track import Floats, Ints
 
-Answer = TypeVar("Answer")
+CELLS = 4096
 
-EFFECTIVE_N = 20
-MOST_SIZES = 5
-LEAST_WINDOWS = 100
-NEARLY_ALL = 0.95
-KEPT_ROWS = 4_000_000
-
-WINDOWS = pl.Schema(
-    {
-        "size": pl.Int64,
-        "chrom": pl.String,
-        "start": pl.Int64,
-        "end": pl.Int64,
-        "r": pl.Float64,
-        "n": pl.Int64,
-        "z": pl.Float64,
-    }
-)
+PAIR_TYPES = {
+    **dict.fromkeys(("r", "ci_low", "ci_high", "p_shift", "p_floor", "r_min", "r_max"), pl.Float64),
+    **dict.fromkeys(("recommended_size", "tested", "regions"), pl.Int64),
+    "problem": pl.String,
+}
+"""Of the facts that can be undefined."""
+WINDOW = ("size", "chrom", "start", "end", "r")
+LEVELS = ("size", "mean_a", "mean_b", "difference")
 
 
 @dataclass
@@ -42,151 +34,207 @@ class Comparison:
     facts: dict[str, Any]
     """The pair's row in `pairs`."""
     tables: dict[str, pl.DataFrame]
-    """chromosomes, distributions, windows and regions, each starting with the columns a and b."""
+    """chromosomes, distributions, windows, regions and extreme_windows, each starting with the columns a and b."""
 
 
-class Pair:
-    def __init__(self, a: Attribute, b: Attribute, observer: Observer, context: Context) -> None:
-        self.a, self.b, self.observer, self.context = a, b, observer, context
-        # Large pairs are collected anew for each pass, so that memory follows the largest chromosome.
-        self.small = observer.unit != "piece" or a.track.rows + b.track.rows <= KEPT_ROWS
-        self.kept: dict[int, Observed] = {}
+@dataclass
+class Tables:
+    """Makes a pair's tables from arrays. With thousands of pairs, polars' expressions would cost more than the sums."""
 
-    def map(self, work: Callable[[Observed], Answer]) -> list[Answer]:
-        def on_block(index: int) -> Answer:
-            observed = self.kept.get(index) or self.observer.observe(self.a, self.b, index)
-            if self.small:
-                self.kept[index] = observed
-            return work(observed)
+    a: str
+    b: str
+    observer: Observer
 
-        return self.context.map(on_block, range(len(self.observer.layout.blocks)))
-
-    def per_chromosome(self) -> tuple[Moments, int]:
-        def on_block(observed: Observed) -> tuple[Moments, int]:
-            extent = observed.block.extent
-            return correlation.moments(
-                observed.observations, extent.starts, extent.ends, self.observer.by_length
-            ), observed.bases
-
-        parts, bases = zip(*self.map(on_block), strict=True)
-        return Moments(*np.hstack(parts)), sum(bases)
-
-    def default_sizes(self, n: int, bases: int, overlap: float) -> list[int]:
-        """From the smallest 1-2-5 size whose median window is well filled, while enough windows remain."""
-        longest = max(self.observer.layout.sizes.values())
-        # Regions may overlap, so only for pieces and bins does the mean length bound the size from below.
-        smallest = 20 if self.observer.regions else max(20, 9 * bases // n)
-        candidates = (size for size in one_two_five() if size >= smallest)
-        sizes: list[int] = []
-        while (batch := list(islice(candidates, MOST_SIZES)))[0] <= 2.5 * longest:
-            for size, (with_data, full) in zip(batch, self.occupancy(batch), strict=True):
-                if sizes and (with_data / (1 - overlap) < LEAST_WINDOWS or len(sizes) == MOST_SIZES or size > longest):
-                    return sizes
-                if sizes or 2 * full >= with_data:
-                    sizes.append(size)
-            if len(sizes) == MOST_SIZES:
-                break
-        return sizes
-
-    def occupancy(self, sizes: list[int]) -> np.ndarray:
-        def on_block(observed: Observed) -> list[tuple[int, int]]:
-            rest = self.observer.by_length, float(EFFECTIVE_N)
-            return [correlation.occupancy(observed.observations, observed.block.extent, size, *rest) for size in sizes]
-
-        return np.sum(self.map(on_block), 0)
-
-    def windows(self, sizes: list[int], overlap: float) -> pl.DataFrame:
-        """The windows in which r is defined, by size and then in genome order, with the weight of their data."""
-
-        def on_block(observed: Observed) -> list[pl.DataFrame]:
-            frames = []
-            for size in sizes:
-                starts, ends = correlation.windows(
-                    observed.observations, observed.block.extent, size, size * (1 - overlap)
-                )
-                found = correlation.moments(observed.observations, starts, ends, self.observer.by_length)
-                kept = np.isfinite(r := found.r)
-                columns = {"r": r[kept], "n": found.n[kept].astype(np.int64), "weight": found.weight[kept]}
-                frames.append(observed.block.frame(starts[kept], ends[kept], size=np.full(kept.sum(), size), **columns))
-            return frames
-
-        frames = [frame for by_size in zip(*self.map(on_block), strict=True) for frame in by_size]
-        if not frames:
-            return pl.DataFrame(schema={**WINDOWS, "weight": pl.Float64})
-        r = pl.col("r")
-        z = pl.when(r.max() - r.min() > 1e-12).then((r - r.mean()) / r.std()).over("size", "chrom")
-        return pl.concat(frames).with_columns(z=z).select(*WINDOWS, "weight")
+    def of(self, columns: dict[str, Any], *names: str) -> pl.DataFrame:
+        if "start" in columns:
+            columns = columns | self.observer.placed(columns["start"], columns["end"], columns.get("chrom"))
+        else:
+            columns = columns | {"chrom": self.observer.names.gather(columns["chrom"])}
+        if "high" in columns:
+            columns["direction"] = pl.Series(["low", "high"]).gather(columns["high"].astype(np.uint32))
+        rows = len(columns["chrom"])
+        pair = [pl.Series(key, [name]).new_from_index(0, rows) for key, name in (("a", self.a), ("b", self.b))]
+        return pl.DataFrame([*pair, *(pl.Series(name, columns[name], nan_to_null=True) for name in names)])
 
 
-def one_two_five() -> Iterator[int]:
-    return (digit * 10**power for power in count() for digit in (1, 2, 5))
-
-
-def compare(a: Attribute, b: Attribute, observer: Observer, params: WindowParams, context: Context) -> Comparison:
-    pair = Pair(a, b, observer, context)
-    by_chromosome, bases = pair.per_chromosome()
-    whole = by_chromosome.pooled()
-    n, r = int(whole.n[0]), float(whole.r[0])
-    columns = {"chrom": observer.layout.chroms, "r": by_chromosome.r, "n": by_chromosome.n.astype(np.int64)}
+def compare(
+    a: Attribute,
+    b: Attribute,
+    observer: Observer,
+    params: WindowParams,
+    context: Context,
+    *,
+    mapper: Mapper | None = None,
+    windows: bool = True,
+    levels: bool = False,
+) -> Comparison:
+    """Without `windows`, the only table is chromosomes. `levels` adds differences and largest_changes."""
+    raw = Pair.of(a, b, observer, mapper or context.map)
+    overall = raw.adjusted()
+    # Spearman's r ranks anew within each chromosome and window. What controls leave is taken once, for the genome.
+    ranked = observer.spearman and not observer.controls
+    local = raw if ranked else overall
+    problem = why_undefined(a, b, local, observer)
+    by_chromosome = (raw.ranked_by_chromosome() if ranked else local).survey.chromosomes
+    used = np.flatnonzero(by_chromosome.n)
     # Any two points lie on a line, so their r of 1 or -1 says nothing.
-    chromosomes = (
-        pl.DataFrame(columns).filter(pl.col("n") > 0).with_columns(r=pl.when(pl.col("n") > 2).then("r").fill_nan(None))
-    )
-    problem = why_undefined(a, b, whole, observer.unit)
-    sizes = [] if problem else sorted(set(params.window_sizes or pair.default_sizes(n, bases, params.overlap)))
-    windows = pair.windows(sizes, params.overlap)
-    tables = {
-        "chromosomes": chromosomes,
-        "distributions": distributions(windows),
-        "windows": windows.drop("weight"),
-        "regions": deviating_regions(windows, params),
-    }
-    facts = {
-        "a": a.name,
-        "b": b.name,
-        "r": None if problem else r,
-        "n": n,
-        "bases": bases,
-        "r_min": chromosomes["r"].min(),
-        "r_max": chromosomes["r"].max(),
-        "recommended_size": recommended(windows),
-        "regions": tables["regions"].height,
-        "problem": problem,
-    }
-    names = {"a": pl.lit(a.name), "b": pl.lit(b.name)}
-    return Comparison(
-        facts, {name: table.with_columns(**names).select("a", "b", *table.columns) for name, table in tables.items()}
-    )
+    r = np.where(by_chromosome.n > 2, by_chromosome.r, np.nan)[used]
+    defined = r[np.isfinite(r)].tolist()
+    tables = Tables(a.name, b.name, observer)
+    chromosomes = tables.of({"chrom": used, "r": r, "n": by_chromosome.n[used].astype(np.int64)}, "chrom", "r", "n")
+    facts = {"a": a.name, "b": b.name, "r": None, "n": local.survey.n, "bases": local.survey.bases}
+    facts |= dict.fromkeys(PAIR_TYPES) | {"r_min": min(defined, default=None), "r_max": max(defined, default=None)}
+    comparison = Comparison(facts | {"problem": problem}, {"chromosomes": chromosomes})
+    by_size: dict[int, Windows] = {}
+    if not problem:
+        sizes = sorted(set(params.window_sizes or sliding.default_sizes(local, params.overlap))) if windows else []
+        comparison.facts["r"] = overall.survey.r
+
+        def on_part(observed: Observed) -> tuple[Floats, list[Windows]]:
+            cells = equal_cells(observed if overall is local else overall.observed(observed.number), overall)
+            return cells, sliding.scan(observed, local, sizes, params.overlap, ranked) if sizes else []
+
+        cells, parts = zip(*local.map(on_part), strict=True)
+        comparison.facts |= certainty(sum(cells), overall.survey.n, params.seed)
+        by_size = dict(zip(sizes, map(sliding.joined, zip(*parts, strict=True)), strict=True))
+        del parts
+    if windows:
+        add_windows(comparison, by_size, tables, params)
+    if levels:
+        add_levels(comparison, by_size, tables, params, scale_of(a, b, local))
+    return comparison
 
 
-def why_undefined(a: Attribute, b: Attribute, whole: Moments, unit: str) -> str | None:
+def empty_tables(observer: Observer, params: WindowParams) -> dict[str, pl.DataFrame]:
+    """The tables of windows and levels without rows, for scripts that expect their headers."""
+    comparison, tables = Comparison({}, {}), Tables("", "", observer)
+    add_windows(comparison, {}, tables, params)
+    add_levels(comparison, {}, tables, params, "ratio")
+    return comparison.tables
+
+
+def why_undefined(a: Attribute, b: Attribute, pair: Pair, observer: Observer) -> str | None:
+    whole, unit = pair.survey.whole, observer.unit
     if whole.n[0] == 0:
+        controls = " in every control too" * bool(observer.controls)
         return (
-            f"{a.name} and {b.name} share no {'bases' if unit == 'piece' else unit + 's'} with data. Check their "
-            "chromosome names and any masks; for sparse tracks, choose a bin size or read gaps as zero."
+            f"{a.name} and {b.name} share no {'bases' if unit == 'piece' else unit + 's'} with data{controls}. Check "
+            "their chromosome names and any masks; for sparse tracks, choose a bin size or read gaps as zero."
         )
     for attribute, other, spread in ((a, b, whole.xx[0]), (b, a, whole.yy[0])):
         if not np.isfinite(spread):
             return f"{attribute.name} has values too large to square. Rescale it with a formula."
         if not spread > 0:
+            explained = ", or is wholly explained by the controls" * bool(observer.controls)
             return (
-                f"{attribute.name} is constant wherever {other.name} has data too, so their correlation is undefined."
+                f"{attribute.name} is constant wherever {other.name} has data too{explained}, "
+                "so their correlation is undefined."
             )
-    if whole.n[0] < 3:
-        return f"{a.name} and {b.name} share only two {unit}s, too few for a correlation."
+    if whole.n[0] < 3 + len(observer.controls):
+        return f"{a.name} and {b.name} share only {whole.n[0]:.0f} {unit}s, too few for a correlation."
     return None
 
 
-def distributions(windows: pl.DataFrame) -> pl.DataFrame:
-    r = pl.col("r")
-    varies = pl.when(r.max() - r.min() > 1e-12)
-    shape = {"skewness": varies.then(r.skew()), "kurtosis": varies.then(r.kurtosis())}
-    return windows.group_by("size", "chrom", maintain_order=True).agg(
-        count=pl.len(), mean=r.mean(), sd=r.std(), **shape
+def equal_cells(observed: Observed, pair: Pair) -> Floats:
+    """A part's share of the sums over consecutive cells of all the pair's data, which weigh alike."""
+    survey, observations = pair.survey, observed.observations
+    total, before = int(survey.whole.weight[0]), int(survey.weights[: observed.number].sum())
+    own, count = int(survey.weights[observed.number]), min(CELLS, total)
+    sums = np.zeros((6, count))
+    if not own:
+        return sums
+    edges = np.arange(count + 1) * total // count - before
+    cells = slice(np.searchsorted(edges, 0, "right") - 1, np.searchsorted(edges, own))
+    targets = np.maximum(edges[cells], 0)
+    if own == len(observations.x):
+        starts = observations.starts[targets]
+    else:
+        reached = np.cumsum(observations.ends - observations.starts)
+        within = np.searchsorted(reached, targets, "right")
+        starts = observations.ends[within] - (reached[within] - targets)
+    found = correlation.moments(
+        observations, starts, np.append(starts[1:], observations.ends[-1]), pair.observer.by_length
     )
+    sums[:, cells] = uncertainty.sums_about(found, survey.whole)
+    return sums
 
 
-def recommended(windows: pl.DataFrame) -> int | None:
-    """The smallest size whose windows cover nearly as much of the data as those of any size."""
-    covered = windows.group_by("size").agg(pl.col("weight").sum())
-    return covered.filter(pl.col("weight") >= NEARLY_ALL * pl.col("weight").max()).select(pl.col("size").min()).item()
+def certainty(sums: Any, n: int, seed: int) -> dict[str, float | None]:
+    sums = sums[:, sums[0] > 0]
+    low, high = uncertainty.interval(sums, n, seed) or (None, None)
+    p, floor = uncertainty.shift_p(sums)
+    return {"ci_low": low, "ci_high": high, "p_shift": p, "p_floor": floor}
+
+
+def add_windows(comparison: Comparison, by_size: dict[int, Windows], tables: Tables, params: WindowParams) -> None:
+    by_size = {size: windows.where(np.isfinite(windows.r)) for size, windows in by_size.items()}
+    parts = []
+    for size, own in (by_size or {0: sliding.NONE}).items():
+        expected, scores = select.tested(own, params.overlap)
+        counts = np.diff(np.searchsorted(own.starts, tables.observer.origins))
+        parts.append(
+            {"size": np.full(len(own.r), size), "chrom": np.repeat(np.arange(len(counts)), counts)}
+            | {"start": own.starts, "end": own.ends, "r": own.r, "n": own.n}
+            | {"tested_r": own.tamed_r, "expected_r": expected, "score": scores}
+        )
+    windows = select.stacked(parts)
+    del parts
+    distributions, groups, windows["z"] = described(windows)
+    regions = select.deviating_regions(windows, groups, params)
+    tested = int(np.isfinite(windows["score"]).sum())
+    extremes = select.most_extreme(windows, windows["score" if tested else "z"])
+    test = "tested_r", "expected_r", "score"
+    comparison.facts |= {
+        "recommended_size": sliding.recommended(by_size),
+        "tested": tested,
+        "regions": len(regions["r"]),
+    }
+    comparison.tables |= {
+        "distributions": tables.of(distributions, "size", "chrom", "count", "mean", "sd", "skewness", "kurtosis"),
+        "windows": tables.of(windows, *WINDOW, "n", "z", "score"),
+        "regions": tables.of(regions, *WINDOW, "q", "direction", "z", *test, "windows"),
+        "extreme_windows": tables.of(extremes, *WINDOW, "direction", "z", *test),
+    }
+
+
+def described(windows: Columns) -> tuple[Columns, Ints, Floats]:
+    """The distribution of r for each size and chromosome; each window's row in that, and its z."""
+    r, sizes, chroms = windows["r"], windows["size"], windows["chrom"]
+    opens = np.ones(len(r), bool)
+    opens[1:] = (sizes[1:] != sizes[:-1]) | (chroms[1:] != chroms[:-1])
+    firsts = np.flatnonzero(opens)
+    count = np.diff(firsts, append=len(r))
+    mean = np.add.reduceat(r, firsts) / count
+    deviation = r - np.repeat(mean, count)
+    square = deviation * deviation
+    second, third, fourth = (np.add.reduceat(square * own, firsts) / count for own in (1, deviation, square))
+    sd = np.sqrt(second * count / np.where(count > 1, count - 1, np.nan))
+    second[second < 1e-24] = np.nan  # All alike, but for rounding.
+    columns = {"size": sizes[firsts], "chrom": chroms[firsts], "count": count, "mean": mean, "sd": sd}
+    columns |= {"skewness": third / second**1.5, "kurtosis": fourth / second**2 - 3}
+    z = deviation / np.repeat(np.where(np.isnan(second), np.nan, sd), count)
+    return columns, np.repeat(np.arange(len(count)), count), z
+
+
+def scale_of(a: Attribute, b: Attribute, pair: Pair) -> str:
+    if pair.survey.lowest.min() < 0:
+        return "standard"
+    return "points" if a.nature == b.nature == "methylation" else "ratio"
+
+
+def add_levels(
+    comparison: Comparison, by_size: dict[int, Windows], tables: Tables, params: WindowParams, scale: str
+) -> None:
+    """In the sizes up to the recommended one: a larger window dilutes a difference, and neighbours merge anyway."""
+    largest = comparison.facts["recommended_size"] or max(by_size, default=0)
+    sizes = {size: own for size, own in by_size.items() if size <= largest} or {0: sliding.NONE}
+    windows = select.stacked([differences.levels(own, size, scale, params.overlap) for size, own in sizes.items()])
+    found = select.significant(windows, params.threshold if params.select == "fdr" else 0.05)
+    changes = select.most_extreme(windows, windows["plain"])
+    changes["log2_ratio" if scale == "ratio" else "difference"] = changes["plain"]
+    calibrated = np.isfinite(windows["score"]).any()
+    comparison.facts |= {"differences": len(found["q"]) if calibrated else None, "difference_scale": scale}
+    comparison.tables |= {
+        "differences": tables.of(found, "chrom", "start", "end", "log2_ratio", "q", "direction", *LEVELS),
+        "largest_changes": tables.of(changes, "chrom", "start", "end", "log2_ratio", "direction", *LEVELS),
+    }

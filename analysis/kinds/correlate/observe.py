@@ -1,6 +1,9 @@
 """What counts as one observation of a pair: a piece of its collection, a bin or a region."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from threading import Lock
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,17 +13,37 @@ from attributes import kernels, sequence
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.layout import Block, Layout
-from attributes.track import Floats, Track, union
+from attributes.track import Floats, Ints, Track, concatenate, union
+
+PART_OBSERVATIONS = 400_000
+KEPT_OBSERVATIONS = 4_000_000
+KEPT_BYTES = {"piece": 2**28, "bin": 2**30, "region": 2**30}
 
 
 @dataclass(frozen=True)
 class Observed:
-    """A pair's observations on one block."""
+    """A pair's observations on one part of the genome."""
 
+    number: int
+    """Of the part."""
     block: Block
+    offset: int
+    """Where the block begins on the axis of all chromosomes."""
     observations: Observations
     """Bins and regions stand as single bases at their middles, so that each is in a window wholly or not at all."""
     bases: int
+    controls: tuple[Floats, ...] = ()
+
+    @property
+    def columns(self) -> tuple[Floats, ...]:
+        return self.observations.x, self.observations.y, *self.controls
+
+    def with_columns(self, x: Floats, y: Floats, *controls: Floats) -> "Observed":
+        return replace(self, observations=self.observations._replace(x=x, y=y), controls=controls)
+
+    def take(self, which: np.ndarray) -> "Observed":
+        controls = tuple(column[which] for column in self.controls)
+        return replace(self, observations=self.observations.take(which), controls=controls)
 
 
 @dataclass
@@ -30,15 +53,26 @@ class Observer:
     regions: Attribute | None = None
     by_piece: bool = False
     keep_long_zeros: bool = False
-    binned: dict[tuple[Attribute, int, bytes], Track] = field(default_factory=dict)
-    region_means: dict[tuple[Attribute, int, bytes], Floats] = field(default_factory=dict)
+    spearman: bool = False
+    controls: Sequence[Attribute] = ()
 
     def __post_init__(self) -> None:
         self.region_rows = self.regions.regions().select("chrom", "start", "end") if self.regions else pl.DataFrame()
+        self.names = pl.Series(self.layout.chroms, dtype=pl.String)
+        self.firsts = np.cumsum([0, *(len(block.chroms) for block in self.layout.blocks)])
+        """The number of each block's first chromosome."""
+        self.origins = np.cumsum([0, *(size + 1 for size in self.layout.sizes.values())])
+        """Where each chromosome begins on one axis for all."""
+        self.kept: dict[tuple[Attribute, range], Track] = {}
+        self.kept_bytes = 0
+        self.grids: dict[range, Track] = {}
+        self.blocks: dict[range, Block] = {}
+        self.locks: dict[tuple[Attribute, range], Lock] = {}
 
     @property
     def by_length(self) -> bool:
-        return not (self.by_piece or self.bin_size or self.regions)
+        """Whether observations weigh their length, which for bins and regions is 1."""
+        return not self.by_piece or self.unit != "piece"
 
     @property
     def unit(self) -> str:
@@ -52,34 +86,121 @@ class Observer:
                     f"{attribute.name} is DNA, which is measured over bins or regions. Set bin_size or regions."
                 )
 
-    def observe(self, a: Attribute, b: Attribute, index: int) -> Observed:
-        block = self.layout.blocks[index].ending_with(*filter(None, (a, b, self.regions)))
+    def expected(self, *attributes: Attribute) -> int:
+        """Roughly how many observations there will be."""
         if self.regions:
-            return self.over_regions(a, b, index, block)
-        starts, ends, x, y = kernels.collect(self.track(a, index, block), self.track(b, index, block))
-        bases = int(ends.sum() - starts.sum())
-        if self.bin_size:
-            starts = (starts + ends) // 2
+            return self.region_rows.height
+        return int(self.origins[-1]) // self.bin_size if self.bin_size else sum(own.track.rows for own in attributes)
+
+    def parts(self, observations: int) -> list[range]:
+        """Runs of the layout's blocks, as few as keep each small. The number of parts changes no result."""
+        count, stride = len(self.layout.blocks), 1
+        while stride < count and 2 * stride * observations <= PART_OBSERVATIONS * count:
+            stride *= 2
+        stride = count if observations <= PART_OBSERVATIONS else stride
+        return [range(first, min(first + stride, count)) for first in range(0, count, stride)]
+
+    def offset(self, index: int) -> int:
+        return int(self.origins[self.firsts[index]])
+
+    def block(self, part: range) -> Block:
+        if part not in self.blocks:
+            members = self.layout.blocks[part.start : part.stop]
+            self.blocks[part] = replace(
+                members[0],
+                chroms=[chrom for member in members for chrom in member.chroms],
+                origins=self.origins[self.firsts[part.start] : self.firsts[part.stop]] - self.offset(part.start),
+                sizes=np.concatenate([member.sizes for member in members]),
+                known=np.concatenate([member.known for member in members]),
+            )
+        return self.blocks[part]
+
+    def observe(self, a: Attribute, b: Attribute, number: int, part: range) -> Observed:
+        enders = [a, b, *filter(None, [self.regions])]
+        block = self.block(part).ending_with(*enders)
+        tracks = [self.track(attribute, part, block, enders) for attribute in (a, b, *self.controls)]
+        starts, ends, columns = over_regions(tracks) if self.regions else collection(tracks)
+        if self.unit != "piece" and not block.known.all():
+            ends = np.minimum(ends, block.extent.ends[block.chrom_of(starts)])
+        if self.regions:
+            bases = union(starts, ends).bases
+            order = np.argsort((starts + ends) // 2, kind="stable")
+            starts, ends, columns = starts[order], ends[order], [column[order] for column in columns]
+        else:
+            bases = int(ends.sum() - starts.sum())
+        if self.unit != "piece":
+            starts = (starts + ends) >> 1
             ends = starts + 1
-        return Observed(block, Observations(starts, ends, x, y), bases)
+        x, y, *controls = columns
+        return Observed(number, block, self.offset(part.start), Observations(starts, ends, x, y), bases, (*controls,))
 
-    def track(self, attribute: Attribute, index: int, block: Block) -> Track:
-        if not self.bin_size:
-            return block.track(attribute, keep_long_zeros=self.keep_long_zeros)
-        key = attribute, index, block.sizes.tobytes()
-        if key not in self.binned:
-            self.binned[key] = block.binned(attribute, self.bin_size, keep_long_zeros=self.keep_long_zeros)
-        return self.binned[key]
+    def prepare(self, attribute: Attribute) -> None:
+        """Take an attribute's means ahead of its pairs, so that threads need not wait for one another."""
+        if self.unit != "piece" and self.expected() <= KEPT_OBSERVATIONS:
+            for part in self.parts(self.expected()):
+                self.track(attribute, part, self.block(part), [])
 
-    def over_regions(self, a: Attribute, b: Attribute, index: int, block: Block) -> Observed:
-        _, starts, ends = block.place(self.region_rows)
-        keys = [(attribute, index, block.sizes.tobytes()) for attribute in (a, b)]
-        for key in keys:
-            if key not in self.region_means:
-                self.region_means[key] = block.means(key[0], starts, ends, keep_long_zeros=self.keep_long_zeros)
-        x, y = (self.region_means[key] for key in keys)
-        used = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
-        bases = union(starts[used], ends[used]).bases
-        middles = (starts + ends) // 2
-        used = used[np.argsort(middles[used], kind="stable")]
-        return Observed(block, Observations(middles[used], middles[used] + 1, x[used], y[used]), bases)
+    def track(self, attribute: Attribute, part: range, block: Block, enders: list[Attribute]) -> Track:
+        """An attribute's pieces, bins or regions on a part. They are kept for other pairs where that is cheap."""
+        # Zero gaps go on to the chromosome's end, which without a genome is the pair's own.
+        filled = attribute.gaps == "zero" and attribute not in self.controls
+        if filled and not np.array_equal(block.sizes, self.block(part).sizes):
+            return self.measured(attribute, part, enders)
+        with self.locks.setdefault((attribute, part), Lock()):
+            if (track := self.kept.get((attribute, part))) is None:
+                track = self.on_shared_grid(self.measured(attribute, part, []), part)
+                shared = attribute.track.starts, self.grids.get(part, attribute.track).starts
+                size = track.rows * (8 if any(np.may_share_memory(track.starts, own) for own in shared) else 24)
+                if self.expected(attribute) <= KEPT_OBSERVATIONS and self.kept_bytes + size <= KEPT_BYTES[self.unit]:
+                    self.kept[attribute, part] = track
+                    self.kept_bytes += size
+        return track
+
+    def on_shared_grid(self, track: Track, part: range) -> Track:
+        """Tracks with the same rows share their arrays, which saves memory and the work of collecting them."""
+        if track.rows > PART_OBSERVATIONS:
+            return track
+        grid = self.grids.setdefault(part, track)
+        if np.array_equal(grid.starts, track.starts) and np.array_equal(grid.ends, track.ends):
+            return grid._replace(values=track.values)
+        return track
+
+    def measured(self, attribute: Attribute, part: range, enders: list[Attribute]) -> Track:
+        tracks = []
+        for index in part:
+            whole = self.layout.blocks[index]
+            block = whole.ending_with(*enders) if enders else whole
+            if self.regions:
+                _, starts, ends = whole.place(self.region_rows)
+                track = Track(starts, ends, block.means(attribute, starts, ends, keep_long_zeros=self.keep_long_zeros))
+            elif self.bin_size:
+                track = block.binned(attribute, self.bin_size, keep_long_zeros=self.keep_long_zeros)
+            else:
+                track = block.track(attribute, keep_long_zeros=self.keep_long_zeros)
+            shift = self.offset(index) - self.offset(part.start)
+            tracks.append(Track(track.starts + shift, track.ends + shift, track.values) if shift else track)
+        return tracks[0] if len(tracks) == 1 else concatenate(tracks)
+
+    def placed(self, starts: Ints, ends: Ints, index: Ints | None = None) -> dict[str, Any]:
+        """chrom, start and end of stretches on the axis of all chromosomes. `index` may number their chromosomes."""
+        index = np.searchsorted(self.origins, starts, "right") - 1 if index is None else index
+        shift = self.origins[index]
+        return {"chrom": self.names.gather(index), "start": starts - shift, "end": ends - shift}
+
+
+def collection(tracks: list[Track]) -> tuple[Ints, Ints, list[Floats]]:
+    """The pieces on which every track has one value."""
+    first = tracks[0]
+    if all(track.starts is first.starts for track in tracks):
+        return first.starts, first.ends, [track.values for track in tracks]
+    starts, ends, *columns = kernels.collect(first, tracks[1])
+    for track in tracks[2:]:
+        starts, ends, numbers, values = kernels.collect(Track(starts, ends, np.arange(len(starts), dtype=float)), track)
+        columns = [*(column[numbers.astype(np.int64)] for column in columns), values]
+    return starts, ends, columns
+
+
+def over_regions(tracks: list[Track]) -> tuple[Ints, Ints, list[Floats]]:
+    """The regions in which every track has data."""
+    used = np.all([np.isfinite(track.values) for track in tracks], 0)
+    return tracks[0].starts[used], tracks[0].ends[used], [track.values[used] for track in tracks]

@@ -1,6 +1,6 @@
 """The second and third layers: a pair by chromosome and window size, and one such cell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,11 +9,13 @@ import numpy as np
 import polars as pl
 
 from analysis import words
+from analysis.kinds.correlate import prose
 from analysis.pages import figures, ideograms
 from analysis.pages.sections import Choices, Facts, Figure, Focus, Page, Section, Selection, Table, Text, chosen, link
 from analysis.result import Stored
 
 MOST_POINTS = 3000
+TESTED = ("tested_r", "expected_r", "score")
 
 
 @dataclass
@@ -27,10 +29,19 @@ class PairView:
     """The selection that leads to this pair."""
     prefix: str = ""
     """Put before the names `pairs` and `chromosomes`, for an analysis that has other tables of those names."""
+    more: Sequence[Section] = ()
+    """Shown under the pair's numbers."""
 
     def table(self, name: str) -> pl.LazyFrame:
         stored = self.prefix + name if name in ("pairs", "chromosomes") else name
         return self.result.table(stored).filter(a=self.a, b=self.b)
+
+    def has(self, name: str) -> bool:
+        return name in self.result.report["tables"]
+
+    @property
+    def select(self) -> str:
+        return self.result.parameters["select"]
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -81,7 +92,10 @@ class PairView:
                     self.address, chrom=selection["chrom"], size=size
                 )
         pair = self.a, self.b
-        regions = self.table("regions")
+        places = [
+            self.table(name).select("chrom", "start", "end") for name in ("regions", "differences") if self.has(name)
+        ]
+        regions = pl.concat(places)
         return Focus(
             pair, curves=curves, curves_reveal=False, regions=regions, regions_reveal=False, scatter=pair, trail=trail
         )
@@ -90,14 +104,7 @@ class PairView:
         facts = self.facts
         if facts["problem"]:
             return Page(self.title, [Text("", facts["problem"], warning=True, reveals=False)])
-        numbers = {
-            "Genome-wide r": facts["r"],
-            "Range over chromosomes": f"{words.number(facts['r_min'])} to {words.number(facts['r_max'])}",
-            "Observations": facts["n"],
-            "Bases used": words.bases(facts["bases"]),
-            "Deviating regions": facts["regions"],
-        }
-        sections: list[Section] = [Facts("", numbers, reveals=False)]
+        sections: list[Section] = [*self.numbers(), *self.more]
         if self.sizes:
             size = self.size_of(selection)
             windows = self.table("windows").filter(size=size).rename({"r": "value"})
@@ -105,7 +112,7 @@ class PairView:
             sections += [
                 self.heatmap(),
                 ideograms.overview(self.result, windows, label, self.address, limits=(-1, 1), reveals=False),
-                self.regions_table(self.table("regions")),
+                *self.findings(),
                 Table(
                     "Windows by chromosome and size",
                     self.cells.select("chrom", pl.exclude("chrom")),
@@ -115,11 +122,37 @@ class PairView:
                     reveals=False,
                 ),
             ]
-        else:
+        elif facts["regions"] is not None:
             reason = "No window has 10 observations with variation in both tracks. Try larger windows or smaller bins."
             sections.append(Text("Windows", reason, warning=True, reveals=False))
         sections.append(Table("Chromosomes", self.table("chromosomes"), hidden=("a", "b"), reveals=False))
-        return Page(self.title, sections)
+        parameters = self.result.parameters
+        effect = prose.effect(facts, prose.name_of_r(parameters.get("method", ""), bool(parameters.get("control"))))
+        return Page(self.title, sections, lead=f"{effect} {prose.findings(facts, self.select)}")
+
+    def numbers(self) -> Iterator[Section]:
+        facts = self.facts
+        if facts.get("enrichment") is not None:
+            overlap = {
+                "Fold enrichment": facts["enrichment"],
+                "Jaccard index": facts["jaccard"],
+                "In both sets": words.bases(facts["shared_bases"]),
+                "Share of the first set": f"{facts['share_of_a']:.1%}",
+                "Share of the second set": f"{facts['share_of_b']:.1%}",
+            }
+            help_line = "In bases. Chance is an even spread over the chromosomes in use, or over what include leaves."
+            yield Facts("Overlap", overlap, help=help_line, reveals=False)
+        at_floor = facts["p_shift"] <= facts["p_floor"]
+        numbers = {
+            "Genome-wide r": f"{facts['r']:.3f}",
+            "95% interval": between(facts["ci_low"], facts["ci_high"]),
+            "Range over chromosomes": between(facts["r_min"], facts["r_max"]),
+            "p, by circular shifts": f"{facts['p_shift']:.2g} "
+            + ("(its floor)" if at_floor else f"(floor {facts['p_floor']:.2g})"),
+            "Observations": facts["n"],
+            "Bases used": words.bases(facts["bases"]),
+        }
+        yield Facts("", numbers, reveals=False)
 
     def heatmap(self) -> Figure:
         sizes, chroms, best = self.sizes, self.chroms, self.facts["recommended_size"]
@@ -153,17 +186,47 @@ class PairView:
         return Figure("Chromosome by window size", data, layout, help=help_line, reveals=False)
 
     def regions_table(self, regions: pl.LazyFrame) -> Table:
-        help_line = (
-            "Strongest first. High and low are relative to other windows; size, r and z are the most extreme window's."
-        )
-        return Table(
-            "Deviating regions",
-            regions,
-            hidden=("a", "b", "q"),
-            help=help_line,
-            empty="No window deviates.",
-            reveals=False,
-        )
+        if self.select == "fdr":
+            hidden: tuple[str, ...] = ("a", "b", "z", "score")
+            help_line = (
+                "Strongest first, with the numbers of each region's best window. The test tames outliers (tested r) "
+                "and compares with windows that have as much signal (expected r); q is the false discovery rate."
+            )
+            empty = "No region is significant." if self.facts["tested"] else "There are too few windows to tell."
+        else:
+            hidden, empty = ("a", "b", "q", *TESTED), "No window deviates."
+            help_line = "Strongest first, with the numbers of each region's most extreme window. This rule is no test."
+        return Table("Deviating regions", regions, hidden=hidden, help=help_line, empty=empty, reveals=False)
+
+    def findings(self, chrom: str | None = None) -> Iterator[Section]:
+        """Regions and differences. Where none is significant, the most extreme windows follow as a description."""
+
+        def rows(name: str) -> pl.LazyFrame:
+            return self.table(name).filter(chrom=chrom) if chrom else self.table(name)
+
+        yield self.regions_table(rows("regions"))
+        if not (chrom or self.facts["regions"]):
+            help_line = "A description only: some windows are always the most extreme, even if nothing departs."
+            hidden = ("a", "b", *(("z",) if self.facts["tested"] else TESTED))
+            yield Table("Most extreme windows", rows("extreme_windows"), hidden=hidden, help=help_line, reveals=False)
+        if self.has("differences"):
+            help_line = (
+                f"Where one track is high and the other is not; high means higher in {self.a}. These are candidates: "
+                "without replicates, nothing shows that they would recur. They suit tracks of one kind of measurement."
+            )
+            empty = "Too few windows to tell." if self.facts["differences"] is None else "No difference is significant."
+            yield self.levels("Differences in level", rows("differences"), help_line, empty)
+            if not chrom:
+                help_line = (
+                    "A description only, without the quantile normalisation that can hide one track's extra peaks."
+                )
+                yield self.levels("Largest plain changes", rows("largest_changes"), help_line, "Nothing differs.")
+
+    def levels(self, title: str, rows: pl.LazyFrame, help_line: str, empty: str) -> Table:
+        if not self.result.reveal:
+            rows = rows.drop("log2_ratio", "difference", "mean_a", "mean_b")
+        unused = "difference" if self.facts["difference_scale"] == "ratio" else "log2_ratio"
+        return Table(title, rows, hidden=("a", "b", unused), help=help_line, empty=empty, reveals=False)
 
     def cell_page(self, selection: Selection) -> Page:
         chrom, size = chosen(selection, "chrom", list(self.result.sizes)), self.size_of(selection)
@@ -178,7 +241,7 @@ class PairView:
             return page
         cell = cells.row(0, named=True)
         windows = self.table("windows").filter(size=size, chrom=chrom).select("start", "end", "r").collect()
-        regions = self.table("regions").filter(chrom=chrom)
+        regions = self.table("regions").filter(chrom=chrom).select("start", "end", "direction").sort("start").collect()
         labels = {
             "Windows": "count",
             "Mean r": "mean",
@@ -190,7 +253,7 @@ class PairView:
         axes = {"xaxis": figures.axis("r", range=[-1, 1]), "yaxis": figures.axis("Windows"), "height": 260}
         sections += [
             Facts("", {label: cell[key] for label, key in labels.items()}, reveals=False),
-            self.along(windows, cell, selection),
+            self.along(windows, regions, cell, selection),
             Figure(
                 "Distribution of r",
                 [counts],
@@ -198,11 +261,11 @@ class PairView:
                 help="A tail or a second hump is a set of unusual windows.",
                 reveals=False,
             ),
-            self.regions_table(regions),
+            *self.findings(chrom),
         ]
         return page
 
-    def along(self, windows: pl.DataFrame, cell: dict[str, Any], selection: Selection) -> Figure:
+    def along(self, windows: pl.DataFrame, regions: pl.DataFrame, cell: dict[str, Any], selection: Selection) -> Figure:
         chrom, thinned = cell["chrom"], windows.height > MOST_POINTS
         first, last = windows["start"][0], windows["end"][-1]
         if thinned:
@@ -213,7 +276,6 @@ class PairView:
                 | (r.arg_max() == pl.int_range(pl.len())).over(column)
             )
         starts, ends, values = (windows[name].to_numpy() for name in ("start", "end", "r"))
-        z = (values - cell["mean"]) / (cell["sd"] or np.inf)
         points = {
             "type": "scatter",
             "mode": "markers",
@@ -222,7 +284,7 @@ class PairView:
             "customdata": np.column_stack([np.maximum(starts - cell["size"], 0) + 1, ends + cell["size"]]),
             "marker": {
                 "size": 4 if windows.height > 500 else 6,
-                "color": np.where(z >= 2, figures.HIGH, np.where(z <= -2, figures.LOW, "#7b8794")).tolist(),
+                "color": colours((starts + ends) // 2, regions),
             },
             "hovertemplate": "r = %{y:.3f} at %{x:,}<extra></extra>",
             "meta": {"link": link(selection, locus=None) + "&" + link(locus=chrom)[1:] + ":{0}-{1}"},
@@ -265,6 +327,23 @@ class PairView:
             ideograms.cytobands(self.result, chrom, "y2"),
             {"type": "scatter", "x": [], "y": [], "yaxis": "y3"},
         ]
-        help_line = "Each point is a window, coloured beyond z = ±2, above the cytobands. Click one to see its tracks."
+        help_line = (
+            "Each point is a window, above the cytobands: blue in a region of low correlation, red in one of high. "
+            "Click one to see its tracks."
+        )
         help_line += " Of neighbouring windows, only the highest and lowest are drawn." * thinned
         return Figure("r along the chromosome", data, layout, help=help_line, reveals=False)
+
+
+def between(low: float | None, high: float | None) -> str | None:
+    return None if low is None else f"{low:.3f} to {high:.3f}"
+
+
+def colours(places: np.ndarray, regions: pl.DataFrame) -> list[str]:
+    """By the direction of the region that each place is in. Regions are sorted by start."""
+    found = np.full(len(places), "#7b8794")
+    for direction, colour in (("high", figures.HIGH), ("low", figures.LOW)):
+        own = regions.filter(direction=direction)
+        begun, ended = (np.searchsorted(own[edge].to_numpy(), places, "right") for edge in ("start", "end"))
+        found[begun > ended] = colour
+    return found.tolist()

@@ -1,107 +1,133 @@
 """Every pair of the tracks."""
 
 from itertools import combinations
-from typing import Any
 
 import polars as pl
 
-from analysis import words
 from analysis.context import Context
-from analysis.kinds.correlate import Params, WindowParams
-from analysis.kinds.correlate.compare import compare
+from analysis.kinds.correlate import MOST_TRACKS, Params, overlap, prose
+from analysis.kinds.correlate.checks import checked
+from analysis.kinds.correlate.compare import PAIR_TYPES, Comparison, compare, empty_tables
 from analysis.kinds.correlate.coverage import coverage_notes
-from analysis.kinds.correlate.observe import Observer
+from analysis.kinds.correlate.observe import KEPT_OBSERVATIONS, Observer
+from analysis.kinds.correlate.pair import in_turn
+from analysis.kinds.correlate.prose import rule as rule
+from analysis.kinds.correlate.structure import structure
 from analysis.result import Result
 from analysis.tables import bed_text
+from attributes.attribute import Attribute
 from attributes.errors import InputError, counted
 
-PAIR_TYPES = {
-    "r": pl.Float64,
-    "r_min": pl.Float64,
-    "r_max": pl.Float64,
-    "recommended_size": pl.Int64,
-    "problem": pl.String,
-}
+QUICK_PAIRS, QUICK_ROWS = 10, 600_000
+"""Up to here, over all pairs, the checks of r take well under a second."""
+PRIVATE = {"differences", "largest_changes", "_density"}
+SUMMARY = ("r", "n", "bases", "ci_low", "ci_high", "p_shift", "p_floor", "recommended_size", "jaccard", "enrichment")
 
 
 def run(params: Params, context: Context) -> Result:
-    tracks = context.many("tracks")
+    tracks, controls, regions = context.many("tracks"), context.many("control"), context.optional("regions")
     if len(tracks) < 2:
         raise InputError("tracks: choose at least two.")
     observer = Observer(
         context.layout,
         params.bin_size,
-        context.optional("regions"),
+        regions,
         params.weighting == "piece",
         params.keep_long_zeros,
+        params.method == "spearman",
+        controls,
     )
-    for track in tracks:
+    for track in tracks + controls:
         observer.require_fit(track)
-    pairs = list(combinations(tracks, 2))
-    facts = []
-    parts: dict[str, list[pl.LazyFrame]] = {}
-    for number, (a, b) in enumerate(pairs):
-        context.progress(number / len(pairs), f"Correlating {a.name} with {b.name}")
-        comparison = compare(a, b, observer, params, context)
-        facts.append(comparison.facts)
-        for name, table in comparison.tables.items():
-            parts.setdefault(name, []).append(context.set_aside(table))
+    windows = params.windows == "yes" or (params.windows == "auto" and len(tracks) <= MOST_TRACKS)
+    facts, tables = all_pairs(tracks, observer, params, context, windows)
     defined = [pair for pair in facts if not pair["problem"]]
-    problems = [pair["problem"] for pair in facts if pair["problem"]]
+    problems = list(dict.fromkeys(pair["problem"] for pair in facts if pair["problem"]))
     if not defined:
         raise InputError(problems[0])
-    tables: dict[str, pl.DataFrame | pl.LazyFrame] = {name: pl.concat(frames) for name, frames in parts.items()}
-    tables = {"pairs": pl.DataFrame(facts, schema_overrides=PAIR_TYPES), **tables}
-    notes = problems[:10] + coverage_notes(tracks, context, keep_long_zeros=params.keep_long_zeros)
-    if without := sum(pair["recommended_size"] is None for pair in defined):
+    pairs = pl.DataFrame(facts, schema_overrides=PAIR_TYPES, infer_schema_length=None)
+    pairs = pairs.with_columns(pl.col(pl.Null).cast(pl.Int64)).select(pl.exclude("problem"), "problem")
+    names = [track.name for track in tracks]
+    tables = {"pairs": pairs.lazy(), **tables}
+    if len(tracks) > 2:
+        tables |= {name: table.lazy() for name, table in structure(names, pairs).items()}
+    notes = problems[:10] + coverage_notes(tracks + controls, context, keep_long_zeros=params.keep_long_zeros)
+    summary = {"tracks": names, "unit": observer.unit, "pairs": len(facts), "windows": windows}
+    if windows:
+        summary |= {key: sum(pair.get(key) or 0 for pair in facts) for key in ("regions", "differences")}
+        notes += window_notes(pairs.drop_nulls("r"), observer, params)
+    elif params.windows == "auto":
+        notes.append(f"With over {MOST_TRACKS} tracks, windows are left to a job for each pair; windows=yes runs all.")
+    if len(facts) == 1:
+        summary |= {key: facts[0][key] for key in SUMMARY if key in facts[0]}
+    label = pl.concat_str("a", "b", "direction", separator="|")
+    files = {f"{name}.bed": bed_text(tables[name], label) for name in ("regions", "differences")}
+    return Result(
+        headline=prose.headline(defined, len(tracks), params),
+        methods=prose.methods(
+            params, regions.name if regions else None, [own.name for own in controls], windows, len(tracks)
+        ),
+        summary=summary,
+        tables={**tables},
+        files=files,
+        notes=notes,
+        public={*tables, *files} - PRIVATE,
+    )
+
+
+def all_pairs(
+    tracks: list[Attribute], observer: Observer, params: Params, context: Context, windows: bool
+) -> tuple[list[dict], dict[str, pl.LazyFrame]]:
+    pairs = list(combinations(tracks, 2))
+    rows = [max(a.track.rows + b.track.rows, observer.expected(a, b)) for a, b in pairs]
+    quick = len(pairs) <= QUICK_PAIRS and sum(rows) <= QUICK_ROWS
+    checks = params.checks == "yes" or (params.checks == "auto" and quick and params.windows != "no")
+    # Many small pairs take a thread each. A few, or large ones, share the threads among their chromosomes.
+    side_by_side = len(pairs) > context.threads and all(observer.expected(*own) <= KEPT_OBSERVATIONS for own in pairs)
+    outer, inner = (context.map, in_turn) if side_by_side else (in_turn, context.map)
+
+    def on_pair(pair: tuple[Attribute, Attribute]) -> Comparison:
+        a, b = pair
+        found = compare(a, b, observer, params, context, mapper=inner, windows=windows, levels=windows)
+        if not found.facts["problem"]:
+            if overlap.is_set(a) and overlap.is_set(b):
+                found.facts |= overlap.overlap(a, b, context.layout, inner)
+            if checks:
+                more = checked(a, b, observer, inner)
+                found.facts |= more.facts
+                found.tables |= more.tables
+        return found
+
+    context.progress(0, "Preparing the tracks")
+    context.map(observer.prepare, [*tracks, *observer.controls])
+    facts: list[dict] = []
+    parts: dict[str, list[pl.LazyFrame]] = {}
+    batch = context.threads * (8 if windows else 64) if side_by_side else 1
+    for first in range(0, len(pairs), batch):
+        context.progress(first / len(pairs), f"Correlating {pairs[first][0].name} with {pairs[first][1].name}")
+        found = outer(on_pair, pairs[first : first + batch])
+        facts += [own.facts for own in found]
+        for name in dict.fromkeys(name for own in found for name in own.tables):
+            table = pl.concat([own.tables[name] for own in found if name in own.tables])
+            parts.setdefault(name, []).append(context.set_aside(table if name == "windows" else table.rechunk()))
+    empty = {} if windows else {name: table.lazy() for name, table in empty_tables(observer, params).items()}
+    return facts, {name: pl.concat(frames) for name, frames in parts.items()} | empty
+
+
+def window_notes(pairs: pl.DataFrame, observer: Observer, params: Params) -> list[str]:
+    notes = []
+    if without := pairs["recommended_size"].null_count():
         notes.append(
             f"For {counted(without, 'pair')}, no window has 10 {observer.unit}s with variation in both tracks."
         )
-    summary = {"tracks": [track.name for track in tracks], "unit": observer.unit, "pairs": len(pairs)}
-    summary |= {"regions": sum(pair["regions"] for pair in facts)}
-    if len(pairs) == 1:
-        summary |= {key: facts[0][key] for key in ("r", "n", "bases", "recommended_size")}
-    label = pl.concat_str("a", "b", "direction", separator="|")
-    return Result(
-        headline=headline(defined, len(tracks), params),
-        methods=methods(params, observer),
-        summary=summary,
-        tables=tables,
-        files={"regions.bed": bed_text(tables["regions"], label)},
-        notes=notes,
-        public={*tables, "regions.bed"},
-    )
-
-
-def headline(pairs: list[dict[str, Any]], tracks: int, params: Params) -> str:
-    best, worst = max(pairs, key=lambda pair: pair["r"]), min(pairs, key=lambda pair: pair["r"])
-    if tracks == 2:
-        found = f"{counted(best['regions'], 'region')} stand out by {rule(params)}."
-        return (
-            f"{best['a']} and {best['b']} correlate with r = {best['r']:.2f} over {words.bases(best['bases'])}. {found}"
+    if params.select == "fdr" and (untested := int((pairs["tested"] == 0).sum()) - without):
+        notes.append(
+            f"For {counted(untested, 'pair')}, no size has the 200 windows that it takes to calibrate the test, so no "
+            "region is called. The table extreme_windows lists the most extreme windows, as a description."
         )
-    return (
-        f"Of {tracks} tracks, {best['a']} and {best['b']} agree most (r = {best['r']:.2f}), "
-        f"and {worst['a']} and {worst['b']} least (r = {worst['r']:.2f})."
-    )
-
-
-def rule(params: WindowParams) -> str:
-    if params.select == "z":
-        return f"a window's |z| ≥ {params.threshold:g}, which describes and does not test"
-    return f"being in the outer {params.threshold:.1%} of either tail, which describes and does not test"
-
-
-def methods(params: Params, observer: Observer) -> str:
-    weighted = "weighted by their length" if observer.by_length else "each counted once"
-    observations = {
-        "piece": f"the pieces on which both tracks are constant, {weighted}",
-        "bin": f"base-weighted means in bins of {words.bases(params.bin_size or 0)}",
-        "region": f"base-weighted means over the regions of {observer.regions and observer.regions.name}",
-    }[observer.unit]
-    return (
-        f"For each pair of tracks, Pearson's r was computed over {observations}: over the genome, per chromosome, "
-        f"and in sliding windows that overlap by {params.overlap:.0%} and hold at least 10 observations. Windows were "
-        f"compared with those of the same size on the same chromosome and selected by {rule(params)}. Selected "
-        "windows that overlap and deviate in one direction were merged into regions."
-    )
+    if pairs["differences"].sum():
+        notes.append(
+            "Differences are candidates: without replicates, nothing shows that they would recur. They mean most for "
+            "two tracks of one kind of measurement."
+        )
+    return notes

@@ -1,14 +1,14 @@
-"""The first layer, the matrix of pairs, and the way to the others."""
+"""From a URL to one of the layers."""
 
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import polars as pl
 
+from analysis.kinds.correlate.check_views import checks_page
+from analysis.kinds.correlate.matrix_views import matrix_page
 from analysis.kinds.correlate.pair_views import PairView
-from analysis.pages import figures
-from analysis.pages.sections import Figure, Focus, Page, Section, Selection, Table, chosen, link
+from analysis.pages.sections import Focus, FollowUp, Links, Page, Section, Selection, Text, chosen, link
 from analysis.result import Stored
 from attributes.errors import InputError
 
@@ -28,7 +28,28 @@ def view_of(result: Stored, selection: Selection) -> PairView:
 def page(result: Stored, selection: Selection) -> Page:
     if "a" not in selection:
         return matrix_page(result)
-    return view_of(result, selection).page(selection)
+    view = view_of(result, selection)
+    if chosen(selection, "view", ["pair", "checks"]) == "checks":
+        return checks_page(view)
+    view.more = list(next_steps(view))
+    return view.page(selection)
+
+
+def next_steps(view: PairView) -> Iterator[Section]:
+    """The verdict on r, or a button for what this result left to a job of the pair's own."""
+    if verdict := view.facts.get("verdict"):
+        yield Text("Is this r real?", verdict, warning=not verdict.startswith("No "), reveals=False)
+        yield Links("", {"See r under other choices": link(view.address, view="checks")}, reveals=False)
+    windows = view.result.summary["windows"]
+    if not (windows and verdict):
+        changes = {"tracks": [view.a, view.b], "windows": "yes", "checks": "yes"}
+        if windows:
+            title, label = "Is this r real?", "Check this r"
+            help_line = "A job for this pair tries ranks, other bins, shifts, and leaving out zeros and outliers."
+        else:
+            title, label = "Where do they stop agreeing?", "Analyse this pair"
+            help_line = "This result has no windows. A job for this pair finds its regions and checks its r."
+        yield FollowUp(title, label, changes, help=help_line, reveals=False)
 
 
 def focus(result: Stored, selection: Selection) -> Focus:
@@ -37,38 +58,14 @@ def focus(result: Stored, selection: Selection) -> Focus:
 
 def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
     names = result.summary["tracks"]
-    strongest = result.table("pairs").drop_nulls("r").sort(pl.col("r").abs(), descending=True).head(PAIRS_IN_REPORT)
-    for a, b in strongest.select("a", "b").collect().iter_rows():
-        yield from view_of(result, {"a": str(names.index(a)), "b": str(names.index(b))}).report_pages()
-
-
-def matrix_page(result: Stored) -> Page:
-    names = result.summary["tracks"]
-    number = {name: index for index, name in enumerate(names)}
-    pairs = result.table("pairs").collect()
-    values = np.full((len(names), len(names)), np.nan)
-    text = [[""] * len(names) for _ in names]
-    for pair in pairs.drop_nulls("r").iter_rows(named=True):
-        a, b = number[pair["a"]], number[pair["b"]]
-        ranged = len(names) <= 8 and pair["r_min"] is not None
-        values[a, b] = values[b, a] = pair["r"]
-        text[a][b] = text[b][a] = f"{pair['r']:.2f}" + (
-            f"\n{pair['r_min']:.2f} to {pair['r_max']:.2f}" if ranged else ""
-        )
-    keys = range(len(names))
-    matrix = figures.heatmap(
-        values, names, names, "r", limits=(-1, 1), text=text, link="?a={0}&b={1}", keys=(keys, keys)
+    strongest = (
+        result.table("pairs")
+        .drop_nulls("r")
+        .sort(pl.col("r").abs(), descending=True, maintain_order=True)
+        .head(PAIRS_IN_REPORT)
     )
-    ranges = ", with its range over chromosomes" if len(names) <= 8 else ""
-    sections: list[Section] = [
-        Figure("All pairs", *matrix, help=f"Genome-wide r{ranges}. Click a cell to open that pair.", reveals=False),
-        Table(
-            "Pairs",
-            pairs.sort("r", descending=True, nulls_last=True),
-            link=lambda row: link(a=number[row["a"]], b=number[row["b"]]),
-            hidden=() if pairs["problem"].count() else ("problem",),
-            help=f"n counts {result.summary['unit']}s; r min and r max are the range over chromosomes.",
-            reveals=False,
-        ),
-    ]
-    return Page("All pairs", sections)
+    for a, b in strongest.select("a", "b").collect().iter_rows():
+        view = view_of(result, {"a": str(names.index(a)), "b": str(names.index(b))})
+        yield from view.report_pages()
+        if view.facts.get("verdict"):
+            yield view.address | {"view": "checks"}

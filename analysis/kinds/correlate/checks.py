@@ -1,0 +1,196 @@
+"""Is this r real? The same pair under other choices, and the places that its r rests on."""
+
+from dataclasses import replace
+from typing import NamedTuple, get_args
+
+import numpy as np
+import polars as pl
+
+from analysis.kinds.correlate import prose, select
+from analysis.kinds.correlate.compare import Comparison, Tables
+from analysis.kinds.correlate.observe import Observed, Observer
+from analysis.kinds.correlate.pair import Mapper, Pair
+from analysis.kinds.correlate.windows import one_two_five
+from analysis.stats import correlation, uncertainty
+from analysis.stats.correlation import Observations
+from analysis.stats.ranks import Tally
+from attributes import kernels
+from attributes.attribute import Attribute, Gaps
+from attributes.track import Floats, Track
+
+TOP = 0.001
+NOTABLE = 0.2
+"""A change in r that changes the answer."""
+LEAST_BINS, TELLING_BINS, MOST_BINS = 30, 500, 4_000_000
+SHIFTS = (1, 2, 5, 10, 20, 50, 100)
+DENSITY_CELLS = 48
+
+CHECKS = {"check": pl.String, "bases": pl.Int64, "r": pl.Float64, "n": pl.Int64}
+
+
+class Check(NamedTuple):
+    check: str
+    bases: int | None
+    """The size of the bins, or the shift."""
+    r: float
+    n: int
+
+    @classmethod
+    def of(cls, check: str, pair: Pair, bases: int | None = None) -> "Check":
+        return cls(check, bases, pair.survey.r, pair.survey.n)
+
+
+def checked(a: Attribute, b: Attribute, observer: Observer, mapper: Mapper) -> Comparison:
+    """For a pair whose r is defined: its verdict, and the tables checks, contributors and _density."""
+    raw = Pair.of(a, b, observer, mapper)
+    reported, tallies = raw.adjusted(), raw.tallies()[:2]
+    checks = [*other_choices(a, b, raw, reported, tallies), *other_bins(a, b, raw), *shifts(reported)]
+    tables = Tables(a.name, b.name, observer)
+    loci = contributors(reported)
+    names = {"a": pl.lit(a.name), "b": pl.lit(b.name)}
+    return Comparison(
+        {"verdict": verdict(reported.survey.r, reported.survey.n, checks, loci["r_without"])},
+        {
+            "checks": pl.DataFrame(checks, CHECKS, orient="row").select(**names, **{own: own for own in CHECKS}),
+            "contributors": tables.of(loci, "chrom", "start", "end", "contribution", "r_without"),
+            "_density": density(raw, tallies).with_columns(**names),
+        },
+    )
+
+
+def other_choices(a: Attribute, b: Attribute, raw: Pair, reported: Pair, tallies: list[Tally]) -> list[Check]:
+    observer = raw.observer
+    top_x, top_y = (tally.quantile(1 - TOP) for tally in tallies)
+
+    def not_both_zero(observed: Observed) -> Observed:
+        return observed.take((observed.observations.x != 0) | (observed.observations.y != 0))
+
+    def below_the_top(observed: Observed) -> Observed:
+        return observed.take((observed.observations.x <= top_x) & (observed.observations.y <= top_y))
+
+    checks = [
+        Check.of(method, reported if spearman == observer.spearman else raw.adjusted(spearman))
+        for method, spearman in (("pearson", False), ("spearman", True))
+    ]
+    checks.append(Check.of("no_shared_zeros", raw.changed(not_both_zero).adjusted()))
+    checks.append(Check.of("no_top", raw.changed(below_the_top).adjusted()))
+    for gaps in get_args(Gaps):
+        # Plain regions have no value but 1, and DNA has no gaps to read.
+        changed = [replace(own, gaps=gaps) if own.kind == "signal" else own for own in (a, b)]
+        if [own.gaps for own in changed] != [a.gaps, b.gaps]:
+            checks.append(
+                Check.of(f"gaps_{gaps}", Pair.of(changed[0], changed[1], replace(observer), raw.mapper).adjusted())
+            )
+    if observer.controls:
+        checks.append(Check.of("no_controls", Pair.of(a, b, replace(observer, controls=()), raw.mapper).adjusted()))
+    return checks
+
+
+def other_bins(a: Attribute, b: Attribute, raw: Pair) -> list[Check]:
+    if raw.observer.regions:
+        return []  # Bins would cover other bases than the regions do.
+    survey, checks = raw.survey, []
+    smallest = max(survey.bases / MOST_BINS, survey.bases / survey.n / 10, 100)
+    for size in (10**power for power in range(2, 8) if 10**power >= smallest):
+        observer = replace(raw.observer, bin_size=size)
+        if (check := Check.of("bin_size", Pair.of(a, b, observer, raw.mapper).adjusted(), size)).n < LEAST_BINS:
+            break
+        checks.append(check)
+    return checks
+
+
+def shifts(pair: Pair) -> list[Check]:
+    """A positive shift moves the second track toward higher positions."""
+    observer, survey = pair.observer, pair.survey
+    if observer.regions:
+        return []
+    unit = observer.bin_size or next(one_two_five(max(10, min(survey.bases / survey.n / 2, 100))))
+    distances = sorted(sign * step * unit for step in SHIFTS for sign in (-1, 1))
+
+    def on_part(observed: Observed) -> list[correlation.Moments]:
+        (starts, ends, x, y), block, found = observed.observations, observed.block, []
+        for distance in distances:
+            moved = Observations(*kernels.collect(Track(starts, ends, x), Track(starts + distance, ends + distance, y)))
+            # What came from another chromosome lies within the shift of this one's end.
+            first, last = block.origins + max(distance, 0), block.extent.ends + min(distance, 0)
+            found.append(correlation.moments(moved, first, np.maximum(first, last), observer.by_length))
+        return found
+
+    pooled = [correlation.Moments(*np.hstack(own)).pooled() for own in zip(*pair.map(on_part), strict=True)]
+    return [
+        Check("shift", distance, float(own.r[0]) if own.n[0] >= LEAST_BINS else np.nan, int(own.n[0]))
+        for distance, own in zip(distances, pooled, strict=True)
+    ]
+
+
+def contributors(pair: Pair) -> select.Columns:
+    """The loci whose terms add most to r or take most from it. The terms of all loci sum to r."""
+    survey = pair.survey
+    size = next(one_two_five(max(1000, 5 * min(survey.bases / survey.n, pair.observer.bin_size or 1000))))
+    if pair.observer.bin_size:
+        size = -(-size // pair.observer.bin_size) * pair.observer.bin_size
+    weight = survey.whole.weight[0]
+
+    def on_part(observed: Observed) -> select.Columns:
+        (lefts, rights, _, _), block = observed.observations, observed.block
+        chroms = block.chrom_of(lefts)
+        starts = np.unique(lefts - (lefts - block.origins[chroms]) % size)
+        # A locus reaches as far as the long observation that begins in it, in whole steps.
+        limits = np.minimum(np.append(starts[1:], block.extent.ends[-1]), block.extent.ends[block.chrom_of(starts)])
+        reach = rights[np.searchsorted(lefts, limits) - 1] - starts
+        ends = np.minimum(starts + -(-reach // size) * size, limits)
+        found = correlation.moments(observed.observations, starts, ends, pair.observer.by_length)
+        sums = uncertainty.sums_about(found, survey.whole)
+        best = np.argsort(-np.abs(sums[5]), kind="stable")[: select.LISTED]
+        rest = weight * np.array([[1, 0, 0, 1, 1, survey.r]]).T - sums[:, best]
+        places = {"start": starts[best] + observed.offset, "end": ends[best] + observed.offset}
+        return places | {"contribution": sums[5, best] / weight, "r_without": uncertainty.r_of(rest)}
+
+    loci = select.stacked(pair.map(on_part))
+    return select.taken(loci, np.argsort(-np.abs(loci["contribution"]), kind="stable")[: select.LISTED])
+
+
+def density(raw: Pair, tallies: list[Tally]) -> pl.DataFrame:
+    """The weight in each cell of a grid of both tracks' values, by x and then by y."""
+    edges = [grid(tally) for tally in tallies]
+
+    def on_part(observed: Observed) -> Floats:
+        x, y = (np.clip(column, own[0], own[-1]) for column, own in zip(observed.columns, edges, strict=False))
+        return np.histogram2d(x, y, edges, weights=observed.observations.weights(raw.observer.by_length))[0]
+
+    weights = np.sum(raw.map(on_part), 0)
+    i, j = np.indices(weights.shape).reshape(2, -1)
+    corners = {"x0": edges[0][i], "x1": edges[0][i + 1], "y0": edges[1][j], "y1": edges[1][j + 1]}
+    return pl.DataFrame(corners | {"weight": weights.ravel()})
+
+
+def grid(tally: Tally) -> Floats:
+    """Edges over all but the extremes. Counts get whole steps, which would otherwise show as stripes."""
+    low, high = tally.quantile(TOP / 10), tally.quantile(1 - TOP / 10)
+    low, high = (low, high) if low < high else (tally.values[0], tally.values[-1])
+    if (tally.values == tally.values.round()).all() and high < 2**50:
+        step = np.ceil((high - low + 1) / DENSITY_CELLS)
+        return np.arange(low - 0.5, high + step, step)
+    return np.unique(np.linspace(low, high, DENSITY_CELLS + 1))
+
+
+def verdict(r: float, n: int, checks: list[Check], without_locus: Floats) -> str:
+    """The one choice that changes r most, if that changes the answer."""
+
+    def counts(check: Check) -> bool:
+        if check.check == "shift":  # r is meant to fall with a shift. It should not rise.
+            return abs(check.r) > abs(r) and check.n >= n / 2
+        return check.n >= TELLING_BINS if check.check == "bin_size" else check.check != "no_controls"
+
+    others = [
+        (check.r, prose.choice(check.check, check.bases)) for check in checks if np.isfinite(check.r) and counts(check)
+    ]
+    if np.isnan(without_locus[0]):
+        return f"r = {r:.2f} rests on a single locus: without it, one track is constant."
+    others.append((without_locus[0], "without the one locus that contributes most"))
+    other, phrase = max(others, key=lambda own: abs(own[0] - r))
+    if abs(other - r) >= NOTABLE:
+        return f"One choice changes the answer: r is {r:.2f} as reported, but {other:.2f} {phrase}."
+    return (
+        f"No single choice changes r = {r:.2f} by as much as {NOTABLE:g}. It moves furthest, to {other:.2f}, {phrase}."
+    )

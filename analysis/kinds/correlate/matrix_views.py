@@ -1,0 +1,127 @@
+"""The first layer: the matrix of pairs, with the tracks' tree and principal components."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis.kinds.correlate import prose
+from analysis.kinds.correlate.structure import matrix_of
+from analysis.pages import figures
+from analysis.pages.sections import Figure, Links, Page, Section, Table, link
+from analysis.result import Stored
+from analysis.stats.clustering import leaves
+
+MOST_WITH_RANGES, MOST_WITH_TEXT, MOST_CLICKABLE, MOST_LABELS = 8, 20, 200, 24
+SHOWN = ("a", "b", "enrichment", "jaccard", "r", "ci_low", "ci_high", "n", "regions", "differences", "problem")
+
+
+def matrix_page(result: Stored) -> Page:
+    names = result.summary["tracks"]
+    number = {name: index for index, name in enumerate(names)}
+    pairs = result.table("pairs").collect()
+    shown = [name for name in SHOWN if name in pairs.columns and pairs[name].count()]
+    sections: list[Section] = [
+        matrix(result, names, pairs),
+        Table(
+            "Pairs",
+            pairs.select(*shown, pl.exclude(shown)).sort("r", descending=True, nulls_last=True, maintain_order=True),
+            link=lambda row: link(a=number[row["a"]], b=number[row["b"]]),
+            hidden=[name for name in pairs.columns if name not in shown],
+            help=f"ci is the 95% interval of r; n counts {result.summary['unit']}s. The download has more columns.",
+            reveals=False,
+        ),
+    ]
+    if len(names) == 2:
+        sections.insert(0, Links("", {"Open this pair": link(a=0, b=1)}, reveals=False))
+    elif (loadings := result.table("components").collect())["component"].n_unique() > 1:
+        sections.append(components(loadings))
+    return Page("All pairs", sections)
+
+
+def matrix(result: Stored, names: list[str], pairs: pl.DataFrame) -> Figure:
+    merges: list[Any] = result.table("tree").collect().rows() if len(names) > 2 else []
+    order = leaves(merges) if merges else [0, 1]
+    r, lowest, highest = (matrix_of(names, pairs, own)[np.ix_(order, order)] for own in ("r", "r_min", "r_max"))
+
+    def cell(value: float, low: float, high: float) -> str:
+        ranged = len(names) <= MOST_WITH_RANGES and np.isfinite(low)
+        return "" if np.isnan(value) else f"{value:.2f}" + f"\n{low:.2f} to {high:.2f}" * bool(ranged)
+
+    text = (
+        [list(map(cell, *row)) for row in zip(r, lowest, highest, strict=True)]
+        if len(names) <= MOST_WITH_TEXT
+        else None
+    )
+    labels, clickable = [names[index] for index in order], len(names) <= MOST_CLICKABLE
+    label = prose.name_of_r(result.parameters["method"], bool(result.parameters["control"]))
+    data, layout = figures.heatmap(
+        r.round(4 if clickable else 2),
+        labels,
+        labels,
+        label,
+        limits=(-1, 1),
+        text=text,
+        link="?a={0}&b={1}" if clickable else None,
+        keys=(order, order),
+    )
+    help_line = f"Genome-wide {label}" + ", with its range over chromosomes" * (len(names) <= MOST_WITH_RANGES) + "."
+    if merges:
+        data.append(dendrogram(merges, order))
+        layout["xaxis"] |= {"domain": [0, 0.88], "range": [-0.5, len(names) - 0.5]}
+        layout["yaxis"] |= {"autorange": False, "range": [len(names) - 0.5, -0.5]}
+        layout["xaxis2"] = figures.axis(
+            "1 − r", domain=[0.885, 1], rangemode="tozero", showgrid=False, fixedrange=True, nticks=3
+        )
+        help_line += " The tree joins the most alike tracks first."
+    return Figure(
+        "All pairs", data, layout, help=help_line + " Click a cell to open that pair." * clickable, reveals=False
+    )
+
+
+def dendrogram(merges: list[tuple[int, int, float]], order: list[int]) -> dict[str, Any]:
+    rows, heights = np.argsort(order).tolist(), [0.0] * len(order)
+    x: list[float | None] = []
+    y: list[float | None] = []
+    for first, second, distance in merges:
+        x += [heights[first], distance, distance, heights[second], None]
+        y += [rows[first], rows[first], rows[second], rows[second], None]
+        rows.append((rows[first] + rows[second]) / 2)
+        heights.append(distance)
+    line = {"color": figures.INK, "width": 1}
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "xaxis": "x2", "line": line, "hoverinfo": "skip"}
+
+
+def components(loadings: pl.DataFrame) -> Figure:
+    first, second = (loadings.filter(component=number) for number in (1, 2))
+    names, x, y = first["track"].to_list(), first["loading"].to_numpy(), second["loading"].to_numpy()
+    # A name is drawn only where it covers no earlier one. The others show under the pointer.
+    labelled: list[int] = []
+    for index in range(len(names)):
+        near = (np.abs(x[labelled] - x[index]) < 0.16 * max(np.ptp(x), 0.1)) & (
+            np.abs(y[labelled] - y[index]) < 0.05 * max(np.ptp(y), 0.1)
+        )
+        if len(labelled) < MOST_LABELS and not near.any():
+            labelled.append(index)
+    trace = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": x,
+        "y": y,
+        "text": [figures.shortened(name, 20) if index in labelled else "" for index, name in enumerate(names)],
+        "textposition": "top center",
+        "textfont": {"size": 11},
+        "cliponaxis": False,
+        "hovertext": names,
+        "hoverinfo": "text",
+        "marker": {"size": 8},
+    }
+    layout: dict[str, Any] = {"height": 460}
+    for key, own, values in (("xaxis", first, x), ("yaxis", second, y)):
+        room = 0.12 * max(np.ptp(values), 0.1)
+        title = f"Component {own['component'][0]} ({own['variance_share'][0]:.0%} of variance)"
+        layout[key] = figures.axis(title, range=[values.min() - room, values.max() + room])
+    help_line = (
+        "Each track's correlation with the two main patterns. Alike tracks lie together; point at one to name it."
+    )
+    return Figure("Principal components", [trace], layout, help=help_line, reveals=False)

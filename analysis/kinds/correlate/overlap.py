@@ -1,0 +1,42 @@
+"""Two sets of peaks, whose r is small even when they coincide far more than by chance."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from analysis.kinds.correlate.pair import Mapper
+from attributes import kernels
+from attributes.attribute import Attribute
+from attributes.layout import Block, Layout
+
+
+def is_set(attribute: Attribute) -> bool:
+    return attribute.kind == "regions" or attribute.nature == "peaks" or attribute.is_indicator
+
+
+def overlap(a: Attribute, b: Attribute, layout: Layout, mapper: Mapper) -> dict[str, Any]:
+    """In bases, on the chromosomes that both are on and within the masks."""
+
+    def on_block(whole: Block) -> list[int]:
+        block = whole.ending_with(a, b)
+        starts, ends, x, y = kernels.collect(*(block.track(as_ones(own)) for own in (a, b)))
+        return [int((ends - starts)[inside > 0].sum()) for inside in (np.ones(len(x)), x, y, x * y)]
+
+    total, in_a, in_b, shared = np.sum(mapper(on_block, layout.blocks), 0).tolist()
+    if not (in_a and in_b):
+        return {}
+    return {
+        "shared_bases": shared,
+        "share_of_a": shared / in_a,
+        "share_of_b": shared / in_b,
+        "jaccard": shared / (in_a + in_b - shared),
+        "enrichment": shared * total / (in_a * in_b),
+    }
+
+
+def as_ones(attribute: Attribute) -> Attribute:
+    """1 in the set and 0 outside it, whatever a peak's score."""
+    if attribute.is_indicator and attribute.nature != "peaks":
+        return attribute
+    return replace(attribute, gaps="zero", track=attribute.track._replace(values=np.ones(attribute.track.rows)))
