@@ -8,8 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from analysis import result as results
 from analysis.context import Context, Progress
 from analysis.genes import with_nearest
@@ -19,6 +17,11 @@ from analysis.result import Stored
 from analysis.sources import Source
 from attributes.store import genome_facts
 
+WITH_GENES = {
+    "regions", "differences", "extreme_windows", "largest_changes", "contributors", "ranking", "segments", "suggested",
+    "extremes",
+}  # fmt: skip
+"""The tables that list places worth a look, and so get the nearest gene."""
 VERSIONS = {
     name: version(name) for name in ("epigraph-regression", "numpy", "numba", "polars", "scipy", "scikit-learn")
 }
@@ -31,17 +34,10 @@ def run(kind: Kind, params: AnalysisParams, source: Source, folder: Path, progre
         result = kind.module("run").run(params, context)
         progress(1, "Writing the result")
         if annotation := context.optional("annotation"):
-            for name in result.tables.keys() & {
-                "regions",
-                "differences",
-                "ranking",
-                "segments",
-                "suggested",
-                "extremes",
-            }:
+            for name in result.tables.keys() & WITH_GENES:
                 table = result.tables[name].lazy()
                 if {"chrom", "start", "end"} <= set(table.collect_schema()):
-                    result.tables[name] = with_nearest(pl.LazyFrame.collect(table), annotation)
+                    result.tables[name] = with_nearest(table.collect(), annotation)
         results.save(result, facts_of(kind, params, source, context), context.layout.sizes, folder)
     inputs = {context.origins[attribute.name]: attribute for group in context.fields.values() for attribute in group}
     return Stored(folder, inputs.__getitem__)

@@ -75,16 +75,21 @@ class Attribute:
         chroms = pl.Series(list(self.spans), dtype=pl.String).gather(np.repeat(np.arange(len(firsts)), stops - firsts))
         return pl.DataFrame({"chrom": chroms, "start": track.starts, "end": track.ends, "value": track.values})
 
-    def regions(self) -> pl.DataFrame:
-        """The rows as regions, sorted: chrom, start, end, value, and the file's other columns as text."""
+    def regions(self, *, every: bool = False) -> pl.DataFrame:
+        """The rows as regions, sorted: chrom, start, end, value, and the file's other columns as text.
+
+        Of a signal of ones and zeros, only the ones are regions, unless `every` row is asked for.
+        """
         if self.table is not None:
             return self.table.collect()
-        return self.frame().filter(pl.col("value") == 1) if self.is_indicator else self.frame()
+        return self.frame().filter(pl.col("value") == 1) if self.is_indicator and not every else self.frame()
 
-    def column(self, which: str) -> pl.Series:
+    def column(self, which: str, *, every: bool = False) -> pl.Series:
         """A column of `regions()`, by its header or its 1-based number in the file."""
-        regions = self.regions()
+        regions = self.regions(every=every)
         by_number = {str(number): name for number, name in enumerate(self.columns, 1) if name in regions.columns}
+        if self.table is None and len(self.columns) == 4:
+            by_number |= {"4": "value", self.columns[3].lower(): "value"}
         found = ({name.lower(): name for name in regions.columns} | by_number).get(which.strip().lower())
         if found is None:
             raise InputError(f"{self.name} has no column {shown(which)}. It has {listed(regions.columns, 20)}.")

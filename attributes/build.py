@@ -50,7 +50,7 @@ def build(parsed: Parsed, source: str, genome: Genome | None, gaps: Gaps | None 
     rows.check(parsed.base)
     header_sizes = trusted_sizes(parsed.header_sizes, rows, genome)
     rows.place(genome)
-    kind = kind_of("signal" if parsed.chosen and parsed.reading == "score" else parsed.reading, rows)
+    kind = kind_of(parsed, rows)
     origins = rows.onto_axis()
     overlapping = bool((rows.starts[1:] < rows.ends[:-1]).any())
     usual_gaps, reason, nature = meaning_of_gaps(parsed.reading, kind, rows)
@@ -135,7 +135,8 @@ def trusted_sizes(stated: dict[str, int], rows: Rows, genome: Genome | None) -> 
     return {} if genome else sizes
 
 
-def kind_of(reading: Reading, rows: Rows) -> Kind:
+def kind_of(parsed: Parsed, rows: Rows) -> Kind:
+    reading = "signal" if parsed.chosen and parsed.reading == "score" else parsed.reading
     if reading == "states":
         return "states"
     rows.values[np.isinf(rows.values)] = np.nan
@@ -146,7 +147,8 @@ def kind_of(reading: Reading, rows: Rows) -> Kind:
             rows.notes.append("The rows have no score that varies, so they are plain regions.")
         rows.values[:] = 1
         return "regions"
-    if missing == len(rows.values):
+    # In ChromHMM's files, a column of nothing but missing calls says that the sample lacks that mark.
+    if missing == len(rows.values) and parsed.format != "binary":
         raise InputError(f"{rows.source} has no value: all are missing. Check the options column and min_coverage.")
     if missing:
         rows.notes.append(f"{counted(missing, 'row')} without a finite value count as missing.")

@@ -20,7 +20,7 @@ from attributes.features import select_feature
 from attributes.formats import bam, bed, bigbed, bigwig, chromhmm, dna, gff, methylation, table, wig
 from attributes.formats.cells import is_numeric
 from attributes.formats.plan import Plan, read_sheet
-from attributes.formats.sheet import Sheet, find_sheet, names_columns
+from attributes.formats.sheet import LOCUS, Sheet, find_sheet, is_bed, names_columns
 from attributes.formats.text import BLOCK, Block, blocks_of, check_size, tracks_of, unpacked
 from attributes.genome import Genome
 from attributes.options import ReadOptions
@@ -186,6 +186,9 @@ def plan_for(sheet: Sheet, hint: str, options: ReadOptions) -> Plan:
         raise InputError(f"{sheet.source} has no read counts of a methylation format, so min_coverage cannot apply.")
     positional = is_numeric(sheet.column(1)) and is_numeric(sheet.column(2))
     titled = sheet.header and (names_columns(sheet.header) or not sheet.header[0])
+    # Sequences cut out of a genome may be named like loci, but then two whole numbers follow and no header leads.
+    if re.match(LOCUS, sheet.sample[0][0]) and (sheet.header or not is_bed(sheet.sample[0])):
+        positional = False
     if kind in ("table", "macs") or (kind is None and (titled or not positional)):
         return table.plan(sheet, kind)
     plan = bed.plan(sheet, kind or bed.recognise(sheet, hint))

@@ -13,6 +13,7 @@ from attributes.options import Model, validated
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.models import Attribute, Upload
 
+BETWEEN_LENGTHS = r"[,;]?\s+(?![kKmM]?b)|;|,(?!\d{3}\b)"  # but not within "5 kb" or "10,000"
 NONE = ("", "—")
 
 
@@ -97,7 +98,7 @@ class ModelForm(forms.Form, Generic[Model]):
         for option in self.options:
             value = self.cleaned_data[option.name]
             if option.many and isinstance(value, str):
-                value = list(filter(None, re.split(r"[,;]?\s+(?![kKmM]?b)|;|,(?!\d{3}\b)", value)))
+                value = list(filter(None, re.split(BETWEEN_LENGTHS if option.type is int else r"[,;\s]+", value)))
             elif option.many and option.input:
                 # Checkboxes come back in the list's order; running again must keep the earlier one.
                 earlier = self.initial.get(option.name) or []

@@ -16,6 +16,7 @@ from attributes.errors import InputError, listed, shown
 from attributes.genome import Genome
 
 LANES = 12
+STAYING = 4
 NARROWEST = 20
 POSITION = re.compile(r"(.+?)[:\s]\s*([\d,]{1,17})(?:\s*(?:-|–|\.\.|\s)\s*([\d,]{1,17}))?", re.S)
 
@@ -67,8 +68,10 @@ def locus_page(result: Stored, selection: Selection, focus_of: Callable[[Stored,
     tracks = [
         name for name in (result.report["tracks"] if focus.tracks is None else focus.tracks) if result.allows(name)
     ]
-    openers = [(result.track, name) for name in tracks]
-    openers = [(result.open_input, name) for name in inputs if result.reveal] + openers
+    openers = [(result.open_input, name) for name in inputs if result.reveal]
+    own = [(result.track, name) for name in tracks]
+    # A few tracks of the result stay on every page. Many come first, and are paged like the inputs.
+    openers, staying = (openers, own) if len(own) <= STAYING else (own + openers, [])
     if len(openers) > LANES:
         groups = {
             first: f"{first + 1} to {min(first + LANES, len(openers))}" for first in range(0, len(openers), LANES)
@@ -77,7 +80,7 @@ def locus_page(result: Stored, selection: Selection, focus_of: Callable[[Stored,
         sections.append(Choices("Tracks", "lanes", groups, first, reveals=False))
         openers = openers[first : first + LANES]
     stretch = lanes.Stretch(chrom, start, end, result.sizes[chrom])
-    drawn = [stretch.lane(opener(name)) for opener, name in openers]
+    drawn = [stretch.lane(opener(name)) for opener, name in openers + staying]
     if result.reveal or not focus.curves_reveal:
         drawn += [stretch.curve(label, rows) for label, rows in focus.curves.items()]
     if annotation:

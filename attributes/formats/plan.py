@@ -18,6 +18,7 @@ NO_MEASUREMENT = {
     "", "bin", "name", "id", "index", "strand", "width", "length", "size", "thickstart", "thickend", "itemrgb",
     "reserved", "blockcount", "blocksizes", "blockstarts", "chromstarts", "peak", "summit", "abssummit", "cdsstart",
     "cdsend", "exoncount", "exonstarts", "exonends", "unnamed0", "rownames", "geneid", "peakid", "entrezid",
+    "no", "nr", "number", "row",
 }  # fmt: skip
 
 

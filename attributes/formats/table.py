@@ -38,7 +38,7 @@ def plan(sheet: Sheet, kind: str | None) -> Plan:
     if kind == "macs" or {"abssummit", "foldenrichment"} <= set(keys) or {"pileup", "foldenrichment"} <= set(keys):
         result.format, result.reading, result.value, result.base = "macs", "peaks", first(("foldenrichment",)), 1
     elif state is not None and (keys[state] != "label" or all(map(STATE.fullmatch, sheet.column(state)))):
-        result.reading, result.value, result.keep = "states", state, False
+        result.reading, result.value, result.keep = "states", state, sheet.width > 4
     elif "signalvalue" in keys:
         result.reading, result.value, result.refine = "peaks", keys.index("signalvalue"), not_given
     elif len(measurements) == 1 or (keys[3:5] == ["name", "score"] and 4 in measurements):

@@ -28,6 +28,7 @@ SAME = {
     "R": '"","seqnames","start","end","width","score"\n"1","chr1",1001,2500,1500,0.75\n'
     '"2","chr1",3001,3500,500,-1.5\n"3","chr2",1,1e+05,1e+05,2\n',
     "loci": "locus\tvalue\nchr1:1,001-2,500\t0.75\nchr1:3001-3500\t-1.5\nchr2:1-100000\t2\n",
+    "loci and numbers": "region,value,pval\nchr1:1001-2500,0.75,1\nchr1:3001-3500,-1.5,1\nchr2:1-100000,2,1\n",
     "other order": "value,end,chr,start\n0.75,2500,chr1,1000\n-1.5,3500,chr1,3000\n2,100000,chr2,0\n",
     "missing and empty rows": CLEAN + "chr2\t100000\t100001\tNA\nchr3\t5\t5\t1\n",
 }
