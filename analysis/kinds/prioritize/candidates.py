@@ -1,5 +1,6 @@
 """The regions to rank, and the features that describe them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -107,6 +108,13 @@ class Sheet:
     def numbers(self, column: str) -> Floats:
         return as_numbers(self.rows[column], self.regions.name).cast(pl.Float64).to_numpy()
 
+    def column_with(self, values: Floats) -> str | None:
+        for column in own_columns(self.rows):
+            with suppress(InputError):
+                if np.array_equal(self.numbers(column), values, equal_nan=True):
+                    return column
+        return None
+
     def is_outcome(self, values: Floats) -> bool:
         """Whether a column is the label itself, or a measurement that only the tested regions have."""
         untested = np.isnan(self.labels.values)
@@ -127,7 +135,8 @@ class Sheet:
             column = self.regions.column(which).name
             return self.feature(column), f"the column {shown(column)}"
         if self.regions.kind == "signal" and not self.is_outcome(values := self.numbers("value")):
-            return values, f"the values of {self.regions.name}"
+            column = self.column_with(values)
+            return values, f"the column {shown(column)}" if column else f"the values of {self.regions.name}"
         others = [self.regions.column(name).name for name in self.regions.undecided]
         others = [name for name in others if name != self.label_column and not self.is_outcome(self.numbers(name))]
         named = [name for name in others if name.lower() == SCORE] or others

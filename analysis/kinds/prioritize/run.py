@@ -24,7 +24,7 @@ from analysis.kinds.prioritize.held_out import Design, HeldOut, Mapper, directio
 from analysis.kinds.prioritize.labels import PLACE, Labels, read_labels
 from analysis.kinds.prioritize.significance import permutation_test
 from analysis.kinds.prioritize.tree_table import tree_table
-from analysis.kinds.prioritize.verdict import Verdict, headline, methods
+from analysis.kinds.prioritize.verdict import Verdict, cautions, headline, methods
 from analysis.observations import distinct
 from analysis.result import Result
 from analysis.stats import roc, trees
@@ -83,6 +83,8 @@ def run(params: Params, context: Context) -> Result:
         "_numbers": number_columns(ranking),
         "_points": points_table(labels, values, for_model),
     }
+    if design.by_place:
+        tables["_model_roc"] = curve_table(probability[labels.counted], y)
     summary = {
         "p_value": test.p,
         "has_signal": verdict.has_signal,
@@ -95,6 +97,7 @@ def run(params: Params, context: Context) -> Result:
         "negatives": int((~y).sum()),
         "untested": rows.height - len(labels.known),
         "features": features.names,
+        "score_source": features.score_source,
         "cross_validation": design.scheme,
         "permutations": test.shuffles,
         "leaf_size": leaves._asdict(),
@@ -105,27 +108,13 @@ def run(params: Params, context: Context) -> Result:
         summary=summary,
         tables=tables,
         files={"ranking.bed": bed_text(ranking, pl.format("rank_{}", "rank"))},
-        notes=[*cautions(design, y), *notes],
-        public={"evaluation", "importance", "subsets", "roc", "ranking.bed"},
+        notes=[*cautions(verdict, design, y), *notes],
+        public={"evaluation", "importance", "subsets", "roc", "_model_roc", "ranking.bed"},
     )
 
 
 def in_turn(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     return [work(item) for item in items]
-
-
-def cautions(design: Design, y: np.ndarray) -> list[str]:
-    if len(y) <= held_out.FEW:
-        return [
-            f"With {len(y)} labels only a strong effect can be found, and one region moves an accuracy by "
-            f"{1 / len(y):.2f}. Probabilities hold for untested regions only if the tested ones were typical of them."
-        ]
-    if design.by_place:
-        return []
-    return [
-        "One class is too rare, or lies in too few places, to hold out whole chromosomes or blocks. The figures here "
-        "are optimistic if neighbouring regions share their label."
-    ]
 
 
 def subsets_of(names: list[str]) -> list[list[int]]:
@@ -191,13 +180,17 @@ def importance_table(names: list[str], importances: Floats, values: Floats, y: n
 
 
 def roc_table(names: list[str], values: Floats, y: np.ndarray) -> pl.DataFrame:
-    """Each feature's curve in its better direction. Thresholds are left out, since they are input values."""
+    """Each feature's curve in its better direction."""
     curves = []
     for name, column in zip(names, values.T, strict=True):
-        false, true, _ = roc.curve(-column if direction_of(column, y) == "low" else column, y)
-        named = pl.Series([name] * len(false), dtype=pl.String)
-        curves.append(pl.DataFrame({"feature": named, "false_positive_rate": false, "true_positive_rate": true}))
-    return pl.concat(curves)
+        curve = curve_table(-column if direction_of(column, y) == "low" else column, y)
+        curves.append(curve.with_columns(feature=pl.lit(name)))
+    return pl.concat(curves).select("feature", pl.exclude("feature"))
+
+
+def curve_table(scores: Floats, y: np.ndarray) -> pl.DataFrame:
+    """Thresholds are left out, since they are input values."""
+    return pl.DataFrame(roc.curve(scores, y)._asdict()).drop("thresholds")
 
 
 def points_table(labels: Labels, values: Floats, rng: np.random.Generator) -> pl.DataFrame:

@@ -18,8 +18,8 @@ TREES = 30
 ROWS_PER_TREE = 250
 """Of each class."""
 PARTS = 3
-ENOUGH = 20
-"""Once this many shuffles have done as well as the labels, more would only refine a large p-value."""
+STOPPING_SHARE = 0.1
+"""Once this share of all shuffles has done as well as the labels, the rest would only refine a large p-value."""
 
 
 class Test(NamedTuple):
@@ -39,12 +39,13 @@ def permutation_test(
         # The margin lets equal statistics count as equal, whatever their rounding.
         return statistic(x, ranks, own.permutation(y), own) >= observed - 1e-9
 
+    enough = max(1, round(STOPPING_SHARE * most))
     reached = done = 0
     while done < most:
         progress(done / most)
-        for as_well in spread(does_as_well, rng.spawn(min(ENOUGH, most - done))):
+        for as_well in spread(does_as_well, rng.spawn(min(enough, most - done))):
             reached, done = reached + as_well, done + 1
-            if reached == ENOUGH:
+            if reached == enough:
                 return Test(reached / done, done)
     return Test((reached + 1) / (most + 1), most)
 

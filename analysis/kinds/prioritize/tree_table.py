@@ -50,6 +50,8 @@ def tree_table(tree: Tree, names: list[str], values: Floats, x: np.ndarray, y: n
 
 def between(low: float, high: float) -> float:
     """A number of few digits that is at least `low` and less than `high`."""
+    if high - low == 1:
+        return float(low)
     middle = low / 2 + high / 2
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
     return next((cutoff for cutoff in rounded if low <= cutoff < high), float(low))

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from analysis.kinds.prioritize import LEVEL, SCORE, TSS_SCORE
 from analysis.kinds.prioritize.candidates import Described
-from analysis.kinds.prioritize.held_out import RUNS, Design, are_many
+from analysis.kinds.prioritize.held_out import FEW, RUNS, Design, are_many
 from analysis.kinds.prioritize.labels import Labels
 from analysis.kinds.prioritize.significance import Test
 from analysis.stats.roc import Interval
@@ -52,6 +54,23 @@ def headline(verdict: Verdict, labelled: int) -> str:
     if verdict.gain.upper < 0:
         return f"{signal}, but the model does worse than {score} ({areas}), so go by the score."
     return f"{signal}, but the model is not shown to beat {score} ({areas})."
+
+
+def cautions(verdict: Verdict, design: Design, y: np.ndarray) -> list[str]:
+    found = []
+    if LEVEL / 2 <= verdict.test.p <= 2 * LEVEL:
+        found.append(f"The p-value is close to {LEVEL}, and another seed could put it on the other side.")
+    if len(y) <= FEW:
+        found.append(
+            f"With {len(y)} labels only a strong effect can be found, and probabilities are rough. They hold for "
+            "untested regions only if the tested ones were typical of them."
+        )
+    elif not design.by_place:
+        found.append(
+            "One class is too rare, or lies in too few places, to hold out whole chromosomes or blocks. The figures "
+            "here are optimistic if neighbouring regions share their label."
+        )
+    return found
 
 
 def methods(verdict: Verdict, labels: Labels, features: Described, design: Design, trees: int) -> str:

@@ -94,15 +94,16 @@ def probabilities(result: Stored) -> pl.LazyFrame:
 
 
 def facts(summary: dict[str, Any]) -> Facts:
+    at_floor = summary["p_value"] * (summary["permutations"] + 1) < 1.5
     items = {
         "Regions": summary["regions"],
         "Positive": summary["positives"],
         "Negative": summary["negatives"],
-        "p-value for any signal": f"{summary['p_value']:.3f}" if summary["p_value"] >= 0.001 else summary["p_value"],
+        "p-value for any signal": f"{summary['p_value']:.3g}" + " (the least possible)" * at_floor,
         "Held-out AUC": f"{summary['auc']:.2f}",
     }
     if gain := summary["auc_gain"]:
-        items["AUC less the score's (95% interval)"] = "{estimate:+.2f} ({lower:+.2f} to {upper:+.2f})".format(**gain)
+        items["AUC less the score's (95% interval)"] = "{estimate:+.3f} ({lower:+.3f} to {upper:+.3f})".format(**gain)
     return Facts("", items, reveals=False)
 
 
@@ -134,33 +135,37 @@ def ranking(result: Stored, show: str | None = None) -> Table:
     }[show]
     if show in (None, "tested"):
         help_line += " For a labelled region it comes from trees that never saw that label."
+    if source := result.summary["score_source"]:
+        help_line += f" The enrichment score is taken from {source}."
     if not result.summary["has_signal"]:
         help_line += " No signal was found, so do not rely on this order."
     # Which regions were tested is itself an input.
     return Table("Ranking", rows, help=help_line, empty="Every region has a label.", reveals=show is not None)
 
 
+def curve(points: pl.DataFrame, name: str, **line: Any) -> dict[str, Any]:
+    rates = {"x": points["false_positive_rate"], "y": points["true_positive_rate"]}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        **rates,
+        "name": name,
+        "line": line,
+        "hovertemplate": "%{x:.2f}, %{y:.2f}",
+    }
+
+
 def roc_curves(result: Stored, importance: pl.DataFrame) -> Figure:
     best = importance.drop_nulls("auc").sort("auc", descending=True, maintain_order=True)
     shown = best.filter((pl.int_range(pl.len()) < CURVES) | (pl.col("feature") == "score"))
     points = result.table("roc").filter(pl.col("feature").is_in(shown["feature"].to_list())).collect()
-    chance = {"x": [0, 1], "y": [0, 1], "line": {"color": figures.FAINT, "dash": "dot", "width": 1}}
-    data: list[dict[str, Any]] = [
-        {"type": "scatter", "mode": "lines", "showlegend": False, "hoverinfo": "skip", **chance}
-    ]
+    chance = pl.DataFrame({"false_positive_rate": [0, 1], "true_positive_rate": [0, 1]})
+    data = [curve(chance, "chance", color=figures.FAINT, dash="dot", width=1) | {"showlegend": False}]
     for colour, (name, area) in zip(figures.PALETTE, shown.select("feature", "auc").iter_rows(), strict=False):
-        own = points.filter(feature=name)
-        data.append(
-            {
-                "type": "scatter",
-                "mode": "lines",
-                "x": own["false_positive_rate"],
-                "y": own["true_positive_rate"],
-                "name": f"{figures.shortened(name, 24)} ({area:.2f})",
-                "line": {"color": colour, "width": 2},
-                "hovertemplate": "%{x:.2f}, %{y:.2f}",
-            }
-        )
+        data.append(curve(points.filter(feature=name), f"{figures.shortened(name, 24)} ({area:.2f})", color=colour))
+    if "_model_roc" in result.report["tables"]:
+        label = f"bagged trees, held out ({result.summary['auc']:.2f})"
+        data.append(curve(result.table("_model_roc").collect(), label, color=figures.INK, dash="dash"))
     layout = {
         "xaxis": figures.axis("Share of negatives called (false positive rate)", range=[-0.01, 1.01]),
         "yaxis": figures.axis("Share of positives called (sensitivity)", range=[-0.01, 1.01]),

@@ -15,6 +15,6 @@ def few_trees(monkeypatch):
         (significance, "TREES"),
     ]:
         monkeypatch.setattr(module, name, 2)
-    monkeypatch.setattr(significance, "ENOUGH", 1)
+    monkeypatch.setattr(significance, "STOPPING_SHARE", 0)
     monkeypatch.setattr(trees, "leaf_sizes", lambda rows: [2])
     monkeypatch.setattr(trees, "TUNING_TREES", 4)

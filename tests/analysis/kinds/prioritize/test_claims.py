@@ -31,18 +31,16 @@ def at_most_level(claims):
 
 
 def test_random_labels_on_25_regions_show_a_signal_no_more_often_than_the_level(monkeypatch):
-    # The level holds for any number of trees and any stopping count, and small ones allow more seeds.
+    # The level holds for any number of trees, and a small one allows more seeds.
     monkeypatch.setattr(significance, "TREES", 2)
-    monkeypatch.setattr(significance, "ENOUGH", 3)
     rng = np.random.default_rng(0)
-    found = np.array([p_value(rng.normal(size=(25, 4)), rng.permutation(25) < 11, rng, 59) for _ in range(300)])
+    found = np.array([p_value(rng.normal(size=(25, 4)), rng.permutation(25) < 11, rng, 39) for _ in range(300)])
     assert at_most_level(found <= LEVEL)
     assert np.mean(found <= 0.5) == pytest.approx(0.5, abs=0.09)
 
 
 def test_unrelated_labels_and_features_that_both_cluster_show_no_signal(monkeypatch):
     monkeypatch.setattr(significance, "TREES", 2)
-    monkeypatch.setattr(significance, "ENOUGH", 1)
     rng = np.random.default_rng(0)
     clustered = [rng.normal(size=(60, 3)).repeat(5, axis=0) for _ in range(100)]
     assert at_most_level([p_value(own[:, 1:], own[:, 0] > 0, rng) <= LEVEL for own in clustered])
