@@ -15,7 +15,7 @@ from analysis.kinds.prioritize.significance import permutation_test
 from analysis.kinds.prioritize.verdict import Verdict
 from analysis.stats import trees
 
-CASES = [("random", 25, 600), ("score", 25, 100), ("tss", 25, 60), ("clustered", 400, 200), ("score", 400, 40)]
+CASES = [("random", 25, 600), ("score", 25, 100), ("tss", 25, 30), ("clustered", 400, 100), ("score", 400, 12)]
 TITLES = {
     "random": "Random labels",
     "score": "Only the score matters",

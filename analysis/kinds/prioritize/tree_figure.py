@@ -77,7 +77,7 @@ def tree_sections(table: pl.DataFrame, top: int = 0) -> list[Section]:
             start, above = edges(column - 1)[1], row_of[node["parent"]]
             path = f"M{start},{above}H{(start + left) / 2}V{row}H{left}"
             shapes.append({"type": "path", "path": path, "line": {"color": figures.FAINT, "width": 1.5}})
-        title = "this branch" if top and not column else condition(node, 26)
+        title = "this branch" if top and not column else condition(node, 23)
         counts = f"{node['positives']:,} of {node['regions']:,}" + (" positive" if column else "\npositive")
         text = f"{title}\n{counts}" + " …" * goes_on
         notes.append({"x": (left + right) / 2, "y": row, "text": text, "showarrow": False, "font": {"size": 12}})
@@ -94,7 +94,7 @@ def tree_sections(table: pl.DataFrame, top: int = 0) -> list[Section]:
     }
     where = f"This is the branch where {', '.join(drawing.path(drawing.nodes[top]))}. " if top else ""
     help_line = (
-        f"{where}Follow a region from left to right; bluer boxes hold more positives. One tree, fitted to all labels, "
+        f"{where}Follow a region from left to right; bluer boxes hold more positives. One tree, fitted to the labels, "
         "shows what was learnt: its counts are no estimate of accuracy, and the ranking comes from many trees."
     )
     sections: list[Section] = [Figure("Decision tree", [], layout, help=help_line)]

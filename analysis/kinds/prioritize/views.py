@@ -169,6 +169,14 @@ def roc_curves(result: Stored, importance: pl.DataFrame) -> Figure:
     layout = {
         "xaxis": figures.axis("Share of negatives called (false positive rate)", range=[-0.01, 1.01]),
         "yaxis": figures.axis("Share of positives called (sensitivity)", range=[-0.01, 1.01]),
+        "legend": {
+            "orientation": "v",
+            "x": 1,
+            "xanchor": "right",
+            "y": 0.01,
+            "yanchor": "bottom",
+            "font": {"size": 11},
+        },
         "height": 400,
     }
     some = f" These are {shown.height} of {importance.height} features." if shown.height < importance.height else ""
@@ -216,17 +224,17 @@ def accuracy_tables(result: Stored, importance: pl.DataFrame) -> list[Section]:
             reveals=False,
         ),
         Table(
-            "Features",
-            importance.with_columns(pl.col("auc").round(3), pl.col("importance").round(4)).rename({"auc": "AUC"}),
-            help="Direction is the end at which the positives lie. It is chosen on these labels, so AUC is never below "
-            "0.5, even by chance.",
+            "Accuracy by feature subset",
+            subsets.with_columns(pl.col(pl.Float64).round(3)),
+            help=f"The share of held-out regions called rightly by models that have only these features. {noise}",
             half=True,
             reveals=False,
         ),
         Table(
-            "Accuracy by feature subset",
-            subsets.with_columns(pl.col(pl.Float64).round(3)),
-            help=f"The share of held-out regions called rightly by models that have only these features. {noise}",
+            "Features",
+            importance.with_columns(pl.col("auc").round(3), pl.col("importance").round(4)).rename({"auc": "AUC"}),
+            help="Direction is the end at which the positives lie. It is chosen on these labels, so AUC is never below "
+            "0.5, even by chance.",
             reveals=False,
         ),
     ]

@@ -17,4 +17,4 @@ def few_trees(monkeypatch):
         monkeypatch.setattr(module, name, 2)
     monkeypatch.setattr(significance, "STOPPING_SHARE", 0)
     monkeypatch.setattr(trees, "leaf_sizes", lambda rows: [2])
-    monkeypatch.setattr(trees, "TUNING_TREES", 4)
+    monkeypatch.setattr(trees, "TUNING_TREES", 6)

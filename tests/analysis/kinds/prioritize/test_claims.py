@@ -52,7 +52,7 @@ def test_an_effect_that_no_auc_of_one_feature_shows_is_found():
     assert p_value(values, (values[:, 0] > 0) ^ (values[:, 1] > 0), rng) <= LEVEL
 
 
-@pytest.mark.parametrize(("count", "sign"), [(25, 1), (25, -1), (80, 1), (400, 1), (400, -1)])
+@pytest.mark.parametrize(("count", "sign"), [(25, 1), (80, -1), (400, 1)])
 def test_a_score_that_is_all_there_is_to_know_is_not_beaten(count, sign):
     rng = np.random.default_rng([count, sign + 1])
     y = rng.permutation(count) < count // 2

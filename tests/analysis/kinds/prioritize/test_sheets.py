@@ -126,6 +126,16 @@ def test_a_candidate_in_both_sets_is_untested_unless_one_lists_it_exactly(tmp_pa
     assert found["tested"].to_list() == ["positive"] * 6 + ["negative"] * 6 + ["untested"] * 8
 
 
+@pytest.mark.parametrize(("count", "positives"), [(10, 3), (60, 30), (2_000, 3), (120, 60)])
+def test_the_fewest_labels_a_rare_class_and_classes_on_separate_chromosomes_are_ranked(tmp_path, count, positives):
+    places = [("chr1" if row < positives else "chr2", 1000 * row, 1000 * row + 200 + row % 9) for row in range(count)]
+    result = prioritize(tmp_path, sheet(tmp_path, places, qPCR=[row < positives for row in range(count)]))
+    probability = ranking_of(result)["probability"]
+    assert probability.count() == count and probability.is_between(0, 1, "none").all()
+    assert probability.mean() == pytest.approx(positives / count, abs=0.15)
+    assert any("too rare" in note for note in result.report["notes"]) == (count == 2_000)
+
+
 def test_masks_and_chromosomes_choose_the_candidates(tmp_path):
     regions = sheet(tmp_path, [*PLACES[:-1], ("chr2", 5, 500)])
     exclude = write_rows(tmp_path / "out.bed", [PLACES[15], ("chr1", PLACES[16][1], PLACES[16][1] + 5)])

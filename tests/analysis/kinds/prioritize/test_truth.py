@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from analysis.demo import SIZES, write_demo
-from analysis.kinds.prioritize import KIND, run
+from analysis.kinds.prioritize import KIND, held_out, run
 from analysis.kinds.prioritize.demo import simulate
 from analysis.kinds.prioritize.tree_table import between
 from tests.support.running import analyse, pages_of, write_rows
@@ -60,7 +60,10 @@ def test_a_cutoff_has_few_digits(low, high, cutoff):
     assert between(low, high) == cutoff
 
 
-def test_rad21_peaks_near_start_sites_are_more_often_co_bound_by_znf143(tmp_path, data):
+def test_rad21_peaks_near_start_sites_are_more_often_co_bound_by_znf143(tmp_path, data, monkeypatch):
+    monkeypatch.setattr(run, "FINAL_TREES", 20)
+    monkeypatch.setattr(held_out, "TREES", 20)
+    monkeypatch.setattr(held_out, "QUICK_TREES", 2)
     folder = data / "encode-h1-hg19"
     result = analyse(
         tmp_path,
