@@ -135,8 +135,8 @@ class Sheet:
             column = self.regions.column(which).name
             return self.feature(column), f"the column {shown(column)}"
         if self.regions.kind == "signal" and not self.is_outcome(values := self.numbers("value")):
-            column = self.column_with(values)
-            return values, f"the column {shown(column)}" if column else f"the values of {self.regions.name}"
+            same = self.column_with(values)
+            return values, f"the column {shown(same)}" if same else f"the values of {self.regions.name}"
         others = [self.regions.column(name).name for name in self.regions.undecided]
         others = [name for name in others if name != self.label_column and not self.is_outcome(self.numbers(name))]
         named = [name for name in others if name.lower() == SCORE] or others
@@ -172,9 +172,9 @@ def tss_score(distances: Floats) -> Floats:
 
 def library_features(context: Context) -> Features:
     features = Features(context.many("features"))
-    label_sets = {attribute.checksum for field in ("validated", "refuted") for attribute in context.many(field)}
+    label_sets = {given.checksum or given.name for field in ("validated", "refuted") for given in context.many(field)}
     for attribute in features.attributes:
-        if attribute.checksum and attribute.checksum in label_sets:
+        if (attribute.checksum or attribute.name) in label_sets:
             raise InputError(f"features: {attribute.name} also gives the labels, so it would predict itself. Drop it.")
     if len(features.names) > MOST_FEATURES:
         raise InputError(
