@@ -20,6 +20,8 @@ COLUMNS = 400
 MOST_CELLS = 40_000
 MOST_HOVER_LABELS = 10_000
 MOST_SAMPLES = 150
+MOST_OUTLINED = 60
+MOST_IN_LEGEND = 60
 STACKS = {"shares": "Share of samples", "epilogos": "Epilogos score"}
 BACKDROP = "#e4e7eb"
 """Roadmap's quiescent state is white, and must differ from no state at all."""
@@ -63,6 +65,14 @@ def along(selection: Selection, chrom: str, start: int, end: int) -> dict[str, A
     }
 
 
+def with_legend(states: int, height: int) -> dict[str, Any]:
+    """The layout's part for a legend of states above a figure of this height, unless they are too many."""
+    if states > MOST_IN_LEGEND:
+        return {"showlegend": False, "height": height}
+    legend = {"bgcolor": BACKDROP, "font": {"size": 11}, "traceorder": "normal", "y": 1.01}
+    return {"showlegend": True, "legend": legend, "height": height + 30 + 4 * states}
+
+
 def pooled(result: Stored, chrom: str, start: int, end: int) -> tuple[Ints, Floats]:
     """Columns of whole units, few enough to draw: their edges, and their calls, with shape (states, columns)."""
     states, size, cell = len(result.summary["states"]), result.summary["bin_size"], result.summary["cell_size"]
@@ -88,7 +98,7 @@ def pooled(result: Stored, chrom: str, start: int, end: int) -> tuple[Ints, Floa
 def stacked(result: Stored, edges: Ints, counts: Floats, stack: str, layout: dict[str, Any]) -> Figure:
     labels = result.summary["states"]
     heights = counts / np.maximum(counts.sum(axis=0), 1)
-    help_line = "One colour from top to bottom means that all samples agree."
+    help_line = "A state that fills a column is in all samples. Related states may share a colour."
     if stack == "epilogos":
         shares = result.table("states").collect()["share"].to_numpy()[:, None]
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -102,7 +112,7 @@ def stacked(result: Stored, edges: Ints, counts: Floats, stack: str, layout: dic
             "width": int(edges[1] - edges[0]),
             "offset": 0,
             "y": own[own != 0].round(4),
-            "marker": {"color": colour, "line": {"width": 0}},
+            "marker": {"color": colour, "line": {"color": figures.INK, "width": 0.5 * (len(edges) <= MOST_OUTLINED)}},
             "hovertemplate": "%{fullData.name}: %{y:.3g}<extra></extra>",
         }
         for label, colour, own in zip(labels, state_colours(labels), heights, strict=True)
@@ -112,9 +122,7 @@ def stacked(result: Stored, edges: Ints, counts: Floats, stack: str, layout: dic
     layout = layout | {
         "yaxis": figures.axis(STACKS[stack] + " (bits)" * (stack == "epilogos"), fixedrange=True, **y_axis),
         "barmode": "relative",
-        "showlegend": len(traces) <= 60,
-        "legend": {"bgcolor": BACKDROP, "font": {"size": 11}, "traceorder": "normal", "y": 1.02},
-        "height": 320 + 4 * min(len(traces), 60),
+        **with_legend(len(traces), 290),
     }
     help_line += f" A column pools {words.bases(int(edges[1] - edges[0]))}. Drag to zoom in."
     return Figure("States, stacked", traces, layout, help=help_line)
@@ -148,13 +156,19 @@ def each_sample(result: Stored, selection: Selection, chrom: str, start: int, en
     if states.size <= MOST_HOVER_LABELS:
         hover = np.array(["no state", *(figures.shortened(label, 24) for label in labels)], object)[states]
         trace |= {"hovertext": hover, "hovertemplate": "%{y}: %{hovertext}<extra></extra>"}
+    # A heatmap has no legend of its own.
+    key = {"type": "bar", "x": [None], "y": [None]}
+    keys = [
+        key | {"name": figures.shortened(labels[code - 1]), "marker": {"color": colours[code]}}
+        for code in np.unique(states[states > 0])
+    ]
     layout = along(selection, chrom, start, end) | {
-        "yaxis": figures.categories(distinctive(names), autorange="reversed"),
-        "height": 80 + len(names) * (18 if len(names) <= 30 else 10),
+        "yaxis": figures.categories(distinctive(names), range=[len(names) - 0.5, -0.5]),
+        **with_legend(len(keys), 80 + len(names) * (18 if len(names) <= 30 else 10)),
     }
     some = f" These are {len(names)} of the {len(everyone):,} samples." * (len(names) < len(everyone))
     help_line = f"Each sample's state at the middle of every {words.bases(width)}, before any mask."
-    return Figure("Each sample", [trace], layout, help=help_line + some)
+    return Figure("Each sample", [trace, *keys], layout, help=help_line + some)
 
 
 def states_at(attribute: Attribute, chrom: str, places: Ints, labels: list[str]) -> Ints:

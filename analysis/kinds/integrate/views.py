@@ -132,7 +132,7 @@ def distribution(result: Stored, rows: pl.DataFrame, colour: str) -> Figure:
         "yaxis": figures.axis("Share of units", tickformat=".0%"),
         "height": 300,
     }
-    help_line = "At 1, the samples agree on one state. The further right, the more states compete for a unit."
+    help_line = "The further right, the more states compete for a unit."
     return Figure("Distribution of variability", [trace], layout, help=help_line, reveals=False)
 
 
@@ -264,7 +264,7 @@ def extreme_tables(result: Stored, rows: pl.LazyFrame) -> list[Section]:
             "Most variable regions",
             rows.filter(kind="variable").drop("kind"),
             help="The genome's 1,000 units with the most states, joined where they touch. Values are the peak's.",
-            empty="None of the genome's most variable units is here.",
+            empty="None.",
             reveals=False,
         ),
         Table(

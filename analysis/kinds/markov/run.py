@@ -183,14 +183,15 @@ def scored_genome(scanner: Scanner, label: str) -> tuple[dict[str, Attribute], p
 def headline(summary: dict[str, Any], best: dict[str, Any]) -> str:
     tested, found = counted(summary["tested"], "tested state"), summary["better_than_chance"]
     figures = f"{best['state']}, with a held-out AUC of {best['auc']:.2f}"
+    chains = f"Markov chains of DNA (order {summary['order']})"
     if not found:
         return (
-            f"DNA alone was not shown to tell stable units from variable ones, in {tested}. The highest is {figures}, "
+            f"{chains} were not shown to tell stable units from variable ones, in {tested}. The highest is {figures}, "
             f"whose interval ({best['auc_lower']:.2f} to {best['auc_upper']:.2f}) does not rise above chance."
         )
     return (
-        f"DNA alone tells stable units from variable ones in {found} of {tested}, and does so better than GC content "
-        f"in {summary['better_than_gc'] or 'none'}. The best is {figures} (GC content alone: {best['gc_auc']:.2f})."
+        f"{chains} tell stable units from variable ones in {found} of {tested}, and clearly beat GC content in "
+        f"{summary['better_than_gc'] or 'none'}. The best is {figures} (GC content alone: {best['gc_auc']:.2f})."
     )
 
 

@@ -76,11 +76,12 @@ def states_page(result: Stored) -> Page:
             reveals=False,
         ),
         orders_matrix(result, evaluation),
+        *genome_sections(result),
     ]
     if (skipped := result.table("skipped").collect()).height:
         help_line = "Usable units are free of N. A state needs 100 stable units, and as many that are more variable."
         sections.append(Table("Skipped states", skipped, help=help_line, reveals=False))
-    return Page("All states", sections + genome_sections(result))
+    return Page("All states", sections)
 
 
 def genome_sections(result: Stored) -> list[Section]:

@@ -183,3 +183,12 @@ def test_the_demo_finds_what_was_planted_with_any_number_of_threads(tmp_path, mo
         assert (found["chrom"], found["variability"]) == (chrom, 8)
         assert found["start"] <= start and end <= found["end"]
     assert result.table("states").filter(state="1_TssA").collect()["main_partner"].item() == "2_TssAFlnk"
+
+
+def test_the_consensus_and_the_variability_feed_other_analyses(tmp_path):
+    _, params = write_demo(all_kinds()["integrate"], tmp_path)
+    result = analyse(tmp_path, "integrate", **params)
+    variability, consensus = (result.folder / "tracks" / name for name in ("variability.bw", "consensus.bed"))
+    assert analyse(tmp_path, "correlate", tracks=[variability, result.file("variability.bw")]).summary["r"] > 0.999
+    fitted = analyse(tmp_path, "regress", target=variability, features=[consensus], methods=["linear"], bin_size=1000)
+    assert fitted.table("methods").filter(method="linear").collect()["r"].item() > 0.2

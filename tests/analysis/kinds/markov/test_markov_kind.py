@@ -111,7 +111,7 @@ def test_random_dna_gives_chance(tmp_path, chroms, scheme):
     result = analyse(tmp_path, "markov", **random_inputs(tmp_path, chroms, 1800 // len(chroms)))
     assert (result.table("orders").collect()["auc"] - 0.5).abs().max() < 0.06
     assert by_state(result)["E1"]["held_out"] == scheme
-    assert "was not shown" in result.report["headline"]
+    assert "were not shown" in result.report["headline"]
     assert any("instead of chromosomes" in note for note in result.report["notes"]) == (scheme == "block")
 
 
