@@ -31,6 +31,7 @@ VIEWS = {"trades": "Which states trade places", "samples": "Similarity between s
 TRADE_MEASURES = {"enrichment": "Against how common the other state is", "share": "Plain shares"}
 AGREEMENTS = {"foreground_agreement": "Without the commonest state", "agreement": "All units"}
 MOST_SAMPLES_DRAWN = 150
+MOST_COLUMNS_NAMED = 60
 MOST_STATES_DRAWN = 100
 STATES_IN_REPORT = 30
 
@@ -233,8 +234,10 @@ def samples_page(result: Stored, selection: Selection) -> Page:
     limits = (float(known.min()), float(known.max())) if len(np.unique(known)) > 1 else (0, 1)
     short = distinctive(names)
     data, layout = figures.heatmap(values, short, short, "Agreement", limits=limits, diverging=False)
-    if len(names) > 60:
-        layout["height"] = 200 + 10 * len(names)
+    if len(names) > MOST_COLUMNS_NAMED:
+        data[0] |= {"hovertext": None, "hovertemplate": "%{y}<br>%{x}<br>%{z:.4g}<extra></extra>"}
+        layout["xaxis"] = figures.categories(short, "The same samples, from left to right", showticklabels=False)
+        layout["height"] = 80 + 10 * len(names)
     without = f", leaving out those in which both are {result.summary['commonest_state']}" * (measure != "agreement")
     help_line = f"The share of units in which two samples have the same state{without}. Like samples are neighbours."
     some = f" These are {len(names)} of the {samples.height:,}, evenly spread." * (len(names) < samples.height)
