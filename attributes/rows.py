@@ -15,6 +15,7 @@ from attributes.genome import Genome, natural_order, spelling
 from attributes.track import Ints, Track
 
 LINE = "\0line"  # a batch's column of line numbers, under a name that no header can have
+TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median"}
 
 
 def slices(count: int, size: int = 2**20) -> Iterator[slice]:
@@ -97,6 +98,12 @@ class Rows:
 
     def check(self, base: int | None) -> None:
         """Refuse impossible coordinates, and make them 0-based. `base` is None where the format leaves it open."""
+        for code, chrom in enumerate(self.chroms):
+            if chrom.lower().rstrip(":") in TOTALS:
+                self.fail(
+                    int((self.codes == code).argmax()),
+                    f"{shown(chrom)} is a row of totals, not a chromosome. Remove it.",
+                )
         if base is None and np.array_equal(self.starts, self.ends):
             base = 1
             self.notes.append("Every row has start = end, so the file was read as 1-based positions.")

@@ -35,9 +35,10 @@ api jobs/ID/tables/pairs.tsv
 ```
 
 An analysis takes the [options of its command](commands.md) with underscores, and ids in place of paths: of an
-attribute, of an uploaded genome, or for `trained` of a job or an uploaded model. `ID::gaps=zero` changes `name`, `gaps`,
-`measure`, `sample` or `average` for one job. `status` is `queued`, `running`, `done`, `failed` or `cancelled`. A refusal
-is `{{"error": "…"}}` with status 400, 401 or 404, or 503 or 507 while the database is away or the disk is full.
+attribute, of an uploaded genome, or for `trained` of a job or an uploaded model. `ID::gaps=zero` changes `name`,
+`gaps`, `measure`, `sample` or `average` for one job. `status` is `queued`, `running`, `done`, `failed` or `cancelled`.
+A refusal is `{{"error": "…"}}` with status 400, 401 or 404, or with 503 or 507 while the database is away or the disk
+is full.
 
 `GET /api/openapi.json` describes every parameter, and `GET /healthz` answers 200 once the site can take work. Neither
 needs a token.
@@ -56,6 +57,14 @@ def usage_of(action: Action) -> str:
     return " ".join([*action.option_strings[:1], *[f"{value}{'…' * (action.nargs == '+')}"] * (action.nargs != 0)])
 
 
+def required(action: Action) -> str:
+    return "Required. " if action.required and action.option_strings else ""
+
+
+def one_of(choices: tuple) -> str:
+    return f" One of {', '.join(choices)}." if choices else ""
+
+
 def commands() -> str:
     from analysis.kinds import all_kinds
     from analysis.params import AnalysisParams, options_of
@@ -69,16 +78,13 @@ def commands() -> str:
 
     def table(actions: list[Action]) -> str:
         rows = [
-            f"| `{cell(usage_of(action))}` | {'Required. ' * bool(action.required and action.option_strings)}{cell(action.help or '')} |"
+            f"| `{cell(usage_of(action))}` | {required(action)}{cell(action.help or '')} |"
             for action in actions
             if action.dest not in ("help", SUPPRESS)
         ]
         return "\n".join(["| Option | Meaning |", "|---|---|", *rows])
 
-    keys = [
-        f"| `{option.name}` | {cell(option.help)}{' One of ' + ', '.join(option.choices) + '.' if option.choices else ''} |"
-        for option in options_of(ReadOptions)
-    ]
+    keys = [f"| `{option.name}` | {cell(option.help)}{one_of(option.choices)} |" for option in options_of(ReadOptions)]
     parts = [COMMANDS, "## Read options\n", "\n".join(["| Key | Meaning |", "|---|---|", *keys, ""])]
     parts += ["## Options of every analysis\n", table(common) + "\n"]
     for name, parser in parsers.items():

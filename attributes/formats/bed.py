@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from attributes import limits
-from attributes.formats.cells import NOT_AVAILABLE, Cells, is_number, is_numeric
+from attributes.formats.cells import NOT_AVAILABLE, STRANDS, Cells, is_mostly, is_number, is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import Sheet
 
@@ -25,10 +25,10 @@ def recognise(sheet: Sheet, hint: str) -> str:
     if width in (9, 10) and all(is_numeric(sheet.column(index)) for index in range(6, width)):
         kind = "narrowpeak" if width == 10 else "broadpeak"
         if not any(map(has_thick_part, sheet.sample[:1])) or not all(map(has_thick_part, sheet.sample)) or kind in hint:
-            return kind if set(sheet.column(5)) <= {"+", "-", ".", "*"} else "bed"
+            return kind if is_mostly(sheet.column(5), STRANDS) else "bed"
     if width == 15 and all(is_numeric(sheet.column(index)) for index in (9, 12, 13, 14)):
         blocks = all(row[10].strip(",").count(",") == row[11].strip(",").count(",") for row in sheet.sample)
-        if blocks and set(sheet.column(5)) <= {"+", "-", ".", "*"}:
+        if blocks and is_mostly(sheet.column(5), STRANDS):
             return "gappedpeak"
     if width == 4 and (is_numeric(names) or all(name.lower() in NOT_AVAILABLE[3:] for name in names)):
         numbered = len(names) >= 10 and names == [str(number) for number in range(1, len(names) + 1)]

@@ -10,6 +10,7 @@ from attributes.errors import InputError, shown
 from attributes.rows import LINE
 
 NOT_AVAILABLE = ["", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "\\n", "#num!", "#div/0!", "<na>"]
+STRANDS = {"+", "-", ".", "*", ""}
 NUMBER = re.compile(r"[-+−]?(\d[\d,.]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I)
 GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d*)?$"
 
@@ -22,6 +23,11 @@ def is_numeric(cells: Iterable[str]) -> bool:
     """Whether a column is mostly numbers. The rest are then errors to report, and no reason to read it as text."""
     given = [is_number(cell) for cell in cells if cell.lower() not in NOT_AVAILABLE]
     return bool(given) and 2 * sum(given) >= len(given)
+
+
+def is_mostly(cells: list[str], allowed: set[str]) -> bool:
+    """One odd row must not turn a file into another format, whose value is in another column."""
+    return 2 * sum(cell in allowed for cell in cells) > len(cells)
 
 
 def decimal_mark(cells: Iterable[str], separator: str, source: str) -> str:

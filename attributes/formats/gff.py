@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from attributes.errors import InputError, counted
-from attributes.formats.cells import Cells, is_numeric
+from attributes.formats.cells import Cells, is_mostly, is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import Sheet
 from attributes.formats.text import Block
@@ -18,10 +18,6 @@ WHOLE_SEQUENCES = ["chromosome", "region", "scaffold", "contig", "supercontig"]
 def recognise(sheet: Sheet) -> bool:
     located = sheet.width >= 8 and is_numeric(sheet.column(3)) and is_numeric(sheet.column(4))
     return located and not is_numeric(sheet.column(2)) and is_mostly(sheet.column(7), {".", "0", "1", "2", ""})
-
-
-def is_mostly(cells: list[str], allowed: set[str]) -> bool:
-    return 2 * sum(cell in allowed for cell in cells) > len(cells)
 
 
 def before_fasta(blocks: Iterator[Block]) -> Iterator[Block]:

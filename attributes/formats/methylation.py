@@ -8,7 +8,7 @@ import polars as pl
 
 from attributes.errors import InputError, counted, listed
 from attributes.formats.bed import BED, column_names
-from attributes.formats.cells import Cells, is_numeric
+from attributes.formats.cells import STRANDS, Cells, is_mostly, is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import Sheet, plain
 from attributes.options import ReadOptions
@@ -16,20 +16,21 @@ from attributes.options import ReadOptions
 FORMATS = ("bedmethyl", "bismark", "cytosine", "methylkit")
 METHYL_CYTOSINE = ["m", "5mC", "27551"]
 METHYLKIT = ["chrbase", "chr", "base", "strand", "coverage", "freqc", "freqt"]
+METHYLKIT_NEEDS = ("chr", "base", "freqc", "coverage")
 
 
 def recognise(sheet: Sheet) -> str | None:
     rows = sheet.sample
-    if sheet.header and list(map(plain, sheet.header)) == METHYLKIT:
+    if sheet.header and set(map(plain, sheet.header)) >= set(METHYLKIT_NEEDS):
         return "methylkit"
-    if sheet.width in (6, 7) and set(sheet.column(2)) <= {"+", "-"} and is_numeric(sheet.column(3)):
+    if sheet.width in (6, 7) and is_mostly(sheet.column(2), {"+", "-"}) and is_numeric(sheet.column(3)):
         return "cytosine" if {cell.upper() for cell in sheet.column(5)} & {"CG", "CHG", "CHH", "CPG"} else None
     if sheet.width == 6 and 10 * sum(map(adds_up, rows)) >= 9 * len(rows):
         return "bismark"
-    if sheet.width >= 11 and is_numeric(sheet.column(9)) and set(sheet.column(5)) <= {"+", "-", "."}:
+    if sheet.width >= 11 and is_numeric(sheet.column(9)) and is_mostly(sheet.column(5), STRANDS):
         # BED12 has a list of block sizes in column 11, where bedMethyl has a percentage.
-        narrow = all(row[1].isdecimal() and row[2].isdecimal() and int(row[2]) - int(row[1]) <= 3 for row in rows)
-        return "bedmethyl" if narrow and sheet.width not in (12, 15) else None
+        sites = sum(row[1].isdecimal() and row[2].isdecimal() and int(row[2]) - int(row[1]) <= 3 for row in rows)
+        return "bedmethyl" if 2 * sites > len(rows) and sheet.width not in (12, 15) else None
     return None
 
 
@@ -58,7 +59,10 @@ def plan(sheet: Sheet, kind: str, hint: str, options: ReadOptions) -> Plan:
         result.end, result.value, result.base, reads, group = None, 3, 1, [3, 4], 5
     else:
         result.names = column_names(sheet, METHYLKIT)
-        result.chrom, result.start, result.end, result.value, result.base = 1, 2, None, 5, 1
+        keys = list(map(plain, result.names))
+        keys = keys if set(keys) >= set(METHYLKIT_NEEDS) else METHYLKIT
+        result.chrom, result.start, result.value, *reads = map(keys.index, METHYLKIT_NEEDS)
+        result.end, result.base = None, 1
     if sheet.width <= max(*reads, result.value, group or 0):
         raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for {kind}. Check the format.")
     share = kind == "cytosine" and options.column is None

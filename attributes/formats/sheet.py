@@ -53,6 +53,8 @@ class Sheet:
     first_line: int
     titles: int
     blocks: Iterator[Block]
+    mixed: bool
+    """Whether spaces may stand for some of the tabs."""
 
     @property
     def width(self) -> int:
@@ -94,7 +96,7 @@ class Sheet:
             spaced = line.str.strip_chars().str.replace_all(r"\s+", "\t")
             if self.separator == " ":
                 line = spaced
-            elif self.separator == "\t" and not self.header:
+            elif self.mixed:
                 # Spaces stand for some of the tabs where only that gives the row all its columns.
                 tabs, gaps = (text.str.count_matches("\t") + 1 for text in (line, spaced))
                 patchy = (tabs < self.width) & (gaps == self.width)
@@ -228,7 +230,11 @@ def sheet_from(
     first = lines[start][1]
     if separator == "\t" and not header and re.search(r"^(\S+\t){9}(?=.* )\d+\s[\d.]+\s\d+\s", first):
         separator = " "  # bedMethyl changes from tabs to spaces after its tenth column
-    mixed = separator == "\t" and not header
+    tabbed = [line.split("\t") for _, line in lines[start:]]
+    spaced_names = any(" " in row[0].strip() for row in tabbed) and all(
+        len(row) == len(tabbed[0]) and is_bed(row) for row in tabbed
+    )
+    mixed = separator == "\t" and not header and not spaced_names
     rows = [split(line, " " if mixed and not re.match(TABBED, line) else separator) for _, line in lines[start:]]
     width = max(map(len, rows))
     if mixed:
@@ -251,7 +257,7 @@ def sheet_from(
     if width > limits.COLUMNS:
         raise InputError(f"{source} has {width:,} columns; the limit is {limits.COLUMNS:,}. Split it.")
     sample = [(row + [""] * width)[:width] for row in rows]
-    return Sheet(source, separator, header, sample, lines[start][0], len(titles), blocks)
+    return Sheet(source, separator, header, sample, lines[start][0], len(titles), blocks, mixed and not header)
 
 
 def has_row_names(header: list[str], rows: list[list[str]]) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from analysis.demo import write_demo
 from analysis.kinds import all_kinds
+from attributes.errors import counted
 from benchmarks import inputs
 from benchmarks.harness import Bench
 from tests.support.running import crawl
@@ -104,7 +105,7 @@ def load(bench: Bench, workers: int) -> None:
             assert set(statuses) == {200}
             found = f"{count / seconds * 60:.0f} jobs a minute; {len(statuses):,} pages, all 200"
             bench.report(
-                f"{count} small jobs and {READERS} readers on PostgreSQL and Redis, {workers} worker{'s' * (workers > 1)}",
+                f"{count} small jobs and {READERS} readers on PostgreSQL and Redis, {counted(workers, 'worker')}",
                 found,
                 "nothing lost, no 5xx",
             )

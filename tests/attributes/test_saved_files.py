@@ -42,6 +42,7 @@ WRONG = {
     "decimal=comma": "chrom\tstart\tend\tvalue\nchr1\t0\t10\t1,234\n",
     "several columns": "chrom,start,end,a,b\nchr1,0,10,1,2\nchr1,10,20,3,5\n",
     "holds several attributes": f"track name=a\n{CLEAN}track name=b\n{CLEAN}",
+    "line 4: 'Total' is a row of totals": CLEAN + "Total\t4000\t106000\t1.25\n",
     "no rows": "# nothing\n",
     "found no chromosome": "Dear colleague,\nhere is the file.\n",
 }
@@ -137,3 +138,15 @@ def test_the_collected_cases_hold(data, cli, tmp_path):
             assert any(word in answer for word in case["error"]), case["why"]
         else:
             assert bases(line.split("\t") for line in answer.splitlines()) == bases(case["rows"]), case["why"]
+
+
+def test_spaces_in_names_odd_strands_and_reordered_columns_do_not_shift_the_value(cli, tmp_path):
+    path, spaced = tmp_path / "file.txt", CLEAN.replace("chr", "contig ")
+    peaks = "".join(f"chr1\t{n}00\t{n}50\tp\t900\t{strand}\t{n}.5\t3.1\t2.2\t7\n" for n, strand in enumerate(".?.", 1))
+    for content, rows in (
+        (spaced, spaced),
+        (peaks, "chr1\t100\t150\t1.5\nchr1\t200\t250\t2.5\nchr1\t300\t350\t3.5\n"),
+        ("freqC,chr,note,base,coverage,freqT\n25,chr1,x,11,8,75\n", "chr1\t10\t11\t25\n"),
+    ):
+        path.write_text(content)
+        assert cli("extract", path) == rows

@@ -26,6 +26,8 @@ def rows_of(path, kind, valued):
         return [(*row[:3], float(row[column]) if valued else 1) for row in rows]
     lines = lines_of(path)
     rows = [line.split() for line in lines]
+    if path.suffix == ".wig":
+        return list(wig_rows(rows))
     if kind in COLUMNS:
         value = str if kind == "states" else number
         return [(r[0], int(r[1]), int(r[2]), value(r[COLUMNS[kind]]) if valued else 1) for r in rows]
@@ -48,8 +50,6 @@ def rows_of(path, kind, valued):
     if kind == "table":
         shift = rows[0][0] == "seqnames"
         return [(r[0], int(r[1]) - shift, int(r[2]), float(r[-1]) if valued else 1) for r in rows if r[1].isdigit()]
-    if kind == "wig":
-        return list(wig_rows(rows))
     if kind == "statebyline":
         return list(runs(rows[0][1], [row[0] for row in rows[2:]]))
     assert kind == "binary", kind
