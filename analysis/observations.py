@@ -65,7 +65,9 @@ def choose_unit(
     rows = signal.track.take(slice(None, None, -(-signal.track.rows // ROWS_LOOKED_AT)))
     widths = rows.ends - rows.starts
     # Zero gaps are data, which the rows alone would leave out. Narrower rows are those cut at a chromosome's end.
-    if signal.gaps == "missing" and (widths.max() <= POINT or np.mean(widths == widths.max()) >= NEARLY_ALL):
+    if signal.gaps == "missing" and (
+        np.mean(widths <= POINT) >= NEARLY_ALL or np.mean(widths == widths.max()) >= NEARLY_ALL
+    ):
         return Unit()
     span = sum(size for chrom, size in layout.sizes.items() if chrom in signal.spans)
     bases = span if signal.gaps == "zero" else min(span, signal.track.bases)

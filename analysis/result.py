@@ -64,7 +64,7 @@ def save(result: Result, facts: dict[str, Any], sizes: dict[str, int], folder: P
     for name, text in result.files.items():
         (folder / "files" / name).write_text(text, "utf-8", newline="\n")
     with ThreadPoolExecutor(1) as pool:
-        problems = pool.map(lambda item: save_track(*item, folder), result.tracks.items())
+        problems = pool.map(lambda item: save_track(item[0], item[1], folder), result.tracks.items())
         for name, table in result.tables.items():
             table = table.lazy().with_columns(pl.col(pl.Float64, pl.Float32).fill_nan(None))
             table.sink_parquet(folder / "tables" / f"{name}.parquet", compression="lz4", row_group_size=2**17)

@@ -53,7 +53,7 @@ class Rows:
         self.lines: list[tuple[int, int | np.ndarray]] = []
         chroms: dict[str, int] = {}
         # Filled as the batches come, where joining them at the end would hold everything twice.
-        buffers = [np.empty(0, kind) for kind in (np.int32, np.int64, np.int64, np.float64)]
+        buffers: list[np.ndarray] = [np.empty(0, kind) for kind in (np.int32, np.int64, np.int64, np.float64)]
         others: list[pl.DataFrame] = []
         count = 0
         for batch in ahead(iter(batches)):

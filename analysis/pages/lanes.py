@@ -16,6 +16,7 @@ from attributes.track import Floats, Ints, Track
 
 PIXELS = 1000
 MOST_GENES = 60
+LEAST_BASES_OF_DNA = 50
 MOST_BASES_OF_DNA = 5_000_000
 
 
@@ -53,8 +54,8 @@ class Stretch:
     def means(self, attribute: Attribute, starts: Ints, ends: Ints) -> Floats:
         if attribute.kind != "sequence":
             return kernels.means(self.track(attribute), starts, ends)
-        # Over a long stretch, each pixel shows a sample from its start.
-        ends = np.minimum(ends, starts + MOST_BASES_OF_DNA // PIXELS)
+        # A pixel shows the bases from its start on: enough to mean something, and over a long stretch only a sample.
+        ends = np.clip(ends, np.minimum(starts + LEAST_BASES_OF_DNA, self.size), starts + MOST_BASES_OF_DNA // PIXELS)
         block = Block([self.chrom], np.zeros(1, np.int64), np.array([self.size]), np.ones(1, bool))
         return block.means(single(attribute), starts, ends)
 

@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from analysis.kinds import Kind
+from analysis.pages.figures import shortened
 from analysis.params import AnalysisParams, references
 from attributes.errors import InputError, listed, shown
 from attributes.genome import BUILT_IN, built_in
@@ -127,4 +128,6 @@ def submit_analysis(user: User, kind: Kind, params: AnalysisParams, title: str =
     if trained := values.get("trained"):
         values["trained"] = pins.trained(trained, kind)
     names = list(dict.fromkeys(attribute.name for mark, attribute in used if mark.extends))
-    return pins.submit(kind.name, title or f"{kind.title}: {listed(names, 2)}", values, demo=demo)
+    return pins.submit(
+        kind.name, title or f"{kind.title}: {listed([shortened(name, 40) for name in names], 2)}", values, demo=demo
+    )

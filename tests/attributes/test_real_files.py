@@ -23,7 +23,7 @@ def check(path):
     if first.kind == "sequence":
         if first.format == "2bit":
             file = py2bit.open(str(path), True)
-            expected = {chrom: file.sequence(chrom) for chrom in file.chroms()}
+            expected = {chrom.split()[0]: file.sequence(chrom) for chrom in file.chroms()}
         else:
             expected = readers.fasta(path)
         letters = np.frombuffer(b"ACGTN...acgtn", np.uint8)
