@@ -14,28 +14,54 @@ LEVEL = 0.9
 GROUPS = 20
 GROUP_ROWS = 100
 OUTER_GROUP_ROWS = 50
+SMALLEST_SIZE = 0.3
+
+
+@dataclass(frozen=True)
+class Growth:
+    """How large errors are, relative to their mean: a straight line that rises with the prediction, or is flat.
+
+    It carries the widening on within a group, and beyond the highest prediction seen.
+    """
+
+    centre: float
+    slope: float
+
+    @classmethod
+    def of(cls, predicted: Floats, errors: Floats) -> "Growth":
+        centred, sizes = predicted - predicted.mean(), np.abs(errors)
+        if np.ptp(predicted) <= 1e-6 * sizes.mean() or not sizes.any():
+            return cls(0, 0)
+        return cls(predicted.mean(), max(centred @ sizes / (centred @ centred), 0) / sizes.mean())
+
+    def at(self, predicted: Floats) -> Floats:
+        return np.maximum(1 + self.slope * (predicted - self.centre), SMALLEST_SIZE)
 
 
 @dataclass(frozen=True)
 class Intervals:
+    growth: Growth
     cuts: Floats
     """The lowest prediction of each group but the first."""
     below: Floats
     above: Floats
-    """For each group, what to add to a prediction."""
+    """For each group, what to add to a prediction, in units of `growth`."""
 
     @classmethod
     def of(cls, predicted: Floats, observed: Floats) -> "Intervals":
         order = np.argsort(predicted, kind="stable")
         ranked = predicted[order]
         firsts = group_starts(ranked)
-        below, above = np.transpose([tails(errors) for errors in np.split(observed[order] - ranked, firsts)])
-        return cls(ranked[firsts], below, above)
+        errors = observed[order] - ranked
+        growth = Growth.of(ranked, errors)
+        below, above = np.transpose([tails(own) for own in np.split(errors / growth.at(ranked), firsts)])
+        return cls(growth, ranked[firsts], np.minimum(below, 0), np.maximum(above, 0))
 
     def around(self, predicted: Floats, limits: tuple[float, float]) -> tuple[Floats, Floats, Floats]:
         """The values, lower ends and upper ends, all within the limits. An interval always holds its value."""
         group = np.searchsorted(self.cuts, predicted, "right")
-        lower, upper = predicted + np.minimum(self.below, 0)[group], predicted + np.maximum(self.above, 0)[group]
+        size = self.growth.at(predicted)
+        lower, upper = predicted + size * self.below[group], predicted + size * self.above[group]
         return np.clip(predicted, *limits), np.clip(lower, *limits), np.clip(upper, *limits)
 
 

@@ -49,6 +49,9 @@ def run(params: Params, context: Context) -> Result:
         "extrapolated": int(columns["extrapolated"].sum()),
         "coverage": np.average(coverage["coverage"], weights=coverage["n"]),
     }
+    if warning := poor_coverage(coverage):
+        summary["warnings"] = [*summary["warnings"], warning]
+        notes.insert(0, warning)
     if summary["extrapolated"]:
         notes.append(
             f"{counted(summary['extrapolated'], 'prediction')} rest on a feature beyond the range seen in training, "
@@ -151,6 +154,18 @@ def calibrated(validation: Validation, method: str, limits: tuple[float, float])
     ]
     table = pl.DataFrame(tenths, ["tenth", "n", "coverage", "mean_prediction", "mean_width"], orient="row")
     return Intervals.of(held_out, observed), table
+
+
+def poor_coverage(coverage: pl.DataFrame) -> str | None:
+    """A warning if some tenth's intervals miss far more often than chance would have them."""
+    worst = coverage.sort("coverage", "tenth").row(0, named=True)
+    if worst["coverage"] >= LEVEL - max(0.05, 3 * np.sqrt(LEVEL * (1 - LEVEL) / worst["n"])):
+        return None
+    return (
+        f"In tenth {worst['tenth']} of the predictions (10 is the highest), intervals from other folds held only "
+        f"{worst['coverage']:.0%} of a fold's values, so errors differ from place to place. Far from the measured "
+        "stretches, such predictions may be less certain than their intervals say."
+    )
 
 
 def headline(summary: dict[str, Any]) -> str:
