@@ -17,7 +17,7 @@ GAMMAS = (1, 0.2, 0.04, 5)
 """Divided by the number of features that vary. The first is the usual one."""
 CLEARLY_BETTER = 0.95
 """Another gamma must bring the error down to this share. It is tried on a sample, which favours smooth models."""
-TUNING_ROWS, TUNING_LANDMARKS = 8_000, 200
+TUNING_ROWS, SCREENING_LANDMARKS, CONFIRMING_LANDMARKS = 8_000, 200, 1_200
 SPREAD_LANDMARKS, CANDIDATES = 400, 8_000
 UNEXPLAINED = 0.001
 """The share of the kernel's trace that the landmarks may miss."""
@@ -70,15 +70,22 @@ def fit_svr(x: Floats, y: Floats, rng: np.random.Generator, landmarks: int | Non
 
 def tuned_gamma(x: Floats, y: Floats, gammas: Floats, rng: np.random.Generator) -> float:
     """Each half of the rows predicts the other. Random halves would be neighbours, and favour narrow bumps."""
+    if len(y) < 2:
+        return float(gammas[0])
     halves = np.array_split(np.sort(rng.permutation(len(y))[:TUNING_ROWS]), 2)
-    errors = np.zeros(len(gammas))
-    for fitted, scored in (halves, halves[::-1]) if len(y) > 1 else ():
-        landmarks = choose_landmarks(x[fitted], TUNING_LANDMARKS, rng)
-        for index, gamma in enumerate(gammas.tolist()):
-            model = nystroem_svr(x[fitted], y[fitted], gamma, landmarks, rng)
-            errors[index] += np.square(model.predict(x[scored]) - y[scored]).sum()
-    errors[0] *= CLEARLY_BETTER
-    return float(gammas[errors.argmin()])
+    landmarks = [choose_landmarks(x[half], CONFIRMING_LANDMARKS, rng) for half in halves]
+
+    def error(gamma: float, count: int) -> float:
+        total = 0.0
+        for fitted, scored, own in zip(halves, halves[::-1], landmarks, strict=True):
+            model = nystroem_svr(x[fitted], y[fitted], gamma, own[:count], rng)
+            total += np.square(model.predict(x[scored]) - y[scored]).sum()
+        return total
+
+    errors = {gamma: error(gamma, SCREENING_LANDMARKS) for gamma in gammas.tolist()}
+    usual, best = float(gammas[0]), min(errors, key=errors.__getitem__)
+    # Few landmarks favour wide bumps too, so the usual gamma gets a second try with more.
+    return best if best != usual and errors[best] < CLEARLY_BETTER * error(usual, CONFIRMING_LANDMARKS) else usual
 
 
 def choose_landmarks(x: Floats, count: int, rng: np.random.Generator) -> Floats:

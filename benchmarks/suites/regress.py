@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, Ridge, lasso_path
 from sklearn.metrics import r2_score
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
+from threadpoolctl import threadpool_limits
 
 from analysis.kinds.regress.fitting import Effort
 from analysis.stats.folds import Folds, make_folds
@@ -50,7 +51,8 @@ def linear(bench: Bench) -> None:
         grams = (grams_by_group(x[run], y[run], groups[run]) for run in runs)
         return LinearFolds(folds.count, grams).fit(["linear", "ridge", "lasso"])
 
-    ours, theirs = bench.call(from_grams), None
+    with threadpool_limits(1):  # As in the product, which gives each fold or run of rows one thread.
+        ours, theirs = bench.call(from_grams), None
     if bench.peers:
         theirs = bench.call(lambda: paths_by_scikit_learn(x, y, folds), 1)
         for fold, (scaler, paths) in enumerate(theirs.answer):
@@ -67,7 +69,7 @@ def linear(bench: Bench) -> None:
 def paths_by_scikit_learn(x: Floats, y: Floats, folds: Folds) -> list:
     """For each fold: its scaler, and by method the penalties and coefficients.
 
-    It gets its fastest route to each path: one Gram matrix for the lasso, and one call for all ridge penalties.
+    It does not refit for each penalty: it gets one Gram matrix for the lasso, and one call for all ridge penalties.
     """
     answers = []
     for fold in range(folds.count):
@@ -97,7 +99,8 @@ def svr(bench: Bench) -> None:
         fitted = SVR().fit(scaler.transform(x), (y - y.mean()) / y.std())
         return r2_score(truth, y.mean() + y.std() * fitted.predict(scaler.transform(held_out)))
 
-    ours = bench.call(lambda: r2_score(truth, fit_svr(x, y, np.random.default_rng(0), landmarks).predict(held_out)))
+    with threadpool_limits(1):
+        ours = bench.call(lambda: r2_score(truth, fit_svr(x, y, np.random.default_rng(0), landmarks).predict(held_out)))
     theirs = bench.call(exact, 1) if bench.peers else None
     assert theirs is None or ours.answer >= theirs.answer - 0.02, (ours.answer, theirs.answer)
     peer = f"scikit-learn's exact SVR (R² {theirs.answer:.3f})" if theirs else ""
