@@ -26,7 +26,7 @@ UNEVEN = np.cumsum([0, *[131, 170, 95] * 30])
 @pytest.mark.parametrize(
     ("track", "bin_size"),
     [
-        (signal(STEPS, STEPS + 1 + STEPS % 2), None),
+        (signal(STEPS, STEPS + np.where(STEPS == 3, 8, 2)), None),
         (signal(STEPS, STEPS + 36), None),
         (signal(STEPS - 3, STEPS + 97, "zero"), 100),
         (signal(JOINED[:-1], JOINED[1:]), 50),

@@ -13,21 +13,22 @@ from attributes.layout import Block
 from attributes.track import EMPTY, Track, concatenate
 
 
-def widest(attribute: Attribute) -> int:
-    return int((attribute.track.ends - attribute.track.starts).max(initial=0))
+def usual_width(attribute: Attribute) -> int:
+    rows = attribute.track.take(slice(None, None, attribute.track.rows // 10_000 + 1))
+    return int(np.median(rows.ends - rows.starts)) if rows.rows else 0
 
 
 class Places:
     def __init__(self, data: Data, context: Context) -> None:
         self.target, self.unit, self.features = data.target, data.unit, data.design.columns.features
-        self.width = self.unit.bin_size or widest(self.target)
+        self.width = self.unit.bin_size or usual_width(self.target)
         # A feature from the same array or the same sites says where the target's missing rows would be.
         alike = (
             feature
             for feature in self.features.attributes
             if feature.kind == "signal"
             and choose_unit(feature, context.layout).name == "row"
-            and max(widest(feature), POINT) == max(self.width, POINT)
+            and max(usual_width(feature), POINT) == max(self.width, POINT)
         )
         self.template = next(alike, None) if self.unit.name == "row" else None
 

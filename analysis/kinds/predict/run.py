@@ -54,8 +54,8 @@ def run(params: Params, context: Context) -> Result:
         notes.insert(0, warning)
     if summary["extrapolated"]:
         notes.append(
-            f"{counted(summary['extrapolated'], 'prediction')} rest on a feature beyond the range seen in training, "
-            "and are marked as extrapolated. Their intervals may be too narrow."
+            f"In {counted(summary['extrapolated'], summary['unit'])}, marked as extrapolated, a feature lies beyond "
+            "the range seen in training. The interval may be too narrow there."
         )
     tables = {"predicted": gaps.frame(layout.chroms, **columns), "coverage": coverage}
     pages = {"_predicted": coarse(gaps, value, layout), "_coverage": coverage.select("tenth", "n", "coverage")}

@@ -103,5 +103,5 @@ def coverage_figure(tenths: pl.DataFrame) -> Figure:
         "shapes": [aim | {"line": {"color": figures.HIGH, "width": 1, "dash": "dash"}}],
         "height": 380,
     }
-    help_line = "Each fold is tested with intervals from the other folds. Points near the dashed line say yes."
+    help_line = "Each fold is tested with intervals from the other folds. Points should lie near the dashed line."
     return Figure("Do the intervals hold?", [points], layout, help=help_line, reveals=False, half=True)

@@ -95,10 +95,15 @@ def describe_loss(attributes: list[Attribute], lacking: list[int], total: int, k
     loss = f"{total - kept:,} of the target's {counted(total, unit.name)} lack a feature and are left out: {counts}."
     if 2 * kept >= total and kept >= LEAST_ROWS:
         return loss
-    return (
-        f"{loss} That leaves {'only ' * (kept > 0)}{kept:,}. Leave out {worst[0][1]}, choose a larger bin size, or "
-        "read it with gaps=zero if a gap in it means no signal; and check that it is on the same chromosomes."
-    )
+    feature = attributes[int(np.argmax(lacking))]
+    remedies = [f"Check that {feature.name} covers the same chromosomes and stretches as the target."]
+    if feature.kind == "signal":
+        remedies.append("If it is sparse, choose a larger bin size; if a gap means no signal, read it with gaps=zero.")
+    if feature.kind == "sequence" and unit.name == "row":
+        remedies.append("DNA is measured within each row, so single sites need a bin size.")
+    if len(attributes) > 1:
+        remedies.append(f"Or leave out {feature.name}.")
+    return f"{loss} That leaves {kept:,}. {' '.join(remedies)}"
 
 
 def modelled_chromosomes(design: Design, context: Context, unit: Unit) -> np.ndarray:

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from analysis.kinds.correlate.compare import compare
+from analysis.kinds.correlate.compare import PAIR_TYPES, compare
 from analysis.kinds.correlate.observe import Observer
-from analysis.kinds.correlate.run import PAIR_TYPES
 from analysis.kinds.regress.fitting import Report, Validation
 from analysis.kinds.regress.names import prediction_name, table_name
 from analysis.kinds.regress.tracks import as_attribute

@@ -41,7 +41,7 @@ def scores(methods: pl.DataFrame) -> Figure:
         "hovertemplate": "Training R² = %{x:.3f}<extra></extra>",
     }
     lowest = min(max(methods["r2"].to_numpy().min(), -1), 0)
-    labels = [f"{name.replace('_', ' ')}: {value:.2f}" for name, value in methods.select("method", "r2").iter_rows()]
+    labels = [f"{name.replace('_', ' ')}: {value:z.2f}" for name, value in methods.select("method", "r2").iter_rows()]
     layout = {
         "xaxis": figures.axis("R², the share of the variance explained", range=[lowest - 0.02, 1.02], zeroline=True),
         "yaxis": figures.categories(labels, autorange="reversed"),

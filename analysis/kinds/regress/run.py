@@ -22,7 +22,7 @@ from analysis.tables import bed_text
 LEAST_GAIN = 0.01
 CHANCE_ROWS = 6
 """To beat the mean, a method must lower its RSS by `LEAST_GAIN`, and by this many rows' share: luck does less."""
-REVEALING = {"predictions", "coefficients", "extremes", "differences", "_density", "_overview"}
+REVEALING = {"predictions", "coefficients", "extremes", "_density", "_overview"}
 
 
 def run(params: Params, context: Context) -> Result:
@@ -61,7 +61,10 @@ def evaluate(params: Params, context: Context, report: Report) -> tuple[Result, 
     best = summary["best_method"]
     windows = window_tables(validation, best, between(report, 0.8, 1))
     summary |= (
-        windows[table_name("pairs", best, best)].select("regions", "recommended_size").collect().row(0, named=True)
+        windows[table_name("pairs", best, best)]
+        .select("regions", "recommended_size", "tested")
+        .collect()
+        .row(0, named=True)
     )
     summary["regions_low"] = windows["regions"].filter(direction="low").collect().height
     predicted = validation.predictions[best]
@@ -81,7 +84,7 @@ def evaluate(params: Params, context: Context, report: Report) -> tuple[Result, 
     name = data.target.name
     used = [data.target, *design.columns.features.attributes]
     result = Result(
-        headline=wording.headline(summary),
+        headline=wording.headline(summary, params.select),
         methods=wording.methods_paragraph(validation),
         summary=summary,
         tables=tables,
@@ -95,7 +98,7 @@ def evaluate(params: Params, context: Context, report: Report) -> tuple[Result, 
             *wording.notes_of(validation),
             *coverage_notes(used, context, keep_long_zeros=params.keep_long_zeros),
         ],
-        public={"regions.bed", *(name for name in tables if not name.endswith(tuple(REVEALING)))} | {"_coefficients"},
+        public={"regions.bed", *tables} - REVEALING,
     )
     return result, validation
 

@@ -80,7 +80,7 @@ def focus(result: Stored, selection: Selection) -> Focus:
             segments(rows, "observed", "Measured", MEASURED),
             segments(rows, method, f"Predicted by {method}, held out", PREDICTED),
         ]
-        help_line = "The prediction comes from a model that never saw this stretch."
+        help_line = "Each value is predicted by a model that was not trained on it."
         return [overlay(traces, target, chrom, start, end, help_line)] if rows.height else []
 
     return replace(
@@ -137,6 +137,7 @@ def summary_page(result: Stored, selection: Selection) -> Page:
         plots.density(result, method),
         plots.importance(result, method),
         plots.chromosomes_by_method(cells, summary["methods"], main_chromosomes(result)),
+        *ranges_table(methods),
         ideograms.overview(result, result.table("_overview"), "Mean residual", {}),
         replace(best.regions_table(best.table("regions")), title="Where the fit is unusually poor or good"),
         Table("Largest errors", result.table("extremes"), help=errors),
@@ -147,20 +148,13 @@ def summary_page(result: Stored, selection: Selection) -> Page:
 
 
 def methods_table(methods: pl.DataFrame, summary: dict[str, Any]) -> Table:
-    def span(score: str) -> pl.Series:
-        ends = methods.select(pl.col(f"{score}_min", f"{score}_max").round_sig_figs(3)).iter_rows()
-        return pl.Series(
-            [None if low is None else f"{words.number(low)} to {words.number(high)}" for low, high in ends]
-        )
-
     shown = methods.select(
         "method",
         pl.col("r2").round(3).alias("R²"),
         pl.col("training_r2").round(3).alias("training R²"),
         pl.col("r").round(3),
-        span("r").cast(pl.String).alias("r by chromosome"),
         pl.col("rss").alias("RSS"),
-        span("rss").alias("RSS by chromosome"),
+        pl.col("rmse").alias("RMSE"),
         "folds_won",
         detail=pl.when(method="best_feature").then(pl.lit(summary["best_feature"])).otherwise("detail"),
     )
@@ -175,6 +169,22 @@ def methods_table(methods: pl.DataFrame, summary: dict[str, Any]) -> Table:
         help=help_line,
         reveals=False,
     )
+
+
+def ranges_table(methods: pl.DataFrame) -> list[Section]:
+    """Nothing for a single chromosome."""
+    if (methods["rss_min"] == methods["rss_max"]).all():
+        return []
+    labels = {
+        f"{score.lower()}_{statistic}": f"{word} {score}"
+        for score in ("r", "RSS")
+        for statistic, word in (("min", "lowest"), ("mean", "mean"), ("max", "highest"))
+    }
+    return [Table("Range over chromosomes", methods.select("method", *labels).rename(labels), reveals=False)]
+
+
+def labelled(scores: pl.LazyFrame) -> pl.LazyFrame:
+    return scores.rename({"rss": "RSS", "r2": "R²", "training_r2": "training R²"}, strict=False)
 
 
 def main_chromosomes(result: Stored) -> list[str]:
@@ -201,7 +211,7 @@ def method_page(result: Stored, selection: Selection) -> Page:
         plots.importance(result, method),
         Table(
             "Chromosomes",
-            chromosomes.with_columns(error=pl.when(pl.len() > 1).then(marks)),
+            labelled(chromosomes.with_columns(error=pl.when(pl.len() > 1).then(marks))),
             link=lambda row: link(view="chromosome", chrom=row["chrom"]),
             help="Held-out scores, with the lowest and highest error (RSS / n) marked.",
             reveals=False,
@@ -209,7 +219,7 @@ def method_page(result: Stored, selection: Selection) -> Page:
         *(s for s in windows.sections if not isinstance(s, Facts) and s.title != "Chromosomes"),
         Table(
             "Folds",
-            folds,
+            labelled(folds),
             hidden=("chrom",) * (result.parameters["scope"] == "genome") + ("tuned",) * (method in ("linear", "trees")),
             help="Each fold's held-out RSS, with any penalty or kernel width that its training rows chose.",
             reveals=False,
@@ -255,7 +265,7 @@ def chromosome_page(result: Stored, selection: Selection) -> Page:
         Choices("Chromosome", "chrom", {name: name for name in [*main, chrom]}, chrom, reveals=False),
         Table(
             "Methods",
-            result.table("chromosomes").filter(chrom=chrom).drop("chrom"),
+            labelled(result.table("chromosomes").filter(chrom=chrom).drop("chrom")),
             help="Held-out scores. R² is measured against this chromosome's own mean.",
             empty="No observation lies on this chromosome.",
             reveals=False,
@@ -290,7 +300,7 @@ def features_page(result: Stored, selection: Selection) -> Page:
         replace(plots.importance(result, method), half=False),
         Table(
             "Importance by method",
-            pl.DataFrame({"feature": ranked, **dict(zip(methods, values.T.round(4), strict=True))}),
+            pl.DataFrame({"feature": ranked, **dict(zip(methods, values.T.round(4) + 0, strict=True))}),
             help="The held-out R² that each method loses when a feature is shuffled. It can exceed the R² itself.",
             reveals=False,
         ),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.kinds.correlate.run import rule
+from analysis.kinds.correlate.prose import rule
 from analysis.kinds.regress import LABELS, LINEAR
 from analysis.kinds.regress.fitting import Validation
 from attributes.errors import counted, listed
@@ -13,7 +13,7 @@ HELD_OUT = {"chromosome": "held-out chromosomes", "block": "held-out blocks", "r
 
 
 def finding(summary: dict[str, Any]) -> str:
-    scores = f"R² = {summary['r2']:.2f}" + ("" if summary["r"] is None else f", r = {summary['r']:.2f}")
+    scores = f"R² = {summary['r2']:z.2f}" + ("" if summary["r"] is None else f", r = {summary['r']:z.2f}")
     target, held_out, best = summary["target"], HELD_OUT[summary["cv"]], LABELS[summary["best_method"]]
     if not summary["beats_mean"]:
         return f"No method beats the mean at predicting {target}: on {held_out}, {best} came closest ({scores})."
@@ -22,14 +22,21 @@ def finding(summary: dict[str, Any]) -> str:
     )
 
 
-def headline(summary: dict[str, Any]) -> str:
+def headline(summary: dict[str, Any], select: str) -> str:
     if not summary["beats_mean"]:
         return finding(summary)
-    feature = f"{summary['top_feature']} matters most, and the" if summary["top_feature"] else "The"
-    fit = f"in {counted(summary['regions_low'], 'region')}" if summary["regions_low"] else "nowhere"
-    if summary["recommended_size"] is None:
-        return f"{finding(summary)} {feature} data are too sparse to say where the prediction fails."
-    return f"{finding(summary)} {feature} fit is flagged as unusually poor {fit}."
+    poor = counted(summary["regions_low"], "region")
+    if summary["recommended_size"] is None or (select == "fdr" and not summary["tested"]):
+        places = "there are too few windows to tell where the prediction fails"
+    elif select != "fdr":
+        places = f"the {select} rule, which describes and does not test, picks {poor} of poor fit"
+    elif summary["regions_low"]:
+        places = f"the fit is significantly worse than elsewhere in {poor}"
+    else:
+        places = "no region fits significantly worse than the others"
+    if summary["top_feature"]:
+        return f"{finding(summary)} {summary['top_feature']} matters most, and {places}."
+    return f"{finding(summary)} {places.capitalize()}."
 
 
 def how_it_ran(method: str, validation: Validation) -> str:

@@ -100,7 +100,8 @@ def test_the_demo_finds_its_features_and_the_places_where_the_rule_is_reversed(t
     low = table(result, "regions").filter(direction="low")
     for line in (tmp_path / "truth_prediction_fails.bed").read_text().splitlines():
         chrom, start, end = line.split()
-        assert low.filter(pl.col("start") < int(end), pl.col("end") > int(start), chrom=chrom).height
+        assert low.filter(pl.col("start") < int(end), pl.col("end") > int(start), chrom=chrom).height == 1
+    assert low.height == 4 and "worse than elsewhere in 4 regions" in result.report["headline"]
 
 
 def test_windows_correlate_the_target_with_the_best_prediction(tmp_path):
@@ -133,7 +134,11 @@ def test_states_regions_and_the_stretch_itself_are_features(tmp_path):
     rng, rows = np.random.default_rng(0), rows_on(200, 200, 200)
     rows = rows.with_columns(end=pl.col("start") + rng.integers(10, 100, 600))
     state, inside = rng.integers(3, size=600), rng.random(600) < 0.3
-    own = (rows["chrom"] == "chr2").cast(int) * 4 + (rows["start"] + rows["end"]) / 2e4 + (rows["end"] - rows["start"]) / 50
+    own = (
+        (rows["chrom"] == "chr2").cast(int) * 4
+        + (rows["start"] + rows["end"]) / 2e4
+        + (rows["end"] - rows["start"]) / 50
+    )
     features = [
         from_frame("states", rows.with_columns(label=np.array(["A", "B", "C"])[state]), None),
         from_frame("sites", rows.filter(inside), None),

@@ -54,7 +54,7 @@ def test_one_chromosome_is_cut_into_blocks(tmp_path):
 def test_rows_without_a_feature_are_counted_and_a_heavy_loss_is_warned_of(tmp_path):
     result = regress(tmp_path, np.column_stack([holed(X[:, 0], 290), holed(X[:, 1], 120)]))
     assert table(result, "features")["missing"].to_list() == [10, 180]
-    assert result.summary["n"] == 120 and "Leave out x1" in result.summary["warnings"][0]
+    assert result.summary["n"] == 120 and "leave out x1" in result.summary["warnings"][0]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_rows_without_a_feature_are_counted_and_a_heavy_loss_is_warned_of(tmp_pa
         ({"y": np.ones(300)}, "y is constant"),
         ({"x": np.ones((300, 2))}, "Every feature is constant"),
         ({"y": holed(Y, 5)}, "at least 20"),
-        ({"x": holed(X[:, 0], 5)[:, None]}, "Leave out x0"),
+        ({"x": holed(X[:, 0], 5)[:, None]}, "x0 covers the same"),
         ({"x": X * 1e200}, "x0 has values too large"),
         ({"y": Y * 1e200}, "y has values too large"),
         ({"scope": "chromosome", "bin_size": 500}, "Use scope=genome"),
