@@ -102,7 +102,8 @@ def cutoff_for(
         return poisson_cutoff(reads / max(bases, 1), params.p_value)
     # Where a mark covers much of the genome, two deviations would lie above its own level.
     halfway = np.quantile(values, [0.5, 0.999]).mean()
-    usual = values.mean() + 2 * values.std()
+    with np.errstate(over="ignore"):
+        usual = values.mean() + 2 * values.std()
     return float(min(usual, halfway) if halfway > np.median(values) else usual)
 
 

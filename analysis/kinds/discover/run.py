@@ -136,9 +136,10 @@ def require_informative(marks: pl.DataFrame) -> None:
     ):
         if (found := totals.filter(wrong)).height:
             remedy = {"overlap": "check the file", "Poisson": "change p_value", "threshold": "change threshold"}
+            first, *others = found["mark"]
             raise InputError(
-                f"The mark {listed(found['mark'].to_list())} is {problem}, so it tells no states apart. Leave it out, "
-                f"or {remedy[found['rule'][0]]}."
+                f"The mark {first} is {problem}, so it tells no states apart. Leave it out, or "
+                f"{remedy[found['rule'][0]]}." + (f" The same goes for {listed(others)}." if others else "")
             )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,8 @@ def focus(result: Stored, selection: Selection) -> Focus:
     others = list(result.report["tracks"])
     tracks = [others.pop(sample), *others]
     trail = {VIEWS["genome"]: link(selection, view="genome", locus=None)}
-    return Focus(inputs, tracks[: max(LANES - len(inputs) * result.reveal, 1)], trail=trail)
+    key = replace(share_figure(result.table("states").collect()), title="Colours of the states", half=False)
+    return Focus(inputs, tracks[: max(LANES - len(inputs) * result.reveal, 1)], sections=lambda *_: [key], trail=trail)
 
 
 def matrix(result: Stored, name: str) -> tuple[Floats, list[str]]:
@@ -71,7 +73,10 @@ def state_sections(result: Stored, selection: Selection) -> list[Section]:
     def chances(name: str, across: str, down: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
         values, columns = matrix(result, name)
         settings: dict[str, Any] = {"limits": (0, 1), "diverging": False, "titles": (across, down)}
-        return figures.heatmap(values, columns, labels, "Probability", **settings)
+        data, layout = figures.heatmap(values, columns, labels, "Probability", **settings)
+        if len(columns) * max(map(len, columns)) > 60 and not layout["xaxis"]["tickangle"]:
+            layout["xaxis"]["tickangle"], layout["height"] = -45, layout["height"] + 40
+        return data, layout
 
     sections: list[Section] = [
         Figure(
@@ -100,8 +105,11 @@ def state_sections(result: Stored, selection: Selection) -> list[Section]:
 
 
 def follow_ups(result: Stored, states: pl.DataFrame) -> list[Section]:
-    drafts = [re.sub(r" and \d+ more$", "", marks).replace(NO_MARK, "Quies") for marks in states["marks"]]
-    names = result.parameters["state_names"] or [re.sub(r"[\s,;]+", "_", draft)[:60] for draft in drafts]
+    # Numbered, so that each can be found in a long line; the numbers are not doubled in the labels.
+    drafts = [
+        f"{number}_{marks.split(',')[0].replace(NO_MARK, 'Quies')}" for number, marks in enumerate(states["marks"], 1)
+    ]
+    names = result.parameters["state_names"] or [re.sub(r"[\s;]+", "_", draft)[:60] for draft in drafts]
     same = {"trained": True, "states": None}
     return [
         FollowUp(
@@ -125,12 +133,13 @@ def follow_ups(result: Stored, states: pl.DataFrame) -> list[Section]:
 
 def share_figure(states: pl.DataFrame) -> Figure:
     labels, shares = states["state"].to_list(), states["share"]
+    reach = 120 * shares.to_numpy().max()
     bars = {
         "type": "bar",
         "orientation": "h",
         "x": shares * 100,
         "y": list(range(len(labels))),
-        "text": [f"{share:.1%}" if share >= 0.001 else f"{share:.3%}" for share in shares],
+        "text": [f"{share:.{1 if share >= 0.001 else 3}%}" for share in shares],
         "textposition": "outside",
         "cliponaxis": False,
         "hovertext": states["marks"],
@@ -139,13 +148,23 @@ def share_figure(states: pl.DataFrame) -> Figure:
         "marker": {"color": state_colours(labels), "line": {"color": figures.INK, "width": 0.5}},
         "meta": {"link": "?view=genome&state={0}"},
     }
+    # A rare state's bar is too thin to show its colour.
+    swatches = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": [-0.04 * reach] * len(labels),
+        "y": bars["y"],
+        "hoverinfo": "skip",
+    }
+    swatches["marker"] = {"color": state_colours(labels), "symbol": "square", "size": 14 if len(labels) <= 60 else 9}
     layout = {
-        "xaxis": figures.axis("Share of the bases with a state (%)", range=[0, 120 * shares.to_numpy().max()]),
+        "showlegend": False,
+        "xaxis": figures.axis("Share of the bases with a state (%)", range=[-0.08 * reach, reach]),
         "yaxis": figures.categories(labels, "State", autorange="reversed"),
         "height": max(220, 90 + (30 if len(labels) <= 60 else 12) * len(labels)),
     }
     help_line = "Over all samples, in the colours of the segmentations. Click a state to see where it lies."
-    return Figure("Share of the genome", [bars], layout, help=help_line, half=True, reveals=False)
+    return Figure("Share of the genome", [bars, swatches], layout, help=help_line, half=True, reveals=False)
 
 
 def enrichment_figure(result: Stored, labels: list[str]) -> list[Section]:

@@ -190,8 +190,8 @@ def hazards_of(known: Examples) -> Floats:
     age = np.minimum(np.arange(len(begins)) - np.repeat(firsts, lengths), ages - 1)
     followed, ended = np.append(~begins[1:], False), np.append(switches[1:], False)
     usable = followed & (np.repeat(switches[firsts], lengths) | (age == ages - 1))
-    # Ages are pooled in bands that widen by a fifth, since few runs end at any one late age.
-    band = np.unique(np.floor(np.log1p(np.arange(ages)) / np.log(1.2)), return_inverse=True)[1]
+    # Ages are pooled in bands that widen by a tenth, since few runs end at any one late age.
+    band = np.unique(np.floor(np.log1p(np.arange(ages)) / np.log(1.1)), return_inverse=True)[1]
     band[-1] = band[-2] + 1
     at_risk, exits = (
         table_of((known.labels[rows], band[age[rows]]), (2, band[-1] + 1)) for rows in (usable, usable & ended)

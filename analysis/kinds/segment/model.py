@@ -80,8 +80,8 @@ class Trained(Strict):
                 table = np.array(getattr(self, name))
                 if table.shape != shape or np.abs(table.sum(axis=-1) - 1).max() > 1e-6:
                     raise ValueError(f"{name} must have the shape {shape}, with rows that sum to 1")
-        hazards = np.shape(self.hazards or [])
-        if (self.model == "duration") != (hazards[:1] == (2,) and 2 <= hazards[1] <= MOST_AGES):
+        shapes_of_hazards = [(2, ages) for ages in range(2, MOST_AGES + 1)] if self.model == "duration" else [(0,)]
+        if np.shape(self.hazards or []) not in shapes_of_hazards:
             raise ValueError(f"the duration model, and no other, has two rows of 2 to {MOST_AGES} hazards")
         return self
 

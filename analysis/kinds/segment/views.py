@@ -98,15 +98,20 @@ def named(table: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def evaluation_table(result: Stored) -> Table:
-    rows = named(result.table("evaluation")).drop_nulls("specificity").with_columns(pl.col(pl.Float64).round(3))
-    rows = rows.rename({"youden": "J", "f1": "F1", "auc": "AUC", "youden_min": "Lowest J", "youden_max": "Highest J"})
+    rows = named(result.table("evaluation")).drop_nulls("specificity")
+    rows = rows.with_columns(
+        range=pl.format("{} to {}", *(pl.col(name).round(2) for name in ("youden_min", "youden_max")))
+    )
+    rows = rows.with_columns(pl.col(pl.Float64).round(3)).rename(
+        {"youden": "J", "f1": "F1", "auc": "AUC", "range": "J by fold"}
+    )
     folds = result.summary["folds"]
-    how = f"Labels were held out in {folds}; the lowest and highest J are over folds." if folds else ""
+    how = f" Labels were held out in {folds}." if folds else ""
     return Table(
         "Held-out performance" if folds else "Performance on the labels",
         rows,
-        hidden=("active", "inactive", *(() if folds else ("Lowest J", "Highest J"))),
-        help=f"Youden's J is sensitivity + specificity − 1: 0 for chance, 1 for no mistake. {how}",
+        hidden=("active", "inactive", "youden_min", "youden_max", *(() if folds else ("J by fold",))),
+        help=f"Youden's J is sensitivity + specificity − 1: 0 for chance, 1 for no mistake.{how}",
         reveals=False,
     )
 

@@ -16,9 +16,9 @@ NAMES = {
     "hmm": "HMM",
     "hmm_tuned": "Tuned HMM",
     "threshold": "Tuned threshold",
-    "hmm_tuned_ignore": "Tuned HMM, spacing ignored",
-    "hmm_tuned_transitions": "Tuned HMM, spacing in transitions",
-    "hmm_tuned_evidence": "Tuned HMM, spacing as evidence",
+    "hmm_tuned_ignore": "Tuned, spacing ignored",
+    "hmm_tuned_transitions": "Tuned, spacing in transitions",
+    "hmm_tuned_evidence": "Tuned, spacing as evidence",
 }
 WINNERS = {"hmm": "HMM", "hmm_tuned": "tuned HMM", "threshold": "threshold"}
 TIE = 0.005
@@ -76,6 +76,11 @@ def notes(summary: dict[str, Any], evaluation: pl.DataFrame, learner: Learner | 
     found = []
     if summary["chains"] > summary["observations"] / 2:
         found.append("Most observations have no neighbour within max_gap, so each is judged alone. Raise max_gap.")
+    if summary["active_share"] > 0.5:
+        found.append(
+            "More than half of the signal is called active. If that is unexpected, check that the labels include "
+            "typical inactive stretches."
+        )
     if not learner:
         return found
     labelled = summary["labelled_active"] + summary["labelled_inactive"]
