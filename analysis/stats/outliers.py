@@ -2,6 +2,7 @@
 
 import math
 from itertools import pairwise
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ GROUPS = 12
 SAMPLE = 1500
 STRONG_GROUPS = 4
 LOST_AT = 4
+LEAST_LOST = 4
 USUAL_OBSERVATIONS = 2
 MOST_FREEDOM = 60
 LARGEST_R = 0.999
@@ -58,7 +60,7 @@ def departures(r: Floats, n: Floats, signal: Floats, overlap: float) -> Departur
     usual = middle(spreads([z[group] - centre for group, centre in zip(trend.groups, trend.z, strict=True)]))
     lost = np.zeros(len(r), bool)
     lost[strong] = reached - z[strong] > LOST_AT * max(usual, middle(n[strong]) ** -0.5)
-    if not lost.any():
+    if lost.sum() < LEAST_LOST:
         return found
     without = against(trend_of(z, signal, order[~lost[order]], overlap), r, n, signal, overlap)
     # Leaving them out narrows the spread, which must not make any other window stand out.
@@ -152,6 +154,16 @@ def clipped_spread(sizes: Floats) -> float:
 def normal_scores(t: Floats, freedom: Floats | float) -> Floats:
     """The normal score with the same tail as Student's t, by Wallace's approximation (1959)."""
     return np.copysign((8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log(1 + t * t / freedom)), t)
+
+
+def candidates(scores: Floats, tested: int, rate: float) -> Ints:
+    """The windows that Benjamini and Hochberg's rule selects. Regions are fewer than windows, so no other can pass."""
+    sizes, kept, before = np.abs(scores), np.arange(len(scores)), 0
+    while len(kept) not in (0, before) and tested:
+        before = len(kept)
+        beyond = np.flatnonzero(sizes >= -NormalDist().inv_cdf(rate * min(before / tested, 1) / 2))
+        sizes, kept = sizes[beyond], kept[beyond]
+    return kept if tested else kept[:0]
 
 
 def q_values(starts: Ints, ends: Ints, scores: Floats, tested: int) -> Floats:

@@ -20,7 +20,7 @@ def checks_page(view: PairView) -> Page:
         raise InputError("This result has no checks for that pair. Run it again with checks set to yes.")
     checks, r = view.table("checks").collect(), view.facts["r"]
     bins, shifts = checks.filter(check="bin_size"), checks.filter(check="shift")
-    sections: list[Section] = [choices(checks.filter(pl.col("bases").is_null()), r), scatter(view)]
+    sections: list[Section] = [choices(checks.filter(bases=0), r), scatter(view)]
     if bins.height:
         ticks = {"type": "log", "tickvals": bins["bases"], "ticktext": list(map(words.bases, bins["bases"]))}
         help_line = "Larger bins average noise away, so r often rises with them. The dotted line is the reported r."
@@ -45,7 +45,7 @@ def checks_page(view: PairView) -> Page:
 
 
 def choices(checks: pl.DataFrame, r: float) -> Figure:
-    labels = [prose.choice(check, None) for check in checks["check"]]
+    labels = [prose.choice(check) for check in checks["check"]]
     trace = {
         "type": "bar",
         "orientation": "h",

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import NamedTuple, get_args
 
 import numpy as np
-import polars as pl
 
 from analysis.kinds.correlate import prose, select
-from analysis.kinds.correlate.compare import Comparison, Tables
-from analysis.kinds.correlate.observe import Observed, Observer
+from analysis.kinds.correlate.compare import Comparison
+from analysis.kinds.correlate.observe import Observed
 from analysis.kinds.correlate.pair import Mapper, Pair
+from analysis.kinds.correlate.tables import Columns, stacked, taken
 from analysis.kinds.correlate.windows import one_two_five
 from analysis.stats import correlation, uncertainty
 from analysis.stats.correlation import Observations
@@ -25,37 +25,28 @@ LEAST_BINS, TELLING_BINS, MOST_BINS = 30, 500, 4_000_000
 SHIFTS = (1, 2, 5, 10, 20, 50, 100)
 DENSITY_CELLS = 48
 
-CHECKS = {"check": pl.String, "bases": pl.Int64, "r": pl.Float64, "n": pl.Int64}
-
 
 class Check(NamedTuple):
     check: str
-    bases: int | None
-    """The size of the bins, or the shift."""
+    bases: int
+    """The size of the bins, or the shift; 0 for other checks."""
     r: float
     n: int
 
     @classmethod
-    def of(cls, check: str, pair: Pair, bases: int | None = None) -> "Check":
+    def of(cls, check: str, pair: Pair, bases: int = 0) -> "Check":
         return cls(check, bases, pair.survey.r, pair.survey.n)
 
 
-def checked(a: Attribute, b: Attribute, observer: Observer, mapper: Mapper) -> Comparison:
+def add_checks(comparison: Comparison, a: Attribute, b: Attribute, mapper: Mapper) -> None:
     """For a pair whose r is defined: its verdict, and the tables checks, contributors and _density."""
-    raw = Pair.of(a, b, observer, mapper)
+    raw = Pair.of(a, b, comparison.observer, mapper)
     reported, tallies = raw.adjusted(), raw.tallies()[:2]
     checks = [*other_choices(a, b, raw, reported, tallies), *other_bins(a, b, raw), *shifts(reported)]
-    tables = Tables(a.name, b.name, observer)
     loci = contributors(reported)
-    names = {"a": pl.lit(a.name), "b": pl.lit(b.name)}
-    return Comparison(
-        {"verdict": verdict(reported.survey.r, reported.survey.n, checks, loci["r_without"])},
-        {
-            "checks": pl.DataFrame(checks, CHECKS, orient="row").select(**names, **{own: own for own in CHECKS}),
-            "contributors": tables.of(loci, "chrom", "start", "end", "contribution", "r_without"),
-            "_density": density(raw, tallies).with_columns(**names),
-        },
-    )
+    comparison.facts["verdict"] = verdict(reported.survey.r, reported.survey.n, checks, loci["r_without"])
+    columns = dict(zip(Check._fields, map(np.array, zip(*checks, strict=True)), strict=True))
+    comparison.arrays |= {"checks": columns, "contributors": loci, "_density": density(raw, tallies)}
 
 
 def other_choices(a: Attribute, b: Attribute, raw: Pair, reported: Pair, tallies: list[Tally]) -> list[Check]:
@@ -123,7 +114,7 @@ def shifts(pair: Pair) -> list[Check]:
     ]
 
 
-def contributors(pair: Pair) -> select.Columns:
+def contributors(pair: Pair) -> Columns:
     """The loci whose terms add most to r or take most from it. The terms of all loci sum to r."""
     survey = pair.survey
     size = next(one_two_five(max(1000, 5 * min(survey.bases / survey.n, pair.observer.bin_size or 1000))))
@@ -131,7 +122,7 @@ def contributors(pair: Pair) -> select.Columns:
         size = -(-size // pair.observer.bin_size) * pair.observer.bin_size
     weight = survey.whole.weight[0]
 
-    def on_part(observed: Observed) -> select.Columns:
+    def on_part(observed: Observed) -> Columns:
         (lefts, rights, _, _), block = observed.observations, observed.block
         chroms = block.chrom_of(lefts)
         starts = np.unique(lefts - (lefts - block.origins[chroms]) % size)
@@ -146,11 +137,11 @@ def contributors(pair: Pair) -> select.Columns:
         places = {"start": starts[best] + observed.offset, "end": ends[best] + observed.offset}
         return places | {"contribution": sums[5, best] / weight, "r_without": uncertainty.r_of(rest)}
 
-    loci = select.stacked(pair.map(on_part))
-    return select.taken(loci, np.argsort(-np.abs(loci["contribution"]), kind="stable")[: select.LISTED])
+    loci = stacked(pair.map(on_part))
+    return taken(loci, np.argsort(-np.abs(loci["contribution"]), kind="stable")[: select.LISTED])
 
 
-def density(raw: Pair, tallies: list[Tally]) -> pl.DataFrame:
+def density(raw: Pair, tallies: list[Tally]) -> Columns:
     """The weight in each cell of a grid of both tracks' values, by x and then by y."""
     edges = [grid(tally) for tally in tallies]
 
@@ -161,7 +152,7 @@ def density(raw: Pair, tallies: list[Tally]) -> pl.DataFrame:
     weights = np.sum(raw.map(on_part), 0)
     i, j = np.indices(weights.shape).reshape(2, -1)
     corners = {"x0": edges[0][i], "x1": edges[0][i + 1], "y0": edges[1][j], "y1": edges[1][j + 1]}
-    return pl.DataFrame(corners | {"weight": weights.ravel()})
+    return corners | {"weight": weights.ravel()}
 
 
 def grid(tally: Tally) -> Floats:

@@ -1,6 +1,7 @@
 """One pair of tracks, from its genome-wide r down to its deviating regions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from analysis.kinds.correlate import WindowParams, differences, select
 from analysis.kinds.correlate import windows as sliding
 from analysis.kinds.correlate.observe import Observed, Observer
 from analysis.kinds.correlate.pair import Mapper, Pair
-from analysis.kinds.correlate.select import Columns
+from analysis.kinds.correlate.tables import Columns, stacked, table_of
 from analysis.kinds.correlate.windows import Windows
 from analysis.stats import correlation, uncertainty
 from attributes.attribute import Attribute
@@ -25,36 +26,29 @@ PAIR_TYPES = {
     "problem": pl.String,
 }
 """Of the facts that can be undefined."""
-WINDOW = ("size", "chrom", "start", "end", "r")
-LEVELS = ("size", "mean_a", "mean_b", "difference")
 
 
 @dataclass
 class Comparison:
+    observer: Observer
     facts: dict[str, Any]
     """The pair's row in `pairs`."""
-    tables: dict[str, pl.DataFrame]
-    """chromosomes, distributions, windows, regions and extreme_windows, each starting with the columns a and b."""
+    arrays: dict[str, Columns] = field(default_factory=dict)
+    """The rows of its other tables."""
+
+    @cached_property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """chromosomes, distributions, windows, regions and extreme_windows, each starting with the columns a and b."""
+        return tables_of([self])
 
 
-@dataclass
-class Tables:
-    """Makes a pair's tables from arrays. With thousands of pairs, polars' expressions would cost more than the sums."""
-
-    a: str
-    b: str
-    observer: Observer
-
-    def of(self, columns: dict[str, Any], *names: str) -> pl.DataFrame:
-        if "start" in columns:
-            columns = columns | self.observer.placed(columns["start"], columns["end"], columns.get("chrom"))
-        else:
-            columns = columns | {"chrom": self.observer.names.gather(columns["chrom"])}
-        if "high" in columns:
-            columns["direction"] = pl.Series(["low", "high"]).gather(columns["high"].astype(np.uint32))
-        rows = len(columns["chrom"])
-        pair = [pl.Series(key, [name]).new_from_index(0, rows) for key, name in (("a", self.a), ("b", self.b))]
-        return pl.DataFrame([*pair, *(pl.Series(name, columns[name], nan_to_null=True) for name in names)])
+def tables_of(comparisons: list[Comparison]) -> dict[str, pl.DataFrame]:
+    tables = {}
+    for name in dict.fromkeys(name for own in comparisons for name in own.arrays):
+        having = [own for own in comparisons if name in own.arrays]
+        pairs = [(own.facts["a"], own.facts["b"]) for own in having]
+        tables[name] = table_of(name, pairs, [own.arrays[name] for own in having], having[0].observer)
+    return tables
 
 
 def compare(
@@ -80,11 +74,10 @@ def compare(
     # Any two points lie on a line, so their r of 1 or -1 says nothing.
     r = np.where(by_chromosome.n > 2, by_chromosome.r, np.nan)[used]
     defined = r[np.isfinite(r)].tolist()
-    tables = Tables(a.name, b.name, observer)
-    chromosomes = tables.of({"chrom": used, "r": r, "n": by_chromosome.n[used].astype(np.int64)}, "chrom", "r", "n")
+    chromosomes = {"chrom": used, "r": r, "n": by_chromosome.n[used].astype(np.int64)}
     facts = {"a": a.name, "b": b.name, "r": None, "n": local.survey.n, "bases": local.survey.bases}
     facts |= dict.fromkeys(PAIR_TYPES) | {"r_min": min(defined, default=None), "r_max": max(defined, default=None)}
-    comparison = Comparison(facts | {"problem": problem}, {"chromosomes": chromosomes})
+    comparison = Comparison(observer, facts | {"problem": problem}, {"chromosomes": chromosomes})
     by_size: dict[int, Windows] = {}
     if not problem:
         sizes = sorted(set(params.window_sizes or sliding.default_sizes(local, params.overlap))) if windows else []
@@ -95,21 +88,21 @@ def compare(
             return cells, sliding.scan(observed, local, sizes, params.overlap, ranked) if sizes else []
 
         cells, parts = zip(*local.map(on_part), strict=True)
-        comparison.facts |= certainty(sum(cells), overall.survey.n, params.seed)
+        comparison.facts |= certainty(np.sum(cells, 0), overall.survey.n, params.seed)
         by_size = dict(zip(sizes, map(sliding.joined, zip(*parts, strict=True)), strict=True))
         del parts
     if windows:
-        add_windows(comparison, by_size, tables, params)
+        add_windows(comparison, by_size, params)
     if levels:
-        add_levels(comparison, by_size, tables, params, scale_of(a, b, local))
+        add_levels(comparison, by_size, params, scale_of(a, b, local))
     return comparison
 
 
 def empty_tables(observer: Observer, params: WindowParams) -> dict[str, pl.DataFrame]:
     """The tables of windows and levels without rows, for scripts that expect their headers."""
-    comparison, tables = Comparison({}, {}), Tables("", "", observer)
-    add_windows(comparison, {}, tables, params)
-    add_levels(comparison, {}, tables, params, "ratio")
+    comparison = Comparison(observer, {"a": "", "b": ""})
+    add_windows(comparison, {}, params)
+    add_levels(comparison, {}, params, "ratio")
     return comparison.tables
 
 
@@ -159,41 +152,40 @@ def equal_cells(observed: Observed, pair: Pair) -> Floats:
     return sums
 
 
-def certainty(sums: Any, n: int, seed: int) -> dict[str, float | None]:
+def certainty(sums: Floats, n: int, seed: int) -> dict[str, float | None]:
     sums = sums[:, sums[0] > 0]
     low, high = uncertainty.interval(sums, n, seed) or (None, None)
     p, floor = uncertainty.shift_p(sums)
     return {"ci_low": low, "ci_high": high, "p_shift": p, "p_floor": floor}
 
 
-def add_windows(comparison: Comparison, by_size: dict[int, Windows], tables: Tables, params: WindowParams) -> None:
+def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams) -> None:
     by_size = {size: windows.where(np.isfinite(windows.r)) for size, windows in by_size.items()}
     parts = []
     for size, own in (by_size or {0: sliding.NONE}).items():
         expected, scores = select.tested(own, params.overlap)
-        counts = np.diff(np.searchsorted(own.starts, tables.observer.origins))
+        counts = np.diff(np.searchsorted(own.starts, comparison.observer.origins))
         parts.append(
             {"size": np.full(len(own.r), size), "chrom": np.repeat(np.arange(len(counts)), counts)}
             | {"start": own.starts, "end": own.ends, "r": own.r, "n": own.n}
             | {"tested_r": own.tamed_r, "expected_r": expected, "score": scores}
         )
-    windows = select.stacked(parts)
+    windows = stacked(parts)
     del parts
     distributions, groups, windows["z"] = described(windows)
     regions = select.deviating_regions(windows, groups, params)
     tested = int(np.isfinite(windows["score"]).sum())
     extremes = select.most_extreme(windows, windows["score" if tested else "z"])
-    test = "tested_r", "expected_r", "score"
     comparison.facts |= {
         "recommended_size": sliding.recommended(by_size),
         "tested": tested,
         "regions": len(regions["r"]),
     }
-    comparison.tables |= {
-        "distributions": tables.of(distributions, "size", "chrom", "count", "mean", "sd", "skewness", "kurtosis"),
-        "windows": tables.of(windows, *WINDOW, "n", "z", "score"),
-        "regions": tables.of(regions, *WINDOW, "q", "direction", "z", *test, "windows"),
-        "extreme_windows": tables.of(extremes, *WINDOW, "direction", "z", *test),
+    comparison.arrays |= {
+        "distributions": distributions,
+        "windows": windows,
+        "regions": regions,
+        "extreme_windows": extremes,
     }
 
 
@@ -222,19 +214,14 @@ def scale_of(a: Attribute, b: Attribute, pair: Pair) -> str:
     return "points" if a.nature == b.nature == "methylation" else "ratio"
 
 
-def add_levels(
-    comparison: Comparison, by_size: dict[int, Windows], tables: Tables, params: WindowParams, scale: str
-) -> None:
+def add_levels(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams, scale: str) -> None:
     """In the sizes up to the recommended one: a larger window dilutes a difference, and neighbours merge anyway."""
     largest = comparison.facts["recommended_size"] or max(by_size, default=0)
     sizes = {size: own for size, own in by_size.items() if size <= largest} or {0: sliding.NONE}
-    windows = select.stacked([differences.levels(own, size, scale, params.overlap) for size, own in sizes.items()])
+    windows = stacked([differences.levels(own, size, scale, params.overlap) for size, own in sizes.items()])
     found = select.significant(windows, params.threshold if params.select == "fdr" else 0.05)
     changes = select.most_extreme(windows, windows["plain"])
     changes["log2_ratio" if scale == "ratio" else "difference"] = changes["plain"]
     calibrated = np.isfinite(windows["score"]).any()
     comparison.facts |= {"differences": len(found["q"]) if calibrated else None, "difference_scale": scale}
-    comparison.tables |= {
-        "differences": tables.of(found, "chrom", "start", "end", "log2_ratio", "q", "direction", *LEVELS),
-        "largest_changes": tables.of(changes, "chrom", "start", "end", "log2_ratio", "direction", *LEVELS),
-    }
+    comparison.arrays |= {"differences": found, "largest_changes": changes}

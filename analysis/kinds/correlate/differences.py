@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.kinds.correlate.select import Columns
+from analysis.kinds.correlate.tables import Columns
 from analysis.kinds.correlate.windows import Windows
 from analysis.stats import outliers
 from attributes.track import Floats

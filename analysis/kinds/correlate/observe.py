@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from threading import Lock
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -180,12 +179,6 @@ class Observer:
             shift = self.offset(index) - self.offset(part.start)
             tracks.append(Track(track.starts + shift, track.ends + shift, track.values) if shift else track)
         return tracks[0] if len(tracks) == 1 else concatenate(tracks)
-
-    def placed(self, starts: Ints, ends: Ints, index: Ints | None = None) -> dict[str, Any]:
-        """chrom, start and end of stretches on the axis of all chromosomes. `index` may number their chromosomes."""
-        index = np.searchsorted(self.origins, starts, "right") - 1 if index is None else index
-        shift = self.origins[index]
-        return {"chrom": self.names.gather(index), "start": starts - shift, "end": ends - shift}
 
 
 def collection(tracks: list[Track]) -> tuple[Ints, Ints, list[Floats]]:

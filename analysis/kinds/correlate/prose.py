@@ -22,9 +22,9 @@ CHOICES = {
 }
 
 
-def choice(check: str, bases: int | None) -> str:
+def choice(check: str, bases: int = 0) -> str:
     """A row of the table checks, in words."""
-    return CHOICES[check].format("−" * ((bases or 0) < 0) + words.bases(abs(bases or 0)))
+    return CHOICES[check].format("−" * (bases < 0) + words.bases(abs(bases)))
 
 
 def rule(params: WindowParams) -> str:

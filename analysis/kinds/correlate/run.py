@@ -6,8 +6,8 @@ import polars as pl
 
 from analysis.context import Context
 from analysis.kinds.correlate import MOST_TRACKS, Params, overlap, prose
-from analysis.kinds.correlate.checks import checked
-from analysis.kinds.correlate.compare import PAIR_TYPES, Comparison, compare, empty_tables
+from analysis.kinds.correlate.checks import add_checks
+from analysis.kinds.correlate.compare import PAIR_TYPES, Comparison, compare, empty_tables, tables_of
 from analysis.kinds.correlate.coverage import coverage_notes
 from analysis.kinds.correlate.observe import KEPT_OBSERVATIONS, Observer
 from analysis.kinds.correlate.pair import in_turn
@@ -20,6 +20,7 @@ from attributes.errors import InputError, counted
 
 QUICK_PAIRS, QUICK_ROWS = 10, 600_000
 """Up to here, over all pairs, the checks of r take well under a second."""
+GROUP_OBSERVATIONS, GROUP_PAIRS = 1_000_000, 64
 PRIVATE = {"differences", "largest_changes", "_density"}
 SUMMARY = ("r", "n", "bases", "ci_low", "ci_high", "p_shift", "p_floor", "recommended_size", "jaccard", "enrichment")
 
@@ -83,7 +84,8 @@ def all_pairs(
     quick = len(pairs) <= QUICK_PAIRS and sum(rows) <= QUICK_ROWS
     checks = params.checks == "yes" or (params.checks == "auto" and quick and params.windows != "no")
     # Many small pairs take a thread each. A few, or large ones, share the threads among their chromosomes.
-    side_by_side = len(pairs) > context.threads and all(observer.expected(*own) <= KEPT_OBSERVATIONS for own in pairs)
+    largest = max(observer.expected(*own) for own in pairs)
+    side_by_side = len(pairs) > context.threads and largest <= KEPT_OBSERVATIONS
     outer, inner = (context.map, in_turn) if side_by_side else (in_turn, context.map)
 
     def on_pair(pair: tuple[Attribute, Attribute]) -> Comparison:
@@ -93,23 +95,27 @@ def all_pairs(
             if overlap.is_set(a) and overlap.is_set(b):
                 found.facts |= overlap.overlap(a, b, context.layout, inner)
             if checks:
-                more = checked(a, b, observer, inner)
-                found.facts |= more.facts
-                found.tables |= more.tables
+                add_checks(found, a, b, inner)
         return found
+
+    def on_group(group: list[tuple[Attribute, Attribute]]) -> tuple[list[dict], dict[str, pl.DataFrame]]:
+        found = list(map(on_pair, group))
+        return [own.facts for own in found], tables_of(found)
 
     context.progress(0, "Preparing the tracks")
     context.map(observer.prepare, [*tracks, *observer.controls])
+    size = max(1, min(GROUP_OBSERVATIONS // max(largest, 1), GROUP_PAIRS, len(pairs) // context.threads // 2))
+    groups = [pairs[first : first + size] for first in range(0, len(pairs), size)]
     facts: list[dict] = []
     parts: dict[str, list[pl.LazyFrame]] = {}
-    batch = context.threads * (8 if windows else 64) if side_by_side else 1
-    for first in range(0, len(pairs), batch):
-        context.progress(first / len(pairs), f"Correlating {pairs[first][0].name} with {pairs[first][1].name}")
-        found = outer(on_pair, pairs[first : first + batch])
-        facts += [own.facts for own in found]
-        for name in dict.fromkeys(name for own in found for name in own.tables):
-            table = pl.concat([own.tables[name] for own in found if name in own.tables])
-            parts.setdefault(name, []).append(context.set_aside(table if name == "windows" else table.rechunk()))
+    batch = 6 * context.threads if side_by_side else 1
+    for first in range(0, len(groups), batch):
+        a, b = groups[first][0]
+        context.progress(first / len(groups), f"Correlating {a.name} with {b.name}")
+        for own_facts, tables in outer(on_group, groups[first : first + batch]):
+            facts += own_facts
+            for name, table in tables.items():
+                parts.setdefault(name, []).append(context.set_aside(table))
     empty = {} if windows else {name: table.lazy() for name, table in empty_tables(observer, params).items()}
     return facts, {name: pl.concat(frames) for name, frames in parts.items()} | empty
 

@@ -1,21 +1,15 @@
 """Pick the windows that deviate, and merge them into regions."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from analysis.kinds.correlate import WindowParams
+from analysis.kinds.correlate.tables import Columns, taken
 from analysis.kinds.correlate.windows import Windows
 from analysis.stats import outliers
 from attributes.track import Floats, Ints
 
-Columns = dict[str, np.ndarray]
-"""A table of windows. Its start and end are on the axis of all chromosomes."""
-
 LEAST_TESTED_N = 6
-CANDIDATE_SCORE = 2.0
-"""A window nearer to the trend than this is not called, whatever the cutoff."""
 LISTED = 10
 
 
@@ -33,7 +27,7 @@ def tested(windows: Windows, overlap: float) -> outliers.Departures:
 def significant(windows: Columns, cutoff: float) -> Columns:
     """The regions whose false discovery rate, over all sizes and both directions, is within the cutoff."""
     count = int(np.isfinite(windows["score"]).sum())
-    candidates = taken(windows, np.flatnonzero(np.abs(windows["score"]) >= CANDIDATE_SCORE))
+    candidates = taken(windows, outliers.candidates(windows["score"], count, cutoff))
     candidates["q"] = outliers.q_values(candidates["start"], candidates["end"], candidates["score"], count)
     picked = taken(candidates, candidates["q"] <= cutoff)
     return merged(picked, picked["score"])
@@ -68,7 +62,7 @@ def merged(picked: Columns, signed: Floats) -> Columns:
     stops = np.append(firsts, len(order))[1:]
     best = order[np.lexsort((-np.abs(signed[order]), np.cumsum(opens)))[firsts]]
     regions = taken(picked, best)
-    regions |= {"start": starts[firsts], "end": reach[stops - 1], "high": high[firsts], "windows": stops - firsts}
+    regions |= {"start": starts[firsts], "end": reach[stops - 1], "direction": high[firsts], "windows": stops - firsts}
     return taken(regions, np.lexsort((regions["start"], -np.abs(signed[best]))))
 
 
@@ -84,12 +78,4 @@ def most_extreme(windows: Columns, signed: Floats) -> Columns:
     while len(chosen) < LISTED and free.any():
         chosen.append(best := int(free.argmax()))
         free &= (ends <= starts[best]) | (starts >= ends[best])
-    return taken(windows, order[chosen]) | {"high": signed[order[chosen]] > 0}
-
-
-def taken(columns: Columns, which: np.ndarray) -> Columns:
-    return {name: column[which] for name, column in columns.items()}
-
-
-def stacked(parts: list[dict[str, Any]]) -> Columns:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return taken(windows, order[chosen]) | {"direction": signed[order[chosen]] > 0}

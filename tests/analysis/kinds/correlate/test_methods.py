@@ -168,11 +168,11 @@ def test_each_check_matches_numpy(correlate, rng):
     shifted = np.where(both, y, np.nan).reshape(3, -1)  # What moves is the data that the reported r rests on.
     tops = [np.quantile(own[both], 0.999, method="inverted_cdf") for own in (x, y)]
     expected = {
-        ("pearson", None): pearson(x, y),
-        ("spearman", None): stats.spearmanr(x[both], y[both]).statistic,
-        ("no_shared_zeros", None): pearson(x, y, (x != 0) | (y != 0)),
-        ("no_top", None): pearson(x, y, (x <= tops[0]) & (y <= tops[1])),
-        ("gaps_zero", None): pearson(np.nan_to_num(x), y),
+        ("pearson", 0): pearson(x, y),
+        ("spearman", 0): stats.spearmanr(x[both], y[both]).statistic,
+        ("no_shared_zeros", 0): pearson(x, y, (x != 0) | (y != 0)),
+        ("no_top", 0): pearson(x, y, (x <= tops[0]) & (y <= tops[1])),
+        ("gaps_zero", 0): pearson(np.nan_to_num(x), y),
         ("bin_size", 1000): pearson(*(np.nanmean(own.reshape(-1, 10), 1) for own in (x, y))),
         ("shift", 500): pearson(x.reshape(3, -1)[:, 5:], shifted[:, :-5]),
         ("shift", -100): pearson(x.reshape(3, -1)[:, :-1], shifted[:, 1:]),
