@@ -90,10 +90,10 @@ def against(trend: Trend, r: Floats, n: Floats, signal: Floats, overlap: float) 
     rise = np.sign(trend.z[-1]) * (signal[strong] - trend.signal[-1]) / 2
     for beyond, reach in ((strong, rise), (weak, -trend.z[0])):
         deviation[beyond] -= np.clip(deviation[beyond], np.minimum(reach, 0), np.maximum(reach, 0))
-    # A window with few observations is as much noisier as theory says. One with many gains less, for they are alike.
+    # Neighbours are alike, so more of them help less than theory says. Doubt goes against the window either way.
     noise = 1 / np.sqrt(n - 3)
-    relative = noise / middle(noise)
-    relative = np.maximum(relative, np.sqrt(relative))
+    relative = np.sqrt(noise / middle(noise))
+    relative *= np.sqrt(np.maximum(relative, 1))
     local = spreads([deviation[group] / relative[group] for group in trend.groups])
     local[0] = local[:2].max()
     # Sparse counts give most windows one and the same r. No spread is taken to be below that of independent values.

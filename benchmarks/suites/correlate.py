@@ -1,17 +1,34 @@
-"""Windowed correlation from text."""
+"""Windowed correlation from text, and the matrix of whole-genome bigWigs."""
 
 import json
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from attributes.build import from_frame
+from attributes.export import write_bigwig
+from attributes.genome import Genome
 from benchmarks import inputs
-from benchmarks.harness import PEERS, SCRIPTS, Bench
+from benchmarks.harness import PEERS, SCRIPTS, Bench, Timing, median
+from tests.support.services import Site
+
+BIN_SIZE = 10_000
+SETTLE_SECONDS = 4
+"""Between jobs, as between a user's clicks, the worker gets its next process ready."""
+MODES = {"the matrix alone": "no", "with windows and the test (default)": "auto"}
 
 
 def run(bench: Bench) -> None:
     race(bench, "`correlate`: 2 bedGraphs of 10 million rows, 5 window sizes", 2, 10_000_000, 10_000, "20×, under 1 GB")
     race(bench, "`correlate`: 9 bedGraphs of 721,000 rows, 36 pairs, 5 sizes", 9, 721_000, 100_000, "15×")
+    paths = [bigwig(bench, seed) for seed in range(8)]
+    from_files(bench, paths)
+    on_a_site(bench, paths)
 
 
 def race(bench: Bench, work: str, tracks: int, rows: int, smallest: int, target: str) -> None:
@@ -31,3 +48,56 @@ def race(bench: Bench, work: str, tracks: int, rows: int, smallest: int, target:
         # The script keeps the short windows at chromosomes' ends, which have too few observations for us.
         np.testing.assert_allclose(pairs["mean"], expected[:, 1], atol=2e-3)
     bench.report(work, ours, target, "`bedtools unionbedg` + numpy", theirs)
+
+
+def bigwig(bench: Bench, seed: int) -> Path:
+    """A smaller scale shortens the chromosomes too, since deepTools takes its time by the bin."""
+    sizes = {chrom: bench.scaled(size) for chrom, size in inputs.HUMAN.items()}
+
+    def write(path: Path) -> None:
+        rows = inputs.signal(bench.scaled(3_000_000), seed, sizes)
+        write_bigwig(from_frame("signal", rows, Genome("scaled", sizes)), path)
+
+    return bench.input(f"matrix_{seed}.bw", write)
+
+
+def agree(pairs: pl.DataFrame, matrix: np.ndarray) -> None:
+    np.testing.assert_allclose(pairs["r"], matrix[np.triu_indices(len(matrix), 1)], atol=1e-3)
+
+
+def from_files(bench: Bench, paths: list[Path]) -> None:
+    theirs: Timing | None = None
+    if bench.peers:
+        options = ["--binSize", BIN_SIZE, "-p", 2, "-o", "summary.npz"]
+        theirs = bench.command([PEERS / "multiBigwigSummary", "bins", "-b", *paths, *options])
+    for mode, windows in MODES.items():
+        ours = bench.epigraph(
+            "correlate", "--tracks", *paths, "--bin-size", BIN_SIZE, "--windows", windows, "--out", "matrix"
+        )
+        if theirs:
+            means = np.load(bench.folder / "summary.npz")["matrix"]
+            agree(pl.read_csv(bench.folder / "matrix/pairs.tsv", separator="\t"), np.corrcoef(means.T))
+        work = f"`correlate`: 8 bigWigs of 3 million rows, 10-kb bins, {mode}"
+        bench.report(work, ours, "40×", "deepTools `multiBigwigSummary -p 2`", theirs)
+
+
+def on_a_site(bench: Bench, paths: list[Path]) -> None:
+    script = [sys.executable, SCRIPTS / "pybigtools_matrix.py", BIN_SIZE, *paths]
+    theirs = bench.command(script, 3) if bench.peers else None
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(folder)
+        try:
+            tracks = [site.upload(path) for path in paths]
+            for mode, windows in MODES.items():
+                params = {"tracks": tracks, "bin_size": BIN_SIZE, "windows": windows}
+                runs = []
+                for _ in range(3):
+                    time.sleep(SETTLE_SECONDS)
+                    runs.append(bench.call(partial(site.analyse, "correlate", **params), 1))
+                ours = median(runs)
+                if theirs:
+                    agree(site.table(ours.answer["id"], "pairs"), np.array(json.loads(theirs.answer)))
+                work = f"The same once imported, from submit to result on a running site, {mode}"
+                bench.report(work, ours, "2×", "pybigtools script on two processes", theirs)
+        finally:
+            site.close()

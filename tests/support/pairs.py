@@ -43,13 +43,15 @@ def constant_pair(shape, r, rng, planted_rows=0):
     firsts = (np.arange(count) * (ROWS // count) + rng.integers(500, 1500, count))[: PLANTED * bool(planted_rows)]
     for first in firsts:
         local[first : first + planted_rows] = PLANTED_R[r]
-    x, own = (smooth_noise(ROWS, 4 if shape == "autocorrelated" else 2, rng) for _ in range(2))
+    x, own = (smooth_noise(ROWS, 4 if shape in ("autocorrelated", "very skewed") else 2, rng) for _ in range(2))
     y = local * x + np.sqrt(1 - local**2) * own
     if shape == "uneven":
         kept = 0.2 + 0.8 / (1 + np.exp(-2 * smooth_noise(ROWS, 400, rng)))
         x[rng.random(ROWS) > kept] = np.nan
     if shape == "skewed":
         x, y = np.exp(x), np.exp(y)
+    if shape == "very skewed":
+        x, y = np.exp(1.5 * x), np.exp(1.5 * y)
     if shape == "zeros":
         x, y = (np.floor(np.exp(latent - 0.25)) for latent in (x, y))  # 60% zeros
     return tracks_of(rows, x, y), stretches(rows, firsts, planted_rows)

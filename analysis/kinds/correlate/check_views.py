@@ -9,10 +9,14 @@ from analysis import words
 from analysis.kinds.correlate import prose
 from analysis.kinds.correlate.pair_views import PairView
 from analysis.pages import figures
-from analysis.pages.sections import Figure, Page, Section, Table, link
+from analysis.pages.sections import Figure, Page, Section, Table, Text, link
 from attributes.errors import InputError
 
 HEIGHT = 320
+
+
+def verdict_section(verdict: str) -> Text:
+    return Text("Is this r real?", verdict, warning=not verdict.startswith(prose.ROBUST), reveals=False)
 
 
 def checks_page(view: PairView) -> Page:

@@ -182,6 +182,4 @@ def verdict(r: float, n: int, checks: list[Check], without_locus: Floats) -> str
     other, phrase = max(others, key=lambda own: abs(own[0] - r))
     if abs(other - r) >= NOTABLE:
         return f"One choice changes the answer: r is {r:.2f} as reported, but {other:.2f} {phrase}."
-    return (
-        f"No single choice changes r = {r:.2f} by as much as {NOTABLE:g}. It moves furthest, to {other:.2f}, {phrase}."
-    )
+    return f"{prose.ROBUST} r = {r:.2f} by as much as {NOTABLE:g}. It moves furthest, to {other:.2f}, {phrase}."

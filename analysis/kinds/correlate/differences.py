@@ -40,6 +40,8 @@ def levels(windows: Windows, size: int, scale: str, overlap: float) -> Columns:
     if outliers.enough(len(x), overlap):
         deviation = change - outliers.middle(change)
         spread = np.maximum(max(outliers.spreads([deviation])[0], 0.01), floor)
+        # The mean of a window with little data, as at a chromosome's end, is noisier than the others.
+        spread = spread * np.sqrt(np.maximum(outliers.middle(windows.weight) / windows.weight, 1))
         # Where one track has lost its extremes, normalising moves the next in rank, which have not changed at all.
         large = (np.abs(change) >= 1) & (plain * np.sign(change) >= 2 / 3) & (deviation * change > 0)
         columns["score"] = np.zeros(len(x))

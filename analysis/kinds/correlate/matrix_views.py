@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 
 from analysis.kinds.correlate import prose
+from analysis.kinds.correlate.check_views import verdict_section
 from analysis.kinds.correlate.structure import matrix_of
 from analysis.pages import figures
 from analysis.pages.sections import Figure, Links, Page, Section, Table, link
 from analysis.result import Stored
 from analysis.stats.clustering import leaves
 
-MOST_WITH_RANGES, MOST_WITH_TEXT, MOST_CLICKABLE, MOST_LABELS = 8, 20, 200, 24
+MOST_WITH_RANGES, MOST_WITH_TEXT, MOST_CLICKABLE = 8, 20, 200
 SHOWN = ("a", "b", "enrichment", "jaccard", "r", "ci_low", "ci_high", "n", "regions", "differences", "problem")
 
 
@@ -34,8 +35,12 @@ def matrix_page(result: Stored) -> Page:
     ]
     if len(names) == 2:
         sections.insert(0, Links("", {"Open this pair": link(a=0, b=1)}, reveals=False))
+        if "verdict" in pairs.columns:
+            sections.insert(0, verdict_section(pairs["verdict"].item()))
     elif (loadings := result.table("components").collect())["component"].n_unique() > 1:
-        sections.append(components(loadings))
+        wide = loadings.with_columns(pl.format("component {}", "component").alias("component"))
+        wide = wide.pivot("component", index="track", values="loading")
+        sections += [components(loadings), Table("Tracks on the components", wide, reveals=False)]
     return Page("All pairs", sections)
 
 
@@ -46,7 +51,7 @@ def matrix(result: Stored, names: list[str], pairs: pl.DataFrame) -> Figure:
 
     def cell(value: float, low: float, high: float) -> str:
         ranged = len(names) <= MOST_WITH_RANGES and np.isfinite(low)
-        return "" if np.isnan(value) else f"{value:.2f}" + f"\n{low:.2f} to {high:.2f}" * bool(ranged)
+        return "" if np.isnan(value) else f"{value:z.2f}" + f"\n{low:z.2f} to {high:z.2f}" * bool(ranged)
 
     text = (
         [list(map(cell, *row)) for row in zip(r, lowest, highest, strict=True)]
@@ -95,21 +100,15 @@ def dendrogram(merges: list[tuple[int, int, float]], order: list[int]) -> dict[s
 def components(loadings: pl.DataFrame) -> Figure:
     first, second = (loadings.filter(component=number) for number in (1, 2))
     names, x, y = first["track"].to_list(), first["loading"].to_numpy(), second["loading"].to_numpy()
-    # A name is drawn only where it covers no earlier one. The others show under the pointer.
-    labelled: list[int] = []
-    for index in range(len(names)):
-        near = (np.abs(x[labelled] - x[index]) < 0.16 * max(np.ptp(x), 0.1)) & (
-            np.abs(y[labelled] - y[index]) < 0.05 * max(np.ptp(y), 0.1)
-        )
-        if len(labelled) < MOST_LABELS and not near.any():
-            labelled.append(index)
+    labels = [figures.shortened(name, 20) for name in names]
+    sides = label_sides(x, y, labels)
     trace = {
         "type": "scatter",
         "mode": "markers+text",
         "x": x,
         "y": y,
-        "text": [figures.shortened(name, 20) if index in labelled else "" for index, name in enumerate(names)],
-        "textposition": "top center",
+        "text": [label if side else "" for label, side in zip(labels, sides, strict=True)],
+        "textposition": [side or "top center" for side in sides],
         "textfont": {"size": 11},
         "cliponaxis": False,
         "hovertext": names,
@@ -125,3 +124,21 @@ def components(loadings: pl.DataFrame) -> Figure:
         "Each track's correlation with the two main patterns. Alike tracks lie together; point at one to name it."
     )
     return Figure("Principal components", [trace], layout, help=help_line, reveals=False)
+
+
+def label_sides(x: np.ndarray, y: np.ndarray, labels: list[str]) -> list[str | None]:
+    """For each point, a side on which its label covers no point and no earlier label, if there is one."""
+    # In pixels, on the narrowest screen. A box is its middle and half its width and height.
+    x, y = 540 * x / max(np.ptp(x), 0.1), 310 * y / max(np.ptp(y), 0.1)
+    boxes = np.column_stack([x, y, np.full((len(x), 2), 4)])
+    sides: list[str | None] = []
+    for at_x, at_y, label in zip(x, y, labels, strict=True):
+        half = 3.4 * len(label)
+        steps = {"top center": (0, 12), "bottom center": (0, -12), "middle right": (half + 6, 0)}
+        sides.append(None)
+        for side, (right, up) in (steps | {"middle left": (-half - 6, 0)}).items():
+            box = np.array([at_x + right, at_y + up, half, 6])
+            if not (np.abs(boxes[:, :2] - box[:2]) < boxes[:, 2:] + box[2:]).all(1).any():
+                boxes, sides[-1] = np.vstack([boxes, box]), side
+                break
+    return sides

@@ -207,7 +207,7 @@ class PairView:
         yield self.regions_table(rows("regions"))
         if not (chrom or self.facts["regions"]):
             help_line = "A description only: some windows are always the most extreme, even if nothing departs."
-            hidden = ("a", "b", *(("z",) if self.facts["tested"] else TESTED))
+            hidden = ("a", "b", *(("z", "score") if self.facts["tested"] else TESTED))
             yield Table("Most extreme windows", rows("extreme_windows"), hidden=hidden, help=help_line, reveals=False)
         if self.has("differences"):
             help_line = (

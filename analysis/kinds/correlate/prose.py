@@ -9,6 +9,7 @@ from attributes.errors import counted, listed
 
 Facts = Mapping[str, Any]
 
+ROBUST = "No single choice changes"
 CHOICES = {
     "pearson": "on values (Pearson)",
     "spearman": "on ranks (Spearman)",

@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from analysis.kinds.correlate.check_views import checks_page
+from analysis.kinds.correlate.check_views import checks_page, verdict_section
 from analysis.kinds.correlate.matrix_views import matrix_page
 from analysis.kinds.correlate.pair_views import PairView
-from analysis.pages.sections import Focus, FollowUp, Links, Page, Section, Selection, Text, chosen, link
+from analysis.pages.sections import Focus, FollowUp, Links, Page, Section, Selection, chosen, link
 from analysis.result import Stored
 from attributes.errors import InputError
 
@@ -38,7 +38,7 @@ def page(result: Stored, selection: Selection) -> Page:
 def next_steps(view: PairView) -> Iterator[Section]:
     """The verdict on r, or a button for what this result left to a job of the pair's own."""
     if verdict := view.facts.get("verdict"):
-        yield Text("Is this r real?", verdict, warning=not verdict.startswith("No "), reveals=False)
+        yield verdict_section(verdict)
         yield Links("", {"See r under other choices": link(view.address, view="checks")}, reveals=False)
     windows = view.result.summary["windows"]
     if not (windows and verdict):

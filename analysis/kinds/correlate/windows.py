@@ -17,6 +17,7 @@ MOST_SIZES = 5
 LEAST_WINDOWS = 100
 NEARLY_ALL = 0.95
 CAP_IN_MEAN_RUNS = 2.0
+OFFSET_IN_MEANS = 0.3
 
 
 class Windows(NamedTuple):
@@ -104,12 +105,14 @@ def scan(observed: Observed, pair: Pair, sizes: list[int], overlap: float, ranke
 
 
 def tamed(observations: Observations, pair: Pair) -> Observations:
-    """With skew and outliers drawn in: the square root, or for a signed track a curve that grows like it."""
+    """With skew and outliers drawn in: a fourth root, or for a signed track a curve that ends as a square root."""
     whole = pair.survey.whole
 
     def tame(values: Floats, lowest: float, mean: float, squares: float) -> Floats:
         if lowest >= 0:
-            return np.sqrt(values)
+            # A square root alone leaves log-normal spikes that pass for agreement when two happen to coincide.
+            raised = values + OFFSET_IN_MEANS * mean
+            return np.sqrt(np.sqrt(raised, raised), raised)
         scores = (values - mean) / np.sqrt(squares / whole.weight[0])
         return scores / np.sqrt(np.sqrt(1 + scores * scores))
 
