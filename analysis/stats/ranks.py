@@ -1,5 +1,6 @@
 """Ranks of weighted values, as if each were repeated as often as it weighs. Ties share their middle rank."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,22 @@ def combined(tallies: list[Tally]) -> Tally:
     return tallies[0] if len(tallies) == 1 else tally(*map(np.concatenate, zip(*tallies, strict=True)))
 
 
+def codes(values: Floats, firsts: Ints) -> np.ndarray:
+    """Whole numbers in the order of the values, within groups that begin at `firsts` and follow on; -1 for NaN."""
+    found = np.empty(len(values), np.int32)
+    for first, stop in pairwise([*np.unique(firsts).tolist(), len(values)]):
+        found[first:stop] = first + np.unique(values[first:stop], return_inverse=True)[1]
+    found[np.isnan(values)] = -1
+    return found
+
+
+def of_codes(coded: Floats, weights: Floats) -> Floats:
+    """The ranks of any of the values that `codes` has numbered."""
+    which = coded.astype(np.int64)
+    totals = np.bincount(which, weights)
+    return (np.cumsum(totals) - totals / 2)[which]
+
+
 def looked_up(values: Floats, known: Floats, answers: Floats) -> Floats:
     """The answer for each value, all of which are among the sorted `known`."""
     # Searching in order is several times faster than at random.
@@ -49,9 +66,7 @@ def spearman(lefts: Ints, rights: Ints, xs: Floats, ys: Floats, starts: Ints, en
         if by_length:
             for i in range(first, stop):
                 weights[i - first] = min(rights[i], ends[k]) - max(lefts[i], starts[k])
-        x, y, groups = xs[first:stop], ys[first:stop], np.zeros(len(weights), np.int64)
-        x = within(x, weights, np.argsort(x, kind="mergesort"), groups, 1) - weights.sum() / 2
-        y = within(y, weights, np.argsort(y, kind="mergesort"), groups, 1) - weights.sum() / 2
+        x, y = centred(xs[first:stop], weights), centred(ys[first:stop], weights)
         xx = yy = xy = 0.0
         for i, weight in enumerate(weights):
             xx += weight * x[i] * x[i]
@@ -63,18 +78,17 @@ def spearman(lefts: Ints, rights: Ints, xs: Floats, ys: Floats, starts: Ints, en
 
 
 @kernel
-def within(values: Floats, weights: Floats, order: Ints, groups: Ints, count: int) -> Floats:
-    """Each value's rank within its group, one of `count`. `order` sorts the values."""
-    out, below = np.empty(len(values)), np.zeros(count)
-    first = 0
+def centred(values: Floats, weights: Floats) -> Floats:
+    """Ranks less their mean."""
+    order = np.argsort(values, kind="mergesort")
+    out = np.empty(len(values))
+    first, below = 0, -weights.sum() / 2
     while first < len(order):
-        stop = first
-        while stop < len(order) and (stop == first or values[order[stop]] == values[order[first]]):
-            out[order[stop]] = below[groups[order[stop]]]
+        stop, tied = first + 1, weights[order[first]]
+        while stop < len(order) and values[order[stop]] == values[order[first]]:
+            tied += weights[order[stop]]
             stop += 1
         for i in order[first:stop]:
-            below[groups[i]] += weights[i]
-        for i in order[first:stop]:
-            out[i] = (out[i] + below[groups[i]]) / 2
-        first = stop
+            out[i] = below + tied / 2
+        first, below = stop, below + tied
     return out

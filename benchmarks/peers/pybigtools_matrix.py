@@ -15,8 +15,13 @@ size, paths = int(sys.argv[1]), sys.argv[2:]
 
 def means(path):
     file = pybigtools.open(path)
-    whole = {chrom: length // size for chrom, length in sorted(file.chroms().items())}
-    return np.concatenate([file.values(chrom, 0, bins * size, bins=bins, exact=True) for chrom, bins in whole.items()])
+    parts = []
+    for chrom, length in sorted(file.chroms().items()):
+        bins, rest = divmod(length, size)
+        parts.append(file.values(chrom, 0, bins * size, bins=bins, exact=True, fillna=None))
+        if rest:
+            parts.append(file.values(chrom, bins * size, length, bins=1, exact=True, fillna=None))
+    return np.concatenate(parts)
 
 
 if __name__ == "__main__":

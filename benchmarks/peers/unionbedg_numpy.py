@@ -1,6 +1,7 @@
 """Windowed correlation as users script it: `bedtools unionbedg`, then cumulative sums in numpy.
 
-Arguments: window sizes joined by commas, then the bedGraph files. Prints each pair's r and mean window r.
+Arguments: window sizes joined by commas, then the bedGraph files. Prints each pair's r and the mean r of its
+largest windows, without the short ones at the ends of chromosomes.
 """
 
 import json
@@ -28,7 +29,7 @@ for a, b in combinations(range(len(paths)), 2):
         sums = [np.append(0, np.cumsum((end - start) * term)) for term in (1, x, y, x * x, y * y, x * y)]
         totals += [column[-1] for column in sums]
         for size in sizes:
-            left = np.arange(0, end[-1], size // 2)
+            left = np.arange(0, end[-1] - size + 1, size // 2)
             with np.errstate(all="ignore"):
                 windows[size].append(
                     pearson(*(np.interp(left + size, edges, s) - np.interp(left, edges, s) for s in sums))

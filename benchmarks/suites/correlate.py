@@ -38,15 +38,15 @@ def race(bench: Bench, work: str, tracks: int, rows: int, smallest: int, target:
     theirs = None
     if bench.peers:
         theirs = bench.command([PEERS / "python", SCRIPTS / "unionbedg_numpy.py", ",".join(map(str, sizes)), *paths])
-        windows = pl.scan_parquet(bench.folder / "correlated/windows.parquet").filter(size=sizes[-1])
+        windows = pl.scan_parquet(bench.folder / "correlated/windows.parquet")
+        windows = windows.filter(pl.col("end") - pl.col("start") == sizes[-1], size=sizes[-1])
         means = windows.group_by("a", "b").agg(mean=pl.col("r").mean()).collect()
         pairs = (
             pl.read_csv(bench.folder / "correlated/pairs.tsv", separator="\t").join(means, ["a", "b"]).sort("a", "b")
         )
         expected = np.array(json.loads(theirs.answer))
         np.testing.assert_allclose(pairs["r"], expected[:, 0], atol=1e-9)
-        # The script keeps the short windows at chromosomes' ends, which have too few observations for us.
-        np.testing.assert_allclose(pairs["mean"], expected[:, 1], atol=2e-3)
+        np.testing.assert_allclose(pairs["mean"], expected[:, 1], atol=1e-6)
     bench.report(work, ours, target, "`bedtools unionbedg` + numpy", theirs)
 
 

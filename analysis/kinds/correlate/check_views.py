@@ -61,9 +61,7 @@ def choices(checks: pl.DataFrame, r: float) -> Figure:
         "hoverinfo": "text",
     }
     layout = {
-        "xaxis": figures.axis(
-            "r", range=[min(0, *(own - 0.05 for own in [r, *checks["r"].drop_nulls()] if own < 0), 0), 1]
-        ),
+        "xaxis": figures.axis("r", range=[-1 if (checks["r"] < 0).any() else 0, 1]),
         "yaxis": figures.categories(labels, autorange="reversed") | {"ticktext": labels},
         "shapes": [dotted(x0=r, x1=r, yref="paper", y0=0, y1=1)],
         "height": HEIGHT,

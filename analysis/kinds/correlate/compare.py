@@ -69,7 +69,7 @@ def compare(
     ranked = observer.spearman and not observer.controls
     local = raw if ranked else overall
     problem = why_undefined(a, b, local, observer)
-    by_chromosome = (raw.ranked_by_chromosome() if ranked else local).survey.chromosomes
+    by_chromosome = (raw.ranked_within("chromosome") if ranked else local).survey.chromosomes
     used = np.flatnonzero(by_chromosome.n)
     # Any two points lie on a line, so their r of 1 or -1 says nothing.
     r = np.where(by_chromosome.n > 2, by_chromosome.r, np.nan)[used]

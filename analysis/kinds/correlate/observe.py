@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from threading import Lock
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from analysis.stats import ranks
 from analysis.stats.correlation import Observations
 from attributes import kernels, sequence
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.layout import Block, Layout
 from attributes.track import Floats, Ints, Track, concatenate, union
+
+Scope = Literal["part", "chromosome"]
 
 PART_OBSERVATIONS = 400_000
 KEPT_OBSERVATIONS = 4_000_000
@@ -63,6 +67,7 @@ class Observer:
         self.origins = np.cumsum([0, *(size + 1 for size in self.layout.sizes.values())])
         """Where each chromosome begins on one axis for all."""
         self.kept: dict[tuple[Attribute, range], Track] = {}
+        self.codes: dict[tuple[Attribute, range, Scope], np.ndarray] = {}
         self.kept_bytes = 0
         self.grids: dict[range, Track] = {}
         self.blocks: dict[range, Block] = {}
@@ -114,10 +119,13 @@ class Observer:
             )
         return self.blocks[part]
 
-    def observe(self, a: Attribute, b: Attribute, number: int, part: range) -> Observed:
+    def observe(self, a: Attribute, b: Attribute, number: int, part: range, coded: Scope | None = None) -> Observed:
         enders = [a, b, *filter(None, [self.regions])]
         block = self.block(part).ending_with(*enders)
-        tracks = [self.track(attribute, part, block, enders) for attribute in (a, b, *self.controls)]
+        attributes = a, b, *self.controls
+        tracks = [self.track(attribute, part, block, enders) for attribute in attributes]
+        if coded:
+            tracks = [self.coded(own, part, track, coded) for own, track in zip(attributes, tracks, strict=True)]
         starts, ends, columns = over_regions(tracks) if self.regions else collection(tracks)
         if self.unit != "piece" and not block.known.all():
             ends = np.minimum(ends, block.extent.ends[block.chrom_of(starts)])
@@ -132,6 +140,18 @@ class Observer:
             ends = starts + 1
         x, y, *controls = columns
         return Observed(number, block, self.offset(part.start), Observations(starts, ends, x, y), bases, (*controls,))
+
+    def coded(self, attribute: Attribute, part: range, track: Track, scope: Scope) -> Track:
+        """With whole numbers in the order of its values, or of its chromosomes and values. They rank without a sort."""
+        known = self.codes.get((attribute, part, scope)) if self.kept.get((attribute, part)) is track else None
+        if known is None:
+            firsts = [0]
+            if scope == "chromosome":
+                firsts = np.searchsorted(track.starts, self.block(part).origins).tolist()
+            known = ranks.codes(track.values, np.array(firsts))
+            if self.kept.get((attribute, part)) is track:
+                self.codes[attribute, part, scope] = known
+        return track._replace(values=np.where(known < 0, np.nan, known))
 
     def prepare(self, attribute: Attribute) -> None:
         """Take an attribute's means ahead of its pairs, so that threads need not wait for one another."""
@@ -171,6 +191,8 @@ class Observer:
             block = whole.ending_with(*enders) if enders else whole
             if self.regions:
                 _, starts, ends = whole.place(self.region_rows)
+                order = np.argsort(starts, kind="stable")
+                starts, ends = starts[order], ends[order]
                 track = Track(starts, ends, block.means(attribute, starts, ends, keep_long_zeros=self.keep_long_zeros))
             elif self.bin_size:
                 track = block.binned(attribute, self.bin_size, keep_long_zeros=self.keep_long_zeros)

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from analysis.kinds.correlate.observe import KEPT_OBSERVATIONS, Observed, Observer
+from analysis.kinds.correlate.observe import KEPT_OBSERVATIONS, Observed, Observer, Scope
 from analysis.stats import correlation, ranks
 from analysis.stats.correlation import Moments
 from attributes.attribute import Attribute
-from attributes.track import Floats, Ints
+from attributes.track import Floats
 
 Answer = TypeVar("Answer")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
@@ -30,6 +30,8 @@ class Pair:
     small: bool
     """A large pair is collected anew for each pass, so that memory follows the largest chromosome."""
     mapper: Mapper
+    coded: Callable[[int, Scope], Observed] | None
+    """A part with codes in place of values, as long as the observations are unchanged."""
     kept: dict[int, Observed] = field(default_factory=dict)
     surveyed: "Survey | None" = None
 
@@ -38,7 +40,11 @@ class Pair:
         expected = observer.expected(a, b, *observer.controls)
         parts = observer.parts(expected)
         small = expected <= KEPT_OBSERVATIONS
-        return cls(observer, lambda number: observer.observe(a, b, number, parts[number]), len(parts), small, mapper)
+
+        def part(number: int, coded: Scope | None = None) -> Observed:
+            return observer.observe(a, b, number, parts[number], coded)
+
+        return cls(observer, part, len(parts), small, mapper, part)
 
     def observed(self, number: int) -> Observed:
         observed = self.kept.get(number) or self.part(number)
@@ -50,7 +56,7 @@ class Pair:
         return self.mapper(lambda number: work(self.observed(number)), range(self.parts))
 
     def changed(self, change: Callable[[Observed], Observed]) -> "Pair":
-        return replace(self, part=lambda number: change(self.observed(number)), kept={}, surveyed=None)
+        return replace(self, part=lambda number: change(self.observed(number)), coded=None, kept={}, surveyed=None)
 
     @property
     def survey(self) -> "Survey":
@@ -83,8 +89,8 @@ class Pair:
 
     def ranked(self) -> "Pair":
         """With ranks over the whole genome in place of values."""
-        if self.parts == 1:
-            return self.changed(lambda observed: self.ranked_within(observed, np.zeros(1, np.int64)))
+        if self.parts == 1 and self.coded:
+            return self.ranked_within("part")
         tables = [(tally.values, tally.ranks()) for tally in self.tallies()]
         return self.changed(
             lambda observed: observed.with_columns(
@@ -92,15 +98,16 @@ class Pair:
             )
         )
 
-    def ranked_by_chromosome(self) -> "Pair":
-        return self.changed(lambda observed: self.ranked_within(observed, observed.block.origins))
+    def ranked_within(self, scope: Scope) -> "Pair":
+        """Of a pair as it was collected. Each track is sorted once, however many pairs it is in."""
 
-    def ranked_within(self, observed: Observed, origins: Ints) -> Observed:
-        starts, weights = observed.observations.starts, observed.observations.weights(self.observer.by_length)
-        groups = np.repeat(np.arange(len(origins)), np.diff(np.searchsorted(starts, origins), append=len(starts)))
-        return observed.with_columns(
-            *(ranks.within(column, weights, np.argsort(column), groups, len(origins)) for column in observed.columns)
-        )
+        def part(number: int) -> Observed:
+            assert self.coded
+            observed = self.coded(number, scope)
+            weights = observed.observations.weights(self.observer.by_length)
+            return observed.with_columns(*(ranks.of_codes(column, weights) for column in observed.columns))
+
+        return replace(self, part=part, coded=None, kept={}, surveyed=None)
 
     def residual(self) -> "Pair":
         """What is left of both tracks after a least-squares fit on the controls over the whole genome."""

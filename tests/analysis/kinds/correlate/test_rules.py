@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from scipy.stats import norm, t
+from scipy.stats import norm, spearmanr, t
 
 from analysis.kinds.correlate import observe, pair
 from analysis.stats import outliers
@@ -137,6 +137,8 @@ def test_bins_and_regions_count_once_each(correlate, rng):
     means = [[values[first:stop].mean() for first, stop in zip(firsts, stops, strict=True)] for values in (x, y)]
     found = correlate(tracks, regions=regions, checks="yes").summary
     assert (found["r"], found["n"]) == pytest.approx((np.corrcoef(means)[0, 1], 200))
+    ranked = first_pair(correlate(tracks, regions=regions, method="spearman"))
+    assert [ranked["r"], ranked["r_min"]] == pytest.approx([spearmanr(*means).statistic] * 2)
 
 
 def test_masks_may_overlap_and_exclusion_wins(correlate, rng, tmp_path):
