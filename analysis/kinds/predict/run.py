@@ -44,7 +44,7 @@ def run(params: Params, context: Context) -> Result:
         label = f"{name} (predicted by {by_r}, not measured)"
         tracks["predicted_by_r.bw"] = as_attribute(label, gaps, columns["value_by_r"], layout)
         notes.append(f"By r, the best method is {LABELS[by_r]}. Its prediction is value_by_r, and has no interval.")
-    summary = result.summary | {
+    summary: dict[str, Any] = result.summary | {
         "predicted": gaps.rows,
         "extrapolated": int(columns["extrapolated"].sum()),
         "coverage": np.average(coverage["coverage"], weights=coverage["n"]),

@@ -150,7 +150,7 @@ def summary_page(result: Stored, selection: Selection) -> Page:
 def methods_table(methods: pl.DataFrame, summary: dict[str, Any]) -> Table:
     shown = methods.select(
         "method",
-        pl.col("r2").round(3).alias("R²"),
+        pl.Series("R²", methods["r2"].to_numpy().round(3) + 0),
         pl.col("training_r2").round(3).alias("training R²"),
         pl.col("r").round(3),
         pl.col("rss").alias("RSS"),
