@@ -15,6 +15,7 @@ from analysis.pages.sections import Choices, Facts, Figure, Focus, Page, Section
 from analysis.result import Stored
 
 MOST_POINTS = 3000
+PLAIN = "#b4bcc6"
 TESTED = ("tested_r", "expected_r", "score")
 
 
@@ -187,7 +188,7 @@ class PairView:
 
     def regions_table(self, regions: pl.LazyFrame) -> Table:
         if self.select == "fdr":
-            hidden: tuple[str, ...] = ("a", "b", "z", "score")
+            hidden: tuple[str, ...] = ("a", "b", "z", "score", "windows")
             help_line = (
                 "Strongest first, with the numbers of each region's best window. The test tames outliers (tested r) "
                 "and compares with windows that have as much signal (expected r); q is the false discovery rate."
@@ -341,7 +342,7 @@ def between(low: float | None, high: float | None) -> str | None:
 
 def colours(places: np.ndarray, regions: pl.DataFrame) -> list[str]:
     """By the direction of the region that each place is in. Regions are sorted by start."""
-    found = np.full(len(places), "#7b8794")
+    found = np.full(len(places), PLAIN)
     for direction, colour in (("high", figures.HIGH), ("low", figures.LOW)):
         own = regions.filter(direction=direction)
         begun, ended = (np.searchsorted(own[edge].to_numpy(), places, "right") for edge in ("start", "end"))

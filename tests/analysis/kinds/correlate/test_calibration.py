@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from analysis.demo import write_demo
+from analysis.kinds import all_kinds
 from analysis.sources import Paths
 from tests.support import pairs
 from tests.support.pairs import calls, touching
@@ -43,6 +45,16 @@ def test_sparse_reads_that_coincide_by_chance_are_not_called(tmp_path, rng, rate
         summary = analyse(tmp_path, "correlate", tracks=pairs.tracks_of(rows, x, y), checks="no").summary
         counts.append([summary["regions"], summary["differences"]])
     assert np.mean(counts, 0).max() <= 0.5
+
+
+def test_the_demo_shows_what_it_planted(tmp_path):
+    _, params = write_demo(all_kinds()["correlate"], tmp_path)
+    columns = ["chrom", "start", "end"]
+    planted = pl.read_csv(
+        tmp_path / "truth_a_and_b_disagree.bed", separator="\t", has_header=False, new_columns=columns
+    )
+    found = analyse(tmp_path, "correlate", **params).table("regions").filter(b="simulated_mark_b").collect()
+    assert touching(planted, found).all() and touching(found, planted).all()
 
 
 def test_replicates_of_a_peaked_track_give_no_regions(tmp_path, rng):
