@@ -1,10 +1,8 @@
 """Learn a model or read one, test it, and segment the whole signal."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
 from analysis import words
 from analysis.context import Context
@@ -13,10 +11,11 @@ from analysis.kinds.segment.evaluate import CrossValidation, Evaluation, evaluat
 from analysis.kinds.segment.labels import labels_of
 from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.model import Trained, cell_counts, read_model
-from analysis.kinds.segment.series import Series, series_of
+from analysis.kinds.segment.series import CHROMOSOME_STEP, Series, series_of
 from analysis.kinds.segment.tables import evaluation_tables, model_tables, overview_cells, ranked_bed, segments_of
 from analysis.observations import Unit, choose_unit
 from analysis.result import Result
+from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError
 from attributes.track import Floats, Track
@@ -74,15 +73,13 @@ def run(params: Params, context: Context) -> Result:
         "folds": evaluation.folds,
         **wording.contest(tables["evaluation"]),
     }
-    genome = context.layout.genome
-    regions = from_frame(f"{signal.name} segments", segments.select("chrom", "start", "end"), genome, "zero")
-    chances = from_frame(f"{signal.name} posterior", posterior_rows(series, posterior), genome)
+    regions = from_frame(f"{signal.name} segments", segments.select("chrom", "start", "end"), signal.genome, "zero")
     return Result(
         headline=wording.headline(signal.name, summary, params),
         methods=wording.methods(signal.name, unit, model, learner, summary, params),
         summary=summary,
         tables={**tables, **model_tables(model)},
-        tracks={"posterior.bw": replace(chances, header_sizes=signal.header_sizes), "segments.bed": regions},
+        tracks={"posterior.bw": posterior_track(series, posterior, signal), "segments.bed": regions},
         files={"segments.bed": ranked_bed(segments), "model.json": model.model_dump_json() + "\n"},
         notes=wording.notes(summary, tables["evaluation"], learner, params),
         public={*tables, "transitions", "lengths", "segments.bed"},
@@ -138,7 +135,14 @@ def decode(
     return active, posterior, sum(context.map(on_part, pairwise(np.unique(cuts).tolist())))
 
 
-def posterior_rows(series: Series, posterior: Floats) -> pl.DataFrame:
-    """To four decimals, so that long stretches of near certainty take one row."""
+def posterior_track(series: Series, posterior: Floats, signal: Attribute) -> Attribute:
+    """To four decimals, so that long stretches of near certainty take one row.
+
+    It is made from the arrays as they are: on a whole genome, going through a table would cost a gigabyte.
+    """
     rows = Track(series.starts, series.ends, posterior.round(4)).joined()
-    return series.axis.frame(rows.starts, rows.ends, value=rows.values)
+    firsts = [*np.searchsorted(rows.starts, series.axis.origins).tolist(), rows.rows]
+    spans = {chrom: span for chrom, span in zip(series.axis.chroms, pairwise(firsts), strict=True) if span[0] < span[1]}
+    for places in (rows.starts, rows.ends):
+        places %= CHROMOSOME_STEP
+    return Attribute(f"{signal.name} posterior", "signal", "missing", rows, spans, signal.genome, signal.header_sizes)
