@@ -75,7 +75,7 @@ def best_z(x: np.ndarray, ranks: Floats, y: np.ndarray, rng: Generator) -> float
 
     A shuffle destroys that likeness, so a plain AUC would stand out from its shuffles without any signal. Here trees
     are judged on a part of the genome that they have not seen, and each rank sum is divided by its spread over long
-    runs of regions, which leaves it the same distribution with and without that likeness.
+    runs of regions, which leaves it nearly the same distribution with and without that likeness.
     """
     rows = np.sort(trees.judged(y, rng)[0])
     x, ranks, y = x[rows], ranks[rows], y[rows]
