@@ -92,11 +92,14 @@ class Option:
 
 
 def options_of(model: type[BaseModel]) -> Iterator[Option]:
-    """A model's own fields first, and then those that every analysis has."""
-    common = AnalysisParams.model_fields if issubclass(model, AnalysisParams) else {}
-    for name, field in sorted(
-        model.model_fields.items(), key=lambda item: (item[0] in common, not item[1].is_required())
-    ):
+    """Required fields first, then the model's own, and last those that it inherits."""
+
+    def rank(name: str) -> tuple[bool, int]:
+        having = [base for base in model.__mro__ if issubclass(base, Strict) and name in base.model_fields]
+        return not model.model_fields[name].is_required(), len(having)
+
+    for name in sorted(model.model_fields, key=rank):
+        field = model.model_fields[name]
         inner = bare(field.annotation)
         if many := get_origin(inner) is list:
             inner = bare(get_args(inner)[0])
