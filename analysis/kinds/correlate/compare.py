@@ -89,18 +89,23 @@ def compare(
 
         cells, parts = zip(*local.map(on_part), strict=True)
         comparison.facts |= certainty(np.sum(cells, 0), overall.survey.n, params.seed)
+        raw.tidy()
         by_size = dict(zip(sizes, map(sliding.joined, zip(*parts, strict=True)), strict=True))
         del parts
-    if windows:
-        add_windows(comparison, by_size, params)
+        raw.tidy()
+    comparison.facts["recommended_size"] = sliding.recommended(by_size)
     if levels:
         add_levels(comparison, by_size, params, scale_of(a, b, local))
+        raw.tidy()
+    if windows:
+        add_windows(comparison, by_size, params)
+        raw.tidy()
     return comparison
 
 
 def empty_tables(observer: Observer, params: WindowParams) -> dict[str, pl.DataFrame]:
     """The tables of windows and levels without rows, for scripts that expect their headers."""
-    comparison = Comparison(observer, {"a": "", "b": ""})
+    comparison = Comparison(observer, {"a": "", "b": "", "recommended_size": None})
     add_windows(comparison, {}, params)
     add_levels(comparison, {}, params, "ratio")
     return comparison.tables
@@ -160,9 +165,11 @@ def certainty(sums: Floats, n: int, seed: int) -> dict[str, float | None]:
 
 
 def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams) -> None:
-    by_size = {size: windows.where(np.isfinite(windows.r)) for size, windows in by_size.items()}
+    """Empties `by_size` as it goes, so that a whole genome's windows are not held twice."""
     parts = []
-    for size, own in (by_size or {0: sliding.NONE}).items():
+    for size in list(by_size) or [0]:
+        own = by_size.pop(size, sliding.NONE)
+        own = own.where(np.isfinite(own.r))
         expected, scores = select.tested(own, params.overlap)
         counts = np.diff(np.searchsorted(own.starts, comparison.observer.origins))
         parts.append(
@@ -170,17 +177,12 @@ def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: Win
             | {"start": own.starts, "end": own.ends, "r": own.r, "n": own.n}
             | {"tested_r": own.tamed_r, "expected_r": expected, "score": scores}
         )
-    windows = stacked(parts)
-    del parts
+    windows: Columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
     distributions, groups, windows["z"] = described(windows)
     regions = select.deviating_regions(windows, groups, params)
     tested = int(np.isfinite(windows["score"]).sum())
     extremes = select.most_extreme(windows, windows["score" if tested else "z"])
-    comparison.facts |= {
-        "recommended_size": sliding.recommended(by_size),
-        "tested": tested,
-        "regions": len(regions["r"]),
-    }
+    comparison.facts |= {"tested": tested, "regions": len(regions["r"])}
     comparison.arrays |= {
         "distributions": distributions,
         "windows": windows,

@@ -1,5 +1,7 @@
 """Passes over a pair's observations, and the changes that other methods make to them."""
 
+import ctypes
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -54,6 +56,11 @@ class Pair:
 
     def map(self, work: Callable[[Observed], Answer]) -> list[Answer]:
         return self.mapper(lambda number: work(self.observed(number)), range(self.parts))
+
+    def tidy(self) -> None:
+        """After a step of a large pair. glibc keeps what threads have freed, where the next step cannot use it."""
+        if not self.small and sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+            libc.malloc_trim(0)
 
     def changed(self, change: Callable[[Observed], Observed]) -> "Pair":
         return replace(self, part=lambda number: change(self.observed(number)), coded=None, kept={}, surveyed=None)

@@ -127,6 +127,6 @@ def joined(parts: Sequence[Windows]) -> Windows:
 
 
 def recommended(by_size: dict[int, Windows]) -> int | None:
-    """The smallest size whose windows cover nearly as much of the data as those of any size."""
-    covered = {size: windows.weight.sum() for size, windows in by_size.items() if len(windows.r)}
-    return min((size for size in covered if covered[size] >= NEARLY_ALL * max(covered.values())), default=None)
+    """The smallest size whose windows with an r cover nearly as much of the data as those of any size."""
+    covered = {size: windows.weight[np.isfinite(windows.r)].sum() for size, windows in by_size.items()}
+    return min((size for size in covered if covered[size] >= NEARLY_ALL * max(covered.values()) > 0), default=None)
