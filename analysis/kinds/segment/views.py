@@ -107,6 +107,8 @@ def evaluation_table(result: Stored) -> Table:
     )
     folds = result.summary["folds"]
     how = f" Labels were held out in {folds}." if folds else ""
+    if rows.select(pl.len()).collect().item() > 3:
+        how += " The last rows are the tuned HMM with other uses of the spacing between rows."
     return Table(
         "Held-out performance" if folds else "Performance on the labels",
         rows,

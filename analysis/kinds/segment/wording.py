@@ -16,9 +16,9 @@ NAMES = {
     "hmm": "HMM",
     "hmm_tuned": "Tuned HMM",
     "threshold": "Tuned threshold",
-    "hmm_tuned_ignore": "Tuned, spacing ignored",
-    "hmm_tuned_transitions": "Tuned, spacing in transitions",
-    "hmm_tuned_evidence": "Tuned, spacing as evidence",
+    "hmm_tuned_ignore": "Spacing ignored",
+    "hmm_tuned_transitions": "Spacing in transitions",
+    "hmm_tuned_evidence": "Spacing as evidence",
 }
 WINNERS = {"hmm": "HMM", "hmm_tuned": "tuned HMM", "threshold": "threshold"}
 TIE = 0.005
