@@ -25,7 +25,7 @@ def test_upload_correlate_drill_down_share_and_revoke(real_site, browser, page, 
     page.get_by_role("link", name="Start an analysis").click()
     page.get_by_role("link", name="Correlation", exact=True).click()
     for name in "abc":
-        page.get_by_label(f"simulated_mark_{name}").and_(page.locator("[type=checkbox]")).check()
+        page.get_by_label(f"simulated_mark_{name}").and_(page.locator("[name=tracks]")).check()
     page.get_by_role("button", name="Run").click()
     drawn(page)
     first = page.url

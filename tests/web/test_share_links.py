@@ -65,7 +65,7 @@ def test_a_link_shows_the_result_and_nothing_else(name, owner, stranger, tmp_pat
         has_signal |= changed
 
     def upload(path, **options):
-        options["name"] = HOSTILE + Path(path).name[-30:]
+        options["name"] = HOSTILE + Path(path).name.split("_")[-1] if "sample" in options else HOSTILE + Path(path).name
         return owner.upload(path, **options | ({"sample": HOSTILE + options["sample"]} if "sample" in options else {}))[
             "ids"
         ]

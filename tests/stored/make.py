@@ -1,0 +1,68 @@
+"""Write tests/stored/VERSION.tar.xz: a data folder with a small result of every kind, and the answers that it gave."""
+
+import hashlib
+import json
+import sqlite3
+import tarfile
+import tempfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+from analysis.demo import write_demo
+from analysis.kinds import all_kinds
+from attributes.options import validated
+from tests.support.running import with_ids
+from tests.support.services import Site
+
+LINES = 3000
+
+
+def thin(path):
+    """Keep runs of lines from all over a long signal, so that the folder stays small."""
+    lines = path.read_text().splitlines(keepends=True)
+    if path.suffix == ".bedGraph":
+        path.write_text(
+            "".join(line for number, line in enumerate(lines) if number // 50 % -(-len(lines) // LINES) == 0)
+        )
+
+
+def fingerprint(site, path):
+    response = site.ask("GET", path)
+    assert response.ok, path
+    return hashlib.sha256(response.content).hexdigest()[:16]
+
+
+def fill(site):
+    jobs = {}
+    for name, kind in all_kinds().items():
+        demo, values = write_demo(kind, site.folder)
+        for file in demo.files:
+            thin(site.folder / file)
+        params = with_ids(validated(kind.params, values), site.send(values["genome"], "genomes"), site.upload_all)
+        job = site.analyse(name, **params)["id"]
+        jobs[job] = site.call("POST", f"jobs/{job}/share", json={"values": True})["url"].removeprefix(site.url)
+    paths = [
+        f"attributes/{one['id']}/values.bedGraph" for one in site.call("GET", "attributes") if one["kind"] != "sequence"
+    ]
+    for job in jobs:
+        report = site.call("GET", f"jobs/{job}/report.json")
+        paths += [f"jobs/{job}/tables/{name}.tsv" for name in report["tables"]]
+        paths += [f"jobs/{job}/files/{name}" for name in report["files"]]
+    return {"links": jobs, "downloads": {path: fingerprint(site, path) for path in paths}}
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        running = Site(folder)
+        try:
+            (running.data / "answers.json").write_text(json.dumps(fill(running)))
+        finally:
+            running.close()
+        with closing(sqlite3.connect(running.data / "db.sqlite3", isolation_level=None)) as database:
+            database.executescript("DELETE FROM accounts_token; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        with tarfile.open(
+            Path(__file__).parent / f"{version('epigraph-regression')}.tar.xz", "w:xz", preset=9
+        ) as archive:
+            for name in ("answers.json", "db.sqlite3", "uploads", "store"):
+                archive.add(running.data / name, name)

@@ -1,0 +1,46 @@
+"""What users stored with a released version opens, whole, in this one."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+import requests
+
+from attributes import store
+from attributes.errors import InputError
+from tests.stored.make import fingerprint
+from tests.support.running import crawl, write_rows
+from tests.support.services import Site, getter
+
+ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+
+
+@pytest.mark.parametrize("path", ARCHIVES, ids=lambda path: path.name)
+def test_a_released_data_folder_opens(path, tmp_path):
+    with tarfile.open(path) as archive:
+        archive.extractall(tmp_path / "data", filter="data")
+    answers = json.loads((tmp_path / "data" / "answers.json").read_text())
+    site, stranger = Site(tmp_path, EPIGRAPH_WORKER_SLOTS="1"), requests.Session()
+    stranger.trust_env = False
+    try:
+        assert {name: fingerprint(site, name) for name in answers["downloads"]} == answers["downloads"]
+        for link in answers["links"].values():
+            fetch = getter(stranger, site.url + link)
+            pages = dict(crawl(lambda address, fetch=fetch: "" if "table=" in address else fetch(address), 1))
+            assert any("locus=" in address for address in pages)
+        signals = {one["name"]: one["id"] for one in site.call("GET", "attributes")}
+        for job in site.call("GET", "jobs"):
+            if job["kind"] == "segment":
+                site.analyse("segment", signal=signals["simulated_tiling"], trained=job["id"])
+    finally:
+        site.close()
+
+
+def test_there_is_a_folder_and_a_newer_format_is_refused_by_name(cli, tmp_path):
+    assert ARCHIVES
+    cli("import", write_rows(tmp_path / "a.bed", [("chr1", 0, 5)]), "--out", tmp_path / "a")
+    facts = json.loads((tmp_path / "a" / store.FACTS).read_text())
+    (tmp_path / "a" / store.FACTS).write_text(json.dumps(facts | {"format_version": store.FORMAT_VERSION + 1}))
+    with pytest.raises(InputError, match="newer version"):
+        store.load(tmp_path / "a")
