@@ -25,6 +25,7 @@ docs: .venv/runtime
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps -e .
+	$(BIN)/python -m compileall -q analysis attributes epigraph_web worker
 	touch $@
 
 .venv/dev: .venv/runtime requirements-dev.txt

@@ -9,6 +9,7 @@ import polars as pl
 
 from analysis import words
 from analysis.context import Context
+from analysis.stats.rounding import one_two_five
 from attributes import sequence
 from attributes.attribute import Attribute
 from attributes.layout import Block, Layout
@@ -74,15 +75,10 @@ def choose_unit(
     # Binned coverage keeps its grid when equal neighbours are joined or zeros are dropped.
     grid = int(np.gcd.reduce(np.append(rows.starts, np.quantile(widths, 0.5, method="lower"))))
     if grid >= SMALLEST_BIN and 20 * grid >= np.median(widths):
-        return Unit(grid * one_two_five(bases / MOST_BINS / grid))
+        return Unit(grid * next(one_two_five(bases / MOST_BINS / grid)))
     # Where gaps are zeros, bins as narrow as sparse points would nearly all be empty.
     spacing = min(bases / signal.track.rows, 200) if signal.gaps == "zero" else 0
-    return Unit(one_two_five(max(float(np.median(widths)), spacing, bases / MOST_BINS, SMALLEST_BIN)))
-
-
-def one_two_five(least: float) -> int:
-    """The smallest of 1, 2, 5, 10, 20 and so on that is at least this large."""
-    return next(size for power in range(15) for digit in (1, 2, 5) if (size := digit * 10**power) >= least)
+    return Unit(next(one_two_five(max(float(np.median(widths)), spacing, bases / MOST_BINS, SMALLEST_BIN))))
 
 
 def observe(signal: Attribute, unit: Unit, context: Context, *, keep_long_zeros: bool = True) -> list[Track]:

@@ -30,7 +30,7 @@ VERSIONS = {
 def run(kind: Kind, params: AnalysisParams, source: Source, folder: Path, progress: Progress) -> Stored:
     """Run an analysis and keep its result in an empty folder."""
     with tempfile.TemporaryDirectory(prefix=".scratch-", dir=folder.parent) as scratch:
-        context = Context(params, source, Path(scratch), progress, lambda: kind.module("run"))
+        context = Context(params, source, Path(scratch), progress, lambda: load(kind))
         result = kind.module("run").run(params, context)
         progress(1, "Writing the result")
         if annotation := context.optional("annotation"):
@@ -41,6 +41,14 @@ def run(kind: Kind, params: AnalysisParams, source: Source, folder: Path, progre
         results.save(result, facts_of(kind, params, source, context), context.layout.sizes, folder)
     inputs = {context.origins[attribute.name]: attribute for group in context.fields.values() for attribute in group}
     return Stored(folder, inputs.__getitem__)
+
+
+def load(kind: Kind) -> None:
+    """Import an analysis and start the compiler, which takes a second that can pass while the inputs are read."""
+    from attributes.kernels import warm_up
+
+    kind.module("run")
+    warm_up()
 
 
 def facts_of(kind: Kind, params: AnalysisParams, source: Source, context: Context) -> dict[str, Any]:

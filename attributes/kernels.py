@@ -147,3 +147,9 @@ def overlap_means(rows: Track, by_end: Ints) -> Track:
         i += opens
         j += not opens
     return Track(starts[:n], ends[:n], values[:n])
+
+
+def warm_up() -> None:
+    """Load the kernels that nearly everything uses."""
+    track = Track(np.array([0]), np.array([1]), np.ones(1))
+    means(restrict(fill(track, track, 0.0), track), track.starts, track.ends)

@@ -22,7 +22,9 @@ Model = TypeVar("Model", bound=BaseModel)
 class Strict(BaseModel):
     """Refuses what it does not know, so that a misspelt option is never passed over."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
 
     @field_validator("*")
     @classmethod

@@ -23,13 +23,14 @@ def slices(count: int, size: int = 2**20) -> Iterator[slice]:
     return (slice(first, first + size) for first in range(0, count, size))
 
 
-def extended(buffer: np.ndarray, count: int, more: np.ndarray) -> np.ndarray:
-    """Put `more` after a buffer's first `count` items. Unfilled room takes no memory, so there is plenty."""
-    if count + len(more) > len(buffer):
-        larger = np.empty(max(4 * (count + len(more)), 2**24 if count else 0), buffer.dtype)
+def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndarray:
+    """Put `parts` after a buffer's first `count` items. Unfilled room takes no memory, so there is plenty."""
+    total = count + sum(map(len, parts))
+    if total > len(buffer):
+        larger = np.empty(max(4 * total, 2**24 if count else 0), buffer.dtype)
         larger[:count] = buffer[:count]
         buffer = larger
-    buffer[count : count + len(more)] = more
+    np.concatenate(parts, out=buffer[count:total])
     return buffer
 
 
@@ -60,10 +61,10 @@ class Rows:
             if batch.is_empty():
                 continue
             if LINE in batch.columns:
-                lines = batch[LINE].to_numpy()
-                self.lines.append((count, int(lines[0]) if (lines[1:] - lines[:-1] == 1).all() else lines))
-            columns = [batch[name].cast(kind).to_numpy() for name, kind in COLUMNS]
-            for index, column in enumerate([self.encode(batch["chrom"], chroms), *columns]):
+                lines = batch[LINE]
+                self.lines.append((count, lines[0] if lines[-1] - lines[0] == len(lines) - 1 else lines.to_numpy()))
+            columns = [[part.to_numpy() for part in batch[name].cast(kind).get_chunks()] for name, kind in COLUMNS]
+            for index, column in enumerate([[self.encode(batch["chrom"], chroms)], *columns]):
                 buffers[index] = extended(buffers[index], count, column)
             count += batch.height
             if count > limits.ROWS:

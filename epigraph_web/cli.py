@@ -1,5 +1,6 @@
 """The `epigraph` command."""
 
+import gc
 import os
 import sys
 from argparse import ArgumentParser
@@ -20,7 +21,7 @@ def make_parser() -> tuple[Parser, dict[str, Parser]]:
     group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def add(name: str, description: str) -> ArgumentParser:
-        return group.add_parser(name, help=description, description=description, allow_abbrev=False)
+        return group.add_parser(name, help=description.replace("%", "%%"), description=description, allow_abbrev=False)
 
     attributes.add_commands(add)
     analyses.add_commands(add)
@@ -42,3 +43,14 @@ def main(words: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def console() -> NoReturn:
+    """The entry point. A short process is spared the collector's passes over its imports, and their slow teardown."""
+    # Our own threads use the cores; BLAS's would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
+    status = main()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)

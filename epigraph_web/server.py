@@ -67,11 +67,11 @@ def run_site(host: str, port: int, *, demo: bool, worker: bool) -> None:
 def warm_up() -> None:
     """Load what the first result page would otherwise wait for."""
     from analysis.kinds import all_kinds
-    from analysis.pages import lanes
+    from attributes import kernels
 
     for kind in all_kinds().values():
         kind.module("views")
-    lanes.warm_up()
+    kernels.warm_up()
 
 
 def keep_worker(stopping: threading.Event) -> None:

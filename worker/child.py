@@ -78,7 +78,7 @@ def main() -> None:
     threading.Thread(target=listen, daemon=True).start()
     for kind in all_kinds().values():
         if requests.empty():
-            kind.module("run")
+            runner.load(kind)
     gc.freeze()
     while True:
         send(

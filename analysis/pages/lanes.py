@@ -208,9 +208,3 @@ def stacked(lanes: list[Lane], stretch: Stretch, shaded: pl.DataFrame | None) ->
         "barmode": "overlay",
         "margin": {"l": 55, "r": 35, "t": 6, "b": 55},
     }
-
-
-def warm_up() -> None:
-    """Load the compiled kernels that drawing needs."""
-    track = Track(np.array([0]), np.array([1]), np.ones(1))
-    kernels.means(kernels.restrict(kernels.fill(track, track, 0.0), track), track.starts, track.ends)

@@ -77,8 +77,9 @@ def tracks_of(blocks: Iterator[Block]) -> Iterator[tuple[str, Iterator[Block]]]:
         track = (0, "")
         for line, text in blocks:
             at = 0
-            # Looking for one letter is far quicker than the pattern, and a signal's rows seldom hold it.
-            for match in TRACK_LINE.finditer(text) if "k" in text or "K" in text else ():
+            # Looking for a letter, and then for a word, is far quicker than the pattern.
+            suspect = ("k" in text and "rack" in text) or ("K" in text and "RACK" in text)
+            for match in TRACK_LINE.finditer(text) if suspect else ():
                 yield track, Block(line, text[at : match.start()])
                 line += text.count("\n", at, match.end() + 1)
                 track, at = (line, match[0]), match.end() + 1

@@ -10,10 +10,10 @@ from analysis.kinds.correlate.compare import Comparison
 from analysis.kinds.correlate.observe import Observed
 from analysis.kinds.correlate.pair import Mapper, Pair
 from analysis.kinds.correlate.tables import Columns, stacked, taken
-from analysis.kinds.correlate.windows import one_two_five
 from analysis.stats import correlation, uncertainty
 from analysis.stats.correlation import Observations
 from analysis.stats.ranks import Tally
+from analysis.stats.rounding import one_two_five
 from attributes import kernels
 from attributes.attribute import Attribute, Gaps
 from attributes.track import Floats, Track

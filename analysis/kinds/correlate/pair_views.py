@@ -28,14 +28,11 @@ class PairView:
     b: str
     address: dict[str, str]
     """The selection that leads to this pair."""
-    prefix: str = ""
-    """Put before the names `pairs` and `chromosomes`, for an analysis that has other tables of those names."""
     more: Sequence[Section] = ()
     """Shown under the pair's numbers."""
 
     def table(self, name: str) -> pl.LazyFrame:
-        stored = self.prefix + name if name in ("pairs", "chromosomes") else name
-        return self.result.table(stored).filter(a=self.a, b=self.b)
+        return self.result.table(name).filter(a=self.a, b=self.b)
 
     def has(self, name: str) -> bool:
         return name in self.result.report["tables"]

@@ -11,7 +11,6 @@ from analysis.kinds.correlate.compare import PAIR_TYPES, Comparison, compare, em
 from analysis.kinds.correlate.coverage import coverage_notes
 from analysis.kinds.correlate.observe import KEPT_OBSERVATIONS, Observer
 from analysis.kinds.correlate.pair import in_turn
-from analysis.kinds.correlate.prose import rule as rule
 from analysis.kinds.correlate.structure import structure
 from analysis.result import Result
 from analysis.tables import bed_text

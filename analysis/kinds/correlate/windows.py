@@ -1,7 +1,7 @@
 """Sliding windows: which sizes suit a pair, and what each window holds."""
 
-from collections.abc import Iterator, Sequence
-from itertools import count, islice, pairwise
+from collections.abc import Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from analysis.kinds.correlate.observe import Observed
 from analysis.kinds.correlate.pair import Pair
 from analysis.stats import correlation, ranks
 from analysis.stats.correlation import Cells, Observations
+from analysis.stats.rounding import one_two_five
 from attributes.track import Floats, Ints
 
 EFFECTIVE_N = 20
@@ -41,10 +42,6 @@ class Windows(NamedTuple):
 
 
 NONE = Windows._make([*np.empty((3, 0), np.int64), *np.empty((8, 0))])
-
-
-def one_two_five(smallest: float) -> Iterator[int]:
-    return (size for power in count() for digit in (1, 2, 5) if (size := digit * 10**power) >= smallest)
 
 
 def default_sizes(pair: Pair, overlap: float) -> list[int]:
