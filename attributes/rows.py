@@ -26,8 +26,9 @@ def slices(count: int, size: int = 2**20) -> Iterator[slice]:
 def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndarray:
     """Put `parts` after a buffer's first `count` items. Unfilled room takes no memory, so there is plenty."""
     total = count + sum(map(len, parts))
-    if total > len(buffer):
-        larger = np.empty(max(4 * total, 2**24 if count else 0), buffer.dtype)
+    kind = np.result_type(buffer, *parts)
+    if total > len(buffer) or kind != buffer.dtype:
+        larger = np.empty(max(4 * total, 2**24 if count else 0), kind)
         larger[:count] = buffer[:count]
         buffer = larger
     np.concatenate(parts, out=buffer[count:total])
@@ -42,7 +43,8 @@ def numbers_for(names: pl.Series, known: dict[str, int]) -> np.ndarray:
     distinct = names.gather(firsts).unique(maintain_order=True)
     numbers = np.empty(categories[firsts].max() + 1, np.int32)
     numbers[distinct.to_physical().to_numpy()] = [known.setdefault(name, len(known)) for name in distinct.to_list()]
-    return np.repeat(numbers[categories[firsts]], np.diff(firsts, append=len(categories)))
+    per_run = numbers[categories[firsts]].astype(np.min_scalar_type(len(known)))
+    return np.repeat(per_run, np.diff(firsts, append=len(categories)))
 
 
 class Rows:
@@ -54,7 +56,7 @@ class Rows:
         self.lines: list[tuple[int, int | np.ndarray]] = []
         chroms: dict[str, int] = {}
         # Filled as the batches come, where joining them at the end would hold everything twice.
-        buffers: list[np.ndarray] = [np.empty(0, kind) for kind in (np.int32, np.int64, np.int64, np.float64)]
+        buffers: list[np.ndarray] = [np.empty(0, kind) for kind in (np.uint8, np.int64, np.int64, np.float64)]
         others: list[pl.DataFrame] = []
         count = 0
         for batch in ahead(iter(batches)):
@@ -171,8 +173,9 @@ class Rows:
     def onto_axis(self) -> Ints:
         """Lay the chromosomes end to end and sort the rows. Returns where each chromosome starts, and the axis' end."""
         origins = np.arange(len(self.chroms) + 1) * (int(self.ends.max()) + 1)
-        for part in slices(len(self.codes)):
-            shift = origins[self.codes[part]]
+        for part in slices(len(self.codes), 2**16):
+            codes = self.codes[part]
+            shift = origins[codes[0] if codes.min() == codes.max() else codes]
             self.starts[part] += shift
             self.ends[part] += shift
         self.codes = np.empty(0, np.int32)

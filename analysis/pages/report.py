@@ -1,5 +1,7 @@
 """The offline report: a result's main pages in one file that needs no network."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from markupsafe import Markup
 
 from analysis import assets
@@ -14,7 +16,9 @@ def offline_report(result: Stored) -> str:
     views = kind.module("views")
     selections: list[dict] = [{}, *(views.report_pages(result) if hasattr(views, "report_pages") else ())]
     queries = [{key: str(value) for key, value in selection.items()} for selection in selections]
-    pages = {link(query): page_html(result, page_of(result, query), query, offline=True) for query in queries}
+    with ThreadPoolExecutor(2) as pool:
+        drawn = pool.map(lambda query: page_html(result, page_of(result, query), query, offline=True), queries)
+        pages = dict(zip(map(link, queries), drawn, strict=True))
     sources = {
         "style": assets.STATIC / "site.css",
         "plotly": assets.plotly_folder() / "plotly.min.js",
