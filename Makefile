@@ -7,7 +7,7 @@ run: .venv/runtime
 	$(BIN)/epigraph serve --demo $(ARGS)
 
 test: .venv/dev
-	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -17,8 +17,9 @@ def named_rows(annotation: Attribute) -> pl.LazyFrame:
 
 
 def with_nearest(table: pl.DataFrame, annotation: Attribute) -> pl.DataFrame:
-    """Add `nearest`, the closest row's name, and `distance`, the bases between the two (0 where they overlap)."""
-    genes = named_rows(annotation).collect().sort("start", "end", "name")
+    """Add `nearest`, the closest row's name or else its position, and `distance`, the bases between the two."""
+    place = pl.format("{}:{}-{}", "chrom", pl.col("start") + 1, "end")
+    genes = named_rows(annotation).with_columns(pl.col("name").fill_null(place)).collect().sort("start", "end", "name")
     rows = table.select(pl.col("chrom").cast(pl.String), "start", "end").with_row_index().sort("end")
     # Of the genes that start before a region's end, the closest is the one that reaches furthest.
     reach = genes.filter(pl.col("end") == pl.col("end").cum_max().over("chrom"))

@@ -27,11 +27,22 @@ def test_the_commands_in_the_docs_run(cli, tmp_path, monkeypatch):
     used = set()
     for text in map(Path.read_text, PAGES):
         for words in commands_in(text, "sh"):
-            cli(*words)
+            cli(
+                *(
+                    name
+                    for word in words
+                    for name in sorted(map(str, Path().glob(word)) if "*" in word else []) or [word]
+                )
+            )
             used.add(words[0])
         for words in commands_in(text, "bash"):
             make_parser()[0].parse_args(words)
     assert used >= set(all_kinds())
+
+
+def test_every_command_has_help():
+    parser, commands = make_parser()
+    assert all(name in parser.format_help() and "options:" in own.format_help() for name, own in commands.items())
 
 
 @pytest.mark.parametrize("name", generate.PAGES)

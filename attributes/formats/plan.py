@@ -80,7 +80,7 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
     """One attribute's rows for each chosen measurement."""
     chosen = choose(sheet, plan, options)
     used = [index for index in (plan.chrom, plan.start, plan.end) if index is not None]
-    if len(set(used)) < len(used) or plan.chrom in chosen:
+    if len(set(used)) < len(used) or set(used) & set(chosen):
         raise InputError(f"{sheet.source}: one column is chosen for two purposes. Check the options for columns.")
     numbers = [index for index in chosen if index is not None and plan.reading != "states"]
     cells = (cell for index in numbers for cell in sheet.column(index))
@@ -89,7 +89,7 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
     if decimal == "point" and not plan.keep:
         typed |= dict.fromkeys(numbers, pl.Float64)
     if plan.reading == "states":
-        typed |= {index: pl.Categorical for index in chosen if index is not None and index not in used}
+        typed |= {index: pl.Categorical for index in chosen if index is not None}
     if plan.start is not None:
         typed[plan.chrom] = pl.Categorical
     frames = sheet.batches(typed)

@@ -27,7 +27,10 @@ else:
     OPTIONS = FOLDERS | {"control_folder": str(settings.DATA / "broker" / "control"), "polling_interval": 0.03}
     # With a prefetch limit, this transport rests for seconds once it is reached.
     app.conf.update(
-        broker_url="filesystem://localhost//", broker_transport_options=OPTIONS, worker_prefetch_multiplier=0
+        broker_url="filesystem://localhost//",
+        broker_transport="epigraph_web.jobs.transport:Transport",
+        broker_transport_options=OPTIONS,
+        worker_prefetch_multiplier=0,
     )
 
 

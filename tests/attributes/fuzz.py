@@ -172,11 +172,11 @@ def try_formula(seed):
 
 
 if __name__ == "__main__":
-    faults = {}
+    faults, deadline = {}, time.monotonic() + float(sys.argv[2])
     with tempfile.TemporaryDirectory() as name:
         contents = samples(Path(name))
         for seed in count(int(sys.argv[3]) if sys.argv[3:] else 0):
-            if time.process_time() > float(sys.argv[2]):
+            if time.monotonic() > deadline:
                 break
             try:
                 try_file(seed, contents, Path(name)) if sys.argv[1] == "files" else try_formula(seed)

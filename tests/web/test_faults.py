@@ -1,5 +1,7 @@
 """Kill things under a running site. No accepted upload or job is lost, and each job ends exactly once."""
 
+import errno
+import json
 import os
 import signal
 import time
@@ -8,6 +10,7 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
+from epigraph_web.jobs import broker, transport
 from tests.support.services import Site, until
 
 STALE = {"EPIGRAPH_STALE_SECONDS": "3", "EPIGRAPH_WORKER_SLOTS": "1"}
@@ -191,13 +194,25 @@ def test_time_and_memory_limits_fail_a_job_with_a_reason(tmp_path):
     try:
         (path := tmp_path / "track.bedGraph").write_text(ROWS)
         for setting, message in (("EPIGRAPH_JOB_MINUTES", "time limit"), ("EPIGRAPH_JOB_MEMORY_GB", "memory limit")):
-            address = f"attributes/{site.send(path)}"
             site.environment[setting] = "0.0001"
             worker = site.add_worker()
-            assert message in site.wait(address)["error"]
+            until(lambda: processes(site, "worker.child"))[0].suspend()
+            assert message in site.wait(f"attributes/{site.send(path)}")["error"]
             worker.terminate()
             worker.wait()
             del site.environment[setting]
         assert not list((site.data / "store").iterdir())
     finally:
         site.close()
+
+
+def test_a_message_to_a_worker_appears_only_once_it_is_whole(folder, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(transport, "dumps", full)
+        broker.announce("lost")
+    broker.announce("sent")
+    (message,) = (folder / "broker").glob("*.msg")
+    assert json.loads(message.read_text())["headers"]["argsrepr"] == "['sent']"

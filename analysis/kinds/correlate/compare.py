@@ -19,6 +19,7 @@ from attributes.attribute import Attribute
 from attributes.track import Floats, Ints
 
 CELLS = 4096
+RANGE_N = 100
 
 PAIR_TYPES = {
     **dict.fromkeys(("r", "ci_low", "ci_high", "p_shift", "p_floor", "r_min", "r_max"), pl.Float64),
@@ -73,7 +74,9 @@ def compare(
     used = np.flatnonzero(by_chromosome.n)
     # Any two points lie on a line, so their r of 1 or -1 says nothing.
     r = np.where(by_chromosome.n > 2, by_chromosome.r, np.nan)[used]
-    defined = r[np.isfinite(r)].tolist()
+    # The r of a scaffold with a handful of observations can be anything, and would make every range -1 to 1.
+    counted = np.isfinite(r) & (by_chromosome.n[used] >= min(RANGE_N, by_chromosome.n.max() / 10))
+    defined = r[counted].tolist()
     chromosomes = {"chrom": used, "r": r, "n": by_chromosome.n[used].astype(np.int64)}
     facts = {"a": a.name, "b": b.name, "r": None, "n": local.survey.n, "bases": local.survey.bases}
     facts |= dict.fromkeys(PAIR_TYPES) | {"r_min": min(defined, default=None), "r_max": max(defined, default=None)}

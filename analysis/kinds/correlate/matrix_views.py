@@ -74,6 +74,8 @@ def matrix(result: Stored, names: list[str], pairs: pl.DataFrame) -> Figure:
     if merges:
         data.append(dendrogram(merges, order))
         layout["xaxis"] |= {"domain": [0, 0.88], "range": [-0.5, len(names) - 0.5]}
+        if len(names) > 30:  # Their names would overlap on a narrow screen.
+            layout["xaxis"] |= figures.axis("The same tracks, in the same order", showticklabels=False)
         layout["yaxis"] |= {"autorange": False, "range": [len(names) - 0.5, -0.5]}
         layout["xaxis2"] = figures.axis(
             "1 − r", domain=[0.885, 1], rangemode="tozero", showgrid=False, fixedrange=True, nticks=3

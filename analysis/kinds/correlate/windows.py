@@ -60,19 +60,27 @@ def default_sizes(pair: Pair, overlap: float) -> list[int]:
             continue
         if size not in counts:
             batch = list(islice(one_two_five(size), 1 if pair.small else 3))
-            counts |= dict(zip(batch, occupancy(pair, batch), strict=True))
+            counts |= dict(zip(batch, occupancy(pair, batch, longest), strict=True))
         with_data, full = counts[size]
         if sizes and with_data / (1 - overlap) < LEAST_WINDOWS:
             break
-        if sizes or 2 * full >= with_data:
+        if sizes or 2 * full >= with_data > 0:
             sizes.append(size)
     return sizes
 
 
-def occupancy(pair: Pair, sizes: list[int]) -> list[tuple[int, int]]:
+def occupancy(pair: Pair, sizes: list[int], longest: int) -> list[tuple[int, int]]:
     def on_part(observed: Observed) -> list[tuple[int, int]]:
-        rest = pair.observer.by_length, float(EFFECTIVE_N)
-        return [correlation.occupancy(observed.observations, observed.block.extent, size, *rest) for size in sizes]
+        block, found = observed.block, []
+        for size in sizes:
+            # No size can fill a window on a tiny scaffold, so thousands of those must not outvote the chromosomes.
+            observations, long_enough = observed.observations, block.sizes >= min(size, longest)
+            if not long_enough.all():
+                observations = observations.take(long_enough[block.chrom_of(observations.starts)])
+            found.append(
+                correlation.occupancy(observations, block.extent, size, pair.observer.by_length, float(EFFECTIVE_N))
+            )
+        return found
 
     return np.sum(pair.map(on_part), 0).tolist()
 

@@ -91,3 +91,19 @@ def test_roadmap_marks_give_the_known_correlations(tmp_path, data):
     tracks = [data / "roadmap-marks-hg19-pilot" / f"{name}.bedGraph.gz" for name in names]
     pairs = analyse(tmp_path, "correlate", tracks=tracks, genome="hg19").table("pairs").filter(a=names[0]).collect()
     assert dict(pairs.select("b", "r").iter_rows()) == pytest.approx({names[1]: 0.8031, names[2]: 0.7406}, abs=5e-5)
+
+
+def test_thousands_of_tiny_scaffolds_leave_the_chromosomes_their_windows(tmp_path):
+    rng = np.random.default_rng(0)
+    places = [("chr1", i * 200) for i in range(4000)] + [(f"scaffold{i // 3}", i % 3 * 200) for i in range(6000)]
+    shared = rng.normal(size=len(places))
+    tracks = [
+        write_rows(
+            tmp_path / name,
+            [(c, s, s + 200, v) for (c, s), v in zip(places, shared + rng.normal(size=len(places)), strict=True)],
+        )
+        for name in "ab"
+    ]
+    pair = analyse(tmp_path, "correlate", tracks=tracks).table("pairs").collect().row(0, named=True)
+    assert pair["recommended_size"] == 5000
+    assert pair["r_min"] == pair["r_max"] == pytest.approx(0.5, abs=0.05)
