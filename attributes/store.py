@@ -117,7 +117,7 @@ def load(folder: Path) -> Attribute:
         dna = array("dna") if facts["kind"] == "sequence" else None
     except (OSError, ValueError, KeyError, EOFError):
         raise InputError(
-            f"{folder.name} is not a whole folder written by `epigraph import`. Import it again."
+            f"{folder.resolve().name} is not a whole folder written by `epigraph import`. Import it again."
         ) from None
     plain = {field.name: facts[field.name] for field in fields(Attribute) if field.name not in APART}
     plain = {name: tuple(value) if isinstance(value, list) else value for name, value in plain.items()}

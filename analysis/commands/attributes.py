@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from analysis.commands import AddCommand
+from analysis.params import Bases
 from attributes.genome import Genome, load_genome
 from attributes.options import split_reference
 
@@ -15,10 +18,8 @@ ATTRIBUTE = "A file or an imported folder, as PATH or PATH::key=value,key=value.
 OUT = "A bedGraph file, a gzipped one if it ends in .gz, or a bigWig if it ends in .bw."
 
 
-def positive(text: str) -> int:
-    if not 0 < int(text) <= 2**40:
-        raise ValueError(text)
-    return int(text)
+def length(text: str) -> int:
+    return TypeAdapter(Bases).validate_python(text)
 
 
 def add_commands(add: AddCommand) -> None:
@@ -40,7 +41,7 @@ def add_commands(add: AddCommand) -> None:
     importing.add_argument("--query", metavar="SQL", help="The query to read. It runs read-only.")
     importing.set_defaults(run=store)
     over = extracting.add_mutually_exclusive_group()
-    over.add_argument("--bin-size", type=positive, metavar="N", help="One mean per bin that has data.")
+    over.add_argument("--bin-size", type=length, metavar="N", help="One mean per bin that has data.")
     over.add_argument("--regions", metavar="R", help="One mean per region that has data.")
     extracting.add_argument("--out", type=Path, metavar="FILE", help=f"{OUT} Default: standard output.")
     extracting.set_defaults(run=extract)
@@ -51,7 +52,7 @@ def add_commands(add: AddCommand) -> None:
         "--tracks", required=True, nargs="+", action="extend", metavar="A", help="The tracks that the formula names."
     )
     computing.add_argument(
-        "--bin-size", type=positive, metavar="N", help="Evaluate on means in bins. DNA and distance() need it."
+        "--bin-size", type=length, metavar="N", help="Evaluate on means in bins. DNA and distance() need it."
     )
     computing.add_argument("--out", type=Path, metavar="FILE", help=f"{OUT} Default: standard output.")
     computing.set_defaults(run=compute)

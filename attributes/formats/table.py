@@ -14,6 +14,7 @@ from attributes.formats.sheet import CHROM, END, LOCUS, POSITION, START, Sheet, 
 from attributes.formats.text import Block
 
 VALUE = ("signalvalue", "value", "datavalue", "signal", "score")
+LABELS = 10
 STATES = ("state", "chromatinstate", "label")
 
 
@@ -49,6 +50,9 @@ def plan(sheet: Sheet, kind: str | None) -> Plan:
         result.reading, result.value = "measured", named[0]
     else:
         result.undecided = bool(measurements)
+    # A bedGraph with a header has nothing more to keep. Only labels are wanted as their own text.
+    if sheet.width == 4 and result.value == 3 and len(set(sheet.column(3))) > LABELS:
+        result.keep = False
     return result
 
 
