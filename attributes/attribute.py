@@ -84,9 +84,9 @@ class Attribute:
             return self.table.collect()
         return self.frame().filter(pl.col("value") == 1) if self.is_indicator and not every else self.frame()
 
-    def column(self, which: str, *, every: bool = False) -> pl.Series:
-        """A column of `regions()`, by its header or its 1-based number in the file."""
-        regions = self.regions(every=every)
+    def column(self, which: str) -> pl.Series:
+        """A column of every row, by its header or its 1-based number in the file."""
+        regions = self.regions(every=True)
         by_number = {str(number): name for number, name in enumerate(self.columns, 1) if name in regions.columns}
         if self.table is None and len(self.columns) == 4:
             by_number |= {"4": "value", self.columns[3].lower(): "value"}

@@ -2,8 +2,12 @@
 
 import numpy as np
 from numba import njit
+from numba.np import linalg
 
 from attributes.track import Floats, Ints, Track
+
+# To check that SciPy is installed, numba imports much of it, a quarter of a second for every command. We require it.
+linalg.ensure_blas = lambda: None
 
 kernel = njit(nogil=True, cache=True, error_model="numpy")
 

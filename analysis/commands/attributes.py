@@ -4,6 +4,7 @@ import json
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -106,12 +107,21 @@ def store(arguments: Namespace) -> None:
 
 def extract(arguments: Namespace) -> None:
     from analysis.sources import Paths
+    from attributes.attribute import Attribute
     from attributes.extract import extract
 
+    def prepare() -> Attribute | None:
+        if arguments.bin_size or arguments.regions:
+            from attributes.kernels import warm_up
+
+            warm_up()
+        return Paths().attribute(arguments.regions, genome) if arguments.regions else None
+
     genome = genome_of(arguments)
-    attribute = Paths().attribute(arguments.attribute, genome)
-    regions = Paths().attribute(arguments.regions, genome) if arguments.regions else None
-    extract(attribute, arguments.out, arguments.bin_size, regions)
+    with ThreadPoolExecutor(1) as pool:
+        regions = pool.submit(prepare)
+        attribute = Paths().attribute(arguments.attribute, genome)
+    extract(attribute, arguments.out, arguments.bin_size, regions.result())
 
 
 def compute(arguments: Namespace) -> None:

@@ -24,5 +24,6 @@ def program(*names):
 
 def real_data():
     if not os.environ.get("EPIGRAPH_TEST_DATA"):
-        lacking("EPIGRAPH_TEST_DATA, a folder of real public tracks")
+        # They are not in the repository and cannot be installed, so even CI can only use them where they are.
+        pytest.skip("needs EPIGRAPH_TEST_DATA, a folder of real public tracks")
     return Path(os.environ["EPIGRAPH_TEST_DATA"])

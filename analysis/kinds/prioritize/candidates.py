@@ -45,7 +45,7 @@ class Described:
 def candidate_rows(context: Context, notes: list[str]) -> pl.DataFrame:
     """The rows of which `chromosomes`, `include` and `exclude` leave a base, in genome order."""
     regions = context.one("regions")
-    rows = regions.regions()
+    rows = regions.regions(every=True)
     if rows.height > MOST_CANDIDATES:
         raise InputError(
             f"regions: {regions.name} has {rows.height:,} rows, and at most {MOST_CANDIDATES:,} can be ranked. "
