@@ -14,9 +14,9 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, message: dict, **_: Any) -> None:
+    def _put(self, queue: str, payload: dict, **_: Any) -> None:  # type: ignore[override]
         with NamedTemporaryFile("w", dir=self.data_folder_out) as draft:
-            draft.write(dumps(message))
+            draft.write(dumps(payload))
             draft.flush()
             Path(self.data_folder_out, f"{uuid4()}.{queue}.msg").hardlink_to(draft.name)
 
