@@ -12,6 +12,7 @@ from uuid import uuid4
 import numpy as np
 import polars as pl
 
+from analysis import words
 from analysis.params import FITTING_KINDS, AnalysisParams, Input, Option, references
 from analysis.sources import Source
 from attributes import store
@@ -130,11 +131,9 @@ class Context:
             store.drop_pages(attribute)
 
     def with_own_name(self, attribute: Attribute, reference: str, alone: bool) -> Attribute:
-        name, number = attribute.name, 1
-        while name in self.origins:
-            name = f"{attribute.name} ({(number := number + 1)})"
+        name = words.unused(attribute.name, self.origins)
         self.origins[name] = reference if alone else f"{reference} ({name})"
-        if number == 1:
+        if name == attribute.name:
             return attribute
         self.notes.append(f"Several inputs are named {attribute.name}; the later one is called {name} here.")
         return replace(attribute, name=name)

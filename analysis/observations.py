@@ -88,14 +88,6 @@ def observe(signal: Attribute, unit: Unit, context: Context, *, keep_long_zeros:
     )
 
 
-def chromosome_numbers(layout: Layout, starts: list[Ints]) -> Ints:
-    """The index in `layout.chroms` of places given block by block, as one array."""
-    firsts = np.cumsum([0, *(len(block.chroms) for block in layout.blocks)])
-    return np.concatenate(
-        [first + block.chrom_of(own) for first, block, own in zip(firsts[:-1], layout.blocks, starts, strict=True)]
-    )
-
-
 def column_names(attribute: Attribute) -> list[str]:
     """An attribute is one column, or one for each of its states or k-mers."""
     if attribute.kind == "states":
@@ -151,8 +143,5 @@ def distinct(names: list[str]) -> list[str]:
     """Number the names that repeat an earlier one."""
     taken: dict[str, None] = {}
     for name in names:
-        own, number = name, 1
-        while own in taken:
-            own = f"{name} ({(number := number + 1)})"
-        taken[own] = None
+        taken[words.unused(name, taken)] = None
     return list(taken)

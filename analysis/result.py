@@ -16,7 +16,7 @@ from attributes import store
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.export import write_bed, write_bigwig
-from attributes.genome import Genome
+from attributes.genome import Genome, built_in
 from attributes.placement import renamed
 from attributes.store import file_name
 
@@ -130,7 +130,7 @@ class Stored:
     def genome(self) -> Genome | None:
         """The built-in assembly, if the result is on one."""
         provenance = self.report["provenance"]
-        return store.genome_from({"name": provenance["genome"], "sizes": None}) if provenance["built_in"] else None
+        return built_in(provenance["genome"]) if provenance["built_in"] else None
 
     @property
     def references(self) -> dict[str, str]:

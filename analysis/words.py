@@ -1,6 +1,7 @@
-"""Numbers as people read them."""
+"""Numbers and names as people read them."""
 
 import math
+from collections.abc import Container
 from typing import Any
 
 
@@ -28,3 +29,11 @@ def number(value: Any) -> str:
 def position(chrom: str, start: int, end: int) -> str:
     """1-based and closed, as genome browsers show it."""
     return f"{chrom}:{start + 1:,}-{end:,}"
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """The name itself, or else the first of "name (2)", "name (3)" and so on that is free."""
+    own, count = name, 1
+    while own in taken:
+        own = f"{name} ({(count := count + 1)})"
+    return own

@@ -9,7 +9,7 @@ from isal import igzip
 
 from attributes.attribute import Attribute
 from attributes.formats import bam, bigbed, bigwig, dna
-from attributes.formats.text import DAMAGED
+from attributes.formats.text import DAMAGED, GZIP
 from attributes.genome import Genome
 from attributes.options import ReadOptions
 from attributes.read import WORKBOOKS, read
@@ -20,7 +20,7 @@ BINARY = (bigwig.MAGIC, bigbed.MAGIC, dna.TWO_BIT, *WORKBOOKS)
 
 def preview(head: bytes, whole: bool, source: str, options: ReadOptions, genome: Genome | None) -> list[Attribute]:
     """`whole` says that `head` is the entire file. Nothing comes back for a format that cannot be read in part."""
-    if head.startswith(b"\x1f\x8b"):
+    if head.startswith(GZIP):
         stream, head, ended = igzip.open(io.BytesIO(head)), b"", False
         with suppress(*DAMAGED):  # It is cut off on purpose.
             while len(head) < HEAD_BYTES and not (ended := not (part := stream.read(4096))):

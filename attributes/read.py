@@ -21,7 +21,7 @@ from attributes.formats import bam, bed, bigbed, bigwig, chromhmm, dna, gff, met
 from attributes.formats.cells import is_numeric
 from attributes.formats.plan import Plan, read_sheet
 from attributes.formats.sheet import LOCUS, Sheet, find_sheet, is_bed, names_columns
-from attributes.formats.text import BLOCK, Block, blocks_of, check_size, tracks_of, unpacked
+from attributes.formats.text import BLOCK, GZIP, Block, blocks_of, check_size, tracks_of, unpacked
 from attributes.genome import Genome
 from attributes.options import ReadOptions
 from attributes.placement import on_genome
@@ -115,7 +115,7 @@ def read_file(path: Path, source: str, options: ReadOptions, genome: Genome | No
 
 def is_packed(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(2) == b"\x1f\x8b"
+        return file.read(2) == GZIP
 
 
 def name_of(parsed: Parsed, stem: str, options: ReadOptions, count: int) -> str:

@@ -13,8 +13,6 @@ from analysis.stats.folds import Folds
 from analysis.stats.linear import Gram, LinearModel, Problem
 from attributes.track import Floats, Ints
 
-MOST_FOLDS = 50
-"""A group's number has a bit for each fold."""
 PART_BITS = 6
 PATHS = {"ridge": Problem.ridge_path, "lasso": Problem.lasso_path}
 TUNED = {"ridge": Problem.ridge, "lasso": Problem.lasso}

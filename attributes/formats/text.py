@@ -17,6 +17,7 @@ from attributes.errors import InputError
 
 BLOCK = 2**22
 DAMAGED: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error)
+GZIP = b"\x1f\x8b"
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 TRACK_LINE = re.compile(r"^[ \t\"]*track(?:[ \t,;]+\"?\w+ ?=.*|[ \t,;]*)$", re.M | re.I)
 
@@ -38,7 +39,7 @@ def unpacked(path: Path, source: str) -> Iterator[IO[bytes]]:
                 raise InputError(f"{source} is cut off: it lacks bgzip's end marker. Download or copy it again.")
         raw.seek(0)
         try:
-            yield igzip.open(raw) if head.startswith(b"\x1f\x8b") else raw
+            yield igzip.open(raw) if head.startswith(GZIP) else raw
         except DAMAGED as error:
             raise InputError(f"{source} is cut off or damaged ({error}). Download or copy it again.") from None
 

@@ -43,6 +43,7 @@ class Params(WindowParams):
         description="What a fold holds out. Blocks stand in where there are fewer than three chromosomes. "
         "Random rows are optimistic: their neighbours stay in training.",
     )
+    # At most 50, because linear_folds gives each fold a bit of one whole number.
     folds: int = Field(10, ge=2, le=50, description="The most rounds of cross-validation.")
     scope: Literal["genome", "chromosome"] = Field("genome", description="Fit one model, or one per chromosome.")
     region_features: list[Literal["chrom", "position", "size"]] = Field(
