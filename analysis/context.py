@@ -14,6 +14,7 @@ import polars as pl
 
 from analysis import words
 from analysis.params import FITTING_KINDS, AnalysisParams, Input, Option, references
+from analysis.scope import Scope
 from analysis.sources import Source
 from attributes import store
 from attributes.attribute import Attribute
@@ -54,6 +55,8 @@ class Context:
         self.fields: dict[str, list[Attribute]] = {}
         self.origins: dict[str, str] = {}
         """The reference that each attribute's name stands for."""
+        self.references: dict[str, str] = {}
+        """The same without the attribute's name, which tells those of one file apart."""
         self.notes: list[str] = []
         self.held = 0.0
         # Very many inputs will pass the limit in any case, so none of them need wait for it.
@@ -64,7 +67,9 @@ class Context:
         from attributes.layout import Layout  # It loads the compiler, which can wait until the reading has begun.
 
         extending = [a for option, mark, _ in references(params) if mark.extends for a in self.fields[option.name]]
-        self.layout = Layout(extending, params.chromosomes, self.optional("include"), self.optional("exclude"))
+        self.layout = Layout(
+            extending, params.chromosomes, self.optional("include"), self.optional("exclude"), organelles=False
+        )
         for mask in filter(None, map(self.optional, ("include", "exclude"))):
             if not mask.spans.keys() & self.layout.sizes.keys():
                 if mask is self.optional("include"):
@@ -74,6 +79,33 @@ class Context:
                 self.notes.append(f"{mask.name} has no row on the chromosomes in use, so it excludes nothing.")
         if guessed := self.layout.guessed:
             self.notes.append(f"Without a genome, {listed(guessed, 3)} end at the last base that the inputs name.")
+        self.scope = self.leave_out_unsequenced(params, list(dict.fromkeys(extending)))
+
+    def leave_out_unsequenced(self, params: AnalysisParams, inputs: list[Attribute]) -> Scope:
+        from attributes import kernels, unsequenced
+
+        if not params.keep_long_zeros:
+            # Given regions are the places to look at, so there is nothing to infer about the rest.
+            witnesses = [] if self.fields.get("regions") else inputs
+            self.layout = self.layout.with_masks(unsequenced=unsequenced.find(self.layout, witnesses, self.map))
+        blocks = self.layout.blocks
+
+        def long_zeros(track: Attribute) -> int:
+            return sum(block.masked(block.long_zeros(track)).bases for block in blocks)
+
+        holes = (block.holes if block.mask is None else kernels.restrict(block.holes, block.mask) for block in blocks)
+        zeros = zip(inputs, self.map(long_zeros, inputs), strict=True)
+        include, exclude = map(self.optional, ("include", "exclude"))
+        return Scope(
+            genome=self.layout.genome.name if self.layout.genome else None,
+            chromosomes=self.layout.chroms if params.chromosomes else [],
+            organelles=self.layout.organelles,
+            include=include.name if include else None,
+            exclude=exclude.name if exclude else None,
+            unsequenced=sum(track.bases for track in holes),
+            long_zeros={track.name: bases for track, bases in zeros if bases},
+            gaps={track.name: track.gaps for track in inputs if track.kind == "signal"},
+        )
 
     def read(self, params: AnalysisParams, source: Source, meanwhile: Callable[[], object]) -> None:
         genome = source.genome(params.genome) if params.genome else None
@@ -133,6 +165,7 @@ class Context:
     def with_own_name(self, attribute: Attribute, reference: str, alone: bool) -> Attribute:
         name = words.unused(attribute.name, self.origins)
         self.origins[name] = reference if alone else f"{reference} ({name})"
+        self.references[name] = reference
         if name == attribute.name:
             return attribute
         self.notes.append(f"Several inputs are named {attribute.name}; the later one is called {name} here.")

@@ -10,9 +10,7 @@ from typing import Any
 from analysis.pages.report import offline_report
 from analysis.result import REPORT, Stored
 from analysis.tables import tsv_parts
-from attributes.store import write_marker
-
-PARQUET = ("windows", "predictions", "predicted", "units")
+from attributes.destinations import write_marker
 
 
 def exported_report(result: Stored) -> dict[str, Any]:
@@ -29,10 +27,8 @@ def contents(path: Path) -> Iterator[bytes]:
 
 def files_of(result: Stored) -> Iterator[tuple[str, Iterable[bytes]]]:
     for name in result.offered("tables"):
-        if name in PARQUET:
-            yield f"{name}.parquet", contents(result.table_path(name))
-        else:
-            yield f"{name}.tsv", tsv_parts(result.table(name))
+        output = result.kind.output(name)
+        yield output.file, contents(result.path("tables", name)) if output.parquet else tsv_parts(result.table(name))
     for name in result.offered("files"):
         yield name, contents(result.file(name))
     yield "report.html", [offline_report(result).encode()]

@@ -10,10 +10,12 @@ from analysis.pages.profile import profile
 from analysis.sources import Pinned
 from attributes import derive, limits, store
 from attributes.attribute import Attribute
+from attributes.destinations import file_name
 from attributes.errors import InputError
 from attributes.extract import extract
 from attributes.options import ReadOptions
 from attributes.read import read, stem_of
+from attributes.states import are_counts
 
 Outcome = dict[str, Any]
 
@@ -42,7 +44,7 @@ def save_track(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
 
 def export(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
     attribute = source.attribute(params["attribute"])
-    name = store.file_name(attribute.name) + {"bedgraph": ".bedGraph", "bigwig": ".bw"}[params["format"]]
+    name = file_name(attribute.name) + {"bedgraph": ".bedGraph", "bigwig": ".bw"}[params["format"]]
     extract(
         attribute, folder / name, params["bin_size"], source.attribute(params["regions"]) if params["regions"] else None
     )
@@ -65,7 +67,7 @@ def can_be_states(attribute: Attribute) -> bool:
         return names.n_unique() <= min(limits.STATES, max(len(names) // 2, 1)) or attribute.kind == "states"
     levels = np.unique(attribute.track.take(slice(5000)).defined().values)
     numbered = attribute.kind == "signal" and len(levels) <= limits.STATES and bool((levels == levels.round()).all())
-    return attribute.kind == "states" or numbered
+    return attribute.kind == "states" or (numbered and not are_counts(attribute.track.defined().values))
 
 
 WORK = {"import": import_file, "derive": compute, "save": save_track, "export": export}

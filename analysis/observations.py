@@ -11,13 +11,11 @@ from analysis import words
 from analysis.context import Context
 from analysis.stats.rounding import one_two_five
 from attributes import sequence
-from attributes.attribute import Attribute
-from attributes.layout import Block, Layout
+from attributes.attribute import POINT, Attribute
+from attributes.layout import BinCost, Block, Layout
 from attributes.states import state_shares
 from attributes.track import Floats, Ints, Track
 
-POINT = 2
-"""The widest row that is a point: a CpG with both its strands."""
 NEARLY_ALL = 0.95
 SMALLEST_BIN = 10
 MOST_BINS = 16_000_000
@@ -47,12 +45,12 @@ class Unit:
     def region_rows(self) -> pl.DataFrame:
         return self.regions.regions().select("chrom", "start", "end") if self.regions else pl.DataFrame()
 
-    def observe(self, signal: Attribute, block: Block, *, keep_long_zeros: bool = True) -> Track:
+    def observe(self, signal: Attribute, block: Block) -> Track:
         """The observations that have data, on the block's axis and sorted by start. Only regions may overlap."""
         if self.bin_size:
-            return block.binned(signal, self.bin_size, keep_long_zeros=keep_long_zeros)
+            return block.binned(signal, self.bin_size)
         starts, ends = block.place(self.region_rows)[1:] if self.regions else block.stored(signal)[:2]
-        return Track(starts, ends, block.means(signal, starts, ends, keep_long_zeros=keep_long_zeros)).defined()
+        return Track(starts, ends, block.means(signal, starts, ends)).defined()
 
 
 def choose_unit(
@@ -81,11 +79,11 @@ def choose_unit(
     return Unit(next(one_two_five(max(float(np.median(widths)), spacing, bases / MOST_BINS, SMALLEST_BIN))))
 
 
-def observe(signal: Attribute, unit: Unit, context: Context, *, keep_long_zeros: bool = True) -> list[Track]:
-    """The observations on each of `context.layout.blocks`."""
-    return context.map(
-        lambda block: unit.observe(signal, block, keep_long_zeros=keep_long_zeros), context.layout.blocks
-    )
+def observe(signal: Attribute, unit: Unit, context: Context, cost: BinCost) -> list[Track]:
+    """The observations on each of `context.layout.blocks`. `cost` is that of the whole analysis."""
+    if unit.bin_size:
+        context.layout.require_room([signal], unit.bin_size, cost, context.threads)
+    return context.map(lambda block: unit.observe(signal, block), context.layout.blocks)
 
 
 def column_names(attribute: Attribute) -> list[str]:
@@ -100,7 +98,6 @@ class Features:
     """Attributes as columns: a signal's mean, the share of bases in regions or in each state, or a measure of DNA."""
 
     attributes: list[Attribute]
-    keep_long_zeros: bool = True
 
     @cached_property
     def names(self) -> list[str]:
@@ -125,7 +122,7 @@ class Features:
             return state_shares(block.track(attribute), len(attribute.labels), starts, ends)
         if attribute.kind == "sequence":
             return block.measures(attribute, starts, ends)
-        return block.means(attribute, starts, ends, keep_long_zeros=self.keep_long_zeros)[:, None]
+        return block.means(attribute, starts, ends)[:, None]
 
     def over(self, rows: pl.DataFrame, context: Context) -> Floats:
         """`matrix` for a table of chrom, start and end, in its order. Rows on chromosomes not in use are NaN."""

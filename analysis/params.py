@@ -32,6 +32,8 @@ class Input:
     """Words that the field takes in place of an attribute, such as `all`."""
     extends: bool = True
     """Whether its rows count toward which chromosomes there are, and where they end."""
+    crowd: int | None = None
+    """With more files than this, `run.check_crowd` gets their names and samples before any is read."""
 
 
 class Basic:
@@ -49,11 +51,21 @@ LENGTH = re.compile(r"([1-9]\d{0,2}(?:,\d{3})+|\d{1,15}(?:\.\d{1,9})?(?:e\+?\d\d
 Bases = Annotated[int, Field(ge=1, le=2**40), BeforeValidator(in_bases)]
 
 
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value or []
+
+
+Several = Annotated[list[str] | None, BeforeValidator(lambda value: as_list(value) or None)]
+"""One input or more."""
+
+
 class AnalysisParams(Strict):
     genome: Annotated[str | None, Input("genome")] = Field(
         None, description="An assembly or a sizes file. Default: the inputs' own."
     )
-    chromosomes: list[str] | None = Field(None, description="Use only these chromosomes.")
+    chromosomes: list[str] | None = Field(
+        None, description="Use only these. Default: all but the mitochondrial and plastid DNA."
+    )
     include: Annotated[str | None, Input("regions", extends=False)] = Field(
         None, description="Use only the bases in these regions."
     )
@@ -62,6 +74,9 @@ class AnalysisParams(Strict):
     )
     annotation: Annotated[str | None, Input("regions", extends=False)] = Field(
         None, description="Genes or other named regions, to label the results with. Changes no number."
+    )
+    keep_long_zeros: bool = Field(
+        False, description="Count long stretches in which the inputs show nothing as data, and not as unsequenced DNA."
     )
     seed: int = Field(0, ge=0, le=2**32 - 1, description="Fixes every random choice.")
     threads: int | None = Field(None, ge=1, le=256, description="Default: one per core. Changes no number.")
@@ -129,5 +144,5 @@ def references(params: BaseModel) -> Iterator[tuple[Option, Input, list[str]]]:
     for option in options_of(type(params)):
         value = getattr(params, option.name)
         if option.input and option.input.role in FITTING_KINDS:
-            named = [] if value is None or value in option.input.keywords else value if option.many else [value]
-            yield option, option.input, named
+            named = [] if value is None else value if option.many else [value]
+            yield option, option.input, [name for name in named if name not in option.input.keywords]

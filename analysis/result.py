@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from analysis.kinds import Kind, all_kinds
 from attributes import store
 from attributes.attribute import Attribute
+from attributes.destinations import file_name, write_marker
 from attributes.errors import InputError
 from attributes.export import write_bed, write_bigwig
 from attributes.genome import Genome, built_in
 from attributes.placement import renamed
-from attributes.store import file_name
 
 FORMAT_VERSION = 1
 REPORT = "report.json"
@@ -40,8 +41,6 @@ class Result:
     files: dict[str, str] = field(default_factory=dict)
     """Other text files, by name."""
     notes: list[str] = field(default_factory=list)
-    public: set[str] = field(default_factory=set)
-    """The tables, tracks and files from which no input value can be read."""
 
 
 def plain(value: Any) -> Any:
@@ -80,9 +79,8 @@ def save(result: Result, facts: dict[str, Any], sizes: dict[str, int], folder: P
         "tables": list(result.tables),
         "tracks": {name: track.name for name, track in result.tracks.items()},
         "files": sorted(path.name for path in (folder / "files").iterdir()),
-        "public": sorted(result.public),
     }
-    store.write_marker(folder, REPORT, plain(report))
+    write_marker(folder, REPORT, plain(report))
 
 
 def save_track(name: str, track: Attribute, folder: Path) -> str | None:
@@ -96,9 +94,13 @@ def save_track(name: str, track: Attribute, folder: Path) -> str | None:
     return None
 
 
+class Withheld(InputError):
+    """A view asked for something that its reader may not see."""
+
+
 @dataclass
 class Stored:
-    """A finished result, as its views read it."""
+    """A finished result, as its views read it. It hands out nothing that its reader may not see."""
 
     folder: Path
     open_reference: Callable[[str], Attribute]
@@ -139,6 +141,8 @@ class Stored:
 
     def open_input(self, name: str) -> Attribute:
         """An input, with its chromosomes spelt as in the result."""
+        if not self.reveal:
+            raise Withheld("This link does not reveal the inputs' values.")
         attribute = replace(self.open_reference(self.references[name]), name=name)
         if attribute.spans.keys() <= self.sizes.keys():
             return attribute
@@ -147,21 +151,37 @@ class Stored:
             attribute, {chrom: found.get(chrom, chrom) for chrom in [*attribute.header_sizes, *attribute.spans]}
         )
 
+    @property
+    def kind(self) -> Kind:
+        return all_kinds()[self.report["analysis"]]
+
     def allows(self, name: str) -> bool:
-        return self.reveal or name in self.report["public"]
+        """By today's declarations, however old the result is."""
+        return self.reveal or self.kind.output(name).safe(self.report)
 
     def offered(self, part: str) -> list[str]:
         """The tables, tracks or files that this reader may download."""
         return [name for name in self.report[part] if self.allows(name) and not name.startswith("_")]
 
-    def table(self, name: str) -> pl.LazyFrame:
-        return pl.scan_parquet(self.table_path(name), glob=False)
+    def contents(self, *, safe: bool) -> list[str]:
+        """In words: what a link that hides the inputs' values shows, or what it leaves out."""
+        outputs = [self.kind.output(name) for part in ("tables", "files") for name in self.report[part]]
+        return list(dict.fromkeys(output.about for output in outputs if output.safe(self.report) == safe))
 
-    def table_path(self, name: str) -> Path:
-        return self.folder / "tables" / f"{name}.parquet"
+    def path(self, part: str, name: str) -> Path:
+        if not self.allows(name):
+            raise Withheld(f"This link does not show {self.kind.output(name).about}.")
+        return self.folder / part / (f"{name}.parquet" if part == "tables" else name)
+
+    def table(self, name: str) -> pl.LazyFrame:
+        rows = pl.scan_parquet(self.path("tables", name), glob=False)
+        # An annotation is an input like any other.
+        return (
+            rows if self.reveal or not self.kind.output(name).genes else rows.drop("nearest", "distance", strict=False)
+        )
 
     def track(self, name: str) -> Attribute:
-        return store.load(self.folder / "tracks" / name)
+        return store.load(self.path("tracks", name))
 
     def file(self, name: str) -> Path:
-        return self.folder / "files" / name
+        return self.path("files", name)

@@ -17,11 +17,6 @@ from analysis.result import Stored
 from analysis.sources import Source
 from attributes.store import genome_facts
 
-WITH_GENES = {
-    "regions", "differences", "extreme_windows", "largest_changes", "contributors", "ranking", "segments", "suggested",
-    "extremes",
-}  # fmt: skip
-"""The tables that list places worth a look, and so get the nearest gene."""
 VERSIONS = {
     name: version(name) for name in ("epigraph-regression", "numpy", "numba", "polars", "scipy", "scikit-learn")
 }
@@ -29,15 +24,18 @@ VERSIONS = {
 
 def run(kind: Kind, params: AnalysisParams, source: Source, folder: Path, progress: Progress) -> Stored:
     """Run an analysis and keep its result in an empty folder."""
+    for _, mark, named in references(params):
+        if mark.crowd and len(named) > mark.crowd:
+            kind.module("run").check_crowd([source.glance(reference) for reference in named])
     with tempfile.TemporaryDirectory(prefix=".scratch-", dir=folder.parent) as scratch:
         context = Context(params, source, Path(scratch), progress, lambda: load(kind))
         result = kind.module("run").run(params, context)
         progress(1, "Writing the result")
-        if annotation := context.optional("annotation"):
-            for name in result.tables.keys() & WITH_GENES:
-                table = result.tables[name].lazy()
-                if {"chrom", "start", "end"} <= set(table.collect_schema()):
-                    result.tables[name] = with_nearest(table.collect(), annotation)
+        annotation = context.optional("annotation")
+        for name, table in result.tables.items():
+            if kind.output(name).genes and annotation:
+                result.tables[name] = with_nearest(table.lazy().collect(), annotation)
+        result.methods = " ".join([result.methods, *context.scope.methods()])
         results.save(result, facts_of(kind, params, source, context), context.layout.sizes, folder)
     inputs = {context.origins[attribute.name]: attribute for group in context.fields.values() for attribute in group}
     return Stored(folder, inputs.__getitem__)
@@ -52,22 +50,26 @@ def load(kind: Kind) -> None:
 
 
 def facts_of(kind: Kind, params: AnalysisParams, source: Source, context: Context) -> dict[str, Any]:
+    if not params.genome and context.layout.genome and source.knows_genomes:
+        params = params.model_copy(update={"genome": context.layout.genome.name})
     parameters = params.model_dump()
     for name in ("genome", "trained"):
         if parameters.get(name):
             parameters[name] = source.spelled(parameters[name])
     inputs: dict[str, dict[str, Any]] = {}
-    for option, _, named in references(params):
+    for option, mark, named in references(params):
         attributes = context.many(option.name)
         if named:
-            parameters[option.name] = [a.name for a in attributes] if option.many else attributes[0].name
+            keywords = [word for word in mark.keywords if option.many and word in parameters[option.name]]
+            parameters[option.name] = [a.name for a in attributes] + keywords if option.many else attributes[0].name
         for attribute in attributes:
             inputs[attribute.name] = {
-                key: getattr(attribute, key) for key in ("name", "format", "kind", "gaps", "notes")
+                key: getattr(attribute, key) for key in ("name", "format", "kind", "gaps", "is_set", "notes")
             } | {
                 "rows": attribute.source_rows or attribute.track.rows,
                 "role": inputs.get(attribute.name, {}).get("role", option.name),
                 "reference": context.origins[attribute.name],
+                "file": source.spelled(context.references[attribute.name]).partition("::")[0],
                 "measure": attribute.measure,
                 "sha256": attribute.checksum,
             }
@@ -81,7 +83,12 @@ def facts_of(kind: Kind, params: AnalysisParams, source: Source, context: Contex
         "versions": VERSIONS | {"python": platform.python_version()},
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
-    return {"analysis": kind.name, "parameters": parameters, "provenance": provenance, "notes": context.notes}
+    return {
+        "analysis": kind.name,
+        "parameters": parameters,
+        "provenance": provenance,
+        "notes": context.notes + context.scope.notes(),
+    }
 
 
 def command_of(kind: Kind, params: AnalysisParams, source: Source, out: str = "result") -> str:

@@ -4,14 +4,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from attributes import store
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.genome import Genome, built_in, load_genome, read_sizes
 from attributes.options import ReadOptions, split_reference
-from attributes.read import read
+from attributes.read import glance, read
 
 
 class Source(Protocol):
+    knows_genomes: bool
+    """Whether an input brings its genome along, which a command on the original files then has to name."""
+
+    def glance(self, reference: str) -> tuple[str, str | None]:
+        """An input's name and sample, without reading it."""
+
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]: ...
 
     def genome(self, reference: str) -> Genome: ...
@@ -24,6 +31,12 @@ class Source(Protocol):
 
 class Paths:
     """Inputs named as `PATH::key=value`."""
+
+    knows_genomes = False
+
+    def glance(self, reference: str) -> tuple[str, str | None]:
+        path, options = split_reference(reference)
+        return glance(Path(path), options)
 
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
         path, options = split_reference(reference)
@@ -57,6 +70,11 @@ class Pinned:
     root: Path
     inputs: dict[str, dict[str, Any]]
     """By reference: `path` below `root`, `spelled`, and for an attribute its read `options`."""
+    knows_genomes = True
+
+    def glance(self, reference: str) -> tuple[str, str | None]:
+        pinned = self.inputs[reference]
+        return glance(self.root / pinned["path"], ReadOptions(**pinned["options"]))
 
     def attribute(self, reference: str, genome: Genome | None = None) -> Attribute:
         return self.attributes(reference, genome)[0]
@@ -66,7 +84,11 @@ class Pinned:
         return read(self.root / pinned["path"], ReadOptions(**pinned["options"]), genome)
 
     def genome(self, reference: str) -> Genome:
-        return built_in(reference) or read_sizes(self.root / self.inputs[reference]["path"], self.spelled(reference))
+        """A built-in assembly, an uploaded sizes file, or the genome of stored arrays."""
+        if genome := built_in(reference):
+            return genome
+        path = self.root / self.inputs[reference]["path"]
+        return (store.load(path).genome if path.is_dir() else None) or read_sizes(path, self.spelled(reference))
 
     def trained(self, reference: str) -> Path:
         if not (path := self.root / self.inputs[reference]["path"]).exists():

@@ -13,6 +13,9 @@ from attributes.track import EMPTY, Track, ranges
 
 Kind = Literal["signal", "regions", "states", "sequence"]
 Gaps = Literal["missing", "zero"]
+Scale = Literal["fraction", "percent"]
+POINT = 2
+"""The widest row that is a single site: a CpG with both its strands."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,10 @@ class Attribute:
     dna: np.ndarray | None = None
     measure: str | None = None
     sample: str | None = None
+    state_model: int | None = None
+    """Of states that we segmented: a number that differs between separately learned models."""
     nature: Literal["coverage", "peaks", "methylation", "other"] = "other"
+    """`methylation` comes from a format that says so, and is always in percent."""
     undecided: tuple[str, ...] = ()
     """Columns that could each be the measurement. Until one is chosen, the rows serve only as regions."""
     format: str = "derived"
@@ -62,6 +68,28 @@ class Attribute:
         return self.kind == "signal" and all(
             np.isin(part[~np.isnan(part)], (0, 1)).all() for part in (values[:1000], values)
         )
+
+    @property
+    def is_set(self) -> bool:
+        """Whether what it says is where its rows are, as with peaks."""
+        return self.kind == "regions" or self.nature == "peaks" or self.is_indicator
+
+    @cached_property
+    def is_of_sites(self) -> bool:
+        """Whether this is a signal measured at single sites, such as CpGs, so that its gaps cannot be zeros."""
+        rows = self.track.take(slice(None, None, self.track.rows // 100_000 + 1))
+        narrow = rows.rows > 0 and np.mean(rows.ends - rows.starts <= POINT) >= 0.95
+        return self.kind == "signal" and self.gaps == "missing" and (self.nature == "methylation" or bool(narrow))
+
+    @cached_property
+    def methylation_scale(self) -> Scale | None:
+        """By the format; or by single sites whose highest value is exactly the whole. None if it is not certain."""
+        if self.nature == "methylation":
+            return "percent"
+        if not self.is_of_sites or np.fmin.reduce(self.track.values) < 0:
+            return None
+        scales: dict[float, Scale] = {1: "fraction", 100: "percent"}
+        return scales.get(np.fmax.reduce(self.track.values))
 
     def on(self, chrom: str) -> Track:
         """One chromosome's rows as stored: gaps are not filled, and missing values are NaN."""
@@ -117,6 +145,7 @@ class Attribute:
             "labels": list(self.labels),
             "measure": self.measure,
             "sample": self.sample,
+            "picked": self.picked,
             "undecided": list(self.undecided),
             "notes": list(self.notes),
         }

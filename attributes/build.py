@@ -34,6 +34,7 @@ class Parsed:
     part: str | None = None
     """Which of the file's measurements this is; added to the name."""
     sample: str | None = None
+    state_model: int | None = None
     header_sizes: dict[str, int] = field(default_factory=dict)
     columns: tuple[str, ...] = ()
     undecided: tuple[str, ...] = ()
@@ -74,6 +75,7 @@ def build(parsed: Parsed, source: str, genome: Genome | None, gaps: Gaps | None 
         columns=parsed.columns,
         labels=ordered,
         sample=parsed.sample,
+        state_model=parsed.state_model,
         nature=nature,
         undecided=parsed.undecided,
         format=parsed.format,

@@ -9,10 +9,10 @@ import polars as pl
 from attributes import formula, kernels, sequence, transforms
 from attributes.attribute import Attribute
 from attributes.build import from_frame
-from attributes.errors import InputError
+from attributes.errors import InputError, listed
 from attributes.formula import Term
 from attributes.genome import Genome
-from attributes.layout import Block, Layout
+from attributes.layout import BinCost, Block, Layout
 from attributes.placement import harmonise
 from attributes.states import state_shares
 from attributes.track import Floats, Ints, Track
@@ -32,6 +32,8 @@ def compute(
         if attribute.kind == "sequence" and not bin_size:
             raise InputError(f"{attribute.name} is DNA, which is measured over bins. Set a bin size.")
     layout = Layout(used)
+    if bin_size:
+        layout.require_room(used, bin_size, BinCost(kept=90, passing=40 + 50 * len(used)))
     known: dict[str | Term, Attribute] = {attribute.name: attribute for attribute in used}
     for part in term.walk():
         if part.value in formula.WHOLE and part.arguments:
@@ -103,15 +105,27 @@ def whole(term: Term, known: dict[str | Term, Attribute], layout: Layout, bin_si
     return from_frame("distance", pl.concat(frames).drop_nans("value"), layout.genome)
 
 
-def means_over(attribute: Attribute, bin_size: int | None, regions: Attribute | None) -> Iterator[pl.DataFrame]:
-    """chrom, start, end and value of each bin or region that has data. Of states, the one that covers most."""
+def means_over(
+    attribute: Attribute, bin_size: int | None, regions: Attribute | None, kept: int = 0
+) -> Iterator[pl.DataFrame]:
+    """chrom, start, end and value of each bin or region that has data. Of states, the one that covers most.
+
+    `kept` are the bytes that the caller will hold for each bin.
+    """
     attribute.require_decided()
     if attribute.kind == "sequence":
         sequence.require_single(attribute)
     attribute, *others = harmonise([attribute, *filter(None, [regions])])
+    if others and not others[0].spans.keys() & attribute.spans.keys():
+        raise InputError(
+            f"{attribute.name} is on {listed(list(attribute.spans), 3)}, and the regions of {others[0].name} are on "
+            f"{listed(list(others[0].spans), 3)}. They share no chromosome: check their names, or give a genome."
+        )
     rows = others[0].regions().select("chrom", "start", "end") if others else pl.DataFrame()
     layout = Layout([attribute, *others])
-    numbers = pl.Enum(layout.chroms)
+    if bin_size:
+        layout.require_room([attribute], bin_size, BinCost(kept=kept, passing=100))
+    numbers, found = pl.Enum(layout.chroms), 0
     rows = rows.with_columns(pl.col("chrom").cast(numbers)) if others else rows
     for block in layout.blocks:
         if bin_size:
@@ -128,7 +142,10 @@ def means_over(attribute: Attribute, bin_size: int | None, regions: Attribute | 
             if attribute.kind == "states"
             else block.means(attribute, starts, ends)
         )
-        yield block.frame(starts, ends, value=values).drop_nans("value")
+        yield (means := block.frame(starts, ends, value=values).drop_nans("value"))
+        found += means.height
+    if not found:
+        raise InputError(f"{attribute.name} has no data in those regions. Check that both are on one assembly.")
 
 
 def commonest(attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> Floats:
@@ -144,10 +161,16 @@ def commonest(attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> F
 
 
 def extracted(attribute: Attribute, bin_size: int | None, regions: Attribute | None) -> Attribute:
-    """`means_over` as an attribute. Where regions overlap, a base takes the mean of theirs."""
-    rows = pl.concat(means_over(attribute, bin_size, regions))
-    if rows.is_empty():
-        raise InputError(f"{attribute.name} has no data in those regions.")
+    """`means_over` as an attribute, which has one value at each base."""
+    rows = pl.concat(means_over(attribute, bin_size, regions, kept=90))
+    if regions:
+        rows = rows.unique(maintain_order=True)
+        overlaps = (pl.col("chrom") == pl.col("chrom").shift()) & (pl.col("start") < pl.col("end").shift())
+        for chrom, start, *_ in rows.filter(overlaps).head(1).iter_rows():
+            raise InputError(
+                f"The regions of {regions.name} overlap, first at {chrom}:{start + 1:,}, and a bigWig cannot hold a "
+                "value for each. Write a bedGraph, or merge the regions."
+            )
     if attribute.labels:
         rows = rows.select(
             "chrom", "start", "end", label=pl.Series(attribute.labels).gather(rows["value"].cast(pl.UInt32))

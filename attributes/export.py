@@ -91,7 +91,7 @@ def write_bed(attribute: Attribute, path: Path) -> None:
                 colours = [",".join(map(str, bytes.fromhex(colour[1:]))) for colour in state_colours(attribute.labels)]
                 rows = rows.with_columns(
                     name=names,
-                    score=0,
+                    score=attribute.state_model or 0,
                     strand=pl.lit("."),
                     first="start",
                     last="end",

@@ -14,6 +14,7 @@ from attributes.errors import InputError, shown
 BUILT_IN = ("hg18", "hg19", "hg38", "T2T", "mm9", "mm10", "mm39", "dm6", "ce11", "sacCer3", "danRer11")
 OTHER_NAMES = {"grch37": "hg19", "grch38": "hg38", "hs1": "T2T", "chm13": "T2T", "grcm38": "mm10", "grcm39": "mm39"}
 
+ORGANELLE = re.compile(r"mt(dna)?|mito.*|m_.*|dmel_mito.*|pt|cp|pltd|plastid|chloro.*|nc_(012920|001807|005089)(\.\d)?")
 Band = tuple[str, int, int, str, str]
 
 
@@ -44,6 +45,13 @@ class Genome:
 def spelling(name: str) -> str:
     """What `chr1`, `Chr1` and `1` have in common."""
     return name.lower().removeprefix("chr")
+
+
+def organelles_among(chroms: list[str], others: Iterable[str] = ()) -> list[str]:
+    """The mitochondrial and plastid sequences. Where chromosomes go by letters, as in Candida, M and C are nuclear."""
+    known = set(map(spelling, [*chroms, *others]))
+    letters = {letter for letter, before in ("ml", "cb") if before not in known}
+    return [chrom for chrom in chroms if spelling(chrom) in letters or ORGANELLE.fullmatch(spelling(chrom))]
 
 
 def natural_order(name: str) -> tuple:

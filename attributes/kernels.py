@@ -34,6 +34,19 @@ def restrict(track: Track, mask: Track) -> Track:
     return Track(*collect(track, mask)[:3])
 
 
+def without(track: Track, holes: Track) -> Track:
+    """The parts of a track that lie outside the rows of `holes`; the same track if it touches none."""
+    if not touches(holes, track).any():
+        return track
+    starts, ends = np.append(-1, holes.ends), np.append(holes.starts, np.iinfo(np.int64).max)
+    return restrict(track, Track(starts, ends, np.ones(len(starts))))
+
+
+def touches(stretches: Track, track: Track) -> np.ndarray:
+    """Whether each stretch shares a base with one of the track's rows."""
+    return np.searchsorted(track.ends, stretches.starts, "right") < np.searchsorted(track.starts, stretches.ends)
+
+
 @kernel
 def fill(track: Track, extent: Track, value: float) -> Track:
     """Give `value` to the bases of `extent` that have no row. Every row must lie within one row of `extent`."""
@@ -55,23 +68,45 @@ def fill(track: Track, extent: Track, value: float) -> Track:
 
 
 @kernel
-def long_zero_runs(track: Track, length: int) -> np.ndarray:
-    """Mark the rows that belong to an unbroken run of zeros at least `length` bases long."""
-    marked = np.zeros(len(track.starts), np.bool_)
-    first = 0
-    for i in range(len(marked)):
-        if track.values[i] != 0:
-            first = i + 1
-        elif i + 1 == len(marked) or track.values[i + 1] != 0 or track.starts[i + 1] != track.ends[i]:
-            if track.ends[i] - track.starts[first] >= length:
-                marked[first : i + 1] = True
-            first = i + 1
-    return marked
+def long_runs(track: Track, extent: Track, gap: float, length: int) -> tuple[Track, Ints]:
+    """The runs of one value, or of NaN, of at least `length` bases; and the number of runs in each row of `extent`.
+
+    A base without a row has the value `gap`. Every row must lie within one row of `extent`.
+    """
+    most = int((extent.ends - extent.starts).sum()) // length + 1
+    starts, ends, values = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most)
+    counts = np.zeros(len(extent.starts), np.int64)
+    i = n = 0
+    for k in range(len(extent.starts)):
+        first = at = extent.starts[k]
+        current, runs = np.inf, 0
+        while at < extent.ends[k]:
+            following = min(track.starts[i], extent.ends[k]) if i < len(track.starts) else extent.ends[k]
+            value = gap
+            if at == following:
+                value, following = track.values[i], track.ends[i]
+                i += 1
+            if value != current and not (np.isnan(value) and np.isnan(current)):
+                if at - first >= length:
+                    starts[n], ends[n], values[n] = first, at, current
+                    n += 1
+                first, current, runs = at, value, runs + 1
+            at = following
+        if at - first >= length:
+            starts[n], ends[n], values[n] = first, at, current
+            n += 1
+        counts[k] = runs
+    return Track(starts[:n], ends[:n], values[:n]), counts
+
+
+def means(track: Track, starts: Ints, ends: Ints) -> Floats:
+    """The base-weighted mean over each stretch, or NaN where it has no data. Stretches may overlap, in any order."""
+    return counted_means(track, starts, ends, np.empty(0))
 
 
 @kernel
-def means(track: Track, starts: Ints, ends: Ints) -> Floats:
-    """The base-weighted mean over each stretch, or NaN where it has no data. Stretches may overlap, in any order.
+def counted_means(track: Track, starts: Ints, ends: Ints, counts: Floats) -> Floats:
+    """`means`, which also writes each stretch's bases with data into `counts`, unless that is empty.
 
     Sums are of differences from the first value, so that a constant track gives exactly that constant: rounding
     would otherwise pass for variation.
@@ -103,6 +138,8 @@ def means(track: Track, starts: Ints, ends: Ints) -> Floats:
             i += step
         if bases > 0:
             out[k] = track.values[first] + total / bases
+        if len(counts):
+            counts[k] = bases
     return out
 
 

@@ -4,20 +4,32 @@ A block lays its chromosomes end to end on one axis, a base apart. Kernels then 
 cost about as much as a few chromosomes.
 """
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from attributes import kernels, limits, sequence
+from attributes import kernels, memory, sequence
 from attributes.attribute import Attribute
-from attributes.errors import InputError, listed
-from attributes.genome import Genome, natural_order
-from attributes.track import Floats, Ints, Track, as_ints, ranges
+from attributes.errors import InputError, counted, listed
+from attributes.genome import Genome, natural_order, organelles_among
+from attributes.track import EMPTY, Floats, Ints, Track, as_ints, ranges
 
 BLOCK_BASES = 2**25
-UNSEQUENCED = 1_000_000
+LONG = 1_000_000
+"""Where coverage is zero for so many bases, no read can have mapped."""
+
+
+class BinCost(NamedTuple):
+    """The bytes that a computation needs for each bin."""
+
+    kept: int
+    """Until its end."""
+    passing: int
+    """While it works on the bin's block."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,8 @@ class Block:
     """Whether each size is a stated length, and not just the last base that the inputs name."""
     include: Attribute | None = None
     exclude: Attribute | None = None
+    unsequenced: Attribute | None = None
+    """DNA in which no input can have data. With this set, even if empty, long zeros of coverage are missing too."""
 
     @property
     def extent(self) -> Track:
@@ -64,14 +78,18 @@ class Block:
     @cached_property
     def mask(self) -> Track | None:
         """The bases that `include` and `exclude` leave, or None if neither is given."""
-        mask = self.covered(self.include) if self.include else None
-        if self.exclude:
-            filled = kernels.fill(self.covered(self.exclude), self.extent, 0.0)
-            outside = filled.take(filled.values == 0)
-            mask = outside if mask is None else kernels.restrict(mask, outside)
-        return mask
+        if not (self.include or self.exclude):
+            return None
+        mask = self.covered(self.include) if self.include else self.extent
+        return kernels.without(mask, self.covered(self.exclude)) if self.exclude else mask
+
+    @cached_property
+    def holes(self) -> Track:
+        """The unsequenced bases."""
+        return self.covered(self.unsequenced) if self.unsequenced and self.unsequenced.spans else EMPTY
 
     def masked(self, track: Track) -> Track:
+        track = kernels.without(track, self.holes) if self.holes.rows else track
         return track if self.mask is None else kernels.restrict(track, self.mask)
 
     def filled(self, attribute: Attribute) -> Track:
@@ -81,36 +99,37 @@ class Block:
             track = kernels.fill(track, self.extent.take(self.has(attribute)), 0.0)
         return track.defined()
 
-    def unsequenced(self, attribute: Attribute, filled: Track) -> np.ndarray:
-        """Which rows of `filled` are in a run of zeros so long that no read can have mapped there."""
-        if attribute.nature != "coverage" or attribute.is_indicator:
-            return np.zeros(filled.rows, bool)
-        return kernels.long_zero_runs(filled, UNSEQUENCED)
+    def long_runs(self, attribute: Attribute) -> tuple[Track, Ints]:
+        """`kernels.long_runs` of an attribute, on the chromosomes where it has a row."""
+        gap = 0.0 if attribute.gaps == "zero" else np.nan
+        return kernels.long_runs(self.stored(attribute), self.extent.take(self.has(attribute)), gap, LONG)
 
-    def track(self, attribute: Attribute, *, keep_long_zeros: bool = True) -> Track:
+    def long_zeros(self, attribute: Attribute) -> Track:
+        """Where a coverage track is missing although it reads as zero."""
+        if self.unsequenced is None or attribute.nature != "coverage" or attribute.is_indicator:
+            return EMPTY
+        runs, _ = self.long_runs(attribute)
+        return runs.take(runs.values == 0)
+
+    def track(self, attribute: Attribute) -> Track:
         """Every base with data that the masks leave."""
-        track = self.filled(attribute)
-        if not keep_long_zeros and (dropped := self.unsequenced(attribute, track)).any():
-            track = track.take(~dropped)
-        return self.masked(track)
+        track, zeros = self.filled(attribute), self.long_zeros(attribute)
+        return self.masked(kernels.without(track, zeros) if zeros.rows else track)
+
+    def most_bins(self, size: int, touching: Track) -> int:
+        return min(int((-(-self.sizes // size)).sum()), touching.bases // size + 2 * touching.rows)
 
     def bins(self, size: int, touching: Track | None = None) -> tuple[Ints, Ints]:
         """Bins from each chromosome's start, the last one cut at its end; all, or those that a track's rows touch."""
         touching = self.extent.take(self.sizes > 0) if touching is None else touching
-        most = min(int((-(-self.sizes // size)).sum()), touching.bases // size + 2 * touching.rows)
-        if most > limits.BINS_PER_CHROMOSOME:
-            raise InputError(
-                f"Bins of {size:,} bases cut {self.chroms[0]} into more than {limits.BINS_PER_CHROMOSOME:,}. "
-                "Choose a larger bin size."
-            )
-        return kernels.bins_touching(touching, self.extent, size, most)
+        return kernels.bins_touching(touching, self.extent, size, self.most_bins(size, touching))
 
-    def means(self, attribute: Attribute, starts: Ints, ends: Ints, *, keep_long_zeros: bool = True) -> Floats:
+    def means(self, attribute: Attribute, starts: Ints, ends: Ints) -> Floats:
         """One value per stretch, NaN without data: a signal's mean, the share in regions, or DNA's measure."""
         if attribute.kind == "sequence":
             sequence.require_single(attribute)
             return self.measures(attribute, starts, ends)[:, 0]
-        track = self.track(attribute, keep_long_zeros=keep_long_zeros)
+        track = self.track(attribute)
         return kernels.means(track, as_ints(starts), as_ints(ends))
 
     def measures(self, attribute: Attribute, starts: Ints, ends: Ints) -> Floats:
@@ -120,13 +139,17 @@ class Block:
         pieces = self.masked(whole._replace(values=whole.values - whole.starts))
         return sequence.measure(attribute, pieces, as_ints(starts), as_ints(ends))
 
-    def binned(self, attribute: Attribute, size: int, *, keep_long_zeros: bool = True) -> Track:
+    def counted_means(self, attribute: Attribute, starts: Ints, ends: Ints, track: Track) -> tuple[Floats, Floats]:
+        """`means` and each stretch's bases with data, given the attribute's `track`. DNA counts as whole."""
+        if attribute.kind == "sequence":
+            return self.means(attribute, starts, ends), (ends - starts).astype(np.float64)
+        bases = np.empty(len(starts))
+        return kernels.counted_means(track, as_ints(starts), as_ints(ends), bases), bases
+
+    def binned(self, attribute: Attribute, size: int) -> Track:
         """The means of the bins that have data."""
-        track = self.track(attribute, keep_long_zeros=keep_long_zeros)
-        starts, ends = self.bins(size, track)
-        is_dna = attribute.kind == "sequence"
-        values = self.means(attribute, starts, ends) if is_dna else kernels.means(track, starts, ends)
-        return Track(starts, ends, values).defined()
+        starts, ends = self.bins(size, track := self.track(attribute))
+        return Track(starts, ends, self.counted_means(attribute, starts, ends, track)[0]).defined()
 
     def place(self, frame: pl.DataFrame) -> tuple[Ints, Ints, Ints]:
         """Put a table's chrom, start and end on this axis: the numbers of its rows here, their starts and ends."""
@@ -156,7 +179,10 @@ class Layout:
         chromosomes: list[str] | None = None,
         include: Attribute | None = None,
         exclude: Attribute | None = None,
+        *,
+        organelles: bool = True,
     ) -> None:
+        """Without `organelles`, those are left out unless `chromosomes` names them or there is nothing else."""
         self.genome: Genome | None = attributes[0].genome
         stated: dict[str, int] = {}
         last: dict[str, int] = {}
@@ -164,6 +190,12 @@ class Layout:
             stated |= attribute.sizes
             last |= {chrom: max(end, last.get(chrom, 0)) for chrom, end in attribute.last_bases.items()}
         order = [chrom for chrom in stated if chrom in last] if self.genome else sorted(last, key=natural_order)
+        self.organelles: list[str] = []
+        """Those that were left out."""
+        if not (chromosomes or organelles):
+            found_organelles = organelles_among(order, stated)
+            self.organelles = found_organelles if len(found_organelles) < len(order) else []
+            order = [chrom for chrom in order if chrom not in self.organelles]
         if chromosomes:
             aliases = self.genome.aliases if self.genome else {}
             named = Genome("", last, {other: name for other, name in aliases.items() if name in last})
@@ -184,6 +216,29 @@ class Layout:
     @property
     def chroms(self) -> list[str]:
         return list(self.sizes)
+
+    def with_masks(self, **masks: Attribute | None) -> "Layout":
+        """The same blocks with another `include`, `exclude` or `unsequenced`."""
+        changed = copy(self)
+        changed.blocks = [replace(block, **masks) for block in self.blocks]  # type: ignore[arg-type]
+        return changed
+
+    def require_room(self, attributes: list[Attribute] | None, size: int, cost: BinCost, threads: int = 1) -> None:
+        """Refuse bins that would not fit in memory: those where these attributes have data, or with None all."""
+
+        def needed(bins: list[int]) -> int:
+            return cost.kept * sum(bins) + cost.passing * sum(sorted(bins)[-threads:])
+
+        bins = [block.most_bins(size, block.extent) for block in self.blocks]
+        room = memory.budget()
+        if attributes and needed(bins) > room:
+            bins = [max(block.most_bins(size, block.track(one)) for one in attributes) for block in self.blocks]
+        if needed(bins) > room:
+            raise InputError(
+                f"bin_size: {sum(bins):,} bins of {counted(size, 'base')} are too many. They need about "
+                f"{needed(bins) / 2**30:,.1f} GB of memory, and the limit here is {room / 2**30:,.1f} GB. Choose a "
+                "larger bin size, or fewer chromosomes."
+            )
 
 
 def grouped(sizes: dict[str, int]) -> list[list[str]]:

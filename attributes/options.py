@@ -16,6 +16,7 @@ FORMATS: tuple[str, ...] = get_args(Format)
 OTHER_NAMES = {"gtf": "gff", "gff3": "gff", "csv": "table", "tsv": "table", "xlsx": "table", "chromhmm": "states"}
 MEASURE = re.compile(rf"gc|cpg_oe|repeats|kmers:[1-4]|pattern:[ACGTURYSWKMBDHVN]{{1,{limits.PATTERN_LENGTH}}}", re.I)
 
+OPTION = re.compile(r'([^=,]*)=(?:"((?:[^"]|"")*)"|(.*?))(?:,\s*(?=\w+=)|\Z)', re.S)
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -103,10 +104,22 @@ def explain(problems: list, known: list[str]) -> str:
 
 
 def split_reference(reference: str) -> tuple[str, ReadOptions]:
-    """Split `PATH::key=value,key=value`. A value may hold commas."""
+    """Split `PATH::key=value,key=value`. A value may hold commas, and in double quotes anything."""
     path, _, rest = reference.partition("::")
-    pairs = [item.partition("=") for item in re.split(r",\s*(?=\w+=)", rest) if item]
-    for key, equals, _ in pairs:
-        if not equals:
-            raise InputError(f"{path}: write the read option {shown(key)} as key=value.")
-    return path, validated(ReadOptions, {key.strip(): value for key, _, value in pairs})
+    values = {}
+    while rest:
+        if not (pair := OPTION.match(rest)):
+            raise InputError(f"{path}: write the read option {shown(rest.partition(',')[0])} as key=value.")
+        key, quoted, bare = pair.groups()
+        values[key.strip()], rest = bare if quoted is None else quoted.replace('""', '"'), rest[pair.end() :]
+    return path, validated(ReadOptions, values)
+
+
+def join_reference(path: str, options: dict[str, Any]) -> str:
+    """What `split_reference` takes apart again."""
+
+    def written(value: object) -> str:
+        return '"' + text.replace('"', '""') + '"' if re.search('[,"]', text := str(value)) else text
+
+    pairs = ",".join(f"{key}={written(value)}" for key, value in options.items())
+    return f"{path}::{pairs}" if pairs else path

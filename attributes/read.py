@@ -49,6 +49,16 @@ def read(path: Path, options: ReadOptions, genome: Genome | None = None, source:
     return [finished(replace(attribute, checksum=checksum.result()), options) for attribute in found]
 
 
+def glance(path: Path, options: ReadOptions) -> tuple[str, str | None]:
+    """A file's name as an attribute and its sample, as far as its first lines tell them."""
+    if path.is_dir():
+        attribute = store.load(path)
+        return options.name or attribute.name, options.sample or attribute.sample
+    with unpacked(path, path.name) as raw:
+        head = raw.read(2**12).decode("utf-8-sig", "replace")
+    return options.name or stem_of(path.name), options.sample or (head.split()[0] if chromhmm.recognise(head) else None)
+
+
 def stem_of(source: str) -> str:
     return ENDINGS.sub("", source) or source
 
@@ -135,8 +145,9 @@ def parse(path: Path, head: bytes, source: str, options: ReadOptions) -> Iterato
         stored = bigwig.BigWig(path, source)
         yield Parsed("bigwig", stored.batches(), "signal", header_sizes=stored.sizes)
     elif head.startswith(bigbed.MAGIC):
-        for parsed in parse_text(bigbed.blocks(path, source), source, options):
-            yield replace(parsed, format="bigbed", header_sizes=bigbed.header_sizes(path, source))
+        regions = bigbed.BigBed(path, source)
+        for parsed in parse_text(regions.text(), source, options):
+            yield replace(parsed, format="bigbed", header_sizes=regions.sizes)
     elif head.startswith(bam.MAGIC):
         sizes = bam.header_sizes(path, source)
         for parsed in parse_text(bam.coverage_blocks(path, source), source, ReadOptions(format="bedgraph")):

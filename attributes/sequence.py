@@ -100,3 +100,23 @@ def count_words(dna: np.ndarray, pieces: Track, starts: Ints, ends: Ints, length
                     out[k, word] += 1
             i += 1
     return out
+
+
+@kernel
+def unknown_runs(dna: np.ndarray, pieces: Track, shortest: int) -> Track:
+    """The runs of N that have at least this length. Only every `shortest`-th base is looked at until one is an N."""
+    starts, ends = [], []
+    for i in range(len(pieces.starts)):
+        offset, at = int(pieces.values[i]), pieces.starts[i]
+        while at < pieces.ends[i]:
+            first = stop = at
+            if dna[at + offset] & UNKNOWN:
+                while first > pieces.starts[i] and dna[first - 1 + offset] & UNKNOWN:
+                    first -= 1
+                while stop < pieces.ends[i] and dna[stop + offset] & UNKNOWN:
+                    stop += 1
+            if stop - first >= shortest:
+                starts.append(first)
+                ends.append(stop)
+            at = stop + shortest
+    return Track(np.array(starts, np.int64), np.array(ends, np.int64), np.ones(len(starts)))

@@ -58,6 +58,11 @@ def as_states(attribute: Attribute) -> Attribute:
         values = rows["value"].fill_nan(None)
         if attribute.kind != "signal" or (values != values.floor()).any() or values.n_unique() > limits.STATES:
             raise InputError(f"{attribute.name} is not a segmentation: it needs a state's label or number in column 4.")
+        if attribute.format == "bam" or are_counts(attribute.track.defined().values):
+            raise InputError(
+                f"{attribute.name} is not a segmentation: its numbers grow rarer as they rise, as read counts do. To "
+                "find states in read counts, use discover. If these are states, set the read option format=states."
+            )
         labels = values.cast(pl.Int64, strict=False)
     states = from_frame(attribute.name, rows.select("chrom", "start", "end", label=labels), attribute.genome)
     notes = tuple(note for note in attribute.notes if not note.startswith("Gaps are"))
@@ -73,6 +78,15 @@ def as_states(attribute: Attribute) -> Attribute:
         undecided=(),
         notes=notes,
     )
+
+
+def are_counts(values: Floats) -> bool:
+    """Whether whole numbers thin out steadily into a rare tail. The states of a model are all in use."""
+    if len(values) < 50 or (reach := np.ptp(values)) < 2:
+        return False
+    shares = np.histogram(values, min(int(reach) + 1, 5))[0] / len(values)
+    falling = shares[shares.argmax() :]
+    return bool(shares[-1] < 0.04 and (np.diff(falling) <= 0.01).all())
 
 
 def state_shares(track: Track, count: int, starts: Ints, ends: Ints) -> Floats:

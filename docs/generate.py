@@ -17,7 +17,8 @@ COMMANDS = f"""# Commands
 {GENERATED}
 
 `A` and `R` are attributes: `PATH` or `PATH::key=value,key=value`, where `PATH` is a file or a folder written by
-`epigraph import`. Lists are separated by spaces, and lengths are in bases (`5000` or `5kb`). The exit status is 0 on
+`epigraph import`. A value with a comma goes in double quotes. Lists are separated by spaces, and
+lengths are in bases (`5000` or `5kb`). The exit status is 0 on
 success and 2 for a wrong file or option, with one message on standard error.
 """
 API = f"""# HTTP API

@@ -15,9 +15,9 @@ from pydantic import BaseModel
 from analysis.export import exported_report
 from analysis.kinds import Kind, all_kinds
 from analysis.sources import Pinned
+from attributes.destinations import file_name
 from attributes.export import bedgraph_parts
 from attributes.options import Strict, explain, validated
-from attributes.store import file_name
 from epigraph_web import views
 from epigraph_web.accounts.models import Token, user_of
 from epigraph_web.jobs import results

@@ -40,6 +40,9 @@ def main(words: list[str] | None = None) -> int:
     except (InputError, OSError) as error:
         print(f"epigraph: {error}", file=sys.stderr)
         return 2
+    except MemoryError:
+        print("epigraph: this needs more memory than there is. Try larger bins or fewer tracks.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130
     return 0

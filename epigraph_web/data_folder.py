@@ -1,16 +1,36 @@
 """The one private folder that holds uploads, arrays, results, the secret key and the embedded database."""
 
+import re
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from attributes.errors import InputError
+
 PARTS = ("uploads", "store", "tmp", "broker")
+MARKER = ".epigraph-data"
+NO_CONTENT = {"lost+found", ".DS_Store"}
+DRAFT = re.compile(r"(job|discarded)-[0-9a-f-]{36}(-\d+)?|tmp[a-z0-9_]{8}(\.upload.*)?")
+"""The names that we, Django and `tempfile` give to what they put in tmp."""
+
+
+def is_ours(folder: Path) -> bool:
+    """A backup, and a folder of format version 1, have no marker."""
+    names = {path.name for path in folder.iterdir()} - NO_CONTENT
+    restored = {"uploads", "store"} <= names and bool({"secret_key", "db.sqlite3"} & names)
+    return not names or MARKER in names or restored
 
 
 def prepare(folder: Path) -> Path:
     folder = folder.expanduser().resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not is_ours(folder):
+        raise InputError(
+            f"{folder} holds other files, and EpiGRAPH needs a folder to itself. Name a new or empty one, such as "
+            f"{folder / 'epigraph-data'}."
+        )
+    (folder / MARKER).touch()
     if not (folder / "secret_key").exists():
         folder.chmod(0o700)
         # A link appears whole or not at all, so processes that start together agree on one key.

@@ -40,5 +40,5 @@ def imported(owner: User, reference: str, folder: Path) -> list[Attribute]:
     made_from = f"Simulated data: {reference.removeprefix(f'{folder}/')}, as `epigraph simulate` writes it."
     if known := list(Attribute.objects.filter(owner=owner, simulated=True, made_from=made_from).order_by("created")):
         return known
-    genome = read_sizes(folder / SIZES_FILE, "simulated")
+    genome = read_sizes(folder / SIZES_FILE, SIZES_FILE)
     return import_here(owner, Path(name), options, genome, simulated=True, offered=True, made_from=made_from)

@@ -1,16 +1,18 @@
 """Forms made from pydantic models. The form only draws and collects; the model does the checking."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, Generic
 
 from django import forms
 from django.contrib.auth.models import User
 
-from analysis.params import FITTING_KINDS, Option, options_of
-from attributes.errors import InputError
+from analysis.params import FITTING_KINDS, Option, as_list, options_of
+from attributes.errors import InputError, listed
 from attributes.genome import BUILT_IN
 from attributes.options import Model, validated
 from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.pins import as_id
 from epigraph_web.library.models import Attribute, Upload
 
 BETWEEN_LENGTHS = r"[,;]?\s+(?![kKmM]?b)|;|,(?!\d{3}\b)"  # but not within "5 kb" or "10,000"
@@ -18,23 +20,50 @@ NONE = ("", "—")
 
 
 class ModelForm(forms.Form, Generic[Model]):
-    def __init__(self, model: type[Model], user: User, *arguments: Any, kind: str = "", **settings: Any) -> None:
+    def __init__(
+        self,
+        model: type[Model],
+        user: User,
+        *arguments: Any,
+        kind: str = "",
+        without: Sequence[str] = (),
+        **settings: Any,
+    ) -> None:
         super().__init__(*arguments, **settings)
         self.model, self.user, self.kind = model, user, kind
-        self.options = list(options_of(model))
+        self.options = [option for option in options_of(model) if option.name not in without]
         needed = any(option.input and option.input.role in FITTING_KINDS for option in self.options)
         self.attributes = (
             list(Attribute.objects.visible_to(user).ready().order_by("simulated", "name")) if needed else []
         )
         self.lacking: list[str] = []
         """Required fields for which the library has nothing that fits."""
+        self.gone: dict[str, str] = {}
+        """The inputs of an earlier job that can no longer be used, with their names. They stay chosen until removed."""
         for option in self.options:
             self.fields[option.name] = field = self.field_for(option)
             field.label, field.help_text, field.initial = option.label, option.help, option.default
             field.required = option.required
-            value = self.initial.get(option.name, option.default)
-            if option.many and not isinstance(field, forms.MultipleChoiceField):
-                self.initial[option.name] = " ".join(map(str, value or ()))
+            if option.many:
+                value = as_list(self.initial.get(option.name, option.default))
+                is_ticked = isinstance(field, forms.MultipleChoiceField)
+                self.initial[option.name] = value if is_ticked else " ".join(map(str, value))
+            if option.input and kind:
+                self.keep_gone(option)
+
+    def offer(self, name: str, value: str, label: str) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField) and isinstance(field.choices, list)
+        field.choices = [(value, label), *field.choices]
+
+    def keep_gone(self, option: Option) -> None:
+        field = self.fields[option.name]
+        assert isinstance(field, forms.ChoiceField)
+        for reference in as_list(self.initial.get(option.name)):
+            if not field.valid_value(reference):
+                job = Job.objects.visible_to(self.user).filter(inputs__has_key=reference).first()
+                self.gone[reference] = job.inputs[reference]["spelled"].partition("::")[0] if job else option.label
+                self.offer(option.name, reference, f"{self.gone[reference]} (no longer available)")
 
     def field_for(self, option: Option) -> forms.Field:
         choices = self.inputs_for(option) if option.input else [(choice, choice) for choice in option.choices]
@@ -52,7 +81,11 @@ class ModelForm(forms.Form, Generic[Model]):
             choices = [(name, name) for name in BUILT_IN] + own
         elif option.input.role == "trained":
             jobs = Job.objects.visible_to(self.user).filter(kind=self.kind, status="done")
-            choices = [(str(job.id), f"{job.title} ({job.created:%Y-%m-%d %H:%M})") for job in jobs[:200]]
+            earlier_model = jobs.filter(pk=as_id(self.initial.get(option.name) or ""))
+            choices = [
+                (str(job.id), f"{job.title} ({job.created:%Y-%m-%d %H:%M})")
+                for job in dict.fromkeys([*jobs[:200], *earlier_model])
+            ]
             choices += [(str(upload.id), upload.name) for upload in uploads.filter(purpose="model")]
         else:
             fitting = [attribute for attribute in self.attributes if attribute.fits(option.input.role)]
@@ -61,8 +94,7 @@ class ModelForm(forms.Form, Generic[Model]):
             # An earlier job may have named an attribute with read options, as ID::key=value.
             labels = dict(choices)
             given = self.data.getlist(option.name) if hasattr(self.data, "getlist") else []
-            earlier = self.initial.get(option.name) or []
-            for reference in [*given, *(earlier if option.many else [earlier] if earlier else [])]:
+            for reference in dict.fromkeys([*given, *as_list(self.initial.get(option.name))]):
                 name, marked, rest = reference.partition("::")
                 if marked and name in labels:
                     choices.append((reference, f"{labels[name]} with {rest}"))
@@ -83,12 +115,10 @@ class ModelForm(forms.Form, Generic[Model]):
 
     @property
     def advanced_in_use(self) -> bool:
-        usual = ("", None, False)
-        return any(
-            field.errors or field.value() not in (*usual, field.field.initial, str(field.field.initial))
-            for field in self.advanced
-            if not isinstance(field.value(), list)
-        )
+        def written(value: Any) -> str:
+            return " ".join(map(str, value)) if isinstance(value, list) else str(value or "")
+
+        return any(field.errors or written(field.value()) != written(field.field.initial) for field in self.advanced)
 
     def result(self, **more: Any) -> Model:
         """The model, or an InputError that says what is wrong."""
@@ -97,6 +127,10 @@ class ModelForm(forms.Form, Generic[Model]):
         values = {}
         for option in self.options:
             value = self.cleaned_data[option.name]
+            if gone := [self.gone[item] for item in as_list(value) if item in self.gone] if option.input else []:
+                raise InputError(f"{option.label}: {listed(gone)} is no longer available. Choose another, or none.")
+            if option.many and option.choices and option.default and not value:
+                raise InputError(f"{option.label}: tick at least one.")
             if option.many and isinstance(value, str):
                 value = list(filter(None, re.split(BETWEEN_LENGTHS if option.type is int else r"[,;\s]+", value)))
             elif option.many and option.input:

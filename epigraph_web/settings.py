@@ -6,9 +6,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
-import psutil
 
 from analysis import assets
+from attributes import memory
 from epigraph_web import data_folder
 
 env = environ.Env()
@@ -22,8 +22,10 @@ QUOTA_BYTES = int(env.float("EPIGRAPH_QUOTA_GB", 50) * GB)
 RUNNING_JOBS = env.int("EPIGRAPH_RUNNING_JOBS", 2)
 QUEUED_JOBS = env.int("EPIGRAPH_QUEUED_JOBS", 1000)
 JOB_SECONDS = env.float("EPIGRAPH_JOB_MINUTES", 240) * 60
-JOB_BYTES = int(env.float("EPIGRAPH_JOB_MEMORY_GB", 0) * GB or 0.6 * psutil.virtual_memory().total)
-WORKER_SLOTS = env.int("EPIGRAPH_WORKER_SLOTS", 2)
+ASKED_JOB_BYTES = int(env.float("EPIGRAPH_JOB_MEMORY_GB", 0) * GB)
+# A worker's slots together stay within the machine's memory: they share it, or else there are fewer of them.
+WORKER_SLOTS = max(min(env.int("EPIGRAPH_WORKER_SLOTS", 2), memory.usable() // max(ASKED_JOB_BYTES, 1)), 1)
+JOB_BYTES = ASKED_JOB_BYTES or memory.usable() // WORKER_SLOTS
 STALE_SECONDS = env.float("EPIGRAPH_STALE_SECONDS", 30)
 ALIVE_FILE = env.str("EPIGRAPH_ALIVE_FILE", "")
 REDIS_URL = env.str("REDIS_URL", "")

@@ -52,6 +52,8 @@ urlpatterns = [
     path("jobs/", jobs.listing, name="jobs"),
     path("jobs/<uuid:job_id>/", results.page, name="job"),
     path("jobs/<uuid:job_id>/", include(result_files)),
+    path("jobs/<uuid:job_id>/preview/", results.page, {"preview": True}, name="preview-link"),
+    path("jobs/<uuid:job_id>/preview/", include(result_files), {"preview": True}),
     path("jobs/<uuid:job_id>/progress/", jobs.progress, name="progress"),
     path("jobs/<uuid:job_id>/cancel/", jobs.cancel, name="cancel"),
     path("jobs/<uuid:job_id>/delete/", jobs.delete, name="delete-job"),

@@ -19,6 +19,7 @@ from analysis.context import Progress
 from analysis.kinds import all_kinds
 from analysis.library_work import WORK
 from analysis.sources import Pinned
+from attributes import memory
 from attributes.errors import InputError, is_disk_full
 from attributes.options import validated
 
@@ -28,14 +29,12 @@ DISK_FULL = "The server's disk is full. Your inputs are safe: run this again onc
 def perform(request: dict[str, Any], progress: Progress) -> dict[str, Any]:
     source, folder = Pinned(Path(request["root"]), request["inputs"]), Path(request["draft"]) / "result"
     folder.mkdir(parents=True)
-    tempfile.tempdir = request["draft"]
+    tempfile.tempdir, memory.job_limit = request["draft"], request["memory"]
     if request["kind"] in WORK:
         outcome = WORK[request["kind"]](request["params"], source, folder)
     else:
         kind = all_kinds()[request["kind"]]
-        params = validated(
-            kind.params, {"genome": request["inputs"].get("genome", {}).get("inherited")} | request["params"]
-        )
+        params = validated(kind.params, request["params"])
         outcome = {"summary": runner.run(kind, params, source, folder, progress).summary}
     for path in folder.rglob("*"):
         descriptor = os.open(path, os.O_RDONLY)

@@ -17,6 +17,7 @@ from django.conf import settings
 from django.db import close_old_connections, connection
 from django.utils import timezone
 
+from epigraph_web.data_folder import DRAFT
 from epigraph_web.jobs import lifecycle
 from epigraph_web.jobs.broker import TASK, app
 from epigraph_web.jobs.models import Job
@@ -82,7 +83,7 @@ def keep_house(slots: list[Slot]) -> None:
 def sweep() -> None:
     """Only tmp is swept: a server that is pointed at the wrong database must not take stored data for abandoned."""
     # Listed before the rows are read, so that a draft made in between is not taken for a dead job's.
-    paths = list((settings.DATA / "tmp").iterdir())
+    paths = [path for path in (settings.DATA / "tmp").iterdir() if DRAFT.fullmatch(path.name)]
     running = {lifecycle.draft_of(job) for job in Job.objects.filter(status="running").only("attempt")}
     for path in paths:
         with suppress(OSError):

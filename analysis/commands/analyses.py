@@ -54,6 +54,12 @@ def show_progress(share: float, stage: str) -> None:
         print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
 
 
+def files_named(params: BaseModel) -> list[str]:
+    """Every input, genome and model."""
+    values = (getattr(params, option.name) for option in options_of(type(params)) if option.input)
+    return [text for value in values if value for text in (value if isinstance(value, list) else [value])]
+
+
 def analyse(kind: Kind, arguments: Namespace) -> None:
     params = validated(
         kind.params, {name: value for name, value in vars(arguments).items() if name in kind.params.model_fields}
@@ -62,10 +68,13 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
     from analysis import export, runner
     from analysis.result import REPORT
     from analysis.sources import Paths
-    from attributes.store import new_folder
+    from attributes.destinations import new_folder
 
+    names = ["report.html", *(output.file for output in kind.outputs if not output.name.startswith("_"))]
+    inputs = [Path(text.partition("::")[0]) for text in files_named(params)]
+    destination = new_folder(arguments.out, REPORT, names=names, inputs=inputs, purpose={"analysis": kind.name})
     try:
-        with new_folder(arguments.out, REPORT) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as folder:
+        with destination as draft, tempfile.TemporaryDirectory(dir=draft.parent) as folder:
             result = runner.run(kind, params, Paths(), Path(folder), show_progress)
             export.write_folder(result, draft)
     finally:
@@ -77,8 +86,8 @@ def simulate(arguments: Namespace) -> None:
     from analysis.demo import write_demo
     from analysis.runner import command_of
     from analysis.sources import Paths
+    from attributes.destinations import new_folder, write_marker
     from attributes.errors import InputError
-    from attributes.store import new_folder, write_marker
 
     if arguments.seed < 0:
         raise InputError("seed: use 0 or more.")

@@ -5,17 +5,20 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from analysis.commands import AddCommand
 from analysis.params import Bases
+from attributes.destinations import file_name, new_file, new_folder, write_marker
 from attributes.genome import Genome, load_genome
 from attributes.options import split_reference
 
 ATTRIBUTE = "A file or an imported folder, as PATH or PATH::key=value,key=value."
+SEVERAL = "attributes.json"
+"""Marks a folder with one subfolder for each attribute of a file."""
 OUT = "A bedGraph file, a gzipped one if it ends in .gz, or a bigWig if it ends in .bw."
 
 
@@ -77,7 +80,6 @@ def inspect(arguments: Namespace) -> None:
 def file_to_import(arguments: Namespace) -> Iterator[Path]:
     """The file that the arguments name, or a temporary copy of their table or query."""
     from attributes.formats.database import dump
-    from attributes.store import file_name
 
     path, _ = split_reference(arguments.attribute)
     if not (arguments.table or arguments.query or "://" in path):
@@ -89,20 +91,29 @@ def file_to_import(arguments: Namespace) -> Iterator[Path]:
         yield copy
 
 
-def store(arguments: Namespace) -> None:
-    from attributes.read import read
-    from attributes.store import file_name, new_folder, save, write_marker
+def inputs_of(arguments: Namespace, *references: str | None) -> list[Path]:
+    return [Path(reference.partition("::")[0]) for reference in (arguments.genome, *references) if reference]
 
-    with file_to_import(arguments) as path:
-        found = read(path, split_reference(arguments.attribute)[1], genome_of(arguments))
-    if len(found) == 1:
-        save(found[0], arguments.out)
-        return
-    with new_folder(arguments.out, "attributes.json") as draft:
+
+def store(arguments: Namespace) -> None:
+    from attributes import store
+    from attributes.read import read
+
+    inputs = inputs_of(arguments, arguments.attribute.removeprefix("sqlite:///"))
+    with new_folder(arguments.out, store.FACTS, SEVERAL, names=store.FILES, inputs=inputs) as draft:
+        with file_to_import(arguments) as path:
+            found = read(path, split_reference(arguments.attribute)[1], genome_of(arguments))
+        if len(found) == 1:
+            store.write(found[0], draft)
+            return
         for number, attribute in enumerate(found, 1):
             name = file_name(attribute.name)
-            save(attribute, draft / (f"{name}_{number}" if (draft / name).exists() else name))
-        write_marker(draft, "attributes.json", {})
+            store.save(attribute, draft / (f"{name}_{number}" if (draft / name).exists() else name))
+        write_marker(draft, SEVERAL, {})
+
+
+def output_of(arguments: Namespace, *references: str | None) -> AbstractContextManager[Path | None]:
+    return new_file(arguments.out, inputs_of(arguments, *references)) if arguments.out else nullcontext()
 
 
 def extract(arguments: Namespace) -> None:
@@ -118,10 +129,9 @@ def extract(arguments: Namespace) -> None:
         return Paths().attribute(arguments.regions, genome) if arguments.regions else None
 
     genome = genome_of(arguments)
-    with ThreadPoolExecutor(1) as pool:
+    with output_of(arguments, arguments.attribute, arguments.regions) as out, ThreadPoolExecutor(1) as pool:
         regions = pool.submit(prepare)
-        attribute = Paths().attribute(arguments.attribute, genome)
-    extract(attribute, arguments.out, arguments.bin_size, regions.result())
+        extract(Paths().attribute(arguments.attribute, genome), out, arguments.bin_size, regions.result())
 
 
 def compute(arguments: Namespace) -> None:
@@ -130,5 +140,6 @@ def compute(arguments: Namespace) -> None:
     from attributes.extract import extract
 
     genome = genome_of(arguments)
-    tracks = [attribute for reference in arguments.tracks for attribute in Paths().attributes(reference, genome)]
-    extract(derive.compute(arguments.formula, tracks, "The result", genome, arguments.bin_size), arguments.out)
+    with output_of(arguments, *arguments.tracks) as out:
+        tracks = [attribute for reference in arguments.tracks for attribute in Paths().attributes(reference, genome)]
+        extract(derive.compute(arguments.formula, tracks, "The result", genome, arguments.bin_size), out)

@@ -1,6 +1,7 @@
 """One folder per analysis.
 
 __init__.py   `Params` and `KIND`; imports nothing heavy, so that `--help` is quick
+outputs.py    `OUTPUTS`, the tables and files that it may write
 run.py        `run(params, context) -> Result`
 views.py      `page(result, selection) -> Page`; optionally `report_pages(result)` and `focus(result, selection)`
 demo.py       `demo(rng) -> Demo`, small simulated inputs with a planted truth
@@ -8,10 +9,12 @@ demo.py       `demo(rng) -> Demo`, small simulated inputs with a planted truth
 
 import pkgutil
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
 from types import ModuleType
 
+from analysis.outputs import Output
 from analysis.params import AnalysisParams
 
 
@@ -29,6 +32,17 @@ class Kind:
 
     def module(self, part: str) -> ModuleType:
         return import_module(f"{__name__}.{self.name}.{part}")
+
+    @property
+    def outputs(self) -> list[Output]:
+        return self.module("outputs").OUTPUTS
+
+    def output(self, name: str) -> Output:
+        """The declaration of a table, track or file."""
+        for output in self.outputs:
+            if fnmatchcase(name, output.name):
+                return output
+        raise KeyError(f"{self.name} does not declare the output {name}")
 
 
 @cache

@@ -58,16 +58,21 @@ def overview(
     *,
     limits: tuple[float, float] | None = None,
     diverging: bool = True,
-    reveals: bool = True,
 ) -> Figure:
-    """All chromosomes, coloured by the mean `value` of the rows (chrom, start, end, value) whose middle is in a cell.
+    """All chromosomes, coloured by the mean `value` of the rows (chrom, start, end, value) in each cell.
 
+    A row is in the cells whose centres it covers, or if it is narrower than a cell, in the one that holds its middle.
     With a selection, a cell leads to the locus view of its rows, keeping that selection.
     """
     cell = -(-max(result.sizes.values()) // CELLS)
+    rows = rows.drop_nulls("value").select(pl.col("chrom").cast(pl.String), "start", "end", "value")
+    left, right = pl.col("start"), pl.col("end")
+    narrow = rows.filter(right - left <= cell).with_columns(cell=(left + right) // (2 * cell))
+    covered = pl.int_ranges((left + cell // 2) // cell, (right + cell // 2) // cell)
+    wide = rows.filter(right - left > cell).with_columns(cell=covered).explode("cell")
     cells = (
-        rows.drop_nulls("value")
-        .group_by(pl.col("chrom").cast(pl.String), cell=(pl.col("start") + pl.col("end")) // (2 * cell))
+        pl.concat([narrow, wide], how="vertical_relaxed")
+        .group_by("chrom", "cell")
         .agg(pl.col("value").mean(), pl.col("start").min(), pl.col("end").max())
         .collect()
     )
@@ -113,5 +118,4 @@ def overview(
         [trace],
         layout,
         help=help_line + " Click a place to see it." * (selection is not None),
-        reveals=reveals,
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from analysis import genes, words
 from analysis.pages import figures, lanes
 from analysis.pages.paging import around
 from analysis.pages.sections import Choices, Figure, Focus, LocusBar, Page, Section, Selection, Text, link
-from analysis.result import Stored
+from analysis.result import Stored, Withheld
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed, shown
 from attributes.genome import Genome
@@ -48,20 +49,20 @@ def clipped(result: Stored, chrom: str, start: int, end: int) -> tuple[str, int,
 
 
 def locus_page(result: Stored, selection: Selection, focus_of: Callable[[Stored, Selection], Focus] | None) -> Page:
-    focus = focus_of(result, selection) if focus_of else Focus()
+    focus = Focus()
+    with suppress(Withheld):
+        focus = focus_of(result, selection) if focus_of else focus
     named = result.parameters["annotation"]
     # Annotation is an input like any other: only those who may see the inputs get its rows.
     annotation = result.open_input(named) if named and result.reveal else None
     try:
         chrom, start, end = parse_locus(selection["locus"], result, annotation)
     except InputError as error:
-        bar = LocusBar("Locus", selection["locus"], {}, reveals=False)
-        return Page("Locus", [bar, Text("", str(error), warning=True, reveals=False)], focus.trail)
-    regions = focus.regions if result.reveal or not focus.regions_reveal else None
+        bar = LocusBar("Locus", selection["locus"], {})
+        return Page("Locus", [bar, Text("", str(error), warning=True)], focus.trail)
+    regions = focus.regions
     here = words.position(chrom, start, end)
-    sections: list[Section] = [
-        LocusBar("Locus", here, steps(result, selection, regions, chrom, start, end), reveals=False)
-    ]
+    sections: list[Section] = [LocusBar("Locus", here, steps(result, selection, regions, chrom, start, end))]
     inputs = focus.inputs
     if inputs is None:
         inputs = [row["name"] for row in result.report["provenance"]["inputs"] if row["role"] != "annotation"]
@@ -77,21 +78,20 @@ def locus_page(result: Stored, selection: Selection, focus_of: Callable[[Stored,
             first: f"{first + 1} to {min(first + LANES, len(openers))}" for first in range(0, len(openers), LANES)
         }
         first = next((first for first in groups if str(first) == selection.get("lanes")), 0)
-        sections.append(Choices("Tracks", "lanes", groups, first, reveals=False))
+        sections.append(Choices("Tracks", "lanes", groups, first))
         openers = openers[first : first + LANES]
     stretch = lanes.Stretch(chrom, start, end, result.sizes[chrom])
     drawn = [stretch.lane(opener(name)) for opener, name in openers + staying]
-    if result.reveal or not focus.curves_reveal:
-        drawn += [stretch.curve(label, rows) for label, rows in focus.curves.items()]
+    drawn += [stretch.curve(label, rows) for label, rows in focus.curves.items()]
     if annotation:
         drawn.append(stretch.genes(annotation))
     data, layout = lanes.stacked(drawn, stretch, None if regions is None else stretch.rows_of(regions))
     layout["meta"] = {"link": link(selection, locus=None) + "&" + link(locus=chrom)[1:] + ":{0}-{1}"}
     help_line = "Drag across the tracks to zoom in. Where many rows share a pixel, it shows their mean."
     shading = " The result's regions are shaded." if regions is not None else ""
-    sections.append(Figure("Tracks", data, layout, help=help_line + shading, reveals=False))
+    sections.append(Figure("Tracks", data, layout, help=help_line + shading))
     if not result.reveal:
-        sections.append(Text("", "This link does not reveal the input tracks, so they are not drawn.", reveals=False))
+        sections.append(Text("", "This link does not reveal the input tracks, so they are not drawn."))
     elif focus.scatter:
         sections += scatter(stretch, *map(result.open_input, focus.scatter))
     if focus.sections:

@@ -1,4 +1,4 @@
-"""From a result and a URL's query to HTML or a download. Whatever a reader may not see is dropped here."""
+"""From a result and a URL's query to HTML or a download."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,13 +8,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from analysis import assets, words
-from analysis.kinds import all_kinds
 from analysis.pages import figures, paging
 from analysis.pages.sections import Page, Section, Selection, Table, Text, link
-from analysis.result import Stored
+from analysis.result import Stored, Withheld
 from analysis.tables import bed_text, tsv_parts
+from attributes.destinations import file_name
 from attributes.errors import InputError
-from attributes.store import file_name
 
 
 @cache
@@ -34,18 +33,19 @@ def selection_of(query: Selection) -> dict[str, str]:
 
 def page_of(result: Stored, query: Selection) -> Page:
     selection = selection_of(query)
-    views = all_kinds()[result.report["analysis"]].module("views")
-    if "locus" in selection:
-        from analysis.pages.locus import locus_page
+    views = result.kind.module("views")
+    try:
+        if "locus" in selection:
+            from analysis.pages.locus import locus_page
 
-        page = locus_page(result, selection, getattr(views, "focus", None))
-    else:
+            return locus_page(result, selection, getattr(views, "focus", None))
         page = views.page(result, selection)
-    withheld = [section.title for section in page.sections if section.reveals and not result.reveal]
-    if not withheld:
+    except Withheld as error:
+        return Page("Not part of this link", [Text("", str(error))])
+    if result.reveal or selection:
         return page
-    note = f"This link does not reveal the inputs' values, so it leaves out: {'; '.join(filter(None, withheld))}."
-    return replace(page, sections=[*(s for s in page.sections if not s.reveals), Text("", note, reveals=False)])
+    note = f"This link hides the inputs' values, so it leaves out: {'; '.join(result.contents(safe=False))}."
+    return replace(page, sections=[*page.sections, Text("", note)])
 
 
 def key_of(section: Section) -> str:

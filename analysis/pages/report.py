@@ -5,14 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from markupsafe import Markup
 
 from analysis import assets
-from analysis.kinds import all_kinds
 from analysis.pages.render import page_html, page_of, templates
 from analysis.pages.sections import link
 from analysis.result import Stored
 
 
 def offline_report(result: Stored) -> str:
-    kind = all_kinds()[result.report["analysis"]]
+    kind = result.kind
     views = kind.module("views")
     selections: list[dict] = [{}, *(views.report_pages(result) if hasattr(views, "report_pages") else ())]
     queries = [{key: str(value) for key, value in selection.items()} for selection in selections]

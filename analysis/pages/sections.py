@@ -1,6 +1,6 @@
 """The parts that a page is made of. A view returns them; how they look is decided elsewhere.
 
-A section reveals input values unless it says otherwise, and is then left out for readers who may not see those.
+A view asks `result.allows` before it reads a table that a share link may lack. If it does not, the page is withheld.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -39,7 +39,6 @@ class Section:
     _: KW_ONLY
     help: str = ""
     """A line on how to read it."""
-    reveals: bool = True
     half: bool = False
     """Whether it shares a row with its neighbour on a wide screen."""
 
@@ -112,6 +111,9 @@ class FollowUp(Section):
     """Another kind of analysis, which keeps only the parameters that both have."""
     ask: bool = False
     """Open the form instead of starting at once."""
+    builds_on: tuple[str, Callable[[Mapping[str, Any]], Mapping[str, Any]]] | None = None
+    """An input's field, and a function. If the owner has a finished job of that analysis on the same input, the
+    function gets the latest one's parameters, and gives further changes."""
 
 
 @dataclass
@@ -140,10 +142,8 @@ class Focus:
     tracks: Sequence[str] | None = None
     curves: Mapping[str, pl.LazyFrame] = field(default_factory=dict)
     """More rows to draw, by label: chrom, start, end and value. They may overlap."""
-    curves_reveal: bool = True
     regions: pl.LazyFrame | None = None
     """chrom, start and end of what to shade and to step through."""
-    regions_reveal: bool = True
     scatter: tuple[str, str] | None = None
     """Two inputs to plot against each other."""
     sections: Callable[[str, int, int], list[Section]] | None = None

@@ -14,6 +14,10 @@ RESAMPLES = 1000
 MOST_BLOCKS = 100
 LEAST_BLOCKS = 10
 LEAST_IN_BLOCK = 20
+NOTABLE = 0.2
+"""A change in r that changes the answer."""
+LOCUS_BASES = 10_000
+LEAST_LOCI, FEW_LOCI = 30, 0.01
 
 
 def sums_about(cells: Moments, whole: Moments) -> Floats:
@@ -59,3 +63,25 @@ def shift_p(sums: Floats) -> tuple[float, float]:
     x, y = x - x.mean(), y - y.mean()
     products = np.abs(np.fft.irfft(np.fft.rfft(x) * np.fft.rfft(y).conj(), len(x)))
     return float(np.mean(products >= products[0] * (1 - 1e-9) - 1e-12)), 1 / len(x)
+
+
+def carrying_loci(sums: Floats, bases: int) -> tuple[int, float] | None:
+    """How few loci it takes to change r notably, and r without them; or None if a hundredth of the loci does not.
+
+    A locus is a run of cells of about 10 kb, or one cell if that is longer. Those with the most variance go first.
+    """
+    count = min(max(bases // LOCUS_BASES, LEAST_LOCI), sums.shape[1])
+    if count < LEAST_LOCI:
+        return None
+    loci = np.add.reduceat(sums, np.arange(count) * sums.shape[1] // count, 1)
+    order = np.argsort(-(loci[3] + loci[4]), kind="stable")
+    # Two at the least, since one artefact may lie on the border between them.
+    most = max(int(FEW_LOCI * count), 2)
+    rest = np.cumsum(loci[:, order[most - 1 :: -1]], 1) + loci[:, order[most:]].sum(1, keepdims=True)
+    r, *without = r_of(np.column_stack([rest[:, ::-1], loci[:, order[most:]].sum(1)]))
+    changes = np.abs(np.nan_to_num(without) - r)
+    if not changes.max() >= NOTABLE:
+        return None
+    last = int(np.argmax(changes >= max(NOTABLE, 0.9 * changes.max())))
+    separate = 1 + np.count_nonzero(np.diff(np.sort(order[: last + 1])) > 1)
+    return int(separate), float(without[last])

@@ -61,7 +61,8 @@ def plan(sheet: Sheet, kind: str) -> Plan:
     if kind == "bedgraph":
         return Plan(kind, "signal", column_names(sheet, [*BED[:3], "value"]), value=3, keep=False)
     if kind == "states":
-        return Plan(kind, "states", column_names(sheet, [*BED[:3], "state"]), value=3, keep=False)
+        names = column_names(sheet, [*BED[:3], "state"])
+        return Plan(kind, "states", names, value=3, keep=False, state_model=state_model(sheet))
     if kind in PEAK_FORMATS:
         usual = PEAK_FORMATS[kind]
         return Plan(kind, "peaks", column_names(sheet, usual), value=usual.index(PEAK[0]), refine=not_given)
@@ -75,6 +76,13 @@ def plan(sheet: Sheet, kind: str) -> Plan:
         return Plan(kind, "score", column_names(sheet, BED), value=4)
     usual = [*BED[:4], "strand"] if fifth and set(fifth) <= {"+", "-", "."} else BED[:4]
     return Plan(kind, "regions", column_names(sheet, usual))
+
+
+def state_model(sheet: Sheet) -> int | None:
+    """Our segmentations carry their model's number, 1 to 999, as every row's score. ChromHMM's have 0 there."""
+    scores = set(sheet.column(4))
+    ours = sheet.width == 9 and len(scores) == 1 and re.fullmatch("[1-9][0-9]{0,2}", min(scores))
+    return int(ours[0]) if ours else None
 
 
 def are_identifiers(cells: list[str]) -> bool:

@@ -1,40 +1,30 @@
-"""bigBed, as the BED text inside it."""
+"""bigBed, as the BED text inside it. pybigtools would split a name at its spaces, and so shift the columns."""
 
+import re
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
-from pathlib import Path
-from typing import Any
 
-import pybigtools
-
-from attributes.errors import InputError
+from attributes.formats.bbi import Indexed
 from attributes.formats.text import Block
 
 MAGIC = bytes.fromhex("ebf28987")
+PLACE = struct.Struct("<3I")
+RECORD = re.compile(rb"(.{12})([^\0]*)\0", re.S)
+"""A chromosome's number, a start and an end, and then the other columns as text."""
 
 
-@contextmanager
-def opened(path: Path, source: str) -> Iterator[Any]:
-    with path.open("rb") as file:
-        try:
-            yield pybigtools.open(file, "r")
-        except BaseException as error:
-            # A corrupt block makes the library panic, which is no Exception.
-            if type(error).__name__ != "PanicException" and not isinstance(error, Exception):
-                raise
-            raise InputError(f"{source} is cut off or damaged. Download or copy it again.") from None
-
-
-def header_sizes(path: Path, source: str) -> dict[str, int]:
-    with opened(path, source) as file:
-        return dict(file.chroms())
-
-
-def blocks(path: Path, source: str) -> Iterator[Block]:
-    with opened(path, source) as file:
-        rows = ("\t".join(map(str, (chrom, *row))) + "\n" for chrom in file.chroms() for row in file.records(chrom))
+class BigBed(Indexed):
+    def text(self) -> Iterator[Block]:
         line = 1
-        while lines := list(islice(rows, 100_000)):
-            yield Block(line, "".join(lines))
-            line += len(lines)
+        for group in self.groups():
+            records = RECORD.findall(content := b"".join(group))
+            if sum(len(rest) + PLACE.size + 1 for _, rest in records) != len(content):
+                raise self.damaged
+            yield Block(line, "".join(self.row(*record) for record in records))
+            line += len(records)
+
+    def row(self, place: bytes, rest: bytes) -> str:
+        chrom, start, end = PLACE.unpack(place)
+        if chrom not in self.names:
+            raise self.damaged
+        return f"{self.names[chrom]}\t{start}\t{end}\t{rest.decode(errors='replace')}".removesuffix("\t") + "\n"

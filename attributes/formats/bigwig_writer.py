@@ -12,7 +12,8 @@ from typing import IO
 import numpy as np
 from isal import isal_zlib
 
-from attributes.formats.bigwig import HEADER, MAGIC, NODE
+from attributes.formats.bbi import HEADER, NODE
+from attributes.formats.bigwig import MAGIC
 from attributes.track import Ints, Track, ranges
 
 ROWS_PER_BLOCK = 1024

@@ -66,6 +66,8 @@ def plan(sheet: Sheet, kind: str, hint: str, options: ReadOptions) -> Plan:
     if sheet.width <= max(*reads, result.value, group or 0):
         raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for {kind}. Check the format.")
     share = kind == "cytosine" and options.column is None
+    if kind == "cytosine" and not share:
+        result.reading = "measured"  # Its columns are counts.
     result.refine = partial(with_coverage, reads=reads, group=group, share=share)
     wanted = options.modification if kind == "bedmethyl" else options.context
     result.finish = partial(select, source=sheet.source, result=result, least=options.min_coverage, wanted=wanted)

@@ -37,6 +37,7 @@ class Plan:
     keep: bool = True
     """Whether the other columns are kept, for using the rows as regions."""
     undecided: bool = False
+    state_model: int | None = None
     refine: Callable[[Cells, pl.DataFrame], pl.DataFrame] | None = None
     """Finishes each batch where a format needs more than picking columns."""
     finish: Callable[[Iterator[pl.DataFrame]], Iterator[pl.DataFrame]] | None = None
@@ -109,8 +110,12 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
             plan.format, plan.finish(batches) if plan.finish else batches, plan.reading, base, bool(options.column)
         )
         parsed.columns, parsed.undecided, parsed.notes = plan.kept_names(), undecided, plan.notes
-        if len(chosen) > 1 and value is not None:
-            parsed.part, parsed.picked = parsed.columns[value], {"column": str(value + 1)}
+        parsed.state_model = plan.state_model
+        if plan.reading == "methylation" and value != plan.value:  # such as a count of reads, which is no percentage
+            parsed.reading = "measured"
+        if value is not None:
+            parsed.picked = {"column": str(value + 1)}
+            parsed.part = parsed.columns[value] if len(chosen) > 1 else None
         yield parsed
         del plan.notes[0]
 

@@ -23,7 +23,7 @@ def run(bench: Bench) -> None:
         print("discover is left out: EPIGRAPH_TEST_DATA has no folder debian-chromhmm.", file=sys.stderr)
         return
     paths = [binary_file(bench, source, sample) for sample in SAMPLES]
-    ours = bench.epigraph("discover", "--tracks", *paths, "--states", 10, "--out", "discovered")
+    ours = bench.epigraph("discover", "--tracks", *paths, "--states", 10, "--keep-long-zeros", "--out", "discovered")
     likelihood = json.loads((bench.folder / "discovered/report.json").read_text())["summary"]["log_likelihood"]
     work, theirs = f"`discover`: 10 states, 10 marks, 2 samples of chr11; log-likelihood {likelihood:,.0f}", None
     if bench.peers:

@@ -82,6 +82,11 @@ class Job(models.Model):
     def simulated(self) -> bool:
         return any(pinned.get("simulated") for pinned in self.inputs.values())
 
+    @property
+    def borrowed(self) -> bool:
+        """Whether an input is another user's, or was made from such a one."""
+        return any(pinned.get("borrowed") for pinned in self.inputs.values())
+
     def result(self, *, reveal: bool = True) -> Stored:
         if self.status != "done" or not self.is_analysis:
             raise InputError(
@@ -92,8 +97,10 @@ class Job(models.Model):
     def share(self, *, values: bool) -> None:
         """A link that gains the inputs' values is a new link, so that earlier readers gain nothing."""
         self.result()
-        if values and any(pinned.get("borrowed") for pinned in self.inputs.values()):
-            raise InputError("Some inputs belong to other users, so a link cannot reveal their values.")
+        if values and self.borrowed:
+            raise InputError(
+                "Some inputs belong to other users, or were made from theirs, so a link cannot reveal values."
+            )
         if not self.share_token or (values and not self.share_values):
             self.share_token = secrets.token_urlsafe(24)
         self.share_values = values

@@ -11,13 +11,14 @@ from django.db import transaction
 from analysis.kinds import Kind
 from analysis.pages.figures import shortened
 from analysis.params import AnalysisParams, references
+from attributes.destinations import file_name
 from attributes.errors import InputError, listed, shown
 from attributes.genome import BUILT_IN, built_in
-from attributes.options import changed, split_reference
+from attributes.options import changed, join_reference, split_reference
 from attributes.read import stem_of
 from epigraph_web.jobs import broker, quota
 from epigraph_web.jobs.models import Job
-from epigraph_web.library.models import LIGHT_OPTIONS, Attribute, Upload, Version
+from epigraph_web.library.models import LIGHT_OPTIONS, SAME_GENOME, Attribute, Upload, Version
 
 
 def as_id(text: str) -> UUID:
@@ -35,6 +36,8 @@ class Pins:
         self.user = user
         self.inputs: dict[str, dict[str, Any]] = {}
         self.versions: list[Version] = []
+        self.namesakes: dict[str, list[UUID]] = {}
+        """By a file's name, the different files that have it."""
 
     def attribute(self, reference: str, field: str) -> Attribute:
         """`ID`, or `ID::key=value` with options that need no new reading."""
@@ -50,18 +53,35 @@ class Pins:
         self.inputs[reference] = {
             "path": attribute.version.place,
             "options": light,
-            "spelled": spelled(attribute, attribute.version.options | light),
+            "spelled": self.spelled(attribute, attribute.version.options | light),
             "simulated": attribute.simulated,
-            "borrowed": attribute.owner_id != self.user.id and not attribute.simulated,
+            "borrowed": attribute.is_borrowed_by(self.user),
         }
         self.versions.append(attribute.version)
         return attribute
+
+    def spelled(self, attribute: Attribute, options: dict[str, Any]) -> str:
+        """How the command line would name the same reading of the same file. A second of one name is in a folder."""
+        name = attribute.upload.name if attribute.upload else f"{file_name(attribute.name)}.bedGraph"
+        if not attribute.upload and attribute.version:
+            options = {"gaps": attribute.version.facts["gaps"]} | options
+        files = self.namesakes.setdefault(name := name.replace("::", "_"), [])
+        if (file := attribute.upload_id or attribute.id) not in files:
+            files.append(file)
+        folder = f"{files.index(file) + 1}/" if files.index(file) else "./" if name.startswith("-") else ""
+        changes = {key: value for key, value in options.items() if (key, value) != ("name", stem_of(name))}
+        return join_reference(folder + name, changes)
 
     def upload(self, upload: Upload) -> str:
         self.inputs[str(upload.id)] = {"path": upload.place, "spelled": upload.name}
         return str(upload.id)
 
-    def genome(self, reference: str) -> str:
+    def genome(self, reference: str, version: Version | None = None) -> str:
+        """`version` is that of an attribute which is being read again."""
+        if reference == SAME_GENOME and version and version.genome:
+            self.inputs[reference] = {"path": version.place, "spelled": version.genome}
+            self.versions.append(version)
+            return reference
         if genome := built_in(reference):
             return genome.name
         if upload := Upload.objects.filter(owner=self.user, purpose="genome", pk=as_id(reference)).first():
@@ -78,7 +98,11 @@ class Pins:
             raise InputError(
                 f"trained: {shown(reference)} is the id of neither a finished {kind.name} job nor an uploaded model."
             )
-        self.inputs[reference] = {"path": f"{job.place}/files/{kind.model_file}", "spelled": kind.model_file}
+        self.inputs[reference] = {
+            "path": f"{job.place}/files/{kind.model_file}",
+            "spelled": kind.model_file,
+            "borrowed": job.borrowed,
+        }
         return reference
 
     def submit(self, kind: str, title: str, params: dict[str, Any], *, demo: bool = False) -> Job:
@@ -101,15 +125,6 @@ class Pins:
         return job
 
 
-def spelled(attribute: Attribute, options: dict[str, Any]) -> str:
-    """How the command line would name the same reading of the same file."""
-    name = attribute.upload.name if attribute.upload else f"{attribute.name}.bedGraph"
-    if not attribute.upload and attribute.version:
-        options = {"gaps": attribute.version.facts["gaps"]} | options
-    pairs = [f"{key}={value}" for key, value in options.items() if (key, value) != ("name", stem_of(name))]
-    return f"{name}::{','.join(pairs)}" if pairs else name
-
-
 @transaction.atomic
 def submit_analysis(user: User, kind: Kind, params: AnalysisParams, title: str = "", *, demo: bool = False) -> Job:
     pins = Pins(user)
@@ -119,12 +134,8 @@ def submit_analysis(user: User, kind: Kind, params: AnalysisParams, title: str =
         for reference in named
     ]
     values = changed(params)
-    # The inputs' genome holds in any case. Naming it makes the command that reproduces the result complete.
-    inherited = next((attribute.genome for _, attribute in used if attribute.genome), None)
     if params.genome:
         values["genome"] = pins.genome(params.genome)
-    elif inherited and (built_in(inherited) or Upload.objects.filter(owner=user, pk=as_id(inherited)).exists()):
-        pins.inputs["genome"] = {"inherited": pins.genome(inherited)}
     if trained := values.get("trained"):
         values["trained"] = pins.trained(trained, kind)
     names = list(dict.fromkeys(attribute.name for mark, attribute in used if mark.extends))

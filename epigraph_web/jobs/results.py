@@ -14,6 +14,7 @@ from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import content_disposition_header
+from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from analysis import export
@@ -21,7 +22,7 @@ from analysis.pages.render import download, page_html, page_of
 from analysis.pages.report import offline_report
 from analysis.result import Stored
 from analysis.tables import tsv_parts
-from attributes.store import file_name
+from attributes.destinations import file_name
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.models import Job
 
@@ -36,13 +37,17 @@ TYPES = {
 class Reader:
     job: Job
     by_link: bool = False
+    preview: bool = False
+    """Whether this is the owner, who sees what a link without values would show."""
 
     @property
     def result(self) -> Stored:
-        return self.job.result(reveal=self.job.share_values or not self.by_link)
+        return self.job.result(reveal=not self.preview and (self.job.share_values or not self.by_link))
 
     @property
     def base(self) -> str:
+        if self.preview:
+            return reverse("preview-link", args=[self.job.id])
         return reverse("shared", args=[self.job.share_token]) if self.by_link else self.job.get_absolute_url()
 
 
@@ -50,14 +55,19 @@ def for_readers(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResp
     """Find the job by its id for a signed-in user, or by its share token for anyone."""
 
     @wraps(view)
-    def checked(request: HttpRequest, job_id: UUID | None = None, token: str = "", **rest: Any) -> HttpResponseBase:
+    def checked(
+        request: HttpRequest, job_id: UUID | None = None, token: str = "", preview: bool = False, **rest: Any
+    ) -> HttpResponseBase:
         if token:
-            return view(request, Reader(get_object_or_404(Job, share_token=token, owner__is_active=True), True), **rest)
-        if not request.user.is_authenticated:
+            job = get_object_or_404(Job, share_token=token, owner__is_active=True)
+        elif request.user.is_authenticated:
+            job = get_object_or_404(Job.objects.visible_to(user_of(request)), pk=job_id)
+        else:
             return redirect_to_login(request.get_full_path())
-        return view(request, Reader(get_object_or_404(Job.objects.visible_to(user_of(request)), pk=job_id)), **rest)
+        return view(request, Reader(job, bool(token) or preview, preview), **rest)
 
-    return login_not_required(require_safe(checked))
+    # A browser must keep no copy, or Back would show a result whose link is revoked.
+    return login_not_required(require_safe(cache_control(no_store=True, private=True)(checked)))
 
 
 def attachment(name: str, parts: Iterable[bytes]) -> StreamingHttpResponse:
@@ -102,6 +112,8 @@ def page(request: HttpRequest, reader: Reader) -> HttpResponseBase:
         "tables": result.offered("tables"),
         "files": result.offered("files"),
         "tracks": result.report["tracks"],
+        "shown": result.contents(safe=True),
+        "hidden": result.contents(safe=False),
         "share_url": share_url(request, job) if context["mine"] and job.share_token else None,
     }
     return render(request, "jobs/result.html", context)

@@ -1,9 +1,11 @@
 """Starting, watching and managing jobs. Their results are served by results.py."""
 
 from typing import Any
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.contrib import messages
+from django.core import signing
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,7 +13,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from analysis.kinds import all_kinds
+from analysis.kinds import Kind, all_kinds
 from analysis.pages.render import keyed, page_of
 from analysis.pages.sections import FollowUp
 from analysis.params import FITTING_KINDS, options_of
@@ -36,8 +38,12 @@ def new(request: HttpRequest, kind_name: str) -> HttpResponse:
     if not (kind := all_kinds().get(kind_name)):
         raise Http404
     user = user_of(request)
-    initial = dict(visible(request, as_id(request.GET["from"])).params) if "from" in request.GET else {}
-    initial = request.session.get("follow_up", {}) if "follow-up" in request.GET else initial
+    earlier = visible(request, as_id(request.GET["from"])).params if "from" in request.GET else {}
+    try:
+        changes = signing.loads(request.GET["changes"]) if "changes" in request.GET else {}
+    except signing.BadSignature:
+        raise InputError("This address is cut off. Open the form again from its result.") from None
+    initial = carried_over(kind, earlier, changes)
     form = ModelForm(kind.params, user, request.POST or None, initial=initial, kind=kind.name)
     context: dict[str, Any] = {"kind": kind, "form": form}
     if request.method == "POST":
@@ -48,6 +54,12 @@ def new(request: HttpRequest, kind_name: str) -> HttpResponse:
         except InputError as error:
             return render(request, "jobs/new.html", context | {"problem": error}, status=400)
     return render(request, "jobs/new.html", context)
+
+
+def carried_over(kind: Kind, earlier: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """The earlier parameters that this kind has too. A change to None brings back the default."""
+    values = earlier | changes
+    return {name: value for name, value in values.items() if name in kind.params.model_fields and value is not None}
 
 
 def trained_upload(request: HttpRequest) -> dict[str, str]:
@@ -106,7 +118,16 @@ def follow_up(request: HttpRequest, job_id: UUID) -> HttpResponse:
     if not isinstance(button, FollowUp):
         raise InputError("This page has no such button.")
     kind = all_kinds()[button.analysis or job.kind]
-    values = {name: value for name, value in job.params.items() if name in kind.params.model_fields}
+    changes = dict(button.changes)
+    if button.builds_on:
+        field, build_on = button.builds_on
+        finished = Job.objects.filter(owner=user_of(request), kind=kind.name, status="done")
+        if (
+            latest := finished.filter(**{f"params__{field}": job.params[field]})
+            .exclude(params__has_key="trained")
+            .first()
+        ):
+            changes |= build_on(latest.params)
     inputs = {option.name for option in options_of(kind.params) if option.input and option.input.role in FITTING_KINDS}
 
     def reference(name: str) -> str:
@@ -114,14 +135,17 @@ def follow_up(request: HttpRequest, job_id: UUID) -> HttpResponse:
             return str(actions.save_small_track(user_of(request), job, name).id)
         return result.references.get(name, name)
 
-    for name, value in button.changes.items():
+    for name, value in changes.items():
         if name in inputs and value:
-            value = list(map(reference, value)) if isinstance(value, list) else reference(value)
-        values[name] = str(job.id) if name == "trained" and value is True else value
+            changes[name] = list(dict.fromkeys(map(reference, value))) if isinstance(value, list) else reference(value)
+    if changes.get("trained"):
+        changes["trained"] = str(job.id)
     if button.ask:
-        request.session["follow_up"] = values
-        return redirect(reverse("new", args=[kind.name]) + "?follow-up")
-    return redirect(submit_analysis(user_of(request), kind, validated(kind.params, values)))
+        # In the address, and not in the session, which all of a browser's tabs share.
+        query = urlencode({"from": job.id, "changes": signing.dumps(changes, compress=True)})
+        return redirect(f"{reverse('new', args=[kind.name])}?{query}")
+    params = validated(kind.params, carried_over(kind, job.params, changes))
+    return redirect(submit_analysis(user_of(request), kind, params))
 
 
 @require_POST

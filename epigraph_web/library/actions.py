@@ -73,12 +73,12 @@ def read_again(attribute: Attribute, reading: Reading) -> None:
     if not attribute.upload:
         raise InputError(f"{attribute.name} was not made from an upload, so there is no file to read again.")
     pins = Pins(attribute.owner)
-    attribute.genome = pins.genome(reading.genome) if reading.genome else ""
-    attribute.options = {name: value for name, value in changed(reading).items() if name != "genome"}
+    genome = pins.genome(reading.genome, attribute.version) if reading.genome else ""
+    options = {name: value for name, value in changed(reading).items() if name != "genome"}
     earlier = attribute.job
-    params = {"upload": pins.upload(attribute.upload), "genome": attribute.genome, "options": attribute.options}
+    params = {"upload": pins.upload(attribute.upload), "genome": genome, "options": options}
     attribute.job = pins.submit("import", f"Import {attribute.upload.name}", params)
-    attribute.save(update_fields=None if attribute._state.adding else ["genome", "options", "job"])
+    attribute.save(update_fields=None if attribute._state.adding else ["job"])
     if earlier and not earlier.made.exists():
         delete_job(earlier)
 
@@ -91,7 +91,10 @@ def derive(user: User, recipe: Formula) -> Attribute:
     job = pins.submit("derive", f"Compute {recipe.name}", changed(recipe))
     made_from = f"The formula {recipe.formula}, over {listed(used, 500)}."
     simulated = any(source.simulated for source in sources)
-    return Attribute.objects.create(owner=user, name=recipe.name, job=job, made_from=made_from, simulated=simulated)
+    borrowed = any(source.is_borrowed_by(user) for source in sources if source.name in used)
+    return Attribute.objects.create(
+        owner=user, name=recipe.name, job=job, made_from=made_from, simulated=simulated, borrowed=borrowed
+    )
 
 
 @transaction.atomic
@@ -122,7 +125,8 @@ def save_small_track(user: User, job: Job, name: str) -> Attribute:
 
 
 def origin_of(job: Job, name: str) -> dict[str, Any]:
-    return {"made_from": f"The track {name} of the result “{job.title}” (job {job.id}).", "simulated": job.simulated}
+    made_from = f"The track {name} of the result “{job.title}” (job {job.id})."
+    return {"made_from": made_from, "simulated": job.simulated, "borrowed": job.borrowed}
 
 
 def change(attribute: Attribute, changes: Changes, *, as_copy: bool = False) -> Attribute:
@@ -135,9 +139,13 @@ def change(attribute: Attribute, changes: Changes, *, as_copy: bool = False) -> 
         Pinned(settings.DATA, {"": pinned}).attribute("")
     elif as_copy:
         raise InputError(f"{attribute.name} is not imported yet.")
+    if changes.offered and attribute.borrowed:
+        raise InputError(f"{attribute.name} was made from another user's attribute, so only that user can offer it.")
     attribute.name = changes.name or attribute.name
     attribute.offered = attribute.offered if changes.offered is None else changes.offered
     if as_copy:
-        attribute.id, attribute.job, attribute._state.adding = uuid4(), None, True
-    attribute.save(update_fields=None if as_copy else ["name", "offered", "overrides"])
+        attribute.id, attribute.job, attribute.offered, attribute._state.adding = uuid4(), None, False, True
+    # Only what was asked for, so that a change made meanwhile stays.
+    fields = {"overrides" if name in LIGHT_OPTIONS else name for name in given}
+    attribute.save(update_fields=None if as_copy else fields)
     return attribute

@@ -10,7 +10,10 @@ from django.db import models
 from django.urls import reverse
 
 from analysis.params import FITTING_KINDS
+from attributes.genome import BUILT_IN
 
+SAME_GENOME = "same"
+"""In place of a genome: the one that an attribute is on, even if its sizes file is gone."""
 LIGHT_OPTIONS = ("gaps", "measure", "sample")
 """Read options that apply to stored arrays, without reading the file again."""
 
@@ -72,11 +75,10 @@ class Attribute(models.Model):
     job = models.ForeignKey(
         "jobs.Job", models.SET_NULL, null=True, related_name="made", help_text="Its latest reading."
     )
-    options = models.JSONField(default=dict, help_text="The read options last asked for.")
-    genome = models.CharField(max_length=40, blank=True, help_text="An assembly's name, or an upload's id.")
     overrides = models.JSONField(default=dict, help_text="Light options, applied whenever the version is opened.")
     made_from = models.TextField(blank=True)
     offered = models.BooleanField(default=False, help_text="To the server's other users.")
+    borrowed = models.BooleanField(default=False, help_text="Made from what another user offered.")
     simulated = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
 
@@ -106,6 +108,20 @@ class Attribute(models.Model):
     @property
     def facts(self) -> dict[str, Any]:
         return self.version.facts | self.overrides | {"name": self.name} if self.version else {"name": self.name}
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """What "Read again" starts from: the options in use, or those of a failed try, and the genome in use."""
+        tried = self.job.params if self.job and self.job.kind == "import" and self.status != "done" else {}
+        if not self.version:
+            return tried.get("options", {}) | {"genome": tried.get("genome")}
+        genome = self.version.genome if self.version.genome in ("", *BUILT_IN) else SAME_GENOME
+        return tried.get("options", self.version.options) | self.overrides | {"genome": genome}
+
+    def is_borrowed_by(self, user: User) -> bool:
+        """Whether its values are another user's, which this one may use but not pass on. The demos' are anyone's."""
+        is_demo = self.simulated and self.upload_id is not None
+        return self.borrowed or (self.owner_id != user.id and not is_demo)
 
     def fits(self, role: str) -> bool:
         assert self.version

@@ -11,7 +11,7 @@ from django.db import transaction
 
 from analysis.library_work import stored_attributes
 from attributes.attribute import Attribute as Arrays
-from attributes.genome import BUILT_IN, Genome
+from attributes.genome import Genome
 from attributes.options import ReadOptions, changed
 from attributes.read import read
 from epigraph_web.data_folder import size_of
@@ -21,43 +21,63 @@ from epigraph_web.library.removal import release
 
 
 def register(job: Job, found: list[dict[str, Any]], draft: Path, place: str) -> None:
-    """The job's attribute gets the first version. If the file held more, each becomes an attribute of its own."""
-    if not (first := Attribute.objects.select_for_update().filter(job=job).first()):
+    """The job's attribute keeps its measurement. Each other one in the file becomes an attribute, unless it is one."""
+    if not (attribute := Attribute.objects.select_for_update().filter(job=job).first()):
         return
-    earlier = first.version
+    earlier, asked = attribute.version, job.params.get("options", {})
+    same = next((entry for entry in found if earlier and is_measurement(entry, earlier)), None)
+    siblings = (
+        Version.objects.filter(attribute__upload=attribute.upload).exclude(attribute=attribute) if earlier else []
+    )
     for number, entry in enumerate(found):
-        folder = settings.DATA / f"{place}-{number}"
-        if (draft / str(number)).exists():
-            (draft / str(number)).rename(folder)
-        facts = entry["facts"]
-        options = job.params.get("options", {}) | (entry["picked"] if len(found) > 1 else {})
-        version = Version.objects.create(
-            owner=job.owner,
-            place=f"{place}-{number}",
-            size=size_of(folder),
-            kind=facts["kind"],
-            genome=facts["genome"] or "",
-            undecided=bool(facts["undecided"]),
-            can_be_states=entry["can_be_states"],
-            rows=facts["rows"],
-            facts=facts,
-            profile=entry["profile"],
-            options={name: value for name, value in options.items() if name != "name"},
-        )
-        attribute = (
-            first if number == 0 else Attribute(owner=job.owner, upload=first.upload, genome=first.genome, job=job)
-        )
-        if job.kind == "import" and (
-            len(found) > 1 or "name" in options or (not earlier and attribute.name == entry["stem"])
-        ):
-            attribute.name = facts["name"][:200]
-        kept = {name: value for name, value in attribute.overrides.items() if name == "sample" and name not in options}
-        attribute.version, attribute.options = version, version.options
-        attribute.overrides = kept | {
-            name: facts[name] for name in ("measure", "sample") if facts[name] and name not in kept
-        }
-        attribute.save()
+        is_first = entry is (same or found[0])
+        if not is_first and any(is_measurement(entry, sibling) for sibling in siblings):
+            continue
+        options = asked | (entry["picked"] if len(found) > 1 else {})
+        version = new_version(job, entry, options, draft / str(number), f"{place}-{number}")
+        target = attribute if is_first else Attribute(owner=job.owner, upload=attribute.upload, job=job)
+        is_unnamed = len(found) > 1 and entry is not same
+        if job.kind == "import" and (is_unnamed or "name" in asked or (not earlier and target.name == entry["stem"])):
+            target.name = entry["facts"]["name"][:200]
+        target.version, target.overrides = version, overrides_after(target.overrides, asked, entry["facts"])
+        target.save()
     release([earlier] if earlier else [], [])
+
+
+def is_measurement(entry: dict[str, Any], version: Version) -> bool:
+    """Whether a new reading is of the same track and column of the file as an earlier one."""
+    # A version of format 1 has only its options, in which the column may go by its header.
+    picked = version.facts.get("picked") or {"track": 1} | version.options
+    column = str(picked.get("column")).lower()
+    return picked.get("track", 1) == entry["picked"].get("track", 1) and (
+        column in (str(entry["picked"].get("column")).lower(), entry["facts"]["name"].lower())
+    )
+
+
+def overrides_after(overrides: dict[str, Any], asked: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
+    """What the user has set stays, unless this reading sets it, or is of a kind to which it cannot apply."""
+    applying = {"sequence": ("measure", "sample"), "states": ("sample",)}.get(facts["kind"], ("gaps", "sample"))
+    kept = {name: overrides[name] for name in applying if name in overrides and name not in asked}
+    return {name: facts[name] for name in ("measure", "sample") if facts[name]} | kept
+
+
+def new_version(job: Job, entry: dict[str, Any], options: dict[str, Any], draft: Path, place: str) -> Version:
+    if draft.exists():
+        draft.rename(settings.DATA / place)
+    facts = entry["facts"]
+    return Version.objects.create(
+        owner=job.owner,
+        place=place,
+        size=size_of(settings.DATA / place),
+        kind=facts["kind"],
+        genome=facts["genome"] or "",
+        undecided=bool(facts["undecided"]),
+        can_be_states=entry["can_be_states"],
+        rows=facts["rows"],
+        facts=facts,
+        profile=entry["profile"],
+        options={name: value for name, value in options.items() if name != "name"},
+    )
 
 
 def import_here(owner: User, path: Path, options: ReadOptions, genome: Genome | None, **fields: Any) -> list[Attribute]:
@@ -66,8 +86,7 @@ def import_here(owner: User, path: Path, options: ReadOptions, genome: Genome | 
     upload = Upload(owner=owner, name=path.name, size=path.stat().st_size)
     with tempfile.TemporaryDirectory(dir=settings.DATA / "tmp") as folder:
         copy = shutil.copyfile(path, Path(folder) / "upload")
-        assembly = genome.name if genome and genome.name in BUILT_IN else ""
-        made = register_here(owner, found, upload, changed(options), genome=assembly, **fields)
+        made = register_here(owner, found, upload, changed(options), **fields)
         copy.rename(upload.path)
     return made
 

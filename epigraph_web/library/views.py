@@ -3,9 +3,10 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -24,7 +25,7 @@ from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins
 from epigraph_web.jobs.quota import used_by
 from epigraph_web.library import actions, removal
-from epigraph_web.library.models import Attribute, Upload
+from epigraph_web.library.models import SAME_GENOME, Attribute, Upload
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 
 
@@ -59,12 +60,13 @@ def listing(request: HttpRequest) -> HttpResponse:
 def upload(request: HttpRequest) -> HttpResponse:
     """The page's script sends one file at a time; without it, the form sends all with the same options."""
     user = user_of(request)
-    latest = (
-        Attribute.objects.filter(owner=user, simulated=False, upload__isnull=False)
-        .values_list("genome", flat=True)
-        .first()
+    imports = Job.objects.filter(owner=user, kind="import", params__has_key="genome").exclude(
+        params__genome=SAME_GENOME
     )
-    form = ModelForm(Reading, user, request.POST or None, initial={"genome": request.GET.get("genome", latest)})
+    latest = imports.values_list("params", flat=True).first() or {}
+    form = ModelForm(
+        Reading, user, request.POST or None, initial={"genome": request.GET.get("genome", latest.get("genome"))}
+    )
     if request.method == "POST":
         if not (files := request.FILES.getlist("file")):
             raise InputError("Choose a file to upload.")
@@ -111,13 +113,23 @@ def delete_file(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     return redirect("library")
 
 
+def reading_form(attribute: Attribute, user: User, data: QueryDict | None = None) -> ModelForm[Reading]:
+    """Once an attribute is read, its name, sample and measure have another form, and a new reading keeps them."""
+    if not attribute.version:
+        return ModelForm(Reading, user, data, initial=attribute.reading)
+    form = ModelForm(Reading, user, data, initial=attribute.reading, without=("name", "sample", "measure"))
+    if attribute.reading["genome"] == SAME_GENOME:
+        form.offer("genome", SAME_GENOME, f"{attribute.version.genome}, as now")
+    return form
+
+
 def detail(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
     attribute, user = visible(request, attribute_id), user_of(request)
     context = {
         "attribute": attribute,
         "facts": attribute.facts,
         "mine": attribute.owner_id == user.id,
-        "reading": ModelForm(Reading, user, initial=attribute.options | {"genome": attribute.genome}),
+        "reading": reading_form(attribute, user),
         "export": ModelForm(Export, user),
     }
     if attribute.version:
@@ -127,18 +139,19 @@ def detail(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
 
 @require_POST
 def edit(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
+    """Only what differs from what the page showed is changed, so that an older tab undoes nothing."""
     attribute = own(request, attribute_id)
-    given: dict[str, Any] = {
-        name: request.POST[name].strip() or None for name in Changes.model_fields if name in request.POST
-    }
-    changes = validated(Changes, given | {"offered": "offered" in request.POST})
+    edited = [
+        name for name in Changes.model_fields if request.POST.get(name) not in (None, request.POST.get(f"shown_{name}"))
+    ]
+    changes = validated(Changes, {name: request.POST[name].strip() or None for name in edited})
     return redirect(actions.change(attribute, changes, as_copy="copy" in request.POST))
 
 
 @require_POST
 def reread(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
     attribute = own(request, attribute_id)
-    actions.read_again(attribute, ModelForm(Reading, user_of(request), request.POST).result())
+    actions.read_again(attribute, reading_form(attribute, attribute.owner, request.POST).result())
     return redirect(attribute)
 
 

@@ -13,7 +13,16 @@ from attributes.read import read
 from attributes.sequence import bases_of
 from tests.reference import readers
 
-NOT_TRACKS = ("SOURCES.md", "hg18.txt", "hg19.txt", "hg38.txt.gz", "states_", "state_annotation")
+NOT_TRACKS = (
+    "SOURCES.md",
+    "hg18.txt",
+    "hg19.txt",
+    "hg38.txt.gz",
+    "states_",
+    "state_annotation",
+    "samples.csv",
+    "diffbind-",
+)
 LARGE = 200_000
 
 

@@ -12,7 +12,10 @@ from tests.support.needs import program
 def chromium():
     path = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--no-sandbox"])
+        # Playwright would turn off the back/forward cache, which real browsers have on.
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--no-sandbox"], ignore_default_args=["--disable-back-forward-cache"]
+        )
 
 
 @contextmanager

@@ -36,6 +36,10 @@ PAGES = {
             f"GET jobs/<uuid:job_id>/{part}"
             for part in ("", "progress/", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")
         ),
+        *(
+            f"GET jobs/<uuid:job_id>/preview/{part}"
+            for part in ("", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")
+        ),
         *(f"POST jobs/<uuid:job_id>/{step}/" for step in ("cancel", "delete", "share", "follow-up", "save")),
     ],
     "link": [

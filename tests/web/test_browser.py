@@ -50,6 +50,7 @@ def test_upload_correlate_drill_down_share_and_revoke(real_site, browser, page, 
     expect(page.get_by_role("img", name="Tracks", exact=True)).to_contain_text("simulated_mark_")
     locus = page.url
 
+    page.get_by_text("Share", exact=True).click()
     page.get_by_role("button", name="Share by link").click()
     link = page.get_by_label("Read-only link").input_value()
     with watched_page(browser) as stranger:

@@ -6,6 +6,7 @@ import os
 import signal
 import time
 from contextlib import contextmanager, suppress
+from uuid import uuid4
 
 import psutil
 import pytest
@@ -125,14 +126,16 @@ class TestEmbedded:
             embedded.process.send_signal(signal.SIGINT)
             assert embedded.process.wait(60) == 0
             until(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in family))
-        (draft := embedded.data / "tmp" / "job-gone-1").mkdir()
-        (old := embedded.data / "tmp" / "old.upload").touch()
-        (new := embedded.data / "tmp" / "new.upload").touch()
+        (draft := embedded.data / "tmp" / f"job-{uuid4()}-1").mkdir()
+        (old := embedded.data / "tmp" / "tmp0ld0ld0l.upload.gz").touch()
+        (new := embedded.data / "tmp" / "tmpnewnewne.upload.gz").touch()
+        (theirs := embedded.data / "tmp" / "job-notes.txt").touch()
+        os.utime(theirs, (0, 0))
         os.utime(old, (0, time.time() - 2 * 24 * 3600))
         embedded.start()
         ended_once(embedded, address)
         until(lambda: not draft.exists() and not old.exists())
-        assert new.exists()
+        assert new.exists() and theirs.exists()
 
 
 @pytest.mark.xdist_group("real")

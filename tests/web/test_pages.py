@@ -2,6 +2,7 @@
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 from analysis.kinds import all_kinds
 from tests.support.browser import drawn, watched_page
@@ -58,11 +59,40 @@ def test_the_pages_of_the_site(site, tablet):
 
 
 def test_the_offline_report_draws_and_navigates(site, page, tmp_path):
-    job = next(job for job in reversed(site.call("GET", "jobs")) if job["kind"] == "correlate")
     (path := tmp_path / "report.html").write_bytes(
-        signed_in(site).get(site.done(f"jobs/{job['id']}")["url"] + "report.html").content
+        signed_in(site).get(correlation(site)["url"] + "report.html").content
     )
     page.goto(path.as_uri())
     drawn(page)
     page.locator("td a[href]").first.click()
     page.get_by_role("img", name="Chromosome by window size").locator("svg").first.wait_for()
+
+
+def correlation(site):
+    job = next(job for job in reversed(site.call("GET", "jobs")) if job["kind"] == "correlate")
+    return site.done(f"jobs/{job['id']}")
+
+
+def test_back_after_zooming_shows_the_earlier_place_in_heading_and_figure(site, page):
+    page.goto(site.link)
+    page.goto(correlation(site)["url"] + "?a=0&b=1&locus=chr1:1-100000")
+    drawn(page)
+    with page.expect_navigation():
+        page.evaluate(
+            "Plotly.relayout(document.querySelector('.plot'), {'xaxis.range[0]': 100, 'xaxis.range[1]': 900})"
+        )
+    expect(page.get_by_role("heading", level=2)).to_contain_text("chr1:101-900")
+    page.evaluate("history.back()")
+    expect(page.get_by_role("heading", level=2)).to_contain_text("chr1:1-100,000")
+    expect(page.locator(".plot").first).to_contain_text("100,000")
+
+
+def test_back_does_not_show_a_revoked_link(site, page):
+    job = correlation(site)["id"]
+    link = site.call("POST", f"jobs/{job}/share")["url"]
+    for address in (link, link + "?a=0&b=1"):
+        page.goto(address)
+        drawn(page)
+    site.call("DELETE", f"jobs/{job}/share")
+    page.evaluate("history.back()")
+    expect(page.get_by_role("alert")).to_contain_text("revoked")

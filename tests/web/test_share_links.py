@@ -76,11 +76,11 @@ def test_a_link_shows_the_result_and_nothing_else(name, owner, stranger, tmp_pat
     hidden = everything(stranger, link := owner.share(job))
     assert {address: found[:3] for address, text in hidden.items() if (found := SENTINEL.findall(text))} == {}
     assert sum('class="plot"' in page for page in hidden.values()) > 1, "the link still shows figures"
-    secrets = ["the-owner", str(job.id), "/library/", "/jobs/", "csrf", str(tmp_path), *job.inputs.keys() - {"genome"}]
+    secrets = ["the-owner", str(job.id), "/library/", "/jobs/", "csrf", str(tmp_path), *job.inputs.keys()]
     assert not [secret for secret in secrets for text in hidden.values() if secret in text]
     result = job.result()
     for part, pattern in (("tables", "tables/{}.tsv"), ("files", "files/{}")):
-        for withheld in set(result.report[part]) - set(result.report["public"]):
+        for withheld in set(result.report[part]) - set(job.result(reveal=False).offered(part)):
             assert stranger.browser.get(link + pattern.format(withheld)).status_code == 404
 
     shown = everything(stranger, owner.share(job, values=True))

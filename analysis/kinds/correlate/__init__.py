@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 from analysis.kinds import Kind
 from analysis.params import AnalysisParams, Bases, Basic, Input
 
+MOST_INPUTS = 500
+MOST_CHECKED = 10
 MOST_TRACKS = 30
 """Past this many, the windows of a pair are a follow-up job."""
 
@@ -26,9 +28,6 @@ class WindowParams(AnalysisParams):
         gt=0,
         description="For fdr, the largest q (default 0.05); for z, the score (2); for quantile, each tail (0.025).",
     )
-    keep_long_zeros: bool = Field(
-        False, description="Count runs of zero coverage of 1 Mb or more as data. By default they are unsequenced DNA."
-    )
 
     @model_validator(mode="after")
     def check_windows(self) -> Self:
@@ -45,7 +44,7 @@ class WindowParams(AnalysisParams):
 
 class Params(WindowParams):
     tracks: Annotated[list[str], Input("values")] = Field(
-        min_length=1, max_length=500, description="Two or more tracks."
+        min_length=1, max_length=MOST_INPUTS, description="Two or more tracks."
     )
     bin_size: Annotated[Bases | None, Basic] = Field(
         None, description="Compare means over bins of this many bases. Default: the tracks' own rows."
@@ -65,7 +64,9 @@ class Params(WindowParams):
         description=f"Look for regions and differences, or give only the matrix. auto: up to {MOST_TRACKS} tracks.",
     )
     checks: Literal["auto", "yes", "no"] = Field(
-        "auto", description="Ask whether each r survives other choices of method. auto: when that is quick."
+        "auto",
+        description=f"Ask whether r survives other choices of method. auto: for the {MOST_CHECKED} strongest pairs, "
+        "on a sample if they are large.",
     )
 
     @model_validator(mode="after")

@@ -16,7 +16,7 @@ HEIGHT = 320
 
 
 def verdict_section(verdict: str) -> Text:
-    return Text("Is this r real?", verdict, warning=not verdict.startswith(prose.ROBUST), reveals=False)
+    return Text("Is this r real?", verdict, warning=not verdict.startswith(prose.ROBUST))
 
 
 def checks_page(view: PairView) -> Page:
@@ -24,27 +24,26 @@ def checks_page(view: PairView) -> Page:
         raise InputError("This result has no checks for that pair. Run it again with checks set to yes.")
     checks, r = view.table("checks").collect(), view.facts["r"]
     bins, shifts = checks.filter(check="bin_size"), checks.filter(check="shift")
-    sections: list[Section] = [choices(checks.filter(bases=0), r), scatter(view)]
+    sections: list[Section] = [choices(checks.filter(bases=0), r)]
+    if view.has("_density"):
+        sections.append(scatter(view))
     if bins.height:
         ticks = {"type": "log", "tickvals": bins["bases"], "ticktext": list(map(words.bases, bins["bases"]))}
         help_line = "Larger bins average noise away, so r often rises with them. The dotted line is the reported r."
         sections.append(curve("r against bin size", bins, r, figures.axis("Bin size", **ticks), help_line))
     if shifts.height:
-        shifts = pl.concat([shifts.select("bases", "r"), pl.DataFrame({"bases": [0], "r": [r]})]).sort("bases")
+        unshifted = [*checks.filter(check="sample")["r"], r][0]
+        shifts = pl.concat([shifts.select("bases", "r"), pl.DataFrame({"bases": [0], "r": [unshifted]})]).sort("bases")
         axis = figures.axis(f"Shift of {figures.shortened(view.b)} (bases)")
         help_line = "A peak at 0 is local agreement, a flat curve a broad trend, and a peak elsewhere an offset."
         sections.append(curve("r against a shift", shifts, r, axis, help_line))
     described = [prose.choice(*row) for row in checks.select("check", "bases").iter_rows()]
-    sections += [
-        Table(
-            "Loci that contribute most",
-            view.table("contributors"),
-            hidden=("a", "b"),
-            help="The contributions of all loci add up to r. The last number is r with that one locus left out.",
-            reveals=False,
-        ),
-        Table("All checks", checks.select(pl.Series("choice", described), "r", "n"), reveals=False),
-    ]
+    if view.has("contributors"):
+        help_line = "The contributions of all loci add up to r. The last number is r with that one locus left out."
+        sections.append(
+            Table("Loci that contribute most", view.table("contributors"), hidden=("a", "b"), help=help_line)
+        )
+    sections.append(Table("All checks", checks.select(pl.Series("choice", described), "r", "n")))
     return Page("Is this r real?", sections, {view.title: link(view.address)}, view.facts["verdict"])
 
 
@@ -67,7 +66,7 @@ def choices(checks: pl.DataFrame, r: float) -> Figure:
         "height": HEIGHT,
     }
     help_line = "A bar far from the dotted line, the reported r, is a choice that the answer depends on."
-    return Figure("r under other choices", [trace], layout, help=help_line, reveals=False, half=True)
+    return Figure("r under other choices", [trace], layout, help=help_line, half=True)
 
 
 def curve(title: str, rows: pl.DataFrame, r: float, axis: dict[str, Any], help_line: str) -> Figure:
@@ -79,7 +78,7 @@ def curve(title: str, rows: pl.DataFrame, r: float, axis: dict[str, Any], help_l
         "height": HEIGHT,
     }
     hover = {"hovertemplate": "r = %{y:.3f} at %{x:,} bases<extra></extra>"}
-    return Figure(title, [trace | hover], layout, help=help_line, reveals=False, half=True)
+    return Figure(title, [trace | hover], layout, help=help_line, half=True)
 
 
 def dotted(**ends: Any) -> dict[str, Any]:

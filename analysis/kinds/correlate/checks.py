@@ -1,26 +1,26 @@
 """Is this r real? The same pair under other choices, and the places that its r rests on."""
 
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from analysis.kinds.correlate import prose, select
 from analysis.kinds.correlate.compare import Comparison
-from analysis.kinds.correlate.observe import Observed
+from analysis.kinds.correlate.observe import Observed, Observer
 from analysis.kinds.correlate.pair import Mapper, Pair
+from analysis.kinds.correlate.sample import sample_of
 from analysis.kinds.correlate.tables import Columns, stacked, taken
 from analysis.stats import correlation, uncertainty
 from analysis.stats.correlation import Observations
 from analysis.stats.ranks import Tally
 from analysis.stats.rounding import one_two_five
+from analysis.stats.uncertainty import NOTABLE
 from attributes import kernels
 from attributes.attribute import Attribute, Gaps
 from attributes.track import Floats, Track
 
 TOP = 0.001
-NOTABLE = 0.2
-"""A change in r that changes the answer."""
 LEAST_BINS, TELLING_BINS, MOST_BINS = 30, 500, 4_000_000
 SHIFTS = (1, 2, 5, 10, 20, 50, 100)
 DENSITY_CELLS = 48
@@ -38,15 +38,28 @@ class Check(NamedTuple):
         return cls(check, bases, pair.survey.r, pair.survey.n)
 
 
-def add_checks(comparison: Comparison, a: Attribute, b: Attribute, mapper: Mapper) -> None:
-    """For a pair whose r is defined: its verdict, and the tables checks, contributors and _density."""
-    raw = Pair.of(a, b, comparison.observer, mapper)
-    reported, tallies = raw.adjusted(), raw.tallies()[:2]
-    checks = [*other_choices(a, b, raw, reported, tallies), *other_bins(a, b, raw), *shifts(reported)]
-    loci = contributors(reported)
-    comparison.facts["verdict"] = verdict(reported.survey.r, reported.survey.n, checks, loci["r_without"])
+def checked(
+    a: Attribute, b: Attribute, observer: Observer, facts: dict[str, Any], share: float, mapper: Mapper
+) -> Comparison:
+    """For a pair whose r is defined: its verdict, and the tables checks, contributors and _density.
+
+    With a `share` below 1, the other choices are tried on a sample. The loci always come from all the data.
+    """
+    raw = Pair.of(a, b, observer, mapper)
+    loci = contributors(reported := raw.adjusted())
+    checks, widest = [], np.inf
+    if share < 1:
+        sample = sample_of(a, b, observer, share)
+        sampled = Pair.of(sample.a, sample.b, sample.observer, mapper)
+        if np.isfinite((adjusted := sampled.adjusted()).survey.r):  # Otherwise it has missed very sparse tracks.
+            a, b, raw, reported, widest = sample.a, sample.b, sampled, adjusted, sample.length
+            checks.append(Check.of("sample", reported))
+    tallies = raw.tallies()[:2]
+    checks += [*other_choices(a, b, raw, reported, tallies), *other_bins(a, b, raw, widest), *shifts(reported)]
     columns = dict(zip(Check._fields, map(np.array, zip(*checks, strict=True)), strict=True))
-    comparison.arrays |= {"checks": columns, "contributors": loci, "_density": density(raw, tallies)}
+    said = verdict(facts, Check.of("", reported), checks, loci["r_without"])
+    arrays = {"checks": columns, "contributors": loci, "_density": density(raw, tallies)}
+    return Comparison(observer, facts | {"verdict": said}, arrays)
 
 
 def other_choices(a: Attribute, b: Attribute, raw: Pair, reported: Pair, tallies: list[Tally]) -> list[Check]:
@@ -66,8 +79,8 @@ def other_choices(a: Attribute, b: Attribute, raw: Pair, reported: Pair, tallies
     checks.append(Check.of("no_shared_zeros", raw.changed(not_both_zero).adjusted()))
     checks.append(Check.of("no_top", raw.changed(below_the_top).adjusted()))
     for gaps in get_args(Gaps):
-        # Plain regions have no value but 1, and DNA has no gaps to read.
-        changed = [replace(own, gaps=gaps) if own.kind == "signal" else own for own in (a, b)]
+        # Plain regions have no value but 1, DNA has no gaps to read, and between CpGs there is nothing to measure.
+        changed = [replace(own, gaps=gaps) if own.kind == "signal" and not own.is_of_sites else own for own in (a, b)]
         if [own.gaps for own in changed] != [a.gaps, b.gaps]:
             checks.append(
                 Check.of(f"gaps_{gaps}", Pair.of(changed[0], changed[1], replace(observer), raw.mapper).adjusted())
@@ -77,12 +90,12 @@ def other_choices(a: Attribute, b: Attribute, raw: Pair, reported: Pair, tallies
     return checks
 
 
-def other_bins(a: Attribute, b: Attribute, raw: Pair) -> list[Check]:
+def other_bins(a: Attribute, b: Attribute, raw: Pair, widest: float) -> list[Check]:
     if raw.observer.regions:
         return []  # Bins would cover other bases than the regions do.
     survey, checks = raw.survey, []
     smallest = max(survey.bases / MOST_BINS, survey.bases / survey.n / 10, 100)
-    for size in (10**power for power in range(2, 8) if 10**power >= smallest):
+    for size in (10**power for power in range(2, 8) if smallest <= 10**power <= widest):
         observer = replace(raw.observer, bin_size=size)
         if (check := Check.of("bin_size", Pair.of(a, b, observer, raw.mapper).adjusted(), size)).n < LEAST_BINS:
             break
@@ -124,8 +137,9 @@ def contributors(pair: Pair) -> Columns:
 
     def on_part(observed: Observed) -> Columns:
         (lefts, rights, _, _), block = observed.observations, observed.block
-        chroms = block.chrom_of(lefts)
-        starts = np.unique(lefts - (lefts - block.origins[chroms]) % size)
+        origins = block.origins[block.chrom_of(lefts) if len(block.chroms) > 1 else 0]
+        starts = origins + (lefts - origins) // size * size
+        starts = starts[np.diff(starts, prepend=-1) > 0]
         # A locus reaches as far as the long observation that begins in it, in whole steps.
         limits = np.minimum(np.append(starts[1:], block.extent.ends[-1]), block.extent.ends[block.chrom_of(starts)])
         reach = rights[np.searchsorted(lefts, limits) - 1] - starts
@@ -165,21 +179,28 @@ def grid(tally: Tally) -> Floats:
     return np.unique(np.linspace(low, high, DENSITY_CELLS + 1))
 
 
-def verdict(r: float, n: int, checks: list[Check], without_locus: Floats) -> str:
-    """The one choice that changes r most, if that changes the answer."""
+def verdict(facts: dict[str, Any], tried_on: Check, checks: list[Check], without_locus: Floats) -> str:
+    """The one choice that changes r most, if that changes the answer. `tried_on` is r on the data of the checks."""
+    r = facts["r"]
 
     def counts(check: Check) -> bool:
         if check.check == "shift":  # r is meant to fall with a shift. It should not rise.
-            return abs(check.r) > abs(r) and check.n >= n / 2
-        return check.n >= TELLING_BINS if check.check == "bin_size" else check.check != "no_controls"
+            return abs(check.r) > abs(tried_on.r) and check.n >= tried_on.n / 2
+        if check.check == "bin_size":
+            return check.n >= TELLING_BINS
+        return check.check not in ("no_controls", "sample")
 
+    if np.isnan(without_locus[0]):
+        return f"r = {r:.2f} rests on a single locus: without it, one track is constant."
     others = [
         (check.r, prose.choice(check.check, check.bases)) for check in checks if np.isfinite(check.r) and counts(check)
     ]
-    if np.isnan(without_locus[0]):
-        return f"r = {r:.2f} rests on a single locus: without it, one track is constant."
+    if checks[0].check == "sample":
+        others = [(other, f"{phrase}, on a sample of the genome") for other, phrase in others]
     others.append((without_locus[0], "without the one locus that contributes most"))
-    other, phrase = max(others, key=lambda own: abs(own[0] - r))
+    if facts["loci"] and facts["loci"] > 1 and np.isfinite(facts["r_without_loci"]):
+        others.append((facts["r_without_loci"], f"without the {facts['loci']} loci that vary most"))
+    other, phrase = max(others, key=lambda choice: abs(choice[0] - r))
     if abs(other - r) >= NOTABLE:
         return f"One choice changes the answer: r is {r:.2f} as reported, but {other:.2f} {phrase}."
     return f"{prose.ROBUST} r = {r:.2f} by as much as {NOTABLE:g}. It moves furthest, to {other:.2f}, {phrase}."

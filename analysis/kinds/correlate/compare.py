@@ -11,7 +11,7 @@ from analysis.context import Context
 from analysis.kinds.correlate import WindowParams, differences, select
 from analysis.kinds.correlate import windows as sliding
 from analysis.kinds.correlate.observe import Observed, Observer
-from analysis.kinds.correlate.pair import Mapper, Pair
+from analysis.kinds.correlate.pair import Mapper, Pair, Survey
 from analysis.kinds.correlate.tables import Columns, stacked, table_of
 from analysis.kinds.correlate.windows import Windows
 from analysis.stats import correlation, uncertainty
@@ -22,8 +22,8 @@ CELLS = 4096
 RANGE_N = 100
 
 PAIR_TYPES = {
-    **dict.fromkeys(("r", "ci_low", "ci_high", "p_shift", "p_floor", "r_min", "r_max"), pl.Float64),
-    **dict.fromkeys(("recommended_size", "tested", "regions"), pl.Int64),
+    **dict.fromkeys(("r", "ci_low", "ci_high", "p_shift", "p_floor", "r_min", "r_max", "r_without_loci"), pl.Float64),
+    **dict.fromkeys(("recommended_size", "tested", "regions", "loci"), pl.Int64),
     "problem": pl.String,
 }
 """Of the facts that can be undefined."""
@@ -78,7 +78,7 @@ def compare(
     counted = np.isfinite(r) & (by_chromosome.n[used] >= min(RANGE_N, by_chromosome.n.max() / 10))
     defined = r[counted].tolist()
     chromosomes = {"chrom": used, "r": r, "n": by_chromosome.n[used].astype(np.int64)}
-    facts = {"a": a.name, "b": b.name, "r": None, "n": local.survey.n, "bases": local.survey.bases}
+    facts = {"a": a.name, "b": b.name, "r": None, "n": local.survey.n, "bases": local.survey.filled}
     facts |= dict.fromkeys(PAIR_TYPES) | {"r_min": min(defined, default=None), "r_max": max(defined, default=None)}
     comparison = Comparison(observer, facts | {"problem": problem}, {"chromosomes": chromosomes})
     by_size: dict[int, Windows] = {}
@@ -91,7 +91,7 @@ def compare(
             return cells, sliding.scan(observed, local, sizes, params.overlap, ranked) if sizes else []
 
         cells, parts = zip(*local.map(on_part), strict=True)
-        comparison.facts |= certainty(np.sum(cells, 0), overall.survey.n, params.seed)
+        comparison.facts |= certainty(np.sum(cells, 0), overall.survey, params.seed)
         raw.tidy()
         by_size = dict(zip(sizes, map(sliding.joined, zip(*parts, strict=True)), strict=True))
         del parts
@@ -118,9 +118,10 @@ def why_undefined(a: Attribute, b: Attribute, pair: Pair, observer: Observer) ->
     whole, unit = pair.survey.whole, observer.unit
     if whole.n[0] == 0:
         controls = " in every control too" * bool(observer.controls)
+        remedy = "" if a.is_of_sites or b.is_of_sites else " or read gaps as zero"
         return (
             f"{a.name} and {b.name} share no {'bases' if unit == 'piece' else unit + 's'} with data{controls}. Check "
-            "their chromosome names and any masks; for sparse tracks, choose a bin size or read gaps as zero."
+            f"their chromosome names and any masks; for sparse tracks, choose a bin size{remedy}."
         )
     for attribute, other, spread in ((a, b, whole.xx[0]), (b, a, whole.yy[0])):
         if not np.isfinite(spread):
@@ -160,11 +161,12 @@ def equal_cells(observed: Observed, pair: Pair) -> Floats:
     return sums
 
 
-def certainty(sums: Floats, n: int, seed: int) -> dict[str, float | None]:
+def certainty(sums: Floats, survey: Survey, seed: int) -> dict[str, float | None]:
     sums = sums[:, sums[0] > 0]
-    low, high = uncertainty.interval(sums, n, seed) or (None, None)
+    low, high = uncertainty.interval(sums, survey.n, seed) or (None, None)
     p, floor = uncertainty.shift_p(sums)
-    return {"ci_low": low, "ci_high": high, "p_shift": p, "p_floor": floor}
+    loci, without = uncertainty.carrying_loci(sums, survey.bases) or (None, None)
+    return {"ci_low": low, "ci_high": high, "p_shift": p, "p_floor": floor, "loci": loci, "r_without_loci": without}
 
 
 def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams) -> None:

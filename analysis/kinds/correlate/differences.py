@@ -29,7 +29,6 @@ def levels(windows: Windows, size: int, scale: str, overlap: float) -> Columns:
         floor = np.sqrt(step * (a + b)) / ((a + b) / 2 + 1) / np.log(2)
         columns |= {"log2_ratio": change, "plain": plain}
     elif scale == "points":
-        x, y = (100 * own if own.max() <= 1 else own for own in (x, y))
         columns |= {"difference": x - y, "plain": x - y}
         plain = change = (x - y) / (100 * LEAST_POINTS)
     else:

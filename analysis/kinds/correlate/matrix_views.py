@@ -14,7 +14,21 @@ from analysis.result import Stored
 from analysis.stats.clustering import leaves
 
 MOST_WITH_RANGES, MOST_WITH_TEXT, MOST_CLICKABLE = 8, 20, 200
-SHOWN = ("a", "b", "enrichment", "jaccard", "r", "ci_low", "ci_high", "n", "regions", "differences", "problem")
+SHOWN = (
+    "a",
+    "b",
+    "enrichment",
+    "jaccard",
+    "r",
+    "ci_low",
+    "ci_high",
+    "n",
+    "loci",
+    "r_without_loci",
+    "regions",
+    "differences",
+    "problem",
+)
 
 
 def matrix_page(result: Stored) -> Page:
@@ -29,18 +43,18 @@ def matrix_page(result: Stored) -> Page:
             pairs.select(*shown, pl.exclude(shown)).sort("r", descending=True, nulls_last=True, maintain_order=True),
             link=lambda row: link(a=number[row["a"]], b=number[row["b"]]),
             hidden=[name for name in pairs.columns if name not in shown],
-            help=f"ci is the 95% interval of r; n counts {result.summary['unit']}s. The download has more columns.",
-            reveals=False,
+            help=f"ci is the 95% interval of r; n counts {result.summary['unit']}s. Where a few loci decide r, "
+            "they are counted, with r without them. The download has more columns.",
         ),
     ]
     if len(names) == 2:
-        sections.insert(0, Links("", {"Open this pair": link(a=0, b=1)}, reveals=False))
+        sections.insert(0, Links("", {"Open this pair": link(a=0, b=1)}))
         if "verdict" in pairs.columns:
             sections.insert(0, verdict_section(pairs["verdict"].item()))
     elif (loadings := result.table("components").collect())["component"].n_unique() > 1:
         wide = loadings.with_columns(pl.format("component {}", "component").alias("component"))
         wide = wide.pivot("component", index="track", values="loading")
-        sections += [components(loadings), Table("Tracks on the components", wide, reveals=False)]
+        sections += [components(loadings), Table("Tracks on the components", wide)]
     return Page("All pairs", sections)
 
 
@@ -81,9 +95,7 @@ def matrix(result: Stored, names: list[str], pairs: pl.DataFrame) -> Figure:
             "1 − r", domain=[0.885, 1], rangemode="tozero", showgrid=False, fixedrange=True, nticks=3
         )
         help_line += " The tree joins the most alike tracks first."
-    return Figure(
-        "All pairs", data, layout, help=help_line + " Click a cell to open that pair." * clickable, reveals=False
-    )
+    return Figure("All pairs", data, layout, help=help_line + " Click a cell to open that pair." * clickable)
 
 
 def dendrogram(merges: list[tuple[int, int, float]], order: list[int]) -> dict[str, Any]:
@@ -125,7 +137,7 @@ def components(loadings: pl.DataFrame) -> Figure:
     help_line = (
         "Each track's correlation with the two main patterns. Alike tracks lie together; point at one to name it."
     )
-    return Figure("Principal components", [trace], layout, help=help_line, reveals=False)
+    return Figure("Principal components", [trace], layout, help=help_line)
 
 
 def label_sides(x: np.ndarray, y: np.ndarray, labels: list[str]) -> list[str | None]:

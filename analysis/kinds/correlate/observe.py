@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from threading import Lock
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,14 @@ KEPT_OBSERVATIONS = 4_000_000
 KEPT_BYTES = {"piece": 2**28, "bin": 2**30, "region": 2**30}
 
 
+class Measured(NamedTuple):
+    """One attribute's pieces, bins or regions."""
+
+    track: Track
+    filled: Floats | None
+    """The bases with data in each, unless all are full."""
+
+
 @dataclass(frozen=True)
 class Observed:
     """A pair's observations on one part of the genome."""
@@ -35,6 +44,9 @@ class Observed:
     observations: Observations
     """Bins and regions stand as single bases at their middles, so that each is in a window wholly or not at all."""
     bases: int
+    """That the observations span."""
+    filled: int
+    """Those of them with data: in each bin or region, as many as the track with fewer has."""
     controls: tuple[Floats, ...] = ()
 
     @property
@@ -55,7 +67,6 @@ class Observer:
     bin_size: int | None = None
     regions: Attribute | None = None
     by_piece: bool = False
-    keep_long_zeros: bool = False
     spearman: bool = False
     controls: Sequence[Attribute] = ()
 
@@ -66,7 +77,7 @@ class Observer:
         """The number of each block's first chromosome."""
         self.origins = np.cumsum([0, *(size + 1 for size in self.layout.sizes.values())])
         """Where each chromosome begins on one axis for all."""
-        self.kept: dict[tuple[Attribute, range], Track] = {}
+        self.kept: dict[tuple[Attribute, range], Measured] = {}
         self.codes: dict[tuple[Attribute, range, Scope], np.ndarray] = {}
         self.kept_bytes = 0
         self.grids: dict[range, Track] = {}
@@ -123,12 +134,20 @@ class Observer:
         enders = [a, b, *filter(None, [self.regions])]
         block = self.block(part).ending_with(*enders)
         attributes = a, b, *self.controls
-        tracks = [self.track(attribute, part, block, enders) for attribute in attributes]
+        measured = [self.track(attribute, part, block, enders) for attribute in attributes]
+        tracks = [track for track, _ in measured]
         if coded:
             tracks = [self.coded(own, part, track, coded) for own, track in zip(attributes, tracks, strict=True)]
+        tracks += [track._replace(values=filled) for track, filled in measured[:2] if filled is not None]
         starts, ends, columns = over_regions(tracks) if self.regions else collection(tracks)
+        columns, partly_filled = columns[: len(attributes)], columns[len(attributes) :]
         if self.unit != "piece" and not block.known.all():
             ends = np.minimum(ends, block.extent.ends[block.chrom_of(starts)])
+        share = (
+            reduce(np.minimum, partly_filled, ends - starts).sum() / max((ends - starts).sum(), 1)
+            if partly_filled
+            else 1
+        )
         if self.regions:
             bases = union(starts, ends).bases
             order = np.argsort((starts + ends) // 2, kind="stable")
@@ -139,17 +158,26 @@ class Observer:
             starts = (starts + ends) >> 1
             ends = starts + 1
         x, y, *controls = columns
-        return Observed(number, block, self.offset(part.start), Observations(starts, ends, x, y), bases, (*controls,))
+        return Observed(
+            number,
+            block,
+            self.offset(part.start),
+            Observations(starts, ends, x, y),
+            bases,
+            round(share * bases),
+            (*controls,),
+        )
 
     def coded(self, attribute: Attribute, part: range, track: Track, scope: Scope) -> Track:
         """With whole numbers in the order of its values, or of its chromosomes and values. They rank without a sort."""
-        known = self.codes.get((attribute, part, scope)) if self.kept.get((attribute, part)) is track else None
+        is_kept = (attribute, part) in self.kept and self.kept[attribute, part].track is track
+        known = self.codes.get((attribute, part, scope)) if is_kept else None
         if known is None:
             firsts = [0]
             if scope == "chromosome":
                 firsts = np.searchsorted(track.starts, self.block(part).origins).tolist()
             known = ranks.codes(track.values, np.array(firsts))
-            if self.kept.get((attribute, part)) is track:
+            if is_kept:
                 self.codes[attribute, part, scope] = known
         return track._replace(values=np.where(known < 0, np.nan, known))
 
@@ -159,21 +187,23 @@ class Observer:
             for part in self.parts(self.expected()):
                 self.track(attribute, part, self.block(part), [])
 
-    def track(self, attribute: Attribute, part: range, block: Block, enders: list[Attribute]) -> Track:
+    def track(self, attribute: Attribute, part: range, block: Block, enders: list[Attribute]) -> Measured:
         """An attribute's pieces, bins or regions on a part. They are kept for other pairs where that is cheap."""
         # Zero gaps go on to the chromosome's end, which without a genome is the pair's own.
         filled = attribute.gaps == "zero" and attribute not in self.controls
         if filled and not np.array_equal(block.sizes, self.block(part).sizes):
             return self.measured(attribute, part, enders)
         with self.locks.setdefault((attribute, part), Lock()):
-            if (track := self.kept.get((attribute, part))) is None:
-                track = self.on_shared_grid(self.measured(attribute, part, []), part)
+            if (measured := self.kept.get((attribute, part))) is None:
+                track, bases = self.measured(attribute, part, [])
+                measured = Measured(track := self.on_shared_grid(track, part), bases)
                 shared = attribute.track.starts, self.grids.get(part, attribute.track).starts
                 size = track.rows * (8 if any(np.may_share_memory(track.starts, own) for own in shared) else 24)
+                size += 0 if bases is None else bases.nbytes
                 if self.expected(attribute) <= KEPT_OBSERVATIONS and self.kept_bytes + size <= KEPT_BYTES[self.unit]:
-                    self.kept[attribute, part] = track
+                    self.kept[attribute, part] = measured
                     self.kept_bytes += size
-        return track
+        return measured
 
     def on_shared_grid(self, track: Track, part: range) -> Track:
         """Tracks with the same rows share their arrays, which saves memory and the work of collecting them."""
@@ -184,23 +214,29 @@ class Observer:
             return grid._replace(values=track.values)
         return track
 
-    def measured(self, attribute: Attribute, part: range, enders: list[Attribute]) -> Track:
-        tracks = []
+    def measured(self, attribute: Attribute, part: range, enders: list[Attribute]) -> Measured:
+        tracks, filled = [], []
         for index in part:
             whole = self.layout.blocks[index]
             block = whole.ending_with(*enders) if enders else whole
-            if self.regions:
-                _, starts, ends = whole.place(self.region_rows)
-                order = np.argsort(starts, kind="stable")
-                starts, ends = starts[order], ends[order]
-                track = Track(starts, ends, block.means(attribute, starts, ends, keep_long_zeros=self.keep_long_zeros))
-            elif self.bin_size:
-                track = block.binned(attribute, self.bin_size, keep_long_zeros=self.keep_long_zeros)
-            else:
-                track = block.track(attribute, keep_long_zeros=self.keep_long_zeros)
+            track = block.track(attribute)
+            if self.unit != "piece":
+                starts, ends = block.bins(self.bin_size, track) if self.bin_size else self.region_places(whole)
+                means, bases = block.counted_means(attribute, starts, ends, track)
+                track = Track(starts, ends, means)
+                if self.bin_size and (lacking := np.isnan(means)).any():
+                    track, bases = track.take(~lacking), bases[~lacking]
+                filled.append(bases)
             shift = self.offset(index) - self.offset(part.start)
             tracks.append(Track(track.starts + shift, track.ends + shift, track.values) if shift else track)
-        return tracks[0] if len(tracks) == 1 else concatenate(tracks)
+        track = tracks[0] if len(tracks) == 1 else concatenate(tracks)
+        is_full = not filled or sum(bases.sum() for bases in filled) == track.bases
+        return Measured(track, None if is_full else np.concatenate(filled))
+
+    def region_places(self, block: Block) -> tuple[Ints, Ints]:
+        _, starts, ends = block.place(self.region_rows)
+        order = np.argsort(starts, kind="stable")
+        return starts[order], ends[order]
 
 
 def collection(tracks: list[Track]) -> tuple[Ints, Ints, list[Floats]]:

@@ -11,10 +11,6 @@ from attributes.attribute import Attribute
 from attributes.layout import Block, Layout
 
 
-def is_set(attribute: Attribute) -> bool:
-    return attribute.kind == "regions" or attribute.nature == "peaks" or attribute.is_indicator
-
-
 def overlap(a: Attribute, b: Attribute, layout: Layout, mapper: Mapper) -> dict[str, Any]:
     """In bases, on the chromosomes that both are on and within the masks."""
 

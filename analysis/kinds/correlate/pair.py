@@ -73,17 +73,20 @@ class Pair:
         return self.surveyed
 
     def first_pass(self) -> "Survey":
-        def on_part(observed: Observed) -> tuple[Moments, int, int, int, list[float]]:
+        def on_part(observed: Observed) -> tuple[Moments, int, int, int, int, list[float]]:
             observations, extent = observed.observations, observed.block.extent
             found = correlation.moments(observations, extent.starts, extent.ends, self.observer.by_length)
             length = int(observations.ends.sum() - observations.starts.sum())
             runs = correlation.run_count(observations, extent.ends)
-            return found, observed.bases, length, runs, [column.min(initial=np.inf) for column in observed.columns[:2]]
+            lowest = [column.min(initial=np.inf) for column in observed.columns[:2]]
+            return found, observed.bases, observed.filled, length, runs, lowest
 
-        found, bases, lengths, runs, lowest = zip(*self.map(on_part), strict=True)
+        found, bases, filled, lengths, runs, lowest = zip(*self.map(on_part), strict=True)
         chromosomes, weights = Moments(*np.hstack(found)), np.array([own.weight.sum() for own in found])
         run_length = sum(lengths) / max(sum(runs), 1)
-        return Survey(chromosomes, chromosomes.pooled(), weights, sum(bases), run_length, np.min(lowest, 0))
+        return Survey(
+            chromosomes, chromosomes.pooled(), weights, sum(bases), sum(filled), run_length, np.min(lowest, 0)
+        )
 
     def tallies(self) -> list[ranks.Tally]:
         """The distribution of each track, and then of each control."""
@@ -169,6 +172,8 @@ class Survey:
     weights: Floats
     """Of each part."""
     bases: int
+    filled: int
+    """As in `Observed`."""
     run_length: float
     """The mean length of a run of equal observations."""
     lowest: Floats

@@ -35,7 +35,8 @@ class PairView:
         return self.result.table(name).filter(a=self.a, b=self.b)
 
     def has(self, name: str) -> bool:
-        return name in self.result.report["tables"]
+        """Whether the result has this table, and this reader may see it."""
+        return name in self.result.report["tables"] and self.result.allows(name)
 
     @property
     def select(self) -> str:
@@ -80,7 +81,7 @@ class PairView:
     def focus(self, selection: Selection) -> Focus:
         trail = {self.title: link(self.address)}
         curves = {}
-        if self.sizes:
+        if self.sizes and self.has("windows"):
             size = self.size_of(selection)
             curves[f"r in windows of {words.bases(size)}"] = (
                 self.table("windows").filter(size=size).rename({"r": "value"})
@@ -93,23 +94,18 @@ class PairView:
         places = [
             self.table(name).select("chrom", "start", "end") for name in ("regions", "differences") if self.has(name)
         ]
-        regions = pl.concat(places)
-        return Focus(
-            pair, curves=curves, curves_reveal=False, regions=regions, regions_reveal=False, scatter=pair, trail=trail
-        )
+        regions = pl.concat(places) if places else None
+        return Focus(pair, curves=curves, regions=regions, scatter=pair, trail=trail)
 
     def pair_page(self, selection: Selection) -> Page:
         facts = self.facts
         if facts["problem"]:
-            return Page(self.title, [Text("", facts["problem"], warning=True, reveals=False)])
+            return Page(self.title, [Text("", facts["problem"], warning=True)])
         sections: list[Section] = [*self.numbers(), *self.more]
         if self.sizes:
-            size = self.size_of(selection)
-            windows = self.table("windows").filter(size=size).rename({"r": "value"})
-            label = f"r in {words.bases(size)} windows"
             sections += [
                 self.heatmap(),
-                ideograms.overview(self.result, windows, label, self.address, limits=(-1, 1), reveals=False),
+                *self.overview(self.size_of(selection)),
                 *self.findings(),
                 Table(
                     "Windows by chromosome and size",
@@ -117,16 +113,23 @@ class PairView:
                     link=lambda row: link(self.address, chrom=row["chrom"], size=row["size"]),
                     hidden=("a", "b"),
                     help="The heatmap's numbers. Kurtosis is 0 for a normal distribution.",
-                    reveals=False,
                 ),
             ]
         elif facts["regions"] is not None:
             reason = "No window has 10 observations with variation in both tracks. Try larger windows or smaller bins."
-            sections.append(Text("Windows", reason, warning=True, reveals=False))
-        sections.append(Table("Chromosomes", self.table("chromosomes"), hidden=("a", "b"), reveals=False))
+            sections.append(Text("Windows", reason, warning=True))
+        sections.append(Table("Chromosomes", self.table("chromosomes"), hidden=("a", "b")))
         parameters = self.result.parameters
-        effect = prose.effect(facts, prose.name_of_r(parameters.get("method", ""), bool(parameters.get("control"))))
+        name = prose.name_of_r(parameters.get("method", ""), bool(parameters.get("control")))
+        effect = prose.effect(facts, name, parameters)
         return Page(self.title, sections, lead=f"{effect} {prose.findings(facts, self.select)}")
+
+    def overview(self, size: int) -> Iterator[Figure]:
+        if self.has("windows"):
+            windows = self.table("windows").filter(size=size).rename({"r": "value"})
+            yield ideograms.overview(
+                self.result, windows, f"r in {words.bases(size)} windows", self.address, limits=(-1, 1)
+            )
 
     def numbers(self) -> Iterator[Section]:
         facts = self.facts
@@ -139,7 +142,7 @@ class PairView:
                 "Share of the second set": f"{facts['share_of_b']:.1%}",
             }
             help_line = "In bases. Chance is an even spread over the chromosomes in use, or over what include leaves."
-            yield Facts("Overlap", overlap, help=help_line, reveals=False)
+            yield Facts("Overlap", overlap, help=help_line)
         at_floor = facts["p_shift"] <= facts["p_floor"]
         numbers = {
             "Genome-wide r": f"{facts['r']:.3f}",
@@ -150,7 +153,7 @@ class PairView:
             "Observations": facts["n"],
             "Bases used": words.bases(facts["bases"]),
         }
-        yield Facts("", numbers, reveals=False)
+        yield Facts("", numbers)
 
     def heatmap(self) -> Figure:
         sizes, chroms, best = self.sizes, self.chroms, self.facts["recommended_size"]
@@ -181,7 +184,7 @@ class PairView:
             "Mean r ± standard deviation (number of windows). ▲ and ▼ mark each size's highest and lowest chromosome. "
             "The recommended size is the smallest that covers nearly all the data. Click a cell to open it."
         )
-        return Figure("Chromosome by window size", data, layout, help=help_line, reveals=False)
+        return Figure("Chromosome by window size", data, layout, help=help_line)
 
     def regions_table(self, regions: pl.LazyFrame) -> Table:
         if self.select == "fdr":
@@ -194,7 +197,7 @@ class PairView:
         else:
             hidden, empty = ("a", "b", "q", *TESTED), "No window deviates."
             help_line = "Strongest first, with the numbers of each region's most extreme window. This rule is no test."
-        return Table("Deviating regions", regions, hidden=hidden, help=help_line, empty=empty, reveals=False)
+        return Table("Deviating regions", regions, hidden=hidden, help=help_line, empty=empty)
 
     def findings(self, chrom: str | None = None) -> Iterator[Section]:
         """Regions and differences. Where none is significant, the most extreme windows follow as a description."""
@@ -202,11 +205,13 @@ class PairView:
         def rows(name: str) -> pl.LazyFrame:
             return self.table(name).filter(chrom=chrom) if chrom else self.table(name)
 
+        if not self.has("regions"):
+            return
         yield self.regions_table(rows("regions"))
         if not (chrom or self.facts["regions"]):
             help_line = "A description only: some windows are always the most extreme, even if nothing departs."
             hidden = ("a", "b", *(("z", "score") if self.facts["tested"] else TESTED))
-            yield Table("Most extreme windows", rows("extreme_windows"), hidden=hidden, help=help_line, reveals=False)
+            yield Table("Most extreme windows", rows("extreme_windows"), hidden=hidden, help=help_line)
         if self.has("differences"):
             help_line = (
                 f"Where one track is high and the other is not; high means higher in {self.a}. These are candidates: "
@@ -221,25 +226,21 @@ class PairView:
                 yield self.levels("Largest plain changes", rows("largest_changes"), help_line, "Nothing differs.")
 
     def levels(self, title: str, rows: pl.LazyFrame, help_line: str, empty: str) -> Table:
-        if not self.result.reveal:
-            rows = rows.drop("log2_ratio", "difference", "mean_a", "mean_b")
         unused = "difference" if self.facts["difference_scale"] == "ratio" else "log2_ratio"
-        return Table(title, rows, hidden=("a", "b", unused), help=help_line, empty=empty, reveals=False)
+        return Table(title, rows, hidden=("a", "b", unused), help=help_line, empty=empty)
 
     def cell_page(self, selection: Selection) -> Page:
         chrom, size = chosen(selection, "chrom", list(self.result.sizes)), self.size_of(selection)
         sections: list[Section] = [
-            Choices("Window size", "size", {size: words.bases(size) for size in self.sizes}, size, reveals=False),
-            Choices("Chromosome", "chrom", {name: name for name in [*self.chroms, chrom]}, chrom, reveals=False),
+            Choices("Window size", "size", {size: words.bases(size) for size in self.sizes}, size),
+            Choices("Chromosome", "chrom", {name: name for name in [*self.chroms, chrom]}, chrom),
         ]
         page = Page(f"{chrom}, windows of {words.bases(size)}", sections, {self.title: link(self.address)})
         cells = self.cells.filter(chrom=chrom, size=size)
         if cells.is_empty():
-            sections.append(Text("", "No window of this size has a defined r here.", warning=True, reveals=False))
+            sections.append(Text("", "No window of this size has a defined r here.", warning=True))
             return page
         cell = cells.row(0, named=True)
-        windows = self.table("windows").filter(size=size, chrom=chrom).select("start", "end", "r").collect()
-        regions = self.table("regions").filter(chrom=chrom).select("start", "end", "direction").sort("start").collect()
         labels = {
             "Windows": "count",
             "Mean r": "mean",
@@ -247,20 +248,19 @@ class PairView:
             "Skewness": "skewness",
             "Excess kurtosis": "kurtosis",
         }
-        counts = figures.bars(*np.histogram(windows["r"], 40, (-1, 1)))
-        axes = {"xaxis": figures.axis("r", range=[-1, 1]), "yaxis": figures.axis("Windows"), "height": 260}
-        sections += [
-            Facts("", {label: cell[key] for label, key in labels.items()}, reveals=False),
-            self.along(windows, regions, cell, selection),
-            Figure(
-                "Distribution of r",
-                [counts],
-                axes,
-                help="A tail or a second hump is a set of unusual windows.",
-                reveals=False,
-            ),
-            *self.findings(chrom),
-        ]
+        sections.append(Facts("", {label: cell[key] for label, key in labels.items()}))
+        if self.has("windows"):
+            windows = self.table("windows").filter(size=size, chrom=chrom).select("start", "end", "r").collect()
+            regions = self.table("regions").filter(chrom=chrom).select("start", "end", "direction").sort("start")
+            counts = figures.bars(*np.histogram(windows["r"], 40, (-1, 1)))
+            axes = {"xaxis": figures.axis("r", range=[-1, 1]), "yaxis": figures.axis("Windows"), "height": 260}
+            sections += [
+                self.along(windows, regions.collect(), cell, selection),
+                Figure(
+                    "Distribution of r", [counts], axes, help="A tail or a second hump is a set of unusual windows."
+                ),
+            ]
+        sections += self.findings(chrom)
         return page
 
     def along(self, windows: pl.DataFrame, regions: pl.DataFrame, cell: dict[str, Any], selection: Selection) -> Figure:
@@ -330,7 +330,7 @@ class PairView:
             "Click one to see its tracks."
         )
         help_line += " Of neighbouring windows, only the highest and lowest are drawn." * thinned
-        return Figure("r along the chromosome", data, layout, help=help_line, reveals=False)
+        return Figure("r along the chromosome", data, layout, help=help_line)
 
 
 def between(low: float | None, high: float | None) -> str | None:

@@ -1,5 +1,6 @@
 """What was found and how, in sentences."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,9 @@ from attributes.errors import counted, listed
 Facts = Mapping[str, Any]
 
 ROBUST = "No single choice changes"
+FEW = 10
 CHOICES = {
+    "sample": "as reported, on the sample that the others use",
     "pearson": "on values (Pearson)",
     "spearman": "on ranks (Spearman)",
     "no_shared_zeros": "without the places where both are zero",
@@ -41,7 +44,7 @@ def name_of_r(method: str, controls: bool) -> str:
     return ("partial " if controls else "") + ("Spearman's r" if method == "spearman" else "r")
 
 
-def effect(pair: Facts, name: str) -> str:
+def effect(pair: Facts, name: str, parameters: Facts) -> str:
     """The size of the agreement, which for two sets of peaks is their overlap."""
     if pair.get("enrichment") is not None:
         return (
@@ -50,7 +53,25 @@ def effect(pair: Facts, name: str) -> str:
         )
     interval = "" if pair["ci_low"] is None else f" (95% interval {pair['ci_low']:.2f} to {pair['ci_high']:.2f})"
     extent = words.bases(pair["bases"])
-    return f"{pair['a']} and {pair['b']} correlate with {name} = {pair['r']:.2f}{interval} over {extent}."
+    if size := parameters.get("bin_size"):
+        extent += f" of data in {counted(pair['n'], 'bin')} of {words.bases(size)}"
+    elif parameters.get("regions"):
+        extent += f" of data in {counted(pair['n'], 'region')}"
+    found = f"{pair['a']} and {pair['b']} correlate with {name} = {pair['r']:.2f}{interval} over {extent}."
+    if pair["n"] < FEW:
+        return f"{found} That is only {pair['n']} points, which can give any r by chance."
+    return f"{found} {resting(pair)}".strip()
+
+
+def resting(pair: Facts) -> str:
+    """That a few loci decide r, or nothing if they do not."""
+    if not (loci := pair.get("loci")):
+        return ""
+    without = pair["r_without_loci"]
+    outcome = "one track is constant" if without is None or math.isnan(without) else f"it is {without:z.2f}"
+    if loci == 1:
+        return f"That r rests on one locus: without it, {outcome}."
+    return f"That r rests on {loci} loci: without them, {outcome}."
 
 
 def findings(pair: Facts, select: str) -> str:
@@ -74,11 +95,17 @@ def headline(pairs: list[dict[str, Any]], tracks: int, params: Params) -> str:
     name = name_of_r(params.method, bool(params.control))
     best, worst = max(pairs, key=lambda pair: pair["r"]), min(pairs, key=lambda pair: pair["r"])
     if tracks == 2 or len(pairs) == 1:
-        return f"{effect(best, name)} {findings(best, params.select)}".strip()
-    return (
-        f"Of {tracks} tracks, {best['a']} and {best['b']} agree most ({name} = {best['r']:.2f}), "
-        f"and {worst['a']} and {worst['b']} least ({worst['r']:.2f})."
-    )
+        return f"{effect(best, name, params.model_dump())} {findings(best, params.select)}".strip()
+    parts = [
+        f"Of {tracks} tracks, {best['a']} and {best['b']} agree most ({name} = {best['r']:.2f}).",
+        resting(best),
+        f"{worst['a']} and {worst['b']} agree least ({worst['r']:.2f}).",
+    ]
+    if others := sum(bool(pair["loci"]) for pair in pairs if pair is not best):
+        parts.append(f"In {counted(others, 'other pair' if best['loci'] else 'pair')}, r rests on a few loci.")
+    if (fewest := min(pair["n"] for pair in pairs)) < FEW:
+        parts.append(f"Some pairs have only {fewest} points, which can give any r by chance.")
+    return " ".join(filter(None, parts))
 
 
 def methods(params: Params, regions: str | None, controls: list[str], windows: bool, tracks: int) -> str:

@@ -5,8 +5,8 @@ from itertools import combinations
 import polars as pl
 
 from analysis.context import Context
-from analysis.kinds.correlate import MOST_TRACKS, Params, overlap, prose
-from analysis.kinds.correlate.checks import add_checks
+from analysis.kinds.correlate import MOST_CHECKED, MOST_INPUTS, MOST_TRACKS, Params, overlap, prose
+from analysis.kinds.correlate.checks import checked
 from analysis.kinds.correlate.compare import PAIR_TYPES, Comparison, compare, empty_tables, tables_of
 from analysis.kinds.correlate.coverage import coverage_notes
 from analysis.kinds.correlate.observe import KEPT_OBSERVATIONS, Observer
@@ -16,24 +16,41 @@ from analysis.result import Result
 from analysis.tables import bed_text
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted
+from attributes.layout import BinCost
 
-QUICK_PAIRS, QUICK_ROWS = 10, 600_000
-"""Up to here, over all pairs, the checks of r take well under a second."""
+QUICK_ROWS, SAMPLE_ROWS, LEAST_SAMPLE_ROWS = 600_000, 200_000, 40_000
+"""Up to the first, over all pairs, the checks of r use all the data. Beyond it, samples share the second."""
+BIN_COST = BinCost(kept=45, passing=160)
 GROUP_OBSERVATIONS, GROUP_PAIRS = 1_000_000, 64
-PRIVATE = {"differences", "largest_changes", "_density"}
-SUMMARY = ("r", "n", "bases", "ci_low", "ci_high", "p_shift", "p_floor", "recommended_size", "jaccard", "enrichment")
+SUMMARY = (
+    "r",
+    "n",
+    "bases",
+    "ci_low",
+    "ci_high",
+    "p_shift",
+    "p_floor",
+    "recommended_size",
+    "jaccard",
+    "enrichment",
+    "loci",
+    "r_without_loci",
+)
 
 
 def run(params: Params, context: Context) -> Result:
     tracks, controls, regions = context.many("tracks"), context.many("control"), context.optional("regions")
     if len(tracks) < 2:
         raise InputError("tracks: choose at least two.")
+    if len(tracks) > MOST_INPUTS:
+        raise InputError(f"tracks: these files hold {len(tracks):,} tracks, and at most {MOST_INPUTS} are allowed.")
+    if params.bin_size:
+        context.layout.require_room(tracks, params.bin_size, BIN_COST, context.threads)
     observer = Observer(
         context.layout,
         params.bin_size,
         regions,
         params.weighting == "piece",
-        params.keep_long_zeros,
         params.method == "spearman",
         controls,
     )
@@ -45,13 +62,14 @@ def run(params: Params, context: Context) -> Result:
     problems = list(dict.fromkeys(pair["problem"] for pair in facts if pair["problem"]))
     if not defined:
         raise InputError(problems[0])
+    tables |= check_tables(defined, tracks, observer, params, context)
     pairs = pl.DataFrame(facts, schema_overrides=PAIR_TYPES, infer_schema_length=None)
     pairs = pairs.with_columns(pl.col(pl.Null).cast(pl.Int64)).select(pl.exclude("problem"), "problem")
     names = [track.name for track in tracks]
     tables = {"pairs": pairs.lazy(), **tables}
     if len(tracks) > 2:
         tables |= {name: table.lazy() for name, table in structure(names, pairs).items()}
-    notes = problems[:10] + coverage_notes(tracks + controls, context, keep_long_zeros=params.keep_long_zeros)
+    notes = problems[:10] + coverage_notes(tracks + controls, context)
     summary = {"tracks": names, "unit": observer.unit, "pairs": len(facts), "windows": windows}
     if windows:
         summary |= {key: sum(pair.get(key) or 0 for pair in facts) for key in ("regions", "differences")}
@@ -71,7 +89,6 @@ def run(params: Params, context: Context) -> Result:
         tables={**tables},
         files=files,
         notes=notes,
-        public={*tables, *files} - PRIVATE,
     )
 
 
@@ -79,9 +96,6 @@ def all_pairs(
     tracks: list[Attribute], observer: Observer, params: Params, context: Context, windows: bool
 ) -> tuple[list[dict], dict[str, pl.LazyFrame]]:
     pairs = list(combinations(tracks, 2))
-    rows = [max(a.track.rows + b.track.rows, observer.expected(a, b)) for a, b in pairs]
-    quick = len(pairs) <= QUICK_PAIRS and sum(rows) <= QUICK_ROWS
-    checks = params.checks == "yes" or (params.checks == "auto" and quick and params.windows != "no")
     # Many small pairs take a thread each. A few, or large ones, share the threads among their chromosomes.
     largest = max(observer.expected(*own) for own in pairs)
     side_by_side = len(pairs) > context.threads and largest <= KEPT_OBSERVATIONS
@@ -90,11 +104,8 @@ def all_pairs(
     def on_pair(pair: tuple[Attribute, Attribute]) -> Comparison:
         a, b = pair
         found = compare(a, b, observer, params, context, mapper=inner, windows=windows, levels=windows)
-        if not found.facts["problem"]:
-            if overlap.is_set(a) and overlap.is_set(b):
-                found.facts |= overlap.overlap(a, b, context.layout, inner)
-            if checks:
-                add_checks(found, a, b, inner)
+        if a.is_set and b.is_set and not found.facts["problem"]:
+            found.facts |= overlap.overlap(a, b, context.layout, inner)
         return found
 
     def on_group(group: list[tuple[Attribute, Attribute]]) -> tuple[list[dict], dict[str, pl.DataFrame]]:
@@ -117,6 +128,35 @@ def all_pairs(
                 parts.setdefault(name, []).append(context.set_aside(table))
     empty = {} if windows else {name: table.lazy() for name, table in empty_tables(observer, params).items()}
     return facts, {name: pl.concat(frames) for name, frames in parts.items()} | empty
+
+
+def check_tables(
+    pairs: list[dict], tracks: list[Attribute], observer: Observer, params: Params, context: Context
+) -> dict[str, pl.LazyFrame]:
+    """The tables of "Is this r real?". Each pair that is checked gains its `verdict`."""
+    if params.checks == "no" or (params.checks == "auto" and params.windows == "no"):
+        return {}
+    if params.checks == "auto":
+        strongest = sorted(pairs, key=lambda pair: -abs(pair["r"]))[:MOST_CHECKED]
+        pairs = [pair for pair in pairs if pair in strongest]
+    named = {track.name: track for track in tracks}
+
+    def rows_of(pair: dict) -> int:
+        a, b = named[pair["a"]], named[pair["b"]]
+        return max(a.track.rows + b.track.rows, pair["n"])
+
+    is_quick = params.checks == "yes" or sum(map(rows_of, pairs)) <= QUICK_ROWS
+    side_by_side = len(pairs) > context.threads and max(map(rows_of, pairs)) <= KEPT_OBSERVATIONS
+    outer, inner = (context.map, in_turn) if side_by_side else (in_turn, context.map)
+
+    def check(pair: dict) -> Comparison:
+        share = 1 if is_quick else max(SAMPLE_ROWS / len(pairs), LEAST_SAMPLE_ROWS) / rows_of(pair)
+        found = checked(named[pair["a"]], named[pair["b"]], observer, pair, share, inner)
+        pair["verdict"] = found.facts["verdict"]
+        return found
+
+    context.progress(0.95, "Checking r under other choices")
+    return {name: table.lazy() for name, table in tables_of(outer(check, pairs)).items()}
 
 
 def window_notes(pairs: pl.DataFrame, observer: Observer, params: Params) -> list[str]:

@@ -39,7 +39,7 @@ def next_steps(view: PairView) -> Iterator[Section]:
     """The verdict on r, or a button for what this result left to a job of the pair's own."""
     if verdict := view.facts.get("verdict"):
         yield verdict_section(verdict)
-        yield Links("", {"See r under other choices": link(view.address, view="checks")}, reveals=False)
+        yield Links("", {"See r under other choices": link(view.address, view="checks")})
     windows = view.result.summary["windows"]
     if not (windows and verdict):
         changes = {"tracks": [view.a, view.b], "windows": "yes", "checks": "yes"}
@@ -49,7 +49,7 @@ def next_steps(view: PairView) -> Iterator[Section]:
         else:
             title, label = "Where do they stop agreeing?", "Analyse this pair"
             help_line = "This result has no windows. A job for this pair finds its regions and checks its r."
-        yield FollowUp(title, label, changes, help=help_line, reveals=False)
+        yield FollowUp(title, label, changes, help=help_line)
 
 
 def focus(result: Stored, selection: Selection) -> Focus:

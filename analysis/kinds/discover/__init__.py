@@ -8,11 +8,12 @@ from analysis.kinds import Kind
 from analysis.params import AnalysisParams, Bases, Basic, Input
 
 MOST_STATES = 100
+MOST_MARKS = 200
 StateName = Annotated[str, Field(min_length=1, max_length=60)]
 
 
 class Params(AnalysisParams):
-    tracks: Annotated[list[str], Input("values")] = Field(
+    tracks: Annotated[list[str], Input("values", crowd=MOST_MARKS)] = Field(
         min_length=1,
         max_length=10_000,
         description="The marks: peaks, signals or ChromHMM's binary files. The read option sample, or names such as "
@@ -24,13 +25,18 @@ class Params(AnalysisParams):
     annotations: Annotated[list[str] | None, Input("regions", extends=False), Basic] = Field(
         None, max_length=200, description="Regions, such as genes or CpG islands, to interpret the states with."
     )
-    bin_size: Bases = Field(200, description="In bases. A saved model should be applied at the size it was learned at.")
+    bin_size: Bases | None = Field(None, description="In bases. Default: a saved model's own, or else 200.")
     threshold: float | None = Field(
         None,
         description="Signals other than read counts are present in bins whose mean is at least this. Default: for "
-        "each, two standard deviations above its mean.",
+        "each, two standard deviations above its mean; or a saved model's own.",
     )
-    p_value: float = Field(1e-4, ge=1e-15, le=0.5, description="Read counts are present in this Poisson tail.")
+    p_value: float | None = Field(
+        None,
+        ge=1e-15,
+        le=0.5,
+        description="Read counts are present in this Poisson tail. Default: a saved model's own, or else 0.0001.",
+    )
     allow_missing_marks: bool = Field(
         False, description="Accept samples that lack some marks, which are then left out of their likelihood."
     )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import pdtrc
 
 from analysis.context import Context
-from analysis.kinds.discover import Params
+from analysis.kinds.discover.model_file import Binarising
 from analysis.kinds.discover.samples import Design
 from analysis.stats.baum_welch import MISSING, PRESENT, Piece, distinct_rows
 from attributes import kernels
@@ -30,17 +30,17 @@ class Binarised:
     """The number, in the block, of each chain's first bin."""
 
 
-def binarise(sample: str, design: Design, params: Params, context: Context) -> tuple[list[Binarised], list[dict]]:
+def binarise(sample: str, design: Design, settings: Binarising, context: Context) -> tuple[list[Binarised], list[dict]]:
     """The sample's pieces, and for each of its marks a row that says how it was called."""
     blocks = context.layout.blocks
-    edges = [np.append(0, np.cumsum(-(-block.sizes // params.bin_size))) for block in blocks]
+    edges = [np.append(0, np.cumsum(-(-block.sizes // settings.bin_size))) for block in blocks]
     calls = [np.full((len(design.marks), own[-1]), MISSING, np.uint8) for own in edges]
 
     def call(mark: str) -> dict[str, Any]:
         parts, index = design.samples[sample][mark], design.marks.index(mark)
         rule = rule_for(parts)
-        means = [bin_means(parts, block, params.bin_size, rule) for block in blocks]
-        cutoff = cutoff_for(rule, means, parts, params, context)
+        means = [bin_means(parts, block, settings.bin_size, rule) for block in blocks]
+        cutoff = cutoff_for(rule, means, parts, settings, context)
         present = known = 0
         for own, values in zip(calls, means, strict=True):
             if len(values):
@@ -85,21 +85,20 @@ def bin_means(parts: list[Attribute], block: Block, size: int, rule: str) -> Flo
 
 
 def cutoff_for(
-    rule: str, means: list[Floats], parts: list[Attribute], params: Params, context: Context
+    rule: str, means: list[Floats], parts: list[Attribute], settings: Binarising, context: Context
 ) -> float | None:
     """The least mean at which a mark is present; None for any overlap."""
     if rule == "overlap":
         return None
-    if rule == "threshold" and params.threshold is not None:
-        return params.threshold
+    if rule == "threshold" and settings.threshold is not None:
+        return settings.threshold
     values = np.concatenate([own[~np.isnan(own)] for own in means])
     if not len(values):
         return None
     if rule == "Poisson":
-        # Unsequenced DNA would lower the background, and so the bar.
-        tracks = (block.track(part, keep_long_zeros=False) for part in parts for block in context.layout.blocks)
+        tracks = (block.track(part) for part in parts for block in context.layout.blocks)
         reads, bases = np.sum([((t.values * (t.ends - t.starts)).sum(), t.bases) for t in tracks], axis=0)
-        return poisson_cutoff(reads / max(bases, 1), params.p_value)
+        return poisson_cutoff(reads / max(bases, 1), settings.p_value)
     # Where a mark covers much of the genome, two deviations would lie above its own level.
     halfway = np.quantile(values, [0.5, 0.999]).mean()
     with np.errstate(over="ignore"):

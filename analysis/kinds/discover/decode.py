@@ -58,7 +58,7 @@ def decode(
     return Decoded(block.frame(track.starts, track.ends, value=track.values), cells, overlaps.T, log_likelihood)
 
 
-def segmentation(sample: str, parts: list[Decoded], labels: list[str], layout: Layout) -> Attribute:
+def segmentation(sample: str, parts: list[Decoded], labels: list[str], model: int, layout: Layout) -> Attribute:
     """With all of the model's states, used or not, so that their colours are the same in every sample."""
     rows = pl.concat(part.rows for part in parts)
     runs = rows["chrom"].rle().struct.unnest()
@@ -66,5 +66,13 @@ def segmentation(sample: str, parts: list[Decoded], labels: list[str], layout: L
     spans = dict(zip(runs["value"], zip([0, *stops], stops, strict=False), strict=True))
     track = Track(*(rows[name].to_numpy(writable=True) for name in ("start", "end", "value")))
     return Attribute(
-        f"{sample} states", "states", "missing", track, spans, layout.genome, labels=tuple(labels), sample=sample
+        f"{sample} states",
+        "states",
+        "missing",
+        track,
+        spans,
+        layout.genome,
+        labels=tuple(labels),
+        sample=sample,
+        state_model=model,
     )

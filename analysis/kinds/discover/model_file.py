@@ -1,24 +1,38 @@
 """ChromHMM's model file.
 
 Its first line has the numbers of states and marks, a letter for the order of the states, the log-likelihood and the
-number of iterations. Each other line has a keyword, what it is about, and a probability. States count from 1.
+number of iterations. We add how the marks were binarised, as key=value, which ChromHMM passes over. Each other line
+has a keyword, what it is about, and a probability. States count from 1.
 """
 
+import json
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from pydantic import Field
 
-from analysis.kinds.discover import MOST_STATES
-from analysis.kinds.discover.samples import MOST_MARKS
+from analysis.kinds.discover import MOST_MARKS, MOST_STATES
+from analysis.params import Bases
 from analysis.stats.baum_welch import Parameters
 from attributes.errors import InputError
+from attributes.options import Strict
 
 LARGEST_FILE = 2**24
 ROUNDING = 0.01
 """How far from 1 a set of probabilities may sum, since published models are sometimes rounded."""
 IMPOSSIBLE = 1e-100
 """Stands in for a probability of 0, so that every sample has some path."""
+
+
+class Binarising(Strict):
+    """How tracks became calls. A model's probabilities hold only for calls that are made the same way."""
+
+    bin_size: Bases = 200
+    threshold: float | None = None
+    p_value: float = Field(1e-4, ge=1e-15, le=0.5)
 
 
 @dataclass(frozen=True)
@@ -28,10 +42,19 @@ class ModelFile:
     letter: str = "E"
     log_likelihood: float = 0.0
     iterations: int = 0
+    binarising: Binarising | None = None
+    """None for ChromHMM's own files."""
+
+    @property
+    def number(self) -> int:
+        """From 1 to 999, as a BED file's score can be. It tells separately learned models apart."""
+        return zlib.crc32((self.parameters.emissions.round(6) + 0.0).tobytes()) % 999 + 1
 
     def text(self) -> str:
         start, transitions, emissions = (part.tolist() for part in self.parameters)
-        rows: list[tuple] = [(len(start), len(self.marks), self.letter, self.log_likelihood, self.iterations)]
+        settings = self.binarising.model_dump(exclude_none=True) if self.binarising else {}
+        head = len(start), len(self.marks), self.letter, self.log_likelihood, self.iterations
+        rows: list[tuple] = [(*head, *(f"{key}={value}" for key, value in settings.items()))]
         rows += [("probinit", state, chance) for state, chance in enumerate(start, 1)]
         for state, chances in enumerate(transitions, 1):
             rows += [("transitionprobs", state, to, chance) for to, chance in enumerate(chances, 1)]
@@ -53,6 +76,8 @@ def read_model(path: Path) -> ModelFile:
     try:
         states, count, letter = int(head[0]), int(head[1]), head[2]
         log_likelihood, iterations = (float(head[3]), int(head[4])) if len(head) > 4 else (0.0, 0)
+        settings = dict(word.split("=") for word in head[5:]) or settings_beside(path)
+        binarising = Binarising.model_validate(settings) if settings else None
     except (ValueError, IndexError):
         raise refusal("this file does not begin as a model does, with its numbers of states and marks") from None
     if not (1 <= states <= MOST_STATES and 1 <= count <= MOST_MARKS and letter in ("E", "T", "U", "F")):
@@ -75,7 +100,19 @@ def read_model(path: Path) -> ModelFile:
         raise refusal("two marks have one name")
     start, transitions, emissions = tables.values()
     parameters = Parameters(np.maximum(start, IMPOSSIBLE), np.maximum(transitions, IMPOSSIBLE), emissions[..., 1])
-    return ModelFile([marks[index] for index in range(count)], parameters, letter, log_likelihood, iterations)
+    return ModelFile(
+        [marks[index] for index in range(count)], parameters, letter, log_likelihood, iterations, binarising
+    )
+
+
+def settings_beside(path: Path) -> dict[str, object]:
+    """A result of format version 1 has them only in its report: beside model.txt, or on the site a folder above."""
+    folder = path.parent.parent if path.parent.name == "files" else path.parent
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        report = json.loads((folder / "report.json").read_bytes())
+        if report["analysis"] == "discover" and path.name == "model.txt":
+            return {name: report["parameters"][name] for name in Binarising.model_fields}
+    return {}
 
 
 def enter(row: list[str], tables: dict[str, np.ndarray], marks: dict[int, str]) -> None:

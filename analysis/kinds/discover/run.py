@@ -1,27 +1,31 @@
 """Binarise the marks, learn a model or read one, and segment every sample."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from analysis import words
 from analysis.context import Context
 from analysis.kinds.discover import Params, wording
 from analysis.kinds.discover.binarise import Binarised, binarise
 from analysis.kinds.discover.decode import decode, segmentation
 from analysis.kinds.discover.learn import learn
-from analysis.kinds.discover.model_file import ModelFile, read_model
-from analysis.kinds.discover.samples import Design, design_of, lacking, matched
+from analysis.kinds.discover.model_file import Binarising, ModelFile, read_model
+from analysis.kinds.discover.samples import Design, check_crowd, design_of, lacking, matched
 from analysis.observations import distinct
 from analysis.result import Result
 from attributes import store
 from attributes.attribute import Attribute
+from attributes.destinations import file_name
 from attributes.errors import InputError, listed
+from attributes.layout import BinCost
 from attributes.track import Floats
 
-MOST_CELLS = 500_000_000
-"""Bins times marks for one sample, or bins times states for one chromosome, at up to 8 bytes each."""
+__all__ = ["check_crowd", "run"]
+
 MARK_COLUMNS = {
     "sample": pl.String,
     "mark": pl.String,
@@ -34,17 +38,19 @@ MARK_COLUMNS = {
 
 def run(params: Params, context: Context) -> Result:
     saved = read_model(context.trained) if context.trained else None
-    design = checked_design(saved, params, context)
-    parts, marks = binarise_all(design, params, context)
+    settings = binarising_of(saved, params, context.notes)
+    design = checked_design(saved, params, settings.bin_size, context)
+    parts, marks = binarise_all(design, settings, context)
     if saved:
         model, fit = saved, None
     else:
         require_informative(marks)
         fit = learn([part.piece for part in parts], params, context)
         model = ModelFile(design.marks, fit.parameters, "E", fit.history[-1], fit.passes)
+    model = replace(model, binarising=settings)
     labels = labels_of(model, params)
     annotations = context.many("annotations")
-    tracks, cells, overlaps, log_likelihood = segment_all(parts, model, labels, params, context)
+    tracks, cells, overlaps, log_likelihood = segment_all(parts, model, labels, settings.bin_size, context)
     bases = bases_by_state(cells, len(tracks), len(labels))
     samples = [str(track.sample) for track in tracks.values()]
     _, transitions, emissions = model.parameters
@@ -52,7 +58,7 @@ def run(params: Params, context: Context) -> Result:
     with np.errstate(invalid="ignore", divide="ignore"):
         folds = overlaps / bases.sum(axis=0)[:, None] / (overlaps.sum(axis=0) / bases.sum())
     history = fit.history if fit else []
-    public = {
+    tables = {
         "states": pl.DataFrame({"state": labels, "marks": described, "share": bases.sum(axis=0) / bases.sum()}),
         "emissions": by_state(labels, design.marks, emissions),
         "transitions": by_state(labels, labels, transitions),
@@ -69,7 +75,7 @@ def run(params: Params, context: Context) -> Result:
         "states": len(labels),
         "marks": design.marks,
         "samples": samples,
-        "bin_size": params.bin_size,
+        "bin_size": settings.bin_size,
         "bins": sum(int(part.piece.bins.sum()) for part in parts),
         "log_likelihood": log_likelihood,
         "converged": fit.converged if fit else None,
@@ -77,18 +83,30 @@ def run(params: Params, context: Context) -> Result:
     }
     missed = [annotation.name for annotation, own in zip(annotations, overlaps.T, strict=True) if not own.any()]
     return Result(
-        headline=wording.headline(summary, public["states"]),
-        methods=wording.methods(summary, marks, params),
+        headline=wording.headline(summary, tables["states"]),
+        methods=wording.methods(summary, marks, params, settings),
         summary=summary,
-        tables={**public, "marks": marks},
+        tables={**tables, "marks": marks},
         tracks=tracks,
         files={"model.txt": model.text()},
-        notes=wording.notes(summary, public["states"], marks, missed, params),
-        public={*public, *tracks, "model.txt"},
+        notes=wording.notes(summary, tables["states"], marks, missed, params, settings),
     )
 
 
-def checked_design(saved: ModelFile | None, params: Params, context: Context) -> Design:
+def binarising_of(saved: ModelFile | None, params: Params, notes: list[str]) -> Binarising:
+    """What the user chose; or else what the model was learned with; or else ChromHMM's defaults."""
+    learned = saved.binarising if saved else None
+    if learned and params.bin_size not in (None, learned.bin_size):
+        raise InputError(
+            f"bin_size: this model was learned from bins of {words.bases(learned.bin_size)}. Leave this out."
+        )
+    if saved and not (learned or params.bin_size):
+        notes.append("ChromHMM's model files do not state their bin size, so its usual 200 bp was taken.")
+    chosen = params.model_dump(include=set(Binarising.model_fields), exclude_none=True)
+    return (learned or Binarising()).model_copy(update=chosen)
+
+
+def checked_design(saved: ModelFile | None, params: Params, bin_size: int, context: Context) -> Design:
     design = design_of(context.many("tracks"), context.notes)
     # That samples share the names of their marks is no news here.
     context.notes[:] = [note for note in context.notes if not note.startswith("Several inputs are named")]
@@ -109,18 +127,17 @@ def checked_design(saved: ModelFile | None, params: Params, context: Context) ->
                 "those out of the likelihood."
             )
         context.notes.append(f"{problem}. Those marks are left out of the likelihood, not read as absent.")
-    bins = [int(block.sizes.sum()) // params.bin_size for block in context.layout.blocks]
-    if max(bins) * (states or 10) > MOST_CELLS or sum(bins) * (len(design.marks) + 16) > 8 * MOST_CELLS:
-        raise InputError(f"bin_size: {sum(bins):,} bins are too many for these marks and states. Choose larger ones.")
+    cost = BinCost(kept=len(design.marks) + 40, passing=8 * (states or 10) + 80)
+    context.layout.require_room(None, bin_size, cost, context.threads)
     return design
 
 
-def binarise_all(design: Design, params: Params, context: Context) -> tuple[list[Binarised], pl.DataFrame]:
+def binarise_all(design: Design, settings: Binarising, context: Context) -> tuple[list[Binarised], pl.DataFrame]:
     """One sample at a time, so that only its runs stay in memory."""
     parts, rows = [], []
     for number, sample in enumerate(design.samples):
         context.progress(0.2 * number / len(design.samples), f"Binarising {sample}")
-        own, marks = binarise(sample, design, params, context)
+        own, marks = binarise(sample, design, settings, context)
         if not own:
             raise InputError(f"No mark of {sample} has data left. Check include, exclude and chromosomes.")
         parts += own
@@ -152,7 +169,7 @@ def labels_of(model: ModelFile, params: Params) -> list[str]:
 
 
 def segment_all(
-    parts: list[Binarised], model: ModelFile, labels: list[str], params: Params, context: Context
+    parts: list[Binarised], model: ModelFile, labels: list[str], bin_size: int, context: Context
 ) -> tuple[dict[str, Attribute], pl.DataFrame, Floats, float]:
     """The tracks by file name, the overview's cells, the overlaps with annotations and the log-likelihood."""
     annotations, layout = context.many("annotations"), context.layout
@@ -162,14 +179,16 @@ def segment_all(
     for number, sample in enumerate(samples):
         context.progress(0.85 + 0.15 * number / len(samples), f"Segmenting {sample}")
         decoded = context.map(
-            lambda part: decode(part, model.parameters, params.bin_size, annotations, layout),
+            lambda part: decode(part, model.parameters, bin_size, annotations, layout),
             [part for part in parts if part.sample == sample],
         )
-        name = f"{store.file_name(sample)[:100]}_segments.bed"
+        name = f"{file_name(sample)[:100]}_segments.bed"
         while name.lower() in map(str.lower, tracks):
             name = f"{number + 1}_{name}"
         # On disk, so that memory does not grow with the samples.
-        store.save(segmentation(sample, decoded, labels, layout), folder := context.scratch / f"states-{number}")
+        store.save(
+            segmentation(sample, decoded, labels, model.number, layout), folder := context.scratch / f"states-{number}"
+        )
         tracks[name] = store.load(folder)
         for part in decoded:
             cells.append(part.cells.with_columns(sample=number))

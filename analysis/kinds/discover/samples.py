@@ -3,15 +3,17 @@
 import re
 from dataclasses import dataclass
 
+from analysis import words
+from analysis.kinds.discover import MOST_MARKS
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 
 ONLY_SAMPLE = "sample"
-MOST_MARKS = 200
 SEPARATORS = "-_. "
 NUMBERED = re.compile(r" \(\d+\)$")
 """What is added to the later of two inputs with one name, as the marks of two samples have."""
 KNOWN_MARK = re.compile(r"H[1-4][AB]?K\d|H2A\.?Z|CTCF|DNase|ATAC", re.I)
+WHOLE_MARK = re.compile(r"H[1-4][AB]?K\d+(me[1-3]|ac|ub)|H2A\.?Z|CTCF", re.I)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def design_of(tracks: list[Attribute], notes: list[str]) -> Design:
         pairs = [(str(t.sample), without(name, str(t.sample))) for t, name in zip(tracks, names, strict=True)]
     elif len(unassigned) < len(tracks):
         raise InputError(f"Some tracks name their sample, but not {listed(unassigned)}. Set the read option sample.")
-    elif pairs := from_names(names):
+    elif pairs := from_names(names) or from_run_on_names(names):
         notes.append(
             f"The tracks' names were read as samples {listed(list(dict.fromkeys(sample for sample, _ in pairs)))} and "
             "their marks. If that is wrong, set the read option sample."
@@ -48,8 +50,7 @@ def design_of(tracks: list[Attribute], notes: list[str]) -> Design:
                 "sample if they are of different samples, or name if they are different marks."
             )
         parts.append(track)
-    if len(spellings) > MOST_MARKS:
-        raise InputError(f"These are {len(spellings):,} marks, and the limit is {MOST_MARKS}. Group them by sample.")
+    require_few_marks(len(spellings))
     return Design(list(spellings.values()), samples)
 
 
@@ -72,6 +73,50 @@ def from_names(names: list[str]) -> list[tuple[str, str]]:
             if is_grid and any(map(KNOWN_MARK.search, marks)) and not any(map(KNOWN_MARK.search, samples)):
                 return pairs
     return []
+
+
+def from_run_on_names(names: list[str]) -> list[tuple[str, str]]:
+    """Sample and mark, if a well-known mark recurs within names such as ENCODE's wgEncodeBroadHistoneK562H3k4me3StdPk.
+
+    A mark that recurs shows that these are not the marks of one sample, so names that make no grid are refused.
+    """
+    found = [match for name in dict.fromkeys(names) if (match := WHOLE_MARK.search(name))]
+    marks = [match[0].casefold() for match in found]
+    repeated = [match.string for match in found if marks.count(match[0].casefold()) > 1]
+    if not repeated:
+        return []
+    heads = sorted({match.string[: match.start()] for match in found}, key=len, reverse=True)
+    # The samples are what follows the words that all names begin with.
+    shared = words.shared_start(heads)
+    while shared and shared[-1] not in SEPARATORS and not all(head[len(shared) :][:1].isupper() for head in heads):
+        shared = shared[:-1]
+    ending = words.shared_start([name[::-1] for name in names])[::-1]
+    pairs = []
+    for name in names:
+        head = next((head for head in heads if name.startswith(head)), "")
+        mark = WHOLE_MARK.search(name)
+        pairs.append(
+            (head.removeprefix(shared).strip(SEPARATORS), mark[0] if mark else name[len(head) :].removesuffix(ending))
+        )
+    samples = [sample for sample, _ in pairs]
+    if all(map(all, pairs)) and len(set(pairs)) == len(pairs) and len(set(samples)) < len(samples):
+        return pairs
+    raise InputError(
+        f"tracks: {listed(repeated, 4)} name the same mark, so they cannot all be marks of one sample. Say which "
+        "sample each track is of with the read option sample, and which mark with name."
+    )
+
+
+def check_crowd(files: list[tuple[str, str | None]]) -> None:
+    """Refuse too many marks before any is read."""
+    names = [name for name, _ in files]
+    if not any(sample for _, sample in files) and not (from_names(names) or from_run_on_names(names)):
+        require_few_marks(len(set(names)))
+
+
+def require_few_marks(count: int) -> None:
+    if count > MOST_MARKS:
+        raise InputError(f"These are {count:,} marks, and the limit is {MOST_MARKS}. Group them by sample.")
 
 
 def matched(design: Design, marks: list[str]) -> Design:

@@ -32,14 +32,18 @@ VIEWS = {"states": "States", "genome": "Along the genome", "training": "Marks an
 MARKED = "marked"
 
 
+def views_of(result: Stored) -> dict[str, str]:
+    return {view: label for view, label in VIEWS.items() if view != "genome" or result.allows("_cells")}
+
+
 def page(result: Stored, selection: Selection) -> Page:
     view = chosen(selection, "view", list(VIEWS))
     sections = {"states": state_sections, "genome": genome_sections, "training": training_sections}[view]
-    return Page(VIEWS[view], [Choices("Show", "view", VIEWS, view, reveals=False), *sections(result, selection)])
+    return Page(VIEWS[view], [Choices("Show", "view", views_of(result), view), *sections(result, selection)])
 
 
 def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
-    return ({"view": view} for view in list(VIEWS)[1:])
+    return ({"view": view} for view in list(views_of(result))[1:])
 
 
 def sample_of(result: Stored, selection: Selection) -> int:
@@ -57,7 +61,7 @@ def focus(result: Stored, selection: Selection) -> Focus:
     tracks = [others.pop(sample), *others]
     trail = {VIEWS["genome"]: link(selection, view="genome", locus=None)}
     key = replace(share_figure(result.table("states").collect()), title="Colours of the states", half=False)
-    return Focus(inputs, tracks[: max(LANES - len(inputs) * result.reveal, 1)], sections=lambda *_: [key], trail=trail)
+    return Focus(inputs, tracks[: max(LANES - len(inputs), 1)], sections=lambda *_: [key], trail=trail)
 
 
 def matrix(result: Stored, name: str) -> tuple[Floats, list[str]]:
@@ -83,7 +87,6 @@ def state_sections(result: Stored, selection: Selection) -> list[Section]:
             "Emissions",
             *chances("emissions", "Mark", "State"),
             help="The chance that each mark is present in a bin of each state.",
-            reveals=False,
         ),
         share_figure(states),
         *enrichment_figure(result, labels),
@@ -91,14 +94,12 @@ def state_sections(result: Stored, selection: Selection) -> list[Section]:
             "Transitions",
             *chances("transitions", "To", "From"),
             help="The chance of each state in the bin after one of the row's state.",
-            reveals=False,
         ),
         Table(
             "States",
             states,
             link=lambda row: link(view="genome", state=labels.index(row["state"])),
             help="A state's marks are present in at least half of its bins, and weak ones in a tenth.",
-            reveals=False,
         ),
     ]
     return sections + follow_ups(result, states)
@@ -123,7 +124,7 @@ def follow_ups(result: Stored, states: pl.DataFrame) -> list[Section]:
         FollowUp(
             "Other samples",
             "Apply this model",
-            same | {"tracks": None},
+            same | dict.fromkeys(("tracks", "include", "exclude", "chromosomes")),
             ask=True,
             help="Segment other samples that have these marks, without learning again.",
             half=True,
@@ -164,7 +165,7 @@ def share_figure(states: pl.DataFrame) -> Figure:
         "height": max(220, 90 + (30 if len(labels) <= 60 else 12) * len(labels)),
     }
     help_line = "Over all samples, in the colours of the segmentations. Click a state to see where it lies."
-    return Figure("Share of the genome", [bars, swatches], layout, help=help_line, half=True, reveals=False)
+    return Figure("Share of the genome", [bars, swatches], layout, help=help_line, half=True)
 
 
 def enrichment_figure(result: Stored, labels: list[str]) -> list[Section]:
@@ -179,7 +180,7 @@ def enrichment_figure(result: Stored, labels: list[str]) -> list[Section]:
     settings: dict[str, Any] = {"text": text, "titles": ("Annotation", "State"), "limits": (-reach, reach)}
     data, layout = figures.heatmap(logs, annotations, labels, "log2 fold enrichment", **settings)
     help_line = "How many times more of a state lies in the annotation than chance would put there. Red is enriched."
-    return [Figure("Enrichment", data, layout, help=help_line, half=len(annotations) <= 8, reveals=False)]
+    return [Figure("Enrichment", data, layout, help=help_line, half=len(annotations) <= 8)]
 
 
 def genome_sections(result: Stored, selection: Selection) -> list[Section]:
@@ -192,15 +193,14 @@ def genome_sections(result: Stored, selection: Selection) -> list[Section]:
     cells = own.group_by("chrom", "start", "end").agg(value=(pl.col("bases") * wanted).sum() / pl.col("bases").sum())
     here = {"view": "genome", "sample": str(sample), "state": state}
     sections: list[Section] = [
-        Choices("State", "state", options, state, reveals=False),
-        ideograms.overview(result, cells, "Share of bases", here, diverging=False, reveals=False),
+        Choices("State", "state", options, state),
+        ideograms.overview(result, cells, "Share of bases", here, diverging=False),
         Table(
             "Richest stretches",
             cells.filter(pl.col("value") > 0)
             .sort("value", "chrom", "start", descending=[True, False, False])
             .rename({"value": "share"}),
             help="The cells of the overview, by the share of their bases in the chosen state.",
-            reveals=False,
         ),
     ]
     if len(samples) == 1:
@@ -214,9 +214,9 @@ def genome_sections(result: Stored, selection: Selection) -> list[Section]:
         logs, samples, labels, "log10 % of bases", diverging=False, link="?view=genome&sample={0}&state={1}", **settings
     )
     help_line = "The percentage of each sample's bases in each state. Click a cell to see it above."
-    compared = Figure("Shares by sample", *heatmap, help=help_line, reveals=False)
+    compared = Figure("Shares by sample", *heatmap, help=help_line)
     return [
-        Choices("Sample", "sample", dict(enumerate(samples)), sample, reveals=False),
+        Choices("Sample", "sample", dict(enumerate(samples)), sample),
         *sections[:2],
         compared,
         sections[2],
@@ -228,11 +228,13 @@ def training_sections(result: Stored, selection: Selection) -> list[Section]:
     facts = {"Log-likelihood": summary["log_likelihood"], "Bins": summary["bins"]}
     if summary["converged"] is not None:
         facts |= {"Converged": summary["converged"], "Passes over the data": summary["iterations"]}
-    sections: list[Section] = [Facts("Fit", facts, reveals=False)]
+    sections: list[Section] = [Facts("Fit", facts)]
     if (history := result.table("training").collect()).height:
         trace = {"type": "scatter", "mode": "lines+markers", "x": history["iteration"], "y": history["log_likelihood"]}
         layout = {"xaxis": figures.axis("Accepted step"), "yaxis": figures.axis("Log-likelihood"), "height": 300}
         help_line = "It never falls, and is flat at the end if training converged."
-        sections.append(Figure("Training", [trace], layout, help=help_line, reveals=False))
+        sections.append(Figure("Training", [trace], layout, help=help_line))
+    if not result.allows("marks"):
+        return sections
     help_line = "How each track was binarised. A bin is present if its mean is at least the cutoff, or by any overlap."
     return [*sections, Table("Marks", result.table("marks"), help=help_line)]

@@ -7,6 +7,7 @@ import polars as pl
 
 from analysis import words
 from analysis.kinds.discover import Params
+from analysis.kinds.discover.model_file import Binarising
 from attributes.errors import counted, listed
 from attributes.track import Floats
 
@@ -36,7 +37,12 @@ def headline(summary: dict[str, Any], states: pl.DataFrame) -> str:
 
 
 def notes(
-    summary: dict[str, Any], states: pl.DataFrame, marks: pl.DataFrame, missed: list[str], params: Params
+    summary: dict[str, Any],
+    states: pl.DataFrame,
+    marks: pl.DataFrame,
+    missed: list[str],
+    params: Params,
+    settings: Binarising,
 ) -> list[str]:
     found = []
     if summary["converged"] is False:
@@ -48,7 +54,7 @@ def notes(
         rows = marks.filter(wrong, pl.col("bins") > 0).select("sample", "mark").iter_rows()
         if named := [f"{mark} of {sample}" for sample, mark in rows]:
             found.append(f"Present in {where}: {listed(named)}. If the experiment failed, leave that track out.")
-    if params.threshold is None and (
+    if settings.threshold is None and (
         guessed := marks.filter(rule="threshold")["mark"].unique(maintain_order=True).to_list()
     ):
         found.append(
@@ -62,14 +68,16 @@ def notes(
     return found
 
 
-def methods(summary: dict[str, Any], marks: pl.DataFrame, params: Params) -> str:
+def methods(summary: dict[str, Any], marks: pl.DataFrame, params: Params, settings: Binarising) -> str:
     threshold = (
         "two standard deviations above each track's mean (at most halfway from its median to its 99.9th percentile)"
     )
+    if settings.threshold is not None:
+        threshold = f"{settings.threshold:g}"
     rules = {
         "overlap": "peaks and calls by any overlap",
-        "Poisson": f"read counts by a Poisson tail of {params.p_value:g} around each track's mean",
-        "threshold": f"signals by a threshold of {threshold if params.threshold is None else f'{params.threshold:g}'}",
+        "Poisson": f"read counts by a Poisson tail of {settings.p_value:g} around each track's mean",
+        "threshold": f"signals by a threshold of {threshold}",
     }
     used = "; ".join(text for rule, text in rules.items() if rule in marks["rule"])
     model = (
@@ -84,6 +92,7 @@ def methods(summary: dict[str, Any], marks: pl.DataFrame, params: Params) -> str
     )
     return (
         f"{counted(len(summary['marks']), 'mark')} in {counted(len(summary['samples']), 'sample')} were binarised in "
-        f"bins of {words.bases(params.bin_size)} ({used}). {fitted} (log-likelihood {summary['log_likelihood']:,.1f}). "
+        f"bins of {words.bases(settings.bin_size)} ({used}). {fitted} "
+        f"(log-likelihood {summary['log_likelihood']:,.1f}). "
         "Missing marks were left out of the likelihood. Each bin was given the state with the highest posterior."
     )

@@ -14,17 +14,19 @@ from analysis.context import Context
 from analysis.kinds.integrate import MOST_SAMPLES, SegmentationParams, compatible
 from analysis.stats import units
 from analysis.stats.units import Counts, Measures
-from attributes import limits
+from attributes import kernels, limits
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed
-from attributes.layout import Block
+from attributes.layout import BinCost, Block
 from attributes.track import Ints, Track, concatenate
 
 Answer = TypeVar("Answer")
 
 MOST_UNITS = 200_000_000
+BIN_COST = BinCost(kept=20, passing=110)
 CELLS = 4800
 """The longest chromosome is summarised in this many cells, for the views of long stretches."""
+PROBES, PROBED_SAMPLES = 20_000, 4
 WINDOW_COUNTS = 2**21
 """How many counts a thread holds at once."""
 
@@ -67,6 +69,13 @@ def samples_of(attributes: list[Attribute]) -> list[Sample]:
     return samples
 
 
+def check_crowd(files: list[tuple[str, str | None]]) -> None:
+    """Refuse too many samples before any is read."""
+    count = sum(not sample for _, sample in files) + len({sample for _, sample in files if sample})
+    if count > MOST_SAMPLES:
+        raise InputError(f"segmentations: choose from 2 to {MOST_SAMPLES:,} samples, not {count:,}.")
+
+
 def on_grid(block: Block, size: int) -> Block:
     """The same chromosomes, each starting at a multiple of `size` and followed by an empty unit."""
     rooms = (-(-block.sizes // size) + 1) * size
@@ -83,11 +92,12 @@ class Cohort:
         self.blocks = [on_grid(block, self.size) for block in context.layout.blocks]
         self.cell_size = self.size * max(1, max(context.layout.sizes.values()) // (self.size * CELLS))
         lengths = [int(block.sizes.sum()) // self.size for block in self.blocks]
-        if sum(lengths) > MOST_UNITS or max(lengths) > limits.BINS_PER_CHROMOSOME:
+        if sum(lengths) > MOST_UNITS:
             raise InputError(
                 f"Units of {words.bases(self.size)} cut the genome into {sum(lengths):,}, which is too many. Choose a "
                 "larger bin_size, or fewer chromosomes."
             )
+        context.layout.require_room(attributes, self.size, BIN_COST, context.threads)
         compatible.require_one_assembly(attributes + context.fields.get("sequence", []), context.layout.genome)
         if not params.trust_labels:
             self.require_one_model()
@@ -95,6 +105,8 @@ class Cohort:
         if len(self.labels) > limits.STATES:
             raise InputError(f"Together these segmentations have more than {limits.STATES} states. Use one model.")
         self.codes = {a.name: np.array([self.labels.index(label) for label in a.labels], float) for a in attributes}
+        if not params.trust_labels and compatible.are_bare_numbers(self.labels):
+            compatible.require_same_meanings(self.probed(), [sample.name for sample in self.samples], self.labels)
         surveys = self.each_block(self.survey, "Cutting segments into units", 0, 0.1)
         self.calls: Ints = np.sum([calls for calls, _ in surveys], axis=0)
         """Shape (samples, states): the units in each state."""
@@ -104,7 +116,21 @@ class Cohort:
             raise InputError("No sample has a state in what is left. Check chromosomes, include and exclude.")
         self.shares = self.calls.sum(axis=0) / self.calls.sum()
 
+    def probed(self) -> Ints:
+        """Shape (samples, places): each sample's state, or -1, in the middles of evenly spread segments of some."""
+        count = PROBES // len(self.blocks) // min(len(self.samples), PROBED_SAMPLES) + 1
+
+        def on_block(block: Block) -> Ints:
+            guides = (self.segments(block, sample) for sample in self.samples[:PROBED_SAMPLES])
+            picked = concatenate(track.take(slice(None, None, track.rows // count + 1)) for track in guides)
+            middles = np.sort((picked.starts + picked.ends) // 2)
+            states = [kernels.means(self.segments(block, sample), middles, middles + 1) for sample in self.samples]
+            return np.nan_to_num(np.array(states), nan=-1).astype(np.int16)
+
+        return np.hstack(self.context.map(on_block, self.blocks))
+
     def require_one_model(self) -> None:
+        compatible.require_same_origin([part for sample in self.samples for part in sample.parts])
         if len({frozenset(label for part in s.parts for label in part.labels) for s in self.samples}) == 1:
             return
         usages: dict[str, compatible.Usage] = {}

@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
+import numpy as np
+
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.genome import BUILT_IN, Genome, built_in, natural_order, spelling
+from attributes.track import Ints
 
 NUMBERED = re.compile(r"([EU]?)0*(\d{1,4})(?:_(.+))?", re.S | re.A)
 EXPECTED_ROWS = 30
@@ -16,6 +19,10 @@ SHORT_OF_END = 200
 """ChromHMM stops at a chromosome's last whole bin."""
 TELLING_LENGTH = 1_000_000
 
+SEPARATE_MODELS = (
+    "in which one number means different states. Segment all samples with one model: give them to discover together, "
+    "or apply one's model to the others. If they do share a model, set trust_labels."
+)
 Usage = Counter[str]
 """Rows by label."""
 
@@ -36,6 +43,43 @@ def require_one_model(samples: dict[str, Usage]) -> None:
             raise InputError(
                 f"{first} and {second} come from different state models ({reason}): {own}. Integrate each model's "
                 "samples apart, or relabel them. If they do share a model, set trust_labels."
+            )
+
+
+def require_same_origin(segmentations: list[Attribute]) -> None:
+    """Our own segmentations say which model made them."""
+    models = {attribute.state_model: attribute.name for attribute in segmentations if attribute.state_model}
+    if len(models) > 1:
+        first, second, *_ = models.values()
+        raise InputError(f"{first} and {second} come from separately learned models, {SEPARATE_MODELS}")
+
+
+def are_bare_numbers(labels: list[str]) -> bool:
+    """Whether labels are such as E7, which mean something else in every model."""
+    return all((match := NUMBERED.fullmatch(label)) and not match[3] for label in labels)
+
+
+def require_same_meanings(states: Ints, names: list[str], labels: list[str]) -> None:
+    """Refuse a sample whose states coincide with other states of the first sample, and not with themselves.
+
+    `states` has shape (samples, places), with -1 for none.
+    """
+    for name, other in zip(names[1:], states[1:], strict=True):
+        both = (states[0] >= 0) & (other >= 0)
+        counts = np.bincount(states[0][both].astype(np.int64) * len(labels) + other[both], minlength=len(labels) ** 2)
+        counts = counts.reshape(len(labels), -1)
+        chance = np.outer(counts.sum(1), counts.sum(0)) / max(counts.sum(), 1)
+        columns = ((counts - chance) / np.sqrt(chance + 1)).argmax(1)
+        rows = np.arange(len(labels))
+        matched, expected = counts[rows, columns], chance[rows, columns]
+        # Like states trade places within one model too, but each still meets itself more often than by chance.
+        moved = (counts.diagonal() <= chance.diagonal()) & (chance.diagonal() > 0) & (matched >= EXPECTED_ROWS)
+        moved &= (matched - expected > 6 * np.sqrt(expected)) & (matched > 1.5 * expected)
+        if moved.sum() >= 2:
+            state = int(moved.argmax())
+            raise InputError(
+                f"Where {names[0]} has {labels[state]}, {name} tends to have {labels[columns[state]]}, and other states "
+                f"are swapped too. They seem to come from separately learned models, {SEPARATE_MODELS}"
             )
 
 

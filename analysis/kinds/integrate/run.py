@@ -8,7 +8,7 @@ import polars as pl
 from analysis import words
 from analysis.context import Context
 from analysis.kinds.integrate import Params, similarity
-from analysis.kinds.integrate.cohort import Cohort
+from analysis.kinds.integrate.cohort import Cohort, check_crowd
 from analysis.kinds.integrate.extremes import extremes_table
 from analysis.kinds.integrate.similarity import ratio
 from analysis.kinds.integrate.tally import Tally, tally
@@ -17,6 +17,8 @@ from analysis.result import Result
 from analysis.stats.units import Agreement
 from attributes.errors import InputError, counted, listed
 from attributes.track import Ints
+
+__all__ = ["check_crowd", "run"]
 
 COMMON_SHARE = 0.001
 """A state that is rarer than this is too uncertain for the headline."""
@@ -71,7 +73,6 @@ def run(params: Params, context: Context) -> Result:
         tables=tables,
         tracks=tracks,
         notes=cohort.notes() + notes(params, names, spread, agreement),
-        public={*tables, "variability.bw"} - {"units", "extremes", "_cells"},
     )
 
 

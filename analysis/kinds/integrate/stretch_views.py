@@ -42,8 +42,6 @@ def distinctive(names: list[str]) -> list[str]:
 
 
 def stretch_sections(result: Stored, selection: Selection, chrom: str, start: int, end: int) -> list[Section]:
-    if not result.reveal:
-        return []
     edges, counts = pooled(result, chrom, start, end)
     if not counts.any():
         return [Text("States", "No sample has a state here.")]

@@ -59,7 +59,6 @@ def focus(result: Stored, selection: Selection) -> Focus:
     return Focus(
         inputs=[],
         regions=result.table("extremes"),
-        regions_reveal=False,
         sections=lambda chrom, start, end: stretch_sections(result, selection, chrom, start, end),
         trail={VIEWS[view]: link(view=view)} if view in VIEWS else {},
     )
@@ -79,30 +78,34 @@ def genome_page(result: Stored, selection: Selection) -> Page:
         "Mean variability": round(summary["mean_variability"], 2),
         "Mean entropy (bits)": round(summary["mean_entropy"], 2),
     }
-    cells = result.table("_cells").select("chrom", "start", "end", value=pl.col("variability") / pl.col("units"))
+    views = {label: link(view=view) for view, label in VIEWS.items() if view != "regions" or result.allows("extremes")}
+    along, by_chromosome = [], []
+    if result.allows("_cells"):
+        cells = result.table("_cells").select("chrom", "start", "end", value=pl.col("variability") / pl.col("units"))
+        along.append(overview(result, cells, "Mean variability", selection))
+        by_chromosome.append(Table("Chromosomes", chromosomes(result), link=lambda row: link(locus=row["chromosome"])))
     sections: list[Section] = [
-        Facts("", facts, reveals=False),
-        Links("More of this result", {label: link(view=view) for view, label in VIEWS.items()}, reveals=False),
+        Facts("", facts),
+        Links("More of this result", views),
         distribution(result, result.table("variability").collect(), figures.PALETTE[0]),
         by_state(result),
-        overview(result, cells, "Mean variability", selection, reveals=False),
+        *along,
         Table(
             "States",
             result.table("states"),
             link=lambda row: state_link(result, row["state"]),
             help="Share is of all calls. Consistency is the chance that a second sample has the state where one does; "
             "the main partner is what it most often has instead.",
-            reveals=False,
         ),
-        Table("Chromosomes", chromosomes(result), link=lambda row: link(locus=row["chromosome"]), reveals=False),
+        *by_chromosome,
         FollowUp("Does DNA predict it?", "Test whether DNA alone predicts stability", {}, "markov", ask=True),
     ]
     return Page("Variability", sections)
 
 
-def overview(result: Stored, cells: pl.LazyFrame, label: str, selection: Selection, *, reveals: bool) -> Figure:
+def overview(result: Stored, cells: pl.LazyFrame, label: str, selection: Selection) -> Figure:
     """The colours span the values that there are, since means over long stretches differ little."""
-    figure = ideograms.overview(result, cells, label, selection, diverging=False, reveals=reveals)
+    figure = ideograms.overview(result, cells, label, selection, diverging=False)
     values = figure.data[0]["z"]
     if np.nanmin(values) < np.nanmax(values):
         figure.data[0]["zmin"] = float(np.nanmin(values))
@@ -134,7 +137,7 @@ def distribution(result: Stored, rows: pl.DataFrame, colour: str) -> Figure:
         "height": 300,
     }
     help_line = "The further right, the more states compete for a unit."
-    return Figure("Distribution of variability", [trace], layout, help=help_line, reveals=False)
+    return Figure("Distribution of variability", [trace], layout, help=help_line)
 
 
 def drawn_states(result: Stored) -> tuple[list[int], str]:
@@ -180,7 +183,7 @@ def by_state(result: Stored) -> Figure:
         titles=(variability_axis(result), "Dominant state"),
     )
     help_line = f"Each row sums to 100%. A state whose units lie to the left is stable. Click a row to open it.{more}"
-    return Figure("Variability by dominant state", data, layout, help=help_line, reveals=False)
+    return Figure("Variability by dominant state", data, layout, help=help_line)
 
 
 def trades_page(result: Stored, selection: Selection) -> Page:
@@ -210,15 +213,14 @@ def trades_page(result: Stored, selection: Selection) -> Page:
         titles=("State in another sample", "State in one sample"),
     )
     sections: list[Section] = [
-        Choices("Show", "measure", TRADE_MEASURES, measure, reveals=False),
-        Figure("Trades", data, layout, help=help_line + more, reveals=False),
+        Choices("Show", "measure", TRADE_MEASURES, measure),
+        Figure("Trades", data, layout, help=help_line + more),
         Table(
             "Pairs of states",
             trades.filter(pl.col("pairs") > 0).sort(measure, descending=True, maintain_order=True),
             link=lambda row: state_link(result, row["state"]),
             help="Pairs counts the cases, over all units, of one sample in each state.",
             empty="The samples never differ.",
-            reveals=False,
         ),
     ]
     return Page(VIEWS["trades"], sections, lead="Where two samples differ in a unit, which two states do they have?")
@@ -242,49 +244,42 @@ def samples_page(result: Stored, selection: Selection) -> Page:
     help_line = f"The share of units in which two samples have the same state{without}. Like samples are neighbours."
     some = f" These are {len(names)} of the {samples.height:,}, evenly spread." * (len(names) < samples.height)
     sections: list[Section] = [
-        Choices("Compare", "measure", AGREEMENTS, measure, reveals=False),
-        Figure("Agreement between samples", data, layout, help=help_line + some, reveals=False),
+        Choices("Compare", "measure", AGREEMENTS, measure),
+        Figure("Agreement between samples", data, layout, help=help_line + some),
         Table(
             "Samples",
             samples.sort(measure, nulls_last=True, maintain_order=True),
             help="Agreement with all the others, the odd ones out first. Off grid counts segments that cut a unit.",
-            reveals=False,
         ),
         Table(
             "Pairs of samples",
             pairs.sort(measure, descending=True, nulls_last=True, maintain_order=True),
-            reveals=False,
         ),
     ]
     return Page(VIEWS["samples"], sections, lead="Which samples have like chromatin, and is any an outlier?")
 
 
-def extreme_tables(result: Stored, rows: pl.LazyFrame) -> list[Section]:
-    """Without the right to see the inputs, the places are shown but not their states."""
-    rows = rows if result.reveal else rows.drop("dominant")
+def extreme_tables(rows: pl.LazyFrame) -> list[Section]:
     return [
         Table(
             "Most variable regions",
             rows.filter(kind="variable").drop("kind"),
             help="The genome's 1,000 units with the most states, joined where they touch. Values are the peak's.",
             empty="None.",
-            reveals=False,
         ),
         Table(
             "Most stable regions",
             rows.filter(kind="stable").drop("kind", "variability", "entropy"),
             help="For each state, the 20 stretches on which the most samples agree, the longest first.",
             empty="There is no unit in which most samples agree.",
-            reveals=False,
         ),
     ]
 
 
 def regions_page(result: Stored, selection: Selection) -> Page:
-    rows = result.table("extremes")
-    # The stored order of the stable regions follows their states.
-    rows = rows if result.reveal else rows.sort("variability", "agreeing", "length", "chrom", "start", descending=True)
-    return Page(VIEWS["regions"], extreme_tables(result, rows), lead="Where do the samples differ most, and least?")
+    return Page(
+        VIEWS["regions"], extreme_tables(result.table("extremes")), lead="Where do the samples differ most, and least?"
+    )
 
 
 def state_page(result: Stored, selection: Selection) -> Page:
@@ -300,8 +295,8 @@ def state_page(result: Stored, selection: Selection) -> Page:
         "Consistency": row["consistency"],
     }
     sections: list[Section] = [
-        Choices("State", "state", dict(enumerate(labels)), number, reveals=False),
-        Facts("", facts, reveals=False),
+        Choices("State", "state", dict(enumerate(labels)), number),
+        Facts("", facts),
     ]
     halves = []
     if row["dominant_units"]:
@@ -311,12 +306,12 @@ def state_page(result: Stored, selection: Selection) -> Page:
         halves.append(partners(result, label))
     for figure in halves:
         figure.half = len(halves) == 2
-    calls = pl.sum_horizontal(map(str, range(len(labels))))
-    cells = result.table("_cells").select("chrom", "start", "end", value=pl.col(str(number)) / calls)
-    tables = extreme_tables(result, result.table("extremes").filter(dominant=label))
-    for table in tables:
-        table.reveals = True
-    sections += [*halves, overview(result, cells, "Share of calls", {}, reveals=True), *reversed(tables)]
+    sections += halves
+    if result.allows("_cells"):
+        calls = pl.sum_horizontal(map(str, range(len(labels))))
+        cells = result.table("_cells").select("chrom", "start", "end", value=pl.col(str(number)) / calls)
+        tables = extreme_tables(result.table("extremes").filter(dominant=label))
+        sections += [overview(result, cells, "Share of calls", {}), *reversed(tables)]
     return Page(f"State {label}", sections, lead="How stable this state is, what replaces it, and where it lies.")
 
 
@@ -340,4 +335,4 @@ def partners(result: Stored, label: str) -> Figure:
         "height": 300,
     }
     help_line = "Where one sample has this state and another does not, what the other has."
-    return Figure("What takes its place", [trace], layout, help=help_line, reveals=False)
+    return Figure("What takes its place", [trace], layout, help=help_line)

@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis import words
 from analysis.context import Context
-from analysis.kinds.integrate.cohort import Cohort
+from analysis.kinds.integrate.cohort import Cohort, check_crowd
 from analysis.kinds.integrate.compatible import NUMBERED
 from analysis.kinds.integrate.tracks import attribute_of
 from analysis.kinds.markov import Params, evaluate
@@ -21,6 +21,8 @@ from analysis.stats.folds import Folds, make_folds
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed, shown
 from attributes.track import Floats
+
+__all__ = ["check_crowd", "run"]
 
 LEAST_UNITS = 100
 CONFIDENT = 25
@@ -91,8 +93,6 @@ def run(params: Params, context: Context) -> Result:
         "scored_state": scoring.label,
         "change_probability": change,
     }
-    # A chain of order 0 gives away each unit's GC content.
-    public = {*tables, *(tracks if params.order else ())} - {"predictions", "extremes"}
     return Result(
         headline=headline(summary, best.row(0, named=True)),
         methods=methods(params, summary, list(tested.values())),
@@ -100,7 +100,6 @@ def run(params: Params, context: Context) -> Result:
         tables={**tables, "_cells": cells, "_inputs": cohort.input_table()},
         tracks=tracks,
         notes=notes(parts, tables["skipped"], list(tested.values()), scoring, sequence) + cohort.notes(),
-        public=public,
     )
 
 

@@ -57,7 +57,7 @@ def focus(result: Stored, selection: Selection) -> Focus:
         inputs=[result.parameters["sequence"]],
         curves={f"Held-out log-odds of the units taken from {label}": units.rename({"log_odds": "value"})},
         regions=result.table("extremes").filter(state=label),
-        sections=lambda *locus: [each_sample(result, selection, *locus)] if result.reveal else [],
+        sections=lambda *locus: [each_sample(result, selection, *locus)],
         trail={f"State {label}": link(state=number)} if "state" in selection else {},
     )
 
@@ -73,20 +73,21 @@ def states_page(result: Stored) -> Page:
             hidden=DETAILS,
             help=f"On held-out units, at order {order}. Stable is the positive class and half of n, so guessing has a "
             "precision and an AUC of 0.5.",
-            reveals=False,
         ),
         orders_matrix(result, evaluation),
         *genome_sections(result),
     ]
     if (skipped := result.table("skipped").collect()).height:
         help_line = "Usable units are free of N. A state needs 100 stable units, and as many that are more variable."
-        sections.append(Table("Skipped states", skipped, help=help_line, reveals=False))
+        sections.append(Table("Skipped states", skipped, help=help_line))
     return Page("All states", sections)
 
 
 def genome_sections(result: Stored) -> list[Section]:
-    cells, reveals = result.table("_cells"), "log_odds.bw" not in result.report["public"]
-    overview = ideograms.overview(result, cells, "Mean log-odds (bits)", {}, reveals=reveals)
+    if not result.allows("_cells"):
+        return []
+    cells = result.table("_cells")
+    overview = ideograms.overview(result, cells, "Mean log-odds (bits)", {})
     overview.title = f"The genome, scored for stable {result.summary['scored_state']}"
     overview.help = f"Above 0, the DNA is more like this state's stable units than its variable ones. {overview.help}"
     chromosomes = cells.group_by(chromosome="chrom", maintain_order=True).agg(
@@ -94,7 +95,7 @@ def genome_sections(result: Stored) -> list[Section]:
     )
     return [
         overview,
-        Table("Chromosomes", chromosomes, link=lambda row: link(locus=row["chromosome"]), reveals=reveals),
+        Table("Chromosomes", chromosomes, link=lambda row: link(locus=row["chromosome"])),
     ]
 
 
@@ -131,7 +132,7 @@ def auc_figure(result: Stored, evaluation: pl.DataFrame) -> Figure:
         "A state whose interval crosses the dashed line may be at chance. Intervals hold at 95% for all states at "
         "once. Click a point to open its state."
     )
-    return Figure("How well DNA tells stable from variable", data, layout, help=help_line, reveals=False)
+    return Figure("How well DNA tells stable from variable", data, layout, help=help_line)
 
 
 def orders_matrix(result: Stored, evaluation: pl.DataFrame) -> Figure:
@@ -150,7 +151,7 @@ def orders_matrix(result: Stored, evaluation: pl.DataFrame) -> Figure:
     help_line = (
         "A rise to the right means that longer words matter; a fall, that there is too little DNA to learn them."
     )
-    return Figure("AUC by order", data, layout, help=help_line, reveals=False)
+    return Figure("AUC by order", data, layout, help=help_line)
 
 
 def state_page(result: Stored, selection: Selection) -> Page:
@@ -169,8 +170,8 @@ def state_page(result: Stored, selection: Selection) -> Page:
         "GC: stable, variable": f"{row['stable_gc']:.0%}, {row['variable_gc']:.0%}",
     }
     sections: list[Section] = [
-        Choices("State", "state", tested(result), number, reveals=False),
-        Facts("", facts, reveals=False),
+        Choices("State", "state", tested(result), number),
+        Facts("", facts),
         roc_figure(own("_curves"), row),
         orders_figure(own("orders"), row["gc_auc"]),
         scores_figure(own("_histograms")),
@@ -180,14 +181,11 @@ def state_page(result: Stored, selection: Selection) -> Page:
             kmers,
             help="Counts on either strand, ranked by what they add to the divergence between the classes. "
             "They describe these units; only the AUC says whether they carry over to others.",
-            reveals=False,
-        ),
-        Table(
-            "Most confident calls",
-            own("extremes"),
-            help="The held-out units with the highest and the lowest log-odds. The column stable is the truth.",
         ),
     ]
+    if result.allows("extremes"):
+        help_line = "The held-out units with the highest and the lowest log-odds. The column stable is the truth."
+        sections.append(Table("Most confident calls", own("extremes"), help=help_line))
     if label != result.summary["scored_state"]:
         sections.append(FollowUp("Score the genome", f"Score the genome with the model of {label}", {"state": label}))
     return Page(f"State {label}", sections, lead=f"On held-out DNA, this state's chains are {row['verdict']}.")
@@ -213,7 +211,7 @@ def roc_figure(curves: pl.DataFrame, row: dict[str, Any]) -> Figure:
         "height": 340,
     }
     help_line = "The further above the diagonal, the better DNA separates the classes."
-    return Figure("ROC curve", data, layout, help=help_line, half=True, reveals=False)
+    return Figure("ROC curve", data, layout, help=help_line, half=True)
 
 
 def orders_figure(orders: pl.DataFrame, gc_auc: float) -> Figure:
@@ -229,7 +227,7 @@ def orders_figure(orders: pl.DataFrame, gc_auc: float) -> Figure:
         "height": 340,
     }
     help_line = "Order k uses words of k + 1 bases. The dashed line is chance."
-    return Figure("AUC by order", data, layout, help=help_line, half=True, reveals=False)
+    return Figure("AUC by order", data, layout, help=help_line, half=True)
 
 
 def scores_figure(histogram: pl.DataFrame) -> Figure:
@@ -245,7 +243,7 @@ def scores_figure(histogram: pl.DataFrame) -> Figure:
         "height": 420,
     }
     help_line = "A unit above 0 is called stable. Where the colours overlap, DNA cannot tell."
-    return Figure("Scores of the two classes", data, layout, help=help_line, half=True, reveals=False)
+    return Figure("Scores of the two classes", data, layout, help=help_line, half=True)
 
 
 def kmers_figure(kmers: pl.DataFrame) -> Figure:
@@ -265,4 +263,4 @@ def kmers_figure(kmers: pl.DataFrame) -> Figure:
         "height": 420,
     }
     help_line = "Words to the right are commoner in stable units."
-    return Figure("The k-mers that differ most", [trace], layout, help=help_line, half=True, reveals=False)
+    return Figure("The k-mers that differ most", [trace], layout, help=help_line, half=True)

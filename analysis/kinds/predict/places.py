@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.context import Context
-from analysis.kinds.regress.data import Data
-from analysis.observations import POINT, choose_unit
+from analysis.kinds.regress.data import BIN_COST, Data
+from analysis.observations import choose_unit
 from attributes import kernels
-from attributes.attribute import Attribute
+from attributes.attribute import POINT, Attribute
 from attributes.layout import Block
 from attributes.track import EMPTY, Track, concatenate
 
@@ -31,6 +31,9 @@ class Places:
             and max(usual_width(feature), POINT) == max(self.width, POINT)
         )
         self.template = next(alike, None) if self.unit.name == "row" else None
+        if not (self.unit.regions or self.template or self.unknown):
+            sparsest = min(self.features.attributes, key=lambda feature: (feature.gaps == "zero", feature.track.bases))
+            context.layout.require_room([sparsest], self.width, BIN_COST, context.threads)
 
     @property
     def unknown(self) -> bool:
@@ -47,7 +50,7 @@ class Places:
             starts, ends, _ = self.rows(block)
         # A measurement that a mask hides is still a measurement.
         unmasked = replace(block, include=None, exclude=None)
-        measured = unmasked.means(self.target, starts, ends, keep_long_zeros=self.features.keep_long_zeros)
+        measured = unmasked.means(self.target, starts, ends)
         return Track(starts, ends, measured).take(np.isnan(measured) & (starts < ends))
 
     def reach(self, block: Block) -> Track:

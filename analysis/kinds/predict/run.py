@@ -29,7 +29,7 @@ def run(params: Params, context: Context) -> Result:
     with one_thread_each(params):
         result, validation = evaluate(params, context, between(context.progress, 0, 0.8))
         context.progress(0.8, "Measuring the features where the target is missing")
-        gaps, notes = gaps_of(validation)
+        gaps, notes, obstacle = gaps_of(validation)
         best, by_r = result.summary["best_method"], result.summary["best_method_by_r"]
         context.progress(0.85, "Predicting")
         values = {method: predicted(validation, gaps, method) for method in dict.fromkeys([best, by_r])}
@@ -46,6 +46,7 @@ def run(params: Params, context: Context) -> Result:
         notes.append(f"By r, the best method is {LABELS[by_r]}. Its prediction is value_by_r, and has no interval.")
     summary: dict[str, Any] = result.summary | {
         "predicted": gaps.rows,
+        "obstacle": None if gaps.rows else obstacle,
         "extrapolated": int(columns["extrapolated"].sum()),
         "coverage": np.average(coverage["coverage"], weights=coverage["n"]),
     }
@@ -67,12 +68,11 @@ def run(params: Params, context: Context) -> Result:
         tables=tables | pages | result.tables,
         tracks=(tracks if gaps.rows else {}) | result.tracks,
         notes=[*result.notes, *notes],
-        public=result.public | {"_coverage"},
     )
 
 
-def gaps_of(validation: Validation) -> tuple[Design, list[str]]:
-    """The stretches that have every feature and no measurement, with notes on those that cannot be predicted."""
+def gaps_of(validation: Validation) -> tuple[Design, list[str], str]:
+    """The stretches that have every feature and no measurement; notes on the others; and why, if there are none."""
     data, params, context = validation.data, validation.params, validation.context
     places, names = Places(data, context), context.layout.chroms
     stretches = context.map(places.on, context.layout.blocks)
@@ -96,7 +96,18 @@ def gaps_of(validation: Validation) -> tuple[Design, list[str]]:
             f"Gaps in {data.target.name} count as measured zeros, and are not predicted. If they were not measured, "
             "read it with gaps=missing."
         )
-    return replace(gaps, columns=data.design.columns), notes
+    name = data.target.name
+    if places.unknown:
+        obstacle = f"{name} is of single sites, and no feature says where its other sites are. Set a bin size."
+    elif lacking.any():
+        obstacle = f"wherever {name} is missing, a feature is too."
+    elif any(track.rows for track in stretches):
+        obstacle = f"{name} is missing only on chromosomes that this model does not know."
+    elif data.target.gaps == "zero":
+        obstacle = f"the gaps of {name} were read as measured zeros. If they are not, read it with gaps=missing."
+    else:
+        obstacle = f"wherever the features have data, {name} is measured."
+    return replace(gaps, columns=data.design.columns), notes, obstacle
 
 
 def predicted(validation: Validation, gaps: Design, method: str) -> Floats:
@@ -134,10 +145,12 @@ def possible_range(target: Attribute, observed: Floats) -> tuple[float, float]:
     """A target that is never negative stays so, and a share or a percentage stays below its whole."""
     if observed.min() < 0:
         return -np.inf, np.inf
+    if target.nature == "methylation":
+        return 0, 100
     highest = observed.max()
     if highest <= 1:
         return 0, 1
-    return 0, 100 if highest == 100 or (highest < 100 and target.nature == "methylation") else np.inf
+    return 0, 100 if highest == 100 else np.inf
 
 
 def calibrated(validation: Validation, method: str, limits: tuple[float, float]) -> tuple[Intervals, pl.DataFrame]:
@@ -172,7 +185,7 @@ def headline(summary: dict[str, Any]) -> str:
     target, count = summary["target"], counted(summary["predicted"], summary["unit"])
     count += f" of {words.bases(summary['bin_size'])}" if summary["bin_size"] else ""
     if not summary["predicted"]:
-        nothing = f"Nothing was predicted: wherever the features have data, {target} is measured (see the notes)."
+        nothing = f"Nothing was predicted: {summary['obstacle']}"
         parts = [nothing, wording.finding(summary)]
         return " ".join(parts if summary["beats_mean"] else parts[::-1])
     if not summary["beats_mean"]:

@@ -55,7 +55,7 @@ def focus(result: Stored, selection: Selection) -> Focus:
         return [overlay(traces, result.summary["target"], chrom, start, end, help_line)]
 
     tracks = [name for name in result.report["tracks"] if name.startswith("predicted")]
-    return Focus(held_out.inputs, tracks, sections=sections)
+    return Focus(held_out.inputs, tracks, sections=sections if result.allows("predicted") else None)
 
 
 def first_page(result: Stored) -> Page:
@@ -68,22 +68,23 @@ def first_page(result: Stored) -> Page:
         "Held-out values within the 90% interval": f"{summary['coverage']:.1%}",
     }
     others = {"How well each method does": link(view="summary"), "Features and coefficients": link(view="features")}
-    sections = [*regression.warnings(result), Facts("", facts, reveals=False), Links("", others, reveals=False)]
-    if summary["predicted"]:
+    sections = [*regression.warnings(result), Facts("", facts), Links("", others)]
+    if summary["predicted"] and result.allows("_predicted"):
         sections.append(ideograms.overview(result, result.table("_predicted"), "Predicted value", {}, diverging=False))
     sections += [
         coverage_figure(result.table("_coverage").collect()),
-        regression.plots.density(result, summary["best_method"]),
-        Table(
-            "Predicted values",
-            result.table("predicted"),
-            help="None of these was measured. Lower and upper are the ends of the 90% interval.",
-            empty="The target is measured wherever the features have data.",
-        ),
-        Table(
-            "Coverage", result.table("coverage"), help="The figure's numbers, with each tenth's mean interval width."
-        ),
+        *regression.plots.density(result, summary["best_method"]),
     ]
+    if result.allows("predicted"):
+        help_line = "None of these was measured. Lower and upper are the ends of the 90% interval."
+        sections += [
+            Table("Predicted values", result.table("predicted"), help=help_line, empty="Nothing was predicted."),
+            Table(
+                "Coverage",
+                result.table("coverage"),
+                help="The figure's numbers, with each tenth's mean interval width.",
+            ),
+        ]
     return Page("Predicted values", sections)
 
 
@@ -104,4 +105,4 @@ def coverage_figure(tenths: pl.DataFrame) -> Figure:
         "height": 380,
     }
     help_line = "Each fold is tested with intervals from the other folds. Points should lie near the dashed line."
-    return Figure("Do the intervals hold?", [points], layout, help=help_line, reveals=False, half=True)
+    return Figure("Do the intervals hold?", [points], layout, help=help_line, half=True)

@@ -20,13 +20,15 @@ class Params(AnalysisParams):
     label: Annotated[str | None, Basic] = Field(
         None,
         max_length=500,
-        description="Their column of results, by header or number: 1/0, yes/no or true/false, empty where untested.",
+        description="The column of results, in validated if that is given and otherwise in the candidates, by header "
+        "or number: 1/0, yes/no or true/false, empty where untested.",
     )
     score: Annotated[str | None, Basic] = Field(
         None, max_length=500, description="Their column with the enrichment score. Default: the attribute's value."
     )
     validated: Annotated[str | None, Input("regions", extends=False), Basic] = Field(
-        None, description="In place of a label column: candidates that overlap these regions are positive."
+        None,
+        description="Candidates that overlap these regions are positive; with label, they get that column's result.",
     )
     refuted: Annotated[str | None, Input("regions", keywords=(REST,), extends=False), Basic] = Field(
         None, description=f"Candidates that overlap these regions are negative; with {REST}, all the others are."
@@ -46,16 +48,16 @@ class Params(AnalysisParams):
 
     @model_validator(mode="after")
     def check_labels(self) -> Self:
-        if self.label and (self.validated or self.refuted):
+        if self.label and self.refuted and not self.validated:
             raise ValueError("Give the labels one way: as label, or as validated and refuted")
         if not self.label and not (self.validated or self.refuted):
             raise ValueError("There are no labels. Name their column as label, or give validated and refuted regions")
         if self.refuted and not self.validated:
             raise ValueError("validated: both classes are needed, so give the regions that were confirmed too")
-        if self.validated and not self.refuted:
+        if self.validated and not (self.refuted or self.label):
             raise ValueError(
                 f"refuted: both classes are needed, so give the regions that failed too, or {REST} if every other "
-                "candidate is known to be negative"
+                "candidate is known to be negative. If validated has a column of results, name it as label"
             )
         return self
 

@@ -70,7 +70,9 @@ def own_columns(rows: pl.DataFrame) -> list[str]:
 
 def describe(params: Params, context: Context, rows: pl.DataFrame, labels: Labels, notes: list[str]) -> Described:
     regions = context.one("regions")
-    sheet = Sheet(regions, rows, labels, regions.column(params.label).name if params.label else None)
+    sheet = Sheet(
+        regions, rows, labels, regions.column(params.label).name if params.label and not params.validated else None
+    )
     score, source = sheet.score(params.score, notes)
     own: dict[str, Floats] = {} if score is None else {SCORE: score}
     # A score from a file with columns is among those already.

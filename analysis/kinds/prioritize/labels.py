@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,15 +10,11 @@ import polars as pl
 from analysis import words
 from analysis.context import Context
 from analysis.kinds.prioritize import REST, Params
-from attributes.attribute import Attribute
+from analysis.verdicts import UNTESTED_WORDS, WORDS, plain_words, verdict_column
 from attributes.errors import InputError, counted, listed, shown
-from attributes.formats.cells import NOT_AVAILABLE
 from attributes.track import Floats, Ints
 
 PLACE = ("chrom", "start", "end")
-WORDS = {"1": 1.0, "yes": 1.0, "true": 1.0, "y": 1.0, "0": 0.0, "no": 0.0, "false": 0.0, "n": 0.0}
-# A lab writes a dash or "none" for a failed assay as often as for one that was not run, so those are not guessed at.
-UNTESTED_WORDS = [word for word in NOT_AVAILABLE if word not in ("-", "none")]
 LEAST_LABELS = 10
 LEAST_PER_CLASS = 3
 
@@ -61,12 +58,12 @@ class Labels:
 
 def read_labels(params: Params, context: Context, rows: pl.DataFrame, notes: list[str]) -> Labels:
     places = rows.select(PLACE)
-    if params.label:
+    if params.label and not params.validated:
         regions = context.one("regions")
         column = regions.column(params.label).name
         labels = Labels(from_column(rows, column, regions.name), places, f"the column {shown(column)}")
     else:
-        validated, refuted = context.one("validated"), context.optional("refuted")
+        validated, refuted = label_sets(params, context)
         values = from_sets(places, validated, refuted, notes)
         others = f"overlap with {refuted.name}" if refuted else "all other candidates"
         labels = Labels(values, places, f"overlap with {validated.name} (positive) and {others} (negative)")
@@ -79,10 +76,37 @@ def read_labels(params: Params, context: Context, rows: pl.DataFrame, notes: lis
     return labels
 
 
+class LabelSet(NamedTuple):
+    name: str
+    rows: pl.DataFrame
+
+
+def label_sets(params: Params, context: Context) -> tuple[LabelSet, LabelSet | None]:
+    """The confirmed regions, and the refuted ones or None for all others."""
+    validated, refuted = context.one("validated"), context.optional("refuted")
+    for field, regions in (("validated", None if params.label else validated), ("refuted", refuted)):
+        if regions and (column := verdict_column(regions)):
+            raise InputError(
+                f"{field}: {regions.name} says yes and no in its column {shown(column)}, so its rows cannot all have "
+                "one label. Give it as validated, and name that column as label."
+            )
+    negatives = [LabelSet(refuted.name, refuted.regions().select(PLACE))] if refuted else []
+    positives = LabelSet(validated.name, validated.regions().select(PLACE))
+    if params.label:
+        rows = validated.regions(every=True)
+        said = from_column(rows, validated.column(params.label).name, validated.name)
+        positives = LabelSet(f"the confirmed rows of {validated.name}", rows.filter(said == 1).select(PLACE))
+        if params.refuted != REST:
+            negatives.append(LabelSet(f"the refuted rows of {validated.name}", rows.filter(said == 0).select(PLACE)))
+    if not negatives:
+        return positives, None
+    names, frames = zip(*negatives, strict=True)
+    return positives, LabelSet(" or ".join(names), pl.concat(frames))
+
+
 def from_column(rows: pl.DataFrame, column: str, source: str) -> Floats:
     cells = rows[column].cast(pl.String).fill_null("")
-    # A spreadsheet or pandas writes a column of ones and zeros with gaps as 1.0 and 0.0.
-    plain = cells.str.strip_chars().str.to_lowercase().str.replace(r"^([01])[.,]0+$", "$1")
+    plain = plain_words(cells)
     if (unknown := ~plain.is_in([*WORDS, *UNTESTED_WORDS])).any():
         found = [shown(word, 30) for word in cells.filter(unknown).unique(maintain_order=True).head(1000)]
         raise InputError(
@@ -103,7 +127,7 @@ def overlapping(places: pl.DataFrame, others: pl.DataFrame) -> np.ndarray:
     return found.sort("index").select((pl.col("reach") > pl.col("start")).fill_null(False)).to_series().to_numpy()
 
 
-def from_sets(places: pl.DataFrame, validated: Attribute, refuted: Attribute | None, notes: list[str]) -> Floats:
+def from_sets(places: pl.DataFrame, validated: LabelSet, refuted: LabelSet | None, notes: list[str]) -> Floats:
     positive, is_validated = matches(places, validated, "validated", notes)
     if refuted is None:
         notes.append(
@@ -124,13 +148,16 @@ def from_sets(places: pl.DataFrame, validated: Attribute, refuted: Attribute | N
     return np.where(positive ^ negative, positive, np.nan)
 
 
-def matches(places: pl.DataFrame, labels: Attribute, field: str, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def matches(places: pl.DataFrame, labels: LabelSet, field: str, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """Which candidates overlap a set of labels, and which are one of its rows."""
-    rows = labels.regions().select(PLACE)
+    rows = labels.rows
+    if rows.is_empty():
+        raise InputError(f"label: both classes are needed, but there are none of {labels.name}.")
     touched = overlapping(places, rows)
     if not touched.any():
         raise InputError(
-            f"{field}: no region of {labels.name} overlaps a candidate. They lie on {listed(list(labels.spans), 3)}, "
+            f"{field}: no region of {labels.name} overlaps a candidate. They lie on "
+            f"{listed(rows['chrom'].unique(maintain_order=True).to_list(), 3)}, "
             f"and the candidates in use on {listed(places['chrom'].unique(maintain_order=True).to_list(), 3)}. Check "
             "that both are on one assembly."
         )

@@ -109,7 +109,6 @@ def run(params: Params, context: Context) -> Result:
         tables=tables,
         files={"ranking.bed": bed_text(ranking, pl.format("rank_{}", "rank"))},
         notes=[*cautions(verdict, design, y), *notes],
-        public={"evaluation", "importance", "subsets", "roc", "_model_roc", "ranking.bed"},
     )
 
 

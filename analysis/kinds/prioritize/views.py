@@ -50,6 +50,10 @@ def page(result: Stored, selection: Selection) -> Page:
         options = {number: figures.shortened(name, 60) for number, name in enumerate(names)}
         axes: list[Section] = [Choices("Across", "x", options, x), Choices("Up", "y", options, y)]
         return Page("Two features", [*axes, scatter(result, x, y), labelled_points(result, x, y)])
+    if not result.allows("ranking"):
+        return Page(
+            "Prioritization", [facts(result.summary), importance_bars(importance), *accuracy_tables(result, importance)]
+        )
     lists = {label: link(view="ranking", show=key) for key, label in LISTS.items()}
     sections = [
         facts(result.summary),
@@ -61,14 +65,14 @@ def page(result: Stored, selection: Selection) -> Page:
         *accuracy_tables(result, importance),
         scatter(result, x, y),
         Links("", {"Plot other features": link(view="scatter")}),
-        ideograms.overview(
-            result, probabilities(result), "Probability", {}, limits=(0, 1), diverging=False, reveals=False
-        ),
+        ideograms.overview(result, probabilities(result), "Probability", {}, limits=(0, 1), diverging=False),
     ]
     return Page("Prioritization", sections)
 
 
 def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
+    if not result.allows("ranking"):
+        return
     if result.summary["untested"]:
         yield from ({"view": "ranking", "show": show} for show in LISTS)
     yield {"view": "scatter"}
@@ -78,13 +82,11 @@ def focus(result: Stored, selection: Selection) -> Focus:
     def here(chrom: str, start: int, end: int) -> list[Section]:
         inside = (pl.col("chrom") == chrom) & (pl.col("start") < end) & (pl.col("end") > start)
         rows = ranked(result).filter(inside)
-        return [Table("Candidates here", rows, empty="No candidate lies here.", reveals=False)]
+        return [Table("Candidates here", rows, empty="No candidate lies here.")]
 
     return Focus(
         curves={"Probability": probabilities(result)},
-        curves_reveal=False,
         regions=result.table("ranking").select(PLACE),
-        regions_reveal=False,
         sections=here,
     )
 
@@ -104,14 +106,12 @@ def facts(summary: dict[str, Any]) -> Facts:
     }
     if gain := summary["auc_gain"]:
         items["AUC less the score's (95% interval)"] = "{estimate:+.3f} ({lower:+.3f} to {upper:+.3f})".format(**gain)
-    return Facts("", items, reveals=False)
+    return Facts("", items)
 
 
 def ranked(result: Stored) -> pl.LazyFrame:
-    """The ranking as this reader may see it, with the user's columns of numbers made sortable."""
+    """The ranking, with the user's columns of numbers made sortable."""
     rows = result.table("ranking")
-    if not result.reveal:
-        return rows.select(*PLACE, "probability", "rank")
     schema = rows.collect_schema()
     kinds = dict(result.table("_numbers").collect().iter_rows())
     return rows.with_columns(
@@ -123,7 +123,7 @@ def ranked(result: Stored) -> pl.LazyFrame:
 
 def ranking(result: Stored, show: str | None = None) -> Table:
     rows, untested = ranked(result), pl.col("tested") == UNTESTED
-    if show and result.reveal:
+    if show:
         rows = rows.filter(~untested if show == "tested" else untested)
     if show == "unsure":
         rows = rows.sort((pl.col("probability") - 0.5).abs(), maintain_order=True)
@@ -139,8 +139,7 @@ def ranking(result: Stored, show: str | None = None) -> Table:
         help_line += f" The enrichment score is taken from {source}."
     if not result.summary["has_signal"]:
         help_line += " No signal was found, so do not rely on this order."
-    # Which regions were tested is itself an input.
-    return Table("Ranking", rows, help=help_line, empty="Every region has a label.", reveals=show is not None)
+    return Table("Ranking", rows, help=help_line, empty="Every region has a label.")
 
 
 def curve(points: pl.DataFrame, name: str, **line: Any) -> dict[str, Any]:
@@ -184,7 +183,7 @@ def roc_curves(result: Stored, importance: pl.DataFrame) -> Figure:
         "Each feature alone, in its better direction, with its AUC. The nearer the top left, the better; the diagonal "
         f"is chance.{some}"
     )
-    return Figure("ROC curves by feature", data, layout, help=help_line, half=True, reveals=False)
+    return Figure("ROC curves by feature", data, layout, help=help_line, half=True)
 
 
 def importance_bars(importance: pl.DataFrame) -> Figure:
@@ -206,7 +205,7 @@ def importance_bars(importance: pl.DataFrame) -> Figure:
     help_line = (
         "How much worse the trees predict unseen regions when one feature is shuffled. At or below 0, it does not help."
     )
-    return Figure("Out-of-bag importance", [trace], layout, help=help_line + some, half=True, reveals=False)
+    return Figure("Out-of-bag importance", [trace], layout, help=help_line + some, half=True)
 
 
 def accuracy_tables(result: Stored, importance: pl.DataFrame) -> list[Section]:
@@ -221,21 +220,18 @@ def accuracy_tables(result: Stored, importance: pl.DataFrame) -> list[Section]:
             help="AUC is the chance that a positive ranks above a negative. Always calling the commoner class has an "
             f"accuracy of {max(counts) / sum(counts):.2f}.",
             half=True,
-            reveals=False,
         ),
         Table(
             "Accuracy by feature subset",
             subsets.with_columns(pl.col(pl.Float64).round(3)),
             help=f"The share of held-out regions called rightly by models that have only these features. {noise}",
             half=True,
-            reveals=False,
         ),
         Table(
             "Features",
             importance.with_columns(pl.col("auc").round(3), pl.col("importance").round(4)).rename({"auc": "AUC"}),
             help="Direction is the end at which the positives lie. It is chosen on these labels, so AUC is never below "
             "0.5, even by chance.",
-            reveals=False,
         ),
     ]
 

@@ -12,10 +12,12 @@ from analysis.observations import Features, Unit, choose_unit, column_names, obs
 from attributes import sequence
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed
+from attributes.layout import BinCost
 
 LEAST_ROWS = 20
 LEAST_ROWS_PER_MODEL = 50
 MOST_MODELS = 100
+BIN_COST = BinCost(kept=170, passing=60)
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ def gather(params: Params, context: Context) -> Data:
     if target.kind == "sequence":
         sequence.require_single(target)
     attributes, warnings = without_target(context.many("features"), target)
-    features = Features(attributes, params.keep_long_zeros)
+    features = Features(attributes)
     unit = choose_unit(target, context.layout, params.bin_size, context.optional("regions"))
-    observed = observe(target, unit, context, keep_long_zeros=params.keep_long_zeros)
+    observed = observe(target, unit, context, BIN_COST)
     total = sum(track.rows for track in observed)
     if total < LEAST_ROWS:
         raise InputError(
@@ -97,7 +99,9 @@ def describe_loss(attributes: list[Attribute], lacking: list[int], total: int, k
         return loss
     feature = attributes[int(np.argmax(lacking))]
     remedies = [f"Check that {feature.name} covers the same chromosomes and stretches as the target."]
-    if feature.kind == "signal":
+    if feature.is_of_sites:
+        remedies.append("It is of single sites, so choose a larger bin size.")
+    elif feature.kind == "signal":
         remedies.append("If it is sparse, choose a larger bin size; if a gap means no signal, read it with gaps=zero.")
     if feature.kind == "sequence" and unit.name == "row":
         remedies.append("DNA is measured within each row, so single sites need a bin size.")

@@ -1,6 +1,5 @@
 """Where a prediction fails: correlate's comparison of the target with each method's held-out prediction."""
 
-from copy import copy
 from dataclasses import replace
 
 import polars as pl
@@ -18,8 +17,7 @@ def window_tables(validation: Validation, best: str, report: Report) -> dict[str
     context, design, params = validation.context, validation.design, validation.params
     target = validation.data.target.name
     # The masks have been applied already, and would now cut observations in two.
-    layout = copy(context.layout)
-    layout.blocks = [replace(block, include=None, exclude=None) for block in layout.blocks]
+    layout = context.layout.with_masks(include=None, exclude=None, unsequenced=None)
     bases = None
     if validation.data.unit.regions:
         # As in correlate, a region stands at its middle, and is in a window wholly or not at all.

@@ -14,6 +14,7 @@ from analysis.stats.folds import Folds, make_folds
 from analysis.stats.linear import Gram, LinearModel, Problem
 from analysis.stats.linear_folds import LinearFolds, grams_by_group, groups_of
 from analysis.stats.scaling import Model
+from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.track import Floats, Ints
 
@@ -75,7 +76,7 @@ class Validation:
         if design.y.min() == design.y.max():
             raise InputError(
                 f"{data.target.name} is constant wherever the features have data, so there is nothing to predict."
-                + " If it holds peaks or regions, read it with gaps=zero." * (data.target.gaps == "missing")
+                + zero_gaps_advice([data.target])
             )
         names = context.layout.chroms
         spans: dict[str | None, slice] = {None: slice(0, design.rows)}
@@ -116,7 +117,7 @@ class Validation:
         if not self.whole.spread[:-1].any():
             raise InputError(
                 f"Every feature is constant wherever {self.data.target.name} has data, so none can predict it. Choose "
-                "other features; if they hold peaks or regions, read them with gaps=zero."
+                f"other features.{zero_gaps_advice(self.design.columns.features.attributes)}"
             )
 
     def run(self, scope: Scope, report: Report) -> None:
@@ -196,3 +197,9 @@ def some_of(count: int, most: int, rng: np.random.Generator) -> Ints:
 
 def share(rss: float, total: float) -> float:
     return float(rss / total) if total > 0 else np.nan
+
+
+def zero_gaps_advice(tracks: list[Attribute]) -> str:
+    """A sentence to add, if one of these may be peaks whose gaps were read as missing."""
+    unsure = [track for track in tracks if track.kind == "signal" and track.gaps == "missing" and not track.is_of_sites]
+    return f" If {unsure[0].name} holds peaks or regions, read it with gaps=zero." if unsure else ""

@@ -51,7 +51,7 @@ def scores(methods: pl.DataFrame) -> Figure:
         "Bars are scores on data that the model never saw; grey ones are baselines. A training score far beyond its "
         "bar is overfitting. Click a bar to open that method."
     )
-    return Figure("Variance explained", [held_out, training], layout, help=help_line, reveals=False)
+    return Figure("Variance explained", [held_out, training], layout, help=help_line)
 
 
 def chromosomes_by_method(cells: pl.DataFrame, methods: list[str], chroms: list[str]) -> Figure:
@@ -69,7 +69,7 @@ def chromosomes_by_method(cells: pl.DataFrame, methods: list[str], chroms: list[
         "Held-out r and residual sum of squares. ★ marks each chromosome's highest r and lowest RSS. Click a cell to "
         "open that chromosome."
     )
-    return Figure("Chromosome by method", *figure, help=help_line, reveals=False)
+    return Figure("Chromosome by method", *figure, help=help_line)
 
 
 def stars(values: np.ndarray) -> list[str]:
@@ -108,7 +108,9 @@ def windows_by_method(
     )
 
 
-def density(result: Stored, method: str) -> Figure:
+def density(result: Stored, method: str) -> list[Figure]:
+    if not result.allows("_density"):
+        return []
     row = result.table("_density").filter(method=method).collect().row(0, named=True)
     edges = row["low"] + row["width"] * np.arange(row["cells"] + 1)
     span = [edges[0], edges[-1]]
@@ -121,7 +123,7 @@ def density(result: Stored, method: str) -> Figure:
         "height": 380,
     }
     help_line = "A perfect prediction lies on the dashed line. The outermost cells also hold whatever lies beyond them."
-    return Figure("Observed against predicted", [trace], layout, help=help_line, half=True)
+    return [Figure("Observed against predicted", [trace], layout, help=help_line, half=True)]
 
 
 def importance(result: Stored, method: str) -> Figure:
@@ -144,7 +146,7 @@ def importance(result: Stored, method: str) -> Figure:
     }
     help_line = "Whiskers span the folds. Features that resemble each other share the credit."
     help_line += f" These are the first {MOST_BARS} of {rows.height:,}." * (rows.height > MOST_BARS)
-    return Figure("Which features matter", [bars], layout, help=help_line, reveals=False, half=True)
+    return Figure("Which features matter", [bars], layout, help=help_line, half=True)
 
 
 def coefficients(rows: pl.DataFrame) -> Figure:
@@ -167,7 +169,7 @@ def coefficients(rows: pl.DataFrame) -> Figure:
         "By how many standard deviations the target changes when a feature rises by one and the others stay, in "
         "models of all the data."
     ) + f" These are the largest {MOST_BARS} of {sizes.height:,}." * (sizes.height > MOST_BARS)
-    return Figure("Coefficients", bars, layout, help=help_line, reveals=False)
+    return Figure("Coefficients", bars, layout, help=help_line)
 
 
 def lasso_path(path: pl.DataFrame) -> Figure:
@@ -197,4 +199,4 @@ def lasso_path(path: pl.DataFrame) -> Figure:
         "As the penalty falls from left to right, features enter the model, the most useful first. The dashed line "
         "is the penalty that cross-validation chose."
     )
-    return Figure("Lasso path", lines, layout, help=help_line, reveals=False)
+    return Figure("Lasso path", lines, layout, help=help_line)

@@ -22,7 +22,6 @@ from analysis.tables import bed_text
 LEAST_GAIN = 0.01
 CHANCE_ROWS = 6
 """To beat the mean, a method must lower its RSS by `LEAST_GAIN`, and by this many rows' share: luck does less."""
-REVEALING = {"predictions", "coefficients", "extremes", "_density", "_overview"}
 
 
 def run(params: Params, context: Context) -> Result:
@@ -96,9 +95,8 @@ def evaluate(params: Params, context: Context, report: Report) -> tuple[Result, 
         notes=[
             *summary["warnings"],
             *wording.notes_of(validation),
-            *coverage_notes(used, context, keep_long_zeros=params.keep_long_zeros),
+            *coverage_notes(used, context),
         ],
-        public={"regions.bed", *tables} - REVEALING,
     )
     return result, validation
 

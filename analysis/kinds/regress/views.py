@@ -42,7 +42,13 @@ class MethodView(PairView):
     """correlate's pages, for the target and one method's held-out prediction."""
 
     def table(self, name: str) -> pl.LazyFrame:
-        return self.result.table(table_name(name, self.address["method"], self.result.summary["best_method"]))
+        return self.result.table(self.stored_as(name))
+
+    def has(self, name: str) -> bool:
+        return super().has(self.stored_as(name))
+
+    def stored_as(self, name: str) -> str:
+        return table_name(name, self.address["method"], self.result.summary["best_method"])
 
     @property
     def title(self) -> str:
@@ -88,7 +94,7 @@ def focus(result: Stored, selection: Selection) -> Focus:
         inputs=[target, *leading_inputs(result, method)],
         tracks=["held_out.bw", "residual.bw"] if method == result.summary["best_method"] else [],
         scatter=None,
-        sections=sections,
+        sections=sections if result.allows("predictions") else None,
         trail=windows.trail if "method" in selection else {},
     )
 
@@ -106,7 +112,7 @@ def leading_inputs(result: Stored, method: str) -> list[str]:
 
 
 def warnings(result: Stored) -> list[Section]:
-    return [Text("", text, warning=True, reveals=False) for text in result.summary["warnings"]]
+    return [Text("", text, warning=True) for text in result.summary["warnings"]]
 
 
 def summary_page(result: Stored, selection: Selection) -> Page:
@@ -130,20 +136,25 @@ def summary_page(result: Stored, selection: Selection) -> Page:
     errors = "Where the observed value lies furthest from the held-out prediction. The residual is their difference."
     sections = [
         *warnings(result),
-        Facts("", facts, reveals=False),
-        Links("", others, reveals=False),
+        Facts("", facts),
+        Links("", others),
         plots.scores(methods),
         methods_table(methods, summary),
-        plots.density(result, method),
+        *plots.density(result, method),
         plots.importance(result, method),
         plots.chromosomes_by_method(cells, summary["methods"], main_chromosomes(result)),
         *ranges_table(methods),
-        ideograms.overview(result, result.table("_overview"), "Mean residual", {}),
-        replace(best.regions_table(best.table("regions")), title="Where the fit is unusually poor or good"),
-        Table("Largest errors", result.table("extremes"), help=errors),
     ]
+    if result.allows("_overview"):
+        sections.append(ideograms.overview(result, result.table("_overview"), "Mean residual", {}))
+    if best.has("regions"):
+        sections.append(
+            replace(best.regions_table(best.table("regions")), title="Where the fit is unusually poor or good")
+        )
+    if result.allows("extremes"):
+        sections.append(Table("Largest errors", result.table("extremes"), help=errors))
     if result.report["analysis"] == "regress" and summary["beats_mean"]:
-        sections.append(FollowUp("", "Predict the target where it is missing", {}, "predict", ask=True, reveals=False))
+        sections.append(FollowUp("", "Predict the target where it is missing", {}, "predict", ask=True))
     return Page("How well the target is predicted", sections)
 
 
@@ -167,7 +178,6 @@ def methods_table(methods: pl.DataFrame, summary: dict[str, Any]) -> Table:
         shown,
         link=lambda row: link(view="method", method=row["method"]) if row["method"] in summary["methods"] else None,
         help=help_line,
-        reveals=False,
     )
 
 
@@ -180,7 +190,7 @@ def ranges_table(methods: pl.DataFrame) -> list[Section]:
         for score in ("r", "RSS")
         for statistic, word in (("min", "lowest"), ("mean", "mean"), ("max", "highest"))
     }
-    return [Table("Range over chromosomes", methods.select("method", *labels).rename(labels), reveals=False)]
+    return [Table("Range over chromosomes", methods.select("method", *labels).rename(labels))]
 
 
 def labelled(scores: pl.LazyFrame) -> pl.LazyFrame:
@@ -194,7 +204,7 @@ def main_chromosomes(result: Stored) -> list[str]:
 
 def method_page(result: Stored, selection: Selection) -> Page:
     view = view_of(result, method := method_of(result, selection))
-    choices = Choices("Method", "method", {name: name for name in result.summary["methods"]}, method, reveals=False)
+    choices = Choices("Method", "method", {name: name for name in result.summary["methods"]}, method)
     windows = view.page(selection)
     if "chrom" in selection:
         return replace(windows, sections=[choices, *windows.sections])
@@ -206,15 +216,14 @@ def method_page(result: Stored, selection: Selection) -> Page:
     folds = result.table("folds").filter(method=method).drop("method")
     sections = [
         choices,
-        Facts("", {label: row[key] for label, key in facts.items()}, reveals=False),
-        plots.density(result, method),
+        Facts("", {label: row[key] for label, key in facts.items()}),
+        *plots.density(result, method),
         plots.importance(result, method),
         Table(
             "Chromosomes",
             labelled(chromosomes.with_columns(error=pl.when(pl.len() > 1).then(marks))),
             link=lambda row: link(view="chromosome", chrom=row["chrom"]),
             help="Held-out scores, with the lowest and highest error (RSS / n) marked.",
-            reveals=False,
         ),
         *(s for s in windows.sections if not isinstance(s, Facts) and s.title != "Chromosomes"),
         Table(
@@ -222,7 +231,6 @@ def method_page(result: Stored, selection: Selection) -> Page:
             labelled(folds),
             hidden=("chrom",) * (result.parameters["scope"] == "genome") + ("tuned",) * (method in ("linear", "trees")),
             help="Each fold's held-out RSS, with any penalty or kernel width that its training rows chose.",
-            reveals=False,
         ),
     ]
     detail = f" ({row['detail']})" if row["detail"] else ""
@@ -243,15 +251,14 @@ def cells_sections(
 ) -> list[Section]:
     if cells.is_empty():
         reason = "No window here has 10 observations with variation. Try larger windows or smaller bins."
-        return [Text("Windows", reason, warning=True, reveals=False)]
+        return [Text("Windows", reason, warning=True)]
     return [
-        Figure(title, *plots.windows_by_method(cells, key, labels, methods, address), help=WINDOW_HELP, reveals=False),
+        Figure(title, *plots.windows_by_method(cells, key, labels, methods, address), help=WINDOW_HELP),
         Table(
             "Windows",
             cells,
             link=lambda row: link(view="method", method=row["method"], chrom=row["chrom"], size=row["size"]),
             help="The heatmap's numbers.",
-            reveals=False,
         ),
     ]
 
@@ -262,13 +269,12 @@ def chromosome_page(result: Stored, selection: Selection) -> Page:
     cells = window_cells(result).filter(chrom=chrom)
     sizes = {size: words.bases(size) for size in cells["size"].unique().sort()}
     sections = [
-        Choices("Chromosome", "chrom", {name: name for name in [*main, chrom]}, chrom, reveals=False),
+        Choices("Chromosome", "chrom", {name: name for name in [*main, chrom]}, chrom),
         Table(
             "Methods",
             labelled(result.table("chromosomes").filter(chrom=chrom).drop("chrom")),
             help="Held-out scores. R² is measured against this chromosome's own mean.",
             empty="No observation lies on this chromosome.",
-            reveals=False,
         ),
         *cells_sections("Window size by method", cells, "size", sizes, {"chrom": chrom}, methods),
     ]
@@ -284,7 +290,7 @@ def size_page(result: Stored, selection: Selection) -> Page:
     cells = cells.filter(size=size)
     chroms = figures.main_chromosomes(dict(cells.select("chrom", "count").iter_rows()), result.sizes)
     sections = [
-        Choices("Window size", "size", {size: words.bases(size) for size in sizes}, size, reveals=False),
+        Choices("Window size", "size", {size: words.bases(size) for size in sizes}, size),
         *cells_sections("Chromosome by method", cells, "chrom", {c: c for c in chroms}, {"size": size}, methods),
     ]
     return Page(f"All methods in windows of {words.bases(size)}", sections)
@@ -296,20 +302,18 @@ def features_page(result: Stored, selection: Selection) -> Page:
     ranked = importance.filter(method=method)["feature"].to_list()
     values = plots.grid(importance, "feature", ranked, "method", methods, "importance")
     sections: list[Section] = [
-        Choices("Method", "method", {name: name for name in methods}, method, reveals=False),
+        Choices("Method", "method", {name: name for name in methods}, method),
         replace(plots.importance(result, method), half=False),
         Table(
             "Importance by method",
             pl.DataFrame({"feature": ranked, **dict(zip(methods, values.T.round(4) + 0, strict=True))}),
             help="The held-out R² that each method loses when a feature is shuffled. It can exceed the R² itself.",
-            reveals=False,
         ),
         *coefficient_sections(result, selection),
         Table(
             "Inputs",
             result.table("features"),
             help="Missing counts the target's observations that lack this feature, and are left out.",
-            reveals=False,
         ),
     ]
     return Page("Features and coefficients", sections)
@@ -323,14 +327,16 @@ def coefficient_sections(result: Stored, selection: Selection) -> list[Section]:
     chrom = None
     if chroms := standardised["chrom"].drop_nulls().unique(maintain_order=True).to_list():
         chrom = chosen(selection, "chrom", chroms)
-        sections.append(Choices("Model of chromosome", "chrom", {name: name for name in chroms}, chrom, reveals=False))
+        sections.append(Choices("Model of chromosome", "chrom", {name: name for name in chroms}, chrom))
     here = pl.col("chrom").eq_missing(chrom)
     sections.append(plots.coefficients(standardised.filter(here)))
     if (path := result.table("lasso_path").filter(here).collect())["standardised"].ne(0).any():
         sections.append(plots.lasso_path(path))
-    help_line = "A coefficient is in units of the target per unit of the feature."
-    rows = result.table("coefficients").filter(here)
-    return [*sections, Table("All coefficients", rows, hidden=("chrom",), help=help_line)]
+    if result.allows("coefficients"):
+        help_line = "A coefficient is in units of the target per unit of the feature."
+        rows = result.table("coefficients").filter(here)
+        sections.append(Table("All coefficients", rows, hidden=("chrom",), help=help_line))
+    return sections
 
 
 PAGES = {

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from analysis.kinds import Kind
-from analysis.params import AnalysisParams, Bases, Basic, Input
+from analysis.params import AnalysisParams, Bases, Basic, Input, Several
 
 
 class SignalParams(AnalysisParams):
@@ -21,13 +21,13 @@ class SignalParams(AnalysisParams):
 
 
 class Params(SignalParams):
-    positive: Annotated[str | None, Input("regions", extends=False), Basic] = Field(
+    positive: Annotated[Several, Input("regions", extends=False), Basic] = Field(
         None, description="Regions known to be active. Needs labelled or negative."
     )
-    labelled: Annotated[str | None, Input("regions", keywords=("all",), extends=False), Basic] = Field(
+    labelled: Annotated[Several, Input("regions", keywords=("all",), extends=False), Basic] = Field(
         None, description="The regions that were examined, or all. What is not positive in them is inactive."
     )
-    negative: Annotated[str | None, Input("regions", extends=False), Basic] = Field(
+    negative: Annotated[Several, Input("regions", extends=False), Basic] = Field(
         None, description="Regions known to be inactive. They are enough on their own."
     )
     genes: Annotated[str | None, Input("regions", extends=False), Basic] = Field(
@@ -59,13 +59,18 @@ class Params(SignalParams):
     trained: Annotated[str | None, Input("trained")] = Field(
         None, description="Apply this saved model instead of learning one. Labels, if given, only test it."
     )
+    trust_scale: bool = Field(
+        False, description="Apply the saved model although the signal's values or spacing look unlike its training's."
+    )
 
     @model_validator(mode="after")
     def check_labels(self) -> Self:
         if bool(self.genes) != bool(self.assay):
             raise ValueError("genes and assay go together: give an annotation, and transcription or binding")
-        if self.assay == "transcription" and (self.positive or self.labelled):
-            raise ValueError("With assay=transcription the genes are the labels. Leave out positive and labelled")
+        if self.assay == "transcription" and self.positive and not self.labelled:
+            raise ValueError(
+                "With assay=transcription the genes are the labels. To add to them, give positive with labelled"
+            )
         if self.positive and not (self.labelled or self.negative or self.genes):
             raise ValueError(
                 "positive needs labelled or negative, to say what is known to be inactive. If everything outside the "
@@ -78,6 +83,10 @@ class Params(SignalParams):
         if not (self.has_labels or self.trained):
             raise ValueError("Give labels to learn from (positive with labelled, negative, or genes), or trained")
         return self
+
+    @property
+    def all_labelled(self) -> bool:
+        return "all" in (self.labelled or ())
 
     @property
     def has_labels(self) -> bool:

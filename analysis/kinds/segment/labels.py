@@ -1,5 +1,7 @@
 """What is known of each observation, from regions or from a gene annotation."""
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 
@@ -7,9 +9,10 @@ from analysis import words
 from analysis.context import Context
 from analysis.kinds.segment import Params
 from analysis.kinds.segment.series import Series
+from analysis.verdicts import verdict_column
 from attributes import kernels
 from attributes.attribute import Attribute
-from attributes.errors import InputError, counted, listed
+from attributes.errors import InputError, counted, listed, shown
 from attributes.features import select_feature
 from attributes.track import Ints, Track, union
 
@@ -21,33 +24,44 @@ LEAST_OF_A_CLASS = 3
 
 def labels_of(series: Series, params: Params, context: Context) -> np.ndarray:
     labels = np.full(len(series), UNKNOWN, np.int8)
-    positive, labelled, negative, genes = map(context.optional, ("positive", "labelled", "negative", "genes"))
-    if genes:
+    positives, labelled, negatives = map(context.many, ("positive", "labelled", "negative"))
+    for regions in positives + negatives:
+        if column := verdict_column(regions):
+            raise InputError(
+                f"{regions.name} says yes and no in its column {shown(column)}, but here all its rows would get one "
+                "label. Save the active rows and the inactive ones as two files."
+            )
+    if genes := context.optional("genes"):
         label_from_genes(labels, series, genes, params.assay == "transcription")
-    examined = np.ones(len(series), bool)
+    active = within(series, positives)
+    examined = np.full(len(series), params.all_labelled or not params.labelled)
+    for regions in labelled:
+        here = within(series, [regions])
+        examined |= here
+        # Otherwise a round whose answers were forgotten would count as wholly inactive.
+        if len(labelled) > 1 and not (here & active).any():
+            raise InputError(
+                f"labelled: {regions.name} holds none of the positives. Add its active parts to positive; or if none "
+                "of it is active, give it as negative."
+            )
     if params.labelled:
-        examined = within(series, labelled) if labelled else examined
         labels[examined] = INACTIVE
-    if positive:
-        active = within(series, positive)
-        labels[active & examined] = ACTIVE
-        if outside := int((active & ~examined).sum()):
-            context.notes.append(
-                f"Positives outside the labelled regions are not used: {counted(outside, 'observation')}."
-            )
-        if params.labelled == "all" and (bare := [c for c in series.axis.chroms if c not in positive.spans]):
-            context.notes.append(
-                f"{positive.name} has no row on {listed(bare, 3)}, which labelled=all makes wholly inactive. If "
-                "nothing was examined there, give the examined regions as labelled."
-            )
-    if negative:
-        if positive:
-            require_no_overlap(series, positive, negative)
-        inactive = within(series, negative)
-        # A bin that is half in each, or holds a narrow region of each, says nothing.
-        labels[inactive] = np.where((labels[inactive] == ACTIVE) & bool(positive), UNKNOWN, INACTIVE)
+    labels[active & examined] = ACTIVE
+    if outside := int((active & ~examined).sum()):
+        context.notes.append(f"Positives outside the labelled regions are not used: {counted(outside, 'observation')}.")
+    bare = [chrom for chrom in series.axis.chroms if not any(chrom in regions.spans for regions in positives)]
+    if params.all_labelled and bare:
+        context.notes.append(
+            f"{listed([regions.name for regions in positives])} has no row on {listed(bare, 3)}, which labelled=all "
+            "makes wholly inactive. If nothing was examined there, give the examined regions as labelled."
+        )
+    for positive, negative in product(positives, negatives):
+        require_no_overlap(series, positive, negative)
+    inactive = within(series, negatives)
+    # A bin that is half in each, or holds a narrow region of each, says nothing.
+    labels[inactive] = np.where((active & examined)[inactive], UNKNOWN, INACTIVE)
     if not params.trained:
-        require_classes(labels, has_positives=bool(positive) or params.assay == "transcription")
+        require_classes(labels, has_positives=bool(positives) or params.assay == "transcription")
     return labels
 
 
@@ -61,8 +75,12 @@ def inside(series: Series, regions: Track) -> np.ndarray:
     return found
 
 
-def within(series: Series, regions: Attribute) -> np.ndarray:
-    return require_some(inside(series, series.axis.covered(regions)), series, regions)
+def within(series: Series, sets: list[Attribute]) -> np.ndarray:
+    """The observations inside any of the sets, each of which must hold some."""
+    found = np.zeros(len(series), bool)
+    for regions in sets:
+        found |= require_some(inside(series, series.axis.covered(regions)), series, regions)
+    return found
 
 
 def require_some(found: np.ndarray, series: Series, regions: Attribute) -> np.ndarray:

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 from analysis.kinds.segment.series import GAP_CLASSES, Series
 from analysis.params import Bases
 from analysis.stats import densities, durations, hmm
+from attributes.attribute import Scale
 from attributes.errors import InputError
 from attributes.options import Strict
 from attributes.track import Floats
@@ -44,6 +45,8 @@ class Trained(Strict):
     spacing: Bases
     """The usual distance between the observations that it was learned from."""
     max_gap: Bases
+    scale: Scale | None = None
+    """Of a model that was learned from methylation."""
     direction: Literal["high", "low"]
     edges: list[Annotated[float, Field(ge=-1e150, le=1e150)]] = Field(min_length=2, max_length=5_000)
     overall: list[Chance]
@@ -102,6 +105,10 @@ class Trained(Strict):
     @property
     def is_high(self) -> bool:
         return self.direction == "high"
+
+    @property
+    def use_of_spacing(self) -> str:
+        return "evidence" if self.gap_emissions else "transitions" if self.gap_transitions else "ignore"
 
     def changed(self, **fields: Any) -> Self:
         return self.model_copy(update=fields)

@@ -4,16 +4,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from analysis import words
 from analysis.context import Context
 from analysis.kinds.segment import Params, wording
 from analysis.kinds.segment.evaluate import CrossValidation, Evaluation, evaluate_saved, tally
 from analysis.kinds.segment.labels import labels_of
 from analysis.kinds.segment.learn import Examples, Learner
-from analysis.kinds.segment.model import Trained, cell_counts, read_model
+from analysis.kinds.segment.model import Trained, read_model
+from analysis.kinds.segment.saved import fitted, require_same_settings, unit_for
 from analysis.kinds.segment.series import CHROMOSOME_STEP, Series, series_of
 from analysis.kinds.segment.tables import evaluation_tables, model_tables, overview_cells, ranked_bed, segments_of
-from analysis.observations import Unit, choose_unit
+from analysis.observations import choose_unit
 from analysis.result import Result
 from attributes.attribute import Attribute
 from attributes.build import from_frame
@@ -22,27 +22,31 @@ from attributes.track import Floats, Track
 
 PART = 2**20
 """About this many observations are decoded at a time."""
-UNLIKE = 0.25
-"""The Kolmogorov-Smirnov distance at which a signal no longer resembles the one a model was learned from."""
 
 
 def run(params: Params, context: Context) -> Result:
     signal = context.one("signal")
     saved = read_model(context.trained) if context.trained else None
-    unit = unit_for(saved, params, context)
+    if saved:
+        require_same_settings(saved, params)
+    unit = unit_for(saved, signal, params, context) if saved else choose_unit(signal, context.layout, params.bin_size)
     context.progress(0.05, "Reading the observations")
     series = series_of(signal, unit, params.max_gap or (saved.max_gap if saved else None), context)
     labels = labels_of(series, params, context)
     if saved:
         model, learner = saved, None
+        series = fitted(series, model, signal, params, context.notes)
         examples = Examples(series, model.symbols(series.values), labels)
-        context.notes += wording.saved_notes(model, params) + unlikeness(model, examples)
+        if params.has_labels:
+            context.notes.append(
+                "The labels only test the saved model. If it was learned from them, the figures flatter it."
+            )
         evaluation = evaluate_saved(model, examples, params.cutoff, context) if params.has_labels else Evaluation()
     else:
         learner, examples = Learner.of(series, labels, params, unit.bin_size)
         model = learner.fit(examples.labelled())
         evaluation = CrossValidation(learner, examples, context).evaluate(model)
-        model = model.changed(**evaluation.tuned)
+        model = model.changed(**evaluation.tuned, scale=signal.methylation_scale)
     context.progress(0.75, "Segmenting")
     if params.tuned and not model.tuned_cutoff:
         raise InputError("tuned: a model from negatives alone has no tuned cutoff. Add positives, or set cutoff.")
@@ -82,40 +86,7 @@ def run(params: Params, context: Context) -> Result:
         tracks={"posterior.bw": posterior_track(series, posterior, signal), "segments.bed": regions},
         files={"segments.bed": ranked_bed(segments), "model.json": model.model_dump_json() + "\n"},
         notes=wording.notes(summary, tables["evaluation"], learner, params),
-        public={*tables, "transitions", "lengths", "segments.bed"},
     )
-
-
-def unit_for(saved: Trained | None, params: Params, context: Context) -> Unit:
-    """A saved model's densities and transitions hold only for observations like those it was learned from."""
-    signal = context.one("signal")
-    if not saved:
-        return choose_unit(signal, context.layout, params.bin_size)
-    unit = Unit(saved.bin_size)
-    if params.bin_size and params.bin_size != saved.bin_size:
-        raise InputError(f"bin_size: this model was learned from {unit.description}. Leave bin_size out.")
-    if not saved.bin_size and choose_unit(signal, context.layout).bin_size:
-        width = int(np.median(signal.track.ends - signal.track.starts))
-        if saved.spacing >= 10 and (signal.gaps == "zero" or width >= saved.spacing):
-            context.notes.append(f"{signal.name} has no even rows, so it was binned at the model's own spacing.")
-            return Unit(saved.spacing)
-    return unit
-
-
-def unlikeness(model: Trained, examples: Examples) -> list[str]:
-    shares = cell_counts(examples.symbols, len(model.overall)) / len(examples.symbols)
-    notes = []
-    if np.abs(np.cumsum(shares - model.overall)).max() > UNLIKE:
-        notes.append(
-            "This signal's values are distributed unlike those that the model was learned from, so its calls may be "
-            "wrong throughout. Scale both tracks alike, or train on this one."
-        )
-    if not 1 / 1.5 <= (spacing := examples.series.spacing) / model.spacing <= 1.5:
-        notes.append(
-            f"Observations are typically {words.bases(spacing)} apart here, but the model was learned from ones "
-            f"{words.bases(model.spacing)} apart, so it expects regions of the wrong length."
-        )
-    return notes
 
 
 def decode(

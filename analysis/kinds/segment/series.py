@@ -10,7 +10,7 @@ from analysis.context import Context
 from analysis.observations import Unit, observe
 from attributes.attribute import Attribute
 from attributes.errors import InputError
-from attributes.layout import Block
+from attributes.layout import BinCost, Block
 from attributes.track import Floats, Ints, Track, concatenate
 
 CHROMOSOME_STEP = 2**42
@@ -18,6 +18,7 @@ CHROMOSOME_STEP = 2**42
 LEAST_MAX_GAP = 1_000
 GAP_CLASSES = 16
 LARGEST_VALUE = 1e150
+BIN_COST = BinCost(kept=110, passing=30)
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,9 @@ class Series:
         return self.axis.frame(self.starts[firsts], self.ends[lasts], **columns)
 
 
-def series_of(
-    signal: Attribute, unit: Unit, max_gap: int | None, context: Context, *, keep_long_zeros: bool = True
-) -> Series:
+def series_of(signal: Attribute, unit: Unit, max_gap: int | None, context: Context) -> Series:
     layout, parts, passed = context.layout, [], 0
-    tracks = observe(signal, unit, context, keep_long_zeros=keep_long_zeros)
+    tracks = observe(signal, unit, context, BIN_COST)
     for block in layout.blocks:
         track = tracks.pop(0)
         own = block.chrom_of(track.starts)

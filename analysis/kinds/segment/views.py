@@ -21,6 +21,7 @@ from analysis.pages.sections import (
     Table,
     chosen,
 )
+from analysis.params import as_list
 from analysis.result import Stored
 
 VIEWS = {"segments": "Segments", "test": "Held-out test", "model": "Model"}
@@ -43,7 +44,7 @@ def page(result: Stored, selection: Selection) -> Page:
     views = views_of(result)
     view = chosen(selection, "view", list(views))
     sections = {"segments": segment_sections, "test": evaluation_sections, "model": model_sections}[view](result)
-    return Page(views[view], [Choices("Show", "view", views, view, reveals=False), *sections])
+    return Page(views[view], [Choices("Show", "view", views, view), *sections])
 
 
 def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
@@ -51,9 +52,8 @@ def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
 
 
 def focus(result: Stored, selection: Selection) -> Focus:
-    named = [result.parameters[field] for field in ("signal", *LABEL_FIELDS)]
-    inputs = [name for name in dict.fromkeys(named) if name in result.references]
-    return Focus(inputs, regions=result.table("segments"), regions_reveal=False)
+    inputs = [row["name"] for row in result.report["provenance"]["inputs"] if row["role"] in ("signal", *LABEL_FIELDS)]
+    return Focus(inputs, regions=result.table("segments"))
 
 
 def segment_sections(result: Stored) -> list[Section]:
@@ -65,14 +65,14 @@ def segment_sections(result: Stored) -> list[Section]:
         "One observation": f"a bin of {words.bases(summary['bin_size'])}" if summary["bin_size"] else "a row",
         "Active values are": summary["direction"],
     }
-    sections: list[Section] = [
-        Facts("In short", facts, reveals=False),
-        ideograms.overview(result, result.table("_cells"), "Active share", {}, diverging=False, reveals=False),
-    ]
+    sections: list[Section] = [Facts("In short", facts)]
+    if result.allows("_cells"):
+        sections.append(ideograms.overview(result, result.table("_cells"), "Active share", {}, diverging=False))
     if "test" in views_of(result):
         sections.append(evaluation_table(result))
     help_line = "Best first. Log odds (natural) compare a segment's values under the active and the inactive density."
-    sections.append(Table("Segments", result.table("segments"), help=help_line, empty="None was found.", reveals=False))
+    if result.allows("segments"):
+        sections.append(Table("Segments", result.table("segments"), help=help_line, empty="None was found."))
     return sections + follow_ups(result)
 
 
@@ -87,7 +87,16 @@ def follow_ups(result: Stored) -> list[Section]:
         help_line = "The distance between rows tells your labels apart too, and did better on held-out ones."
         changes = tuned | {"spacing": "evidence"}
         buttons.append(FollowUp("Spacing", "Use spacing as evidence", changes, help=help_line, half=True))
-    fresh = dict.fromkeys(("signal", "assay", *LABEL_FIELDS)) | {"trained": True}
+    examined = [row["name"] for row in result.report["provenance"]["inputs"] if row["role"] in LABEL_FIELDS[:3]]
+    if examined and not parameters["trained"] and "all" not in as_list(parameters["labelled"]):
+        help_line = "Find the stretches that would teach this model most. Their answers then add to these labels."
+        avoided = {"validated": examined}
+        buttons.append(
+            FollowUp("More labels", "Suggest what to validate", avoided, "suggest", help=help_line, half=True)
+        )
+    # What shaped or confined the training is in the model now, and must not confine the other track unseen.
+    training = ("assay", "include", "exclude", "chromosomes", "model", "states", "spacing", "region_length")
+    fresh = dict.fromkeys(("signal", *LABEL_FIELDS, *training, "trust_scale")) | {"trained": True}
     help_line = "Segment a track of the same kind and scale with this model. It needs no labels."
     apply = FollowUp("Another track", "Apply this model", fresh, ask=True, help=help_line, half=True)
     return [*buttons, apply]
@@ -114,7 +123,6 @@ def evaluation_table(result: Stored) -> Table:
         rows,
         hidden=("active", "inactive", "youden_min", "youden_max", *(() if folds else ("J by fold",))),
         help=f"Youden's J is sensitivity + specificity − 1: 0 for chance, 1 for no mistake.{how}",
-        reveals=False,
     )
 
 
@@ -128,12 +136,12 @@ def evaluation_sections(result: Stored) -> list[Section]:
         sections.append(roc_figure(curves, result.table("evaluation").collect()))
     if (trials := result.table("learning_curve").drop_nulls("youden").collect()).height:
         sections.append(learning_figure(trials, result.summary["youden_threshold"]))
-    if "threshold" in result.report["tables"]:
+    if "threshold" in result.report["tables"] and result.allows("threshold"):
         help_line = "Tuned on all labels: values at or past the cutoff, with maxgap and minrun in bases."
         sections.append(Table("The threshold", result.table("threshold"), help=help_line))
     if result.summary["folds"]:
         help_line = "Active and inactive count the held-out observations. A fold that lacks one class has no J."
-        sections.append(Table("Folds", named(result.table("folds")), help=help_line, reveals=False))
+        sections.append(Table("Folds", named(result.table("folds")), help=help_line))
     return sections
 
 
@@ -148,7 +156,7 @@ def roc_figure(curves: pl.DataFrame, evaluation: pl.DataFrame) -> Figure:
     reach = {"range": [-0.02, 1.02]}
     layout = {"xaxis": figures.axis("1 − specificity", **reach), "yaxis": figures.axis("Sensitivity", **reach)}
     help_line = "Each curve varies a method's cutoff, and its dot is the table's call. Nearer the top left is better."
-    return Figure("ROC curves", data, layout | LEGEND | {"height": 380}, help=help_line, half=True, reveals=False)
+    return Figure("ROC curves", data, layout | LEGEND | {"height": 380}, help=help_line, half=True)
 
 
 def learning_figure(trials: pl.DataFrame, threshold: float | None) -> Figure:
@@ -167,7 +175,7 @@ def learning_figure(trials: pl.DataFrame, threshold: float | None) -> Figure:
     along = figures.axis("Training labels: share and observations", type="log", tickvals=means["share"], ticktext=ticks)
     layout = {"xaxis": along, "yaxis": figures.axis("Held-out Youden's J"), "height": 380} | LEGEND
     help_line = "Each dot is a random part of the labels. If the line still rises at the right, more labels would help."
-    return Figure("Learning curve", data, layout, help=help_line, half=True, reveals=False)
+    return Figure("Learning curve", data, layout, help=help_line, half=True)
 
 
 def model_sections(result: Stored) -> list[Section]:
@@ -179,15 +187,15 @@ def model_sections(result: Stored) -> list[Section]:
     )
     help_line = "The chance of each state after the row's state, over all distances and run lengths."
     sections: list[Section] = [
-        emission_figure(result),
-        Figure("Transitions", *matrix, help=help_line, half=True, reveals=False),
+        *([emission_figure(result)] if result.allows("emissions") else []),
+        Figure("Transitions", *matrix, help=help_line, half=True),
     ]
     if "lengths" in result.report["tables"]:
         lengths = result.table("lengths").collect()
         data = [line(lengths["observations"], lengths[name], name, STATE_COLOURS[name]) for name in names[:2]]
         layout = {"xaxis": figures.axis("Run length (observations)"), "yaxis": figures.axis("Probability")} | LEGEND
         help_line = "How long a run of each state is. Longer ones than these become steadily rarer."
-        sections.append(Figure("Run lengths", data, layout | {"height": 320}, help=help_line, half=True, reveals=False))
+        sections.append(Figure("Run lengths", data, layout | {"height": 320}, help=help_line, half=True))
     return sections
 
 

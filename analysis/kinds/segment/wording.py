@@ -63,15 +63,6 @@ def headline(signal: str, summary: dict[str, Any], params: Params) -> str:
     )
 
 
-def saved_notes(model: Trained, params: Params) -> list[str]:
-    notes = []
-    if params.has_labels:
-        notes.append("The labels only test the saved model. If it was learned from them, the figures flatter it.")
-    if params.model not in ("kde", model.model) or params.states not in (2, len(model.emissions)):
-        notes.append("The saved model decides the kind of model and the number of states; those options are not used.")
-    return notes
-
-
 def notes(summary: dict[str, Any], evaluation: pl.DataFrame, learner: Learner | None, params: Params) -> list[str]:
     found = []
     if summary["chains"] > summary["observations"] / 2:

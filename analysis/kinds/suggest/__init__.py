@@ -6,7 +6,7 @@ from pydantic import Field
 
 from analysis.kinds import Kind
 from analysis.kinds.segment import SignalParams
-from analysis.params import Basic, Input
+from analysis.params import Basic, Input, Several
 
 Scheme = Literal["max-entropy", "unbiased-entropy", "max-min-entropy", "least-kl", "random"]
 
@@ -17,7 +17,7 @@ class Params(SignalParams):
     scheme: Annotated[Scheme, Basic] = Field(
         "max-entropy", description="How to choose. max-entropy takes the stretches whose values vary most."
     )
-    validated: Annotated[str | None, Input("regions", extends=False)] = Field(
+    validated: Annotated[Several, Input("regions", extends=False)] = Field(
         None, description="Regions that have been examined already. No suggestion overlaps them."
     )
     levels: int = Field(16, ge=2, le=256, description="Into how many levels the signal is cut.")

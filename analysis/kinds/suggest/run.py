@@ -73,15 +73,14 @@ def run(params: Params, context: Context) -> Result:
         tracks={"suggested.bed": regions},
         files={"suggested.bed": ranked_bed(suggested)},
         notes=notes,
-        public={*tables, "suggested.bed"},
     )
 
 
 def candidates(params: Params, unit: Unit, context: Context) -> Series:
     """Nobody would validate unsequenced DNA, or the same place twice."""
     signal = context.one("signal")
-    series = series_of(signal, unit, params.max_gap, context, keep_long_zeros=False)
-    for regions in filter(None, map(context.optional, ("validated", "exclude"))):
+    series = series_of(signal, unit, params.max_gap, context)
+    for regions in context.many("validated") + context.many("exclude"):
         avoided = series.axis.covered(regions)
         series = series.take(np.flatnonzero(np.isnan(kernels.means(avoided, series.starts, series.ends))))
         # A stretch must not reach over such a region, even one that holds no observation.
@@ -111,5 +110,5 @@ def methods(signal: str, unit: Unit, summary: dict[str, Any], params: Params) ->
         f"{params.levels} levels, evenly spaced over the bulk of its values and logarithmically beyond. From all "
         f"stretches of {params.length:,} consecutive observations without a gap over {words.bases(summary['max_gap'])}"
         f", {summary['suggested']:,} that do not overlap were chosen by {RULES[params.scheme]}, after Du et al. "
-        "(2006). Any run of zero coverage of 1 Mb or more was left out as unsequenced."
+        "(2006)."
     )

@@ -140,7 +140,7 @@ def test_methylation_and_signed_tracks_differ_in_their_own_units(correlate, rng,
     x, y = (level + 0.05 * rng.standard_normal((2, 30_000))).clip(0, 1)
     y[5000:5100] = (y[5000:5100] - 0.4).clip(0)
     if scale == "points":
-        tracks = [replace(track, nature="methylation") for track in tracks_of(rows, x, 100 * y)]
+        tracks = [replace(track, nature="methylation") for track in tracks_of(rows, 100 * x, 100 * y)]
     else:
         tracks = tracks_of(rows, x - 0.7, y - 0.7)
     (found,) = correlate(tracks, checks="no").table("differences").collect().iter_rows(named=True)
@@ -205,8 +205,8 @@ def test_a_link_without_values_shows_no_levels(correlate, rng):
     result = correlate(tracks_of(rows_of(np.full(9000, 100)), x, y))
     assert "7777" in pages_of(result)["?a=0&b=1"]
     pages = pages_of(replace(result, reveal=False))
-    assert "chr2:" in pages["?a=0&b=1"] and "mean a" not in pages["?a=0&b=1"]
-    assert "leaves out: Density of values" in pages["?a=0&b=1&view=checks"]
+    assert "Genome overview" in pages["?a=0&b=1"] and "Differences in level" not in pages["?a=0&b=1"]
+    assert "Density of values" not in pages["?a=0&b=1&view=checks"] and "leaves out: the places where" in pages["?"]
     assert not {"differences", "largest_changes"} & set(replace(result, reveal=False).offered("tables"))
 
 

@@ -67,7 +67,7 @@ def test_a_shared_arm_of_zeros_does_not_make_unrelated_tracks_agree(correlate, r
     tracks = [replace(track, nature="coverage") for track in tracks]
     result = correlate(tracks)
     assert abs(result.summary["r"]) < 0.05 and result.summary["bases"] == 5_400_000
-    assert any("3.6 Mb in runs of zeros" in note for note in result.report["notes"])
+    assert any("3.6 Mb are left out as unsequenced" in note for note in result.report["notes"])
     assert correlate(tracks, keep_long_zeros=True).summary["r"] == pytest.approx(np.corrcoef(x, y)[0, 1])
 
 

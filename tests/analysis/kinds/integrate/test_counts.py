@@ -167,8 +167,16 @@ def test_real_epigenomes_match_bedtools(tmp_path, data, bedtools):
     labels = [f"E{number}" for number in range(1, 19)]
     counts = {label: pl.sum_horizontal(pl.nth(range(3, 3 + len(paths))) == label) for label in labels}
     expected = pieces.select(start=pl.int_ranges(pl.nth(1), pl.nth(2), 200), **counts).explode("start")
-    units = analyse(tmp_path, "integrate", segmentations=paths, genome="hg19").table("units").collect()
+    units = (
+        analyse(tmp_path, "integrate", segmentations=paths, genome="hg19", keep_long_zeros=True)
+        .table("units")
+        .collect()
+    )
     np.testing.assert_array_equal(units.select("start", *labels), expected)
+    # The first 16,050,000 bases of chr22 are N in hg19.
+    sequenced = analyse(tmp_path, "integrate", segmentations=paths).table("units").collect()
+    assert 16_049_000 < sequenced["start"][0] <= 16_050_000
+    np.testing.assert_array_equal(sequenced.select("start", *labels), expected.tail(sequenced.height))
 
 
 def test_the_demo_finds_what_was_planted_with_any_number_of_threads(tmp_path, monkeypatch):

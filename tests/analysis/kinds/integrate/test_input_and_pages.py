@@ -137,11 +137,9 @@ def test_the_stacked_plot_pools_units_and_cells_alike(tmp_path, monkeypatch):
 def test_a_link_without_values_shows_no_place_s_state(tmp_path):
     result = integrate(tmp_path, ["1_TssA", "7_Enh"], ["1_TssA", "1_TssA"])
     result.reveal = False
-    assert result.offered("files") == ["variability.bw"]
+    assert result.offered("files") == []
     assert not {"units", "extremes"} & set(result.offered("tables"))
-    pages = pages_of(result, 1)
-    placed = [page for address, page in pages.items() if "locus=" in address or "view=regions" in address]
-    assert len(placed) > 1 and not any("TssA" in page.partition('class="sections')[2] for page in placed)
+    assert not any("chr1:" in page for page in pages_of(result).values())
 
 
 def test_long_names_lose_what_they_share():

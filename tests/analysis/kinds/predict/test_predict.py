@@ -103,7 +103,7 @@ def test_with_nothing_missing_the_result_says_so(tmp_path):
     result = predict(tmp_path, hidden=np.zeros(600, bool))
     assert result.report["headline"].startswith("Nothing was predicted")
     assert table(result, "predicted").is_empty() and "predicted.bw" not in result.report["files"]
-    assert "measured wherever" in pages_of(result, 1)["?"]
+    assert "wherever the features have data, y is measured" in pages_of(result, 1)["?"]
 
 
 def test_useless_features_are_the_first_thing_said(tmp_path):

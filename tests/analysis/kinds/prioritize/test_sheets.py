@@ -171,7 +171,7 @@ def test_bad_region_sets_are_named(tmp_path):
         ({"validated": some, "refuted": some}, "overlaps both"),
         ({"validated": some}, "refuted: both classes are needed"),
         ({"validated": some, "refuted": "rest", "features": [some]}, "would predict itself"),
-        ({"validated": some, "refuted": "rest", "label": "qPCR"}, "one way"),
+        ({"refuted": "rest", "label": "qPCR"}, "one way"),
     ]:
         with pytest.raises(InputError, match=message):
             prioritize(tmp_path, **more)
@@ -197,13 +197,13 @@ def test_the_users_columns_stay_as_written_and_stay_text(tmp_path):
     assert table.rows.select("rank (2)", "code").collect_schema().dtypes() == [pl.Int64, pl.String]
 
 
-def test_a_share_link_shows_the_ranking_without_scores_or_labels(tmp_path):
+def test_a_share_link_shows_no_candidate_score_or_label(tmp_path):
     regions = sheet(tmp_path, fold=[4321.5 + fold for fold in FOLDS], note=["secret"] * COUNT, qPCR=LABELS)
     result = prioritize(tmp_path, regions)
     shared = Stored(result.folder, result.open_reference, reveal=False)
     pages = pages_of(shared)
     pages |= {view: page_html(shared, page_of(shared, {"view": view}), {}) for view in ("ranking", "tree", "scatter")}
-    assert "chr1:10,001-10,237" in pages["?"] and "ROC curves" in pages["?"]
+    assert "Held-out performance" in pages["?"]
     for text in [*pages.values(), json.dumps(result.summary)]:
-        assert not re.findall(r"secret|>positive<|>untested<|\b4,?3[23]\d\b", text)
-    assert "ranking" not in shared.offered("tables")
+        assert not re.findall(r"chr1:|secret|>positive<|>untested<|\b4,?3[23]\d\b", text)
+    assert set(shared.offered("tables")) == {"evaluation", "importance", "subsets"} and not shared.offered("files")

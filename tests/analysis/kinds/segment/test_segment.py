@@ -231,13 +231,6 @@ def test_cutoffs_change_the_calls_as_the_table_says(tmp_path, learned, rows):
         assert (found < scores(learned)["hmm"]["sensitivity"]) == (method == "hmm")
 
 
-def test_a_model_says_when_a_track_is_on_another_scale(tmp_path, learned):
-    for scale in (1, 10):
-        other = signal(chain(7).with_columns(pl.col("value") * scale))
-        notes = analyse(tmp_path, "segment", signal=other, trained=learned.file("model.json")).report["notes"]
-        assert any("unlike" in note for note in notes) == (scale == 10)
-
-
 def test_many_labels_are_tested_in_part_and_threads_change_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(evaluate, "MOST_TESTED", 15_000)
     one, two = (supervised(tmp_path, chain(8, 30_000), threads=threads) for threads in (1, 2))
@@ -250,7 +243,8 @@ def test_many_labels_are_tested_in_part_and_threads_change_nothing(tmp_path, mon
 def test_a_share_link_opens_every_page_without_values(learned):
     pages = pages_of(replace(learned, reveal=False), 3)
     assert {"?view=test", "?view=model"} <= pages.keys() and "ROC curves" in pages["?view=test"]
-    assert not {"emissions", "threshold", "model.json", "posterior.bw"} & set(learned.report["public"])
+    shared = replace(learned, reveal=False)
+    assert not {"emissions", "threshold", "segments"} & set(shared.offered("tables")) and not shared.offered("files")
 
 
 def test_one_validated_region_gives_a_model_without_a_test(tmp_path, rows):

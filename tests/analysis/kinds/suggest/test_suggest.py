@@ -39,7 +39,8 @@ def test_the_answers_train_segment(tmp_path):
     assert result.summary["labelled_active"] + result.summary["labelled_inactive"] == 64 * 50
     assert result.summary["labelled_active"] / (64 * 50) > 1.5 * ROWS["active"].mean()
     assert result.summary["youden_tuned"] > 0.75
-    assert "Suggested stretches" in pages_of(replace(suggestion, reveal=False), 1)["?"]
+    assert "Suggested stretches" in pages_of(suggestion, 1)["?"]
+    assert "Suggested stretches" not in pages_of(replace(suggestion, reveal=False), 1)["?"]
 
 
 @pytest.mark.parametrize("option", ["validated", "exclude"])

@@ -1,0 +1,14 @@
+"""The tables and files of a result."""
+
+from analysis.kinds.regress.outputs import OUTPUTS as REGRESSION_OUTPUTS
+from analysis.outputs import Output, always
+
+OUTPUTS = [
+    Output("predicted", "the values filled in", parquet=True),
+    Output("_predicted", "the values filled in"),
+    Output("predicted.bw", "the values filled in"),
+    Output("predicted_by_r.bw", "the values filled in"),
+    Output("coverage", "the width of the intervals"),
+    Output("_coverage", "how often the intervals hold", always),
+    *REGRESSION_OUTPUTS,
+]

@@ -1,0 +1,83 @@
+"""Whether a saved model fits a signal. Its densities and transitions hold only for observations like its training's."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis import words
+from analysis.context import Context
+from analysis.kinds.segment import Params
+from analysis.kinds.segment.model import FAR_CELLS, Trained
+from analysis.kinds.segment.series import Series
+from analysis.observations import Unit, choose_unit
+from attributes.attribute import Attribute
+from attributes.errors import InputError
+
+UNLIKE = 0.25
+"""The Kolmogorov-Smirnov distance at which a signal no longer resembles the one a model was learned from."""
+FARTHEST_SPACING = 1.5
+WHOLE = {"fraction": 1, "percent": 100}
+REMEDY = "train on this track, or set trust_scale if you are sure"
+
+
+def require_same_settings(model: Trained, params: Params) -> None:
+    """Options that shape a model cannot change one that is learned already."""
+    learned = {
+        "model": model.model,
+        "states": len(model.emissions),
+        "spacing": model.use_of_spacing,
+        "region_length": None,
+    }
+    for name, value in learned.items():
+        if getattr(params, name) not in (Params.model_fields[name].default, value):
+            has = f"was learned with {name}={value}" if value else "has its transitions already"
+            raise InputError(f"{name}: the saved model {has}. Leave this out, or leave out trained to learn anew.")
+
+
+def unit_for(model: Trained, signal: Attribute, params: Params, context: Context) -> Unit:
+    unit = Unit(model.bin_size)
+    if params.bin_size and params.bin_size != model.bin_size:
+        raise InputError(f"bin_size: this model was learned from {unit.description}. Leave bin_size out.")
+    if model.bin_size or model.spacing < 10 or model.scale or model.gap_transitions or signal.is_of_sites:
+        return unit
+    width = int(np.median(signal.track.ends - signal.track.starts))
+    is_uneven = choose_unit(signal, context.layout).bin_size and (signal.gaps == "zero" or width >= model.spacing)
+    if is_uneven or np.median(np.diff(signal.track.starts[:1_000_000])) * FARTHEST_SPACING < model.spacing:
+        context.notes.append(f"{signal.name} was binned at the model's own spacing, {words.bases(model.spacing)}.")
+        return Unit(model.spacing)
+    return unit
+
+
+def fitted(series: Series, model: Trained, signal: Attribute, params: Params, notes: list[str]) -> Series:
+    """The observations on the model's scale, or an error if they look unlike those that it knows."""
+    scale = signal.methylation_scale
+    if model.scale and scale and scale != model.scale:
+        notes.append(f"{signal.name} is in {scale}s and the model in {model.scale}s, so it was converted.")
+        series = replace(series, values=series.values * WHOLE[model.scale] / WHOLE[scale])
+    if params.trust_scale:
+        return series
+    if not (model.scale and scale) and distance(model, series) > UNLIKE:
+        raise InputError(
+            f"trained: the values of {signal.name} are distributed unlike those that the model was learned from, so "
+            f"its calls would be wrong throughout. Put both on one scale with a formula, {REMEDY}."
+        )
+    knows_distances = model.gap_transitions or (model.scale and scale)
+    if not (knows_distances or 1 / FARTHEST_SPACING <= series.spacing / model.spacing <= FARTHEST_SPACING):
+        raise InputError(
+            f"trained: observations of {signal.name} are typically {words.bases(series.spacing)} apart, but the model "
+            f"was learned from ones {words.bases(model.spacing)} apart, so it expects regions of the wrong length. "
+            f"Learn it in bins as wide as both, {REMEDY}."
+        )
+    return series
+
+
+def distance(model: Trained, series: Series) -> float:
+    """Between the two distributions; and where most of the training had one value, as 0 is, between their rests too."""
+    known = np.pad(model.overall, FAR_CELLS)
+    seen = np.bincount(model.symbols(series.values), minlength=len(known)).astype(np.float64)
+    distances = []
+    for _ in range(2 if known.max() > 0.5 else 1):
+        if known.any() and seen.sum() >= 20:
+            distances.append(np.abs(np.cumsum(seen / seen.sum() - known / known.sum())).max())
+        seen[known.argmax()], known[known.argmax()] = 0, 0
+    return float(max(distances, default=0))

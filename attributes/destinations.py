@@ -1,0 +1,125 @@
+"""Where output goes. It appears whole or not at all, and replaces only our own earlier output, never an input."""
+
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from attributes.errors import InputError
+
+
+def file_name(text: str) -> str:
+    """Users' text as part of a file's name."""
+    return re.sub(r"[^\w.+-]+", "_", text, flags=re.ASCII).lstrip("._-+")[:120] or "unnamed"
+
+
+def is_within(path: Path, other: Path) -> bool:
+    """Whether `path` is `other` or lies below it, whatever links or letter case lead there."""
+    path = path.resolve()
+    return other.exists() and any(part.exists() and part.samefile(other) for part in (path, *path.parents))
+
+
+def require_no_input(out: Path, replaced: Sequence[Path], inputs: Iterable[Path]) -> None:
+    for source in inputs:
+        if any(is_within(source, path) or is_within(path, source) for path in replaced if path.exists()):
+            raise InputError(f"Writing to {out} would replace the input {source}. Choose another --out.")
+
+
+@contextmanager
+def new_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """A temporary file that becomes `path` only once it is whole."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file for the output.")
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        yield path
+        return
+    require_no_input(path, [path], inputs)
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as folder:
+        yield Path(folder) / path.name
+        (Path(folder) / path.name).replace(target)
+
+
+def write_marker(folder: Path, marker: str, facts: dict) -> None:
+    """The marker lists what we wrote, which is all that a later run may replace."""
+    written = sorted({marker, *(path.name for path in folder.iterdir())})
+    (folder / marker).write_text(json.dumps(facts | {"written": written}, indent=1, allow_nan=False), "utf-8")
+
+
+def earlier_output(folder: Path, markers: Sequence[str], purpose: Mapping[str, str]) -> list[Path]:
+    """What an earlier run of the same purpose left in a folder."""
+    names: set[str] = set()
+    for path in (folder / marker for marker in markers if (folder / marker).exists()):
+        try:
+            facts = json.loads(path.read_bytes())
+            names.update(facts["written"])
+            other = next((facts[key] for key in purpose if facts[key] != purpose[key]), None)
+        except (ValueError, KeyError, TypeError, IsADirectoryError):
+            raise foreign(folder, path.name) from None
+        if other:
+            raise InputError(f"{folder} holds a result of {other}, which would be lost. Choose another folder.")
+    earlier = [path for path in folder.iterdir() if path.name in names]
+    for part in filter(Path.is_dir, earlier):
+        require_free(part, ["*"], earlier_output(part, markers, purpose))
+    return earlier
+
+
+def foreign(folder: Path, name: str) -> InputError:
+    return InputError(f"{folder} already holds a {name} that is not from an earlier run. Choose another folder.")
+
+
+def require_free(folder: Path, patterns: Sequence[str], earlier: Sequence[Path]) -> None:
+    """Letter case is ignored, as a Mac's disk ignores it."""
+    for path in sorted(set(folder.iterdir()) - set(earlier)):
+        if not path.name.startswith(".") and any(fnmatchcase(path.name.lower(), p.lower()) for p in patterns):
+            raise foreign(folder, path.name)
+
+
+@contextmanager
+def new_folder(
+    folder: Path,
+    *markers: str,
+    names: Sequence[str] = (),
+    inputs: Sequence[Path] = (),
+    purpose: Mapping[str, str] | None = None,
+) -> Iterator[Path]:
+    """Fill a temporary folder, whose files move to `folder` only if all went well.
+
+    An earlier output is known by one of the `markers`, whose facts must agree with `purpose`. It is replaced file by
+    file. `names` are patterns for what will be written, so that a clash is refused before the work begins.
+    """
+    shown, folder = folder, folder.resolve()
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Choose a folder for the output.")
+
+    def replaceable(patterns: Sequence[str]) -> list[Path]:
+        earlier = earlier_output(folder, markers, purpose or {})
+        require_no_input(shown, earlier, inputs)
+        require_free(folder, patterns, earlier)
+        return earlier
+
+    try:
+        if folder.exists():
+            replaceable(names)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=folder if folder.exists() else folder.parent)) / "new"
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+    try:
+        draft.mkdir()
+        yield draft
+        if not folder.exists():
+            draft.rename(folder)
+            return
+        written = sorted(draft.iterdir(), key=lambda path: path.name in markers)
+        for path in replaceable([path.name for path in written]):
+            path.rename(draft.parent / f"old-{path.name}")
+        for path in written:
+            path.rename(folder / path.name)
+    finally:
+        shutil.rmtree(draft.parent, ignore_errors=True)

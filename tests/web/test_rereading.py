@@ -1,0 +1,51 @@
+"""Reading a file again changes what was asked for, and nothing else."""
+
+from tests.support.people import body_of, work
+from tests.support.running import write_rows
+
+TISSUES = "chrom,start,end,liver,brain\nchr1,0,10,1,2\nchr1,10,20,3,5\n"
+
+
+def test_a_failed_reading_leaves_the_genome_as_it_was(owner, tmp_path):
+    rows = [("chr1", 240_000_000 + i * 100, 240_000_100 + i * 100, i % 7) for i in range(50)]
+    track = owner.upload(write_rows(tmp_path / "a.bedGraph", rows), genome="hg19")["id"]
+    owner.submit(f"/library/{track}/", "read/", genome="mm10")
+    assert owner.call("get", f"attributes/{track}")["status"] == "failed"
+    provenance = owner.analyse("correlate", tracks=[track, track]).result().report["provenance"]
+    assert provenance["genome"] == "hg19" and "--genome hg19" in provenance["command"]
+    owner.submit(f"/library/{track}/", "read/")
+    assert owner.call("get", f"attributes/{track}").items() >= {"status": "done", "genome": "hg19"}.items()
+
+
+def test_the_name_the_sample_and_the_measure_stay(owner, tmp_path):
+    (path := tmp_path / "dna.fa").write_text(">chr1\nACGTACGG\n")
+    dna = owner.upload(path, sample="first", measure="repeats")["id"]
+    owner.call("patch", f"attributes/{dna}", wanted := {"name": "CpG", "sample": "H1", "measure": "pattern:CG"})
+    owner.submit(f"/library/{dna}/", "read/", genome="hg19")
+    assert owner.call("get", f"attributes/{dna}").items() >= (wanted | {"genome": "hg19"}).items()
+    owner.call("post", f"attributes/{dna}/read", {"genome": "hg38"})
+    work()
+    assert owner.call("get", f"attributes/{dna}").items() >= (wanted | {"genome": "hg38"}).items()
+
+
+def test_an_attribute_keeps_its_column_when_all_are_read(owner, tmp_path):
+    (path := tmp_path / "a.csv").write_text(TISSUES)
+    brain = owner.upload(path, column="brain", name="brain")["id"]
+    for _ in range(2):
+        owner.submit(f"/library/{brain}/", "read/", column="*")
+        assert body_of(owner.ask("get", f"attributes/{brain}/values.bedGraph")) == b"chr1\t0\t10\t2\nchr1\t10\t20\t5\n"
+        assert {one["name"]: one["id"] == brain for one in owner.call("get", "attributes")} == {
+            "brain": True,
+            "liver": False,
+        }
+        assert len(owner.call("get", "attributes")) == 2
+
+
+def test_the_genome_outlives_its_sizes_file(owner, files, tmp_path):
+    (sizes := tmp_path / "my.sizes").write_text("chr1\t50000\n")
+    genome = owner.send(sizes, "genomes").json()["id"]
+    track = owner.upload(files[0], genome=genome)["id"]
+    assert owner.browser.post(f"/library/files/{genome}/delete/").status_code == 302
+    for gaps in ("zero", "missing"):
+        owner.submit(f"/library/{track}/", "read/", gaps=gaps)
+        assert owner.call("get", f"attributes/{track}").items() >= {"gaps": gaps, "genome": "my.sizes"}.items()
