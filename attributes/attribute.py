@@ -11,7 +11,8 @@ from attributes.errors import InputError, listed, shown
 from attributes.genome import Genome
 from attributes.track import EMPTY, Track, ranges
 
-Kind = Literal["signal", "regions", "states", "sequence"]
+Content = Literal["signal", "regions", "states", "sequence"]
+"""What an attribute holds. Users know it as its kind."""
 Gaps = Literal["missing", "zero"]
 Scale = Literal["fraction", "percent"]
 POINT = 2
@@ -21,7 +22,7 @@ POINT = 2
 @dataclass(frozen=True, eq=False)
 class Attribute:
     name: str
-    kind: Kind
+    kind: Content
     gaps: Gaps
     track: Track
     """All chromosomes' rows. Regions have the value 1, states their index in `labels`, DNA its offset in `dna`."""

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from attributes import limits
-from attributes.attribute import Attribute, Gaps, Kind
+from attributes.attribute import Attribute, Content, Gaps
 from attributes.errors import InputError, counted
 from attributes.genome import Genome, built_in_lengths, natural_order, spelling
+from attributes.intervals import union
 from attributes.rows import Rows, numbers_for
-from attributes.track import EMPTY, Floats, Ints, Track, union
+from attributes.track import EMPTY, Floats, Ints, Track
 
 NO_STATE = {"", "NA", "."}
 Reading = Literal["signal", "measured", "reads", "methylation", "score", "peaks", "regions", "states"]
@@ -89,7 +90,7 @@ def from_frame(name: str, frame: pl.DataFrame, genome: Genome | None, gaps: Gaps
     """Make an attribute from chrom, start, end and `value` (a signal), `label` (states) or neither (regions)."""
     reading: Reading = "measured" if "value" in frame.columns else "states" if "label" in frame.columns else "regions"
     if frame.is_empty():
-        kinds: dict[str, Kind] = {"measured": "signal", "states": "states", "regions": "regions"}
+        kinds: dict[str, Content] = {"measured": "signal", "states": "states", "regions": "regions"}
         return Attribute(name, kinds[reading], gaps or "missing", EMPTY, {}, genome)
     frame = frame.with_columns(value=1.0) if reading == "regions" else frame
     return replace(build(Parsed("derived", [frame], reading), name, genome, gaps), notes=())
@@ -137,7 +138,7 @@ def trusted_sizes(stated: dict[str, int], rows: Rows, genome: Genome | None) -> 
     return {} if genome else sizes
 
 
-def kind_of(parsed: Parsed, rows: Rows) -> Kind:
+def kind_of(parsed: Parsed, rows: Rows) -> Content:
     reading = "signal" if parsed.chosen and parsed.reading == "score" else parsed.reading
     if reading == "states":
         return "states"
@@ -157,7 +158,7 @@ def kind_of(parsed: Parsed, rows: Rows) -> Kind:
     return "signal"
 
 
-def meaning_of_gaps(reading: Reading, kind: Kind, rows: Rows) -> tuple[Gaps, str, Any]:
+def meaning_of_gaps(reading: Reading, kind: Content, rows: Rows) -> tuple[Gaps, str, Any]:
     """The default meaning of a gap, its reason, and the attribute's nature."""
     if kind == "regions" or reading == "peaks":
         return "zero", "a base outside the rows is outside the regions", "peaks"
@@ -195,7 +196,7 @@ def smallest_is_commonest(values: Floats) -> bool:
     return True
 
 
-def without_overlaps(track: Track, kind: Kind, rows: Rows, origins: Ints) -> Track:
+def without_overlaps(track: Track, kind: Content, rows: Rows, origins: Ints) -> Track:
     if kind == "regions":
         rows.notes.append("Some regions overlap; each base counts once.")
         return union(track.starts, track.ends)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from attributes import formula, kernels, sequence, transforms
+from attributes import formula, intervals, kernels, sequence, transforms
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError, listed
@@ -14,6 +14,7 @@ from attributes.formula import Term
 from attributes.genome import Genome
 from attributes.layout import BinCost, Block, Layout
 from attributes.placement import harmonise
+from attributes.sites import Sites
 from attributes.states import state_shares
 from attributes.track import Floats, Ints, Track
 
@@ -63,7 +64,7 @@ def evaluated(term: Term, known: dict[str | Term, Attribute], layout: Layout, bi
         attribute.require_decided()
 
     def on_block(block: Block) -> pl.DataFrame:
-        tracks = {leaf: block.binned(a, bin_size) if bin_size else block.track(a) for leaf, a in operands.items()}
+        tracks = {leaf: Sites(bin_size).means(block, a) if bin_size else block.track(a) for leaf, a in operands.items()}
         # Filled with NaN, every track covers the same bases, so their ends alone cut the collection.
         tracks = {leaf: kernels.fill(track, block.extent, np.nan) for leaf, track in tracks.items()}
         ends = np.sort(np.concatenate([track.ends for track in tracks.values()]), kind="stable")
@@ -96,13 +97,10 @@ def whole(term: Term, known: dict[str | Term, Attribute], layout: Layout, bin_si
             argument, known, layout, bin_size if any(known[n].dna is not None for n in argument.names) else None
         )
         regions = from_frame("regions", rows.filter(pl.col("value") != 0).drop("value"), layout.genome)
-    frames = []
-    for block in layout.blocks:
-        starts, ends = block.bins(bin_size)
-        frames.append(
-            block.frame(starts, ends, value=transforms.distances(block.covered(regions), starts, ends, block.extent))
-        )
-    return from_frame("distance", pl.concat(frames).drop_nans("value"), layout.genome)
+    bins = pl.concat(block.frame(*block.bins(bin_size)) for block in layout.blocks)
+    covered = pl.concat(block.frame(*block.covered(regions)[:2]) for block in layout.blocks)
+    distances = intervals.nearest_rows(bins, covered)["distance"]
+    return from_frame("distance", bins.with_columns(value=distances).drop_nulls("value"), layout.genome)
 
 
 def means_over(
@@ -121,22 +119,13 @@ def means_over(
             f"{attribute.name} is on {listed(list(attribute.spans), 3)}, and the regions of {others[0].name} are on "
             f"{listed(list(others[0].spans), 3)}. They share no chromosome: check their names, or give a genome."
         )
-    rows = others[0].regions().select("chrom", "start", "end") if others else pl.DataFrame()
+    sites = Sites(bin_size, *others)
     layout = Layout([attribute, *others])
     if bin_size:
         layout.require_room([attribute], bin_size, BinCost(kept=kept, passing=100))
-    numbers, found = pl.Enum(layout.chroms), 0
-    rows = rows.with_columns(pl.col("chrom").cast(numbers)) if others else rows
+    found = 0
     for block in layout.blocks:
-        if bin_size:
-            starts, ends = block.bins(bin_size, block.track(attribute))
-        else:
-            own = (
-                pl.col("chrom")
-                .to_physical()
-                .is_between(*pl.Series([block.chroms[0], block.chroms[-1]], dtype=numbers).to_physical())
-            )
-            _, starts, ends = block.place(rows.filter(own).with_columns(pl.col("chrom").cast(pl.String)))
+        starts, ends = sites.places(block, attribute)
         values = (
             commonest(attribute, block, starts, ends)
             if attribute.kind == "states"

@@ -1,15 +1,9 @@
 """Compiled loops over tracks. They know one axis and nothing of chromosomes; a base without a row is missing."""
 
 import numpy as np
-from numba import njit
-from numba.np import linalg
 
+from attributes.compiler import kernel
 from attributes.track import Floats, Ints, Track
-
-# To check that SciPy is installed, numba imports much of it, a quarter of a second for every command. We require it.
-linalg.ensure_blas = lambda: None
-
-kernel = njit(nogil=True, cache=True, error_model="numpy")
 
 GROUP = 256  # rows that a wide region passes in one step
 
@@ -27,24 +21,6 @@ def collect(a: Track, b: Track) -> tuple[Ints, Ints, Floats, Floats]:
         i += a.ends[i] == end
         j += b.ends[j] == end
     return starts[:n], ends[:n], x[:n], y[:n]
-
-
-def restrict(track: Track, mask: Track) -> Track:
-    """The parts of a track that lie inside the mask's rows."""
-    return Track(*collect(track, mask)[:3])
-
-
-def without(track: Track, holes: Track) -> Track:
-    """The parts of a track that lie outside the rows of `holes`; the same track if it touches none."""
-    if not touches(holes, track).any():
-        return track
-    starts, ends = np.append(-1, holes.ends), np.append(holes.starts, np.iinfo(np.int64).max)
-    return restrict(track, Track(starts, ends, np.ones(len(starts))))
-
-
-def touches(stretches: Track, track: Track) -> np.ndarray:
-    """Whether each stretch shares a base with one of the track's rows."""
-    return np.searchsorted(track.ends, stretches.starts, "right") < np.searchsorted(track.starts, stretches.ends)
 
 
 @kernel
@@ -193,4 +169,4 @@ def overlap_means(rows: Track, by_end: Ints) -> Track:
 def warm_up() -> None:
     """Load the kernels that nearly everything uses."""
     track = Track(np.array([0]), np.array([1]), np.ones(1))
-    means(restrict(fill(track, track, 0.0), track), track.starts, track.ends)
+    means(Track(*collect(fill(track, track, 0.0), track)[:3]), track.starts, track.ends)

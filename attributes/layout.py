@@ -4,6 +4,7 @@ A block lays its chromosomes end to end on one axis, a base apart. Kernels then 
 cost about as much as a few chromosomes.
 """
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from attributes import kernels, memory, sequence
-from attributes.attribute import Attribute
+from attributes import intervals, kernels, memory, sequence
+from attributes.attribute import Attribute, Content
 from attributes.errors import InputError, counted, listed
 from attributes.genome import Genome, natural_order, organelles_among
 from attributes.track import EMPTY, Floats, Ints, Track, as_ints, ranges
@@ -73,7 +74,7 @@ class Block:
         """The bases in an attribute's rows, as for a mask or a label. Of a 0/1 signal, those with 1."""
         track = self.stored(attribute)
         track = track.take(track.values == 1) if attribute.is_indicator and attribute.table is None else track
-        return kernels.restrict(track._replace(values=np.ones(track.rows)).joined(), self.extent)
+        return intervals.intersect(track._replace(values=np.ones(track.rows)).joined(), self.extent)
 
     @cached_property
     def mask(self) -> Track | None:
@@ -81,7 +82,7 @@ class Block:
         if not (self.include or self.exclude):
             return None
         mask = self.covered(self.include) if self.include else self.extent
-        return kernels.without(mask, self.covered(self.exclude)) if self.exclude else mask
+        return intervals.subtract(mask, self.covered(self.exclude)) if self.exclude else mask
 
     @cached_property
     def holes(self) -> Track:
@@ -89,8 +90,8 @@ class Block:
         return self.covered(self.unsequenced) if self.unsequenced and self.unsequenced.spans else EMPTY
 
     def masked(self, track: Track) -> Track:
-        track = kernels.without(track, self.holes) if self.holes.rows else track
-        return track if self.mask is None else kernels.restrict(track, self.mask)
+        track = intervals.subtract(track, self.holes) if self.holes.rows else track
+        return track if self.mask is None else intervals.intersect(track, self.mask)
 
     def filled(self, attribute: Attribute) -> Track:
         """Every base with data, before masking: zero gaps are rows, and missing values are not."""
@@ -114,7 +115,7 @@ class Block:
     def track(self, attribute: Attribute) -> Track:
         """Every base with data that the masks leave."""
         track, zeros = self.filled(attribute), self.long_zeros(attribute)
-        return self.masked(kernels.without(track, zeros) if zeros.rows else track)
+        return self.masked(intervals.subtract(track, zeros) if zeros.rows else track)
 
     def most_bins(self, size: int, touching: Track) -> int:
         return min(int((-(-self.sizes // size)).sum()), touching.bases // size + 2 * touching.rows)
@@ -139,18 +140,6 @@ class Block:
         pieces = self.masked(whole._replace(values=whole.values - whole.starts))
         return sequence.measure(attribute, pieces, as_ints(starts), as_ints(ends))
 
-    def counted_means(self, attribute: Attribute, starts: Ints, ends: Ints, track: Track) -> tuple[Floats, Floats]:
-        """`means` and each stretch's bases with data, given the attribute's `track`. DNA counts as whole."""
-        if attribute.kind == "sequence":
-            return self.means(attribute, starts, ends), (ends - starts).astype(np.float64)
-        bases = np.empty(len(starts))
-        return kernels.counted_means(track, as_ints(starts), as_ints(ends), bases), bases
-
-    def binned(self, attribute: Attribute, size: int) -> Track:
-        """The means of the bins that have data."""
-        starts, ends = self.bins(size, track := self.track(attribute))
-        return Track(starts, ends, self.counted_means(attribute, starts, ends, track)[0]).defined()
-
     def place(self, frame: pl.DataFrame) -> tuple[Ints, Ints, Ints]:
         """Put a table's chrom, start and end on this axis: the numbers of its rows here, their starts and ends."""
         codes = frame["chrom"].cast(pl.Enum(self.chroms), strict=False).to_physical()
@@ -162,6 +151,12 @@ class Block:
     def chrom_of(self, positions: Ints) -> Ints:
         """The index in `chroms` of each place on the axis."""
         return np.searchsorted(self.origins, positions, "right") - 1
+
+    def off_axis(self, track: Track) -> tuple[Track, Ints]:
+        """A sorted track in its chromosomes' own coordinates, and the number of its rows on each."""
+        counts = np.diff(np.searchsorted(track.starts, self.origins), append=track.rows)
+        shift = np.repeat(self.origins, counts)
+        return Track(track.starts - shift, track.ends - shift, track.values), counts
 
     def frame(self, starts: Ints, ends: Ints, **columns: np.ndarray | pl.Series) -> pl.DataFrame:
         """Take stretches off the axis: a table of chrom, start, end and the given columns."""
@@ -216,6 +211,26 @@ class Layout:
     @property
     def chroms(self) -> list[str]:
         return list(self.sizes)
+
+    def axis(self, step: int | None = None) -> Block:
+        """All chromosomes as one block without masks: a base apart, or starting at every `step`."""
+        sizes = np.array(list(self.sizes.values()), np.int64)
+        origins = np.arange(len(sizes)) * step if step else np.cumsum(sizes + 1) - sizes - 1
+        return Block(self.chroms, origins, sizes, np.concatenate([block.known for block in self.blocks]))
+
+    def attribute(self, name: str, track: Track, counts: Ints, labels: Sequence[str] = ()) -> Attribute:
+        """A result's values as a signal, or with `labels` as states. `from_frame` would check and copy them again.
+
+        The rows are in genome order and do not overlap, and `counts` are how many each chromosome has.
+        """
+        stops = np.cumsum(counts).tolist()
+        spans = {
+            chrom: (stop - int(rows), stop) for chrom, rows, stop in zip(self.sizes, counts, stops, strict=True) if rows
+        }
+        guessed = set(self.guessed)
+        stated = {} if self.genome else {chrom: size for chrom, size in self.sizes.items() if chrom not in guessed}
+        kind: Content = "states" if labels else "signal"
+        return Attribute(name, kind, "missing", track, spans, self.genome, stated, labels=tuple(labels))
 
     def with_masks(self, **masks: Attribute | None) -> "Layout":
         """The same blocks with another `include`, `exclude` or `unsequenced`."""

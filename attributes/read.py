@@ -21,7 +21,7 @@ from attributes.formats import bam, bed, bigbed, bigwig, chromhmm, dna, gff, met
 from attributes.formats.cells import is_numeric
 from attributes.formats.plan import Plan, read_sheet
 from attributes.formats.sheet import LOCUS, Sheet, find_sheet, is_bed, names_columns
-from attributes.formats.text import BLOCK, GZIP, Block, blocks_of, check_size, tracks_of, unpacked
+from attributes.formats.text import CHUNK, GZIP, Chunk, check_size, chunks_of, tracks_of, unpacked
 from attributes.genome import Genome
 from attributes.options import ReadOptions
 from attributes.placement import on_genome
@@ -103,8 +103,8 @@ def read_file(path: Path, source: str, options: ReadOptions, genome: Genome | No
             # These formats are read out of order, so they need a plain copy.
             with tempfile.NamedTemporaryFile() as plain:
                 plain.write(head)
-                while block := raw.read(BLOCK):
-                    check_size(plain.tell() + plain.write(block), source)
+                while chunk := raw.read(CHUNK):
+                    check_size(plain.tell() + plain.write(chunk), source)
                 plain.flush()
                 return read_file(Path(plain.name), source, options, genome)
     stem = stem_of(source)
@@ -150,31 +150,31 @@ def parse(path: Path, head: bytes, source: str, options: ReadOptions) -> Iterato
             yield replace(parsed, format="bigbed", header_sizes=regions.sizes)
     elif head.startswith(bam.MAGIC):
         sizes = bam.header_sizes(path, source)
-        for parsed in parse_text(bam.coverage_blocks(path, source), source, ReadOptions(format="bedgraph")):
+        for parsed in parse_text(bam.coverage_chunks(path, source), source, ReadOptions(format="bedgraph")):
             notes = ["Values are reads per base; duplicates and reads of any mapping quality count."]
             yield replace(parsed, format="bam", reading="reads", header_sizes=sizes, notes=notes)
     elif head.startswith(WORKBOOKS):
-        yield from parse_text(table.workbook_blocks(path, source, options.sheet), source, options)
+        yield from parse_text(table.workbook_chunks(path, source, options.sheet), source, options)
     elif options.format in ("bigwig", "bigbed", "bam", "fasta", "2bit"):
         raise InputError(f"{source} does not begin as a {options.format} file does. Leave the format to be recognised.")
     elif kind := options.format or chromhmm.recognise(head.decode("utf-8-sig", "replace")):
-        blocks = blocks_of(path, source)
+        chunks = chunks_of(path, source)
         by_line = kind in ("binary", "statebyline")
-        yield from chromhmm.read(blocks, source, kind, options) if by_line else parse_text(blocks, source, options)
+        yield from chromhmm.read(chunks, source, kind, options) if by_line else parse_text(chunks, source, options)
     else:
-        yield from parse_text(blocks_of(path, source), source, options)
+        yield from parse_text(chunks_of(path, source), source, options)
 
 
-def parse_text(text: Iterator[Block], source: str, options: ReadOptions) -> Iterator[Parsed]:
+def parse_text(text: Iterator[Chunk], source: str, options: ReadOptions) -> Iterator[Parsed]:
     number = 0
-    for header, blocks in tracks_of(gff.before_fasta(text)):
-        first = next(blocks, None)
+    for header, chunks in tracks_of(gff.before_fasta(text)):
+        first = next(chunks, None)
         if first is None:
             continue
         found: Iterator[Parsed]
         if options.format == "wig" or (options.format is None and wig.recognise(first.text[: 2**16])):
-            found = iter([Parsed("wig", wig.batches(chain([first], blocks), source), "signal")])
-        elif sheet := find_sheet(chain([first], blocks), source):
+            found = iter([Parsed("wig", wig.batches(chain([first], chunks), source), "signal")])
+        elif sheet := find_sheet(chain([first], chunks), source):
             found = read_sheet(sheet, plan_for(sheet, f"{source} {header}".lower(), options), options)
         else:
             continue

@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 
 from attributes.attribute import Attribute
+from attributes.compiler import kernel
 from attributes.errors import InputError
 from attributes.formats.dna import MASKED, UNKNOWN
-from attributes.kernels import kernel
 from attributes.track import Floats, Ints, Track
 
 IUPAC = {

@@ -53,16 +53,6 @@ def concatenate(tracks: Iterable[Track]) -> Track:
     return Track(*map(np.concatenate, zip(EMPTY, *tracks, strict=True)))
 
 
-def union(starts: Ints, ends: Ints) -> Track:
-    """The bases that any of these rows covers, with the value 1. `starts` is sorted."""
-    if not len(starts):
-        return EMPTY
-    reach = np.maximum.accumulate(ends)
-    breaks = starts[1:] >= reach[:-1]
-    first, last = np.append(True, breaks), np.append(breaks, True)
-    return Track(starts[first], reach[last], np.ones(first.sum()))
-
-
 def ranges(firsts: Ints, counts: Ints) -> Ints:
     """The numbers from each first on, `counts` of them, one run after the other."""
     return np.arange(counts.sum()) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)

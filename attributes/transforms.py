@@ -8,7 +8,7 @@ import polars as pl
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError
-from attributes.track import Floats, Ints, Track
+from attributes.track import Floats, Ints
 
 WIDE_GAP = 20
 """Times the median distance from one row's start to the next."""
@@ -68,13 +68,3 @@ def ranks(values: Floats, weights: Ints) -> Floats:
     out = np.full(len(values), np.nan)
     out[known] = ((np.cumsum(bases) - bases / 2) / bases.sum())[level]
     return out
-
-
-def distances(regions: Track, starts: Ints, ends: Ints, extent: Track) -> Floats:
-    """The bases between each stretch and the nearest region in its row of `extent`: 0 if they touch, NaN if none."""
-    own = np.searchsorted(extent.starts, starts, "right") - 1
-    following = np.searchsorted(regions.ends, starts, "right")
-    before, after = np.append(-1, regions.ends)[following], np.append(regions.starts, np.iinfo(np.int64).max)[following]
-    behind = np.where(before > extent.starts[own], starts - before, np.nan)
-    ahead = np.where(after < extent.ends[own], np.maximum(after - ends, 0), np.nan)
-    return np.fmin(behind, ahead)

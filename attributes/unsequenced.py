@@ -10,11 +10,12 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from attributes import kernels, sequence
+from attributes import intervals, sequence
 from attributes.attribute import Attribute
 from attributes.build import from_frame
+from attributes.intervals import union
 from attributes.layout import LONG, Block, Layout
-from attributes.track import EMPTY, Track, concatenate, union
+from attributes.track import EMPTY, Track, concatenate
 
 SPACINGS = 200
 """Sparse inputs have long empty stretches anyway. One counts if the inputs change this often in as many bases."""
@@ -31,23 +32,18 @@ def find(layout: Layout, attributes: list[Attribute], mapper: Callable = map) ->
     tracks = [attribute for attribute in attributes if attribute.kind != "sequence"]
 
     def on_block(block: Block) -> pl.DataFrame:
-        found = empty_stretches(block, tracks, merged(*block.place(unmappable)[1:]))
+        found = empty_stretches(block, tracks, union(*block.place(unmappable)[1:]).joined())
         if dna:
-            found = kernels.without(found, block.stored(dna))
-            found = merged(*concatenate([found, unknown_bases(block, dna, tracks)])[:2])
+            found = intervals.subtract(found, block.stored(dna))
+            found = union(*concatenate([found, unknown_bases(block, dna, tracks)])[:2]).joined()
         read_as_data = np.zeros(found.rows, bool)
         for track in tracks:
             if not read_as_data.all():
                 rows = block.extent.take(block.has(track)) if track.gaps == "zero" else block.stored(track).defined()
-                read_as_data |= kernels.touches(found, rows)
+                read_as_data |= intervals.overlaps(found.starts, found.ends, rows)
         return block.frame(*found.take(read_as_data)[:2])
 
     return from_frame("unsequenced", pl.concat(mapper(on_block, layout.blocks)), layout.genome, "zero")
-
-
-def merged(starts: np.ndarray, ends: np.ndarray) -> Track:
-    order = np.argsort(starts, kind="stable")
-    return union(starts[order], ends[order]).joined()
 
 
 def empty_stretches(block: Block, tracks: list[Attribute], unmappable: Track) -> Track:
@@ -62,11 +58,13 @@ def empty_stretches(block: Block, tracks: list[Attribute], unmappable: Track) ->
         empty.append(rows.take(np.argsort(rows.starts)))
         if not rows.rows:
             return EMPTY
-    shared = reduce(kernels.restrict, empty, block.extent)
+    shared = reduce(intervals.intersect, empty, block.extent)
     shared = shared.take(shared.ends - shared.starts >= LONG)
     chroms = block.chrom_of(shared.starts)
     telling = (shared.ends - shared.starts) * changes[chroms] >= SPACINGS * block.sizes[chroms]
-    return merged(*concatenate([shared.take(telling), kernels.restrict(shared.take(~telling), unmappable)])[:2])
+    return union(
+        *concatenate([shared.take(telling), intervals.intersect(shared.take(~telling), unmappable)])[:2]
+    ).joined()
 
 
 def unknown_bases(block: Block, dna: Attribute, tracks: list[Attribute]) -> Track:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.sources import Paths
+from analysis.engine.sources import Paths
 from tests.support import pairs
 from tests.support.pairs import calls, touching
 from tests.support.running import analyse

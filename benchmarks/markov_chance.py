@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from analysis.demo import smooth_noise
 from analysis.kinds.markov import evaluate
+from analysis.methods.simulation import smooth_noise
 from analysis.stats import markov
 from analysis.stats.folds import make_folds
 

@@ -8,11 +8,12 @@ import sys
 import numpy as np
 import polars as pl
 
-from analysis.kinds.prioritize import LEVEL, held_out
+from analysis.kinds.prioritize import LEVEL
 from analysis.kinds.prioritize.candidates import NUCLEOSOME, tss_score
 from analysis.kinds.prioritize.run import in_turn
-from analysis.kinds.prioritize.significance import permutation_test
 from analysis.kinds.prioritize.verdict import Verdict
+from analysis.methods.classification import held_out
+from analysis.methods.classification.significance import permutation_test
 from analysis.stats import trees
 
 CASES = [("random", 25, 600), ("score", 25, 100), ("tss", 25, 30), ("clustered", 400, 100), ("score", 400, 12)]

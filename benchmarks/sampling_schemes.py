@@ -12,8 +12,8 @@ import polars as pl
 
 from analysis.kinds.segment import Params
 from analysis.kinds.segment.learn import Examples, Learner
-from analysis.kinds.segment.series import Series
 from analysis.kinds.suggest.run import RULES
+from analysis.methods.series import Series
 from analysis.stats import densities, sampling
 from attributes.errors import InputError
 from attributes.layout import Block

@@ -1,4 +1,4 @@
-"""Write the command and API references from the code: `make docs`."""
+"""Write the references of commands, tables and the API from the code: `make docs`."""
 
 import os
 import tempfile
@@ -8,6 +8,8 @@ from pathlib import Path
 
 import django
 
+from analysis.engine.kind import all_kinds
+from analysis.engine.outputs import PLACE, Output, always, never
 from epigraph_web.cli import make_parser
 
 HERE = Path(__file__).parent
@@ -20,6 +22,14 @@ COMMANDS = f"""# Commands
 `epigraph import`. A value with a comma goes in double quotes. Lists are separated by spaces, and
 lengths are in bases (`5000` or `5kb`). The exit status is 0 on
 success and 2 for a wrong file or option, with one message on standard error.
+"""
+TABLES = f"""# Tables
+
+{GENERATED}
+
+Every analysis's tables, column by column. Positions are 0-based and half-open. A `*` stands for names from your data,
+such as those of states. With an `annotation`, some tables gain the gene columns `nearest`, the closest row's name, and
+`distance`, the bases between the two.
 """
 API = f"""# HTTP API
 
@@ -67,8 +77,7 @@ def one_of(choices: tuple) -> str:
 
 
 def commands() -> str:
-    from analysis.kinds import all_kinds
-    from analysis.params import AnalysisParams, options_of
+    from analysis.engine.params import AnalysisParams, options_of
     from attributes.options import ReadOptions
 
     parsers = make_parser()[1]
@@ -111,7 +120,29 @@ def api() -> str:
     return API + "".join(rows)
 
 
-PAGES = {"commands.md": commands, "api.md": api}
+def table_of(output: Output) -> str:
+    sharing = {always: "Every link shows it.", never: "Only a link with values shows it."}
+    about = f"**`{output.file}`**: {output.about}. {sharing.get(output.safe, 'A link without values may show it.')}"
+    rows = [f"| `{column.name}` | {cell(column.help)} |" for column in output.columns if column not in PLACE]
+    place = ["| `chrom`, `start`, `end` | The place. |"] if PLACE[1] in output.columns else []
+    genes = ["| `nearest`, `distance` | With an annotation. |"] if output.genes else []
+    return "\n".join([about, "", "| Column | Meaning |", "|---|---|", *place, *rows, *genes, ""])
+
+
+def tables() -> str:
+    parts, seen = [TABLES], set()
+    for kind in all_kinds().values():
+        parts.append(f"## {kind.name}\n")
+        outputs = [output for output in kind.outputs if output.columns and not output.name.startswith("_")]
+        if shared := [output for output in outputs if id(output) in seen]:
+            names = ", ".join(f"`{output.file}`" for output in shared)
+            parts.append(f"As above: {names}.\n")
+        parts += [table_of(output) for output in outputs if output not in shared]
+        seen.update(map(id, outputs))
+    return "\n".join(parts)
+
+
+PAGES = {"commands.md": commands, "tables.md": tables, "api.md": api}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):

@@ -12,9 +12,9 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 from pydantic import BaseModel
 
-from analysis.export import exported_report
-from analysis.kinds import Kind, all_kinds
-from analysis.sources import Pinned
+from analysis.engine.export import exported_report
+from analysis.engine.kind import Kind, all_kinds
+from analysis.engine.sources import Pinned
 from attributes.destinations import file_name
 from attributes.export import bedgraph_parts
 from attributes.options import Strict, explain, validated
@@ -24,7 +24,7 @@ from epigraph_web.jobs import results
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins, submit_analysis
 from epigraph_web.library import actions, removal
-from epigraph_web.library.models import Attribute
+from epigraph_web.library.models import Entry
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 from epigraph_web.middleware import explained, refusal
 
@@ -97,7 +97,7 @@ def job_state(request: HttpRequest, job: Job) -> dict[str, Any]:
     return own | {"error": job.error or None, "url": results.absolute(request, job.get_absolute_url())}
 
 
-def attribute_state(request: HttpRequest, attribute: Attribute, *, whole: bool = True) -> dict[str, Any]:
+def attribute_state(request: HttpRequest, attribute: Entry, *, whole: bool = True) -> dict[str, Any]:
     mine = attribute.owner_id == request.user.pk
     state = {
         "id": attribute.id,
@@ -115,8 +115,8 @@ def attribute_state(request: HttpRequest, attribute: Attribute, *, whole: bool =
     return state | attribute.facts | {"made_from": attribute.made_from or None, "ids": list(siblings) or [attribute.id]}
 
 
-def visible_attribute(request: HttpRequest, id: UUID) -> Attribute:
-    return get_object_or_404(Attribute.objects.visible_to(user_of(request)), pk=id)
+def visible_attribute(request: HttpRequest, id: UUID) -> Entry:
+    return get_object_or_404(Entry.objects.visible_to(user_of(request)), pk=id)
 
 
 def visible_job(request: HttpRequest, id: UUID) -> Job:
@@ -141,7 +141,7 @@ def upload_attribute(request: HttpRequest, file: File[UploadedFile]) -> Any:
 @api.get("/attributes", response=list[AttributeState])
 def list_attributes(request: HttpRequest, search: str = "") -> Any:
     """List your attributes, and those that others offer."""
-    found = Attribute.objects.visible_to(user_of(request)).filter(name__icontains=search)
+    found = Entry.objects.visible_to(user_of(request)).filter(name__icontains=search)
     return [attribute_state(request, attribute, whole=False) for attribute in found]
 
 
@@ -160,13 +160,13 @@ def get_attribute(request: HttpRequest, id: UUID) -> Any:
 @api.patch("/attributes/{uuid:id}", response=AttributeState)
 def change_attribute(request: HttpRequest, id: UUID, params: Changes) -> Any:
     """Rename an attribute, offer it to other users, or change its gaps, measure or sample."""
-    return attribute_state(request, actions.change(get_object_or_404(Attribute, owner=request.user, pk=id), params))
+    return attribute_state(request, actions.change(get_object_or_404(Entry, owner=request.user, pk=id), params))
 
 
 @api.delete("/attributes/{uuid:id}")
 def delete_attribute(request: HttpRequest, id: UUID) -> Any:
     """Delete an attribute. Results that used it stay whole; `held_by` lists yours."""
-    attribute = get_object_or_404(Attribute, owner=request.user, pk=id)
+    attribute = get_object_or_404(Entry, owner=request.user, pk=id)
     holders = (
         list(attribute.version.job_set.filter(owner=attribute.owner).values_list("id", flat=True))
         if attribute.version
@@ -179,7 +179,7 @@ def delete_attribute(request: HttpRequest, id: UUID) -> Any:
 @api.post("/attributes/{uuid:id}/read", response=AttributeState)
 def read_attribute_again(request: HttpRequest, id: UUID, params: Reading) -> Any:
     """Read the uploaded file again. These options and this genome replace the earlier ones."""
-    attribute = get_object_or_404(Attribute, owner=request.user, pk=id)
+    attribute = get_object_or_404(Entry, owner=request.user, pk=id)
     actions.read_again(attribute, params)
     return attribute_state(request, attribute)
 
@@ -189,7 +189,7 @@ def attribute_values(request: HttpRequest, id: UUID) -> HttpResponseBase:
     """Download the stored values."""
     attribute, pins = visible_attribute(request, id), Pins(user_of(request))
     pins.attribute(str(id), "id")
-    opened = Pinned(settings.DATA, pins.inputs).attribute(str(id))
+    opened = Pinned(settings.DATA.root, pins.inputs).attribute(str(id))
     return results.attachment(f"{file_name(attribute.name)}.bedGraph", bedgraph_parts(opened))
 
 

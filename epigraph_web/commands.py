@@ -108,9 +108,9 @@ def token(arguments: Namespace) -> None:
 def listing(arguments: Namespace) -> None:
     import polars as pl
 
-    from analysis.tables import tsv_parts
+    from analysis.text.tables import tsv_parts
     from epigraph_web.accounts.models import local_owner
-    from epigraph_web.library.models import Attribute
+    from epigraph_web.library.models import Entry
 
     columns = ["id", "name", "status", "kind", "genome", "rows"]
     rows = [
@@ -120,7 +120,7 @@ def listing(arguments: Namespace) -> None:
             each.status,
             *(each.version and str(getattr(each.version, name)) for name in columns[3:]),
         ]
-        for each in Attribute.objects.visible_to(local_owner())
+        for each in Entry.objects.visible_to(local_owner())
     ]
     sys.stdout.buffer.writelines(tsv_parts(pl.LazyFrame(rows, dict.fromkeys(columns, pl.String), orient="row")))
 

@@ -4,6 +4,7 @@ import re
 import secrets
 import tempfile
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from attributes.errors import InputError
@@ -15,6 +16,29 @@ DRAFT = re.compile(r"(job|discarded)-[0-9a-f-]{36}(-\d+)?|tmp[a-z0-9_]{8}(\.uplo
 """The names that we, Django and `tempfile` give to what they put in tmp."""
 
 
+@dataclass(frozen=True)
+class DataFolder:
+    root: Path
+
+    @property
+    def tmp(self) -> Path:
+        """For drafts, which workers sweep."""
+        return self.root / "tmp"
+
+    @property
+    def store(self) -> Path:
+        """For arrays and results."""
+        return self.root / "store"
+
+    @property
+    def broker(self) -> Path:
+        return self.root / "broker"
+
+    def __truediv__(self, place: str) -> Path:
+        """A place as the database has it: relative, so that the folder can move."""
+        return self.root / place
+
+
 def is_ours(folder: Path) -> bool:
     """A backup, and a folder of format version 1, have no marker."""
     names = {path.name for path in folder.iterdir()} - NO_CONTENT
@@ -22,7 +46,7 @@ def is_ours(folder: Path) -> bool:
     return not names or MARKER in names or restored
 
 
-def prepare(folder: Path) -> Path:
+def prepare(folder: Path) -> DataFolder:
     folder = folder.expanduser().resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not is_ours(folder):
@@ -40,7 +64,7 @@ def prepare(folder: Path) -> Path:
             (folder / "secret_key").hardlink_to(draft.name)
     for part in PARTS:
         (folder / part).mkdir(mode=0o700, exist_ok=True)
-    return folder
+    return DataFolder(folder)
 
 
 def size_of(folder: Path) -> int:

@@ -7,13 +7,13 @@ from typing import Any, Generic
 from django import forms
 from django.contrib.auth.models import User
 
-from analysis.params import FITTING_KINDS, Option, as_list, options_of
+from analysis.engine.params import FITTING_KINDS, Option, as_list, options_of
 from attributes.errors import InputError, listed
 from attributes.genome import BUILT_IN
 from attributes.options import Model, validated
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import as_id
-from epigraph_web.library.models import Attribute, Upload
+from epigraph_web.library.models import Entry, Upload
 
 BETWEEN_LENGTHS = r"[,;]?\s+(?![kKmM]?b)|;|,(?!\d{3}\b)"  # but not within "5 kb" or "10,000"
 NONE = ("", "—")
@@ -33,9 +33,7 @@ class ModelForm(forms.Form, Generic[Model]):
         self.model, self.user, self.kind = model, user, kind
         self.options = [option for option in options_of(model) if option.name not in without]
         needed = any(option.input and option.input.role in FITTING_KINDS for option in self.options)
-        self.attributes = (
-            list(Attribute.objects.visible_to(user).ready().order_by("simulated", "name")) if needed else []
-        )
+        self.attributes = list(Entry.objects.visible_to(user).ready().order_by("simulated", "name")) if needed else []
         self.lacking: list[str] = []
         """Required fields for which the library has nothing that fits."""
         self.gone: dict[str, str] = {}

@@ -25,7 +25,7 @@ FORM_BYTES = 2**20
 
 def run_site(host: str, port: int, *, demo: bool, worker: bool) -> None:
     # waitress spools large requests to temporary files, which belong on the data folder's disk.
-    tempfile.tempdir = str(settings.DATA / "tmp")
+    tempfile.tempdir = str(settings.DATA.tmp)
     try:
         server = waitress.create_server(
             get_wsgi_application(),
@@ -54,7 +54,7 @@ def run_site(host: str, port: int, *, demo: bool, worker: bool) -> None:
         name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         address = settings.PUBLIC_URL or f"http://{name}:{getattr(server, 'effective_port', port)}"
         print(
-            f"EpiGRAPH keeps its data in {settings.DATA}. Ctrl-C stops it. Sign in at:\n\n    {address}{path}\n",
+            f"EpiGRAPH keeps its data in {settings.DATA.root}. Ctrl-C stops it. Sign in at:\n\n    {address}{path}\n",
             flush=True,
         )
         threading.Thread(target=warm_up, daemon=True).start()
@@ -66,7 +66,7 @@ def run_site(host: str, port: int, *, demo: bool, worker: bool) -> None:
 
 def warm_up() -> None:
     """Load what the first result page would otherwise wait for."""
-    from analysis.kinds import all_kinds
+    from analysis.engine.kind import all_kinds
     from attributes import kernels
 
     for kind in all_kinds().values():

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import environ
 
-from analysis import assets
+from analysis.pages import assets
 from attributes import memory
 from epigraph_web import data_folder
 
@@ -57,7 +57,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
 SECURE_HSTS_SECONDS = 30 * 24 * 3600 if HTTPS else 0
 # Browsers share cookies between ports, so two sites on one machine need names of their own.
-SESSION_COOKIE_NAME = "epigraph_" + hashlib.sha256(str(DATA).encode()).hexdigest()[:8]
+SESSION_COOKIE_NAME = "epigraph_" + hashlib.sha256(str(DATA.root).encode()).hexdigest()[:8]
 
 INSTALLED_APPS = [
     "django.contrib.admin",
@@ -104,7 +104,7 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [assets.STATIC, ("plotly", assets.plotly_folder())]
 WHITENOISE_USE_FINDERS = True
-FILE_UPLOAD_TEMP_DIR = DATA / "tmp"
+FILE_UPLOAD_TEMP_DIR = DATA.tmp
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 DATA_UPLOAD_MAX_NUMBER_FILES = 500

@@ -6,10 +6,10 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from analysis.kinds import all_kinds
+from analysis.engine.kind import all_kinds
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.models import Job
-from epigraph_web.library.models import Attribute
+from epigraph_web.library.models import Entry
 from epigraph_web.middleware import explained, refusal
 
 
@@ -19,7 +19,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "kinds": [(kind, demos.get(name)) for name, kind in all_kinds().items()],
         "jobs": Job.objects.filter(owner=user, demo=False, kind__in=all_kinds())[:5],
-        "has_tracks": Attribute.objects.visible_to(user).filter(simulated=False).exists(),
+        "has_tracks": Entry.objects.visible_to(user).filter(simulated=False).exists(),
     }
     return render(request, "home.html", context)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from analysis.kinds import all_kinds
+from analysis.engine.kind import all_kinds
 from docs import generate
 from epigraph_web.cli import make_parser
 

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from analysis import runner
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
+from analysis.engine import runner
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
 from tests.support.running import write_rows
 from tests.support.services import EPIGRAPH
 

@@ -14,11 +14,11 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from analysis import runner
-from analysis.context import Progress
-from analysis.kinds import all_kinds
-from analysis.library_work import WORK
-from analysis.sources import Pinned
+from analysis.engine import runner
+from analysis.engine.kind import all_kinds
+from analysis.engine.library import WORK
+from analysis.engine.sources import Pinned
+from analysis.engine.work import Progress
 from attributes import memory
 from attributes.errors import InputError, is_disk_full
 from attributes.options import validated

@@ -132,7 +132,7 @@ class Slot:
 
 
 def request_for(job: Job) -> dict[str, Any]:
-    folders = {"root": str(settings.DATA), "draft": str(lifecycle.draft_of(job))}
+    folders = {"root": str(settings.DATA.root), "draft": str(lifecycle.draft_of(job))}
     return {"kind": job.kind, "params": job.params, "inputs": job.inputs, "memory": settings.JOB_BYTES, **folders}
 
 

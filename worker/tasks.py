@@ -83,7 +83,7 @@ def keep_house(slots: list[Slot]) -> None:
 def sweep() -> None:
     """Only tmp is swept: a server that is pointed at the wrong database must not take stored data for abandoned."""
     # Listed before the rows are read, so that a draft made in between is not taken for a dead job's.
-    paths = [path for path in (settings.DATA / "tmp").iterdir() if DRAFT.fullmatch(path.name)]
+    paths = [path for path in settings.DATA.tmp.iterdir() if DRAFT.fullmatch(path.name)]
     running = {lifecycle.draft_of(job) for job in Job.objects.filter(status="running").only("attempt")}
     for path in paths:
         with suppress(OSError):

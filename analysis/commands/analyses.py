@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from analysis.commands import AddCommand
-from analysis.kinds import Kind, all_kinds
-from analysis.params import options_of
+from analysis.engine.kind import Kind, all_kinds
+from analysis.engine.params import options_of
 from attributes.options import validated
 
 METAVARS = {"genome": "GENOME", "trained": "FILE", "regions": "R"}
@@ -65,9 +65,9 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
         kind.params, {name: value for name, value in vars(arguments).items() if name in kind.params.model_fields}
     )
 
-    from analysis import export, runner
-    from analysis.result import REPORT
-    from analysis.sources import Paths
+    from analysis.engine import export, runner
+    from analysis.engine.result import REPORT
+    from analysis.engine.sources import Paths
     from attributes.destinations import new_folder
 
     names = ["report.html", *(output.file for output in kind.outputs if not output.name.startswith("_"))]
@@ -83,9 +83,9 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
 
 
 def simulate(arguments: Namespace) -> None:
-    from analysis.demo import write_demo
-    from analysis.runner import command_of
-    from analysis.sources import Paths
+    from analysis.engine.demo import write_demo
+    from analysis.engine.runner import command_of
+    from analysis.engine.sources import Paths
     from attributes.destinations import new_folder, write_marker
     from attributes.errors import InputError
 

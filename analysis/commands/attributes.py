@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from analysis.commands import AddCommand
-from analysis.params import Bases
+from analysis.engine.params import Bases
 from attributes.destinations import file_name, new_file, new_folder, write_marker
 from attributes.genome import Genome, load_genome
 from attributes.options import split_reference
@@ -70,7 +70,7 @@ def genome_of(arguments: Namespace) -> Genome | None:
 
 
 def inspect(arguments: Namespace) -> None:
-    from analysis.sources import Paths
+    from analysis.engine.sources import Paths
 
     found = [attribute.describe() for attribute in Paths().attributes(arguments.attribute, genome_of(arguments))]
     print(json.dumps(found if len(found) > 1 else found[0], indent=1))
@@ -117,7 +117,7 @@ def output_of(arguments: Namespace, *references: str | None) -> AbstractContextM
 
 
 def extract(arguments: Namespace) -> None:
-    from analysis.sources import Paths
+    from analysis.engine.sources import Paths
     from attributes.attribute import Attribute
     from attributes.extract import extract
 
@@ -135,7 +135,7 @@ def extract(arguments: Namespace) -> None:
 
 
 def compute(arguments: Namespace) -> None:
-    from analysis.sources import Paths
+    from analysis.engine.sources import Paths
     from attributes import derive
     from attributes.extract import extract
 

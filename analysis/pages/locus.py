@@ -7,11 +7,13 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from analysis import genes, words
-from analysis.pages import figures, lanes
+from analysis.engine.stored import Stored, Withheld
+from analysis.methods import genes
 from analysis.pages.paging import around
 from analysis.pages.sections import Choices, Figure, Focus, LocusBar, Page, Section, Selection, Text, link
-from analysis.result import Stored, Withheld
+from analysis.plots import lanes
+from analysis.plots.curves import Curve, curves
+from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed, shown
 from attributes.genome import Genome
@@ -136,15 +138,7 @@ def scatter(stretch: lanes.Stretch, a: Attribute, b: Attribute) -> list[Section]
     both = np.isfinite(x) & np.isfinite(y)
     if not both.any():
         return []
-    trace = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": x[both],
-        "y": y[both],
-        "customdata": (starts + 1)[both],
-        "marker": {"size": 6, "opacity": 0.55},
-        "hovertemplate": "%{x:.4g}, %{y:.4g} at %{customdata:,}<extra></extra>",
-    }
-    layout = {"xaxis": figures.axis(a.name), "yaxis": figures.axis(b.name), "height": 380}
+    places = [f"At {start + 1:,}" for start in starts[both].tolist()]
+    points = Curve(x[both], y[both], mode="markers", hover=places, marker={"size": 6, "opacity": 0.55})
     help_line = f"Each point is a piece of this stretch, typically {words.bases(float(np.median(ends - starts)))} long."
-    return [Figure("One track against the other", [trace], layout, help=help_line, half=True)]
+    return [curves("One track against the other", [points], a.name, b.name, height=380, help=help_line, half=True)]

@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 
 import polars as pl
 
-from analysis import words
+from analysis.engine.stored import Stored
 from analysis.pages.sections import Selection, Table, link
-from analysis.result import Stored
+from analysis.text import words
 
 CONTROLS = ("table", "sort", "order", "search", "page", "download")
 PLACE = ("chrom", "start", "end")
@@ -22,6 +22,7 @@ class Cell:
     numeric: bool = False
     order: str | None = None
     """Of a header: how the table is sorted by it."""
+    tooltip: str = ""
 
 
 def searched(table: Table, controls: Selection) -> pl.LazyFrame:
@@ -42,6 +43,15 @@ def has_places(table: Table) -> bool:
     return set(PLACE) <= set(table.rows.collect_schema())
 
 
+def heading(name: str, table: Table, result: Stored) -> tuple[str, str]:
+    """A column's header and tooltip."""
+    column = result.kind.output(table.of).column(name) if table.of else None
+    if column and column.name != name:  # It is named after something of the user's.
+        return name, column.help
+    plain = name.replace("_", " ") if name.islower() else name
+    return (column.label or plain, column.help) if column else (plain, "")
+
+
 def screenful(
     table: Table, key: str, result: Stored, selection: Selection, query: Selection, size: int
 ) -> dict[str, Any]:
@@ -60,8 +70,12 @@ def screenful(
     for name in ["chrom"] * placed + columns:
         order = controls.get("order", "ascending") if controls.get("sort") == name else None
         href = link(here, sort=name, order="descending" if order == "ascending" else "ascending", page=None)
-        label = "position" if placed and name == "chrom" else name.replace("_", " ") if name.islower() else name
-        headers.append(Cell(label, href, schema[name].is_numeric(), order and order.replace('"', "")))
+        label, tooltip = (
+            ("position", "1-based, as in genome browsers.")
+            if placed and name == "chrom"
+            else heading(name, table, result)
+        )
+        headers.append(Cell(label, href, schema[name].is_numeric(), order and order.replace('"', ""), tooltip))
     assembly = result.genome and UCSC_NAMES.get(result.genome.name, result.genome.name)
     body = []
     for row in rows.slice((page - 1) * size, size).collect().iter_rows(named=True):

@@ -7,11 +7,12 @@ from functools import cache
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from analysis import assets, words
-from analysis.pages import figures, paging
+from analysis.engine.stored import Stored, Withheld
+from analysis.pages import assets, paging
 from analysis.pages.sections import Page, Section, Selection, Table, Text, link
-from analysis.result import Stored, Withheld
-from analysis.tables import bed_text, tsv_parts
+from analysis.plots.encoding import as_json
+from analysis.text import words
+from analysis.text.tables import bed_parts, tsv_parts
 from attributes.destinations import file_name
 from attributes.errors import InputError
 
@@ -22,7 +23,7 @@ def templates() -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"number": words.number, "figure": figures.as_json}
+    environment.filters |= {"number": words.number, "figure": as_json}
     environment.globals["link"] = link
     return environment
 
@@ -88,4 +89,4 @@ def download(page: Page, query: Selection) -> tuple[str, Iterable[bytes]]:
     if not isinstance(table, Table) or form not in ("tsv", "bed") or (form == "bed" and not paging.has_places(table)):
         raise InputError("This page has no such download.")
     rows = paging.searched(table, query)
-    return f"{key}.{form}", tsv_parts(rows) if form == "tsv" else [bed_text(rows).encode()]
+    return f"{key}.{form}", tsv_parts(rows) if form == "tsv" else bed_parts(rows)

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from markupsafe import Markup
 
-from analysis import assets
+from analysis.engine.stored import Stored
+from analysis.pages import assets
 from analysis.pages.render import page_html, page_of, templates
 from analysis.pages.sections import link
-from analysis.result import Stored
 
 
 def offline_report(result: Stored) -> str:

@@ -79,6 +79,8 @@ class Table(Section):
     hidden: Sequence[str] = ()
     """Columns for downloads and `link` only."""
     empty: str = "Nothing to list."
+    of: str | None = None
+    """The output whose declared columns give the headers and their tooltips."""
 
 
 @dataclass

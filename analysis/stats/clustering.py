@@ -10,17 +10,19 @@ def average_linkage(distances: Floats) -> list[tuple[int, int, float]]:
 
     The cluster with the earlier track comes first, so the leaves keep the given order where they can.
     """
-    # scipy has this, but importing it would take longer than most whole analyses.
-    count = len(distances)
-    apart = distances + np.diag(np.full(count, np.inf))
-    clusters, sizes, merges = list(range(count)), np.ones(count), []
-    for step in range(count - 1):
-        first, second = sorted(divmod(int(np.argmin(apart)), count))
-        merges.append((clusters[first], clusters[second], float(apart[first, second])))
-        apart[first] = apart[:, first] = np.average(apart[[first, second]], 0, sizes[[first, second]])
-        apart[second] = apart[:, second] = np.inf
-        clusters[first], sizes[first] = count + step, sizes[first] + sizes[second]
+    earliest, merges = list(range(len(distances))), []
+    for *clusters, distance, _ in linked(distances).tolist():
+        first, second = sorted(map(int, clusters), key=earliest.__getitem__)
+        merges.append((first, second, distance))
+        earliest.append(earliest[first])
     return merges
+
+
+def linked(distances: Floats, *, optimal_order: bool = False) -> Floats:
+    """SciPy's average linkage of a square matrix."""
+    from scipy.cluster.hierarchy import linkage  # A quarter of a second, which a single pair is spared.
+
+    return linkage(distances[np.triu_indices(len(distances), 1)], "average", optimal_ordering=optimal_order)
 
 
 def leaves(merges: list[tuple[int, int, float]]) -> list[int]:

@@ -10,7 +10,7 @@ Log-emissions have shape (symbols, 4): the two states, and then each again for t
 import numpy as np
 
 from analysis.stats.hmm import Chains, Model, States, check, packed, possible
-from attributes.kernels import kernel
+from attributes.compiler import kernel
 from attributes.track import Floats
 
 TINY = 1e-250

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from attributes.kernels import kernel
+from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
 Codes = NDArray[np.int32]

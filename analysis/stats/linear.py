@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from attributes.kernels import kernel
+from attributes.compiler import kernel
 from attributes.track import Floats
 
 RIDGE_PENALTIES = np.geomspace(1e3, 1e-7, 41)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from attributes.compiler import kernel
 from attributes.formats.dna import UNKNOWN
-from attributes.kernels import kernel
 from attributes.track import Floats, Ints
 
 PSEUDOCOUNT = 1.0

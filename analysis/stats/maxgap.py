@@ -3,7 +3,7 @@ all that lies between them, and drop runs shorter than `minrun` bases."""
 
 import numpy as np
 
-from attributes.kernels import kernel
+from attributes.compiler import kernel
 from attributes.track import Ints
 
 GAP_STEPS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attributes.kernels import kernel
+from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
 UNIT = 2.0**-40

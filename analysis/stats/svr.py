@@ -8,7 +8,7 @@ from sklearn.cluster import kmeans_plusplus
 from sklearn.svm import SVR
 
 from analysis.stats.scaling import Scaled, Units
-from attributes.kernels import kernel
+from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
 COST, MARGIN = 1.0, 0.1

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attributes.kernels import kernel
+from attributes.compiler import kernel
 from attributes.track import Floats, Ints, Track
 
 Counts = NDArray[np.int16]

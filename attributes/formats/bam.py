@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from attributes.errors import InputError, shown
-from attributes.formats.text import Block, blocks_of
+from attributes.formats.text import Chunk, chunks_of
 
 MAGIC = b"BAM\1"
 
@@ -27,7 +27,7 @@ def header_sizes(path: Path, source: str) -> dict[str, int]:
     return sizes
 
 
-def coverage_blocks(path: Path, source: str) -> Iterator[Block]:
+def coverage_chunks(path: Path, source: str) -> Iterator[Chunk]:
     """Reads per base as bedGraph, not counting the introns that spliced reads skip."""
     import pybedtools
 
@@ -37,4 +37,4 @@ def coverage_blocks(path: Path, source: str) -> Iterator[Block]:
             pybedtools.BedTool(str(path)).genome_coverage(bg=True, split=True, output=str(coverage))
         except pybedtools.helpers.BEDToolsError:
             raise InputError(f"{source} is cut off or damaged. Download or copy it again.") from None
-        yield from blocks_of(coverage, source)
+        yield from chunks_of(coverage, source)

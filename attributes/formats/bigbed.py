@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 
 from attributes.formats.bbi import Indexed
-from attributes.formats.text import Block
+from attributes.formats.text import Chunk
 
 MAGIC = bytes.fromhex("ebf28987")
 PLACE = struct.Struct("<3I")
@@ -14,13 +14,13 @@ RECORD = re.compile(rb"(.{12})([^\0]*)\0", re.S)
 
 
 class BigBed(Indexed):
-    def text(self) -> Iterator[Block]:
+    def text(self) -> Iterator[Chunk]:
         line = 1
         for group in self.groups():
             records = RECORD.findall(content := b"".join(group))
             if sum(len(rest) + PLACE.size + 1 for _, rest in records) != len(content):
                 raise self.damaged
-            yield Block(line, "".join(self.row(*record) for record in records))
+            yield Chunk(line, "".join(self.row(*record) for record in records))
             line += len(records)
 
     def row(self, place: bytes, rest: bytes) -> str:

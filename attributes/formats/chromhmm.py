@@ -10,7 +10,7 @@ from attributes import limits
 from attributes.build import Parsed
 from attributes.errors import InputError, listed, shown
 from attributes.formats.cells import Cells
-from attributes.formats.text import Block
+from attributes.formats.text import Chunk
 from attributes.options import ReadOptions
 from attributes.rows import LINE
 
@@ -25,9 +25,9 @@ def recognise(head: str) -> str | None:
     return "binary" if binary else None
 
 
-def read(blocks: Iterator[Block], source: str, kind: str, options: ReadOptions) -> Iterator[Parsed]:
+def read(chunks: Iterator[Chunk], source: str, kind: str, options: ReadOptions) -> Iterator[Parsed]:
     lines = pl.read_lines(
-        "".join(block.text for block in blocks).rstrip().encode(), row_index_name=LINE, row_index_offset=1
+        "".join(chunk.text for chunk in chunks).rstrip().encode(), row_index_name=LINE, row_index_offset=1
     )
     if lines.height < 3 or len(first := re.split(r"\t| (?=\S+$)", lines["line"][0].strip())) != 2:
         raise InputError(f"{source}, line 1: expected a sample and a chromosome, then a header and one line per bin.")

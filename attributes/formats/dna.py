@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attributes import limits
 from attributes.errors import InputError, shown
-from attributes.formats.text import BLOCK, check_size, unpacked
+from attributes.formats.text import CHUNK, check_size, unpacked
 
 TWO_BIT = bytes.fromhex("4327411a")
 UNKNOWN, MASKED, INVALID = 4, 8, 255
@@ -29,7 +29,7 @@ def fasta_pieces(path: Path, source: str) -> Iterator[Piece]:
     # A whole chromosome may stand on one line, so this reads by bytes and not by lines.
     with unpacked(path, source) as raw:
         size, line = 0, 1
-        while block := raw.read(BLOCK):
+        while block := raw.read(CHUNK):
             block = (block + raw.readline(limits.LINE_LENGTH)).removeprefix(b"\xef\xbb\xbf")
             check_size(size := size + len(block), source)
             at = 0
@@ -59,8 +59,8 @@ def two_bit_pieces(path: Path, source: str) -> Iterator[Piece]:
         file = py2bit.open(str(path), True)
         for chrom, size in file.chroms().items():
             yield "".join(chrom.split()[:1]), b""
-            for start in range(0, size, BLOCK):
-                yield None, file.sequence(chrom, start, min(start + BLOCK, size)).encode().translate(CODES)
+            for start in range(0, size, CHUNK):
+                yield None, file.sequence(chrom, start, min(start + CHUNK, size)).encode().translate(CODES)
         file.close()
     except (RuntimeError, UnicodeError):
         raise InputError(f"{source} is cut off or damaged. Download or copy it again.") from None

@@ -9,7 +9,7 @@ from attributes.errors import InputError, counted
 from attributes.formats.cells import Cells, is_mostly, is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import Sheet
-from attributes.formats.text import Block
+from attributes.formats.text import Chunk
 
 NAMES = ["chrom", "source", "type", "start", "end", "score", "strand", "phase", "attributes"]
 WHOLE_SEQUENCES = ["chromosome", "region", "scaffold", "contig", "supercontig"]
@@ -20,19 +20,19 @@ def recognise(sheet: Sheet) -> bool:
     return located and not is_numeric(sheet.column(2)) and is_mostly(sheet.column(7), {".", "0", "1", "2", ""})
 
 
-def before_fasta(blocks: Iterator[Block]) -> Iterator[Block]:
+def before_fasta(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     """GFF3 may end with the sequences themselves."""
     declared = False
-    for line, text in blocks:
+    for line, text in chunks:
         declared = declared or text.startswith("##gff-version")
         if (
             marker := re.search("^##FASTA|^>" if declared else "^##FASTA", text, re.M)
             if declared or "#" in text
             else None
         ):
-            yield Block(line, text[: marker.start()])
+            yield Chunk(line, text[: marker.start()])
             return
-        yield Block(line, text)
+        yield Chunk(line, text)
 
 
 def plan(sheet: Sheet, feature: str | None) -> Plan:

@@ -13,7 +13,7 @@ import polars as pl
 from attributes import limits
 from attributes.errors import InputError, shown
 from attributes.formats.cells import is_number
-from attributes.formats.text import Block
+from attributes.formats.text import Chunk
 from attributes.rows import LINE
 
 SAMPLE = 1000
@@ -52,7 +52,7 @@ class Sheet:
     """The first rows, all as wide as the widest."""
     first_line: int
     titles: int
-    blocks: Iterator[Block]
+    chunks: Iterator[Chunk]
     mixed: bool
     """Whether spaces may stand for some of the tabs."""
 
@@ -66,32 +66,32 @@ class Sheet:
     def batches(self, numeric: dict[int, type[pl.DataType]]) -> Iterator[pl.DataFrame]:
         """The rows, with columns named "0", "1", … and LINE. Columns in `numeric` are numbers if they parse as such."""
         schema = {str(index): numeric.get(index, pl.String) for index in range(self.width)}
-        for line, text in self.blocks:
+        for line, text in self.chunks:
             if line < self.first_line:
                 *skipped, text = (text + "\n" * (text[-1:] != "\n")).split("\n", self.first_line - line)
                 line += len(skipped)
             if text:
-                tidy = self.tidy(Block(line, text), schema)
-                yield self.untidy(Block(line, text)) if tidy is None else tidy
+                tidy = self.tidy(Chunk(line, text), schema)
+                yield self.untidy(Chunk(line, text)) if tidy is None else tidy
 
-    def tidy(self, block: Block, schema: dict) -> pl.DataFrame | None:
-        """Parse a block whose every line is a full row without quotes or padding, as programs write them."""
-        if any(mark in block.text for mark in ('"', "#", "\ufeff", "\t" if self.separator == " " else " ")):
+    def tidy(self, chunk: Chunk, schema: dict) -> pl.DataFrame | None:
+        """Parse a chunk whose every line is a full row without quotes or padding, as programs write them."""
+        if any(mark in chunk.text for mark in ('"', "#", "\ufeff", "\t" if self.separator == " " else " ")):
             return None
         with suppress(pl.exceptions.PolarsError):
             frame = pl.read_csv(
-                block.text.encode(), has_header=False, separator=self.separator, quote_char=None, schema=schema
+                chunk.text.encode(), has_header=False, separator=self.separator, quote_char=None, schema=schema
             )
             if not any(column.has_nulls() for column in frame):
-                return frame.with_row_index(LINE, block.line)
+                return frame.with_row_index(LINE, chunk.line)
         return None
 
-    def untidy(self, block: Block) -> pl.DataFrame:
-        if '"' in block.text and (self.header or self.separator in ",;" or block.text.lstrip().startswith('"')):
-            rows = [(line, row) for line, row in quoted_rows(block, self.separator, self.source) if is_row(row)]
+    def untidy(self, chunk: Chunk) -> pl.DataFrame:
+        if '"' in chunk.text and (self.header or self.separator in ",;" or chunk.text.lstrip().startswith('"')):
+            rows = [(line, row) for line, row in quoted_rows(chunk, self.separator, self.source) if is_row(row)]
             frame = pl.DataFrame(rows, schema={LINE: pl.UInt32, "cells": pl.List(pl.String)}, orient="row")
         else:
-            lines = pl.read_lines(block.text.encode(), row_index_name=LINE, row_index_offset=block.line)
+            lines = pl.read_lines(chunk.text.encode(), row_index_name=LINE, row_index_offset=chunk.line)
             line = pl.col("line")
             spaced = line.str.strip_chars().str.replace_all(r"\s+", "\t")
             if self.separator == " ":
@@ -121,16 +121,16 @@ class Sheet:
         )
 
 
-def quoted_rows(block: Block, separator: str, source: str) -> Iterator[tuple[int, list[str]]]:
-    text = re.sub(r"(?m)^#.*", "", block.text.replace("\t", " ") if separator == " " else block.text)
+def quoted_rows(chunk: Chunk, separator: str, source: str) -> Iterator[tuple[int, list[str]]]:
+    text = re.sub(r"(?m)^#.*", "", chunk.text.replace("\t", " ") if separator == " " else chunk.text)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    line = block.line
+    line = chunk.line
     try:
         for row in reader:
             if any(cell.count("\n") and cell.count(separator) > 1 for cell in row):
                 raise csv.Error("it takes in the rows below")
             yield line, row
-            line = block.line + reader.line_num
+            line = chunk.line + reader.line_num
     except csv.Error as error:
         raise InputError(f"{source}, line {line}: a quotation mark is not closed ({error}). Remove it.") from None
 
@@ -166,14 +166,14 @@ def holds_coordinates(cells: list[str]) -> bool:
     return any(re.match(LOCUS, cell) for cell in cells)
 
 
-def find_sheet(blocks: Iterator[Block], source: str) -> Sheet | None:
+def find_sheet(chunks: Iterator[Chunk], source: str) -> Sheet | None:
     """Work out how the text is laid out, from its first rows. None if it has no rows."""
-    seen: list[Block] = []
+    seen: list[Chunk] = []
     lines: list[tuple[int, str]] = []
     comments: dict[int, str] = {}
-    for block in blocks:
-        seen.append(block)
-        for number, line in enumerate(io.StringIO(block.text), block.line):
+    for chunk in chunks:
+        seen.append(chunk)
+        for number, line in enumerate(io.StringIO(chunk.text), chunk.line):
             if not re.match(NOT_A_ROW, line):
                 lines.append((number, line.rstrip("\n")))
             elif not lines and line.startswith("#"):
@@ -196,7 +196,7 @@ def find_sheet(blocks: Iterator[Block], source: str) -> Sheet | None:
     start, separator = min(exact or found, key=lambda choice: choice[0])
     if separator == "\t" and found[-1][1] == " " and found[-1][0] < start and is_bed(lines[found[-1][0]][1].split()):
         start = found[-1][0]
-    return sheet_from(source, separator, lines, start, list(comments.values()), chain(seen, blocks))
+    return sheet_from(source, separator, lines, start, list(comments.values()), chain(seen, chunks))
 
 
 def is_bed(cells: list[str]) -> bool:
@@ -221,7 +221,7 @@ def fits(row: list[str], following: list[list[str]]) -> bool:
 
 
 def sheet_from(
-    source: str, separator: str, lines: list[tuple[int, str]], start: int, comments: list[str], blocks: Iterator[Block]
+    source: str, separator: str, lines: list[tuple[int, str]], start: int, comments: list[str], chunks: Iterator[Chunk]
 ) -> Sheet | None:
     if start == len(lines):
         return None
@@ -257,7 +257,7 @@ def sheet_from(
     if width > limits.COLUMNS:
         raise InputError(f"{source} has {width:,} columns; the limit is {limits.COLUMNS:,}. Split it.")
     sample = [(row + [""] * width)[:width] for row in rows]
-    return Sheet(source, separator, header, sample, lines[start][0], len(titles), blocks, mixed and not header)
+    return Sheet(source, separator, header, sample, lines[start][0], len(titles), chunks, mixed and not header)
 
 
 def has_row_names(header: list[str], rows: list[list[str]]) -> bool:

@@ -14,7 +14,7 @@ from attributes.formats.bed import STATE, not_given
 from attributes.formats.cells import is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import CHROM, END, LOCUS, POSITION, START, Sheet, plain
-from attributes.formats.text import Block
+from attributes.formats.text import Chunk
 
 VALUE = ("signalvalue", "value", "datavalue", "signal", "score")
 LABELS = 10
@@ -99,7 +99,7 @@ def base_of(sheet: Sheet, result: Plan, width: int | None) -> int | None:
 WHOLE = r"\d+|\d(\.\d+)?e\+\d\d"
 
 
-def workbook_blocks(path: Path, source: str, sheet: str | None) -> Iterator[Block]:
+def workbook_chunks(path: Path, source: str, sheet: str | None) -> Iterator[Chunk]:
     """A workbook's one sheet of data, as CSV."""
     import fastexcel
 
@@ -120,7 +120,7 @@ def workbook_blocks(path: Path, source: str, sheet: str | None) -> Iterator[Bloc
     filled = [name for name, frame in frames.items() if frame.height and frame.width > 1]
     if len(filled) != 1:
         raise InputError(f"{source} has the sheets {listed(book.sheet_names, 10)}. Choose one with the option sheet.")
-    yield Block(1, frames[filled[0]].write_csv(include_header=False))
+    yield Chunk(1, frames[filled[0]].write_csv(include_header=False))
 
 
 def exact_cells(book: Any, sheet: str) -> pl.DataFrame:

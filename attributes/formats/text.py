@@ -1,4 +1,4 @@
-"""A text file as blocks of whole lines."""
+"""A text file as chunks of whole lines."""
 
 import io
 import re
@@ -15,14 +15,14 @@ from isal import igzip, isal_zlib
 from attributes import limits
 from attributes.errors import InputError
 
-BLOCK = 2**22
+CHUNK = 2**22
 DAMAGED: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error)
 GZIP = b"\x1f\x8b"
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 TRACK_LINE = re.compile(r"^[ \t\"]*track(?:[ \t,;]+\"?\w+ ?=.*|[ \t,;]*)$", re.M | re.I)
 
 
-class Block(NamedTuple):
+class Chunk(NamedTuple):
     line: int
     """The number of its first line."""
     text: str
@@ -44,11 +44,11 @@ def unpacked(path: Path, source: str) -> Iterator[IO[bytes]]:
             raise InputError(f"{source} is cut off or damaged ({error}). Download or copy it again.") from None
 
 
-def blocks_of(path: Path, source: str) -> Iterator[Block]:
+def chunks_of(path: Path, source: str) -> Iterator[Chunk]:
     with unpacked(path, source) as raw:
         stream = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="replace")
         line, size = 1, 0
-        while text := stream.read(BLOCK):
+        while text := stream.read(CHUNK):
             rest = stream.readline(limits.LINE_LENGTH)
             if len(rest) == limits.LINE_LENGTH:
                 where = line + text.count("\n")
@@ -57,7 +57,7 @@ def blocks_of(path: Path, source: str) -> Iterator[Block]:
             if "\0" in text:
                 raise InputError(f"{source} is not UTF-8 text: it is UTF-16, binary or damaged. Save it as UTF-8 text.")
             check_size(size := size + len(text), source)
-            yield Block(line, text)
+            yield Chunk(line, text)
             line += int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))  # quicker than str.count
 
 
@@ -67,24 +67,24 @@ def check_size(size: int, source: str) -> None:
 
 
 def lines_of(path: Path, source: str) -> Iterator[tuple[int, str]]:
-    for block in blocks_of(path, source):
-        yield from enumerate(block.text.removesuffix("\n").split("\n"), block.line)
+    for chunk in chunks_of(path, source):
+        yield from enumerate(chunk.text.removesuffix("\n").split("\n"), chunk.line)
 
 
-def tracks_of(blocks: Iterator[Block]) -> Iterator[tuple[str, Iterator[Block]]]:
-    """Split a file at its `track` lines: each line (empty before the first) with the blocks that follow it."""
+def tracks_of(chunks: Iterator[Chunk]) -> Iterator[tuple[str, Iterator[Chunk]]]:
+    """Split a file at its `track` lines: each line (empty before the first) with the chunks that follow it."""
 
-    def tagged() -> Iterator[tuple[tuple[int, str], Block]]:
+    def tagged() -> Iterator[tuple[tuple[int, str], Chunk]]:
         track = (0, "")
-        for line, text in blocks:
+        for line, text in chunks:
             at = 0
             # Looking for a letter, and then for a word, is far quicker than the pattern.
             suspect = ("k" in text and "rack" in text) or ("K" in text and "RACK" in text)
             for match in TRACK_LINE.finditer(text) if suspect else ():
-                yield track, Block(line, text[at : match.start()])
+                yield track, Chunk(line, text[at : match.start()])
                 line += text.count("\n", at, match.end() + 1)
                 track, at = (line, match[0]), match.end() + 1
-            yield track, Block(line, text[at:])
+            yield track, Chunk(line, text[at:])
 
     for (_, header), group in groupby(tagged(), key=lambda item: item[0]):
-        yield header, (block for _, block in group if block.text)
+        yield header, (chunk for _, chunk in group if chunk.text)

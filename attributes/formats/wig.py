@@ -7,7 +7,7 @@ import polars as pl
 
 from attributes.formats.cells import Cells
 from attributes.formats.sheet import NOT_A_ROW
-from attributes.formats.text import Block
+from attributes.formats.text import Chunk
 from attributes.rows import LINE
 
 DECLARATION = r"(?i)^\s*(fixed|variable)Step\b"
@@ -17,11 +17,11 @@ def recognise(head: str) -> bool:
     return bool(re.search(DECLARATION, head, re.M))
 
 
-def batches(blocks: Iterator[Block], source: str) -> Iterator[pl.DataFrame]:
+def batches(chunks: Iterator[Chunk], source: str) -> Iterator[pl.DataFrame]:
     carried = "variableStep"  # the declaration in force; until the first, rows must name their own chromosome
-    for block in blocks:
-        text = f"{carried}\n{block.text}".encode()
-        lines = pl.read_lines(text, row_index_name=LINE, row_index_offset=block.line - 1)
+    for chunk in chunks:
+        text = f"{carried}\n{chunk.text}".encode()
+        lines = pl.read_lines(text, row_index_name=LINE, row_index_offset=chunk.line - 1)
         lines = lines.filter(~pl.col("line").str.contains(NOT_A_ROW))
         declares = lines["line"].str.contains(DECLARATION)
         sections = declarations(lines.filter(declares), source)

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
 
-from analysis.kinds.regress.fitting import Effort
+from analysis.methods.regression.fitting import Effort
 from analysis.stats.folds import Folds, make_folds
 from analysis.stats.linear import LASSO_SHARES, RIDGE_PENALTIES, LinearModel
 from analysis.stats.linear_folds import LinearFolds, grams_by_group, groups_of

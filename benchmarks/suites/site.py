@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
 from attributes.errors import counted
 from benchmarks import inputs
 from benchmarks.harness import Bench

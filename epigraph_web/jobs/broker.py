@@ -23,8 +23,8 @@ if settings.REDIS_URL:
     QUICK = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
     app.conf.update(broker_url=settings.REDIS_URL, broker_transport_options=QUICK, worker_prefetch_multiplier=1)
 else:
-    FOLDERS = dict.fromkeys(("data_folder_in", "data_folder_out"), str(settings.DATA / "broker"))
-    OPTIONS = FOLDERS | {"control_folder": str(settings.DATA / "broker" / "control"), "polling_interval": 0.03}
+    FOLDERS = dict.fromkeys(("data_folder_in", "data_folder_out"), str(settings.DATA.broker))
+    OPTIONS = FOLDERS | {"control_folder": str(settings.DATA.broker / "control"), "polling_interval": 0.03}
     # With a prefetch limit, this transport rests for seconds once it is reached.
     app.conf.update(
         broker_url="filesystem://localhost//",

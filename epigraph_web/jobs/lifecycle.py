@@ -73,7 +73,7 @@ def place_of(job: Job) -> str:
 
 
 def draft_of(job: Job) -> Path:
-    return settings.DATA / "tmp" / f"job-{job.id}-{job.attempt}"
+    return settings.DATA.tmp / f"job-{job.id}-{job.attempt}"
 
 
 def finish(job: Job, outcome: dict[str, Any]) -> None:
@@ -110,7 +110,7 @@ def unpin(job: Job) -> None:
 
 
 def fail(job: Job, reason: str) -> None:
-    reason = reason.replace("\0", "").replace(str(settings.DATA), "the data folder")
+    reason = reason.replace("\0", "").replace(str(settings.DATA.root), "the data folder")
     if held(job).update(status="failed", error=reason, stage="", finished=timezone.now()):
         log.info("job %s: failed: %r", job.id, reason)
 
@@ -122,7 +122,7 @@ def requeue(job: Job, *, lost: bool, only_stale: bool = False) -> None:
         if not row.select_for_update().exists():
             return
         # Its worker may have died between moving the result and committing.
-        for path in (settings.DATA / "store").glob(f"{job.id}-{job.attempt}*"):
+        for path in settings.DATA.store.glob(f"{job.id}-{job.attempt}*"):
             shutil.rmtree(path, ignore_errors=True)
         if lost and job.losses + 1 >= MOST_LOSSES:
             fail(

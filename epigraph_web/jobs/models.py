@@ -10,9 +10,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.kinds import all_kinds
-from analysis.result import Stored
-from analysis.sources import Pinned
+from analysis.engine.kind import all_kinds
+from analysis.engine.sources import Pinned
+from analysis.engine.stored import Stored
 from attributes.errors import InputError
 from epigraph_web.library.models import Version
 
@@ -92,7 +92,7 @@ class Job(models.Model):
             raise InputError(
                 f"This job has no result: it is {self.status}." if self.is_analysis else "This job is not an analysis."
             )
-        return Stored(settings.DATA / self.place, Pinned(settings.DATA, self.inputs).attribute, reveal)
+        return Stored(settings.DATA / self.place, Pinned(settings.DATA.root, self.inputs).attribute, reveal)
 
     def share(self, *, values: bool) -> None:
         """A link that gains the inputs' values is a new link, so that earlier readers gain nothing."""

@@ -8,9 +8,9 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from analysis.kinds import Kind
-from analysis.pages.figures import shortened
-from analysis.params import AnalysisParams, references
+from analysis.engine.kind import Kind
+from analysis.engine.params import AnalysisParams, references
+from analysis.plots.figures import shortened
 from attributes.destinations import file_name
 from attributes.errors import InputError, listed, shown
 from attributes.genome import BUILT_IN, built_in
@@ -18,7 +18,7 @@ from attributes.options import changed, join_reference, split_reference
 from attributes.read import stem_of
 from epigraph_web.jobs import broker, quota
 from epigraph_web.jobs.models import Job
-from epigraph_web.library.models import LIGHT_OPTIONS, SAME_GENOME, Attribute, Upload, Version
+from epigraph_web.library.models import LIGHT_OPTIONS, SAME_GENOME, Entry, Upload, Version
 
 
 def as_id(text: str) -> UUID:
@@ -39,10 +39,10 @@ class Pins:
         self.namesakes: dict[str, list[UUID]] = {}
         """By a file's name, the different files that have it."""
 
-    def attribute(self, reference: str, field: str) -> Attribute:
+    def attribute(self, reference: str, field: str) -> Entry:
         """`ID`, or `ID::key=value` with options that need no new reading."""
         key, options = split_reference(reference)
-        attribute = Attribute.objects.visible_to(self.user).filter(pk=as_id(key)).first()
+        attribute = Entry.objects.visible_to(self.user).filter(pk=as_id(key)).first()
         if not attribute:
             raise InputError(f"{field}: your library has no attribute with the id {shown(key)}.")
         if not attribute.version or (attribute.waiting and attribute.owner_id == self.user.id):
@@ -60,7 +60,7 @@ class Pins:
         self.versions.append(attribute.version)
         return attribute
 
-    def spelled(self, attribute: Attribute, options: dict[str, Any]) -> str:
+    def spelled(self, attribute: Entry, options: dict[str, Any]) -> str:
         """How the command line would name the same reading of the same file. A second of one name is in a folder."""
         name = attribute.upload.name if attribute.upload else f"{file_name(attribute.name)}.bedGraph"
         if not attribute.upload and attribute.version:

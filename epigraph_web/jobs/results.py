@@ -17,11 +17,11 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from analysis import export
+from analysis.engine import export
+from analysis.engine.stored import Stored
 from analysis.pages.render import download, page_html, page_of
 from analysis.pages.report import offline_report
-from analysis.result import Stored
-from analysis.tables import tsv_parts
+from analysis.text.tables import tsv_parts
 from attributes.destinations import file_name
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.models import Job

@@ -13,10 +13,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from analysis.kinds import Kind, all_kinds
+from analysis.engine.kind import Kind, all_kinds
+from analysis.engine.params import FITTING_KINDS, options_of
 from analysis.pages.render import keyed, page_of
 from analysis.pages.sections import FollowUp
-from analysis.params import FITTING_KINDS, options_of
 from attributes.errors import InputError
 from attributes.options import validated
 from epigraph_web.accounts.models import user_of

@@ -12,7 +12,7 @@ from django.core.files.move import file_move_safe
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
-from analysis.sources import Pinned
+from analysis.engine.sources import Pinned
 from attributes import formula
 from attributes.errors import InputError, listed
 from attributes.genome import read_sizes
@@ -21,7 +21,7 @@ from attributes.read import stem_of
 from epigraph_web.jobs import quota
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins
-from epigraph_web.library.models import LIGHT_OPTIONS, Attribute, Upload
+from epigraph_web.library.models import LIGHT_OPTIONS, Entry, Upload
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 from epigraph_web.library.registration import register_here
 from epigraph_web.library.removal import delete_job
@@ -60,15 +60,15 @@ def add_file(user: User, file: UploadedFile, purpose: str) -> Upload:
     return upload
 
 
-def add_track(user: User, file: UploadedFile, reading: Reading) -> Attribute:
+def add_track(user: User, file: UploadedFile, reading: Reading) -> Entry:
     with storing(user, file) as upload:
-        attribute = Attribute(owner=user, name=reading.name or stem_of(upload.name), upload=upload)
+        attribute = Entry(owner=user, name=reading.name or stem_of(upload.name), upload=upload)
         read_again(attribute, reading)
     return attribute
 
 
 @transaction.atomic
-def read_again(attribute: Attribute, reading: Reading) -> None:
+def read_again(attribute: Entry, reading: Reading) -> None:
     """The present version stays in use until the new one is whole."""
     if not attribute.upload:
         raise InputError(f"{attribute.name} was not made from an upload, so there is no file to read again.")
@@ -84,7 +84,7 @@ def read_again(attribute: Attribute, reading: Reading) -> None:
 
 
 @transaction.atomic
-def derive(user: User, recipe: Formula) -> Attribute:
+def derive(user: User, recipe: Formula) -> Entry:
     pins = Pins(user)
     sources = [pins.attribute(reference, "tracks") for reference in dict.fromkeys(recipe.tracks)]
     used = formula.parse(recipe.formula, [source.name for source in sources]).names
@@ -92,13 +92,13 @@ def derive(user: User, recipe: Formula) -> Attribute:
     made_from = f"The formula {recipe.formula}, over {listed(used, 500)}."
     simulated = any(source.simulated for source in sources)
     borrowed = any(source.is_borrowed_by(user) for source in sources if source.name in used)
-    return Attribute.objects.create(
+    return Entry.objects.create(
         owner=user, name=recipe.name, job=job, made_from=made_from, simulated=simulated, borrowed=borrowed
     )
 
 
 @transaction.atomic
-def export(user: User, attribute: Attribute, wanted: Export) -> Job:
+def export(user: User, attribute: Entry, wanted: Export) -> Job:
     pins = Pins(user)
     pins.attribute(str(attribute.id), "attribute")
     if wanted.regions:
@@ -107,20 +107,20 @@ def export(user: User, attribute: Attribute, wanted: Export) -> Job:
 
 
 @transaction.atomic
-def save_track(user: User, job: Job, name: str) -> Attribute:
+def save_track(user: User, job: Job, name: str) -> Entry:
     tracks = job.result().report["tracks"]
     if name not in tracks:
         raise InputError(f"This result has no such track. It has: {listed(list(tracks), 20) or 'none'}.")
     pins = Pins(user)
     pins.inputs["track"] = {"path": f"{job.place}/tracks/{name}", "options": {}, "spelled": name}
     saving = pins.submit("save", f"Save {tracks[name]}", {})
-    return Attribute.objects.create(owner=user, name=tracks[name][:200], job=saving, **origin_of(job, name))
+    return Entry.objects.create(owner=user, name=tracks[name][:200], job=saving, **origin_of(job, name))
 
 
-def save_small_track(user: User, job: Job, name: str) -> Attribute:
+def save_small_track(user: User, job: Job, name: str) -> Entry:
     """At once, for a form that is about to offer it."""
     origin = origin_of(job, name)
-    known = Attribute.objects.filter(owner=user, made_from=origin["made_from"]).ready().first()
+    known = Entry.objects.filter(owner=user, made_from=origin["made_from"]).ready().first()
     return known or register_here(user, [job.result().track(name)], **origin)[0]
 
 
@@ -129,14 +129,14 @@ def origin_of(job: Job, name: str) -> dict[str, Any]:
     return {"made_from": made_from, "simulated": job.simulated, "borrowed": job.borrowed}
 
 
-def change(attribute: Attribute, changes: Changes, *, as_copy: bool = False) -> Attribute:
+def change(attribute: Entry, changes: Changes, *, as_copy: bool = False) -> Entry:
     """Change what needs no new reading. A copy shares the arrays, so DNA is stored once for all its measures."""
     given = changes.model_dump(exclude_unset=True)
     overrides = attribute.overrides | {name: given[name] for name in LIGHT_OPTIONS if name in given}
     attribute.overrides = changed(validated(ReadOptions, overrides))
     if attribute.version:
         pinned = {"path": attribute.version.place, "options": attribute.overrides}
-        Pinned(settings.DATA, {"": pinned}).attribute("")
+        Pinned(settings.DATA.root, {"": pinned}).attribute("")
     elif as_copy:
         raise InputError(f"{attribute.name} is not imported yet.")
     if changes.offered and attribute.borrowed:

@@ -1,4 +1,4 @@
-"""An upload is a file as it came. A version is one reading of it, as arrays. An attribute is a name for a version."""
+"""An upload is a file as it came. A version is one reading of it, as arrays. An entry is a name for a version."""
 
 from pathlib import Path
 from typing import Any, Self
@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 
-from analysis.params import FITTING_KINDS
+from analysis.engine.params import FITTING_KINDS
 from attributes.genome import BUILT_IN
 
 SAME_GENOME = "same"
@@ -55,7 +55,7 @@ class Version(models.Model):
     options = models.JSONField(default=dict, help_text="The read options that gave it.")
 
 
-class AttributeSet(models.QuerySet["Attribute"]):
+class EntrySet(models.QuerySet["Entry"]):
     def visible_to(self, user: User) -> Self:
         visible = self.filter(models.Q(owner=user) | models.Q(offered=True, version__isnull=False))
         return visible.select_related("version", "job").defer(
@@ -66,7 +66,7 @@ class AttributeSet(models.QuerySet["Attribute"]):
         return self.filter(version__isnull=False)
 
 
-class Attribute(models.Model):
+class Entry(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     owner = models.ForeignKey(User, models.CASCADE)
     name = models.CharField(max_length=255)
@@ -82,7 +82,7 @@ class Attribute(models.Model):
     simulated = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
 
-    objects = AttributeSet.as_manager()
+    objects = EntrySet.as_manager()
 
     class Meta:
         ordering = ["-created", "name"]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from analysis.params import Bases, Basic, Input
+from analysis.engine.params import Bases, Basic, Input
 from attributes import limits
 from attributes.options import ReadOptions, Strict
 

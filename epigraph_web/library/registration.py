@@ -9,33 +9,31 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from analysis.library_work import stored_attributes
-from attributes.attribute import Attribute as Arrays
+from analysis.engine.library import stored_attributes
+from attributes.attribute import Attribute
 from attributes.genome import Genome
 from attributes.options import ReadOptions, changed
 from attributes.read import read
 from epigraph_web.data_folder import size_of
 from epigraph_web.jobs.models import Job
-from epigraph_web.library.models import Attribute, Upload, Version
+from epigraph_web.library.models import Entry, Upload, Version
 from epigraph_web.library.removal import release
 
 
 def register(job: Job, found: list[dict[str, Any]], draft: Path, place: str) -> None:
     """The job's attribute keeps its measurement. Each other one in the file becomes an attribute, unless it is one."""
-    if not (attribute := Attribute.objects.select_for_update().filter(job=job).first()):
+    if not (attribute := Entry.objects.select_for_update().filter(job=job).first()):
         return
     earlier, asked = attribute.version, job.params.get("options", {})
     same = next((entry for entry in found if earlier and is_measurement(entry, earlier)), None)
-    siblings = (
-        Version.objects.filter(attribute__upload=attribute.upload).exclude(attribute=attribute) if earlier else []
-    )
+    siblings = Version.objects.filter(entry__upload=attribute.upload).exclude(entry=attribute) if earlier else []
     for number, entry in enumerate(found):
         is_first = entry is (same or found[0])
         if not is_first and any(is_measurement(entry, sibling) for sibling in siblings):
             continue
         options = asked | (entry["picked"] if len(found) > 1 else {})
         version = new_version(job, entry, options, draft / str(number), f"{place}-{number}")
-        target = attribute if is_first else Attribute(owner=job.owner, upload=attribute.upload, job=job)
+        target = attribute if is_first else Entry(owner=job.owner, upload=attribute.upload, job=job)
         is_unnamed = len(found) > 1 and entry is not same
         if job.kind == "import" and (is_unnamed or "name" in asked or (not earlier and target.name == entry["stem"])):
             target.name = entry["facts"]["name"][:200]
@@ -80,11 +78,11 @@ def new_version(job: Job, entry: dict[str, Any], options: dict[str, Any], draft:
     )
 
 
-def import_here(owner: User, path: Path, options: ReadOptions, genome: Genome | None, **fields: Any) -> list[Attribute]:
+def import_here(owner: User, path: Path, options: ReadOptions, genome: Genome | None, **fields: Any) -> list[Entry]:
     """Read one of the server's own files in this process, for the operator and the demos."""
     found = read(path, options, genome)
     upload = Upload(owner=owner, name=path.name, size=path.stat().st_size)
-    with tempfile.TemporaryDirectory(dir=settings.DATA / "tmp") as folder:
+    with tempfile.TemporaryDirectory(dir=settings.DATA.tmp) as folder:
         copy = shutil.copyfile(path, Path(folder) / "upload")
         made = register_here(owner, found, upload, changed(options), **fields)
         copy.rename(upload.path)
@@ -92,10 +90,10 @@ def import_here(owner: User, path: Path, options: ReadOptions, genome: Genome | 
 
 
 def register_here(
-    owner: User, found: list[Arrays], upload: Upload | None = None, options: dict | None = None, **fields: Any
-) -> list[Attribute]:
+    owner: User, found: list[Attribute], upload: Upload | None = None, options: dict | None = None, **fields: Any
+) -> list[Entry]:
     """Store attributes that this process holds, without a worker."""
-    with tempfile.TemporaryDirectory(dir=settings.DATA / "tmp") as folder:
+    with tempfile.TemporaryDirectory(dir=settings.DATA.tmp) as folder:
         entries = stored_attributes(found, Path(folder))["attributes"]
         with transaction.atomic():
             if upload:
@@ -103,7 +101,7 @@ def register_here(
             job = Job.objects.create(
                 owner=owner, kind="import", title="Import", params={"options": options or {}}, inputs={}, status="done"
             )
-            Attribute.objects.create(owner=owner, name=found[0].name[:200], upload=upload, job=job)
+            Entry.objects.create(owner=owner, name=found[0].name[:200], upload=upload, job=job)
             register(job, entries, Path(folder), f"store/{job.id}-0")
             job.made.update(**fields)
     return list(job.made.order_by("created"))

@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from epigraph_web.jobs.models import Job
-from epigraph_web.library.models import Attribute, Upload, Version
+from epigraph_web.library.models import Entry, Upload, Version
 
 
 def discard(path: Path) -> None:
@@ -20,7 +20,7 @@ def discard(path: Path) -> None:
         with suppress(FileNotFoundError):
             moved = path
             with suppress(OSError):  # A full disk may have no room even for a new name.
-                moved = path.rename(settings.DATA / "tmp" / f"discarded-{uuid4()}")
+                moved = path.rename(settings.DATA.tmp / f"discarded-{uuid4()}")
             shutil.rmtree(moved) if moved.is_dir() else moved.unlink()
 
     transaction.on_commit(remove)
@@ -34,7 +34,7 @@ def release(versions: list[Version], uploads: list[Upload]) -> None:
         .only("place", "owner")
         .order_by("pk")
     ):
-        if version.attribute_set.exists():
+        if version.entry_set.exists():
             continue
         holders = list(version.job_set.values_list("owner", flat=True))
         if not holders:
@@ -43,7 +43,7 @@ def release(versions: list[Version], uploads: list[Upload]) -> None:
         elif version.owner_id not in holders:
             Version.objects.filter(pk=version.pk).update(owner=holders[0])
     for upload in uploads:
-        if not upload.attribute_set.exists():
+        if not upload.entry_set.exists():
             delete_upload(upload)
 
 
@@ -53,9 +53,9 @@ def delete_upload(upload: Upload) -> None:
 
 
 @transaction.atomic
-def delete_attribute(attribute: Attribute) -> None:
+def delete_attribute(attribute: Entry) -> None:
     """Results that used it keep its version, and stay whole."""
-    if not (fresh := Attribute.objects.select_for_update().filter(pk=attribute.pk).first()):
+    if not (fresh := Entry.objects.select_for_update().filter(pk=attribute.pk).first()):
         return
     fresh.delete()
     if fresh.job and not fresh.job.made.exists():
@@ -79,7 +79,7 @@ def delete_job(job: Job) -> None:
 def delete_user(user: User) -> None:
     for job in Job.objects.filter(owner=user):
         delete_job(job)
-    for attribute in Attribute.objects.filter(owner=user):
+    for attribute in Entry.objects.filter(owner=user):
         delete_attribute(attribute)
     for upload in Upload.objects.filter(owner=user):
         delete_upload(upload)

@@ -10,9 +10,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from analysis.pages.profile import profile_sections
+from analysis.engine.sources import Pinned
+from analysis.pages.attribute import profile_sections
 from analysis.pages.render import figures_html
-from analysis.sources import Pinned
 from attributes import formula
 from attributes.errors import InputError
 from attributes.export import first_rows
@@ -25,20 +25,20 @@ from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins
 from epigraph_web.jobs.quota import used_by
 from epigraph_web.library import actions, removal
-from epigraph_web.library.models import SAME_GENOME, Attribute, Upload
+from epigraph_web.library.models import SAME_GENOME, Entry, Upload
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 
 
-def own(request: HttpRequest, attribute_id: UUID) -> Attribute:
-    return get_object_or_404(Attribute, owner=request.user, pk=attribute_id)
+def own(request: HttpRequest, attribute_id: UUID) -> Entry:
+    return get_object_or_404(Entry, owner=request.user, pk=attribute_id)
 
 
-def visible(request: HttpRequest, attribute_id: UUID) -> Attribute:
-    return get_object_or_404(Attribute.objects.visible_to(user_of(request)), pk=attribute_id)
+def visible(request: HttpRequest, attribute_id: UUID) -> Entry:
+    return get_object_or_404(Entry.objects.visible_to(user_of(request)), pk=attribute_id)
 
 
 def listing(request: HttpRequest) -> HttpResponse:
-    everything = Attribute.objects.visible_to(user_of(request))
+    everything = Entry.objects.visible_to(user_of(request))
     search, simulated = request.GET.get("search", "").strip(), "simulated" in request.GET
     attributes = everything.filter(simulated=simulated)
     for word in search.split()[:20]:
@@ -86,7 +86,7 @@ def preview(request: HttpRequest) -> HttpResponse:
             raise InputError("Choose a file to preview.")
         reading = ModelForm(Reading, user_of(request), request.POST).result()
         pins = Pins(user_of(request))
-        genome = Pinned(settings.DATA, pins.inputs).genome(pins.genome(reading.genome)) if reading.genome else None
+        genome = Pinned(settings.DATA.root, pins.inputs).genome(pins.genome(reading.genome)) if reading.genome else None
         whole = request.POST.get("whole") == "true" and (file.size or 0) <= HEAD_BYTES
         found = read_head(file.read(HEAD_BYTES), whole, file.name or "", reading, genome)
         shown = [attribute.describe() | {"first": first_rows(attribute, 4)} for attribute in found[:3]]
@@ -113,7 +113,7 @@ def delete_file(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     return redirect("library")
 
 
-def reading_form(attribute: Attribute, user: User, data: QueryDict | None = None) -> ModelForm[Reading]:
+def reading_form(attribute: Entry, user: User, data: QueryDict | None = None) -> ModelForm[Reading]:
     """Once an attribute is read, its name, sample and measure have another form, and a new reading keeps them."""
     if not attribute.version:
         return ModelForm(Reading, user, data, initial=attribute.reading)

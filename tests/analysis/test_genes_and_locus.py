@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.genes import with_nearest
+from analysis.methods.genes import with_nearest
 from analysis.pages.render import page_of
 from attributes.build import from_frame
 from tests.support.running import analyse, write_rows

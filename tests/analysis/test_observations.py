@@ -2,10 +2,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.observations import Features, Unit, choose_unit
+from analysis.methods.observations import Features, choose_sites
 from attributes.build import from_frame
 from attributes.genome import Genome
 from attributes.layout import Layout
+from attributes.sites import Sites
 
 GENOME = Genome("test", {"chr1": 100_000, "chr2": 100_000})
 
@@ -35,16 +36,16 @@ UNEVEN = np.cumsum([0, *[131, 170, 95] * 30])
     ids=["points", "even", "zeros dropped", "neighbours joined", "uneven"],
 )
 def test_the_unit_suits_the_rows(track, bin_size):
-    assert choose_unit(track, Layout([track])).bin_size == bin_size
+    assert choose_sites(track, Layout([track])).bin_size == bin_size
 
 
 def test_rows_bins_and_regions_honour_a_mask():
     track = signal([0, 100, 200], [100, 200, 300])
     (block,) = Layout([track], exclude=attribute([50], [200])).blocks
-    assert Unit().observe(track, block).values.tolist() == [1, 3]
-    assert Unit(300).observe(track, block).values.tolist() == pytest.approx([(50 + 300) / 150])
+    assert Sites().means(block, track).values.tolist() == [1, 3]
+    assert Sites(300).means(block, track).values.tolist() == pytest.approx([(50 + 300) / 150])
     regions = attribute([0, 60, 150], [250, 190, 300])
-    assert Unit(regions=regions).observe(track, block).values.tolist() == [2, 3]
+    assert Sites(regions=regions).means(block, track).values.tolist() == [2, 3]
 
 
 def test_every_kind_of_feature_becomes_columns():

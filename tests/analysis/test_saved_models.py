@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
 from attributes.build import from_frame
 from attributes.errors import InputError
 from tests.support.running import analyse, write_rows

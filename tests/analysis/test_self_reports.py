@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.pages import ideograms
-from analysis.pages.profile import Extent
+from analysis.pages.attribute import Extent
+from analysis.plots.genome import overview
 from attributes.build import from_frame
 from attributes.errors import InputError
 from tests.support.running import analyse, pages_of, write_rows
@@ -94,7 +94,7 @@ def test_predict_says_that_single_sites_need_a_bin_size(tmp_path, rng):
 
 def test_the_overview_draws_a_wide_window_at_its_width():
     rows = rows_of(24, 10_000_000).with_columns(value=pl.int_range(24) * 1.0)
-    cells = ideograms.overview(Extent({"chr1": 240_000_000}, None), rows.lazy(), "", None).data[0]["z"][0]
+    cells = overview(Extent({"chr1": 240_000_000}, None), rows.lazy(), "", None).data[0]["z"][0]
     np.testing.assert_array_equal(cells[:240], np.repeat(np.arange(24), 10))
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import polars as pl
 import pybigtools
 
-from analysis.pages.profile import profile
+from analysis.pages.attribute import profile
 from attributes import derive, formula
 from attributes.build import from_frame
 from attributes.errors import InputError

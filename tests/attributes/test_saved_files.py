@@ -74,7 +74,7 @@ def test_a_workbook_gives_the_same_rows(cli, tmp_path):
 
 
 def test_block_edges_change_neither_rows_nor_line_numbers(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK", 100)
+    monkeypatch.setattr(text, "CHUNK", 100)
     lines = [f"chr{index // 90}\t{index * 10}\t{index * 10 + 7}\t{index % 13 - 3}\n" for index in range(300)]
     (path := tmp_path / "long.bedGraph").write_text("".join([*lines[:150], "# a remark\n", *lines[150:]]))
     assert cli("extract", path) == "".join(lines)

@@ -9,8 +9,8 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
 from attributes.options import validated
 from tests.support.running import with_ids
 from tests.support.services import Site

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from analysis.demo import smooth_noise
+from analysis.methods.simulation import smooth_noise
 from attributes import kernels
 from attributes.build import from_frame
 from attributes.layout import Layout

@@ -9,8 +9,8 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.test import Client
 
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
 from attributes.options import validated
 from epigraph_web.accounts.models import Token
 from epigraph_web.jobs import lifecycle

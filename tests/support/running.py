@@ -10,11 +10,11 @@ from urllib.parse import parse_qsl, quote
 
 import polars as pl
 
-from analysis import runner
-from analysis.kinds import all_kinds
+from analysis.engine import runner
+from analysis.engine.kind import all_kinds
+from analysis.engine.params import references
+from analysis.engine.sources import Paths
 from analysis.pages.render import page_html, page_of
-from analysis.params import references
-from analysis.sources import Paths
 from attributes.attribute import Attribute
 from attributes.options import changed, split_reference, validated
 

@@ -14,7 +14,7 @@ def folder(transactional_db):
     for part in ("uploads", "store", "tmp", "broker"):
         shutil.rmtree(settings.DATA / part)
         (settings.DATA / part).mkdir()
-    return settings.DATA
+    return settings.DATA.root
 
 
 @pytest.fixture

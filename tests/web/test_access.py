@@ -6,7 +6,7 @@ import pytest
 from django.db import transaction
 from django.urls import URLResolver, get_resolver
 
-from analysis.kinds import all_kinds
+from analysis.engine.kind import all_kinds
 from epigraph_web.accounts.models import Token
 from epigraph_web.api import api
 from tests.support.people import Person

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
 from tests.support.browser import click_point, drawn, watched_page
 
 pytestmark = pytest.mark.xdist_group("real")

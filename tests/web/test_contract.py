@@ -7,12 +7,14 @@ import shlex
 import zipfile
 from pathlib import Path
 
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
-from analysis.runner import command_of
-from analysis.sources import Paths
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
+from analysis.engine.runner import command_of
+from analysis.engine.sources import Paths
 from attributes.options import validated
 from tests.support.running import crawl, with_ids
 from tests.support.services import getter, signed_in
@@ -56,8 +58,11 @@ def test_all_interfaces_give_the_same_result(name, site, cli, tmp_path, monkeypa
     archive = zipfile.ZipFile(io.BytesIO(site.ask("GET", f"jobs/{again}/result.zip").content))
     assert set(archive.namelist()) == set(report["written"])
     for path in Path("first").iterdir():
-        if path.suffix in (".tsv", ".bed", ".txt"):
+        if path.suffix in (".tsv", ".bed", ".txt", ".bw") or path.name == "model.json":
             assert path.read_bytes() == archive.read(path.name) == Path("result", path.name).read_bytes(), path.name
+        if path.suffix == ".parquet":
+            for other in (archive.read(path.name), Path("result", path.name)):
+                assert_frame_equal(pl.read_parquet(path), pl.read_parquet(other), check_exact=True)
         if path.suffix == ".tsv":
             assert site.ask("GET", f"jobs/{job}/tables/{path.name}").content == path.read_bytes()
 

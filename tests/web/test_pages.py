@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from analysis.kinds import all_kinds
+from analysis.engine.kind import all_kinds
 from tests.support.browser import drawn, watched_page
 from tests.support.running import crawl
 from tests.support.services import getter, signed_in

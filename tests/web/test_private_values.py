@@ -8,9 +8,9 @@ import pytest
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from analysis.kinds import all_kinds
+from analysis.engine.kind import all_kinds
 from epigraph_web.jobs.models import Job
-from epigraph_web.library.models import Attribute
+from epigraph_web.library.models import Entry
 from tests.support.people import body_of, fields_of, work
 from tests.support.running import crawl, write_rows
 
@@ -78,7 +78,7 @@ def test_what_is_made_from_an_offered_attribute_cannot_be_revealed_or_offered(ow
 
 def test_the_upgrade_ends_links_that_reveal_such_copies(owner, other, tracks):
     _, saved = copies(owner, other, tracks)
-    Attribute.objects.update(borrowed=False)
+    Entry.objects.update(borrowed=False)
     for job in Job.objects.exclude(title="Compute copy"):
         Job.objects.filter(pk=job.pk).update(inputs={key: pin | {"borrowed": False} for key, pin in job.inputs.items()})
     jobs = [other.analyse("correlate", tracks=[saved, saved]), owner.analyse("correlate", tracks=tracks)]
@@ -87,7 +87,7 @@ def test_the_upgrade_ends_links_that_reveal_such_copies(owner, other, tracks):
     for step in ("0001_initial", "0002_borrowed"):
         MigrationExecutor(connection).migrate([("library", step)])
     assert [Job.objects.get(pk=job.pk).share_values for job in jobs] == [False, True]
-    assert set(Attribute.objects.filter(borrowed=True)) == set(Attribute.objects.filter(owner=other.user))
+    assert set(Entry.objects.filter(borrowed=True)) == set(Entry.objects.filter(owner=other.user))
 
 
 def test_an_older_tab_changes_only_what_was_edited_in_it(owner, tracks):

@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from analysis.demo import SIZES_FILE, write_demo
-from analysis.kinds import all_kinds
+from analysis.engine.demo import SIZES_FILE, write_demo
+from analysis.engine.kind import all_kinds
 from attributes.options import validated
 from tests.support.people import body_of
 from tests.support.running import crawl, with_ids

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import words
 from analysis.kinds.correlate import prose
-from analysis.kinds.correlate.pair_views import PairView
-from analysis.pages import figures
+from analysis.pages.pair import PairView
 from analysis.pages.sections import Figure, Page, Section, Table, Text, link
+from analysis.plots import figures
+from analysis.plots.heatmap import density
+from analysis.text import words
 from attributes.errors import InputError
 
 HEIGHT = 320
@@ -90,7 +91,8 @@ def scatter(view: PairView) -> Figure:
     x, y = (np.union1d(cells[f"{side}0"], cells[f"{side}1"]) for side in "xy")
     unit = view.result.summary["unit"]
     label = "Bases" if unit == "piece" and view.result.parameters["weighting"] == "base" else f"{unit.title()}s"
-    trace = figures.density(cells["weight"].to_numpy().reshape(len(x) - 1, len(y) - 1), x, y, label)
-    layout = {"xaxis": figures.axis(view.a), "yaxis": figures.axis(view.b), "height": HEIGHT}
+    weights = cells["weight"].to_numpy().reshape(len(x) - 1, len(y) - 1)
     help_line = "Where the values lie. The outer cells also hold the most extreme 0.01% of each track."
-    return Figure("Density of values", [trace], layout, help=help_line, half=True)
+    return density(
+        "Density of values", weights, (x, y), (view.a, view.b), label, height=HEIGHT, help=help_line, half=True
+    )

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from analysis.kinds.correlate import prose, select
-from analysis.kinds.correlate.compare import Comparison
-from analysis.kinds.correlate.observe import Observed, Observer
-from analysis.kinds.correlate.pair import Mapper, Pair
+from analysis.engine.work import Mapper
+from analysis.kinds.correlate import prose
 from analysis.kinds.correlate.sample import sample_of
-from analysis.kinds.correlate.tables import Columns, stacked, taken
+from analysis.methods.correlation import select
+from analysis.methods.correlation.compare import Comparison
+from analysis.methods.correlation.observe import Observed, Observer
+from analysis.methods.correlation.pair import Pair
+from analysis.methods.correlation.tables import Columns, stacked, taken
 from analysis.stats import correlation, uncertainty
 from analysis.stats.correlation import Observations
 from analysis.stats.ranks import Tally

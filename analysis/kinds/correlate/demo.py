@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from analysis.demo import Demo, grid, smooth_noise, text_of
+from analysis.engine.demo import Demo
+from analysis.methods.simulation import grid, smooth_noise, text_of
 
 PLANTED = 8
 PLANTED_ROWS = 100

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis.kinds.correlate import prose
+from analysis.engine.stored import Stored
 from analysis.kinds.correlate.check_views import verdict_section
 from analysis.kinds.correlate.structure import matrix_of
-from analysis.pages import figures
+from analysis.methods.correlation.wording import name_of_r
 from analysis.pages.sections import Figure, Links, Page, Section, Table, link
-from analysis.result import Stored
+from analysis.plots import figures
+from analysis.plots.heatmap import untitled_heatmap
 from analysis.stats.clustering import leaves
 
 MOST_WITH_RANGES, MOST_WITH_TEXT, MOST_CLICKABLE = 8, 20, 200
@@ -73,8 +74,8 @@ def matrix(result: Stored, names: list[str], pairs: pl.DataFrame) -> Figure:
         else None
     )
     labels, clickable = [names[index] for index in order], len(names) <= MOST_CLICKABLE
-    label = prose.name_of_r(result.parameters["method"], bool(result.parameters["control"]))
-    data, layout = figures.heatmap(
+    label = name_of_r(result.parameters["method"], bool(result.parameters["control"]))
+    data, layout = untitled_heatmap(
         r.round(4 if clickable else 2),
         labels,
         labels,

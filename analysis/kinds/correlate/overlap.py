@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.kinds.correlate.pair import Mapper
+from analysis.engine.work import Mapper
 from attributes import kernels
 from attributes.attribute import Attribute
 from attributes.layout import Block, Layout

@@ -1,17 +1,13 @@
 """What was found and how, in sentences."""
 
-import math
-from collections.abc import Mapping
 from typing import Any
 
-from analysis import words
-from analysis.kinds.correlate import Params, WindowParams
+from analysis.kinds.correlate import Params
+from analysis.methods.correlation.wording import FEW, effect, findings, name_of_r, resting, rule
+from analysis.text import words
 from attributes.errors import counted, listed
 
-Facts = Mapping[str, Any]
-
 ROBUST = "No single choice changes"
-FEW = 10
 CHOICES = {
     "sample": "as reported, on the sample that the others use",
     "pearson": "on values (Pearson)",
@@ -29,66 +25,6 @@ CHOICES = {
 def choice(check: str, bases: int = 0) -> str:
     """A row of the table checks, in words."""
     return CHOICES[check].format("−" * (bases < 0) + words.bases(abs(bases)))
-
-
-def rule(params: WindowParams) -> str:
-    """Follows "selected by" or "stand out by"."""
-    if params.select == "fdr":
-        return f"a test against windows with as much signal, at a false discovery rate of {100 * params.threshold:g}%"
-    if params.select == "z":
-        return f"a window's |z| ≥ {params.threshold:g}, which describes and does not test"
-    return f"being in the outer {params.threshold:.1%} of either tail, which describes and does not test"
-
-
-def name_of_r(method: str, controls: bool) -> str:
-    return ("partial " if controls else "") + ("Spearman's r" if method == "spearman" else "r")
-
-
-def effect(pair: Facts, name: str, parameters: Facts) -> str:
-    """The size of the agreement, which for two sets of peaks is their overlap."""
-    if pair.get("enrichment") is not None:
-        return (
-            f"{pair['a']} and {pair['b']} share {words.bases(pair['shared_bases'])}, {pair['enrichment']:,.1f} times "
-            f"what chance would give (Jaccard index {pair['jaccard']:.2g}, {name} = {pair['r']:.2f})."
-        )
-    interval = "" if pair["ci_low"] is None else f" (95% interval {pair['ci_low']:.2f} to {pair['ci_high']:.2f})"
-    extent = words.bases(pair["bases"])
-    if size := parameters.get("bin_size"):
-        extent += f" of data in {counted(pair['n'], 'bin')} of {words.bases(size)}"
-    elif parameters.get("regions"):
-        extent += f" of data in {counted(pair['n'], 'region')}"
-    found = f"{pair['a']} and {pair['b']} correlate with {name} = {pair['r']:.2f}{interval} over {extent}."
-    if pair["n"] < FEW:
-        return f"{found} That is only {pair['n']} points, which can give any r by chance."
-    return f"{found} {resting(pair)}".strip()
-
-
-def resting(pair: Facts) -> str:
-    """That a few loci decide r, or nothing if they do not."""
-    if not (loci := pair.get("loci")):
-        return ""
-    without = pair["r_without_loci"]
-    outcome = "one track is constant" if without is None or math.isnan(without) else f"it is {without:z.2f}"
-    if loci == 1:
-        return f"That r rests on one locus: without it, {outcome}."
-    return f"That r rests on {loci} loci: without them, {outcome}."
-
-
-def findings(pair: Facts, select: str) -> str:
-    """What the windows showed, or nothing if there were none to look at."""
-    if pair["regions"] is None:
-        return ""
-    if select != "fdr":
-        found = f"The {select} rule, which describes and does not test, picks {counted(pair['regions'], 'region')}"
-    elif not pair["tested"]:
-        found = "There are too few windows to tell whether their correlation departs from the trend anywhere"
-    elif pair["regions"]:
-        found = f"Their correlation departs from the trend in {counted(pair['regions'], 'region')}"
-    else:
-        found = "Nowhere does their correlation depart significantly from the trend"
-    if differences := pair.get("differences"):
-        return f"{found}; in {counted(differences, 'place')} one is high and the other is not."
-    return found + "."
 
 
 def headline(pairs: list[dict[str, Any]], tracks: int, params: Params) -> str:

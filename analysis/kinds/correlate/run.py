@@ -4,16 +4,16 @@ from itertools import combinations
 
 import polars as pl
 
-from analysis.context import Context
+from analysis.engine.inputs import Inputs
+from analysis.engine.result import Result
+from analysis.engine.work import Work, in_turn
 from analysis.kinds.correlate import MOST_CHECKED, MOST_INPUTS, MOST_TRACKS, Params, overlap, prose
 from analysis.kinds.correlate.checks import checked
-from analysis.kinds.correlate.compare import PAIR_TYPES, Comparison, compare, empty_tables, tables_of
-from analysis.kinds.correlate.coverage import coverage_notes
-from analysis.kinds.correlate.observe import KEPT_OBSERVATIONS, Observer
-from analysis.kinds.correlate.pair import in_turn
 from analysis.kinds.correlate.structure import structure
-from analysis.result import Result
-from analysis.tables import bed_text
+from analysis.methods.correlation.compare import PAIR_TYPES, Comparison, compare, empty_tables, tables_of
+from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observer
+from analysis.methods.coverage import coverage_notes
+from analysis.text.tables import bed_text
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted
 from attributes.layout import BinCost
@@ -38,16 +38,16 @@ SUMMARY = (
 )
 
 
-def run(params: Params, context: Context) -> Result:
-    tracks, controls, regions = context.many("tracks"), context.many("control"), context.optional("regions")
+def run(params: Params, inputs: Inputs, work: Work) -> Result:
+    tracks, controls, regions = inputs.many(params.tracks), inputs.many(params.control), inputs.optional(params.regions)
     if len(tracks) < 2:
         raise InputError("tracks: choose at least two.")
     if len(tracks) > MOST_INPUTS:
         raise InputError(f"tracks: these files hold {len(tracks):,} tracks, and at most {MOST_INPUTS} are allowed.")
     if params.bin_size:
-        context.layout.require_room(tracks, params.bin_size, BIN_COST, context.threads)
+        work.layout.require_room(tracks, params.bin_size, BIN_COST, work.threads)
     observer = Observer(
-        context.layout,
+        work.layout,
         params.bin_size,
         regions,
         params.weighting == "piece",
@@ -57,19 +57,19 @@ def run(params: Params, context: Context) -> Result:
     for track in tracks + controls:
         observer.require_fit(track)
     windows = params.windows == "yes" or (params.windows == "auto" and len(tracks) <= MOST_TRACKS)
-    facts, tables = all_pairs(tracks, observer, params, context, windows)
+    facts, tables = all_pairs(tracks, observer, params, work, windows)
     defined = [pair for pair in facts if not pair["problem"]]
     problems = list(dict.fromkeys(pair["problem"] for pair in facts if pair["problem"]))
     if not defined:
         raise InputError(problems[0])
-    tables |= check_tables(defined, tracks, observer, params, context)
+    tables |= check_tables(defined, tracks, observer, params, work)
     pairs = pl.DataFrame(facts, schema_overrides=PAIR_TYPES, infer_schema_length=None)
     pairs = pairs.with_columns(pl.col(pl.Null).cast(pl.Int64)).select(pl.exclude("problem"), "problem")
     names = [track.name for track in tracks]
     tables = {"pairs": pairs.lazy(), **tables}
     if len(tracks) > 2:
         tables |= {name: table.lazy() for name, table in structure(names, pairs).items()}
-    notes = problems[:10] + coverage_notes(tracks + controls, context)
+    notes = problems[:10] + coverage_notes(tracks + controls, work)
     summary = {"tracks": names, "unit": observer.unit, "pairs": len(facts), "windows": windows}
     if windows:
         summary |= {key: sum(pair.get(key) or 0 for pair in facts) for key in ("regions", "differences")}
@@ -93,45 +93,45 @@ def run(params: Params, context: Context) -> Result:
 
 
 def all_pairs(
-    tracks: list[Attribute], observer: Observer, params: Params, context: Context, windows: bool
+    tracks: list[Attribute], observer: Observer, params: Params, work: Work, windows: bool
 ) -> tuple[list[dict], dict[str, pl.LazyFrame]]:
     pairs = list(combinations(tracks, 2))
     # Many small pairs take a thread each. A few, or large ones, share the threads among their chromosomes.
     largest = max(observer.expected(*own) for own in pairs)
-    side_by_side = len(pairs) > context.threads and largest <= KEPT_OBSERVATIONS
-    outer, inner = (context.map, in_turn) if side_by_side else (in_turn, context.map)
+    side_by_side = len(pairs) > work.threads and largest <= KEPT_OBSERVATIONS
+    outer, inner = (work.map, in_turn) if side_by_side else (in_turn, work.map)
 
     def on_pair(pair: tuple[Attribute, Attribute]) -> Comparison:
         a, b = pair
-        found = compare(a, b, observer, params, context, mapper=inner, windows=windows, levels=windows)
+        found = compare(a, b, observer, params, work, mapper=inner, windows=windows, levels=windows)
         if a.is_set and b.is_set and not found.facts["problem"]:
-            found.facts |= overlap.overlap(a, b, context.layout, inner)
+            found.facts |= overlap.overlap(a, b, work.layout, inner)
         return found
 
     def on_group(group: list[tuple[Attribute, Attribute]]) -> tuple[list[dict], dict[str, pl.DataFrame]]:
         found = list(map(on_pair, group))
         return [own.facts for own in found], tables_of(found)
 
-    context.progress(0, "Preparing the tracks")
-    context.map(observer.prepare, [*tracks, *observer.controls])
-    size = max(1, min(GROUP_OBSERVATIONS // max(largest, 1), GROUP_PAIRS, len(pairs) // context.threads // 2))
+    work.progress(0, "Preparing the tracks")
+    work.map(observer.prepare, [*tracks, *observer.controls])
+    size = max(1, min(GROUP_OBSERVATIONS // max(largest, 1), GROUP_PAIRS, len(pairs) // work.threads // 2))
     groups = [pairs[first : first + size] for first in range(0, len(pairs), size)]
     facts: list[dict] = []
     parts: dict[str, list[pl.LazyFrame]] = {}
-    batch = 6 * context.threads if side_by_side else 1
+    batch = 6 * work.threads if side_by_side else 1
     for first in range(0, len(groups), batch):
         a, b = groups[first][0]
-        context.progress(first / len(groups), f"Correlating {a.name} with {b.name}")
+        work.progress(first / len(groups), f"Correlating {a.name} with {b.name}")
         for own_facts, tables in outer(on_group, groups[first : first + batch]):
             facts += own_facts
             for name, table in tables.items():
-                parts.setdefault(name, []).append(context.set_aside(table))
+                parts.setdefault(name, []).append(work.set_aside(table))
     empty = {} if windows else {name: table.lazy() for name, table in empty_tables(observer, params).items()}
     return facts, {name: pl.concat(frames) for name, frames in parts.items()} | empty
 
 
 def check_tables(
-    pairs: list[dict], tracks: list[Attribute], observer: Observer, params: Params, context: Context
+    pairs: list[dict], tracks: list[Attribute], observer: Observer, params: Params, work: Work
 ) -> dict[str, pl.LazyFrame]:
     """The tables of "Is this r real?". Each pair that is checked gains its `verdict`."""
     if params.checks == "no" or (params.checks == "auto" and params.windows == "no"):
@@ -146,8 +146,8 @@ def check_tables(
         return max(a.track.rows + b.track.rows, pair["n"])
 
     is_quick = params.checks == "yes" or sum(map(rows_of, pairs)) <= QUICK_ROWS
-    side_by_side = len(pairs) > context.threads and max(map(rows_of, pairs)) <= KEPT_OBSERVATIONS
-    outer, inner = (context.map, in_turn) if side_by_side else (in_turn, context.map)
+    side_by_side = len(pairs) > work.threads and max(map(rows_of, pairs)) <= KEPT_OBSERVATIONS
+    outer, inner = (work.map, in_turn) if side_by_side else (in_turn, work.map)
 
     def check(pair: dict) -> Comparison:
         share = 1 if is_quick else max(SAMPLE_ROWS / len(pairs), LEAST_SAMPLE_ROWS) / rows_of(pair)
@@ -155,7 +155,7 @@ def check_tables(
         pair["verdict"] = found.facts["verdict"]
         return found
 
-    context.progress(0.95, "Checking r under other choices")
+    work.progress(0.95, "Checking r under other choices")
     return {name: table.lazy() for name, table in tables_of(outer(check, pairs)).items()}
 
 

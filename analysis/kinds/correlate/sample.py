@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from analysis.kinds.correlate.observe import Observer
+from analysis.methods.correlation.observe import Observer
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.track import Ints, ranges

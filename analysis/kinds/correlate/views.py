@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from analysis.engine.stored import Stored
 from analysis.kinds.correlate.check_views import checks_page, verdict_section
 from analysis.kinds.correlate.matrix_views import matrix_page
-from analysis.kinds.correlate.pair_views import PairView
+from analysis.pages.pair import PairView
 from analysis.pages.sections import Focus, FollowUp, Links, Page, Section, Selection, chosen, link
-from analysis.result import Stored
 from attributes.errors import InputError
 
 PAIRS_IN_REPORT = 6

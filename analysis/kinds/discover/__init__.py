@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from analysis.kinds import Kind
-from analysis.params import AnalysisParams, Bases, Basic, Input
+from analysis.engine.kind import Kind
+from analysis.engine.params import AnalysisParams, Bases, Basic, Input
 
 MOST_STATES = 100
 MOST_MARKS = 200
@@ -57,5 +57,6 @@ KIND = Kind(
     description="Learn chromatin states from several marks and samples without labels, or apply a ChromHMM model.",
     params=Params,
     order=6,
+    repeats_names=True,
     model_file="model.txt",
 )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import pdtrc
 
-from analysis.context import Context
+from analysis.engine.work import Work
 from analysis.kinds.discover.model_file import Binarising
 from analysis.kinds.discover.samples import Design
 from analysis.stats.baum_welch import MISSING, PRESENT, Piece, distinct_rows
@@ -30,9 +30,9 @@ class Binarised:
     """The number, in the block, of each chain's first bin."""
 
 
-def binarise(sample: str, design: Design, settings: Binarising, context: Context) -> tuple[list[Binarised], list[dict]]:
+def binarise(sample: str, design: Design, settings: Binarising, work: Work) -> tuple[list[Binarised], list[dict]]:
     """The sample's pieces, and for each of its marks a row that says how it was called."""
-    blocks = context.layout.blocks
+    blocks = work.layout.blocks
     edges = [np.append(0, np.cumsum(-(-block.sizes // settings.bin_size))) for block in blocks]
     calls = [np.full((len(design.marks), own[-1]), MISSING, np.uint8) for own in edges]
 
@@ -40,7 +40,7 @@ def binarise(sample: str, design: Design, settings: Binarising, context: Context
         parts, index = design.samples[sample][mark], design.marks.index(mark)
         rule = rule_for(parts)
         means = [bin_means(parts, block, settings.bin_size, rule) for block in blocks]
-        cutoff = cutoff_for(rule, means, parts, settings, context)
+        cutoff = cutoff_for(rule, means, parts, settings, work)
         present = known = 0
         for own, values in zip(calls, means, strict=True):
             if len(values):
@@ -50,8 +50,8 @@ def binarise(sample: str, design: Design, settings: Binarising, context: Context
                 known += int(np.count_nonzero(seen))
         return {"sample": sample, "mark": mark, "rule": rule, "cutoff": cutoff, "present": present, "bins": known}
 
-    rows = context.map(call, [mark for mark in design.marks if mark in design.samples[sample]])
-    pieces = context.map(lambda own: in_runs(sample, *own), zip(blocks, calls, edges, strict=True))
+    rows = work.map(call, [mark for mark in design.marks if mark in design.samples[sample]])
+    pieces = work.map(lambda own: in_runs(sample, *own), zip(blocks, calls, edges, strict=True))
     return [piece for piece in pieces if piece], rows
 
 
@@ -85,7 +85,7 @@ def bin_means(parts: list[Attribute], block: Block, size: int, rule: str) -> Flo
 
 
 def cutoff_for(
-    rule: str, means: list[Floats], parts: list[Attribute], settings: Binarising, context: Context
+    rule: str, means: list[Floats], parts: list[Attribute], settings: Binarising, work: Work
 ) -> float | None:
     """The least mean at which a mark is present; None for any overlap."""
     if rule == "overlap":
@@ -96,7 +96,7 @@ def cutoff_for(
     if not len(values):
         return None
     if rule == "Poisson":
-        tracks = (block.track(part) for part in parts for block in context.layout.blocks)
+        tracks = (block.track(part) for part in parts for block in work.layout.blocks)
         reads, bases = np.sum([((t.values * (t.ends - t.starts)).sum(), t.bases) for t in tracks], axis=0)
         return poisson_cutoff(reads / max(bases, 1), settings.p_value)
     # Where a mark covers much of the genome, two deviations would lie above its own level.

@@ -1,26 +1,27 @@
 """Each bin's most probable state, and what the segmentations are summed up to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from analysis.kinds.discover.binarise import Binarised
-from analysis.pages.ideograms import CELLS
+from analysis.plots.genome import CELLS
 from analysis.stats import hmm
 from analysis.stats.baum_welch import MISSING, Parameters
 from attributes import kernels
 from attributes.attribute import Attribute
-from attributes.layout import Layout
-from attributes.track import Floats, Track, ranges
+from attributes.layout import Block, Layout
+from attributes.track import EMPTY, Floats, Track, concatenate, ranges
 
 
 @dataclass(frozen=True)
 class Decoded:
     """One sample on one block."""
 
-    rows: pl.DataFrame
-    """chrom, start, end and value, the state from 0."""
+    block: Block
+    track: Track
+    """On the block's axis, with states from 0."""
     cells: pl.DataFrame
     """chrom, start, end, state and bases, in the cells of the genome overview."""
     overlaps: Floats
@@ -55,24 +56,12 @@ def decode(
     bases = bases_in(Track(cell_starts, cell_ends, np.arange(len(cell_starts), dtype=np.float64)))
     cell, state = np.nonzero(bases)
     cells = block.frame(cell_starts[cell], cell_ends[cell], state=state, bases=bases[cell, state].astype(np.int64))
-    return Decoded(block.frame(track.starts, track.ends, value=track.values), cells, overlaps.T, log_likelihood)
+    return Decoded(block, track, cells, overlaps.T, log_likelihood)
 
 
 def segmentation(sample: str, parts: list[Decoded], labels: list[str], model: int, layout: Layout) -> Attribute:
     """With all of the model's states, used or not, so that their colours are the same in every sample."""
-    rows = pl.concat(part.rows for part in parts)
-    runs = rows["chrom"].rle().struct.unnest()
-    stops = np.cumsum(runs["len"].to_numpy(), dtype=np.int64).tolist()
-    spans = dict(zip(runs["value"], zip([0, *stops], stops, strict=False), strict=True))
-    track = Track(*(rows[name].to_numpy(writable=True) for name in ("start", "end", "value")))
-    return Attribute(
-        f"{sample} states",
-        "states",
-        "missing",
-        track,
-        spans,
-        layout.genome,
-        labels=tuple(labels),
-        sample=sample,
-        state_model=model,
-    )
+    by_block = {id(part.block): part.track for part in parts}
+    tracks, counts = zip(*(block.off_axis(by_block.get(id(block), EMPTY)) for block in layout.blocks), strict=True)
+    states = layout.attribute(f"{sample} states", concatenate(tracks), np.concatenate(counts), labels)
+    return replace(states, sample=sample, state_model=model)

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from analysis.demo import Demo, grid, text_of
-from analysis.kinds.segment.demo import regions_text
+from analysis.engine.demo import Demo
+from analysis.methods.simulation import grid, regions_text, text_of
 
 MARKS = ("H3K4me3", "H3K27ac", "H3K36me3", "H3K27me3")
 STATES = {

@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from analysis.context import Context
+from analysis.engine.work import Work
 from analysis.kinds.discover import Params
 from analysis.stats.baum_welch import MISSING, Fit, Parameters, Piece, Totals, added, commonest, initial
 from attributes.errors import InputError, counted
@@ -20,19 +20,19 @@ BATCHES = 64
 """Of pieces, for threads. It is fixed, so that sums are the same for any number of them."""
 
 
-def learn(pieces: list[Piece], params: Params, context: Context) -> Fit:
+def learn(pieces: list[Piece], params: Params, work: Work) -> Fit:
     patterns, bins = commonest(pieces)
     states = number_of_states(patterns, bins, params.states)
-    some = trial_pieces(pieces, context.rng)
-    trials = [Fit(initial(patterns, bins, states, context.rng)) for _ in range(params.starts)]
+    some = trial_pieces(pieces, work.rng)
+    trials = [Fit(initial(patterns, bins, states, work.rng)) for _ in range(params.starts)]
     passes = count(1)
 
     def expect(own: list[Piece], parameters: Parameters) -> list[Totals]:
         done = next(passes)
-        context.progress(0.2 + 0.65 * done / (done + 60), f"Learning {states} states, pass {done}")
+        work.progress(0.2 + 0.65 * done / (done + 60), f"Learning {states} states, pass {done}")
         size = -(-len(own) // BATCHES)
         batches = [own[first : first + size] for first in range(0, len(own), size)]
-        return context.map(lambda batch: added([piece.expect(parameters) for piece in batch]), batches)
+        return work.map(lambda batch: added([piece.expect(parameters) for piece in batch]), batches)
 
     for trial in trials:
         trial.climb(partial(expect, some), min(TRIAL_PASSES, params.max_iterations), TOLERANCE)

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
+from analysis.engine.params import Bases
 from analysis.kinds.discover import MOST_MARKS, MOST_STATES
-from analysis.params import Bases
 from analysis.stats.baum_welch import Parameters
 from attributes.errors import InputError
 from attributes.options import Strict

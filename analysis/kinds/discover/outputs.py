@@ -1,6 +1,6 @@
 """The tables and files of a result."""
 
-from analysis.outputs import Output, always
+from analysis.engine.outputs import Output, always
 
 OUTPUTS = [
     Output("states", "each state's marks and share of the genome", always),

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import words
-from analysis.context import Context
+from analysis.engine.inputs import Inputs
+from analysis.engine.result import Result
+from analysis.engine.work import Work
 from analysis.kinds.discover import Params, wording
 from analysis.kinds.discover.binarise import Binarised, binarise
 from analysis.kinds.discover.decode import decode, segmentation
 from analysis.kinds.discover.learn import learn
 from analysis.kinds.discover.model_file import Binarising, ModelFile, read_model
 from analysis.kinds.discover.samples import Design, check_crowd, design_of, lacking, matched
-from analysis.observations import distinct
-from analysis.result import Result
+from analysis.methods.observations import distinct
+from analysis.text import words
 from attributes import store
 from attributes.attribute import Attribute
 from attributes.destinations import file_name
@@ -36,21 +37,21 @@ MARK_COLUMNS = {
 }
 
 
-def run(params: Params, context: Context) -> Result:
-    saved = read_model(context.trained) if context.trained else None
-    settings = binarising_of(saved, params, context.notes)
-    design = checked_design(saved, params, settings.bin_size, context)
-    parts, marks = binarise_all(design, settings, context)
+def run(params: Params, inputs: Inputs, work: Work) -> Result:
+    saved = read_model(inputs.trained) if inputs.trained else None
+    settings = binarising_of(saved, params, work.notes)
+    design = checked_design(saved, params, settings.bin_size, inputs, work)
+    parts, marks = binarise_all(design, settings, work)
     if saved:
         model, fit = saved, None
     else:
         require_informative(marks)
-        fit = learn([part.piece for part in parts], params, context)
+        fit = learn([part.piece for part in parts], params, work)
         model = ModelFile(design.marks, fit.parameters, "E", fit.history[-1], fit.passes)
     model = replace(model, binarising=settings)
     labels = labels_of(model, params)
-    annotations = context.many("annotations")
-    tracks, cells, overlaps, log_likelihood = segment_all(parts, model, labels, settings.bin_size, context)
+    annotations = inputs.many(params.annotations)
+    tracks, cells, overlaps, log_likelihood = segment_all(parts, model, labels, annotations, settings.bin_size, work)
     bases = bases_by_state(cells, len(tracks), len(labels))
     samples = [str(track.sample) for track in tracks.values()]
     _, transitions, emissions = model.parameters
@@ -106,10 +107,9 @@ def binarising_of(saved: ModelFile | None, params: Params, notes: list[str]) -> 
     return (learned or Binarising()).model_copy(update=chosen)
 
 
-def checked_design(saved: ModelFile | None, params: Params, bin_size: int, context: Context) -> Design:
-    design = design_of(context.many("tracks"), context.notes)
-    # That samples share the names of their marks is no news here.
-    context.notes[:] = [note for note in context.notes if not note.startswith("Several inputs are named")]
+def checked_design(saved: ModelFile | None, params: Params, bin_size: int, inputs: Inputs, work: Work) -> Design:
+    tracks = inputs.many(params.tracks)
+    design = design_of(tracks, [inputs.origins[track.name].name for track in tracks], work.notes)
     states = len(saved.parameters.start) if saved else params.states
     if saved:
         design = matched(design, saved.marks)
@@ -126,18 +126,18 @@ def checked_design(saved: ModelFile | None, params: Params, bin_size: int, conte
                 f"{problem}. Name each mark alike with the read option name, or set allow_missing_marks to leave "
                 "those out of the likelihood."
             )
-        context.notes.append(f"{problem}. Those marks are left out of the likelihood, not read as absent.")
+        work.notes.append(f"{problem}. Those marks are left out of the likelihood, not read as absent.")
     cost = BinCost(kept=len(design.marks) + 40, passing=8 * (states or 10) + 80)
-    context.layout.require_room(None, bin_size, cost, context.threads)
+    work.layout.require_room(None, bin_size, cost, work.threads)
     return design
 
 
-def binarise_all(design: Design, settings: Binarising, context: Context) -> tuple[list[Binarised], pl.DataFrame]:
+def binarise_all(design: Design, settings: Binarising, work: Work) -> tuple[list[Binarised], pl.DataFrame]:
     """One sample at a time, so that only its runs stay in memory."""
     parts, rows = [], []
     for number, sample in enumerate(design.samples):
-        context.progress(0.2 * number / len(design.samples), f"Binarising {sample}")
-        own, marks = binarise(sample, design, settings, context)
+        work.progress(0.2 * number / len(design.samples), f"Binarising {sample}")
+        own, marks = binarise(sample, design, settings, work)
         if not own:
             raise InputError(f"No mark of {sample} has data left. Check include, exclude and chromosomes.")
         parts += own
@@ -169,16 +169,16 @@ def labels_of(model: ModelFile, params: Params) -> list[str]:
 
 
 def segment_all(
-    parts: list[Binarised], model: ModelFile, labels: list[str], bin_size: int, context: Context
+    parts: list[Binarised], model: ModelFile, labels: list[str], annotations: list[Attribute], bin_size: int, work: Work
 ) -> tuple[dict[str, Attribute], pl.DataFrame, Floats, float]:
     """The tracks by file name, the overview's cells, the overlaps with annotations and the log-likelihood."""
-    annotations, layout = context.many("annotations"), context.layout
+    layout = work.layout
     samples = list(dict.fromkeys(part.sample for part in parts))
     tracks: dict[str, Attribute] = {}
     cells, overlaps, log_likelihood = [], np.zeros((len(labels), len(annotations))), 0.0
     for number, sample in enumerate(samples):
-        context.progress(0.85 + 0.15 * number / len(samples), f"Segmenting {sample}")
-        decoded = context.map(
+        work.progress(0.85 + 0.15 * number / len(samples), f"Segmenting {sample}")
+        decoded = work.map(
             lambda part: decode(part, model.parameters, bin_size, annotations, layout),
             [part for part in parts if part.sample == sample],
         )
@@ -187,7 +187,7 @@ def segment_all(
             name = f"{number + 1}_{name}"
         # On disk, so that memory does not grow with the samples.
         store.save(
-            segmentation(sample, decoded, labels, model.number, layout), folder := context.scratch / f"states-{number}"
+            segmentation(sample, decoded, labels, model.number, layout), folder := work.scratch / f"states-{number}"
         )
         tracks[name] = store.load(folder)
         for part in decoded:

@@ -3,15 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from analysis import words
 from analysis.kinds.discover import MOST_MARKS
+from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 
 ONLY_SAMPLE = "sample"
 SEPARATORS = "-_. "
-NUMBERED = re.compile(r" \(\d+\)$")
-"""What is added to the later of two inputs with one name, as the marks of two samples have."""
 KNOWN_MARK = re.compile(r"H[1-4][AB]?K\d|H2A\.?Z|CTCF|DNase|ATAC", re.I)
 WHOLE_MARK = re.compile(r"H[1-4][AB]?K\d+(me[1-3]|ac|ub)|H2A\.?Z|CTCF", re.I)
 
@@ -23,10 +21,10 @@ class Design:
     """By sample and mark. A mark has several attributes where each holds other chromosomes."""
 
 
-def design_of(tracks: list[Attribute], notes: list[str]) -> Design:
+def design_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> Design:
     if dna := [track.name for track in tracks if track.kind == "sequence"]:
         raise InputError(f"tracks: {dna[0]} is DNA, not a mark. Leave it out.")
-    names = [re.sub(r"\s", " ", NUMBERED.sub("", track.name)).strip() or "unnamed" for track in tracks]
+    names = [re.sub(r"\s", " ", name).strip() or "unnamed" for name in names]
     unassigned = [track.name for track in tracks if not track.sample]
     if not unassigned:
         pairs = [(str(t.sample), without(name, str(t.sample))) for t, name in zip(tracks, names, strict=True)]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from analysis.engine.stored import Stored
 from analysis.kinds.discover.wording import NO_MARK
-from analysis.pages import figures, ideograms
 from analysis.pages.locus import LANES
 from analysis.pages.sections import (
     Choices,
@@ -24,7 +24,9 @@ from analysis.pages.sections import (
     chosen,
     link,
 )
-from analysis.result import Stored
+from analysis.plots import figures
+from analysis.plots.genome import overview
+from analysis.plots.heatmap import untitled_heatmap
 from attributes.states import state_colours
 from attributes.track import Floats
 
@@ -77,7 +79,7 @@ def state_sections(result: Stored, selection: Selection) -> list[Section]:
     def chances(name: str, across: str, down: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
         values, columns = matrix(result, name)
         settings: dict[str, Any] = {"limits": (0, 1), "diverging": False, "titles": (across, down)}
-        data, layout = figures.heatmap(values, columns, labels, "Probability", **settings)
+        data, layout = untitled_heatmap(values, columns, labels, "Probability", **settings)
         if len(columns) * max(map(len, columns)) > 60 and not layout["xaxis"]["tickangle"]:
             layout["xaxis"]["tickangle"], layout["height"] = -45, layout["height"] + 40
         return data, layout
@@ -178,7 +180,7 @@ def enrichment_figure(result: Stored, labels: list[str]) -> list[Section]:
     logs = np.log2(np.maximum(folds, 2.0**-6))
     reach = float(np.fmax.reduce(logs, axis=None, initial=1))
     settings: dict[str, Any] = {"text": text, "titles": ("Annotation", "State"), "limits": (-reach, reach)}
-    data, layout = figures.heatmap(logs, annotations, labels, "log2 fold enrichment", **settings)
+    data, layout = untitled_heatmap(logs, annotations, labels, "log2 fold enrichment", **settings)
     help_line = "How many times more of a state lies in the annotation than chance would put there. Red is enriched."
     return [Figure("Enrichment", data, layout, help=help_line, half=len(annotations) <= 8)]
 
@@ -194,7 +196,7 @@ def genome_sections(result: Stored, selection: Selection) -> list[Section]:
     here = {"view": "genome", "sample": str(sample), "state": state}
     sections: list[Section] = [
         Choices("State", "state", options, state),
-        ideograms.overview(result, cells, "Share of bases", here, diverging=False),
+        overview(result, cells, "Share of bases", here, diverging=False),
         Table(
             "Richest stretches",
             cells.filter(pl.col("value") > 0)
@@ -210,7 +212,7 @@ def genome_sections(result: Stored, selection: Selection) -> list[Section]:
     keys = range(len(samples)), range(len(labels))
     logs = np.log10(np.maximum(100 * shares, 0.01))
     settings: dict[str, Any] = {"text": text, "keys": keys, "titles": ("Sample", "State"), "limits": (-2, 2)}
-    heatmap = figures.heatmap(
+    heatmap = untitled_heatmap(
         logs, samples, labels, "log10 % of bases", diverging=False, link="?view=genome&sample={0}&state={1}", **settings
     )
     help_line = "The percentage of each sample's bases in each state. Click a cell to see it above."

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import words
 from analysis.kinds.discover import Params
 from analysis.kinds.discover.model_file import Binarising
+from analysis.text import words
 from attributes.errors import counted, listed
 from attributes.track import Floats
 

@@ -4,23 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from analysis.kinds import Kind
-from analysis.params import AnalysisParams, Bases, Basic, Input
-
-MOST_SAMPLES = 2_000
-
-
-class SegmentationParams(AnalysisParams):
-    """For any analysis that cuts many segmentations into units."""
-
-    segmentations: Annotated[list[str], Input("states", crowd=MOST_SAMPLES)] = Field(
-        min_length=1, max_length=5_000, description="Two or more chromatin-state maps, all from one state model."
-    )
-    bin_size: Bases = Field(200, description="The length of a unit, in bases.")
-    trust_labels: bool = Field(
-        False,
-        description="Go on although the segmentations look like those of different models. Each label is a state.",
-    )
+from analysis.engine.kind import Kind
+from analysis.engine.params import Basic
+from analysis.methods.params import MOST_SAMPLES, SegmentationParams
 
 
 class Params(SegmentationParams):

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from analysis.demo import Demo, grid, text_of
+from analysis.engine.demo import Demo
+from analysis.methods.simulation import grid, segmentation, text_of
 
 # Share of segments, mean length in units, the state that it trades places with, and how often.
 STATES = {
@@ -19,13 +20,6 @@ STATES = {
 FAMILIES = ("blood", "brain")
 PLANTED = 6
 PLANTED_UNITS = 10
-
-
-def segmentation(units: pl.DataFrame, labels: list[str], states: np.ndarray) -> str:
-    """The BED text of one state per unit."""
-    rows = units.with_columns(label=pl.Series(labels).gather(states))
-    runs = rows.group_by(pl.struct("chrom", "label").rle_id().alias("run"), maintain_order=True)
-    return text_of(runs.agg(pl.first("chrom", "start"), pl.last("end"), pl.first("label")).drop("run"))
 
 
 def demo(rng: np.random.Generator) -> Demo:

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import words
-from analysis.context import Context
+from analysis.engine.inputs import Inputs
+from analysis.engine.result import Result
+from analysis.engine.work import Work
 from analysis.kinds.integrate import Params, similarity
-from analysis.kinds.integrate.cohort import Cohort, check_crowd
 from analysis.kinds.integrate.extremes import extremes_table
 from analysis.kinds.integrate.similarity import ratio
 from analysis.kinds.integrate.tally import Tally, tally
-from analysis.kinds.integrate.tracks import attribute_of
-from analysis.result import Result
+from analysis.methods.segmentations.cohort import Cohort, check_crowd
+from analysis.methods.segmentations.tracks import attribute_of
 from analysis.stats.units import Agreement
+from analysis.text import words
 from attributes.errors import InputError, counted, listed
 from attributes.track import Ints
 
@@ -24,8 +25,8 @@ COMMON_SHARE = 0.001
 """A state that is rarer than this is too uncertain for the headline."""
 
 
-def run(params: Params, context: Context) -> Result:
-    cohort = Cohort(params, context)
+def run(params: Params, inputs: Inputs, work: Work) -> Result:
+    cohort = Cohort(params, inputs.many(params.segmentations), work)
     names, labels = [sample.name for sample in cohort.samples], cohort.labels
     if params.min_count > len(names):
         raise InputError(f"min_count: there are only {len(names)} samples, so choose at most {len(names)}.")

@@ -2,9 +2,9 @@
 
 import numpy as np
 import polars as pl
-from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import squareform
+from scipy.cluster.hierarchy import leaves_list
 
+from analysis.stats.clustering import linked
 from analysis.stats.units import Agreement
 from attributes.track import Floats, Ints
 
@@ -36,8 +36,8 @@ def similarity_table(sums: Agreement, names: list[str]) -> pl.DataFrame:
 
 def clustered(sums: Agreement) -> Ints:
     """An order of the samples in which like ones are neighbours, by average linkage."""
-    distances = squareform(np.nan_to_num(1 - foreground(sums), nan=1), checks=False)
-    return leaves_list(linkage(distances, "average", optimal_ordering=len(sums.same) <= MOST_ORDERED_BEST))
+    distances = np.nan_to_num(1 - foreground(sums), nan=1)
+    return leaves_list(linked(distances, optimal_order=len(sums.same) <= MOST_ORDERED_BEST))
 
 
 def sample_table(sums: Agreement, names: list[str], off_grid: Ints) -> pl.DataFrame:

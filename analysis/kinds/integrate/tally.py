@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from analysis.kinds.integrate import extremes
-from analysis.kinds.integrate.cohort import Cohort, Window
-from analysis.kinds.integrate.tracks import Runs
+from analysis.methods.segmentations.cohort import Cohort, Window
+from analysis.methods.segmentations.tracks import Runs
 from analysis.stats import units
 from analysis.stats.units import Agreement, Measures
 from attributes.layout import Block
@@ -53,7 +53,7 @@ def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
     agreement = units.agreement(switches, len(cohort.samples), int(cohort.shares.argmax()))
     tables, cells, kept, pairs = [], [], [], np.zeros((states, states), np.int64)
     for window in cohort.windows(switches, min_count):
-        tables.append(cohort.context.set_aside(unit_table(block, cohort, window)))
+        tables.append(cohort.work.set_aside(unit_table(block, cohort, window)))
         cells.append(cell_table(block, cohort, window))
         kept.append((window.units, *window.measures))
         pairs += window.pairs

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import words
-from analysis.kinds.integrate.stretch_views import distinctive, stretch_sections
-from analysis.pages import figures, ideograms
+from analysis.engine.stored import Stored
+from analysis.kinds.integrate.stretch_views import stretch_sections
 from analysis.pages.sections import (
     Choices,
     Facts,
@@ -23,7 +22,11 @@ from analysis.pages.sections import (
     chosen,
     link,
 )
-from analysis.result import Stored
+from analysis.plots import figures
+from analysis.plots.genome import overview
+from analysis.plots.heatmap import untitled_heatmap
+from analysis.plots.states import distinctive
+from analysis.text import words
 from attributes.states import state_colours
 from attributes.track import Floats
 
@@ -82,7 +85,7 @@ def genome_page(result: Stored, selection: Selection) -> Page:
     along, by_chromosome = [], []
     if result.allows("_cells"):
         cells = result.table("_cells").select("chrom", "start", "end", value=pl.col("variability") / pl.col("units"))
-        along.append(overview(result, cells, "Mean variability", selection))
+        along.append(spanning_overview(result, cells, "Mean variability", selection))
         by_chromosome.append(Table("Chromosomes", chromosomes(result), link=lambda row: link(locus=row["chromosome"])))
     sections: list[Section] = [
         Facts("", facts),
@@ -103,9 +106,9 @@ def genome_page(result: Stored, selection: Selection) -> Page:
     return Page("Variability", sections)
 
 
-def overview(result: Stored, cells: pl.LazyFrame, label: str, selection: Selection) -> Figure:
+def spanning_overview(result: Stored, cells: pl.LazyFrame, label: str, selection: Selection) -> Figure:
     """The colours span the values that there are, since means over long stretches differ little."""
-    figure = ideograms.overview(result, cells, label, selection, diverging=False)
+    figure = overview(result, cells, label, selection, diverging=False)
     values = figure.data[0]["z"]
     if np.nanmin(values) < np.nanmax(values):
         figure.data[0]["zmin"] = float(np.nanmin(values))
@@ -171,7 +174,7 @@ def by_state(result: Stored) -> Figure:
     labels = [result.summary["states"][number] for number in numbers]
     levels = result.table("variability").collect()["variability"].to_list()
     values = matrix(rows, labels, levels)
-    data, layout = figures.heatmap(
+    data, layout = untitled_heatmap(
         values,
         levels,
         labels,
@@ -200,7 +203,7 @@ def trades_page(result: Stored, selection: Selection) -> Page:
         text = percentages(values)
         help_line = "Each row sums to 100%: what the other sample has instead."
     reach = float(np.nanmax(np.append(values, 1)))
-    data, layout = figures.heatmap(
+    data, layout = untitled_heatmap(
         values.round(3),
         labels,
         labels,
@@ -235,7 +238,7 @@ def samples_page(result: Stored, selection: Selection) -> Page:
     known = values[np.isfinite(values)]
     limits = (float(known.min()), float(known.max())) if len(np.unique(known)) > 1 else (0, 1)
     short = distinctive(names)
-    data, layout = figures.heatmap(values, short, short, "Agreement", limits=limits, diverging=False)
+    data, layout = untitled_heatmap(values, short, short, "Agreement", limits=limits, diverging=False)
     if len(names) > MOST_COLUMNS_NAMED:
         data[0] |= {"hovertext": None, "hovertemplate": "%{y}<br>%{x}<br>%{z:.4g}<extra></extra>"}
         layout["xaxis"] = figures.categories(short, "The same samples, from left to right", showticklabels=False)
@@ -311,7 +314,7 @@ def state_page(result: Stored, selection: Selection) -> Page:
         calls = pl.sum_horizontal(map(str, range(len(labels))))
         cells = result.table("_cells").select("chrom", "start", "end", value=pl.col(str(number)) / calls)
         tables = extreme_tables(result.table("extremes").filter(dominant=label))
-        sections += [overview(result, cells, "Share of calls", {}), *reversed(tables)]
+        sections += [spanning_overview(result, cells, "Share of calls", {}), *reversed(tables)]
     return Page(f"State {label}", sections, lead="How stable this state is, what replaces it, and where it lies.")
 
 

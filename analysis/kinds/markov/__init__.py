@@ -4,9 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from analysis.kinds import Kind
-from analysis.kinds.integrate import SegmentationParams
-from analysis.params import Basic, Input
+from analysis.engine.kind import Kind
+from analysis.engine.params import Basic, Input
+from analysis.methods.params import SegmentationParams
 
 USUAL_ORDER = 5
 

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from analysis.demo import SIZES, Demo, grid, text_of
-from analysis.kinds.integrate.demo import segmentation
+from analysis.engine.demo import Demo
+from analysis.methods.simulation import SIZES, grid, segmentation, text_of
 from attributes.track import Floats
 
 PLANTED = {"1_TssA": "words of six bases, at equal GC content", "7_Enh": "GC content", "15_Quies": "nothing"}

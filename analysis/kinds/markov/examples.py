@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from analysis.kinds.integrate.cohort import Cohort
+from analysis.methods.segmentations.cohort import Cohort
 from analysis.stats import markov
 from analysis.stats.markov import Stretches
 from attributes.attribute import Attribute

@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import words
-from analysis.context import Context
-from analysis.kinds.integrate.cohort import Cohort, check_crowd
-from analysis.kinds.integrate.compatible import NUMBERED
-from analysis.kinds.integrate.tracks import attribute_of
+from analysis.engine.inputs import Inputs
+from analysis.engine.result import Result
+from analysis.engine.work import Work
 from analysis.kinds.markov import Params, evaluate
 from analysis.kinds.markov.evaluate import BATCHES, VERDICTS
 from analysis.kinds.markov.examples import Examples, choose
 from analysis.kinds.markov.scan import Scanner
-from analysis.result import Result
+from analysis.methods.segmentations.cohort import Cohort, check_crowd
+from analysis.methods.segmentations.compatible import NUMBERED
+from analysis.methods.segmentations.tracks import attribute_of
 from analysis.stats import markov, roc
 from analysis.stats.folds import Folds, make_folds
+from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed, shown
 from attributes.track import Floats
@@ -38,11 +39,12 @@ class Tested:
     """This state's rows of each table."""
 
 
-def run(params: Params, context: Context) -> Result:
-    cohort, sequence = Cohort(params, context), context.one("sequence")
+def run(params: Params, inputs: Inputs, work: Work) -> Result:
+    sequence = inputs.one(params.sequence)
+    cohort = Cohort(params, inputs.many(params.segmentations), work, sequence)
     wanted = params.state and state_named(params.state, cohort.labels)
     generators = dict(
-        zip((block.chroms[0] for block in cohort.blocks), context.rng.spawn(len(cohort.blocks)), strict=True)
+        zip((block.chroms[0] for block in cohort.blocks), work.rng.spawn(len(cohort.blocks)), strict=True)
     )
     chosen = cohort.each_block(
         lambda block: choose(block, cohort, sequence, params.units, generators[block.chroms[0]]),
@@ -60,11 +62,11 @@ def run(params: Params, context: Context) -> Result:
     states = np.flatnonzero(per_class >= LEAST_UNITS).tolist()
 
     def test(state: int) -> Tested:
-        context.progress(0.4 + 0.4 * states.index(state) / len(states), f"Fitting {cohort.labels[state]}")
+        work.progress(0.4 + 0.4 * states.index(state) / len(states), f"Fitting {cohort.labels[state]}")
         rows = examples.filter(state=state).drop("state")
         return test_state(cohort.labels[state], rows, sequence, params, len(states))
 
-    tested = {one.label: one for one in context.map(test, states)}
+    tested = {one.label: one for one in work.map(test, states)}
     tables = {
         name: pl.concat(
             one.tables[name].select(pl.lit(label).alias("state"), pl.all()) for label, one in tested.items()

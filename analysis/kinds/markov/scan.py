@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from analysis.kinds.integrate.cohort import Cohort
-from analysis.kinds.integrate.tracks import Runs
 from analysis.kinds.markov.examples import sequenced_units
+from analysis.methods.segmentations.cohort import Cohort
+from analysis.methods.segmentations.tracks import Runs
 from analysis.stats import hmm, markov
 from attributes.attribute import Attribute
 from attributes.layout import Block

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis.kinds.integrate.stretch_views import each_sample
-from analysis.pages import figures, ideograms
+from analysis.engine.stored import Stored
 from analysis.pages.sections import (
     Choices,
     Facts,
@@ -21,7 +20,11 @@ from analysis.pages.sections import (
     chosen,
     link,
 )
-from analysis.result import Stored
+from analysis.plots import figures
+from analysis.plots.bars import Bars, histogram
+from analysis.plots.genome import overview
+from analysis.plots.heatmap import untitled_heatmap
+from analysis.plots.states import each_sample
 
 STABLE, VARIABLE, GC = figures.PALETTE[0], figures.PALETTE[1], figures.PALETTE[4]
 CHANCE = {"color": figures.FAINT, "dash": "dash", "width": 1}
@@ -87,14 +90,14 @@ def genome_sections(result: Stored) -> list[Section]:
     if not result.allows("_cells"):
         return []
     cells = result.table("_cells")
-    overview = ideograms.overview(result, cells, "Mean log-odds (bits)", {})
-    overview.title = f"The genome, scored for stable {result.summary['scored_state']}"
-    overview.help = f"Above 0, the DNA is more like this state's stable units than its variable ones. {overview.help}"
+    figure = overview(result, cells, "Mean log-odds (bits)", {})
+    figure.title = f"The genome, scored for stable {result.summary['scored_state']}"
+    figure.help = f"Above 0, the DNA is more like this state's stable units than its variable ones. {figure.help}"
     chromosomes = cells.group_by(chromosome="chrom", maintain_order=True).agg(
         pl.sum("units"), mean_log_odds=pl.col("value").dot("units") / pl.sum("units")
     )
     return [
-        overview,
+        figure,
         Table("Chromosomes", chromosomes, link=lambda row: link(locus=row["chromosome"])),
     ]
 
@@ -138,7 +141,7 @@ def auc_figure(result: Stored, evaluation: pl.DataFrame) -> Figure:
 def orders_matrix(result: Stored, evaluation: pl.DataFrame) -> Figure:
     aucs = result.table("orders").collect()["auc"].to_numpy().reshape(evaluation.height, -1)
     columns = ["GC alone", *range(aucs.shape[1])]
-    data, layout = figures.heatmap(
+    data, layout = untitled_heatmap(
         np.column_stack([evaluation["gc_auc"], aucs]),
         columns,
         evaluation["state"].to_list(),
@@ -230,20 +233,20 @@ def orders_figure(orders: pl.DataFrame, gc_auc: float) -> Figure:
     return Figure("AUC by order", data, layout, help=help_line, half=True)
 
 
-def scores_figure(histogram: pl.DataFrame) -> Figure:
-    edges = np.append(histogram["low"], histogram["high"][-1])
-    data = [
-        figures.bars(histogram[side].to_numpy(), edges, name=side.title(), marker={"color": colour}, opacity=0.6)
-        for side, colour in (("stable", STABLE), ("variable", VARIABLE))
-    ]
-    layout = {
-        "xaxis": figures.axis("Held-out log-odds (bits)"),
-        "yaxis": figures.axis("Units"),
-        "barmode": "overlay",
-        "height": 420,
-    }
+def scores_figure(counts: pl.DataFrame) -> Figure:
+    edges = np.append(counts["low"], counts["high"][-1])
+    classes = [Bars(counts["stable"], "Stable", STABLE), Bars(counts["variable"], "Variable", VARIABLE)]
     help_line = "A unit above 0 is called stable. Where the colours overlap, DNA cannot tell."
-    return Figure("Scores of the two classes", data, layout, help=help_line, half=True)
+    return histogram(
+        "Scores of the two classes",
+        edges,
+        classes,
+        "Held-out log-odds (bits)",
+        "Units",
+        height=420,
+        help=help_line,
+        half=True,
+    )
 
 
 def kmers_figure(kmers: pl.DataFrame) -> Figure:

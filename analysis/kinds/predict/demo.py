@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from analysis.demo import Demo
-from analysis.kinds.regress.demo import as_target, simulate
+from analysis.engine.demo import Demo
+from analysis.methods.simulation import as_target, regression_inputs
 
 GAP_ROWS = 50
 
 
 def demo(rng: np.random.Generator) -> Demo:
-    rows, features = simulate(rng, "predict")
+    rows, features = regression_inputs(rng, "predict")
     hidden = np.repeat(rng.random(rows.height // GAP_ROWS) < 0.2, GAP_ROWS)
     target = "simulated_predict_target.bedGraph"
     params = {"target": target, "features": list(features), "methods": ["linear", "trees"]}

@@ -1,7 +1,7 @@
 """The tables and files of a result."""
 
-from analysis.kinds.regress.outputs import OUTPUTS as REGRESSION_OUTPUTS
-from analysis.outputs import Output, always
+from analysis.engine.outputs import Output, always
+from analysis.methods.regression.outputs import REGRESSION_OUTPUTS
 
 OUTPUTS = [
     Output("predicted", "the values filled in", parquet=True),

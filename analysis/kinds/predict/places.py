@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.context import Context
-from analysis.kinds.regress.data import BIN_COST, Data
-from analysis.observations import choose_unit
-from attributes import kernels
+from analysis.engine.work import Work
+from analysis.methods.observations import choose_sites
+from analysis.methods.regression.data import BIN_COST, Data
+from attributes import intervals
 from attributes.attribute import POINT, Attribute
 from attributes.layout import Block
 from attributes.track import EMPTY, Track, concatenate
@@ -19,7 +19,7 @@ def usual_width(attribute: Attribute) -> int:
 
 
 class Places:
-    def __init__(self, data: Data, context: Context) -> None:
+    def __init__(self, data: Data, work: Work) -> None:
         self.target, self.unit, self.features = data.target, data.unit, data.design.columns.features
         self.width = self.unit.bin_size or usual_width(self.target)
         # A feature from the same array or the same sites says where the target's missing rows would be.
@@ -27,13 +27,13 @@ class Places:
             feature
             for feature in self.features.attributes
             if feature.kind == "signal"
-            and choose_unit(feature, context.layout).name == "row"
+            and choose_sites(feature, work.layout).name == "row"
             and max(usual_width(feature), POINT) == max(self.width, POINT)
         )
         self.template = next(alike, None) if self.unit.name == "row" else None
         if not (self.unit.regions or self.template or self.unknown):
             sparsest = min(self.features.attributes, key=lambda feature: (feature.gaps == "zero", feature.track.bases))
-            context.layout.require_room([sparsest], self.width, BIN_COST, context.threads)
+            work.layout.require_room([sparsest], self.width, BIN_COST, work.threads)
 
     @property
     def unknown(self) -> bool:
@@ -43,7 +43,7 @@ class Places:
     def on(self, block: Block) -> Track:
         """With NaN for every value."""
         if self.unit.regions:
-            _, starts, ends = block.place(self.unit.region_rows)
+            starts, ends = self.unit.places(block, self.target)
         elif self.unit.bin_size:
             starts, ends = block.bins(self.width, self.reach(block))
         else:
@@ -67,6 +67,6 @@ class Places:
         else:
             starts, ends = block.bins(self.width, self.reach(block))
             others = Track(starts, ends, np.zeros(len(starts)))
-        clear = np.isnan(kernels.means(own._replace(values=np.ones(own.rows)), others.starts, others.ends))
+        clear = ~intervals.overlaps(others.starts, others.ends, own)
         rows = concatenate([own.take(np.isnan(own.values)), others.take(clear)])
         return rows.take(np.argsort(rows.starts, kind="stable"))

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import words
-from analysis.context import Context
+from analysis.engine.inputs import Inputs
+from analysis.engine.result import Result
+from analysis.engine.work import Work
 from analysis.kinds.predict.places import Places
-from analysis.kinds.regress import LABELS, Params, wording
-from analysis.kinds.regress.design import Design, build, in_batches
-from analysis.kinds.regress.fitting import Validation, some_of
-from analysis.kinds.regress.run import between, evaluate, one_thread_each
-from analysis.kinds.regress.tracks import as_attribute, coarse
-from analysis.result import Result
+from analysis.methods.regression import wording
+from analysis.methods.regression.design import Design, build, in_batches
+from analysis.methods.regression.evaluate import between, evaluate, one_thread_each
+from analysis.methods.regression.fitting import Validation, some_of
+from analysis.methods.regression.params import LABELS, RegressionParams
+from analysis.methods.regression.tracks import as_attribute, coarse
 from analysis.stats.intervals import LEVEL, Intervals, cross_checked
 from analysis.stats.scaling import Model
+from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import counted, listed
 from attributes.track import Floats
@@ -25,15 +27,15 @@ from attributes.track import Floats
 CALIBRATION_ROWS = 500_000
 
 
-def run(params: Params, context: Context) -> Result:
+def run(params: RegressionParams, inputs: Inputs, work: Work) -> Result:
     with one_thread_each(params):
-        result, validation = evaluate(params, context, between(context.progress, 0, 0.8))
-        context.progress(0.8, "Measuring the features where the target is missing")
+        result, validation = evaluate(params, inputs, work, between(work.progress, 0, 0.8))
+        work.progress(0.8, "Measuring the features where the target is missing")
         gaps, notes, obstacle = gaps_of(validation)
         best, by_r = result.summary["best_method"], result.summary["best_method_by_r"]
-        context.progress(0.85, "Predicting")
+        work.progress(0.85, "Predicting")
         values = {method: predicted(validation, gaps, method) for method in dict.fromkeys([best, by_r])}
-    design, layout, name = validation.design, context.layout, validation.data.target.name
+    design, layout, name = validation.design, work.layout, validation.data.target.name
     limits = possible_range(validation.data.target, design.y)
     intervals, coverage = calibrated(validation, best, limits)
     value, lower, upper = intervals.around(values[best], limits)
@@ -44,7 +46,8 @@ def run(params: Params, context: Context) -> Result:
         label = f"{name} (predicted by {by_r}, not measured)"
         tracks["predicted_by_r.bw"] = as_attribute(label, gaps, columns["value_by_r"], layout)
         notes.append(f"By r, the best method is {LABELS[by_r]}. Its prediction is value_by_r, and has no interval.")
-    summary: dict[str, Any] = result.summary | {
+    summary: dict[str, Any] = {
+        **result.summary,
         "predicted": gaps.rows,
         "obstacle": None if gaps.rows else obstacle,
         "extrapolated": int(columns["extrapolated"].sum()),
@@ -73,16 +76,16 @@ def run(params: Params, context: Context) -> Result:
 
 def gaps_of(validation: Validation) -> tuple[Design, list[str], str]:
     """The stretches that have every feature and no measurement; notes on the others; and why, if there are none."""
-    data, params, context = validation.data, validation.params, validation.context
-    places, names = Places(data, context), context.layout.chroms
-    stretches = context.map(places.on, context.layout.blocks)
+    data, params, work = validation.data, validation.params, validation.work
+    places, names = Places(data, work), work.layout.chroms
+    stretches = work.map(places.on, work.layout.blocks)
     notes = []
     allowed = None
     if params.scope == "chromosome" or "chrom" in params.region_features:
         allowed = np.isin(np.arange(len(names)), list(data.design.spans))
         if unseen := [name for name, known in zip(names, allowed, strict=True) if not known]:
             notes.append(f"Nothing is predicted on {listed(unseen)}: this model knows only its training chromosomes.")
-    gaps, lacking = build(stretches, places.features, context, allowed)
+    gaps, lacking = build(stretches, places.features, work, allowed)
     pairs = zip(places.features.attributes, lacking, strict=True)
     if short := [f"{attribute.name} in {count:,}" for attribute, count in pairs if count]:
         notes.append(f"Where the target is missing, a feature is too, so there is no prediction: {listed(short)}.")
@@ -120,13 +123,13 @@ def predicted(validation: Validation, gaps: Design, method: str) -> Floats:
         number = int(validation.design.chroms[scope.rows.start])
         rows = slice(0, gaps.rows) if scope.chrom is None else gaps.spans.get(number, slice(0, 0))
         if runs := gaps.runs(rows):
-            list(in_batches(partial(on_run, validation.final_model(scope, method)), runs, validation.context))
+            list(in_batches(partial(on_run, validation.final_model(scope, method)), runs, validation.work))
     return values
 
 
 def extrapolated(validation: Validation, gaps: Design) -> np.ndarray:
     """Which rows have a feature outside the range of the training rows."""
-    context, design = validation.context, validation.design
+    work, design = validation.work, validation.design
     if not gaps.rows:
         return np.zeros(0, bool)
 
@@ -136,9 +139,9 @@ def extrapolated(validation: Validation, gaps: Design) -> np.ndarray:
     def outside(run: slice) -> np.ndarray:
         return (((x := gaps.read(run)) < lowest) | (x > highest)).any(1)
 
-    lows, highs = zip(*context.map(extremes, design.runs(slice(0, design.rows))), strict=True)
+    lows, highs = zip(*work.map(extremes, design.runs(slice(0, design.rows))), strict=True)
     lowest, highest = np.min(lows, 0), np.max(highs, 0)
-    return np.concatenate(context.map(outside, gaps.runs(slice(0, gaps.rows))))
+    return np.concatenate(work.map(outside, gaps.runs(slice(0, gaps.rows))))
 
 
 def possible_range(target: Attribute, observed: Floats) -> tuple[float, float]:
@@ -155,7 +158,7 @@ def possible_range(target: Attribute, observed: Floats) -> tuple[float, float]:
 
 def calibrated(validation: Validation, method: str, limits: tuple[float, float]) -> tuple[Intervals, pl.DataFrame]:
     """The intervals, and how often those from other folds cover the held-out values, by tenth of the predictions."""
-    rows = some_of(validation.design.rows, CALIBRATION_ROWS, validation.context.rng)
+    rows = some_of(validation.design.rows, CALIBRATION_ROWS, validation.work.rng)
     rows = rows[np.argsort(validation.predictions[method][rows], kind="stable")]
     held_out, observed = validation.predictions[method][rows], validation.design.y[rows]
     folds = np.concatenate([scope.folds.of for scope in validation.scopes])[rows]

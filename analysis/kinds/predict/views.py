@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from analysis.kinds.regress import views as regression
-from analysis.kinds.regress.overlay import MEASURED, PREDICTED, overlay, segments, thinned
-from analysis.pages import figures, ideograms
+from analysis.engine.stored import Stored
+from analysis.pages.regression import views as regression
+from analysis.pages.regression.overlay import MEASURED, PREDICTED, overlay, segments, thinned
 from analysis.pages.sections import Facts, Figure, Focus, Links, Page, Section, Selection, Table, link
-from analysis.result import Stored
+from analysis.plots import figures
+from analysis.plots.genome import overview
 
 
 def page(result: Stored, selection: Selection) -> Page:
@@ -70,7 +71,7 @@ def first_page(result: Stored) -> Page:
     others = {"How well each method does": link(view="summary"), "Features and coefficients": link(view="features")}
     sections = [*regression.warnings(result), Facts("", facts), Links("", others)]
     if summary["predicted"] and result.allows("_predicted"):
-        sections.append(ideograms.overview(result, result.table("_predicted"), "Predicted value", {}, diverging=False))
+        sections.append(overview(result, result.table("_predicted"), "Predicted value", {}, diverging=False))
     sections += [
         coverage_figure(result.table("_coverage").collect()),
         *regression.plots.density(result, summary["best_method"]),

@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from analysis.kinds import Kind
-from analysis.params import AnalysisParams, Basic, Input
+from analysis.engine.kind import Kind
+from analysis.engine.params import AnalysisParams, Basic, Input
 
 REST = "rest"
 LEVEL = 0.05

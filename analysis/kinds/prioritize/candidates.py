@@ -1,17 +1,17 @@
 """The regions to rank, and the features that describe them."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from analysis.context import Context
-from analysis.genes import with_nearest
+from analysis.engine.inputs import Inputs
+from analysis.engine.work import Work
 from analysis.kinds.prioritize import HISTONE_COVERAGE, LENGTH, SCORE, TSS_SCORE, Params
 from analysis.kinds.prioritize.labels import PLACE, Labels
-from analysis.observations import Features, distinct
-from attributes import kernels
+from analysis.methods.observations import Features, distinct
+from attributes import intervals
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed, shown
 from attributes.features import select_feature
@@ -42,9 +42,9 @@ class Described:
         return self.values[:, self.names.index(name)]
 
 
-def candidate_rows(context: Context, notes: list[str]) -> pl.DataFrame:
+def candidate_rows(params: Params, inputs: Inputs, work: Work, notes: list[str]) -> pl.DataFrame:
     """The rows of which `chromosomes`, `include` and `exclude` leave a base, in genome order."""
-    regions = context.one("regions")
+    regions = inputs.one(params.regions)
     rows = regions.regions(every=True)
     if rows.height > MOST_CANDIDATES:
         raise InputError(
@@ -52,9 +52,9 @@ def candidate_rows(context: Context, notes: list[str]) -> pl.DataFrame:
             "If it is a signal, call regions from it with segment first."
         )
     kept = []
-    for block in context.layout.blocks:
+    for block in work.layout.blocks:
         here, starts, ends = block.place(rows)
-        kept.append(here if block.mask is None else here[~np.isnan(kernels.means(block.mask, starts, ends))])
+        kept.append(here if block.mask is None else here[intervals.overlaps(starts, ends, block.mask)])
     order = np.concatenate(kept)
     if not len(order):
         raise InputError(f"include and exclude leave no region of {regions.name}. Check that they are on its assembly.")
@@ -68,8 +68,10 @@ def own_columns(rows: pl.DataFrame) -> list[str]:
     return [name for name in rows.columns if name not in (*PLACE, "value")]
 
 
-def describe(params: Params, context: Context, rows: pl.DataFrame, labels: Labels, notes: list[str]) -> Described:
-    regions = context.one("regions")
+def describe(
+    params: Params, inputs: Inputs, work: Work, rows: pl.DataFrame, labels: Labels, notes: list[str]
+) -> Described:
+    regions = inputs.one(params.regions)
     sheet = Sheet(
         regions, rows, labels, regions.column(params.label).name if params.label and not params.validated else None
     )
@@ -77,7 +79,7 @@ def describe(params: Params, context: Context, rows: pl.DataFrame, labels: Label
     own: dict[str, Floats] = {} if score is None else {SCORE: score}
     # A score from a file with columns is among those already.
     added: dict[str, np.ndarray | pl.Series] = {} if own_columns(rows) else dict(own)
-    if tss := context.optional("tss"):
+    if tss := inputs.optional(params.tss):
         distances = tss_distances(rows, tss, notes)
         own[TSS_SCORE] = tss_score(distances.cast(pl.Float64).to_numpy())
         added |= {"tss_distance": distances, TSS_SCORE: pl.Series(own[TSS_SCORE]).cast(pl.Int64, strict=False)}
@@ -88,10 +90,10 @@ def describe(params: Params, context: Context, rows: pl.DataFrame, labels: Label
     added |= {HISTONE_COVERAGE: own[HISTONE_COVERAGE], LENGTH: lengths}
 
     columns = [regions.column(which).name for which in params.columns]
-    attributes = library_features(context)
+    attributes = library_features(params, inputs, work)
     # The paper's names are reserved even where that feature is absent.
     names = distinct([SCORE, TSS_SCORE, HISTONE_COVERAGE, LENGTH, *columns, *attributes.names])[4:]
-    means = attributes.over(rows, context)
+    means = attributes.over(rows, work)
     own |= dict(zip(names, [*map(sheet.feature, columns), *means.T], strict=True))
     added |= {name: own[name] for name in names[len(columns) :]}
     check_features(own, labels, notes)
@@ -165,16 +167,18 @@ def tss_distances(rows: pl.DataFrame, tss: Attribute, notes: list[str]) -> pl.Se
         except InputError as error:
             raise InputError(f"tss: {error} Give single positions, or genes with their strands.") from None
         notes.append(f"The rows of {tss.name} are wider than a base, so their 5′ ends were taken for start sites.")
-    return with_nearest(rows.select(PLACE), replace(tss, table=sites.select(PLACE).lazy()))["distance"]
+    return intervals.nearest_rows(rows, sites)["distance"]
 
 
 def tss_score(distances: Floats) -> Floats:
     return np.minimum(HIGHEST_TSS_SCORE, np.floor(np.log10(1 + distances)))
 
 
-def library_features(context: Context) -> Features:
-    features = Features(context.many("features"))
-    label_sets = {given.checksum or given.name for field in ("validated", "refuted") for given in context.many(field)}
+def library_features(params: Params, inputs: Inputs, work: Work) -> Features:
+    features = Features(inputs.many(params.features))
+    label_sets = {
+        given.checksum or given.name for named in (params.validated, params.refuted) for given in inputs.many(named)
+    }
     for attribute in features.attributes:
         if (attribute.checksum or attribute.name) in label_sets:
             raise InputError(f"features: {attribute.name} also gives the labels, so it would predict itself. Drop it.")

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from analysis.demo import SIZES, Demo, text_of
+from analysis.engine.demo import Demo
+from analysis.methods.simulation import SIZES, text_of
 
 SPACING = 24_000
 """Between start sites. Each has one peak, at any distance that keeps it the nearest."""

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from analysis import words
-from analysis.context import Context
+from analysis.engine.inputs import Inputs
+from analysis.engine.work import Work
 from analysis.kinds.prioritize import REST, Params
-from analysis.verdicts import UNTESTED_WORDS, WORDS, plain_words, verdict_column
+from analysis.methods.verdicts import UNTESTED_WORDS, WORDS, plain_words, verdict_column
+from analysis.text import words
 from attributes.errors import InputError, counted, listed, shown
+from attributes.intervals import rows_overlapping
 from attributes.track import Floats, Ints
 
 PLACE = ("chrom", "start", "end")
@@ -56,14 +58,14 @@ class Labels:
         return self.values[self.counted] == 1
 
 
-def read_labels(params: Params, context: Context, rows: pl.DataFrame, notes: list[str]) -> Labels:
+def read_labels(params: Params, inputs: Inputs, work: Work, rows: pl.DataFrame, notes: list[str]) -> Labels:
     places = rows.select(PLACE)
     if params.label and not params.validated:
-        regions = context.one("regions")
+        regions = inputs.one(params.regions)
         column = regions.column(params.label).name
         labels = Labels(from_column(rows, column, regions.name), places, f"the column {shown(column)}")
     else:
-        validated, refuted = label_sets(params, context)
+        validated, refuted = label_sets(params, inputs, work)
         values = from_sets(places, validated, refuted, notes)
         others = f"overlap with {refuted.name}" if refuted else "all other candidates"
         labels = Labels(values, places, f"overlap with {validated.name} (positive) and {others} (negative)")
@@ -81,9 +83,9 @@ class LabelSet(NamedTuple):
     rows: pl.DataFrame
 
 
-def label_sets(params: Params, context: Context) -> tuple[LabelSet, LabelSet | None]:
+def label_sets(params: Params, inputs: Inputs, work: Work) -> tuple[LabelSet, LabelSet | None]:
     """The confirmed regions, and the refuted ones or None for all others."""
-    validated, refuted = context.one("validated"), context.optional("refuted")
+    validated, refuted = inputs.many(params.validated)[0], inputs.optional(params.refuted)
     for field, regions in (("validated", None if params.label else validated), ("refuted", refuted)):
         if regions and (column := verdict_column(regions)):
             raise InputError(
@@ -117,16 +119,6 @@ def from_column(rows: pl.DataFrame, column: str, source: str) -> Floats:
     return plain.replace_strict(WORDS, default=np.nan, return_dtype=pl.Float64).to_numpy()
 
 
-def overlapping(places: pl.DataFrame, others: pl.DataFrame) -> np.ndarray:
-    """Whether each place shares a base with one of the others."""
-    reach = others.sort("start").select("chrom", first="start", reach=pl.col("end").cum_max().over("chrom"))
-    found = places.with_row_index().sort("end")
-    found = found.join_asof(
-        reach, left_on="end", right_on="first", by="chrom", allow_exact_matches=False, check_sortedness=False
-    )
-    return found.sort("index").select((pl.col("reach") > pl.col("start")).fill_null(False)).to_series().to_numpy()
-
-
 def from_sets(places: pl.DataFrame, validated: LabelSet, refuted: LabelSet | None, notes: list[str]) -> Floats:
     positive, is_validated = matches(places, validated, "validated", notes)
     if refuted is None:
@@ -153,7 +145,7 @@ def matches(places: pl.DataFrame, labels: LabelSet, field: str, notes: list[str]
     rows = labels.rows
     if rows.is_empty():
         raise InputError(f"label: both classes are needed, but there are none of {labels.name}.")
-    touched = overlapping(places, rows)
+    touched = rows_overlapping(places, rows)
     if not touched.any():
         raise InputError(
             f"{field}: no region of {labels.name} overlaps a candidate. They lie on "
@@ -161,7 +153,7 @@ def matches(places: pl.DataFrame, labels: LabelSet, field: str, notes: list[str]
             f"and the candidates in use on {listed(places['chrom'].unique(maintain_order=True).to_list(), 3)}. Check "
             "that both are on one assembly."
         )
-    if lost := int((~overlapping(rows, places)).sum()):
+    if lost := int((~rows_overlapping(rows, places)).sum()):
         notes.append(f"{lost:,} of the {rows.height:,} regions of {labels.name} overlap no candidate in use.")
     exact = places.join(rows.unique().with_columns(exact=True), list(PLACE), "left", maintain_order="left")
     return touched, exact["exact"].fill_null(False).to_numpy()

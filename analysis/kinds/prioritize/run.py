@@ -1,34 +1,25 @@
 """Learn from the labelled candidates, judge what was learnt, and rank them all."""
 
 import re
-from collections.abc import Callable, Iterable
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from analysis.context import Context
-from analysis.kinds.prioritize import (
-    HISTONE_COVERAGE,
-    NEGATIVE,
-    POSITIVE,
-    SCORE,
-    TSS_SCORE,
-    UNTESTED,
-    Params,
-    held_out,
-)
+from analysis.engine.inputs import Inputs
+from analysis.engine.result import Result
+from analysis.engine.work import Mapper, Work, in_turn
+from analysis.kinds.prioritize import HISTONE_COVERAGE, NEGATIVE, POSITIVE, SCORE, TSS_SCORE, UNTESTED, Params
 from analysis.kinds.prioritize.candidates import Described, candidate_rows, describe, own_columns
-from analysis.kinds.prioritize.held_out import Design, HeldOut, Mapper, direction_of, turned
 from analysis.kinds.prioritize.labels import PLACE, Labels, read_labels
-from analysis.kinds.prioritize.significance import permutation_test
 from analysis.kinds.prioritize.tree_table import tree_table
 from analysis.kinds.prioritize.verdict import Verdict, cautions, headline, methods
-from analysis.observations import distinct
-from analysis.result import Result
+from analysis.methods.classification import held_out
+from analysis.methods.classification.held_out import Design, HeldOut, direction_of, turned
+from analysis.methods.classification.significance import permutation_test
+from analysis.methods.observations import distinct
 from analysis.stats import roc, trees
-from analysis.tables import bed_text
+from analysis.text.tables import bed_text
 from attributes.track import Floats
 
 FINAL_TREES = 300
@@ -41,32 +32,32 @@ PLAIN_NUMBER = r"^(-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,3})?|NA|)$"
 IDENTIFIER = re.compile(r"(^|[^a-z]|gene|peak|entrez)(name|id)$", re.I)
 
 
-def run(params: Params, context: Context) -> Result:
+def run(params: Params, inputs: Inputs, work: Work) -> Result:
     notes: list[str] = []
-    rows = candidate_rows(context, notes)
-    labels = read_labels(params, context, rows, notes)
-    context.progress(0.05, "Describing the regions")
-    features = describe(params, context, rows, labels, notes)
+    rows = candidate_rows(params, inputs, work, notes)
+    labels = read_labels(params, inputs, work, rows, notes)
+    work.progress(0.05, "Describing the regions")
+    features = describe(params, inputs, work, rows, labels, notes)
     ranks = trees.as_ranks(features.values)
     values, x, y = features.values[labels.counted], ranks[labels.counted], labels.y
-    for_design, for_evaluation, for_test, for_model = context.rng.spawn(4)
-    spread: Mapper = context.map if len(y) >= THREADED_FROM else in_turn
+    for_design, for_evaluation, for_test, for_model = work.rng.spawn(4)
+    spread: Mapper = work.map if len(y) >= THREADED_FROM else in_turn
 
-    context.progress(0.1, "Holding out labelled regions")
+    work.progress(0.1, "Holding out labelled regions")
     design = held_out.choose_design(labels.places[labels.counted], y, for_design)
     subsets = subsets_of(features.names)
     unseen = held_out.evaluate(x, y, design, subsets, for_evaluation, spread)
     test = permutation_test(
-        x, y, params.permutations, for_test, spread, lambda done: context.progress(0.6 + done / 4, "Shuffling labels")
+        x, y, params.permutations, for_test, spread, lambda done: work.progress(0.6 + done / 4, "Shuffling labels")
     )
     score = values[:, 0] if SCORE in features.names else None
     verdict = Verdict(test, *held_out.against_score(unseen.placements[1], score, y))
 
-    context.progress(0.85, "Ranking the regions")
+    work.progress(0.85, "Ranking the regions")
     leaves = trees.tune(x, y, for_model)
     model = held_out.fit(x, y, leaves, FINAL_TREES, for_model)
     parts = np.array_split(ranks, -(-len(ranks) // ROWS_PER_TASK))
-    probability = np.concatenate(context.map(model.forest.predict, parts))
+    probability = np.concatenate(work.map(model.forest.predict, parts))
     sites = np.searchsorted(labels.counted, labels.stand_ins)
     probability[labels.known] = held_out.probabilities(unseen.trials, ranks[labels.known], sites)
 
@@ -110,10 +101,6 @@ def run(params: Params, context: Context) -> Result:
         files={"ranking.bed": bed_text(ranking, pl.format("rank_{}", "rank"))},
         notes=[*cautions(verdict, design, y), *notes],
     )
-
-
-def in_turn(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    return [work(item) for item in items]
 
 
 def subsets_of(names: list[str]) -> list[list[int]]:

@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from analysis.pages import figures
 from analysis.pages.sections import Figure, Links, Section, link
+from analysis.plots import figures
 
 LEVELS = 3
 ROW_PIXELS = 62

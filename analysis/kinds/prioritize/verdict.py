@@ -6,9 +6,9 @@ import numpy as np
 
 from analysis.kinds.prioritize import LEVEL, SCORE, TSS_SCORE
 from analysis.kinds.prioritize.candidates import Described
-from analysis.kinds.prioritize.held_out import FEW, RUNS, Design, are_many
 from analysis.kinds.prioritize.labels import Labels
-from analysis.kinds.prioritize.significance import Test
+from analysis.methods.classification.held_out import FEW, RUNS, Design, are_many
+from analysis.methods.classification.significance import Test
 from analysis.stats.roc import Interval
 from attributes.errors import listed
 

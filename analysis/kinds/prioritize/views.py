@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import words
+from analysis.engine.stored import Stored
 from analysis.kinds.prioritize import NEGATIVE, POSITIVE, UNTESTED
 from analysis.kinds.prioritize.tree_figure import tree_sections
-from analysis.pages import figures, ideograms
 from analysis.pages.paging import PLACE, around
 from analysis.pages.sections import (
     Choices,
@@ -24,7 +23,9 @@ from analysis.pages.sections import (
     chosen,
     link,
 )
-from analysis.result import Stored
+from analysis.plots import figures
+from analysis.plots.genome import overview
+from analysis.text import words
 
 LISTS = {"best": "Untested, most likely first", "unsure": "Untested, least certain first", "tested": "Labelled"}
 METHODS = {"forest": "bagged trees", "tree": "one tree", "score": "enrichment score"}
@@ -65,7 +66,7 @@ def page(result: Stored, selection: Selection) -> Page:
         *accuracy_tables(result, importance),
         scatter(result, x, y),
         Links("", {"Plot other features": link(view="scatter")}),
-        ideograms.overview(result, probabilities(result), "Probability", {}, limits=(0, 1), diverging=False),
+        overview(result, probabilities(result), "Probability", {}, limits=(0, 1), diverging=False),
     ]
     return Page("Prioritization", sections)
 

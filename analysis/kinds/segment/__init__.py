@@ -4,20 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from analysis.kinds import Kind
-from analysis.params import AnalysisParams, Bases, Basic, Input, Several
-
-
-class SignalParams(AnalysisParams):
-    """For any analysis that reads a signal as chains of observations."""
-
-    signal: Annotated[str, Input("signal")] = Field(description="The measured track.")
-    bin_size: Bases | None = Field(
-        None, description="Observe means over bins of this many bases. Default: the rows, or bins that suit them."
-    )
-    max_gap: Bases | None = Field(
-        None, description="A wider gap ends a chain. Default: the larger of 1 kb and the 99th-percentile gap."
-    )
+from analysis.engine.kind import Kind
+from analysis.engine.params import Bases, Basic, Input, Several
+from analysis.methods.params import SignalParams
 
 
 class Params(SignalParams):

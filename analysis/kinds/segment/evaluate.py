@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from analysis.context import Context
+from analysis.engine.work import Work
 from analysis.kinds.segment.labels import ACTIVE, INACTIVE, UNKNOWN
 from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.model import WIDEST_LOG_ODDS, Threshold, Trained
 from analysis.kinds.segment.rival import Grid, Setting, best_setting
-from analysis.kinds.segment.series import CHROMOSOME_STEP
 from analysis.stats.folds import Folds, Scheme, make_folds
 from attributes.errors import InputError
-from attributes.track import Floats, Ints, ranges, union
+from attributes.intervals import CHROMOSOME_STEP, union
+from attributes.track import Floats, Ints, ranges
 
 FOLDS = 5
 MARGIN = 200
@@ -114,9 +114,9 @@ def hmm_scores(model: Trained, fold: int, near: Examples, places: Ints, cutoff: 
     return scores
 
 
-def evaluate_saved(model: Trained, examples: Examples, cutoff: float | None, context: Context) -> Evaluation:
+def evaluate_saved(model: Trained, examples: Examples, cutoff: float | None, work: Work) -> Evaluation:
     """Nothing is learned or tuned here, so nothing needs holding out."""
-    near, places = surroundings(examples, tested_rows(examples.labels, context.rng))
+    near, places = surroundings(examples, tested_rows(examples.labels, work.rng))
     scores = hmm_scores(model, 0, near, places, cutoff)
     if model.threshold and scores[0].totals.all():
         grid = Grid.around(near, model.threshold)
@@ -126,9 +126,9 @@ def evaluate_saved(model: Trained, examples: Examples, cutoff: float | None, con
 
 
 class CrossValidation:
-    def __init__(self, learner: Learner, examples: Examples, context: Context) -> None:
-        self.learner, self.context = learner, context
-        self.examples, self.rows = surroundings(examples, tested_rows(examples.labels, context.rng))
+    def __init__(self, learner: Learner, examples: Examples, work: Work) -> None:
+        self.learner, self.work = learner, work
+        self.examples, self.rows = surroundings(examples, tested_rows(examples.labels, work.rng))
         self.labels = self.examples.labels[self.rows]
         self.folds = self.folds_by("chromosome")
         self.models = self.fold_models()
@@ -139,11 +139,11 @@ class CrossValidation:
 
     def folds_by(self, scheme: Scheme) -> Folds:
         starts, ends = self.examples.series.starts[self.rows], self.examples.series.ends[self.rows]
-        return make_folds(starts // CHROMOSOME_STEP, starts, ends, scheme, FOLDS, self.context.rng)
+        return make_folds(starts // CHROMOSOME_STEP, starts, ends, scheme, FOLDS, self.work.rng)
 
     def fold_models(self) -> dict[int, Trained]:
         """For the folds without which the labels still support a model."""
-        models = self.context.map(lambda fold: self.fit(self.folds.training(fold)), range(self.folds.count))
+        models = self.work.map(lambda fold: self.fit(self.folds.training(fold)), range(self.folds.count))
         return {fold: model for fold, model in enumerate(models) if model}
 
     def near(self, some: Ints) -> tuple[Examples, Ints]:
@@ -169,15 +169,15 @@ class CrossValidation:
 
     def evaluate(self, final: Trained) -> Evaluation:
         evaluation = Evaluation(folds=self.folds.description if self.models else "")
-        self.context.progress(0.2, "Testing on held-out labels")
-        by_fold = self.context.map(lambda item: self.fold_scores(*item), self.models.items())
+        self.work.progress(0.2, "Testing on held-out labels")
+        by_fold = self.work.map(lambda item: self.fold_scores(*item), self.models.items())
         evaluation.scores = [score for scores in by_fold for score in scores]
         if self.learner.from_negatives:
             return evaluation
         evaluation.tuned = self.tuned(final, np.arange(len(self.rows)))
-        self.context.progress(0.35, "Tuning the threshold")
+        self.work.progress(0.35, "Tuning the threshold")
         scores, evaluation.tuned["threshold"] = self.threshold_scores()
-        self.context.progress(0.55, "Drawing the learning curve")
+        self.work.progress(0.55, "Drawing the learning curve")
         evaluation.scores += scores + self.other_spacings()
         evaluation.learning = self.learning_curve() if self.models else []
         return evaluation
@@ -200,7 +200,7 @@ class CrossValidation:
             model = learner.fit(self.examples.take(self.rows[self.folds.training(fold)]))
             return replace(self.fold_scores(fold, model)[-1], method=f"hmm_tuned_{way}")
 
-        return self.context.map(score, product(ways, self.models)) if self.learner.uneven else []
+        return self.work.map(score, product(ways, self.models)) if self.learner.uneven else []
 
     @cached_property
     def roles(self) -> Ints:
@@ -218,7 +218,7 @@ class CrossValidation:
             near, _ = self.near(np.flatnonzero(self.roles == role))
             return np.array([grid.called(near, low) for low in (False, True)])
 
-        called = np.array(self.context.map(called_in, roles.tolist()))
+        called = np.array(self.work.map(called_in, roles.tolist()))
         totals = np.array([tally(self.labels[self.roles == role]) for role in roles])
         scores = []
         for fold in self.models:
@@ -249,7 +249,7 @@ class CrossValidation:
             youden = measures(totals, called)["youden"]
             return {"share": share, "repeat": repeat + 1, "observations": round(np.mean(used)), "youden": youden}
 
-        return self.context.map(point, zip(trials, self.context.rng.spawn(len(trials)), strict=True))
+        return self.work.map(point, zip(trials, self.work.rng.spawn(len(trials)), strict=True))
 
 
 def measures(totals: Ints, called: Ints) -> dict[str, float]:

@@ -5,16 +5,18 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from analysis import words
-from analysis.context import Context
+from analysis.engine.inputs import Inputs
+from analysis.engine.work import Work
 from analysis.kinds.segment import Params
-from analysis.kinds.segment.series import Series
-from analysis.verdicts import verdict_column
-from attributes import kernels
+from analysis.methods.series import Series
+from analysis.methods.verdicts import verdict_column
+from analysis.text import words
+from attributes import intervals, kernels
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed, shown
 from attributes.features import select_feature
-from attributes.track import Ints, Track, union
+from attributes.intervals import union
+from attributes.track import Ints, Track
 
 UNKNOWN, INACTIVE, ACTIVE = -1, 0, 1
 GENE_MARGIN = 1_000
@@ -22,16 +24,16 @@ GENE_MARGIN = 1_000
 LEAST_OF_A_CLASS = 3
 
 
-def labels_of(series: Series, params: Params, context: Context) -> np.ndarray:
+def labels_of(series: Series, params: Params, inputs: Inputs, work: Work) -> np.ndarray:
     labels = np.full(len(series), UNKNOWN, np.int8)
-    positives, labelled, negatives = map(context.many, ("positive", "labelled", "negative"))
+    positives, labelled, negatives = map(inputs.many, (params.positive, params.labelled, params.negative))
     for regions in positives + negatives:
         if column := verdict_column(regions):
             raise InputError(
                 f"{regions.name} says yes and no in its column {shown(column)}, but here all its rows would get one "
                 "label. Save the active rows and the inactive ones as two files."
             )
-    if genes := context.optional("genes"):
+    if genes := inputs.optional(params.genes):
         label_from_genes(labels, series, genes, params.assay == "transcription")
     active = within(series, positives)
     examined = np.full(len(series), params.all_labelled or not params.labelled)
@@ -48,10 +50,10 @@ def labels_of(series: Series, params: Params, context: Context) -> np.ndarray:
         labels[examined] = INACTIVE
     labels[active & examined] = ACTIVE
     if outside := int((active & ~examined).sum()):
-        context.notes.append(f"Positives outside the labelled regions are not used: {counted(outside, 'observation')}.")
+        work.notes.append(f"Positives outside the labelled regions are not used: {counted(outside, 'observation')}.")
     bare = [chrom for chrom in series.axis.chroms if not any(chrom in regions.spans for regions in positives)]
     if params.all_labelled and bare:
-        context.notes.append(
+        work.notes.append(
             f"{listed([regions.name for regions in positives])} has no row on {listed(bare, 3)}, which labelled=all "
             "makes wholly inactive. If nothing was examined there, give the examined regions as labelled."
         )
@@ -98,8 +100,7 @@ def require_some(found: np.ndarray, series: Series, regions: Attribute) -> np.nd
 
 
 def merged(series: Series, starts: Ints, ends: Ints) -> Track:
-    order = np.argsort(starts, kind="stable")
-    return kernels.restrict(union(starts[order], ends[order]), series.axis.extent)
+    return intervals.intersect(union(starts, ends), series.axis.extent)
 
 
 def label_from_genes(labels: np.ndarray, series: Series, genes: Attribute, transcription: bool) -> None:
@@ -126,7 +127,7 @@ def part_of(rows: pl.DataFrame, feature: str, genes: Attribute) -> pl.DataFrame:
 
 
 def require_no_overlap(series: Series, positive: Attribute, negative: Attribute) -> None:
-    both = kernels.restrict(series.axis.covered(positive), series.axis.covered(negative))
+    both = intervals.intersect(series.axis.covered(positive), series.axis.covered(negative))
     if both.rows:
         first = words.position(*series.axis.frame(both.starts[:1], both.ends[:1]).row(0))
         raise InputError(

@@ -9,7 +9,7 @@ import numpy as np
 from analysis.kinds.segment import Params
 from analysis.kinds.segment.labels import ACTIVE, INACTIVE, UNKNOWN
 from analysis.kinds.segment.model import MOST_AGES, Trained, cell_counts, symbols_of
-from analysis.kinds.segment.series import GAP_CLASSES, Series, require_variation
+from analysis.methods.series import GAP_CLASSES, Series, require_variation
 from analysis.stats import densities
 from attributes.errors import InputError
 from attributes.track import Floats, Ints

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationError, model_validator
 
-from analysis.kinds.segment.series import GAP_CLASSES, Series
-from analysis.params import Bases
+from analysis.engine.params import Bases
+from analysis.methods.series import GAP_CLASSES, Series
 from analysis.stats import densities, durations, hmm
 from attributes.attribute import Scale
 from attributes.errors import InputError

@@ -1,6 +1,6 @@
 """The tables and files of a result."""
 
-from analysis.outputs import Output, always
+from analysis.engine.outputs import Output, always
 
 OUTPUTS = [
     Output("evaluation", "how well the labels are called", always),

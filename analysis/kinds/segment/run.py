@@ -4,18 +4,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from analysis.context import Context
+from analysis.engine.inputs import Inputs
+from analysis.engine.result import Result
+from analysis.engine.work import Work
 from analysis.kinds.segment import Params, wording
 from analysis.kinds.segment.evaluate import CrossValidation, Evaluation, evaluate_saved, tally
 from analysis.kinds.segment.labels import labels_of
 from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.model import Trained, read_model
 from analysis.kinds.segment.saved import fitted, require_same_settings, unit_for
-from analysis.kinds.segment.series import CHROMOSOME_STEP, Series, series_of
-from analysis.kinds.segment.tables import evaluation_tables, model_tables, overview_cells, ranked_bed, segments_of
-from analysis.observations import choose_unit
-from analysis.result import Result
-from attributes.attribute import Attribute
+from analysis.kinds.segment.tables import evaluation_tables, model_tables, segments_of
+from analysis.methods.observations import choose_sites
+from analysis.methods.series import overview_cells, series_of
+from analysis.text.tables import ranked_bed
 from attributes.build import from_frame
 from attributes.errors import InputError
 from attributes.track import Floats, Track
@@ -24,36 +25,36 @@ PART = 2**20
 """About this many observations are decoded at a time."""
 
 
-def run(params: Params, context: Context) -> Result:
-    signal = context.one("signal")
-    saved = read_model(context.trained) if context.trained else None
+def run(params: Params, inputs: Inputs, work: Work) -> Result:
+    signal = inputs.one(params.signal)
+    saved = read_model(inputs.trained) if inputs.trained else None
     if saved:
         require_same_settings(saved, params)
-    unit = unit_for(saved, signal, params, context) if saved else choose_unit(signal, context.layout, params.bin_size)
-    context.progress(0.05, "Reading the observations")
-    series = series_of(signal, unit, params.max_gap or (saved.max_gap if saved else None), context)
-    labels = labels_of(series, params, context)
+    unit = unit_for(saved, signal, params, work) if saved else choose_sites(signal, work.layout, params.bin_size)
+    work.progress(0.05, "Reading the observations")
+    series = series_of(signal, unit, params.max_gap or (saved.max_gap if saved else None), work)
+    labels = labels_of(series, params, inputs, work)
     if saved:
         model, learner = saved, None
-        series = fitted(series, model, signal, params, context.notes)
+        series = fitted(series, model, signal, params, work.notes)
         examples = Examples(series, model.symbols(series.values), labels)
         if params.has_labels:
-            context.notes.append(
+            work.notes.append(
                 "The labels only test the saved model. If it was learned from them, the figures flatter it."
             )
-        evaluation = evaluate_saved(model, examples, params.cutoff, context) if params.has_labels else Evaluation()
+        evaluation = evaluate_saved(model, examples, params.cutoff, work) if params.has_labels else Evaluation()
     else:
         learner, examples = Learner.of(series, labels, params, unit.bin_size)
         model = learner.fit(examples.labelled())
-        evaluation = CrossValidation(learner, examples, context).evaluate(model)
+        evaluation = CrossValidation(learner, examples, work).evaluate(model)
         model = model.changed(**evaluation.tuned, scale=signal.methylation_scale)
-    context.progress(0.75, "Segmenting")
+    work.progress(0.75, "Segmenting")
     if params.tuned and not model.tuned_cutoff:
         raise InputError("tuned: a model from negatives alone has no tuned cutoff. Add positives, or set cutoff.")
     caller, cutoff = (
         (model.changed(weight=model.tuned_weight), model.tuned_cutoff) if params.tuned else (model, params.cutoff)
     )
-    active, posterior, log_likelihood = decode(caller, examples, cutoff, context)
+    active, posterior, log_likelihood = decode(caller, examples, cutoff, work)
     segments = segments_of(model, examples, active, posterior)
     tables = evaluation_tables(evaluation) | {"segments": segments, "_cells": overview_cells(series, active)}
     inactive_labels, active_labels = tally(labels).tolist()
@@ -78,20 +79,21 @@ def run(params: Params, context: Context) -> Result:
         **wording.contest(tables["evaluation"]),
     }
     regions = from_frame(f"{signal.name} segments", segments.select("chrom", "start", "end"), signal.genome, "zero")
+    # To four decimals, so that long stretches of near certainty take one row.
+    chances = series.axis.off_axis(Track(series.starts, series.ends, posterior.round(4)).joined())
+    posterior_track = work.layout.attribute(f"{signal.name} posterior", *chances)
     return Result(
         headline=wording.headline(signal.name, summary, params),
         methods=wording.methods(signal.name, unit, model, learner, summary, params),
         summary=summary,
         tables={**tables, **model_tables(model)},
-        tracks={"posterior.bw": posterior_track(series, posterior, signal), "segments.bed": regions},
+        tracks={"posterior.bw": posterior_track, "segments.bed": regions},
         files={"segments.bed": ranked_bed(segments), "model.json": model.model_dump_json() + "\n"},
         notes=wording.notes(summary, tables["evaluation"], learner, params),
     )
 
 
-def decode(
-    model: Trained, examples: Examples, cutoff: float | None, context: Context
-) -> tuple[np.ndarray, Floats, float]:
+def decode(model: Trained, examples: Examples, cutoff: float | None, work: Work) -> tuple[np.ndarray, Floats, float]:
     """The calls, the posteriors and the log-likelihood."""
     series = examples.series
     active, posterior = np.empty(len(series), bool), np.empty(len(series))
@@ -103,17 +105,4 @@ def decode(
         active[here] = posterior[here] >= cutoff if cutoff else model.path(part.series, part.symbols)
         return log_likelihood
 
-    return active, posterior, sum(context.map(on_part, pairwise(np.unique(cuts).tolist())))
-
-
-def posterior_track(series: Series, posterior: Floats, signal: Attribute) -> Attribute:
-    """To four decimals, so that long stretches of near certainty take one row.
-
-    It is made from the arrays as they are: on a whole genome, going through a table would cost a gigabyte.
-    """
-    rows = Track(series.starts, series.ends, posterior.round(4)).joined()
-    firsts = [*np.searchsorted(rows.starts, series.axis.origins).tolist(), rows.rows]
-    spans = {chrom: span for chrom, span in zip(series.axis.chroms, pairwise(firsts), strict=True) if span[0] < span[1]}
-    for places in (rows.starts, rows.ends):
-        places %= CHROMOSOME_STEP
-    return Attribute(f"{signal.name} posterior", "signal", "missing", rows, spans, signal.genome, signal.header_sizes)
+    return active, posterior, sum(work.map(on_part, pairwise(np.unique(cuts).tolist())))

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis import words
-from analysis.context import Context
+from analysis.engine.work import Work
 from analysis.kinds.segment import Params
 from analysis.kinds.segment.model import FAR_CELLS, Trained
-from analysis.kinds.segment.series import Series
-from analysis.observations import Unit, choose_unit
+from analysis.methods.observations import choose_sites, described
+from analysis.methods.series import Series
+from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError
+from attributes.sites import Sites
 
 UNLIKE = 0.25
 """The Kolmogorov-Smirnov distance at which a signal no longer resembles the one a model was learned from."""
@@ -34,17 +35,17 @@ def require_same_settings(model: Trained, params: Params) -> None:
             raise InputError(f"{name}: the saved model {has}. Leave this out, or leave out trained to learn anew.")
 
 
-def unit_for(model: Trained, signal: Attribute, params: Params, context: Context) -> Unit:
-    unit = Unit(model.bin_size)
+def unit_for(model: Trained, signal: Attribute, params: Params, work: Work) -> Sites:
+    unit = Sites(model.bin_size)
     if params.bin_size and params.bin_size != model.bin_size:
-        raise InputError(f"bin_size: this model was learned from {unit.description}. Leave bin_size out.")
+        raise InputError(f"bin_size: this model was learned from {described(unit)}. Leave bin_size out.")
     if model.bin_size or model.spacing < 10 or model.scale or model.gap_transitions or signal.is_of_sites:
         return unit
     width = int(np.median(signal.track.ends - signal.track.starts))
-    is_uneven = choose_unit(signal, context.layout).bin_size and (signal.gaps == "zero" or width >= model.spacing)
+    is_uneven = choose_sites(signal, work.layout).bin_size and (signal.gaps == "zero" or width >= model.spacing)
     if is_uneven or np.median(np.diff(signal.track.starts[:1_000_000])) * FARTHEST_SPACING < model.spacing:
-        context.notes.append(f"{signal.name} was binned at the model's own spacing, {words.bases(model.spacing)}.")
-        return Unit(model.spacing)
+        work.notes.append(f"{signal.name} was binned at the model's own spacing, {words.bases(model.spacing)}.")
+        return Sites(model.spacing)
     return unit
 
 

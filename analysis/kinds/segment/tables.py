@@ -9,10 +9,7 @@ from analysis.kinds.segment.evaluate import Evaluation, measures
 from analysis.kinds.segment.labels import ACTIVE, INACTIVE
 from analysis.kinds.segment.learn import Examples
 from analysis.kinds.segment.model import STATE_NAMES, Trained
-from analysis.kinds.segment.series import CHROMOSOME_STEP, Series
-from analysis.pages.ideograms import CELLS
 from analysis.stats import roc
-from analysis.tables import bed_text
 from attributes.track import Floats, Ints
 
 
@@ -28,20 +25,6 @@ def segments_of(model: Trained, examples: Examples, active: np.ndarray, posterio
     table = examples.series.frame(firsts, lasts, log_odds=log_odds, posterior=chance / counts, observations=counts)
     table = table.sort("log_odds", descending=True, maintain_order=True)
     return table.insert_column(3, pl.int_range(1, pl.len() + 1).alias("rank"))
-
-
-def ranked_bed(table: pl.DataFrame) -> str:
-    return bed_text(table, pl.format("rank_{}", "rank"))
-
-
-def overview_cells(series: Series, values: np.ndarray) -> pl.DataFrame:
-    """The mean of the values in each cell of the genome overview."""
-    width = -(-int(series.axis.sizes.max()) // CELLS)
-    cells = series.starts - series.starts % CHROMOSOME_STEP % width
-    firsts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))
-    counts = np.diff(firsts, append=len(series))
-    means = np.add.reduceat(values, firsts, dtype=np.float64) / counts
-    return series.frame(firsts, firsts + counts - 1, value=means, observations=counts)
 
 
 def model_tables(model: Trained) -> dict[str, pl.DataFrame]:

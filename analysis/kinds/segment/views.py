@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import words
+from analysis.engine.params import as_list
+from analysis.engine.stored import Stored
 from analysis.kinds.segment.wording import NAMES
-from analysis.pages import figures, ideograms
 from analysis.pages.sections import (
     Choices,
     Facts,
@@ -21,8 +21,10 @@ from analysis.pages.sections import (
     Table,
     chosen,
 )
-from analysis.params import as_list
-from analysis.result import Stored
+from analysis.plots import figures
+from analysis.plots.genome import overview
+from analysis.plots.heatmap import untitled_heatmap
+from analysis.text import words
 
 VIEWS = {"segments": "Segments", "test": "Held-out test", "model": "Model"}
 LABEL_FIELDS = ("positive", "labelled", "negative", "genes")
@@ -67,7 +69,7 @@ def segment_sections(result: Stored) -> list[Section]:
     }
     sections: list[Section] = [Facts("In short", facts)]
     if result.allows("_cells"):
-        sections.append(ideograms.overview(result, result.table("_cells"), "Active share", {}, diverging=False))
+        sections.append(overview(result, result.table("_cells"), "Active share", {}, diverging=False))
     if "test" in views_of(result):
         sections.append(evaluation_table(result))
     help_line = "Best first. Log odds (natural) compare a segment's values under the active and the inactive density."
@@ -182,7 +184,7 @@ def model_sections(result: Stored) -> list[Section]:
     transitions = result.table("transitions").collect()
     names, chances = transitions["from"].to_list(), transitions.drop("from").to_numpy()
     text = [[f"{chance:.4g}" if chance < 0.999 else f"{chance:.6g}" for chance in row] for row in chances]
-    matrix = figures.heatmap(
+    matrix = untitled_heatmap(
         chances, names, names, "Probability", limits=(0, 1), diverging=False, text=text, titles=("To", "From")
     )
     help_line = "The chance of each state after the row's state, over all distances and run lengths."

@@ -4,13 +4,14 @@ from typing import Any
 
 import polars as pl
 
-from analysis import words
 from analysis.kinds.segment import Params
 from analysis.kinds.segment.labels import GENE_MARGIN
 from analysis.kinds.segment.learn import Learner
 from analysis.kinds.segment.model import Trained
-from analysis.observations import Unit
+from analysis.methods.observations import described
+from analysis.text import words
 from attributes.errors import counted
+from attributes.sites import Sites
 
 NAMES = {
     "hmm": "HMM",
@@ -100,7 +101,7 @@ def label_source(params: Params) -> str:
 
 
 def methods(
-    signal: str, unit: Unit, model: Trained, learner: Learner | None, summary: dict[str, Any], params: Params
+    signal: str, unit: Sites, model: Trained, learner: Learner | None, summary: dict[str, Any], params: Params
 ) -> str:
     emissions = "discrete emissions" if model.model == "discrete" else "Gaussian kernel density emissions"
     extras = [
@@ -113,7 +114,7 @@ def methods(
     ]
     features = " and ".join([emissions, *(text for used, text in extras if used)])
     parts = [
-        f"{signal} was read as {summary['observations']:,} observations ({unit.description}), in chains that end at "
+        f"{signal} was read as {summary['observations']:,} observations ({described(unit)}), in chains that end at "
         f"gaps over {words.bases(summary['max_gap'])}, and segmented with a {summary['states']}-state hidden Markov "
         f"model after Du et al. (2006), with {features}."
     ]

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from analysis.kinds import Kind
-from analysis.kinds.segment import SignalParams
-from analysis.params import Basic, Input, Several
+from analysis.engine.kind import Kind
+from analysis.engine.params import Basic, Input, Several
+from analysis.methods.params import SignalParams
 
 Scheme = Literal["max-entropy", "unbiased-entropy", "max-min-entropy", "least-kl", "random"]
 

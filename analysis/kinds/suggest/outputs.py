@@ -1,10 +1,20 @@
 """The tables and files of a result."""
 
-from analysis.outputs import Output, always
+from analysis.engine.outputs import PLACE, Column, Output, always
 
 OUTPUTS = [
     # The stretches of highest entropy are the edges of the signal's peaks.
-    Output("suggested", "the suggested stretches", genes=True),
+    Output(
+        "suggested",
+        "the suggested stretches",
+        genes=True,
+        columns=[
+            *PLACE,
+            Column("rank", "In the order of picking."),
+            Column("entropy", "How much the signal's levels vary in the stretch, in bits."),
+            Column("divergence", "How unlike the whole signal the stretch is (Kullback-Leibler), in bits."),
+        ],
+    ),
     Output("suggested.bed", "the suggested stretches"),
     Output("_cells", "entropy along the genome"),
     Output("_entropies", "the distribution of entropy", always),

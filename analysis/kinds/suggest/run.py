@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import words
-from analysis.context import Context
-from analysis.kinds.segment.series import Series, require_variation, series_of
-from analysis.kinds.segment.tables import overview_cells, ranked_bed
+from analysis.engine.inputs import Inputs
+from analysis.engine.result import Result
+from analysis.engine.work import Work
 from analysis.kinds.suggest import Params
-from analysis.observations import Unit, choose_unit
-from analysis.result import Result
+from analysis.methods.observations import choose_sites, described
+from analysis.methods.series import Series, overview_cells, require_variation, series_of
 from analysis.stats import densities, sampling
-from attributes import kernels
+from analysis.text import words
+from analysis.text.tables import ranked_bed
+from attributes import intervals
 from attributes.build import from_frame
 from attributes.errors import InputError, counted
+from attributes.sites import Sites
 
 RULES = {
     "max-entropy": "the highest entropy",
@@ -27,15 +29,15 @@ RULES = {
 }
 
 
-def run(params: Params, context: Context) -> Result:
-    signal = context.one("signal")
-    unit = choose_unit(signal, context.layout, params.bin_size)
-    series = candidates(params, unit, context)
+def run(params: Params, inputs: Inputs, work: Work) -> Result:
+    signal = inputs.one(params.signal)
+    unit = choose_sites(signal, work.layout, params.bin_size)
+    series = candidates(params, unit, inputs, work)
     require_variation(series.values, signal.name)
-    context.progress(0.4, "Measuring stretches")
+    work.progress(0.4, "Measuring stretches")
     symbols = densities.cells_of(series.values, densities.cell_edges(series.values, params.levels))
     stretches = sampling.measure(symbols, series.bounds, params.length)
-    picked = sampling.pick(stretches, params.scheme, params.count, context.rng)
+    picked = sampling.pick(stretches, params.scheme, params.count, work.rng)
     firsts = stretches.firsts[picked]
     suggested = series.frame(
         firsts,
@@ -64,7 +66,7 @@ def run(params: Params, context: Context) -> Result:
     notes = []
     if len(picked) < params.count:
         notes.append(f"Only {len(picked):,} of {params.count:,} stretches fit without overlap. Lower length for more.")
-    regions = from_frame(f"{signal.name} suggested", suggested[:, :3], context.layout.genome, "zero")
+    regions = from_frame(f"{signal.name} suggested", suggested[:, :3], work.layout.genome, "zero")
     return Result(
         headline=headline(signal.name, summary, params),
         methods=methods(signal.name, unit, summary, params),
@@ -76,13 +78,13 @@ def run(params: Params, context: Context) -> Result:
     )
 
 
-def candidates(params: Params, unit: Unit, context: Context) -> Series:
+def candidates(params: Params, unit: Sites, inputs: Inputs, work: Work) -> Series:
     """Nobody would validate unsequenced DNA, or the same place twice."""
-    signal = context.one("signal")
-    series = series_of(signal, unit, params.max_gap, context)
-    for regions in context.many("validated") + context.many("exclude"):
+    signal = inputs.one(params.signal)
+    series = series_of(signal, unit, params.max_gap, work)
+    for regions in inputs.many(params.validated) + inputs.many(params.exclude):
         avoided = series.axis.covered(regions)
-        series = series.take(np.flatnonzero(np.isnan(kernels.means(avoided, series.starts, series.ends))))
+        series = series.take(np.flatnonzero(~intervals.overlaps(series.starts, series.ends, avoided)))
         # A stretch must not reach over such a region, even one that holds no observation.
         passed = np.searchsorted(avoided.starts, series.starts)
         series = replace(series, begins=series.begins | (np.diff(passed, prepend=0) > 0))
@@ -104,9 +106,9 @@ def headline(signal: str, summary: dict[str, Any], params: Params) -> str:
     )
 
 
-def methods(signal: str, unit: Unit, summary: dict[str, Any], params: Params) -> str:
+def methods(signal: str, unit: Sites, summary: dict[str, Any], params: Params) -> str:
     return (
-        f"{signal} was read as {summary['observations']:,} observations ({unit.description}) and discretised into "
+        f"{signal} was read as {summary['observations']:,} observations ({described(unit)}) and discretised into "
         f"{params.levels} levels, evenly spaced over the bulk of its values and logarithmically beyond. From all "
         f"stretches of {params.length:,} consecutive observations without a gap over {words.bases(summary['max_gap'])}"
         f", {summary['suggested']:,} that do not overlap were chosen by {RULES[params.scheme]}, after Du et al. "

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from analysis.pages import figures, ideograms
+from analysis.engine.params import as_list
+from analysis.engine.stored import Stored
 from analysis.pages.sections import Figure, Focus, FollowUp, Page, Section, Selection, Table
-from analysis.params import as_list
-from analysis.result import Stored
+from analysis.plots import figures
+from analysis.plots.bars import Bars, histogram
+from analysis.plots.genome import overview
 
 MOST_MARKS = 1_000
 
@@ -29,9 +31,9 @@ def page(result: Stored, selection: Selection) -> Page:
         "latest segmentation of this signal are ticked already.",
     )
     sections: list[Section] = [
-        Table("Suggested stretches", result.table("suggested"), help=help_line),
+        Table("Suggested stretches", result.table("suggested"), of="suggested", help=help_line),
         answers,
-        overview(result),
+        marked_overview(result),
         entropies(result),
     ]
     return Page("What to validate", sections)
@@ -49,9 +51,9 @@ def focus(result: Stored, selection: Selection) -> Focus:
     return Focus(regions=result.table("suggested"))
 
 
-def overview(result: Stored) -> Figure:
+def marked_overview(result: Stored) -> Figure:
     cells = result.table("_cells")
-    figure = ideograms.overview(result, cells, "Mean entropy (bits)", {}, diverging=False)
+    figure = overview(result, cells, "Mean entropy (bits)", {}, diverging=False)
     row_of = {label: row for row, label in enumerate(figure.layout["yaxis"]["ticktext"])}
     marked = result.table("suggested").head(MOST_MARKS).select("chrom", "start", "end").collect().iter_rows()
     shown = [(chrom, start, end) for chrom, start, end in marked if figures.shortened(chrom) in row_of]
@@ -74,14 +76,9 @@ def overview(result: Stored) -> Figure:
 def entropies(result: Stored) -> Figure:
     table = result.table("_entropies").collect()
     edges = np.append(table["lower"], table["upper"][-1])
-    groups = [("All stretches", table["count"].to_numpy(), figures.PALETTE[0])]
+    groups = [Bars(table["count"] / table["count"].sum(), "All stretches")]
     if result.allows("suggested"):
         picked = np.histogram(result.table("suggested").collect()["entropy"], edges)[0]
-        groups.append(("Suggested", picked, figures.PALETTE[4]))
-    data = [
-        figures.bars(counts / counts.sum(), edges, name=name, opacity=0.75) | {"marker": {"color": colour}}
-        for name, counts, colour in groups
-    ]
-    layout = {"xaxis": figures.axis("Entropy (bits)"), "yaxis": figures.axis("Share of stretches"), "height": 300}
+        groups.append(Bars(picked / picked.sum(), "Suggested", figures.PALETTE[4]))
     help_line = "A stretch with high entropy has both low and high values, so it is likely to hold a boundary."
-    return Figure("Entropy", data, layout | {"barmode": "overlay", "showlegend": True}, help=help_line)
+    return histogram("Entropy", edges, groups, "Entropy (bits)", "Share of stretches", help=help_line)

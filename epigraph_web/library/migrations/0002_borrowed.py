@@ -8,7 +8,7 @@ from django.db import migrations, models
 
 def mark_borrowed(apps: Any, _: Any) -> None:
     """Follow the jobs in their order, so that the mark passes along any chain of formulas, results and saved tracks."""
-    attributes, jobs = apps.get_model("library", "Attribute").objects, apps.get_model("jobs", "Job").objects
+    attributes, jobs = apps.get_model("library", "Entry").objects, apps.get_model("jobs", "Job").objects
     marked: set[str] = set()
     for job in jobs.order_by("created"):
         made = attributes.filter(job=job)
@@ -33,5 +33,6 @@ class Migration(migrations.Migration):
             "borrowed",
             models.BooleanField(default=False, help_text="Made from what another user offered."),
         ),
+        migrations.RenameModel("Attribute", "Entry"),
         migrations.RunPython(mark_borrowed, migrations.RunPython.noop),
     ]

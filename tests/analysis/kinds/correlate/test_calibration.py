@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
-from analysis.sources import Paths
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
+from analysis.engine.sources import Paths
 from tests.support import pairs
 from tests.support.pairs import calls, touching
 from tests.support.running import analyse

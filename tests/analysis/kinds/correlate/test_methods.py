@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from analysis.demo import smooth_noise
+from analysis.methods.simulation import smooth_noise
 from analysis.pages.render import page_of
 from analysis.pages.sections import FollowUp
 from analysis.stats import uncertainty

@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from scipy.stats import norm, spearmanr, t
 
-from analysis.kinds.correlate import observe, pair
+from analysis.methods.correlation import observe, pair
 from analysis.stats import outliers
 from attributes import layout
 from attributes.build import from_frame

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
-from analysis.kinds.integrate import cohort
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
+from analysis.methods.segmentations import cohort
 from analysis.stats import units as kernels
 from attributes import layout
 from attributes.build import from_frame

@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.kinds.integrate import cohort
-from analysis.kinds.integrate.stretch_views import distinctive, pooled
+from analysis.kinds.integrate.stretch_views import pooled
+from analysis.methods.segmentations import cohort
 from analysis.pages.render import keyed, page_of
+from analysis.plots.states import distinctive
 from attributes.errors import InputError
 from tests.support.running import analyse, pages_of, write_rows
 

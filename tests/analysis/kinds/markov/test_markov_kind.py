@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
-from analysis.kinds.integrate.demo import segmentation
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
 from analysis.kinds.markov.demo import fasta
 from analysis.kinds.markov.examples import both_ends
+from analysis.methods.simulation import segmentation
 from analysis.pages.render import page_of
 from analysis.pages.sections import FollowUp
 from attributes import layout

@@ -4,8 +4,8 @@ import pybigtools
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from analysis.demo import write_demo
-from analysis.kinds import all_kinds
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
 from attributes.build import from_frame
 from tests.support.regression import inputs, linear_data, notes, pilot, rows_on, signal, table
 from tests.support.running import analyse, pages_of

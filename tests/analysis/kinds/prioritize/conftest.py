@@ -1,6 +1,7 @@
 import pytest
 
-from analysis.kinds.prioritize import held_out, run, significance
+from analysis.kinds.prioritize import run
+from analysis.methods.classification import held_out, significance
 from analysis.stats import trees
 
 

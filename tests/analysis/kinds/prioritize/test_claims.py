@@ -5,10 +5,11 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from analysis.kinds.prioritize import LEVEL, held_out, significance
+from analysis.kinds.prioritize import LEVEL
 from analysis.kinds.prioritize.run import in_turn
-from analysis.kinds.prioritize.significance import Test as Outcome
 from analysis.kinds.prioritize.verdict import Verdict, headline
+from analysis.methods.classification import held_out, significance
+from analysis.methods.classification.significance import Test as Outcome
 from analysis.stats import roc, trees
 
 

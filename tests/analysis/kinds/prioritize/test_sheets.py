@@ -9,9 +9,9 @@ import openpyxl
 import polars as pl
 import pytest
 
+from analysis.engine.stored import Stored
 from analysis.kinds.prioritize.labels import overlapping
 from analysis.pages.render import page_html, page_of
-from analysis.result import Stored
 from attributes.errors import InputError
 from tests.support.running import analyse, pages_of, write_rows
 

@@ -5,10 +5,12 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from analysis.demo import SIZES, write_demo
-from analysis.kinds.prioritize import KIND, held_out, run
+from analysis.engine.demo import write_demo
+from analysis.kinds.prioritize import KIND, run
 from analysis.kinds.prioritize.demo import simulate
 from analysis.kinds.prioritize.tree_table import between
+from analysis.methods.classification import held_out
+from analysis.methods.simulation import SIZES
 from tests.support.running import analyse, pages_of, write_rows
 
 

@@ -6,9 +6,10 @@ from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from analysis.demo import smooth_noise, write_demo
-from analysis.kinds import all_kinds
-from analysis.kinds.regress import design, fitting
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
+from analysis.methods.regression import design, fitting
+from analysis.methods.simulation import smooth_noise
 from attributes.build import from_frame
 from tests.support.regression import inputs, linear_data, notes, pilot, rows_on, signal, table
 from tests.support.running import analyse

@@ -1,0 +1,1 @@
+"""What runs every analysis: its parameters, inputs, work, outputs and result. It names no analysis."""

@@ -1,0 +1,51 @@
+"""What an analysis is to the engine, and the register of all of them."""
+
+import pkgutil
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+from analysis import kinds
+from analysis.engine.outputs import Output
+from analysis.engine.params import AnalysisParams
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    title: str
+    question: str
+    """What a biologist wants to know, for the home page."""
+    description: str
+    params: type[AnalysisParams]
+    order: int
+    model_file: str | None = None
+    """The file of a result that a later run takes as `trained`."""
+    repeats_names: bool = False
+    """Whether its inputs usually share names, as the marks of several samples do, so that no note need say so."""
+
+    def module(self, part: str) -> ModuleType:
+        return import_module(f"{kinds.__name__}.{self.name}.{part}")
+
+    @property
+    def outputs(self) -> list[Output]:
+        return self.module("outputs").OUTPUTS
+
+    def output(self, name: str) -> Output:
+        """The declaration of a table, track or file."""
+        for output in self.outputs:
+            if fnmatchcase(name, output.name):
+                return output
+        raise KeyError(f"{self.name} does not declare the output {name}")
+
+
+@cache
+def all_kinds() -> dict[str, Kind]:
+    found = [
+        import_module(f"{kinds.__name__}.{module.name}").KIND
+        for module in pkgutil.iter_modules(kinds.__path__)
+        if module.ispkg
+    ]
+    return {kind.name: kind for kind in sorted(found, key=lambda kind: kind.order)}

@@ -1,0 +1,73 @@
+"""The library's own jobs. Each takes parameters, pinned inputs and an empty folder, and says what it made."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from analysis.engine.sources import Pinned
+from analysis.pages.attribute import profile
+from attributes import derive, limits, store
+from attributes.attribute import Attribute
+from attributes.destinations import file_name
+from attributes.errors import InputError
+from attributes.extract import extract
+from attributes.options import ReadOptions
+from attributes.read import read, stem_of
+from attributes.states import are_counts
+
+Outcome = dict[str, Any]
+
+
+def import_file(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
+    genome = source.genome(params["genome"]) if params["genome"] else None
+    path, name = source.root / source.inputs[params["upload"]]["path"], source.spelled(params["upload"])
+    return stored_attributes(read(path, ReadOptions(**params["options"]), genome, name), folder, name)
+
+
+def compute(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
+    tracks = [source.attribute(reference) for reference in dict.fromkeys(params["tracks"])]
+    return stored_attributes(
+        [derive.compute(params["formula"], tracks, params["name"], None, params.get("bin_size"))], folder
+    )
+
+
+def save_track(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
+    if not (source.root / source.inputs["track"]["path"]).exists():
+        raise InputError("The result that held this track has been deleted.")
+    track = source.attribute("track")
+    if not track.track.rows:
+        raise InputError(f"{track.name} has no rows, so there is nothing to save.")
+    return stored_attributes([replace(track, checksum="")], folder)
+
+
+def export(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
+    attribute = source.attribute(params["attribute"])
+    name = file_name(attribute.name) + {"bedgraph": ".bedGraph", "bigwig": ".bw"}[params["format"]]
+    extract(
+        attribute, folder / name, params["bin_size"], source.attribute(params["regions"]) if params["regions"] else None
+    )
+    return {"summary": {"file": name}}
+
+
+def stored_attributes(attributes: list[Attribute], folder: Path, source: str = "") -> Outcome:
+    entries = []
+    for number, attribute in enumerate(attributes):
+        store.save(attribute, folder / str(number))
+        about = {"facts": attribute.describe(), "profile": profile(attribute), "picked": attribute.picked}
+        entries.append(about | {"can_be_states": can_be_states(attribute), "stem": stem_of(source)})
+    return {"attributes": entries}
+
+
+def can_be_states(attribute: Attribute) -> bool:
+    """Whether a form should offer it as a segmentation: by its first rows, it has few labels or whole numbers."""
+    if attribute.table is not None and "name" in attribute.table.collect_schema():
+        names = attribute.table.select("name").head(5000).collect()["name"]
+        return names.n_unique() <= min(limits.STATES, max(len(names) // 2, 1)) or attribute.kind == "states"
+    levels = np.unique(attribute.track.take(slice(5000)).defined().values)
+    numbered = attribute.kind == "signal" and len(levels) <= limits.STATES and bool((levels == levels.round()).all())
+    return attribute.kind == "states" or (numbered and not are_counts(attribute.track.defined().values))
+
+
+WORK = {"import": import_file, "derive": compute, "save": save_track, "export": export}

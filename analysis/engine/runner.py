@@ -1,0 +1,130 @@
+"""The one engine behind the browser, the API and the command line."""
+
+import platform
+import shlex
+import tempfile
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from analysis.engine import result as results
+from analysis.engine.inputs import Inputs, read_inputs
+from analysis.engine.kind import Kind
+from analysis.engine.params import AnalysisParams, options_of, references
+from analysis.engine.sources import Source
+from analysis.engine.stored import Stored
+from analysis.engine.work import Progress, Work
+from analysis.methods.genes import with_nearest
+from attributes.attribute import Attribute
+from attributes.genome import Genome
+from attributes.store import genome_facts
+
+VERSIONS = {
+    name: version(name) for name in ("epigraph-regression", "numpy", "numba", "polars", "scipy", "scikit-learn")
+}
+
+
+def run(kind: Kind, params: AnalysisParams, source: Source, folder: Path, progress: Progress) -> Stored:
+    """Run an analysis and keep its result in an empty folder."""
+    for _, mark, named in references(params):
+        if mark.crowd and len(named) > mark.crowd:
+            kind.module("run").check_crowd([source.glance(reference) for reference in named])
+    with tempfile.TemporaryDirectory(prefix=".scratch-", dir=folder.parent) as scratch:
+        work = Work(params.seed, params.threads, Path(scratch), progress)
+        inputs = read_inputs(params, source, work, lambda: load(kind))
+        from analysis.engine.scope import lay_out  # It loads the compiler, which `load` has done meanwhile.
+
+        work.layout, scope = lay_out(params, inputs, work)
+        result = kind.module("run").run(params, inputs, work)
+        progress(1, "Writing the result")
+        annotation = inputs.optional(params.annotation)
+        for name, table in result.tables.items():
+            if kind.output(name).genes and annotation:
+                result.tables[name] = with_nearest(table.lazy().collect(), annotation)
+        result.methods = " ".join([result.methods, *scope.methods()])
+        result.notes += [*([] if kind.repeats_names else renaming_notes(inputs)), *work.notes, *scope.notes()]
+        results.save(result, facts_of(kind, params, source, inputs, work.layout.genome), work.layout.sizes, folder)
+    opened = {reference_of(attribute, inputs): attribute for group in inputs.groups.values() for attribute in group}
+    return Stored(folder, opened.__getitem__)
+
+
+def renaming_notes(inputs: Inputs) -> list[str]:
+    renamed = {name: origin.name for name, origin in inputs.origins.items() if name != origin.name}
+    return [
+        f"Several inputs are named {shared}; the later one is called {name} here." for name, shared in renamed.items()
+    ]
+
+
+def reference_of(attribute: Attribute, inputs: Inputs) -> str:
+    """What a stored result opens this input by."""
+    origin = inputs.origins[attribute.name]
+    return origin.reference if origin.alone else f"{origin.reference} ({attribute.name})"
+
+
+def load(kind: Kind) -> None:
+    """Import an analysis and start the compiler, which takes a second that can pass while the inputs are read."""
+    from attributes.kernels import warm_up
+
+    kind.module("run")
+    warm_up()
+
+
+def facts_of(
+    kind: Kind, params: AnalysisParams, source: Source, inputs: Inputs, assembly: Genome | None
+) -> dict[str, Any]:
+    if not params.genome and assembly and source.knows_genomes:
+        params = params.model_copy(update={"genome": assembly.name})
+    parameters = params.model_dump()
+    for name in ("genome", "trained"):
+        if parameters.get(name):
+            parameters[name] = source.spelled(parameters[name])
+    rows: dict[str, dict[str, Any]] = {}
+    for option, mark, named in references(params):
+        attributes = inputs.many(named)
+        if named:
+            keywords = [word for word in mark.keywords if option.many and word in parameters[option.name]]
+            parameters[option.name] = [a.name for a in attributes] + keywords if option.many else attributes[0].name
+        for attribute in attributes:
+            rows[attribute.name] = {
+                key: getattr(attribute, key) for key in ("name", "format", "kind", "gaps", "is_set", "notes")
+            } | {
+                "rows": attribute.source_rows or attribute.track.rows,
+                "role": rows.get(attribute.name, {}).get("role", option.name),
+                "reference": reference_of(attribute, inputs),
+                "file": source.spelled(inputs.origins[attribute.name].reference).partition("::")[0],
+                "measure": attribute.measure,
+                "sha256": attribute.checksum,
+            }
+    genome = genome_facts(assembly)
+    provenance = {
+        "command": command_of(kind, params, source),
+        "inputs": list(rows.values()),
+        "genome": genome and genome["name"],
+        "built_in": bool(genome and not genome["sizes"]),
+        "seed": params.seed,
+        "versions": VERSIONS | {"python": platform.python_version()},
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
+    return {
+        "analysis": kind.name,
+        "parameters": parameters,
+        "provenance": provenance,
+    }
+
+
+def command_of(kind: Kind, params: AnalysisParams, source: Source, out: str = "result") -> str:
+    """The command that gives the same numbers."""
+    words = ["epigraph", kind.name]
+    for option in options_of(kind.params):
+        value = getattr(params, option.name)
+        if value == option.default or value in (None, []) or option.name == "threads":
+            continue
+        if option.type is bool:
+            words.append(option.flag if value else "--no-" + option.flag[2:])
+            continue
+        values = [str(item) for item in (value if option.many else [value])]
+        if option.input:
+            values = [item if item in option.input.keywords else source.spelled(item) for item in values]
+        words += [option.flag, *values]
+    return shlex.join([*words, "--out", out])

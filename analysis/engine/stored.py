@@ -1,0 +1,113 @@
+"""A finished result, as its pages and downloads read it."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import polars as pl
+
+from analysis.engine.kind import Kind, all_kinds
+from analysis.engine.result import FORMAT_VERSION, REPORT
+from attributes import store
+from attributes.attribute import Attribute
+from attributes.errors import InputError
+from attributes.genome import Genome, built_in
+from attributes.placement import renamed
+
+Summary = TypeVar("Summary", covariant=True)
+
+
+class Withheld(InputError):
+    """A view asked for something that its reader may not see."""
+
+
+@dataclass
+class Stored(Generic[Summary]):
+    """A finished result, as its views read it. It hands out nothing that its reader may not see."""
+
+    folder: Path
+    open_reference: Callable[[str], Attribute]
+    reveal: bool = True
+    """Whether the reader may see the inputs' values."""
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        report = json.loads((self.folder / REPORT).read_text("utf-8"))
+        if report["format_version"] > FORMAT_VERSION:
+            raise InputError("This result was written by a newer version of EpiGRAPH. Upgrade to open it.")
+        return report
+
+    @property
+    def summary(self) -> Summary:
+        return self.report["summary"]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """With the attributes' names in place of paths or ids."""
+        return self.report["parameters"]
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """The chromosomes in use, in genome order, with their lengths."""
+        return json.loads((self.folder / "sizes.json").read_text("utf-8"))
+
+    @cached_property
+    def genome(self) -> Genome | None:
+        """The built-in assembly, if the result is on one."""
+        provenance = self.report["provenance"]
+        return built_in(provenance["genome"]) if provenance["built_in"] else None
+
+    @property
+    def references(self) -> dict[str, str]:
+        """The path or id of each input, by its name in the result."""
+        return {row["name"]: row["reference"] for row in self.report["provenance"]["inputs"]}
+
+    def open_input(self, name: str) -> Attribute:
+        """An input, with its chromosomes spelt as in the result."""
+        if not self.reveal:
+            raise Withheld("This link does not reveal the inputs' values.")
+        attribute = replace(self.open_reference(self.references[name]), name=name)
+        if attribute.spans.keys() <= self.sizes.keys():
+            return attribute
+        found = (self.genome or Genome("", self.sizes)).resolve(attribute.spans)
+        return renamed(
+            attribute, {chrom: found.get(chrom, chrom) for chrom in [*attribute.header_sizes, *attribute.spans]}
+        )
+
+    @property
+    def kind(self) -> Kind:
+        return all_kinds()[self.report["analysis"]]
+
+    def allows(self, name: str) -> bool:
+        """By today's declarations, however old the result is."""
+        return self.reveal or self.kind.output(name).safe(self.report)
+
+    def offered(self, part: str) -> list[str]:
+        """The tables, tracks or files that this reader may download."""
+        return [name for name in self.report[part] if self.allows(name) and not name.startswith("_")]
+
+    def contents(self, *, safe: bool) -> list[str]:
+        """In words: what a link that hides the inputs' values shows, or what it leaves out."""
+        outputs = [self.kind.output(name) for part in ("tables", "files") for name in self.report[part]]
+        return list(dict.fromkeys(output.about for output in outputs if output.safe(self.report) == safe))
+
+    def path(self, part: str, name: str) -> Path:
+        if not self.allows(name):
+            raise Withheld(f"This link does not show {self.kind.output(name).about}.")
+        return self.folder / part / (f"{name}.parquet" if part == "tables" else name)
+
+    def table(self, name: str) -> pl.LazyFrame:
+        rows = pl.scan_parquet(self.path("tables", name), glob=False)
+        # An annotation is an input like any other.
+        return (
+            rows if self.reveal or not self.kind.output(name).genes else rows.drop("nearest", "distance", strict=False)
+        )
+
+    def track(self, name: str) -> Attribute:
+        return store.load(self.path("tracks", name))
+
+    def file(self, name: str) -> Path:
+        return self.path("files", name)

@@ -1,0 +1,90 @@
+"""The means of work: the genome in blocks, threads, scratch space, randomness, progress and notes."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+from uuid import uuid4
+
+import numpy as np
+import polars as pl
+
+from attributes import store
+from attributes.attribute import Attribute
+
+if TYPE_CHECKING:  # It loads the compiler, which can wait until the reading has begun.
+    from attributes.layout import Layout
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+Progress = Callable[[float, str], None]
+"""Takes the share that is done, from 0 to 1, and what is being done."""
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
+"""`Work.map` or `in_turn`."""
+
+HELD_BYTES = 2**27
+HELD_ROWS = 25_000_000
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_turn(step: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """`Work.map` without threads."""
+    return [step(item) for item in items]
+
+
+class Work:
+    layout: "Layout"
+    """The part of the genome to work on, with its masks. It is set once the inputs are read."""
+
+    def __init__(self, seed: int, threads: int | None, scratch: Path, progress: Progress) -> None:
+        self.scratch = scratch
+        """A folder for large intermediate files. It lasts until the result is stored."""
+        self.progress = progress
+        self.threads = min(threads or cores(), cores())
+        self.rng = np.random.default_rng(seed)
+        self.notes: list[str] = []
+        """Sentences for the result's notes. Nothing reads them back."""
+        self.held_bytes = 0.0
+        self.held_rows = 0
+        self.mapped: list[Attribute] = []
+
+    def map(self, step: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+        """The answers in order, made on threads. Draw random numbers beforehand, or give each item `rng.spawn`."""
+
+        def tidy_step(item: Item) -> Answer:
+            answer = step(item)
+            for attribute in self.mapped:
+                store.drop_pages(attribute)
+            return answer
+
+        items = list(items)
+        if len(items) < 2 or self.threads == 1:
+            return in_turn(tidy_step, items)
+        with ThreadPoolExecutor(self.threads) as pool:
+            return list(pool.map(tidy_step, items))
+
+    def hold(self, attribute: Attribute, inputs: int) -> Attribute:
+        """The same attribute; mapped from disk once the inputs have many rows, so that memory stays bounded."""
+        self.held_rows += attribute.track.rows
+        # Very many inputs will pass the limit in any case, so they need not fill it first.
+        if self.held_rows <= (HELD_ROWS // 5 if inputs > 30 else HELD_ROWS):
+            return attribute
+        if not store.is_mapped(attribute):
+            store.save(replace(attribute, table=None), folder := self.scratch / str(uuid4()))
+            attribute = replace(store.load(folder), table=attribute.table, genome=attribute.genome)
+        self.mapped.append(attribute)
+        return attribute
+
+    def set_aside(self, table: pl.DataFrame) -> pl.LazyFrame:
+        """Part of a result, held until it is written: in memory at first, and on disk once there is much."""
+        self.held_bytes += table.estimated_size()
+        if self.held_bytes < HELD_BYTES or table.height < 10_000:
+            return table.lazy()
+        path = self.scratch / f"{uuid4()}.arrow"
+        table.write_ipc(path, compression="lz4")
+        return pl.scan_ipc(path, glob=False)

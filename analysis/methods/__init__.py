@@ -1,0 +1,1 @@
+"""Procedures on attributes that analyses share."""

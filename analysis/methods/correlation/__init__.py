@@ -1,0 +1,1 @@
+"""One pair of tracks, from its genome-wide r down to its deviating regions."""

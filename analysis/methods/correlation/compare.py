@@ -1,0 +1,235 @@
+"""One pair of tracks, from its genome-wide r down to its deviating regions."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis.engine.work import Mapper, Work
+from analysis.methods.correlation import differences, select
+from analysis.methods.correlation import windows as sliding
+from analysis.methods.correlation.observe import Observed, Observer
+from analysis.methods.correlation.pair import Pair, Survey
+from analysis.methods.correlation.params import WindowParams
+from analysis.methods.correlation.tables import Columns, stacked, table_of
+from analysis.methods.correlation.windows import Windows
+from analysis.stats import correlation, uncertainty
+from attributes.attribute import Attribute
+from attributes.track import Floats, Ints
+
+CELLS = 4096
+RANGE_N = 100
+
+PAIR_TYPES = {
+    **dict.fromkeys(("r", "ci_low", "ci_high", "p_shift", "p_floor", "r_min", "r_max", "r_without_loci"), pl.Float64),
+    **dict.fromkeys(("recommended_size", "tested", "regions", "loci"), pl.Int64),
+    "problem": pl.String,
+}
+"""Of the facts that can be undefined."""
+
+
+@dataclass
+class Comparison:
+    observer: Observer
+    facts: dict[str, Any]
+    """The pair's row in `pairs`."""
+    arrays: dict[str, Columns] = field(default_factory=dict)
+    """The rows of its other tables."""
+
+    @cached_property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """chromosomes, distributions, windows, regions and extreme_windows, each starting with the columns a and b."""
+        return tables_of([self])
+
+
+def tables_of(comparisons: list[Comparison]) -> dict[str, pl.DataFrame]:
+    tables = {}
+    for name in dict.fromkeys(name for own in comparisons for name in own.arrays):
+        having = [own for own in comparisons if name in own.arrays]
+        pairs = [(own.facts["a"], own.facts["b"]) for own in having]
+        tables[name] = table_of(name, pairs, [own.arrays[name] for own in having], having[0].observer)
+    return tables
+
+
+def compare(
+    a: Attribute,
+    b: Attribute,
+    observer: Observer,
+    params: WindowParams,
+    work: Work,
+    *,
+    mapper: Mapper | None = None,
+    windows: bool = True,
+    levels: bool = False,
+) -> Comparison:
+    """Without `windows`, the only table is chromosomes. `levels` adds differences and largest_changes."""
+    raw = Pair.of(a, b, observer, mapper or work.map)
+    overall = raw.adjusted()
+    # Spearman's r ranks anew within each chromosome and window. What controls leave is taken once, for the genome.
+    ranked = observer.spearman and not observer.controls
+    local = raw if ranked else overall
+    problem = why_undefined(a, b, local, observer)
+    by_chromosome = (raw.ranked_within("chromosome") if ranked else local).survey.chromosomes
+    used = np.flatnonzero(by_chromosome.n)
+    # Any two points lie on a line, so their r of 1 or -1 says nothing.
+    r = np.where(by_chromosome.n > 2, by_chromosome.r, np.nan)[used]
+    # The r of a scaffold with a handful of observations can be anything, and would make every range -1 to 1.
+    counted = np.isfinite(r) & (by_chromosome.n[used] >= min(RANGE_N, by_chromosome.n.max() / 10))
+    defined = r[counted].tolist()
+    chromosomes = {"chrom": used, "r": r, "n": by_chromosome.n[used].astype(np.int64)}
+    facts = {"a": a.name, "b": b.name, "r": None, "n": local.survey.n, "bases": local.survey.filled}
+    facts |= dict.fromkeys(PAIR_TYPES) | {"r_min": min(defined, default=None), "r_max": max(defined, default=None)}
+    comparison = Comparison(observer, facts | {"problem": problem}, {"chromosomes": chromosomes})
+    by_size: dict[int, Windows] = {}
+    if not problem:
+        sizes = sorted(set(params.window_sizes or sliding.default_sizes(local, params.overlap))) if windows else []
+        comparison.facts["r"] = overall.survey.r
+
+        def on_part(observed: Observed) -> tuple[Floats, list[Windows]]:
+            cells = equal_cells(observed if overall is local else overall.observed(observed.number), overall)
+            return cells, sliding.scan(observed, local, sizes, params.overlap, ranked) if sizes else []
+
+        cells, parts = zip(*local.map(on_part), strict=True)
+        comparison.facts |= certainty(np.sum(cells, 0), overall.survey, params.seed)
+        raw.tidy()
+        by_size = dict(zip(sizes, map(sliding.joined, zip(*parts, strict=True)), strict=True))
+        del parts
+        raw.tidy()
+    comparison.facts["recommended_size"] = sliding.recommended(by_size)
+    if levels:
+        add_levels(comparison, by_size, params, scale_of(a, b, local))
+        raw.tidy()
+    if windows:
+        add_windows(comparison, by_size, params)
+        raw.tidy()
+    return comparison
+
+
+def empty_tables(observer: Observer, params: WindowParams) -> dict[str, pl.DataFrame]:
+    """The tables of windows and levels without rows, for scripts that expect their headers."""
+    comparison = Comparison(observer, {"a": "", "b": "", "recommended_size": None})
+    add_windows(comparison, {}, params)
+    add_levels(comparison, {}, params, "ratio")
+    return comparison.tables
+
+
+def why_undefined(a: Attribute, b: Attribute, pair: Pair, observer: Observer) -> str | None:
+    whole, unit = pair.survey.whole, observer.unit
+    if whole.n[0] == 0:
+        controls = " in every control too" * bool(observer.controls)
+        remedy = "" if a.is_of_sites or b.is_of_sites else " or read gaps as zero"
+        return (
+            f"{a.name} and {b.name} share no {'bases' if unit == 'piece' else unit + 's'} with data{controls}. Check "
+            f"their chromosome names and any masks; for sparse tracks, choose a bin size{remedy}."
+        )
+    for attribute, other, spread in ((a, b, whole.xx[0]), (b, a, whole.yy[0])):
+        if not np.isfinite(spread):
+            return f"{attribute.name} has values too large to square. Rescale it with a formula."
+        if not spread > 0:
+            explained = ", or is wholly explained by the controls" * bool(observer.controls)
+            return (
+                f"{attribute.name} is constant wherever {other.name} has data too{explained}, "
+                "so their correlation is undefined."
+            )
+    if whole.n[0] < 3 + len(observer.controls):
+        return f"{a.name} and {b.name} share only {whole.n[0]:.0f} {unit}s, too few for a correlation."
+    return None
+
+
+def equal_cells(observed: Observed, pair: Pair) -> Floats:
+    """A part's share of the sums over consecutive cells of all the pair's data, which weigh alike."""
+    survey, observations = pair.survey, observed.observations
+    total, before = int(survey.whole.weight[0]), int(survey.weights[: observed.number].sum())
+    own, count = int(survey.weights[observed.number]), min(CELLS, total)
+    sums = np.zeros((6, count))
+    if not own:
+        return sums
+    edges = np.arange(count + 1) * total // count - before
+    cells = slice(np.searchsorted(edges, 0, "right") - 1, np.searchsorted(edges, own))
+    targets = np.maximum(edges[cells], 0)
+    if own == len(observations.x):
+        starts = observations.starts[targets]
+    else:
+        reached = np.cumsum(observations.ends - observations.starts)
+        within = np.searchsorted(reached, targets, "right")
+        starts = observations.ends[within] - (reached[within] - targets)
+    found = correlation.moments(
+        observations, starts, np.append(starts[1:], observations.ends[-1]), pair.observer.by_length
+    )
+    sums[:, cells] = uncertainty.sums_about(found, survey.whole)
+    return sums
+
+
+def certainty(sums: Floats, survey: Survey, seed: int) -> dict[str, float | None]:
+    sums = sums[:, sums[0] > 0]
+    low, high = uncertainty.interval(sums, survey.n, seed) or (None, None)
+    p, floor = uncertainty.shift_p(sums)
+    loci, without = uncertainty.carrying_loci(sums, survey.bases) or (None, None)
+    return {"ci_low": low, "ci_high": high, "p_shift": p, "p_floor": floor, "loci": loci, "r_without_loci": without}
+
+
+def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams) -> None:
+    """Empties `by_size` as it goes, so that a whole genome's windows are not held twice."""
+    parts = []
+    for size in list(by_size) or [0]:
+        own = by_size.pop(size, sliding.NONE)
+        own = own.where(np.isfinite(own.r))
+        expected, scores = select.tested(own, params.overlap)
+        counts = np.diff(np.searchsorted(own.starts, comparison.observer.origins))
+        parts.append(
+            {"size": np.full(len(own.r), size), "chrom": np.repeat(np.arange(len(counts)), counts)}
+            | {"start": own.starts, "end": own.ends, "r": own.r, "n": own.n}
+            | {"tested_r": own.tamed_r, "expected_r": expected, "score": scores}
+        )
+    windows: Columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+    distributions, groups, windows["z"] = described(windows)
+    regions = select.deviating_regions(windows, groups, params)
+    tested = int(np.isfinite(windows["score"]).sum())
+    extremes = select.most_extreme(windows, windows["score" if tested else "z"])
+    comparison.facts |= {"tested": tested, "regions": len(regions["r"])}
+    comparison.arrays |= {
+        "distributions": distributions,
+        "windows": windows,
+        "regions": regions,
+        "extreme_windows": extremes,
+    }
+
+
+def described(windows: Columns) -> tuple[Columns, Ints, Floats]:
+    """The distribution of r for each size and chromosome; each window's row in that, and its z."""
+    r, sizes, chroms = windows["r"], windows["size"], windows["chrom"]
+    opens = np.ones(len(r), bool)
+    opens[1:] = (sizes[1:] != sizes[:-1]) | (chroms[1:] != chroms[:-1])
+    firsts = np.flatnonzero(opens)
+    count = np.diff(firsts, append=len(r))
+    mean = np.add.reduceat(r, firsts) / count
+    deviation = r - np.repeat(mean, count)
+    square = deviation * deviation
+    second, third, fourth = (np.add.reduceat(square * own, firsts) / count for own in (1, deviation, square))
+    sd = np.sqrt(second * count / np.where(count > 1, count - 1, np.nan))
+    second[second < 1e-24] = np.nan  # All alike, but for rounding.
+    columns = {"size": sizes[firsts], "chrom": chroms[firsts], "count": count, "mean": mean, "sd": sd}
+    columns |= {"skewness": third / second**1.5, "kurtosis": fourth / second**2 - 3}
+    z = deviation / np.repeat(np.where(np.isnan(second), np.nan, sd), count)
+    return columns, np.repeat(np.arange(len(count)), count), z
+
+
+def scale_of(a: Attribute, b: Attribute, pair: Pair) -> str:
+    if pair.survey.lowest.min() < 0:
+        return "standard"
+    return "points" if a.nature == b.nature == "methylation" else "ratio"
+
+
+def add_levels(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams, scale: str) -> None:
+    """In the sizes up to the recommended one: a larger window dilutes a difference, and neighbours merge anyway."""
+    largest = comparison.facts["recommended_size"] or max(by_size, default=0)
+    sizes = {size: own for size, own in by_size.items() if size <= largest} or {0: sliding.NONE}
+    windows = stacked([differences.levels(own, size, scale, params.overlap) for size, own in sizes.items()])
+    found = select.significant(windows, params.threshold if params.select == "fdr" else 0.05)
+    changes = select.most_extreme(windows, windows["plain"])
+    changes["log2_ratio" if scale == "ratio" else "difference"] = changes["plain"]
+    calibrated = np.isfinite(windows["score"]).any()
+    comparison.facts |= {"differences": len(found["q"]) if calibrated else None, "difference_scale": scale}
+    comparison.arrays |= {"differences": found, "largest_changes": changes}

@@ -1,0 +1,81 @@
+"""Pick the windows that deviate, and merge them into regions."""
+
+import numpy as np
+import polars as pl
+
+from analysis.methods.correlation.params import WindowParams
+from analysis.methods.correlation.tables import Columns, taken
+from analysis.methods.correlation.windows import Windows
+from analysis.stats import outliers
+from attributes.track import Floats, Ints
+
+LEAST_TESTED_N = 6
+LISTED = 10
+
+
+def tested(windows: Windows, overlap: float) -> outliers.Departures:
+    """NaN for a window with too few distinct observations, and for all if they are too few to calibrate the test."""
+    found = outliers.Departures(*np.full((2, len(windows.r)), np.nan))
+    fit = np.isfinite(windows.tamed_r) & (windows.tamed_n >= LEAST_TESTED_N)
+    if outliers.enough(int(fit.sum()), overlap):
+        used = windows.where(fit)
+        signal = np.log(np.maximum(*(own / own.mean() for own in (used.variance_x, used.variance_y))))
+        found.expected[fit], found.scores[fit] = outliers.departures(used.tamed_r, used.tamed_n, signal, overlap)
+    return found
+
+
+def significant(windows: Columns, cutoff: float) -> Columns:
+    """The regions whose false discovery rate, over all sizes and both directions, is within the cutoff."""
+    count = int(np.isfinite(windows["score"]).sum())
+    candidates = taken(windows, outliers.candidates(windows["score"], count, cutoff))
+    candidates["q"] = outliers.q_values(candidates["start"], candidates["end"], candidates["score"], count)
+    picked = taken(candidates, candidates["q"] <= cutoff)
+    return merged(picked, picked["score"])
+
+
+def deviating_regions(windows: Columns, groups: Ints, params: WindowParams) -> Columns:
+    """Strongest first. `groups` numbers the windows' combinations of size and chromosome."""
+    if params.select == "fdr":
+        return significant(windows, params.threshold)
+    z = windows["z"]
+    if params.select == "z":
+        high, low = z >= params.threshold, z <= -params.threshold
+    else:
+        r = pl.col("r")
+        upper, lower = (r.quantile(share, "linear").over("group") for share in (1 - params.threshold, params.threshold))
+        tails = pl.DataFrame({"r": windows["r"], "group": groups}).select(high=r > upper, low=r < lower)
+        high, low = (tail.to_numpy() & np.isfinite(z) for tail in tails)
+    picked = taken(windows, high | low)
+    signed = np.maximum(np.abs(picked["z"]), 1e-12) * np.where(high[high | low], 1, -1)
+    return merged(picked | {"q": np.full(len(signed), np.nan)}, signed)
+
+
+def merged(picked: Columns, signed: Floats) -> Columns:
+    """Join windows that overlap and share a sign. Other columns are those of the strongest window, which leads."""
+    high = signed > 0
+    order = np.lexsort((picked["size"], picked["start"], high))
+    starts, ends, high = picked["start"][order], picked["end"][order], high[order]
+    reach = np.concatenate([np.maximum.accumulate(ends[side]) for side in (~high, high)])
+    opens = np.ones(len(order), bool)
+    opens[1:] = (starts[1:] >= reach[:-1]) | (high[1:] != high[:-1])
+    firsts = np.flatnonzero(opens)
+    stops = np.append(firsts, len(order))[1:]
+    best = order[np.lexsort((-np.abs(signed[order]), np.cumsum(opens)))[firsts]]
+    regions = taken(picked, best)
+    regions |= {"start": starts[firsts], "end": reach[stops - 1], "direction": high[firsts], "windows": stops - firsts}
+    return taken(regions, np.lexsort((regions["start"], -np.abs(signed[best]))))
+
+
+def most_extreme(windows: Columns, signed: Floats) -> Columns:
+    """The few strongest windows that do not overlap, as a description."""
+    strength = np.nan_to_num(np.abs(signed))
+    looked_at = 50 * LISTED
+    order = np.argpartition(-strength, looked_at)[:looked_at] if len(signed) > looked_at else np.arange(len(signed))
+    order = order[strength[order] > 0]
+    order = order[np.lexsort((order, -strength[order]))]
+    starts, ends, free = windows["start"][order], windows["end"][order], np.ones(len(order), bool)
+    chosen: list[int] = []
+    while len(chosen) < LISTED and free.any():
+        chosen.append(best := int(free.argmax()))
+        free &= (ends <= starts[best]) | (starts >= ends[best])
+    return taken(windows, order[chosen]) | {"direction": signed[order[chosen]] > 0}

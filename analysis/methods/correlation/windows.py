@@ -1,0 +1,137 @@
+"""Sliding windows: which sizes suit a pair, and what each window holds."""
+
+from collections.abc import Sequence
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.methods.correlation.observe import Observed
+from analysis.methods.correlation.pair import Pair
+from analysis.stats import correlation, ranks
+from analysis.stats.correlation import Cells, Observations
+from analysis.stats.rounding import one_two_five
+from attributes.track import Floats, Ints
+
+EFFECTIVE_N = 20
+MOST_SIZES = 5
+LEAST_WINDOWS = 100
+NEARLY_ALL = 0.95
+CAP_IN_MEAN_RUNS = 2.0
+OFFSET_IN_MEANS = 0.3
+
+
+class Windows(NamedTuple):
+    """Those of one size with enough observations, in order on the axis of all chromosomes."""
+
+    starts: Ints
+    ends: Ints
+    n: Ints
+    r: Floats
+    weight: Floats
+    mean_x: Floats
+    mean_y: Floats
+    tamed_r: Floats
+    """This and the rest are for the test: on tamed values, with a run of equal observations as one of capped weight."""
+    tamed_n: Floats
+    variance_x: Floats
+    variance_y: Floats
+
+    def where(self, which: np.ndarray) -> "Windows":
+        return self if which.all() else Windows._make(column[which] for column in self)
+
+
+NONE = Windows._make([*np.empty((3, 0), np.int64), *np.empty((8, 0))])
+
+
+def default_sizes(pair: Pair, overlap: float) -> list[int]:
+    """From the smallest 1-2-5 size whose median window is well filled, while enough windows remain."""
+    longest = max(pair.observer.layout.sizes.values())
+    # Regions may overlap, so only for pieces and bins does the mean length bound the size from below.
+    smallest = 20 if pair.observer.regions else max(20, 9 * pair.survey.bases // pair.survey.n)
+    sizes: list[int] = []
+    counts: dict[int, tuple[int, int]] = {}
+    for size in one_two_five(smallest):
+        if len(sizes) == MOST_SIZES or size > (longest if sizes else 2.5 * longest):
+            break
+        # It takes at least so many windows to cover the data, which mostly settles the larger sizes without a pass.
+        if sizes and not pair.observer.regions and pair.survey.bases / size / (1 - overlap) >= LEAST_WINDOWS:
+            sizes.append(size)
+            continue
+        if size not in counts:
+            batch = list(islice(one_two_five(size), 1 if pair.small else 3))
+            counts |= dict(zip(batch, occupancy(pair, batch, longest), strict=True))
+        with_data, full = counts[size]
+        if sizes and with_data / (1 - overlap) < LEAST_WINDOWS:
+            break
+        if sizes or 2 * full >= with_data > 0:
+            sizes.append(size)
+    return sizes
+
+
+def occupancy(pair: Pair, sizes: list[int], longest: int) -> list[tuple[int, int]]:
+    def on_part(observed: Observed) -> list[tuple[int, int]]:
+        block, found = observed.block, []
+        for size in sizes:
+            # No size can fill a window on a tiny scaffold, so thousands of those must not outvote the chromosomes.
+            observations, long_enough = observed.observations, block.sizes >= min(size, longest)
+            if not long_enough.all():
+                observations = observations.take(long_enough[block.chrom_of(observations.starts)])
+            found.append(
+                correlation.occupancy(observations, block.extent, size, pair.observer.by_length, float(EFFECTIVE_N))
+            )
+        return found
+
+    return np.sum(pair.map(on_part), 0).tolist()
+
+
+def scan(observed: Observed, pair: Pair, sizes: list[int], overlap: float, ranked: bool) -> list[Windows]:
+    """A part's windows of each size. `ranked` asks for Spearman's r within each."""
+    observations, extent, survey = observed.observations, observed.block.extent, pair.survey
+    found = [
+        correlation.windows(*observations[:2], extent.starts, extent.ends, size, size * (1 - overlap)) for size in sizes
+    ]
+    starts, ends, n = np.hstack(found)
+    cells = Cells(starts, ends)
+    if pair.observer.by_length:
+        plain = cells.moments(observations)
+    else:  # A piece that counts once cannot be shared out among cells.
+        each = [correlation.moments(observations, own[0].copy(), own[1].copy(), False) for own in found]
+        plain = correlation.Moments(*np.hstack(each))
+    r = ranks.spearman(*observations, starts, ends, pair.observer.by_length) if ranked else plain.r
+    runs = correlation.run_lengths(observations, extent.ends)
+    tame = cells.moments(tamed(observations, pair), runs, CAP_IN_MEAN_RUNS * survey.run_length)
+    windows = Windows(
+        *(starts + observed.offset, ends + observed.offset, n, r, plain.weight, plain.mean_x, plain.mean_y),
+        *(tame.r, tame.weight**2 / tame.n, tame.xx / tame.weight, tame.yy / tame.weight),
+    )
+    edges = np.cumsum([0, *(own.shape[1] for own in found)]).tolist()
+    return [Windows._make(column[first:stop] for column in windows) for first, stop in pairwise(edges)]
+
+
+def tamed(observations: Observations, pair: Pair) -> Observations:
+    """With skew and outliers drawn in: a fourth root, or for a signed track a curve that ends as a square root."""
+    whole = pair.survey.whole
+
+    def tame(values: Floats, lowest: float, mean: float, squares: float) -> Floats:
+        if lowest >= 0:
+            # A square root alone leaves log-normal spikes that pass for agreement when two happen to coincide.
+            raised = values + OFFSET_IN_MEANS * mean
+            return np.sqrt(np.sqrt(raised, raised), raised)
+        scores = (values - mean) / np.sqrt(squares / whole.weight[0])
+        return scores / np.sqrt(np.sqrt(1 + scores * scores))
+
+    return observations._replace(
+        x=tame(observations.x, pair.survey.lowest[0], whole.mean_x[0], whole.xx[0]),
+        y=tame(observations.y, pair.survey.lowest[1], whole.mean_y[0], whole.yy[0]),
+    )
+
+
+def joined(parts: Sequence[Windows]) -> Windows:
+    return parts[0] if len(parts) == 1 else Windows._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def recommended(by_size: dict[int, Windows]) -> int | None:
+    """The smallest size whose windows with an r cover nearly as much of the data as those of any size."""
+    covered = {size: windows.weight[np.isfinite(windows.r)].sum() for size, windows in by_size.items()}
+    return min((size for size in covered if covered[size] >= NEARLY_ALL * max(covered.values()) > 0), default=None)

@@ -1,0 +1,1 @@
+"""One track from others, by cross-validated models."""

@@ -1,0 +1,41 @@
+"""Where a prediction fails: correlate's comparison of the target with each method's held-out prediction."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from analysis.engine.work import Progress
+from analysis.methods.correlation.compare import PAIR_TYPES, compare
+from analysis.methods.correlation.observe import Observer
+from analysis.methods.regression.fitting import Validation
+from analysis.methods.regression.names import prediction_name, table_name
+from analysis.methods.regression.tracks import as_attribute
+from attributes.intervals import union
+
+
+def window_tables(validation: Validation, best: str, report: Progress) -> dict[str, pl.LazyFrame]:
+    """The best method's tables under correlate's names, and those of each method under `_METHOD_NAME` for the pages."""
+    work, design, params = validation.work, validation.design, validation.params
+    target = validation.data.target.name
+    # The masks have been applied already, and would now cut observations in two.
+    layout = work.layout.with_masks(include=None, exclude=None, unsequenced=None)
+    bases = None
+    if validation.data.unit.regions:
+        # As in correlate, a region stands at its middle, and is in a window wholly or not at all.
+        bases = sum(union(design.starts[rows], design.ends[rows]).bases for rows in design.spans.values())
+        middles = (design.starts + design.ends) // 2
+        design = replace(design, starts=middles, ends=middles + 1)
+    observed = as_attribute(target, design, design.y, layout)
+    methods = sorted(params.chosen_methods, key=lambda method: method != best)
+    tables = {}
+    for number, method in enumerate(methods):
+        report(number / len(methods), f"Finding where {method} fails")
+        predicted = as_attribute(prediction_name(method, target), design, validation.predictions[method], layout)
+        comparison = compare(observed, predicted, Observer(layout, by_piece=True), params, work)
+        facts = comparison.facts | ({"bases": bases} if bases else {})
+        for name, table in {"pairs": pl.DataFrame([facts], schema_overrides=PAIR_TYPES), **comparison.tables}.items():
+            tables[table_name(name, method, best)] = work.set_aside(table)
+        # All methods get the same windows, so that they can be compared.
+        if not params.window_sizes and (sizes := comparison.tables["distributions"]["size"].unique().sort().to_list()):
+            params = params.model_copy(update={"window_sizes": sizes})
+    return tables

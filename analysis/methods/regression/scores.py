@@ -1,0 +1,114 @@
+"""How well the held-out predictions fit: by method, by chromosome and by fold."""
+
+import numpy as np
+import polars as pl
+
+from analysis.methods.regression.fitting import Scope, Validation
+from analysis.stats import correlation
+from analysis.stats.linear import LinearModel
+from analysis.stats.scaling import Model
+from attributes.track import Floats
+
+DENSITY_CELLS = 60
+
+
+def score_tables(validation: Validation) -> dict[str, pl.DataFrame]:
+    design, names = validation.design, validation.work.layout.chroms
+    firsts, stops = np.array([(rows.start, rows.stop) for rows in design.spans.values()]).T.copy()
+    places = np.arange(design.rows + 1)
+    total = validation.whole.scatter[-1, -1]
+    chromosomes, folds, methods = [], [], []
+    for method, predicted in validation.predictions.items():
+        pairs = correlation.Observations(places[:-1], places[1:], design.y, predicted)
+        moments = correlation.moments(pairs, firsts, stops, False)
+        squares = np.square(predicted - design.y)
+        rss = np.add.reduceat(squares, firsts)
+        # The mean's prediction changes from fold to fold only, so its r would be an artefact of the folds.
+        defined = np.nan if method == "mean" else 1
+        r = np.where(moments.n > 2, moments.r, np.nan) * defined
+        r2 = 1 - rss / np.where(moments.xx > 0, moments.xx, np.nan)
+        columns = {"chrom": [names[number] for number in design.spans], "r": r, "rss": rss, "r2": r2}
+        chromosomes.append(pl.DataFrame({"method": method, **columns, "n": stops - firsts}))
+        folds += [fold_table(scope, method, squares) for scope in validation.scopes]
+        methods.append((method, float(moments.pooled().r[0] * defined), rss.sum(), 1 - rss.sum() / total, design.rows))
+    by_chromosome, by_fold = (pl.concat(frames).fill_nan(None) for frames in (chromosomes, folds))
+    table = pl.DataFrame(methods, ["method", "r", "rss", "r2", "n"], orient="row").fill_nan(None)
+    for more in (training_scores(by_fold, validation), ranges(by_chromosome)):
+        table = table.join(more, "method", maintain_order="left")
+    table = table.insert_column(5, (pl.col("rss") / pl.col("n")).sqrt().alias("rmse"))
+    return {"methods": table, "chromosomes": by_chromosome, "folds": by_fold}
+
+
+def fold_table(scope: Scope, method: str, squares: Floats) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "method": method,
+            "chrom": pl.Series([scope.chrom] * scope.folds.count, dtype=pl.String),
+            "fold": np.arange(scope.folds.count) + 1,
+            "n": np.bincount(scope.folds.of),
+            "rss": np.bincount(scope.folds.of, squares[scope.rows]),
+            "training_r2": 1 - np.array(scope.training_error[method]),
+            "tuned": pl.Series([tuned_value(model) for model in scope.models[method]], dtype=pl.Float64),
+        }
+    )
+
+
+def tuned_value(model: Model) -> float | None:
+    """The penalty of ridge or lasso, or SVR's gamma."""
+    return model.penalty if isinstance(model, LinearModel) else getattr(getattr(model, "inner", None), "gamma", None)
+
+
+def training_scores(folds: pl.DataFrame, validation: Validation) -> pl.DataFrame:
+    """Training R² on the scale of the held-out one: with a model per chromosome, its level counts as explained."""
+    total = validation.whole.scatter[-1, -1]
+    shares = [scope.linear.whole.gram.scatter[-1, -1] / total for scope in validation.scopes]
+    counts = [scope.folds.count for scope in validation.scopes]
+    weights = np.repeat(np.divide(shares, counts), counts)
+    of_mean = folds.filter(method="mean")["rss"].to_numpy()
+    rows = [
+        (
+            method,
+            1 - weights @ (1 - own["training_r2"].fill_null(0).to_numpy()),
+            None if method == "mean" else int((own["rss"].to_numpy() < of_mean).sum()),
+        )
+        for (method,), own in folds.group_by("method", maintain_order=True)
+    ]
+    table = pl.DataFrame(rows, ["method", "training_r2", "folds_won"], orient="row")
+    return table.with_columns(pl.col("training_r2").round(12))
+
+
+def ranges(chromosomes: pl.DataFrame) -> pl.DataFrame:
+    """The lowest, mean and highest of r and RSS over chromosomes."""
+    return pl.concat(
+        own.select(
+            pl.col("method").first(),
+            *(
+                getattr(pl.col(score), statistic)().alias(f"{score}_{statistic}")
+                for score in ("r", "rss")
+                for statistic in ("min", "mean", "max")
+            ),
+        )
+        for own in chromosomes.partition_by("method")
+    )
+
+
+def density_table(observed: Floats, predictions: dict[str, Floats]) -> pl.DataFrame:
+    """Counts of observed against predicted, on one grid for all methods. What lies beyond it is in its outer cells."""
+    step = len(observed) // 1_000_000 + 1
+    low, high = np.quantile(observed[::step], [0.0005, 0.9995])
+    if low == high:
+        low, high = observed.min(), observed.max()
+    low, high = low - 0.1 * (high - low), high + 0.02 * (high - low)
+    width = (high - low) / DENSITY_CELLS
+    if np.array_equal(observed[::step], observed[::step].round()) and high - low > 10:
+        # Cells that hold unequal numbers of whole values would draw stripes.
+        low, width = np.floor(low) - 0.5, np.ceil((high - low + 1) / DENSITY_CELLS)
+    cells = int(np.ceil((high - low) / width - 1e-9))
+
+    def cell_of(values: Floats) -> np.ndarray:
+        return np.clip((values - low) / width, 0, cells - 1).astype(np.int32)
+
+    rows = cell_of(observed)
+    counts = [np.bincount(cell_of(values) * cells + rows, minlength=cells**2) for values in predictions.values()]
+    columns = {"method": list(predictions), "counts": [own.tolist() for own in counts]}
+    return pl.DataFrame({**columns, "low": low, "width": width, "cells": cells})

@@ -1,0 +1,130 @@
+"""A regression in words: what was found, how, and what to beware of."""
+
+from typing import Any
+
+import numpy as np
+
+from analysis.methods.correlation.wording import rule
+from analysis.methods.observations import described
+from analysis.methods.regression.fitting import Validation
+from analysis.methods.regression.params import LABELS, LINEAR
+from attributes.errors import counted, listed
+
+HELD_OUT = {"chromosome": "held-out chromosomes", "block": "held-out blocks", "random": "random folds (optimistic)"}
+
+
+def finding(summary: dict[str, Any]) -> str:
+    scores = f"R² = {summary['r2']:z.2f}" + ("" if summary["r"] is None else f", r = {summary['r']:z.2f}")
+    target, held_out, best = summary["target"], HELD_OUT[summary["cv"]], LABELS[summary["best_method"]]
+    if not summary["beats_mean"]:
+        return f"No method beats the mean at predicting {target}: on {held_out}, {best} came closest ({scores})."
+    return (
+        f"The features explain {summary['r2']:.0%} of the variance of {target} on {held_out}, with {best} ({scores})."
+    )
+
+
+def headline(summary: dict[str, Any], select: str) -> str:
+    if not summary["beats_mean"]:
+        return finding(summary)
+    poor = counted(summary["regions_low"], "region")
+    if summary["recommended_size"] is None or (select == "fdr" and not summary["tested"]):
+        places = "there are too few windows to tell where the prediction fails"
+    elif select != "fdr":
+        places = f"the {select} rule, which describes and does not test, picks {poor} of poor fit"
+    elif summary["regions_low"]:
+        places = f"the fit is significantly worse than elsewhere in {poor}"
+    else:
+        places = "no region fits significantly worse than the others"
+    if summary["top_feature"]:
+        return f"{finding(summary)} {summary['top_feature']} matters most, and {places}."
+    return f"{finding(summary)} {places.capitalize()}."
+
+
+def how_it_ran(method: str, validation: Validation) -> str:
+    """A few words beside a method's scores."""
+    effort = validation.effort
+    details = []
+    if method == "svr":
+        details.append(f"Nyström kernel of up to {effort.landmarks:,} landmarks" if effort.landmarks else "exact")
+    most = max(len(scope.folds.of) - np.bincount(scope.folds.of).min() for scope in validation.scopes)
+    if method in effort.rows and most > effort.rows[method]:
+        details.append(f"trained on samples of up to {effort.rows[method]:,} {validation.data.unit.name}s")
+    return ", ".join(details)
+
+
+def folds_of(validation: Validation) -> str:
+    folds = max((scope.folds for scope in validation.scopes), key=lambda folds: folds.count).description
+    return folds if validation.params.scope == "genome" else f"{folds}, with separate models per chromosome"
+
+
+def methods_paragraph(validation: Validation) -> str:
+    data, params = validation.data, validation.params
+    phrases = {
+        "linear": "least squares",
+        "ridge": "ridge regression",
+        "lasso": "the lasso",
+        "svr": f"RBF support vector regression (C = 1, ε = 0.1; {how_it_ran('svr', validation)})",
+        "trees": "gradient-boosted trees (scikit-learn; 100 trees of up to 31 leaves, learning rate 0.1"
+        + (f"; {ran})" if (ran := how_it_ran("trees", validation)) else ")"),
+    }
+    features = listed([*data.features["feature"], *dict.fromkeys(params.region_features)], 12)
+    over = described(data.unit).replace("the signal's", "its")
+    return (
+        f"{data.target.name} was predicted from {features} over {over} (n = {data.design.rows:,}), by "
+        f"{', '.join(phrases[method] for method in params.chosen_methods)}. Predictions were held out in "
+        f"{folds_of(validation)}. Features were standardised, and any penalty or kernel width was tuned, inside the "
+        "training folds. Methods were ranked by their held-out residual sum of squares (RSS), beside the training "
+        "mean and a line on the best single feature; R² is 1 − RSS / the total sum of squares. A feature's importance "
+        "is the held-out R² lost when its values are permuted. The target was then correlated with the held-out "
+        f"prediction in sliding windows that overlap by {params.overlap:.0%}, and windows were selected by "
+        f"{rule(params)}."
+    )
+
+
+def warnings_of(validation: Validation) -> list[str]:
+    """What changes how the scores must be read."""
+    warnings = list(validation.data.warnings)
+    if validation.params.cv == "random":
+        warnings.append(
+            "Random folds are optimistic: a held-out position's neighbours stay in training, so a flexible model can "
+            "score well on features that have nothing to do with the target. Use cv=chromosome for a fair figure."
+        )
+    names = np.array(validation.design.columns.names)
+    if (perfect := np.abs(validation.whole_problem.with_target) > 1 - 1e-9).any():
+        warnings.append(
+            f"The target is an exact linear function of {listed(names[perfect].tolist())}. If that is the target "
+            "under another name or scale, leave it out of the features."
+        )
+    return warnings
+
+
+def notes_of(validation: Validation) -> list[str]:
+    params, problem = validation.params, validation.whole_problem
+    names = np.array(validation.design.columns.names)
+    notes = list(validation.data.notes)
+    if not (params.bin_size or params.regions) and validation.data.unit.bin_size:
+        notes.append(f"The observations are {described(validation.data.unit)}, chosen to suit the target's rows.")
+    if params.cv == "chromosome" and params.scope == "genome" and validation.scopes[0].folds.scheme == "block":
+        reason = "the data are on fewer than three chromosomes, or nearly all on one"
+        reason = "the chromosome is a feature" if "chrom" in params.region_features else reason
+        notes.append(f"Folds hold out contiguous blocks and not chromosomes, because {reason}.")
+    if (constant := problem.spread[:-1] == 0).any():
+        notes.append(f"Constant, and so of no use to any model: {listed(names[constant].tolist(), 8)}.")
+    fewest = min(scope.linear.pooled(scope.linear.training(k)).n for scope in validation.scopes for k in (0, 1))
+    if (~constant).sum() >= fewest:
+        notes.append(
+            f"There are more features ({(~constant).sum():,}) than a fold's training rows ({fewest:,}) can determine. "
+            "Least squares then fits them exactly, with the smallest coefficients that do; prefer ridge or lasso."
+        )
+    elif problem.collinear.any():
+        notes.append(
+            f"Collinear, each being a linear combination of the others (as duplicates are, and shares that sum to 1): "
+            f"{listed(names[problem.collinear].tolist(), 8)}. Predictions are sound, but these features share their "
+            "coefficients and importance; least squares takes the smallest coefficients that fit."
+        )
+    linear = [scope.models[method] for scope in validation.scopes for method in LINEAR if method in scope.models]
+    if not all(getattr(model, "converged", True) for models in linear for model in models):
+        notes.append("The lasso had not fully converged when it was stopped, since features are nearly collinear.")
+    if "svr" in params.methods:
+        notes.append(f"Support vector regression: {how_it_ran('svr', validation)}.")
+    return notes

@@ -1,0 +1,1 @@
+"""Many maps of chromatin states, cut into units."""

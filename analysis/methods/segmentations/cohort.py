@@ -1,0 +1,245 @@
+"""The segmentations of an analysis as samples of one state model, cut into units block by block."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from analysis.engine.work import Work
+from analysis.methods.params import MOST_SAMPLES, SegmentationParams
+from analysis.methods.segmentations import compatible
+from analysis.stats import units
+from analysis.stats.units import Counts, Measures
+from analysis.text import words
+from attributes import kernels, limits
+from attributes.attribute import Attribute
+from attributes.errors import InputError, counted, listed
+from attributes.layout import BinCost, Block
+from attributes.states import as_states
+from attributes.track import Ints, Track, concatenate
+
+Answer = TypeVar("Answer")
+
+MOST_UNITS = 200_000_000
+BIN_COST = BinCost(kept=20, passing=110)
+CELLS = 4800
+"""The longest chromosome is summarised in this many cells, for the views of long stretches."""
+PROBES, PROBED_SAMPLES = 20_000, 4
+WINDOW_COUNTS = 2**21
+"""How many counts a thread holds at once."""
+
+
+@dataclass
+class Sample:
+    name: str
+    parts: list[Attribute]
+    """Usually one. ChromHMM's state-by-line format has a file for each chromosome."""
+
+    def has(self, chrom: str) -> bool:
+        return any(chrom in part.spans for part in self.parts)
+
+
+@dataclass
+class Window:
+    """Some units of a block, all those in a stretch that have a sample."""
+
+    units: Ints
+    """Sites i starts at i times the bin size on the block's axis."""
+    counts: Counts
+    """Shape (states, units)."""
+    measures: Measures
+    pairs: Ints
+
+
+def samples_of(attributes: list[Attribute]) -> list[Sample]:
+    """Files that name the same sample, and share no chromosome, are one sample."""
+    groups: dict[str, list[Attribute]] = {}
+    for attribute in attributes:
+        groups.setdefault(attribute.sample or attribute.name, []).append(attribute)
+    taken = {attribute.name for attribute in attributes}
+    samples = []
+    for name, parts in groups.items():
+        chroms = [chrom for part in parts for chrom in part.spans]
+        if len(parts) > 1 and len(chroms) == len(set(chroms)):
+            samples.append(Sample(parts[0].name if name in taken else name, parts))
+        else:
+            samples += [Sample(part.name, [part]) for part in parts]
+    return samples
+
+
+def check_crowd(files: list[tuple[str, str | None]]) -> None:
+    """Refuse too many samples before any is read."""
+    count = sum(not sample for _, sample in files) + len({sample for _, sample in files if sample})
+    if count > MOST_SAMPLES:
+        raise InputError(f"segmentations: choose from 2 to {MOST_SAMPLES:,} samples, not {count:,}.")
+
+
+def on_grid(block: Block, size: int) -> Block:
+    """The same chromosomes, each starting at a multiple of `size` and followed by an empty unit."""
+    rooms = (-(-block.sizes // size) + 1) * size
+    return replace(block, origins=np.cumsum(rooms) - rooms)
+
+
+class Cohort:
+    def __init__(
+        self, params: SegmentationParams, segmentations: list[Attribute], work: Work, dna: Attribute | None = None
+    ) -> None:
+        self.work, self.size = work, params.bin_size
+        attributes = list(map(as_states, segmentations))
+        self.samples = samples_of(attributes)
+        if not 2 <= len(self.samples) <= MOST_SAMPLES:
+            raise InputError(f"segmentations: choose from 2 to {MOST_SAMPLES:,} samples, not {len(self.samples):,}.")
+        self.blocks = [on_grid(block, self.size) for block in work.layout.blocks]
+        self.cell_size = self.size * max(1, max(work.layout.sizes.values()) // (self.size * CELLS))
+        lengths = [int(block.sizes.sum()) // self.size for block in self.blocks]
+        if sum(lengths) > MOST_UNITS:
+            raise InputError(
+                f"Units of {words.bases(self.size)} cut the genome into {sum(lengths):,}, which is too many. Choose a "
+                "larger bin_size, or fewer chromosomes."
+            )
+        work.layout.require_room(attributes, self.size, BIN_COST, work.threads)
+        compatible.require_one_assembly([*attributes, dna] if dna else attributes, work.layout.genome)
+        if not params.trust_labels:
+            self.require_one_model()
+        self.labels = compatible.in_order({label for attribute in attributes for label in attribute.labels})
+        if len(self.labels) > limits.STATES:
+            raise InputError(f"Together these segmentations have more than {limits.STATES} states. Use one model.")
+        self.codes = {a.name: np.array([self.labels.index(label) for label in a.labels], float) for a in attributes}
+        if not params.trust_labels and compatible.are_bare_numbers(self.labels):
+            compatible.require_same_meanings(self.probed(), [sample.name for sample in self.samples], self.labels)
+        surveys = self.each_block(self.survey, "Cutting segments into units", 0, 0.1)
+        self.calls: Ints = np.sum([calls for calls, _ in surveys], axis=0)
+        """Shape (samples, states): the units in each state."""
+        self.off_grid: Ints = np.sum([off_grid for _, off_grid in surveys], axis=0)
+        """For each sample, the segments that start or end inside a unit."""
+        if not self.calls.any():
+            raise InputError("No sample has a state in what is left. Check chromosomes, include and exclude.")
+        self.shares = self.calls.sum(axis=0) / self.calls.sum()
+
+    def probed(self) -> Ints:
+        """Shape (samples, places): each sample's state, or -1, in the middles of evenly spread segments of some."""
+        count = PROBES // len(self.blocks) // min(len(self.samples), PROBED_SAMPLES) + 1
+
+        def on_block(block: Block) -> Ints:
+            guides = (self.segments(block, sample) for sample in self.samples[:PROBED_SAMPLES])
+            picked = concatenate(track.take(slice(None, None, track.rows // count + 1)) for track in guides)
+            middles = np.sort((picked.starts + picked.ends) // 2)
+            states = [kernels.means(self.segments(block, sample), middles, middles + 1) for sample in self.samples]
+            return np.nan_to_num(np.array(states), nan=-1).astype(np.int16)
+
+        return np.hstack(self.work.map(on_block, self.blocks))
+
+    def require_one_model(self) -> None:
+        compatible.require_same_origin([part for sample in self.samples for part in sample.parts])
+        if len({frozenset(label for part in s.parts for label in part.labels) for s in self.samples}) == 1:
+            return
+        usages: dict[str, compatible.Usage] = {}
+        for sample in self.samples:
+            usages[sample.name] = Counter()
+            for part in sample.parts:
+                rows = np.bincount(part.track.defined().values.astype(np.int64), minlength=len(part.labels))
+                usages[sample.name].update(dict(zip(part.labels, rows.tolist(), strict=True)))
+        compatible.require_one_model({name: +usage for name, usage in usages.items() if +usage})
+
+    def each_block(self, task: Callable[[Block], Answer], stage: str, begun: float, ended: float) -> list[Answer]:
+        """Run on threads, with progress from the share `begun` to the share `ended`."""
+        started = count()
+
+        def step(block: Block) -> Answer:
+            self.work.progress(begun + (ended - begun) * next(started) / len(self.blocks), stage)
+            return task(block)
+
+        return self.work.map(step, self.blocks)
+
+    def segments(self, block: Block, sample: Sample) -> Track:
+        """A sample's rows on a block's axis, unmasked, with its states numbered as in `labels`."""
+        tracks = []
+        for part in sample.parts:
+            track, codes = block.stored(part).defined(), self.codes[part.name]
+            if not np.array_equal(codes, np.arange(len(codes))):
+                track = track._replace(values=codes[track.values.astype(np.int64)])
+            tracks.append(track)
+        if len(tracks) == 1:
+            return tracks[0]
+        return (track := concatenate(tracks)).take(np.argsort(track.starts))
+
+    def runs(self, block: Block, segments: Track) -> Track:
+        return units.unit_runs(block.masked(segments), self.size, len(self.labels))
+
+    def survey(self, block: Block) -> tuple[Ints, Ints]:
+        calls, off_grid = [], []
+        chromosome_ends = block.extent.ends
+        for sample in self.samples:
+            runs = self.runs(block, segments := self.segments(block, sample))
+            calls.append(np.bincount(runs.values.astype(np.int64), runs.ends - runs.starts, len(self.labels)))
+            # numpy divides by a constant several times faster than it takes a remainder.
+            starts, ends = (edges // self.size * self.size != edges for edges in (segments.starts, segments.ends))
+            ends[ends] = ~np.isin(segments.ends[ends], chromosome_ends)
+            off_grid.append(np.count_nonzero(starts | ends))
+        return np.array(calls, np.int64), np.array(off_grid)
+
+    def switches(self, block: Block) -> Ints:
+        """Those of all samples, sorted."""
+        runs = (self.runs(block, self.segments(block, sample)) for sample in self.samples)
+        switches = np.concatenate([units.switches_of(own, number) for number, own in enumerate(runs)])
+        switches.sort()
+        return switches
+
+    def windows(self, switches: Ints, min_count: int = 1) -> Iterator[Window]:
+        before = np.zeros(len(self.labels), np.int16)
+        done = first = 0
+        while done < len(switches):
+            if not before.any():
+                first = int(switches[done] >> units.UNIT_SHIFT)
+            stop = min(first + max(WINDOW_COUNTS // len(self.labels), 1), int(switches[-1] >> units.UNIT_SHIFT) + 1)
+            reach = int(np.searchsorted(switches, stop << units.UNIT_SHIFT))
+            counts = units.count_states(switches[done:reach], first, stop, before)
+            before, kept = counts[:, -1].copy(), np.flatnonzero(counts.max(axis=0))
+            if len(kept):
+                counts = counts if len(kept) == stop - first else counts.take(kept, axis=1)
+                yield Window(first + kept, counts, *units.measure(counts, min_count, self.shares, len(self.samples)))
+            done, first = reach, stop
+
+    def stretches(self, block: Block, firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+        """Runs of units as bases on the block's axis. A chromosome's last unit is cut at its end."""
+        starts = firsts * self.size
+        return starts, np.minimum(stops * self.size, block.extent.ends[block.chrom_of(starts)])
+
+    def input_table(self) -> pl.DataFrame:
+        """Which inputs make up each sample, for the locus view."""
+        return pl.DataFrame([{"sample": s.name, "input": part.name} for s in self.samples for part in s.parts])
+
+    def notes(self) -> list[str]:
+        return [*self.missing_chromosomes(), *self.oddities()]
+
+    def missing_chromosomes(self) -> Iterator[str]:
+        lacked: dict[tuple[str, ...], list[str]] = {}
+        for chrom in self.work.layout.chroms:
+            if 0 < len(names := tuple(s.name for s in self.samples if not s.has(chrom))) < len(self.samples):
+                lacked.setdefault(names, []).append(chrom)
+        for names, chroms in list(lacked.items())[:5]:
+            yield (
+                f"{listed(chroms)}: no data in {len(names):,} of the {len(self.samples):,} samples "
+                f"({listed(list(names))}). Only the others count there, so variability tends to be lower."
+            )
+        if rest := sum(len(chroms) for chroms in list(lacked.values())[5:]):
+            yield f"Some samples also lack {counted(rest, 'more sequence')}."
+
+    def oddities(self) -> Iterator[str]:
+        names = np.array([sample.name for sample in self.samples], object)
+        if self.off_grid.any():
+            yield (
+                f"Off the {words.bases(self.size)} grid: {counted(int(self.off_grid.sum()), 'segment')} in "
+                f"{listed(list(names[self.off_grid > 0]))}. A unit takes the state that covers most of it."
+            )
+        if merged := [sample.name for sample in self.samples if len(sample.parts) > 1]:
+            yield f"Files of one sample on different chromosomes were joined: {listed(merged)}."
+        if fewer := [s.name for s in self.samples if len({x for p in s.parts for x in p.labels}) < len(self.labels)]:
+            yield (
+                f"Not all {len(self.labels)} states occur in {listed(fewer)}. The labels were taken to mean the same "
+                "in every sample."
+            )

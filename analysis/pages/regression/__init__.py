@@ -1,0 +1,1 @@
+"""A regression's pages."""

@@ -1,0 +1,76 @@
+"""One number against another: lines, scatters and ROC curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from analysis.pages.sections import Figure
+from analysis.plots.figures import PALETTE, Spec, axis, diagonal, shortened
+
+
+@dataclass(frozen=True)
+class Curve:
+    x: ArrayLike
+    y: ArrayLike
+    name: str = ""
+    """For the legend. One without a name is not in it."""
+    colour: str | Sequence[str] | None = None
+    mode: Literal["lines", "markers", "lines+markers", "markers+text"] = "lines"
+    hover: Sequence[str] | str | None = None
+    """Default: the two numbers."""
+    link: str | None = None
+    keys: Sequence[Any] | None = None
+    """In `link`, {0} is a point's key."""
+    line: Spec = field(default_factory=dict)
+    marker: Spec = field(default_factory=dict)
+    """These two hold more of Plotly's settings, such as a dash or a size."""
+
+
+def curves(
+    title: str,
+    drawn: Sequence[Curve],
+    x_axis: Spec | str,
+    y_axis: Spec | str,
+    *,
+    guides: Sequence[Spec] = (),
+    height: int = 340,
+    help: str = "",
+    half: bool = False,
+) -> Figure:
+    """Lines, or with `mode="markers"` a scatter."""
+    data = []
+    for number, curve in enumerate(drawn):
+        colour = PALETTE[number % len(PALETTE)] if curve.colour is None else curve.colour
+        trace: Spec = {
+            "type": "scatter",
+            "mode": curve.mode,
+            "x": curve.x,
+            "y": curve.y,
+            "name": shortened(curve.name, 40),
+            "showlegend": bool(curve.name),
+            "line": ({"color": colour} if isinstance(colour, str) else {}) | curve.line,
+            "marker": {"color": colour} | curve.marker,
+            "hovertemplate": "%{x:.4g}, %{y:.4g}<extra>%{fullData.name}</extra>",
+        }
+        if curve.hover is not None:
+            trace |= {"hovertext": curve.hover, "hovertemplate": "%{hovertext}<br>%{x:.4g}, %{y:.4g}<extra></extra>"}
+        if curve.link:
+            trace |= {"customdata": curve.keys, "meta": {"link": curve.link}}
+        data.append(trace)
+    x_axis, y_axis = (axis(side) if isinstance(side, str) else side for side in (x_axis, y_axis))
+    named = any(curve.name for curve in drawn)
+    layout = {"xaxis": x_axis, "yaxis": y_axis, "shapes": list(guides), "showlegend": named, "height": height}
+    return Figure(title, data, layout, help=help, half=half)
+
+
+def roc(
+    title: str, drawn: Sequence[Curve], negatives: str, positives: str, *, help: str = "", half: bool = True
+) -> Figure:
+    """Curves of the false against the true positive rate. The axes say what the two classes are."""
+    x_axis, y_axis = (axis(name, range=[-0.01, 1.01], tickformat=".0%") for name in (negatives, positives))
+    figure = curves(title, drawn, x_axis, y_axis, guides=[diagonal(0, 1)], height=380, help=help, half=half)
+    # A curve that beats chance leaves this corner free.
+    figure.layout["legend"] = {"orientation": "v", "x": 1, "xanchor": "right", "y": 0.01, "yanchor": "bottom"}
+    return figure

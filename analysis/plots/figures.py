@@ -1,0 +1,82 @@
+"""The colours, axes and guides that all figures share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+# ColorBrewer's red-blue and blue scales and Okabe and Ito's palette stay distinct for colour-blind readers.
+BLUE_TO_RED = ["#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b"]
+DIVERGING = [[index / 6, colour] for index, colour in enumerate(BLUE_TO_RED)]
+SEQUENTIAL = [
+    [index / 4, colour] for index, colour in enumerate(["#eff3ff", "#bdd7e7", "#6baed6", "#3182bd", "#08519c"])
+]
+PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#b8a900"]
+LOW, HIGH, INK, FAINT = BLUE_TO_RED[0], BLUE_TO_RED[-1], "#1f2933", "#9aa5b1"
+
+MOST_CHROMOSOMES = 40
+
+Spec = dict[str, Any]
+"""A trace, a layout or a part of one, as Plotly takes it."""
+
+
+def axis(title: str = "", **more: Any) -> dict[str, Any]:
+    return {"title": {"text": shortened(title, 60), "standoff": 8}, **more}
+
+
+def categories(names: Sequence[Any], title: str = "", **more: Any) -> dict[str, Any]:
+    """An axis with a name at 0, 1, 2 and so on. Long names are shortened."""
+    labels = [shortened(str(name)) for name in names]
+    ticks = {"tickmode": "array", "tickvals": list(range(len(names))), "ticktext": labels, "tickcolor": "white"}
+    font = {"tickfont": {"size": 12 if len(names) <= 30 else 9}}
+    return axis(title, **(ticks | font | {"showgrid": False, "showline": False, "fixedrange": True} | more))
+
+
+def shortened(text: str, width: int = 32) -> str:
+    """Cut in the middle, since names tend to differ at one end."""
+    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
+
+
+def colour_bar(label: str) -> dict[str, Any]:
+    title = {"text": shortened(label), "side": "right"}
+    return {
+        "title": title,
+        "thickness": 12,
+        "lenmode": "pixels",
+        "len": 150,
+        "y": 1,
+        "yanchor": "top",
+        "outlinewidth": 0,
+    }
+
+
+def outline(column: float, row: float, width: float = 1, height: float = 1, **line: Any) -> dict[str, Any]:
+    """A layout shape around cells of a heatmap."""
+    corners = {"x0": column - 0.5, "x1": column + width - 0.5, "y0": row - 0.5, "y1": row + height - 0.5}
+    return {"type": "rect", **corners, "line": {"color": INK, "width": 2} | line}
+
+
+def main_chromosomes(amounts: Mapping[str, float], order: Mapping[str, int]) -> list[str]:
+    """The chromosomes with the most data, few enough for a figure, in the `order` of a result's sizes."""
+    largest = set(sorted(amounts, key=amounts.__getitem__, reverse=True)[:MOST_CHROMOSOMES])
+    return [chrom for chrom in order if chrom in largest]
+
+
+def guide(*, x: float | None = None, y: float | None = None, colour: str = FAINT, dash: str = "dash") -> Spec:
+    """A layout shape: an upright line at `x`, or a level one at `y`, across the whole figure."""
+    ends = (
+        {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
+        if y is None
+        else {"y0": y, "y1": y, "xref": "paper", "x0": 0, "x1": 1}
+    )
+    return {"type": "line", **ends, "line": {"color": colour, "width": 1, "dash": dash}}
+
+
+def diagonal(low: float, high: float, colour: str = FAINT) -> Spec:
+    """A layout shape: the line on which x equals y."""
+    return {
+        "type": "line",
+        "x0": low,
+        "y0": low,
+        "x1": high,
+        "y1": high,
+        "line": {"color": colour, "width": 1, "dash": "dash"},
+    }

@@ -1,0 +1,120 @@
+"""Each sample's chromatin states over one stretch of a chromosome."""
+
+import re
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis.engine.stored import Stored
+from analysis.pages.sections import Figure, Selection, link
+from analysis.plots import figures
+from analysis.text import words
+from attributes.attribute import Attribute
+from attributes.states import as_states, state_colours
+from attributes.track import Ints
+
+COLUMNS = 400
+MOST_CELLS = 40_000
+MOST_HOVER_LABELS = 10_000
+MOST_SAMPLES = 150
+MOST_IN_LEGEND = 60
+BACKDROP = "#e4e7eb"
+"""Roadmap's quiescent state is white, and must differ from no state at all."""
+
+
+def distinctive(names: list[str]) -> list[str]:
+    """Long names without the words that all of them start or end with, such as `_15_coreMarks_mnemonics`."""
+    if max(map(len, names)) <= 16:
+        return names
+    parts = [re.split(r"(?<=[_.\- ])|(?=[_.\- ])", name) for name in names]
+
+    def common(lists: list[list[str]]) -> int:
+        return len(list(takewhile(lambda same: len(set(same)) == 1, zip(*lists, strict=False))))
+
+    head, tail = common(parts), common([own[::-1] for own in parts])
+    short = ["".join(own[head : len(own) - tail]) for own in parts]
+    return short if all(short) else names
+
+
+def along(selection: Selection, chrom: str, start: int, end: int) -> dict[str, Any]:
+    """The layout of a figure that lines up with the locus view's tracks, and zooms as they do."""
+    return {
+        "xaxis": figures.axis(chrom, range=[start, end], tickformat=",d", showgrid=False, nticks=7),
+        "plot_bgcolor": BACKDROP,
+        "margin": {"l": 55, "r": 35},
+        "meta": {"link": link(selection, locus=None) + "&" + link(locus=chrom)[1:] + ":{0}-{1}"},
+    }
+
+
+def with_legend(states: int, height: int) -> dict[str, Any]:
+    """The layout's part for a legend of states above a figure of this height, unless they are too many."""
+    if states > MOST_IN_LEGEND:
+        return {"showlegend": False, "height": height}
+    legend = {"bgcolor": BACKDROP, "font": {"size": 11}, "traceorder": "normal", "y": 1.01}
+    return {"showlegend": True, "legend": legend, "height": height + 30 + 4 * states}
+
+
+def each_sample(result: Stored, selection: Selection, chrom: str, start: int, end: int) -> Figure:
+    labels, size = result.summary["states"], result.summary["bin_size"]
+    inputs = result.table("_inputs").collect()
+    everyone = inputs["sample"].unique(maintain_order=True)
+    names = everyone.gather_every(-(-len(everyone) // MOST_SAMPLES)).to_list()
+    width = -(-(end - start) // (size * min(COLUMNS, MOST_CELLS // len(names)))) * size
+    edges = np.arange(start // size * size, end + width, width)
+    middles = (edges[:-1] + np.minimum(edges[1:], result.sizes[chrom])) // 2
+    states = np.zeros((len(names), len(middles)), np.int64)
+    for sample, part in inputs.filter(pl.col("sample").is_in(names)).iter_rows():
+        states[names.index(sample)] += states_at(result.open_input(part), chrom, middles, labels)
+    colours = [BACKDROP, *state_colours(labels)]
+    trace: dict[str, Any] = {
+        "type": "heatmap",
+        "x": edges,
+        "z": states,
+        "zmin": -0.5,
+        "zmax": len(labels) + 0.5,
+        "colorscale": [
+            [(code + side) / len(colours), colour] for code, colour in enumerate(colours) for side in (0, 1)
+        ],
+        "showscale": False,
+        "ygap": int(len(names) <= 60),
+        "hovertemplate": "%{y}<extra></extra>",
+    }
+    if states.size <= MOST_HOVER_LABELS:
+        hover = np.array(["no state", *(figures.shortened(label, 24) for label in labels)], object)[states]
+        trace |= {"hovertext": hover, "hovertemplate": "%{y}: %{hovertext}<extra></extra>"}
+    # A heatmap has no legend of its own.
+    key = {"type": "bar", "x": [None], "y": [None]}
+    keys = [
+        key | {"name": figures.shortened(labels[code - 1]), "marker": {"color": colours[code]}}
+        for code in np.unique(states[states > 0])
+    ]
+    layout = along(selection, chrom, start, end) | {
+        "yaxis": figures.categories(distinctive(names), range=[len(names) - 0.5, -0.5]),
+        **with_legend(len(keys), 80 + len(names) * (18 if len(names) <= 30 else 10)),
+    }
+    some = f" These are {len(names)} of the {len(everyone):,} samples." * (len(names) < len(everyone))
+    help_line = f"Each sample's state at the middle of every {words.bases(width)}, before any mask."
+    return Figure("Each sample", [trace, *keys], layout, help=help_line + some)
+
+
+def states_at(attribute: Attribute, chrom: str, places: Ints, labels: list[str]) -> Ints:
+    """The number of the state at each place, from 1; 0 where there is none."""
+    if chrom not in attribute.spans:
+        return np.zeros(len(places), np.int64)
+    track = attribute.on(chrom)
+    rows = np.minimum(np.searchsorted(track.ends, places, "right"), track.rows - 1)
+    if attribute.kind != "states":
+        # Bare numbers or names. Reading all their rows as states would take too long for a page.
+        if attribute.table is None:
+            few = track.take(np.unique(rows))
+            attribute = replace(attribute, track=few, spans={chrom: (0, few.rows)})
+        else:
+            near = (pl.col("chrom") == chrom) & (pl.col("end") > int(places[0])) & (pl.col("start") <= int(places[-1]))
+            attribute = replace(attribute, table=attribute.table.filter(near))
+        return states_at(as_states(attribute), chrom, places, labels)
+    inside = (track.starts[rows] <= places) & (places < track.ends[rows]) & ~np.isnan(track.values[rows])
+    numbers = np.array([0, *(labels.index(label) + 1 for label in attribute.labels)])
+    return numbers[np.where(inside, track.values[rows] + 1, 0).astype(np.int64)]

@@ -1,0 +1,1 @@
+"""Numbers, names and tables as people and their programs read them."""
