@@ -76,6 +76,17 @@ class Attribute:
         return self.kind == "regions" or self.nature == "peaks" or self.is_indicator
 
     @cached_property
+    def has_peaks(self) -> bool:
+        """Whether a signal has tall, rare peaks, as ChIP has: its highest hundredth holds a tenth of its spread."""
+        rows = self.track.take(slice(None, None, self.track.rows // 100_000 + 1)).defined()
+        if self.kind != "signal" or not rows.rows:
+            return False
+        if self.gaps == "zero":
+            return True
+        heights = np.sort(np.abs(rows.values - np.median(rows.values)))
+        return bool(heights[-(rows.rows // 100 + 1) :].sum() > 0.1 * heights.sum())
+
+    @cached_property
     def is_of_sites(self) -> bool:
         """Whether this is a signal measured at single sites, such as CpGs, so that its gaps cannot be zeros."""
         rows = self.track.take(slice(None, None, self.track.rows // 100_000 + 1))

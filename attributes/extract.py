@@ -1,5 +1,6 @@
 """Write an attribute's values, or its means over bins or regions, in the format that a file's name asks for."""
 
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,9 @@ from isal import igzip
 
 from attributes import export
 from attributes.attribute import Attribute
+from attributes.errors import InputError
+from attributes.formats import bigwig
+from attributes.formats.text import unpacked
 
 
 def extract(
@@ -30,3 +34,13 @@ def extract(
         return
     with igzip.open(path, "wb") if path.suffix == ".gz" else path.open("wb") as file:
         file.writelines(parts)
+
+
+def require_replaceable(path: Path) -> None:
+    """A file can bear no mark of ours, so one that `extract` could have written is taken for its earlier output."""
+    if not path.is_file():
+        return
+    with unpacked(path, path.name) as file:
+        head = file.readline(1000)
+    if head and not (head.startswith(bigwig.MAGIC) or re.fullmatch(rb"[^\t]+\t\d+\t\d+\t[^\t]+\n", head)):
+        raise InputError(f"{path} exists, and is not a bedGraph or bigWig. Remove it, or choose another --out.")

@@ -63,6 +63,9 @@ def test_a_file_is_never_written_over_an_input(refused, cli, tmp_path):
         "import stored::average=5 --out stored",
     ):
         assert "would replace the input" in refused(*words.split()), words
+    assert "not a bedGraph or bigWig" in refused("extract", "a.bedGraph", "--out", "my.sizes")
+    for name in ("out.bedGraph", "out.gz", "out.bw") * 2:
+        cli("extract", "a.bedGraph", "--out", name)
 
 
 def test_a_result_replaces_only_one_of_its_own_kind_that_it_does_not_read(refused, cli, tmp_path):

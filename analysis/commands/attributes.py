@@ -5,7 +5,7 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -112,8 +112,16 @@ def store(arguments: Namespace) -> None:
         write_marker(draft, SEVERAL, {})
 
 
-def output_of(arguments: Namespace, *references: str | None) -> AbstractContextManager[Path | None]:
-    return new_file(arguments.out, inputs_of(arguments, *references)) if arguments.out else nullcontext()
+@contextmanager
+def output_of(arguments: Namespace, *references: str | None) -> Iterator[Path | None]:
+    from attributes.extract import require_replaceable
+
+    if not arguments.out:
+        yield None
+        return
+    with new_file(arguments.out, inputs_of(arguments, *references)) as draft:
+        require_replaceable(arguments.out)
+        yield draft
 
 
 def extract(arguments: Namespace) -> None:

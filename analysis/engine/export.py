@@ -26,10 +26,17 @@ def contents(path: Path) -> Iterator[bytes]:
         yield from iter(lambda: file.read(2**22), b"")
 
 
+def parquet_parts(result: Stored, name: str) -> Iterable[bytes]:
+    if result.reveal:
+        return contents(result.path("tables", name))
+    result.table(name).sink_parquet(without_private_columns := io.BytesIO(), compression="lz4")
+    return [without_private_columns.getvalue()]
+
+
 def files_of(result: Stored) -> Iterator[tuple[str, Iterable[bytes]]]:
     for name in result.offered("tables"):
         output = result.kind.output(name)
-        yield output.file, contents(result.path("tables", name)) if output.parquet else tsv_parts(result.table(name))
+        yield output.file, parquet_parts(result, name) if output.parquet else tsv_parts(result.table(name))
     for name in result.offered("files"):
         yield name, contents(result.file(name))
     yield "report.html", [offline_report(result).encode()]

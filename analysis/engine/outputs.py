@@ -43,12 +43,14 @@ class Column:
     """A sentence for the tooltip and the manual."""
     label: str = ""
     """Its header on pages. Default: the name, with spaces for underscores."""
+    private: bool = False
+    """Whether it tells of the inputs' values although its table is safe. Share links then lack it."""
 
 
 PLACE = (Column("chrom", "The chromosome."), Column("start", "From 0."), Column("end", "One past the last base."))
 GENE = (
-    Column("nearest", "The closest row of the annotation: its name, or else its position."),
-    Column("distance", "The bases between the two; 0 if they touch."),
+    Column("nearest", "The closest row of the annotation: its name, or else its position.", private=True),
+    Column("distance", "The bases between the two; 0 if they touch.", private=True),
 )
 
 

@@ -87,7 +87,8 @@ def facts_of(
             parameters[option.name] = [a.name for a in attributes] + keywords if option.many else attributes[0].name
         for attribute in attributes:
             rows[attribute.name] = {
-                key: getattr(attribute, key) for key in ("name", "format", "kind", "gaps", "is_set", "notes")
+                key: getattr(attribute, key)
+                for key in ("name", "format", "kind", "gaps", "is_set", "has_peaks", "notes")
             } | {
                 "rows": attribute.source_rows or attribute.track.rows,
                 "role": rows.get(attribute.name, {}).get("role", option.name),

@@ -101,10 +101,10 @@ class Stored(Generic[Summary]):
 
     def table(self, name: str) -> pl.LazyFrame:
         rows = pl.scan_parquet(self.path("tables", name), glob=False)
-        # An annotation is an input like any other.
-        return (
-            rows if self.reveal or not self.kind.output(name).genes else rows.drop("nearest", "distance", strict=False)
-        )
+        if self.reveal:
+            return rows
+        declared = filter(None, map(self.kind.output(name).column, rows.collect_schema()))
+        return rows.drop(column.name for column in declared if column.private)
 
     def track(self, name: str) -> Attribute:
         return store.load(self.path("tracks", name))

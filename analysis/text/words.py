@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Container
-from itertools import takewhile
 from typing import Any
 
 
@@ -38,7 +37,3 @@ def unused(name: str, taken: Container[str]) -> str:
     while own in taken:
         own = f"{name} ({(count := count + 1)})"
     return own
-
-
-def shared_start(texts: list[str]) -> str:
-    return "".join(same[0] for same in takewhile(lambda same: len(set(same)) == 1, zip(*texts, strict=False)))

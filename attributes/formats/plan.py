@@ -113,7 +113,9 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
         parsed.state_model = plan.state_model
         if plan.reading == "methylation" and value != plan.value:  # such as a count of reads, which is no percentage
             parsed.reading = "measured"
-        if value is not None:
+        if value is None and options.column:
+            parsed.picked = {"column": "none"}
+        elif value is not None:
             parsed.picked = {"column": str(value + 1)}
             parsed.part = parsed.columns[value] if len(chosen) > 1 else None
         yield parsed

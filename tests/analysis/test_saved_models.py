@@ -8,6 +8,7 @@ import pytest
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
+from analysis.kinds.discover.names import from_names
 from attributes.build import from_frame
 from attributes.errors import InputError
 from tests.support.running import analyse, write_rows
@@ -132,3 +133,77 @@ def test_a_model_refuses_another_scale_and_bins_a_finer_track(tmp_path, zeros):
         assert analyse(tmp_path, "segment", signal=signal, **model, trust_scale=True).summary["observations"] == 8000
     finer = analyse(tmp_path, "segment", signal=track(np.repeat(values, 4), 50), **model)
     assert finer.file("segments.bed").read_text() == learned.file("segments.bed").read_text()
+
+
+def test_a_real_model_takes_another_depth_and_another_chromosome_but_not_another_scale(tmp_path, data):
+    path = data / "roadmap-marks-hg19-pilot/E116_H3K4me3.bedGraph.gz"
+    labels = {"positive": data / "debian-chromhmm/CpGIsland.hg19.bed.gz", "labelled": "all"}
+    model = analyse(tmp_path, "segment", signal=path, **labels).file("model.json")
+    rows = pl.read_csv(path, separator="\t", has_header=False, new_columns=["chrom", "start", "end", "value"])
+
+    def applied(factor, **more):
+        scaled = from_frame("scaled", rows.with_columns(pl.col("value") * factor), None)
+        return analyse(tmp_path, "segment", signal=scaled, trained=model, **more).summary["observations"]
+
+    assert applied(0.7) == applied(1.01) == applied(1.5) == rows.height > applied(1, chromosomes=["chr10"])
+    for factor in (0.01, 0.2, 5, 100):
+        with pytest.raises(InputError, match="another scale"):
+            applied(factor)
+
+
+def test_a_saved_threshold_is_not_applied_on_another_scale(tmp_path):
+    rng = np.random.default_rng(0)
+    active = np.repeat(rng.random(300) < 0.1, 10)
+    rows = pl.DataFrame({"chrom": "chr1", "start": np.arange(3000) * 200, "end": np.arange(1, 3001) * 200})
+    values = rng.gamma(1 + 9 * active, size=(2, 3000))
+
+    def scaled(factor):
+        return [
+            from_frame(mark, rows.with_columns(value=factor * row), None)
+            for mark, row in zip(MARKS, values, strict=False)
+        ]
+
+    model = {"trained": analyse(tmp_path, "discover", tracks=scaled(1), states=2, threshold=5).file("model.txt")}
+    with pytest.raises(InputError, match="another scale"):
+        analyse(tmp_path, "discover", tracks=scaled(100), **model)
+    same, rescaled = (
+        analyse(tmp_path, "discover", tracks=scaled(f), **model, **more)
+        for f, more in ((1, {}), (100, {"threshold": 500}))
+    )
+    assert same.report["headline"] == rescaled.report["headline"]
+
+
+def test_a_model_takes_the_marks_of_a_sample_with_another_name(folder):
+    def named(sample):
+        return [f"{folder}/simulated_{sample}_{mark}.bed" for mark in MARKS]
+
+    model = analyse(folder, "discover", tracks=named("liver"), states=3, bin_size=1000).file("model.txt")
+    assert analyse(folder, "discover", tracks=named("lung"), trained=model).summary["states"] == 3
+
+
+@pytest.mark.parametrize(
+    ("names", "samples", "marks"),
+    [
+        (
+            [f"wgEncodeSydhTfbs{cell}{mark}StdSig" for cell in ("Gm12878", "K562") for mark in ("Rad21", "Maz")],
+            "Gm12878 K562",
+            "Rad21 Maz",
+        ),
+        ([f"{cell}_{mark}" for cell in ("GM12878", "K562") for mark in ("RAD21", "MAZ")], "GM12878 K562", "RAD21 MAZ"),
+        ([f"{cell}_{mark}" for cell in ("WT", "CTCFko") for mark in MARKS[:2]], "WT CTCFko", "H3K4me3 H3K27ac"),
+        ([f"{mark}_{cell}_signal" for cell in ("A", "B") for mark in MARKS[:2]], "A B", "H3K4me3 H3K27ac"),
+        (
+            [f"GSM{i}{j}_{cell}_{mark}" for i, cell in enumerate("AB") for j, mark in enumerate(MARKS[:2])],
+            "A B",
+            "H3K4me3 H3K27ac",
+        ),
+        ([f"CTCF_KO_{mark}" for mark in MARKS], "", ""),
+    ],
+)
+def test_samples_and_marks_are_read_from_names(names, samples, marks):
+    assert from_names(names) == [(sample, mark) for sample in samples.split() for mark in marks.split()]
+
+
+def test_a_grid_of_unknown_names_is_not_taken_for_one_sample():
+    with pytest.raises(InputError, match="read option sample"):
+        from_names([f"{cell}_{mark}" for cell in ("root", "leaf") for mark in ("LHP1", "CLF")])

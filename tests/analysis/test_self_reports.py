@@ -113,3 +113,22 @@ def test_a_sheet_of_results_is_not_all_positives(tmp_path, rng):
     signal = from_frame("s", rows_of(600, 100).with_columns(value=rng.random(600)), None)
     with pytest.raises(InputError, match="says yes and no"):
         analyse(tmp_path, "segment", signal=signal, positive=sheet, labelled="all")
+    assert (
+        analyse(tmp_path, "segment", signal=signal, positive=f"{sheet}::column=none", labelled="all").summary[
+            "labelled_active"
+        ]
+        == 90
+    )
+    for yes, no in (("confirmed", "failed"), ("validated", "not validated"), ("+", "-")):
+        results.with_columns(pl.col("qPCR").replace({"yes": yes, "No": no})).write_csv(sheet)
+        with pytest.raises(InputError, match="says yes and no"):
+            analyse(tmp_path, "prioritize", regions=candidates, validated=sheet, refuted="rest")
+
+
+def test_units_that_one_sample_covers_do_not_count_as_changing(tmp_path):
+    rows = rows_of(100, 200).with_columns(label=pl.Series(["1_TssA", "7_Enh"] * 50))
+    samples = [
+        from_frame("a", rows, None),
+        from_frame("b", rows[:40].with_columns(label=pl.Series(["7_Enh"] * 40)), None),
+    ]
+    assert "20 of 40 units" in analyse(tmp_path, "integrate", segmentations=samples).report["headline"]

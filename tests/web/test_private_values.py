@@ -42,7 +42,10 @@ def test_a_link_shows_windows_of_signals_but_no_annotation_and_its_preview_is_tr
     assert b"SECRET" in downloads(owner, job.get_absolute_url())["regions.tsv"]
     link = owner.share(job)
     files = downloads(stranger, link)
-    assert pl.read_csv(files["regions.tsv"], separator="\t").height >= 8 and "windows.parquet" in files
+    assert (
+        pl.read_csv(files["regions.tsv"], separator="\t").height >= 8
+        and "n" not in pl.read_parquet(files["windows.parquet"]).columns
+    )
     assert not any(b"SECRET" in content for content in files.values())
     assert not any("SECRET" in page for page in pages(stranger, link).values())
     assert downloads(owner, f"/jobs/{job.id}/preview/") == files
@@ -53,6 +56,12 @@ def test_a_link_shows_windows_of_signals_but_no_annotation_and_its_preview_is_tr
 def test_windows_that_would_determine_a_track_are_not_shown(owner, stranger, tracks):
     files = downloads(stranger, owner.share(owner.analyse("correlate", tracks=tracks, overlap=0.95)))
     assert "windows.parquet" not in files and "distributions.tsv" in files
+
+
+def test_the_windows_of_real_chip_tracks_are_not_shown(owner, stranger, data):
+    for paths in (data.glob("chip-hg19-chr21-2mb/*CTCF*"), data.glob("roadmap-marks-hg19-pilot/*H3K4me3*")):
+        job = owner.analyse("correlate", tracks=[owner.upload(path)["id"] for path in paths])
+        assert "windows.parquet" not in downloads(stranger, owner.share(job))
 
 
 def copies(owner, other, tracks):

@@ -27,6 +27,7 @@ from attributes.track import Floats
 
 __all__ = ["check_crowd", "run"]
 
+FARTHEST_ODDS = 10
 MARK_COLUMNS = {
     "sample": pl.String,
     "mark": pl.String,
@@ -44,6 +45,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     parts, marks = binarise_all(design, settings, work)
     if saved:
         model, fit = saved, None
+        if settings.threshold is not None and params.threshold is None:
+            require_same_scale(saved, marks)
     else:
         require_informative(marks)
         fit = learn([part.piece for part in parts], params, work)
@@ -143,6 +146,23 @@ def binarise_all(design: Design, settings: Binarising, work: Work) -> tuple[list
         parts += own
         rows += marks
     return parts, pl.DataFrame(rows, MARK_COLUMNS).with_columns(share=pl.col("present") / pl.col("bins"))
+
+
+def require_same_scale(model: ModelFile, marks: pl.DataFrame) -> None:
+    """The model's own threshold must call each signal about as often as the model expects it."""
+    start, transitions, emissions = model.parameters
+    shares = start @ np.linalg.matrix_power(transitions / transitions.sum(1, keepdims=True), 2**20)
+    expected = dict(zip(model.marks, shares @ emissions, strict=True))
+    for sample, mark, present, bins in (
+        marks.filter(rule="threshold").select("sample", "mark", "present", "bins").rows()
+    ):
+        odds = (present + 1) / (bins - present + 1) / ((expected[mark] * bins + 1) / ((1 - expected[mark]) * bins + 1))
+        if not 1 / FARTHEST_ODDS < odds < FARTHEST_ODDS:
+            raise InputError(
+                f"trained: by the model's threshold, {mark} of {sample} is present in {present / bins:.1%} of the "
+                f"bins, where the model expects {expected[mark]:.1%}. Is it on another scale? "
+                "Set threshold for these tracks."
+            )
 
 
 def require_informative(marks: pl.DataFrame) -> None:

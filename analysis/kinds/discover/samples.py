@@ -4,14 +4,11 @@ import re
 from dataclasses import dataclass
 
 from analysis.kinds.discover import MOST_MARKS
-from analysis.text import words
+from analysis.kinds.discover.names import SEPARATORS, from_names, telling_parts
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 
 ONLY_SAMPLE = "sample"
-SEPARATORS = "-_. "
-KNOWN_MARK = re.compile(r"H[1-4][AB]?K\d|H2A\.?Z|CTCF|DNase|ATAC", re.I)
-WHOLE_MARK = re.compile(r"H[1-4][AB]?K\d+(me[1-3]|ac|ub)|H2A\.?Z|CTCF", re.I)
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ def design_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> De
         pairs = [(str(t.sample), without(name, str(t.sample))) for t, name in zip(tracks, names, strict=True)]
     elif len(unassigned) < len(tracks):
         raise InputError(f"Some tracks name their sample, but not {listed(unassigned)}. Set the read option sample.")
-    elif pairs := from_names(names) or from_run_on_names(names):
+    elif pairs := from_names(names):
         notes.append(
             f"The tracks' names were read as samples {listed(list(dict.fromkeys(sample for sample, _ in pairs)))} and "
             "their marks. If that is wrong, set the read option sample."
@@ -59,56 +56,10 @@ def without(name: str, sample: str) -> str:
     return rest.strip(SEPARATORS) or name
 
 
-def from_names(names: list[str]) -> list[tuple[str, str]]:
-    """Sample and mark, if the names begin or end with several samples and well-known marks recur among them."""
-    for pattern in (r"(?P<sample>{word})[{apart}]+(?P<mark>.+)", r"(?P<mark>.+?)[{apart}]+(?P<sample>{word})"):
-        # The narrowest word first, and then ones that may hold a dash or a dot, as HeLa-S3 does.
-        for apart in (SEPARATORS, "_ "):
-            matches = [re.fullmatch(pattern.format(word=f"[^{apart}]+", apart=apart), name) for name in names]
-            pairs = [(match["sample"], match["mark"]) for match in matches if match]
-            samples, marks = {sample for sample, _ in pairs}, {mark.casefold() for _, mark in pairs}
-            is_grid = len(pairs) == len(names) and 1 < len(marks) < len(set(pairs)) > len(samples) > 1
-            if is_grid and any(map(KNOWN_MARK.search, marks)) and not any(map(KNOWN_MARK.search, samples)):
-                return pairs
-    return []
-
-
-def from_run_on_names(names: list[str]) -> list[tuple[str, str]]:
-    """Sample and mark, if a well-known mark recurs within names such as ENCODE's wgEncodeBroadHistoneK562H3k4me3StdPk.
-
-    A mark that recurs shows that these are not the marks of one sample, so names that make no grid are refused.
-    """
-    found = [match for name in dict.fromkeys(names) if (match := WHOLE_MARK.search(name))]
-    marks = [match[0].casefold() for match in found]
-    repeated = [match.string for match in found if marks.count(match[0].casefold()) > 1]
-    if not repeated:
-        return []
-    heads = sorted({match.string[: match.start()] for match in found}, key=len, reverse=True)
-    # The samples are what follows the words that all names begin with.
-    shared = words.shared_start(heads)
-    while shared and shared[-1] not in SEPARATORS and not all(head[len(shared) :][:1].isupper() for head in heads):
-        shared = shared[:-1]
-    ending = words.shared_start([name[::-1] for name in names])[::-1]
-    pairs = []
-    for name in names:
-        head = next((head for head in heads if name.startswith(head)), "")
-        mark = WHOLE_MARK.search(name)
-        pairs.append(
-            (head.removeprefix(shared).strip(SEPARATORS), mark[0] if mark else name[len(head) :].removesuffix(ending))
-        )
-    samples = [sample for sample, _ in pairs]
-    if all(map(all, pairs)) and len(set(pairs)) == len(pairs) and len(set(samples)) < len(samples):
-        return pairs
-    raise InputError(
-        f"tracks: {listed(repeated, 4)} name the same mark, so they cannot all be marks of one sample. Say which "
-        "sample each track is of with the read option sample, and which mark with name."
-    )
-
-
 def check_crowd(files: list[tuple[str, str | None]]) -> None:
     """Refuse too many marks before any is read."""
     names = [name for name, _ in files]
-    if not any(sample for _, sample in files) and not (from_names(names) or from_run_on_names(names)):
+    if not any(sample for _, sample in files) and not from_names(names):
         require_few_marks(len(set(names)))
 
 
@@ -118,11 +69,13 @@ def require_few_marks(count: int) -> None:
 
 
 def matched(design: Design, marks: list[str]) -> Design:
-    """The same tracks under a model's marks. A track may have more in its name, as in H3K4me3_peaks."""
+    """The same tracks under a model's marks. Names may differ around the mark, as in E116_H3K4me3_peaks."""
     renamed: dict[str, str] = {}
+    ours, theirs = (dict(zip(names, telling_parts(names), strict=True)) for names in (design.marks, marks))
     for own in design.marks:
         exact = [mark for mark in marks if mark.casefold() == own.casefold()]
         found = exact or [mark for mark in marks if without(own, mark) != own]
+        found = found or [mark for mark in marks if theirs[mark].casefold() == ours[own].casefold()]
         if len(found) != 1 or found[0] in renamed.values():
             raise InputError(
                 f"{own} is not just one of the model's marks, which are {listed(marks, 20)}. Leave it out, or give it "

@@ -126,7 +126,7 @@ def follow_ups(result: Stored, states: pl.DataFrame) -> list[Section]:
         FollowUp(
             "Other samples",
             "Apply this model",
-            same | dict.fromkeys(("tracks", "include", "exclude", "chromosomes")),
+            same | dict.fromkeys(("tracks", "include", "exclude", "chromosomes", "threshold")),
             ask=True,
             help="Segment other samples that have these marks, without learning again.",
             half=True,

@@ -102,6 +102,7 @@ def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints) -> dict[str, 
         "bin_size": cohort.size,
         "cell_size": cohort.cell_size,
         "units": units,
+        "compared_units": sum(one.compared for one in tallies),
         "calls": int(cohort.calls.sum()),
         "unanimous_units": sum(int(one.unanimous.sum()) for one in tallies),
         "mean_variability": float(spread.sum(axis=0) @ np.arange(spread.shape[1])) / units,
@@ -110,12 +111,12 @@ def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints) -> dict[str, 
 
 
 def headline(summary: dict[str, Any], states: pl.DataFrame) -> str:
-    where = f"{counted(summary['units'], 'unit')} of {words.bases(summary['bin_size'])}"
+    where = f"{counted(summary['compared_units'], 'unit')} of {words.bases(summary['bin_size'])}"
     common = states.drop_nans("consistency").filter(pl.col("share") >= COMMON_SHARE).sort("consistency", "state")
     if states["main_partner"].is_null().all():
         return f"The {summary['samples']} samples never differ in state, in {where}."
     same = summary["unanimous_units"]
-    share = same / summary["units"]
+    share = same / summary["compared_units"]
     agree = f"Across {summary['samples']} samples, the state never changes in {same:,} of {where} ({share:.1%})."
     if common.height < 2:
         return agree

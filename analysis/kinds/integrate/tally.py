@@ -22,6 +22,8 @@ class Tally:
     cells: pl.DataFrame
     spread: Ints
     """Shape (dominant state, variability): units."""
+    compared: int
+    """The units in which two or more samples have a state."""
     unanimous: Ints
     """By state: the units in which two or more samples have a state, and all have this one."""
     pairs: Ints
@@ -80,6 +82,7 @@ def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
         units=tables,
         cells=pl.concat(cells),
         spread=spread.reshape(states, states + 1),
+        compared=int(np.count_nonzero(measures.samples > 1)),
         unanimous=np.bincount(measures.dominant[unanimous], minlength=states),
         pairs=pairs,
         agreement=agreement,

@@ -73,11 +73,12 @@ def state_link(result: Stored, label: str) -> str:
 
 def genome_page(result: Stored, selection: Selection) -> Page:
     summary, labels = result.summary, result.summary["states"]
+    compared = summary.get("compared_units", summary["units"])  # Format version 1 has only the second.
     facts = {
         "Samples": summary["samples"],
         "States": len(labels),
         f"Units of {words.bases(summary['bin_size'])}": summary["units"],
-        "Units in which all agree": f"{summary['unanimous_units'] / summary['units']:.1%}",
+        "Units in which all agree": f"{summary['unanimous_units'] / compared:.1%}",
         "Mean variability": round(summary["mean_variability"], 2),
         "Mean entropy (bits)": round(summary["mean_entropy"], 2),
     }

@@ -10,7 +10,7 @@ import polars as pl
 from analysis.engine.inputs import Inputs
 from analysis.engine.work import Work
 from analysis.kinds.prioritize import REST, Params
-from analysis.methods.verdicts import UNTESTED_WORDS, WORDS, plain_words, verdict_column
+from analysis.methods.verdicts import ALL_ALIKE, UNTESTED_WORDS, WORDS, plain_words, verdict_column
 from analysis.text import words
 from attributes.errors import InputError, counted, listed, shown
 from attributes.intervals import rows_overlapping
@@ -90,7 +90,7 @@ def label_sets(params: Params, inputs: Inputs, work: Work) -> tuple[LabelSet, La
         if regions and (column := verdict_column(regions)):
             raise InputError(
                 f"{field}: {regions.name} says yes and no in its column {shown(column)}, so its rows cannot all have "
-                "one label. Give it as validated, and name that column as label."
+                f"one label. Give it as validated, and name that column as label. {ALL_ALIKE}"
             )
     negatives = [LabelSet(refuted.name, refuted.regions().select(PLACE))] if refuted else []
     positives = LabelSet(validated.name, validated.regions().select(PLACE))

@@ -9,7 +9,7 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.work import Work
 from analysis.kinds.segment import Params
 from analysis.methods.series import Series
-from analysis.methods.verdicts import verdict_column
+from analysis.methods.verdicts import ALL_ALIKE, verdict_column
 from analysis.text import words
 from attributes import intervals, kernels
 from attributes.attribute import Attribute
@@ -31,7 +31,7 @@ def labels_of(series: Series, params: Params, inputs: Inputs, work: Work) -> np.
         if column := verdict_column(regions):
             raise InputError(
                 f"{regions.name} says yes and no in its column {shown(column)}, but here all its rows would get one "
-                "label. Save the active rows and the inactive ones as two files."
+                f"label. Save the active rows and the inactive ones as two files. {ALL_ALIKE}"
             )
     if genes := inputs.optional(params.genes):
         label_from_genes(labels, series, genes, params.assay == "transcription")

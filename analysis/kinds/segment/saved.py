@@ -6,17 +6,18 @@ import numpy as np
 
 from analysis.engine.work import Work
 from analysis.kinds.segment import Params
-from analysis.kinds.segment.model import FAR_CELLS, Trained
+from analysis.kinds.segment.model import Trained
 from analysis.methods.observations import choose_sites, described
 from analysis.methods.series import Series
 from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.sites import Sites
+from attributes.track import Floats
 
-UNLIKE = 0.25
-"""The Kolmogorov-Smirnov distance at which a signal no longer resembles the one a model was learned from."""
+FARTHEST_SCALE = 2
 FARTHEST_SPACING = 1.5
+SHARES, LEAST_VALUES = (0.1, 0.5, 0.9), 20
 WHOLE = {"fraction": 1, "percent": 100}
 REMEDY = "train on this track, or set trust_scale if you are sure"
 
@@ -57,10 +58,10 @@ def fitted(series: Series, model: Trained, signal: Attribute, params: Params, no
         series = replace(series, values=series.values * WHOLE[model.scale] / WHOLE[scale])
     if params.trust_scale:
         return series
-    if not (model.scale and scale) and distance(model, series) > UNLIKE:
+    if not (model.scale and scale) and is_on_another_scale(model, series):
         raise InputError(
-            f"trained: the values of {signal.name} are distributed unlike those that the model was learned from, so "
-            f"its calls would be wrong throughout. Put both on one scale with a formula, {REMEDY}."
+            f"trained: the values of {signal.name} are distributed unlike those that the model was learned from, as "
+            f"on another scale. Put both on one scale with a formula, {REMEDY}."
         )
     knows_distances = model.gap_transitions or (model.scale and scale)
     if not (knows_distances or 1 / FARTHEST_SPACING <= series.spacing / model.spacing <= FARTHEST_SPACING):
@@ -72,13 +73,23 @@ def fitted(series: Series, model: Trained, signal: Attribute, params: Params, no
     return series
 
 
-def distance(model: Trained, series: Series) -> float:
-    """Between the two distributions; and where most of the training had one value, as 0 is, between their rests too."""
-    known = np.pad(model.overall, FAR_CELLS)
-    seen = np.bincount(model.symbols(series.values), minlength=len(known)).astype(np.float64)
-    distances = []
-    for _ in range(2 if known.max() > 0.5 else 1):
-        if known.any() and seen.sum() >= 20:
-            distances.append(np.abs(np.cumsum(seen / seen.sum() - known / known.sum())).max())
-        seen[known.argmax()], known[known.argmax()] = 0, 0
-    return float(max(distances, default=0))
+def is_on_another_scale(model: Trained, series: Series) -> bool:
+    """Whether the values other than 0 are, low and high alike, over twice or under half the training's; or shifted.
+
+    Another share of active regions moves only the high ones, and is no reason to refuse.
+    """
+    edges = np.array(model.edges)
+    weights = np.where((edges[:-1] <= 0) & (edges[1:] > 0), 0, model.overall)
+    values = series.values[:: len(series) // 1_000_000 + 1]
+    values = values[values != 0]
+    if len(values) < LEAST_VALUES or not weights.any():
+        return False
+    middles = (edges[:-1] + edges[1:]) / 2
+
+    def known(levels: Floats) -> Floats:
+        return np.quantile(levels, SHARES, weights=weights, method="inverted_cdf")
+
+    ratios = np.quantile(np.abs(values), SHARES) / known(np.abs(middles))
+    low, middle, high = known(middles)
+    is_shifted = abs(np.median(values) - middle) > 2 * (high - low) + np.median(np.diff(edges))
+    return bool(ratios.min() > FARTHEST_SCALE or ratios.max() < 1 / FARTHEST_SCALE or is_shifted)

@@ -41,7 +41,19 @@ def page(result: Stored, selection: Selection) -> Page:
 
 def with_earlier_labels(earlier: Mapping[str, Any]) -> dict[str, Any]:
     """A round adds to the labels that an earlier `segment` learned from, and keeps its kind of model."""
-    kept = ("positive", "negative", "genes", "assay", "model", "states", "spacing", "cutoff", "tuned", "region_length")
+    kept = (
+        "positive",
+        "negative",
+        "genes",
+        "assay",
+        "exclude",
+        "model",
+        "states",
+        "spacing",
+        "cutoff",
+        "tuned",
+        "region_length",
+    )
     # Positives that stood on their own would now be dropped, as lying outside the labelled regions.
     examined = as_list(earlier.get("labelled") or earlier.get("positive"))
     return {name: earlier[name] for name in kept if name in earlier} | {"labelled": [*examined, "suggested.bed"]}

@@ -183,11 +183,15 @@ def test_the_poisson_cutoff_matches_scipy(mean):
         ("HeLa-S3_H3K4me3 HeLa-S3_H2A.Z K562_H3K4me3 K562_H2A.Z", {"HeLa-S3", "K562"}),
         ("K562_H3K4me3 K562_CTCF", set()),
         ("H3K4me3_peaks CTCF_signal", set()),
-        ("a_1 a_2 b_1 b_2", set()),
     ],
 )
 def test_samples_are_read_from_names_only_where_that_is_clear(names, samples):
     assert {sample for sample, _ in from_names(names.split())} == samples
+
+
+def test_a_grid_of_unknown_words_is_not_taken_for_one_sample():
+    with pytest.raises(InputError, match="do not say which word is the mark"):
+        from_names(["a_1", "a_2", "b_1", "b_2"])
 
 
 def test_any_text_can_name_a_mark_or_a_sample(tmp_path):

@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 
 from analysis.engine.stored import Stored
-from analysis.kinds.prioritize.labels import overlapping
 from analysis.pages.render import page_html, page_of
 from attributes.errors import InputError
+from attributes.intervals import rows_overlapping
 from tests.support.running import analyse, pages_of, write_rows
 
 pytestmark = pytest.mark.usefixtures("few_trees")
@@ -96,7 +96,7 @@ def test_overlaps_are_those_of_bedtools(tmp_path, bedtools):
     )
     paths = write_rows(tmp_path / "a.bed", a), write_rows(tmp_path / "b.bed", b)
     counts = subprocess.check_output([bedtools, "intersect", "-c", "-a", paths[0], "-b", paths[1]], text=True)
-    assert overlapping(a, b).tolist() == [line.split()[-1] != "0" for line in counts.splitlines()]
+    assert rows_overlapping(a, b).tolist() == [line.split()[-1] != "0" for line in counts.splitlines()]
 
 
 def test_the_outcome_is_never_taken_for_the_score(tmp_path):

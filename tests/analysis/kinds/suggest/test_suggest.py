@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.kinds.segment.demo import planted
 from analysis.kinds.suggest.run import RULES
+from analysis.methods.simulation import tiling_array
 from attributes.build import from_frame
 from attributes.errors import InputError
 from tests.support.running import analyse, pages_of, write_rows
 
-ROWS = planted(np.random.default_rng(0))
+ROWS = tiling_array(np.random.default_rng(0))
 SIGNAL = from_frame("signal", ROWS.drop("active"), None)
 
 
