@@ -19,7 +19,7 @@ LEAST = 1e-10
 """No probability is learned to be smaller, so that the model can explain any other sample."""
 DOUBLINGS = 10
 MOST_POWERED = 48
-"""Patterns per piece whose runs are crossed by powers."""
+"""The patterns of one `Runs` that are crossed by powers."""
 LEAST_SAVING = 300
 """Steps that a pattern's powers must save to be worth computing."""
 
@@ -41,7 +41,7 @@ class Parameters(NamedTuple):
 
 
 class Totals(NamedTuple):
-    """Expected counts. Those of pieces add up."""
+    """Expected counts. Those of separate chains add up."""
 
     start: Floats
     transitions: Floats
@@ -55,7 +55,7 @@ def added(parts: list[Totals]) -> Totals:
 
 
 @dataclass(frozen=True)
-class Piece:
+class Runs:
     """Some chains of bins, as steps that each cover one bin or 2, 4, 8... bins of the same pattern."""
 
     patterns: np.ndarray
@@ -67,8 +67,8 @@ class Piece:
     chains: hmm.Chains
 
     @classmethod
-    def of(cls, patterns: np.ndarray, symbols: Ints, lengths: Ints, begins: np.ndarray) -> "Piece":
-        """From runs: each one's pattern and number of bins, and whether it begins a chain."""
+    def of(cls, patterns: np.ndarray, symbols: Ints, lengths: Ints, begins: np.ndarray) -> "Runs":
+        """The steps, given each run's pattern and number of bins, and whether it begins a chain."""
         bins = np.bincount(symbols, lengths, len(patterns)).astype(np.int64)
         savings = bins - np.bincount(symbols, np.bitwise_count(lengths), len(patterns))
         powered = np.argsort(-savings, kind="stable")[:MOST_POWERED]
@@ -134,7 +134,7 @@ def bounded(start: Floats, transitions: Floats, present: Floats, absent: Floats)
 
 
 def roots(parameters: Parameters) -> list[Floats]:
-    """The scale on which steps are extrapolated: any real number's square is a valid weight."""
+    """The square roots, on which steps are extrapolated since any real number's square is a valid weight."""
     return [np.sqrt(part) for part in (*parameters, 1 - parameters.emissions)]
 
 
@@ -153,7 +153,7 @@ class Fit:
     reach: float = 2.0
 
     def climb(self, expect: Callable[[Parameters], list[Totals]], passes: int, tolerance: float) -> None:
-        """Until there have been this many passes, or a round gains less than `tolerance` times the log-likelihood.
+        """Go on for up to `passes` in all, or until a round gains under `tolerance` times the log-likelihood.
 
         `expect` gives totals that together cover the data.
         """
@@ -186,7 +186,7 @@ class Fit:
 
 
 def extrapolated(first: Parameters, second: Parameters, third: Parameters, reach: float) -> tuple[Parameters, float]:
-    """Continue the curve through three of EM's points. A length of 1 gives the third."""
+    """A point further along the curve through three of EM's, and the step's length. At 1 it is the third."""
     parts = [(a, b - a, c - 2 * b + a) for a, b, c in zip(roots(first), roots(second), roots(third), strict=True)]
     speed, bend = (sum(float((part[index] ** 2).sum()) for part in parts) for index in (1, 2))
     length = float(np.clip(np.sqrt(speed / max(bend, 1e-300)), 1, reach))
@@ -208,13 +208,13 @@ def initial(patterns: np.ndarray, bins: Floats, states: int, rng: np.random.Gene
     return bounded(np.ones(states), 0.9 * np.eye(states) + 0.1 / states, present, 1 - present)
 
 
-def commonest(pieces: list[Piece], most: int = 20_000) -> tuple[np.ndarray, Floats]:
+def commonest(data: list[Runs], most: int = 20_000) -> tuple[np.ndarray, Floats]:
     """Distinct patterns with their numbers of bins. Where there are very many, the rare ones are left out."""
-    patterns = pieces[0].patterns[:0]
+    patterns = data[0].patterns[:0]
     bins: Floats = np.empty(0)
-    for piece in pieces:
-        patterns, index = distinct_rows(np.vstack([patterns, piece.patterns]))
-        bins = np.bincount(index, np.append(bins, piece.bins)).astype(np.float64)
+    for runs in data:
+        patterns, index = distinct_rows(np.vstack([patterns, runs.patterns]))
+        bins = np.bincount(index, np.append(bins, runs.bins)).astype(np.float64)
         kept = np.argsort(-bins, kind="stable")[:most]
         patterns, bins = patterns[kept], bins[kept]
     return patterns, bins

@@ -1,65 +1,91 @@
 """From tracks to runs of bins in which each mark is present, absent or missing."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal, NamedTuple
 
 import numpy as np
+import polars as pl
 from scipy.special import pdtrc
 
 from analysis.engine.work import Work
 from analysis.kinds.discover.model_file import Binarising
-from analysis.kinds.discover.samples import Design
-from analysis.stats.baum_welch import MISSING, PRESENT, Piece, distinct_rows
+from analysis.kinds.discover.samples import Panel
+from analysis.stats.baum_welch import MISSING, PRESENT, Runs, distinct_rows
 from attributes import kernels
 from attributes.attribute import Attribute
+from attributes.errors import InputError
 from attributes.layout import Block
 from attributes.track import Floats, Ints
 
 LONGEST_BRIDGE = 500
 """A chain ends where more bins than this have no mark at all."""
+Rule = Literal["overlap", "Poisson", "threshold"]
+
+
+class Called(NamedTuple):
+    """How one mark of one sample was binarised: a row of the table `marks`."""
+
+    sample: str
+    mark: str
+    rule: Rule
+    cutoff: float | None
+    present: int
+    bins: int
 
 
 @dataclass(frozen=True)
 class Binarised:
     """One sample on one block."""
 
-    sample: str
     block: Block
-    piece: Piece
+    runs: Runs
     firsts: Ints
     """The number, in the block, of each chain's first bin."""
 
 
-def binarise(sample: str, design: Design, settings: Binarising, work: Work) -> tuple[list[Binarised], list[dict]]:
-    """The sample's pieces, and for each of its marks a row that says how it was called."""
+def binarise_all(panel: Panel, settings: Binarising, work: Work) -> tuple[dict[str, list[Binarised]], pl.DataFrame]:
+    """Each sample's runs, and the table `marks`. Samples go one at a time, so that only their runs stay in memory."""
+    by_sample, rows = {}, []
+    for number, sample in enumerate(panel.samples):
+        work.progress(0.2 * number / len(panel.samples), f"Binarising {sample}")
+        by_sample[sample], called = binarise(sample, panel, settings, work)
+        if not by_sample[sample]:
+            raise InputError(f"No mark of {sample} has data left. Check include, exclude and chromosomes.")
+        rows += called
+    marks = pl.DataFrame(rows, Called._fields, schema_overrides={"cutoff": pl.Float64}, orient="row")
+    return by_sample, marks.with_columns(share=pl.col("present") / pl.col("bins"))
+
+
+def binarise(sample: str, panel: Panel, settings: Binarising, work: Work) -> tuple[list[Binarised], list[Called]]:
+    """The sample on each block where it has data, and how each of its marks was called."""
     blocks = work.layout.blocks
     edges = [np.append(0, np.cumsum(-(-block.sizes // settings.bin_size))) for block in blocks]
-    calls = [np.full((len(design.marks), own[-1]), MISSING, np.uint8) for own in edges]
+    calls = [np.full((len(panel.marks), block_edges[-1]), MISSING, np.uint8) for block_edges in edges]
 
-    def call(mark: str) -> dict[str, Any]:
-        parts, index = design.samples[sample][mark], design.marks.index(mark)
+    def call(mark: str) -> Called:
+        parts, index = panel.samples[sample][mark], panel.marks.index(mark)
         rule = rule_for(parts)
         means = [bin_means(parts, block, settings.bin_size, rule) for block in blocks]
         cutoff = cutoff_for(rule, means, parts, settings, work)
         present = known = 0
-        for own, values in zip(calls, means, strict=True):
+        for block_calls, values in zip(calls, means, strict=True):
             if len(values):
                 seen = ~np.isnan(values)
-                own[index, seen] = values[seen] > 0 if cutoff is None else values[seen] >= cutoff
-                present += int(np.count_nonzero(own[index] == PRESENT))
+                block_calls[index, seen] = values[seen] > 0 if cutoff is None else values[seen] >= cutoff
+                present += int(np.count_nonzero(block_calls[index] == PRESENT))
                 known += int(np.count_nonzero(seen))
-        return {"sample": sample, "mark": mark, "rule": rule, "cutoff": cutoff, "present": present, "bins": known}
+        return Called(sample, mark, rule, cutoff, present, known)
 
-    rows = work.map(call, [mark for mark in design.marks if mark in design.samples[sample]])
-    pieces = work.map(lambda own: in_runs(sample, *own), zip(blocks, calls, edges, strict=True))
-    return [piece for piece in pieces if piece], rows
+    called = work.map(call, [mark for mark in panel.marks if mark in panel.samples[sample]])
+    binarised = work.map(lambda of_block: in_runs(*of_block), zip(blocks, calls, edges, strict=True))
+    return [part for part in binarised if part], called
 
 
 def is_peaks(track: Attribute) -> bool:
     return track.kind == "regions" or track.nature == "peaks"
 
 
-def rule_for(parts: list[Attribute]) -> str:
+def rule_for(parts: list[Attribute]) -> Rule:
     if all(is_peaks(part) or part.is_indicator for part in parts):
         return "overlap"
     if all(part.nature == "coverage" and not (part.track.values % 1 > 0).any() for part in parts):
@@ -67,8 +93,8 @@ def rule_for(parts: list[Attribute]) -> str:
     return "threshold"
 
 
-def bin_means(parts: list[Attribute], block: Block, size: int, rule: str) -> Floats:
-    """For all of the block's bins, NaN without data; or empty if the mark has no row on the block."""
+def bin_means(parts: list[Attribute], block: Block, size: int, rule: Rule) -> Floats:
+    """The mean in each of the block's bins, NaN without data; or empty if the mark has no row on the block."""
     here = [part for part in parts if block.has(part).any()]
     if not here:
         return np.empty(0)
@@ -85,14 +111,14 @@ def bin_means(parts: list[Attribute], block: Block, size: int, rule: str) -> Flo
 
 
 def cutoff_for(
-    rule: str, means: list[Floats], parts: list[Attribute], settings: Binarising, work: Work
+    rule: Rule, means: list[Floats], parts: list[Attribute], settings: Binarising, work: Work
 ) -> float | None:
     """The least mean at which a mark is present; None for any overlap."""
     if rule == "overlap":
         return None
     if rule == "threshold" and settings.threshold is not None:
         return settings.threshold
-    values = np.concatenate([own[~np.isnan(own)] for own in means])
+    values = np.concatenate([of_block[~np.isnan(of_block)] for of_block in means])
     if not len(values):
         return None
     if rule == "Poisson":
@@ -114,8 +140,11 @@ def poisson_cutoff(mean: float, p_value: float) -> float:
     return float(upper)
 
 
-def in_runs(sample: str, block: Block, calls: np.ndarray, edges: Ints) -> Binarised | None:
-    """`calls` has shape (marks, bins), and `edges` are each chromosome's first bin and the last one's end."""
+def in_runs(block: Block, calls: np.ndarray, edges: Ints) -> Binarised | None:
+    """The calls as runs of equal bins, or None if all are missing.
+
+    `calls` has shape (marks, bins), and `edges` are each chromosome's first bin and the last one's end.
+    """
     changes = np.zeros(edges[-1], bool)
     changes[edges[:-1]] = True
     for row in calls:
@@ -127,5 +156,5 @@ def in_runs(sample: str, block: Block, calls: np.ndarray, edges: Ints) -> Binari
     if dropped.all():
         return None
     begins = (opens | np.append(False, dropped[:-1]))[~dropped]
-    piece = Piece.of(*distinct_rows(rows[~dropped]), lengths[~dropped], begins)
-    return Binarised(sample, block, piece, firsts[~dropped][begins])
+    runs = Runs.of(*distinct_rows(rows[~dropped]), lengths[~dropped], begins)
+    return Binarised(block, runs, firsts[~dropped][begins])

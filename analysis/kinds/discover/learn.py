@@ -7,40 +7,40 @@ import numpy as np
 
 from analysis.engine.work import Work
 from analysis.kinds.discover import Params
-from analysis.stats.baum_welch import MISSING, Fit, Parameters, Piece, Totals, added, commonest, initial
+from analysis.stats.baum_welch import MISSING, Fit, Parameters, Runs, Totals, added, commonest, initial
 from attributes.errors import InputError, counted
 from attributes.track import Floats
 
 USUAL_STATES = 10
 TRIAL_PASSES = 13
 TRIAL_STEPS = 2_000_000
-"""Starting points are compared on random pieces with about this many steps."""
+"""Starting points are compared on random blocks with about this many steps."""
 TOLERANCE = 1e-7
 BATCHES = 64
-"""Of pieces, for threads. It is fixed, so that sums are the same for any number of them."""
+"""The shares of the data that threads take. It is fixed, so that sums are the same for any number of them."""
 
 
-def learn(pieces: list[Piece], params: Params, work: Work) -> Fit:
-    patterns, bins = commonest(pieces)
+def learn(data: list[Runs], params: Params, work: Work) -> Fit:
+    patterns, bins = commonest(data)
     states = number_of_states(patterns, bins, params.states)
-    some = trial_pieces(pieces, work.rng)
+    some = trial_data(data, work.rng)
     trials = [Fit(initial(patterns, bins, states, work.rng)) for _ in range(params.starts)]
     passes = count(1)
 
-    def expect(own: list[Piece], parameters: Parameters) -> list[Totals]:
+    def expect(used: list[Runs], parameters: Parameters) -> list[Totals]:
         done = next(passes)
         work.progress(0.2 + 0.65 * done / (done + 60), f"Learning {states} states, pass {done}")
-        size = -(-len(own) // BATCHES)
-        batches = [own[first : first + size] for first in range(0, len(own), size)]
-        return work.map(lambda batch: added([piece.expect(parameters) for piece in batch]), batches)
+        size = -(-len(used) // BATCHES)
+        batches = [used[first : first + size] for first in range(0, len(used), size)]
+        return work.map(lambda batch: added([runs.expect(parameters) for runs in batch]), batches)
 
     for trial in trials:
         trial.climb(partial(expect, some), min(TRIAL_PASSES, params.max_iterations), TOLERANCE)
     fit = max(trials, key=lambda trial: trial.history[-1])
-    if len(some) < len(pieces):
+    if len(some) < len(data):
         fit.climb(partial(expect, some), params.max_iterations, 100 * TOLERANCE)
         fit = Fit(loosened(fit.parameters))
-    fit.climb(partial(expect, pieces), params.max_iterations, TOLERANCE)
+    fit.climb(partial(expect, data), params.max_iterations, TOLERANCE)
     fit.parameters = in_order(fit.parameters)
     return fit
 
@@ -62,14 +62,17 @@ def number_of_states(patterns: np.ndarray, bins: Floats, wanted: int | None) -> 
     return states
 
 
-def trial_pieces(pieces: list[Piece], rng: np.random.Generator) -> list[Piece]:
-    order = rng.permutation(len(pieces))
-    steps = np.cumsum([len(pieces[index].chains.symbols) for index in order])
-    return [pieces[index] for index in sorted(order[: np.searchsorted(steps, TRIAL_STEPS) + 1])]
+def trial_data(data: list[Runs], rng: np.random.Generator) -> list[Runs]:
+    order = rng.permutation(len(data))
+    steps = np.cumsum([len(data[index].chains.symbols) for index in order])
+    return [data[index] for index in sorted(order[: np.searchsorted(steps, TRIAL_STEPS) + 1])]
 
 
 def loosened(parameters: Parameters, least: float = 1e-5) -> Parameters:
-    """Pieces that were left out may need what the others never did, and EM is slow to raise a chance from nothing."""
+    """The parameters with no chance near 0.
+
+    Blocks that were left out may need what the others never did, and EM is slow to raise a chance from nothing.
+    """
     states = len(parameters.start)
     transitions = (1 - least) * parameters.transitions + least / states
     return Parameters(np.full(states, 1 / states), transitions, parameters.emissions.clip(least, 1 - least))

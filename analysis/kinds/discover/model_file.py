@@ -47,7 +47,7 @@ class ModelFile:
 
     @property
     def number(self) -> int:
-        """From 1 to 999, as a BED file's score can be. It tells separately learned models apart."""
+        """A number that tells separately learned models apart: from 1 to 999, as a BED file's score can be."""
         return zlib.crc32((self.parameters.emissions.round(6) + 0.0).tobytes()) % 999 + 1
 
     def text(self) -> str:
@@ -106,7 +106,7 @@ def read_model(path: Path) -> ModelFile:
 
 
 def settings_beside(path: Path) -> dict[str, object]:
-    """A result of format version 1 has them only in its report: beside model.txt, or on the site a folder above."""
+    """The settings in the report beside model.txt, or on the site a folder above. Format version 1 has no others."""
     folder = path.parent.parent if path.parent.name == "files" else path.parent
     with suppress(OSError, ValueError, KeyError, TypeError):
         report = json.loads((folder / "report.json").read_bytes())

@@ -1,18 +1,79 @@
-"""The tables and files of a result."""
+"""The summary, tables and files of a result."""
 
-from analysis.engine.outputs import Output, always
+from typing import TypedDict
+
+from analysis.engine.outputs import PLACE, Column, Output, always
+
+
+class Summary(TypedDict):
+    states: int
+    marks: list[str]
+    samples: list[str]
+    bin_size: int
+    bins: int
+    log_likelihood: float
+    converged: bool | None
+    iterations: int | None
+    """These two are None if a saved model was applied."""
+
+
+def by_state(name: str, about: str, help: str) -> Output:
+    """A table with a row for each state, whose other columns are named after marks, samples or the like."""
+    return Output(name, about, always, [STATE, Column("*", help)])
+
+
+STATE = Column("state", "The state's label, as in the segmentations.")
+STATES, MODEL, PLACES = (
+    "each state's marks and share of the genome",
+    "the model and its training",
+    "where each state lies",
+)
 
 OUTPUTS = [
-    Output("states", "each state's marks and share of the genome", always),
-    Output("emissions", "each state's marks and share of the genome", always),
-    Output("shares", "each state's marks and share of the genome", always),
-    Output("enrichment", "the states' enrichment in annotations", always),
-    Output("transitions", "the model and its training", always),
-    Output("training", "the model and its training", always),
-    Output("model.txt", "the model and its training", always),
+    Output(
+        "states",
+        STATES,
+        always,
+        [
+            STATE,
+            Column("marks", "Those with a chance of at least 0.5 in this state, strongest first; or else weak: 0.1."),
+            Column("share", "Its share of the bases that have a state, over all samples."),
+        ],
+    ),
+    by_state("emissions", STATES, "For each mark, the chance that it is present in a bin of this state."),
+    by_state("shares", STATES, "For each sample, this state's share of the bases that have a state."),
+    by_state(
+        "enrichment",
+        "the states' enrichment in annotations",
+        "For each annotation, its share of this state's bases over its share of all bases with a state: 1 is as by "
+        "chance. Samples are pooled.",
+    ),
+    by_state("transitions", MODEL, "For each state, the chance that it follows a bin of the row's state."),
+    Output(
+        "training",
+        MODEL,
+        always,
+        [
+            Column("iteration", "The accepted steps of training, from 1."),
+            Column("log_likelihood", "How well the model fits after the step, in natural logarithms."),
+        ],
+    ),
+    Output("model.txt", MODEL, always),
     # With the emissions, a segmentation gives back each mark's peaks.
-    Output("*_segments.bed", "where each state lies"),
-    Output("_cells", "where each state lies"),
-    Output("_inputs", "where each state lies"),
-    Output("marks", "each track's cutoff"),
+    Output("*_segments.bed", PLACES),
+    Output("_cells", PLACES, columns=[*PLACE, Column("share", "Of its bases with a state, those in the chosen one.")]),
+    Output("_inputs", PLACES),
+    Output(
+        "marks",
+        "each track's cutoff",
+        columns=[
+            Column("sample", "The sample that the track is of."),
+            Column("mark", "The mark that the track measures."),
+            Column("rule", "overlap for peaks and calls, Poisson for whole read counts, threshold for other signals."),
+            Column("cutoff", "The least mean of a bin at which the mark is present. Empty if any overlap counts."),
+            Column("present", "The bins in which the mark is present.", "bins with the mark"),
+            Column("bins", "The bins in which the track has data.", "bins with data"),
+            Column("share", "Of the bins with data, those with the mark."),
+        ],
+    ),
 ]

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,16 +10,14 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.discover import Params, wording
-from analysis.kinds.discover.binarise import Binarised, binarise
-from analysis.kinds.discover.decode import decode, segmentation
+from analysis.kinds.discover.binarise import binarise_all
+from analysis.kinds.discover.decode import segment_all
 from analysis.kinds.discover.learn import learn
 from analysis.kinds.discover.model_file import Binarising, ModelFile, read_model
-from analysis.kinds.discover.samples import Design, check_crowd, design_of, lacking, matched
+from analysis.kinds.discover.outputs import Summary
+from analysis.kinds.discover.samples import Panel, check_complete, check_crowd, matched, panel_of
 from analysis.methods.observations import distinct
 from analysis.text import words
-from attributes import store
-from attributes.attribute import Attribute
-from attributes.destinations import file_name
 from attributes.errors import InputError, listed
 from attributes.layout import BinCost
 from attributes.track import Floats
@@ -28,72 +25,63 @@ from attributes.track import Floats
 __all__ = ["check_crowd", "run"]
 
 FARTHEST_ODDS = 10
-MARK_COLUMNS = {
-    "sample": pl.String,
-    "mark": pl.String,
-    "rule": pl.String,
-    "cutoff": pl.Float64,
-    "present": pl.Int64,
-    "bins": pl.Int64,
-}
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
     saved = read_model(inputs.trained) if inputs.trained else None
     settings = binarising_of(saved, params, work.notes)
-    design = checked_design(saved, params, settings.bin_size, inputs, work)
-    parts, marks = binarise_all(design, settings, work)
+    panel = checked_panel(saved, params, settings.bin_size, inputs, work)
+    by_sample, marks = binarise_all(panel, settings, work)
+    data = [part.runs for parts in by_sample.values() for part in parts]
     if saved:
         model, fit = saved, None
         if settings.threshold is not None and params.threshold is None:
             require_same_scale(saved, marks)
     else:
         require_informative(marks)
-        fit = learn([part.piece for part in parts], params, work)
-        model = ModelFile(design.marks, fit.parameters, "E", fit.history[-1], fit.passes)
+        fit = learn(data, params, work)
+        model = ModelFile(panel.marks, fit.parameters, "E", fit.history[-1], fit.passes)
     model = replace(model, binarising=settings)
     labels = labels_of(model, params)
     annotations = inputs.many(params.annotations)
-    tracks, cells, overlaps, log_likelihood = segment_all(parts, model, labels, annotations, settings.bin_size, work)
-    bases = bases_by_state(cells, len(tracks), len(labels))
-    samples = [str(track.sample) for track in tracks.values()]
+    found = segment_all(by_sample, model, labels, annotations, settings.bin_size, work)
+    samples, bases, overlaps = list(panel.samples), found.bases, found.overlaps
     _, transitions, emissions = model.parameters
-    described = [wording.description(design.marks, chances) for chances in emissions]
+    described = [wording.description(panel.marks, chances) for chances in emissions]
     with np.errstate(invalid="ignore", divide="ignore"):
         folds = overlaps / bases.sum(axis=0)[:, None] / (overlaps.sum(axis=0) / bases.sum())
-    history = fit.history if fit else []
-    tables = {
-        "states": pl.DataFrame({"state": labels, "marks": described, "share": bases.sum(axis=0) / bases.sum()}),
-        "emissions": by_state(labels, design.marks, emissions),
+    history = pl.Series("log_likelihood", fit.history if fit else [], pl.Float64)
+    states = pl.DataFrame({"state": labels, "marks": described, "share": bases.sum(axis=0) / bases.sum()})
+    tables: dict[str, pl.DataFrame | pl.LazyFrame] = {
+        "states": states,
+        "emissions": by_state(labels, panel.marks, emissions),
         "transitions": by_state(labels, labels, transitions),
         "enrichment": by_state(labels, [annotation.name for annotation in annotations], folds),
         "shares": by_state(labels, samples, (bases / bases.sum(axis=1, keepdims=True)).T),
-        "training": pl.DataFrame(
-            {"iteration": range(1, len(history) + 1), "log_likelihood": history},
-            {"iteration": pl.Int64, "log_likelihood": pl.Float64},
-        ),
-        "_cells": cells,
-        "_inputs": inputs_table(design, samples),
+        "training": pl.DataFrame([pl.int_range(1, len(history) + 1, eager=True).alias("iteration"), history]),
+        "_cells": found.cells,
+        "_inputs": inputs_table(panel),
+        "marks": marks,
     }
-    summary = {
+    summary: Summary = {
         "states": len(labels),
-        "marks": design.marks,
+        "marks": panel.marks,
         "samples": samples,
         "bin_size": settings.bin_size,
-        "bins": sum(int(part.piece.bins.sum()) for part in parts),
-        "log_likelihood": log_likelihood,
+        "bins": sum(int(runs.bins.sum()) for runs in data),
+        "log_likelihood": found.log_likelihood,
         "converged": fit.converged if fit else None,
         "iterations": fit.passes if fit else None,
     }
-    missed = [annotation.name for annotation, own in zip(annotations, overlaps.T, strict=True) if not own.any()]
+    missed = [annotation.name for annotation, inside in zip(annotations, overlaps.T, strict=True) if not inside.any()]
     return Result(
-        headline=wording.headline(summary, tables["states"]),
+        headline=wording.headline(summary, states),
         methods=wording.methods(summary, marks, params, settings),
         summary=summary,
-        tables={**tables, "marks": marks},
-        tracks=tracks,
+        tables=tables,
+        tracks=found.tracks,
         files={"model.txt": model.text()},
-        notes=wording.notes(summary, tables["states"], marks, missed, params, settings),
+        notes=wording.notes(summary, states, marks, missed, params, settings),
     )
 
 
@@ -110,52 +98,31 @@ def binarising_of(saved: ModelFile | None, params: Params, notes: list[str]) -> 
     return (learned or Binarising()).model_copy(update=chosen)
 
 
-def checked_design(saved: ModelFile | None, params: Params, bin_size: int, inputs: Inputs, work: Work) -> Design:
+def checked_panel(saved: ModelFile | None, params: Params, bin_size: int, inputs: Inputs, work: Work) -> Panel:
     tracks = inputs.many(params.tracks)
-    design = design_of(tracks, [inputs.origins[track.name].name for track in tracks], work.notes)
+    panel = panel_of(tracks, [inputs.origins[track.name].name for track in tracks], work.notes)
     states = len(saved.parameters.start) if saved else params.states
     if saved:
-        design = matched(design, saved.marks)
+        panel = matched(panel, saved.marks)
         if params.states not in (None, states):
             raise InputError(f"states: the model in trained has {states} states. Leave this out.")
     if params.state_names and len(params.state_names) != states:
         have = f"the model has {states} states" if states else "states is not set"
         raise InputError(f"state_names: there are {len(params.state_names)}, but {have}. Give one for each state.")
-    if gaps := lacking(design):
-        problem = f"{'The tracks do not match the model' if saved else 'The samples have different marks'}: "
-        problem += "; ".join(gaps[:3]) + (f"; and {len(gaps) - 3:,} more" if len(gaps) > 3 else "")
-        if not params.allow_missing_marks:
-            raise InputError(
-                f"{problem}. Name each mark alike with the read option name, or set allow_missing_marks to leave "
-                "those out of the likelihood."
-            )
-        work.notes.append(f"{problem}. Those marks are left out of the likelihood, not read as absent.")
-    cost = BinCost(kept=len(design.marks) + 40, passing=8 * (states or 10) + 80)
+    problem = "The tracks do not match the model" if saved else "The samples have different marks"
+    check_complete(panel, problem, params.allow_missing_marks, work.notes)
+    cost = BinCost(kept=len(panel.marks) + 40, passing=8 * (states or 10) + 80)
     work.layout.require_room(None, bin_size, cost, work.threads)
-    return design
-
-
-def binarise_all(design: Design, settings: Binarising, work: Work) -> tuple[list[Binarised], pl.DataFrame]:
-    """One sample at a time, so that only its runs stay in memory."""
-    parts, rows = [], []
-    for number, sample in enumerate(design.samples):
-        work.progress(0.2 * number / len(design.samples), f"Binarising {sample}")
-        own, marks = binarise(sample, design, settings, work)
-        if not own:
-            raise InputError(f"No mark of {sample} has data left. Check include, exclude and chromosomes.")
-        parts += own
-        rows += marks
-    return parts, pl.DataFrame(rows, MARK_COLUMNS).with_columns(share=pl.col("present") / pl.col("bins"))
+    return panel
 
 
 def require_same_scale(model: ModelFile, marks: pl.DataFrame) -> None:
-    """The model's own threshold must call each signal about as often as the model expects it."""
+    """Refuse a signal that the model's threshold calls far more or less often than the model expects."""
     start, transitions, emissions = model.parameters
     shares = start @ np.linalg.matrix_power(transitions / transitions.sum(1, keepdims=True), 2**20)
     expected = dict(zip(model.marks, shares @ emissions, strict=True))
-    for sample, mark, present, bins in (
-        marks.filter(rule="threshold").select("sample", "mark", "present", "bins").rows()
-    ):
+    signals = marks.filter(rule="threshold").select("sample", "mark", "present", "bins")
+    for sample, mark, present, bins in signals.rows():
         odds = (present + 1) / (bins - present + 1) / ((expected[mark] * bins + 1) / ((1 - expected[mark]) * bins + 1))
         if not 1 / FARTHEST_ODDS < odds < FARTHEST_ODDS:
             raise InputError(
@@ -181,45 +148,11 @@ def require_informative(marks: pl.DataFrame) -> None:
 
 
 def labels_of(model: ModelFile, params: Params) -> list[str]:
-    """As ChromHMM writes them: E1, or with a name 1_TssA."""
+    """The states' labels as ChromHMM writes them: E1, or with a name 1_TssA."""
     if not params.state_names:
         return [f"{model.letter}{number}" for number in range(1, len(model.parameters.start) + 1)]
     names = [re.sub(r"\s", "_", name) for name in params.state_names]
     return [f"{number}_{name.removeprefix(f'{number}_')}" for number, name in enumerate(names, 1)]
-
-
-def segment_all(
-    parts: list[Binarised], model: ModelFile, labels: list[str], annotations: list[Attribute], bin_size: int, work: Work
-) -> tuple[dict[str, Attribute], pl.DataFrame, Floats, float]:
-    """The tracks by file name, the overview's cells, the overlaps with annotations and the log-likelihood."""
-    layout = work.layout
-    samples = list(dict.fromkeys(part.sample for part in parts))
-    tracks: dict[str, Attribute] = {}
-    cells, overlaps, log_likelihood = [], np.zeros((len(labels), len(annotations))), 0.0
-    for number, sample in enumerate(samples):
-        work.progress(0.85 + 0.15 * number / len(samples), f"Segmenting {sample}")
-        decoded = work.map(
-            lambda part: decode(part, model.parameters, bin_size, annotations, layout),
-            [part for part in parts if part.sample == sample],
-        )
-        name = f"{file_name(sample)[:100]}_segments.bed"
-        while name.lower() in map(str.lower, tracks):
-            name = f"{number + 1}_{name}"
-        # On disk, so that memory does not grow with the samples.
-        store.save(
-            segmentation(sample, decoded, labels, model.number, layout), folder := work.scratch / f"states-{number}"
-        )
-        tracks[name] = store.load(folder)
-        for part in decoded:
-            cells.append(part.cells.with_columns(sample=number))
-            overlaps += part.overlaps
-            log_likelihood += part.log_likelihood
-    return tracks, pl.concat(cells), overlaps, log_likelihood
-
-
-def bases_by_state(cells: pl.DataFrame, samples: int, states: int) -> np.ndarray:
-    places = (cells["sample"] * states + cells["state"]).to_numpy()
-    return np.bincount(places, cells["bases"].to_numpy(), samples * states).reshape(samples, states)
 
 
 def by_state(labels: list[str], columns: list[str], values: Floats) -> pl.DataFrame:
@@ -227,12 +160,12 @@ def by_state(labels: list[str], columns: list[str], values: Floats) -> pl.DataFr
     return pl.DataFrame({first: labels, **dict(zip(names, values.T, strict=True))})
 
 
-def inputs_table(design: Design, samples: list[str]) -> pl.DataFrame:
+def inputs_table(panel: Panel) -> pl.DataFrame:
     """Which inputs to draw for a sample. A mark that is split over files has a row for each chromosome."""
-    rows: list[tuple[Any, ...]] = [
+    rows = [
         (number, part.name, chrom)
-        for number, sample in enumerate(samples)
-        for parts in design.samples[sample].values()
+        for number, marks in enumerate(panel.samples.values())
+        for parts in marks.values()
         for part in parts
         for chrom in (part.spans if len(parts) > 1 else [None])
     ]

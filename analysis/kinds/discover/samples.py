@@ -12,13 +12,15 @@ ONLY_SAMPLE = "sample"
 
 
 @dataclass(frozen=True)
-class Design:
+class Panel:
+    """The tracks as marks of samples."""
+
     marks: list[str]
     samples: dict[str, dict[str, list[Attribute]]]
     """By sample and mark. A mark has several attributes where each holds other chromosomes."""
 
 
-def design_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> Design:
+def panel_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> Panel:
     if dna := [track.name for track in tracks if track.kind == "sequence"]:
         raise InputError(f"tracks: {dna[0]} is DNA, not a mark. Leave it out.")
     names = [re.sub(r"\s", " ", name).strip() or "unnamed" for name in names]
@@ -46,11 +48,11 @@ def design_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> De
             )
         parts.append(track)
     require_few_marks(len(spellings))
-    return Design(list(spellings.values()), samples)
+    return Panel(list(spellings.values()), samples)
 
 
 def without(name: str, sample: str) -> str:
-    """K562_H3K4me3 of K562 is the mark H3K4me3."""
+    """The name without the sample's: K562_H3K4me3 of K562 is the mark H3K4me3."""
     apart = f"[{SEPARATORS}]"
     rest = re.sub(rf"(^|{apart}){re.escape(sample)}(?={apart}|$)", "", name, count=1, flags=re.I)
     return rest.strip(SEPARATORS) or name
@@ -68,25 +70,34 @@ def require_few_marks(count: int) -> None:
         raise InputError(f"These are {count:,} marks, and the limit is {MOST_MARKS}. Group them by sample.")
 
 
-def matched(design: Design, marks: list[str]) -> Design:
+def matched(panel: Panel, marks: list[str]) -> Panel:
     """The same tracks under a model's marks. Names may differ around the mark, as in E116_H3K4me3_peaks."""
     renamed: dict[str, str] = {}
-    ours, theirs = (dict(zip(names, telling_parts(names), strict=True)) for names in (design.marks, marks))
-    for own in design.marks:
-        exact = [mark for mark in marks if mark.casefold() == own.casefold()]
-        found = exact or [mark for mark in marks if without(own, mark) != own]
-        found = found or [mark for mark in marks if theirs[mark].casefold() == ours[own].casefold()]
+    ours, theirs = (dict(zip(names, telling_parts(names), strict=True)) for names in (panel.marks, marks))
+    for name in panel.marks:
+        exact = [mark for mark in marks if mark.casefold() == name.casefold()]
+        found = exact or [mark for mark in marks if without(name, mark) != name]
+        found = found or [mark for mark in marks if theirs[mark].casefold() == ours[name].casefold()]
         if len(found) != 1 or found[0] in renamed.values():
             raise InputError(
-                f"{own} is not just one of the model's marks, which are {listed(marks, 20)}. Leave it out, or give it "
+                f"{name} is not just one of the model's marks, which are {listed(marks, 20)}. Leave it out, or give it "
                 "the model's name with the read option name."
             )
-        renamed[own] = found[0]
-    samples = {name: {renamed[own]: parts for own, parts in has.items()} for name, has in design.samples.items()}
-    return Design(marks, samples)
+        renamed[name] = found[0]
+    samples = {sample: {renamed[name]: parts for name, parts in has.items()} for sample, has in panel.samples.items()}
+    return Panel(marks, samples)
 
 
-def lacking(design: Design) -> list[str]:
-    """A phrase for each sample that has not every mark."""
-    absent = {sample: [mark for mark in design.marks if mark not in has] for sample, has in design.samples.items()}
-    return [f"{sample} lacks {listed(marks)}" for sample, marks in absent.items() if marks]
+def check_complete(panel: Panel, problem: str, allowed: bool, notes: list[str]) -> None:
+    """Refuse samples that lack some marks, or if that is allowed, note them."""
+    absent = {sample: [mark for mark in panel.marks if mark not in has] for sample, has in panel.samples.items()}
+    gaps = [f"{sample} lacks {listed(marks)}" for sample, marks in absent.items() if marks]
+    if not gaps:
+        return
+    problem += ": " + "; ".join(gaps[:3]) + (f"; and {len(gaps) - 3:,} more" if len(gaps) > 3 else "")
+    if not allowed:
+        raise InputError(
+            f"{problem}. Name each mark alike with the read option name, or set allow_missing_marks to leave "
+            "those out of the likelihood."
+        )
+    notes.append(f"{problem}. Those marks are left out of the likelihood, not read as absent.")

@@ -1,12 +1,11 @@
 """The result in words. None of them may hold a value of a track."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from analysis.kinds.discover import Params
 from analysis.kinds.discover.model_file import Binarising
+from analysis.kinds.discover.outputs import Summary
 from analysis.text import words
 from attributes.errors import counted, listed
 from attributes.track import Floats
@@ -22,27 +21,26 @@ def description(marks: list[str], chances: Floats) -> str:
     return listed(strong, 4) if strong else f"weak {listed(weak, 2)}" if weak else NO_MARK
 
 
-def headline(summary: dict[str, Any], states: pl.DataFrame) -> str:
-    inputs = f"{counted(len(summary['marks']), 'mark')} in {counted(len(summary['samples']), 'sample')}"
+def described_inputs(summary: Summary) -> str:
+    return f"{counted(len(summary['marks']), 'mark')} in {counted(len(summary['samples']), 'sample')}"
+
+
+def headline(summary: Summary, states: pl.DataFrame) -> str:
+    inputs = described_inputs(summary)
     if summary["converged"] is None:
         found = f"A saved model of {counted(summary['states'], 'state')} was applied to {inputs}."
     else:
         outcome = "converged after" if summary["converged"] else "had not converged after"
         found = (
             f"{summary['states']} states were learned from {inputs}; training {outcome} "
-            f"{counted(summary['iterations'], 'iteration')}."
+            f"{counted(summary['iterations'] or 0, 'iteration')}."
         )
     label, marks, share = states.row(int(states["share"].to_numpy().argmax()))
     return f"{found} The commonest is {label} ({marks}), on {share:.1%} of the bases."
 
 
 def notes(
-    summary: dict[str, Any],
-    states: pl.DataFrame,
-    marks: pl.DataFrame,
-    missed: list[str],
-    params: Params,
-    settings: Binarising,
+    summary: Summary, states: pl.DataFrame, marks: pl.DataFrame, missed: list[str], params: Params, settings: Binarising
 ) -> list[str]:
     found = []
     if summary["converged"] is False:
@@ -54,9 +52,8 @@ def notes(
         rows = marks.filter(wrong, pl.col("bins") > 0).select("sample", "mark").iter_rows()
         if named := [f"{mark} of {sample}" for sample, mark in rows]:
             found.append(f"Present in {where}: {listed(named)}. If the experiment failed, leave that track out.")
-    if settings.threshold is None and (
-        guessed := marks.filter(rule="threshold")["mark"].unique(maintain_order=True).to_list()
-    ):
+    guessed = marks.filter(rule="threshold")["mark"].unique(maintain_order=True).to_list()
+    if guessed and settings.threshold is None:
         found.append(
             f"These marks are neither peaks nor whole read counts, and got a threshold from their own spread: "
             f"{listed(guessed)}. The table of marks has it. Set threshold if your scale has a usual one."
@@ -68,7 +65,7 @@ def notes(
     return found
 
 
-def methods(summary: dict[str, Any], marks: pl.DataFrame, params: Params, settings: Binarising) -> str:
+def methods(summary: Summary, marks: pl.DataFrame, params: Params, settings: Binarising) -> str:
     threshold = (
         "two standard deviations above each track's mean (at most halfway from its median to its 99.9th percentile)"
     )
@@ -91,8 +88,7 @@ def methods(summary: dict[str, Any], marks: pl.DataFrame, params: Params, settin
         f"{counted(params.starts, 'starting point')}"
     )
     return (
-        f"{counted(len(summary['marks']), 'mark')} in {counted(len(summary['samples']), 'sample')} were binarised in "
-        f"bins of {words.bases(settings.bin_size)} ({used}). {fitted} "
-        f"(log-likelihood {summary['log_likelihood']:,.1f}). "
+        f"{described_inputs(summary)} were binarised in bins of {words.bases(settings.bin_size)} ({used}). "
+        f"{fitted} (log-likelihood {summary['log_likelihood']:,.1f}). "
         "Missing marks were left out of the likelihood. Each bin was given the state with the highest posterior."
     )

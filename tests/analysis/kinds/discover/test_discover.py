@@ -10,6 +10,7 @@ from scipy.stats import poisson
 from analysis.kinds.discover import learn
 from analysis.kinds.discover.binarise import poisson_cutoff
 from analysis.kinds.discover.samples import from_names
+from analysis.pages.render import page_html, page_of
 from attributes.errors import InputError
 from tests.support import needs
 from tests.support.running import analyse, pages_of, write_rows
@@ -194,6 +195,13 @@ def test_a_grid_of_unknown_words_is_not_taken_for_one_sample():
         from_names(["a_1", "a_2", "b_1", "b_2"])
 
 
+@pytest.mark.parametrize("reveal", [True, False])
+def test_states_lead_to_their_places_only_where_those_are_shown(learned, reveal):
+    result = replace(learned, reveal=reveal)
+    html = page_html(result, page_of(result, {}), {})
+    assert ("Click a state" in html) == ("view=genome" in html) == reveal
+
+
 def test_any_text_can_name_a_mark_or_a_sample(tmp_path):
     marks = ["state", "^.*$", "<script>", "=1+1"]
     path = binary(tmp_path, "A", simulate(0, 3000)[0], marks)
@@ -224,7 +232,7 @@ def test_bad_input(tmp_path, fill, options, message):
         analyse(tmp_path, "discover", tracks=[binary(tmp_path, "A", calls)], **options)
 
 
-def test_bad_designs(tmp_path, learned, files):
+def test_bad_sets_of_tracks(tmp_path, learned, files):
     few = binary(tmp_path, "A", np.random.default_rng(0).integers(2, size=(40, 4)))
     for options, message in (
         ({"tracks": [few], "states": 8}, "88 parameters for 40 bins"),
