@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from analysis.pages.sections import Figure
-from analysis.plots.figures import DIVERGING, SEQUENTIAL, Spec, axis, categories, colour_bar, shortened
+from analysis.plots.figures import DIVERGING, INK, SEQUENTIAL, Spec, axis, categories, colour_bar, shortened
 from attributes.track import Floats
 
 
@@ -68,6 +68,27 @@ def heatmap(
         "height": max(220, 70 + margin + row_height * len(rows)),
     }
     return Figure(title, [trace], layout, help=help, half=half)
+
+
+def add_tree(figure: Figure, merges: Sequence[tuple[int, int, float]], order: Sequence[int], label: str) -> None:
+    """Draw a tree of `average_linkage` beside a square heatmap whose rows are its leaves, in `order`."""
+    rows, heights = np.argsort(order).tolist(), [0.0] * len(order)
+    x: list[float | None] = []
+    y: list[float | None] = []
+    for first, second, distance in merges:
+        x += [heights[first], distance, distance, heights[second], None]
+        y += [rows[first], rows[first], rows[second], rows[second], None]
+        rows.append((rows[first] + rows[second]) / 2)
+        heights.append(distance)
+    line = {"color": INK, "width": 1}
+    figure.data.append(
+        {"type": "scatter", "mode": "lines", "x": x, "y": y, "xaxis": "x2", "line": line, "hoverinfo": "skip"}
+    )
+    figure.layout["xaxis"] |= {"domain": [0, 0.88], "range": [-0.5, len(order) - 0.5]}
+    figure.layout["yaxis"] |= {"autorange": False, "range": [len(order) - 0.5, -0.5]}
+    figure.layout["xaxis2"] = axis(
+        label, domain=[0.885, 1], rangemode="tozero", showgrid=False, fixedrange=True, nticks=3
+    )
 
 
 def density(

@@ -1,14 +1,14 @@
 """The panel "Is this r real?"."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
-from analysis.kinds.correlate import prose
+from analysis.kinds.correlate.verdict import choice
 from analysis.pages.pair import PairView
 from analysis.pages.sections import Figure, Page, Section, Table, Text, link
 from analysis.plots import figures
+from analysis.plots.bars import Bars, bars
+from analysis.plots.curves import Curve, curves
 from analysis.plots.heatmap import density
 from analysis.text import words
 from attributes.errors import InputError
@@ -16,8 +16,10 @@ from attributes.errors import InputError
 HEIGHT = 320
 
 
-def verdict_section(verdict: str) -> Text:
-    return Text("Is this r real?", verdict, warning=not verdict.startswith(prose.ROBUST))
+def verdict_section(view: PairView) -> Text:
+    # Results of version 0.1.0 hold only the sentence.
+    fragile = view.has("_verdicts") and not view.table("_verdicts").collect()["robust"].item()
+    return Text("Is this r real?", view.facts["verdict"], warning=fragile)
 
 
 def checks_page(view: PairView) -> Page:
@@ -38,59 +40,44 @@ def checks_page(view: PairView) -> Page:
         axis = figures.axis(f"Shift of {figures.shortened(view.b)} (bases)")
         help_line = "A peak at 0 is local agreement, a flat curve a broad trend, and a peak elsewhere an offset."
         sections.append(curve("r against a shift", shifts, r, axis, help_line))
-    described = [prose.choice(*row) for row in checks.select("check", "bases").iter_rows()]
     if view.has("contributors"):
         help_line = "The contributions of all loci add up to r. The last number is r with that one locus left out."
-        sections.append(
-            Table("Loci that contribute most", view.table("contributors"), hidden=("a", "b"), help=help_line)
-        )
-    sections.append(Table("All checks", checks.select(pl.Series("choice", described), "r", "n")))
+        sections.append(view.listing("Loci that contribute most", "contributors", help=help_line))
+    described = pl.Series("check", [choice(*row) for row in checks.select("check", "bases").iter_rows()])
+    sections.append(Table("All checks", checks.select(described, "r", "n"), of="checks"))
     return Page("Is this r real?", sections, {view.title: link(view.address)}, view.facts["verdict"])
 
 
 def choices(checks: pl.DataFrame, r: float) -> Figure:
-    labels = [prose.choice(check) for check in checks["check"]]
-    trace = {
-        "type": "bar",
-        "orientation": "h",
-        "x": checks["r"].fill_nan(None).fill_null(0),
-        "y": list(range(len(labels))),
-        "text": ["undefined" if own is None else f"{own:.2f}" for own in checks["r"]],
-        "textposition": "auto",
-        "textangle": 0,
-        "hoverinfo": "text",
-    }
-    layout = {
-        "xaxis": figures.axis("r", range=[-1 if (checks["r"] < 0).any() else 0, 1]),
-        "yaxis": figures.categories(labels, autorange="reversed") | {"ticktext": labels},
-        "shapes": [dotted(x0=r, x1=r, yref="paper", y0=0, y1=1)],
-        "height": HEIGHT,
-    }
-    help_line = "A bar far from the dotted line, the reported r, is a choice that the answer depends on."
-    return Figure("r under other choices", [trace], layout, help=help_line, half=True)
+    labels = [choice(check) for check in checks["check"]]
+    text = ["undefined" if other is None else f"{other:.2f}" for other in checks["r"]]
+    figure = bars(
+        "r under other choices",
+        labels,
+        [Bars(checks["r"].fill_null(0), text=text, hover=text)],
+        figures.axis("r", range=[-1 if (checks["r"] < 0).any() else 0, 1]),
+        guides=[figures.guide(x=r, colour=figures.INK, dash="dot")],
+        height=HEIGHT,
+        help="A bar far from the dotted line, the reported r, is a choice that the answer depends on.",
+        half=True,
+    )
+    figure.layout["yaxis"]["ticktext"] = labels  # Shortened, they would lose their meaning.
+    return figure
 
 
-def curve(title: str, rows: pl.DataFrame, r: float, axis: dict[str, Any], help_line: str) -> Figure:
-    trace = {"type": "scatter", "mode": "lines+markers", "x": rows["bases"], "y": rows["r"]}
-    layout = {
-        "xaxis": axis,
-        "yaxis": figures.axis("r", rangemode="tozero"),
-        "shapes": [dotted(xref="paper", x0=0, x1=1, y0=r, y1=r)],
-        "height": HEIGHT,
-    }
-    hover = {"hovertemplate": "r = %{y:.3f} at %{x:,} bases<extra></extra>"}
-    return Figure(title, [trace | hover], layout, help=help_line, half=True)
-
-
-def dotted(**ends: Any) -> dict[str, Any]:
-    return {"type": "line", "line": {"color": figures.INK, "width": 1, "dash": "dot"}, **ends}
+def curve(title: str, rows: pl.DataFrame, r: float, x_axis: figures.Spec, help_line: str) -> Figure:
+    line = Curve(rows["bases"], rows["r"], mode="lines+markers")
+    y_axis, reported = figures.axis("r", rangemode="tozero"), figures.guide(y=r, colour=figures.INK, dash="dot")
+    figure = curves(title, [line], x_axis, y_axis, guides=[reported], height=HEIGHT, help=help_line, half=True)
+    figure.data[0]["hovertemplate"] = "r = %{y:.3f} at %{x:,} bases<extra></extra>"
+    return figure
 
 
 def scatter(view: PairView) -> Figure:
     cells = view.table("_density").collect()
     x, y = (np.union1d(cells[f"{side}0"], cells[f"{side}1"]) for side in "xy")
-    unit = view.result.summary["unit"]
-    label = "Bases" if unit == "piece" and view.result.parameters["weighting"] == "base" else f"{unit.title()}s"
+    noun = view.result.summary["unit"]
+    label = "Bases" if noun == "piece" and view.result.parameters["weighting"] == "base" else f"{noun.title()}s"
     weights = cells["weight"].to_numpy().reshape(len(x) - 1, len(y) - 1)
     help_line = "Where the values lie. The outer cells also hold the most extreme 0.01% of each track."
     return density(

@@ -1,15 +1,16 @@
 """Is this r real? The same pair under other choices, and the places that its r rests on."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple, get_args
+from typing import get_args
 
 import numpy as np
 
 from analysis.engine.work import Mapper
-from analysis.kinds.correlate import prose
-from analysis.kinds.correlate.sample import sample_of
+from analysis.kinds.correlate.sample import excerpt_of
+from analysis.kinds.correlate.verdict import Check, verdict
 from analysis.methods.correlation import select
 from analysis.methods.correlation.compare import Comparison
+from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import Observed, Observer
 from analysis.methods.correlation.pair import Pair
 from analysis.methods.correlation.tables import Columns, stacked, taken
@@ -17,33 +18,24 @@ from analysis.stats import correlation, uncertainty
 from analysis.stats.correlation import Observations
 from analysis.stats.ranks import Tally
 from analysis.stats.rounding import one_two_five
-from analysis.stats.uncertainty import NOTABLE
 from attributes import kernels
 from attributes.attribute import Attribute, Gaps
 from attributes.track import Floats, Track
 
 TOP = 0.001
-LEAST_BINS, TELLING_BINS, MOST_BINS = 30, 500, 4_000_000
+LEAST_BINS, MOST_BINS = 30, 4_000_000
 SHIFTS = (1, 2, 5, 10, 20, 50, 100)
 DENSITY_CELLS = 48
 
 
-class Check(NamedTuple):
-    check: str
-    bases: int
-    """The size of the bins, or the shift; 0 for other checks."""
-    r: float
-    n: int
-
-    @classmethod
-    def of(cls, check: str, pair: Pair, bases: int = 0) -> "Check":
-        return cls(check, bases, pair.survey.r, pair.survey.n)
+def check_of(check: str, pair: Pair, bases: int = 0) -> Check:
+    return Check(check, bases, pair.survey.r, pair.survey.n)
 
 
 def checked(
-    a: Attribute, b: Attribute, observer: Observer, facts: dict[str, Any], share: float, mapper: Mapper
+    a: Attribute, b: Attribute, observer: Observer, facts: PairFacts, share: float, mapper: Mapper
 ) -> Comparison:
-    """For a pair whose r is defined: its verdict, and the tables checks, contributors and _density.
+    """The verdict and the tables of `CHECK_OUTPUTS`, for a pair whose r is defined.
 
     With a `share` below 1, the other choices are tried on a sample. The loci always come from all the data.
     """
@@ -51,17 +43,18 @@ def checked(
     loci = contributors(reported := raw.adjusted())
     checks, widest = [], np.inf
     if share < 1:
-        sample = sample_of(a, b, observer, share)
-        sampled = Pair.of(sample.a, sample.b, sample.observer, mapper)
+        excerpt = excerpt_of(a, b, observer, share)
+        sampled = Pair.of(excerpt.a, excerpt.b, excerpt.observer, mapper)
         if np.isfinite((adjusted := sampled.adjusted()).survey.r):  # Otherwise it has missed very sparse tracks.
-            a, b, raw, reported, widest = sample.a, sample.b, sampled, adjusted, sample.length
-            checks.append(Check.of("sample", reported))
+            a, b, raw, reported, widest = excerpt.a, excerpt.b, sampled, adjusted, excerpt.length
+            checks.append(check_of("sample", reported))
     tallies = raw.tallies()[:2]
     checks += [*other_choices(a, b, raw, reported, tallies), *other_bins(a, b, raw, widest), *shifts(reported)]
     columns = dict(zip(Check._fields, map(np.array, zip(*checks, strict=True)), strict=True))
-    said = verdict(facts, Check.of("", reported), checks, loci["r_without"])
+    found = verdict(facts, check_of("", reported), checks, loci["r_without"][0])
     arrays = {"checks": columns, "contributors": loci, "_density": density(raw, tallies)}
-    return Comparison(observer, facts | {"verdict": said}, arrays)
+    arrays["_verdicts"] = {"robust": np.array([found.robust])}
+    return Comparison(observer, facts | {"verdict": found.sentence}, arrays)
 
 
 def other_choices(a: Attribute, b: Attribute, raw: Pair, reported: Pair, tallies: list[Tally]) -> list[Check]:
@@ -75,20 +68,20 @@ def other_choices(a: Attribute, b: Attribute, raw: Pair, reported: Pair, tallies
         return observed.take((observed.observations.x <= top_x) & (observed.observations.y <= top_y))
 
     checks = [
-        Check.of(method, reported if spearman == observer.spearman else raw.adjusted(spearman))
+        check_of(method, reported if spearman == observer.spearman else raw.adjusted(spearman))
         for method, spearman in (("pearson", False), ("spearman", True))
     ]
-    checks.append(Check.of("no_shared_zeros", raw.changed(not_both_zero).adjusted()))
-    checks.append(Check.of("no_top", raw.changed(below_the_top).adjusted()))
+    checks.append(check_of("no_shared_zeros", raw.changed(not_both_zero).adjusted()))
+    checks.append(check_of("no_top", raw.changed(below_the_top).adjusted()))
     for gaps in get_args(Gaps):
         # Plain regions have no value but 1, DNA has no gaps to read, and between CpGs there is nothing to measure.
-        changed = [replace(own, gaps=gaps) if own.kind == "signal" and not own.is_of_sites else own for own in (a, b)]
-        if [own.gaps for own in changed] != [a.gaps, b.gaps]:
-            checks.append(
-                Check.of(f"gaps_{gaps}", Pair.of(changed[0], changed[1], replace(observer), raw.mapper).adjusted())
-            )
+        first, second = (
+            replace(track, gaps=gaps) if track.kind == "signal" and not track.is_of_sites else track for track in (a, b)
+        )
+        if (first.gaps, second.gaps) != (a.gaps, b.gaps):
+            checks.append(check_of(f"gaps_{gaps}", Pair.of(first, second, replace(observer), raw.mapper).adjusted()))
     if observer.controls:
-        checks.append(Check.of("no_controls", Pair.of(a, b, replace(observer, controls=()), raw.mapper).adjusted()))
+        checks.append(check_of("no_controls", Pair.of(a, b, replace(observer, controls=()), raw.mapper).adjusted()))
     return checks
 
 
@@ -99,19 +92,19 @@ def other_bins(a: Attribute, b: Attribute, raw: Pair, widest: float) -> list[Che
     smallest = max(survey.bases / MOST_BINS, survey.bases / survey.n / 10, 100)
     for size in (10**power for power in range(2, 8) if smallest <= 10**power <= widest):
         observer = replace(raw.observer, bin_size=size)
-        if (check := Check.of("bin_size", Pair.of(a, b, observer, raw.mapper).adjusted(), size)).n < LEAST_BINS:
+        if (check := check_of("bin_size", Pair.of(a, b, observer, raw.mapper).adjusted(), size)).n < LEAST_BINS:
             break
         checks.append(check)
     return checks
 
 
 def shifts(pair: Pair) -> list[Check]:
-    """A positive shift moves the second track toward higher positions."""
+    """r with the second track moved. A positive shift is toward higher positions."""
     observer, survey = pair.observer, pair.survey
     if observer.regions:
         return []
-    unit = observer.bin_size or next(one_two_five(max(10, min(survey.bases / survey.n / 2, 100))))
-    distances = sorted(sign * step * unit for step in SHIFTS for sign in (-1, 1))
+    shortest = observer.bin_size or next(one_two_five(max(10, min(survey.bases / survey.n / 2, 100))))
+    distances = sorted(sign * step * shortest for step in SHIFTS for sign in (-1, 1))
 
     def on_part(observed: Observed) -> list[correlation.Moments]:
         (starts, ends, x, y), block, found = observed.observations, observed.block, []
@@ -122,10 +115,10 @@ def shifts(pair: Pair) -> list[Check]:
             found.append(correlation.moments(moved, first, np.maximum(first, last), observer.by_length))
         return found
 
-    pooled = [correlation.Moments(*np.hstack(own)).pooled() for own in zip(*pair.map(on_part), strict=True)]
+    pooled = [correlation.Moments(*np.hstack(parts)).pooled() for parts in zip(*pair.map(on_part), strict=True)]
     return [
-        Check("shift", distance, float(own.r[0]) if own.n[0] >= LEAST_BINS else np.nan, int(own.n[0]))
-        for distance, own in zip(distances, pooled, strict=True)
+        Check("shift", distance, float(whole.r[0]) if whole.n[0] >= LEAST_BINS else np.nan, int(whole.n[0]))
+        for distance, whole in zip(distances, pooled, strict=True)
     ]
 
 
@@ -162,7 +155,7 @@ def density(raw: Pair, tallies: list[Tally]) -> Columns:
     edges = [grid(tally) for tally in tallies]
 
     def on_part(observed: Observed) -> Floats:
-        x, y = (np.clip(column, own[0], own[-1]) for column, own in zip(observed.columns, edges, strict=False))
+        x, y = (np.clip(column, side[0], side[-1]) for column, side in zip(observed.columns, edges, strict=False))
         return np.histogram2d(x, y, edges, weights=observed.observations.weights(raw.observer.by_length))[0]
 
     weights = np.sum(raw.map(on_part), 0)
@@ -179,30 +172,3 @@ def grid(tally: Tally) -> Floats:
         step = np.ceil((high - low + 1) / DENSITY_CELLS)
         return np.arange(low - 0.5, high + step, step)
     return np.unique(np.linspace(low, high, DENSITY_CELLS + 1))
-
-
-def verdict(facts: dict[str, Any], tried_on: Check, checks: list[Check], without_locus: Floats) -> str:
-    """The one choice that changes r most, if that changes the answer. `tried_on` is r on the data of the checks."""
-    r = facts["r"]
-
-    def counts(check: Check) -> bool:
-        if check.check == "shift":  # r is meant to fall with a shift. It should not rise.
-            return abs(check.r) > abs(tried_on.r) and check.n >= tried_on.n / 2
-        if check.check == "bin_size":
-            return check.n >= TELLING_BINS
-        return check.check not in ("no_controls", "sample")
-
-    if np.isnan(without_locus[0]):
-        return f"r = {r:.2f} rests on a single locus: without it, one track is constant."
-    others = [
-        (check.r, prose.choice(check.check, check.bases)) for check in checks if np.isfinite(check.r) and counts(check)
-    ]
-    if checks[0].check == "sample":
-        others = [(other, f"{phrase}, on a sample of the genome") for other, phrase in others]
-    others.append((without_locus[0], "without the one locus that contributes most"))
-    if facts["loci"] and facts["loci"] > 1 and np.isfinite(facts["r_without_loci"]):
-        others.append((facts["r_without_loci"], f"without the {facts['loci']} loci that vary most"))
-    other, phrase = max(others, key=lambda choice: abs(choice[0] - r))
-    if abs(other - r) >= NOTABLE:
-        return f"One choice changes the answer: r is {r:.2f} as reported, but {other:.2f} {phrase}."
-    return f"{prose.ROBUST} r = {r:.2f} by as much as {NOTABLE:g}. It moves furthest, to {other:.2f}, {phrase}."

@@ -12,15 +12,15 @@ PLANTED_ROWS = 100
 
 def demo(rng: np.random.Generator) -> Demo:
     rows = grid(200)
-    shared, *own = (smooth_noise(rows.height, 2, rng) for _ in range(4))
+    shared, *noise = (smooth_noise(rows.height, 2, rng) for _ in range(4))
     firsts = np.arange(PLANTED) * (rows.height // PLANTED) + rng.integers(200, 800, PLANTED)
     sign = np.ones(rows.height)
     for first in firsts:
         sign[first : first + PLANTED_ROWS] = -1
     profiles = {
-        "a": 0.9 * shared + 0.44 * own[0],
-        "b": 0.9 * sign * shared + 0.44 * own[1],
-        "c": 0.4 * shared + 0.92 * own[2],
+        "a": 0.9 * shared + 0.44 * noise[0],
+        "b": 0.9 * sign * shared + 0.44 * noise[1],
+        "c": 0.4 * shared + 0.92 * noise[2],
     }
     files = {
         f"simulated_mark_{name}.bedGraph": text_of(rows.with_columns(value=np.exp(1 + 0.5 * profile)))

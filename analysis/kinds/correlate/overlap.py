@@ -1,22 +1,22 @@
 """Two sets of peaks, whose r is small even when they coincide far more than by chance."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from analysis.engine.work import Mapper
+from analysis.methods.correlation.facts import PairFacts
 from attributes import kernels
 from attributes.attribute import Attribute
 from attributes.layout import Block, Layout
 
 
-def overlap(a: Attribute, b: Attribute, layout: Layout, mapper: Mapper) -> dict[str, Any]:
-    """In bases, on the chromosomes that both are on and within the masks."""
+def overlap(a: Attribute, b: Attribute, layout: Layout, mapper: Mapper) -> PairFacts:
+    """How many bases the sets share, on the chromosomes that both are on and within the masks."""
 
     def on_block(whole: Block) -> list[int]:
         block = whole.ending_with(a, b)
-        starts, ends, x, y = kernels.collect(*(block.track(as_ones(own)) for own in (a, b)))
+        starts, ends, x, y = kernels.collect(*(block.track(as_ones(peaks)) for peaks in (a, b)))
         return [int((ends - starts)[inside > 0].sum()) for inside in (np.ones(len(x)), x, y, x * y)]
 
     total, in_a, in_b, shared = np.sum(mapper(on_block, layout.blocks), 0).tolist()

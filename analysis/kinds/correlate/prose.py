@@ -1,33 +1,14 @@
 """What was found and how, in sentences."""
 
-from typing import Any
-
 from analysis.kinds.correlate import Params
+from analysis.methods.correlation.facts import PairFacts
+from analysis.methods.correlation.observe import Observer
 from analysis.methods.correlation.wording import FEW, effect, findings, name_of_r, resting, rule
 from analysis.text import words
 from attributes.errors import counted, listed
 
-ROBUST = "No single choice changes"
-CHOICES = {
-    "sample": "as reported, on the sample that the others use",
-    "pearson": "on values (Pearson)",
-    "spearman": "on ranks (Spearman)",
-    "no_shared_zeros": "without the places where both are zero",
-    "no_top": "without each track's top 0.1%",
-    "gaps_zero": "with gaps read as zero",
-    "gaps_missing": "with gaps left out",
-    "no_controls": "without the controls",
-    "bin_size": "in bins of {}",
-    "shift": "with the second track moved by {}",
-}
 
-
-def choice(check: str, bases: int = 0) -> str:
-    """A row of the table checks, in words."""
-    return CHOICES[check].format("−" * (bases < 0) + words.bases(abs(bases)))
-
-
-def headline(pairs: list[dict[str, Any]], tracks: int, params: Params) -> str:
+def headline(pairs: list[PairFacts], tracks: int, params: Params) -> str:
     name = name_of_r(params.method, bool(params.control))
     best, worst = max(pairs, key=lambda pair: pair["r"]), min(pairs, key=lambda pair: pair["r"])
     if tracks == 2 or len(pairs) == 1:
@@ -44,13 +25,15 @@ def headline(pairs: list[dict[str, Any]], tracks: int, params: Params) -> str:
     return " ".join(filter(None, parts))
 
 
-def methods(params: Params, regions: str | None, controls: list[str], windows: bool, tracks: int) -> str:
+def methods(params: Params, observer: Observer, windows: bool, tracks: int) -> str:
+    regions = observer.regions.name if observer.regions else None
+    controls = [control.name for control in observer.controls]
     weighted = "weighted by their length" if params.weighting == "base" else "each counted once"
     observations = {
         "piece": f"the pieces on which both tracks are constant, {weighted}",
         "bin": f"base-weighted means in bins of {words.bases(params.bin_size or 0)}",
         "region": f"base-weighted means over the regions of {regions}",
-    }["bin" if params.bin_size else "region" if regions else "piece"]
+    }[observer.noun]
     sentences = [
         f"For each pair of tracks, {params.method.title()}'s r was computed over {observations}, for the genome and "
         "for each chromosome."

@@ -1,16 +1,19 @@
 """Every pair of the tracks."""
 
 from itertools import combinations
+from typing import cast
 
 import polars as pl
 
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
-from analysis.engine.work import Work, in_turn
+from analysis.engine.work import Mapper, Work, in_turn
 from analysis.kinds.correlate import MOST_CHECKED, MOST_INPUTS, MOST_TRACKS, Params, overlap, prose
 from analysis.kinds.correlate.checks import checked
+from analysis.kinds.correlate.outputs import CHECK_OUTPUTS, Summary
 from analysis.kinds.correlate.structure import structure
 from analysis.methods.correlation.compare import PAIR_TYPES, Comparison, compare, empty_tables, tables_of
+from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observer
 from analysis.methods.coverage import coverage_notes
 from analysis.text.tables import bed_text
@@ -22,20 +25,9 @@ QUICK_ROWS, SAMPLE_ROWS, LEAST_SAMPLE_ROWS = 600_000, 200_000, 40_000
 """Up to the first, over all pairs, the checks of r use all the data. Beyond it, samples share the second."""
 BIN_COST = BinCost(kept=45, passing=160)
 GROUP_OBSERVATIONS, GROUP_PAIRS = 1_000_000, 64
-SUMMARY = (
-    "r",
-    "n",
-    "bases",
-    "ci_low",
-    "ci_high",
-    "p_shift",
-    "p_floor",
-    "recommended_size",
-    "jaccard",
-    "enrichment",
-    "loci",
-    "r_without_loci",
-)
+MAIN_FACTS = {"r", "n", "bases", "ci_low", "ci_high", "p_shift", "p_floor", "recommended_size"}
+MAIN_FACTS |= {"jaccard", "enrichment", "loci", "r_without_loci"}
+"""Those of a lone pair that go into the summary."""
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
@@ -46,14 +38,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         raise InputError(f"tracks: these files hold {len(tracks):,} tracks, and at most {MOST_INPUTS} are allowed.")
     if params.bin_size:
         work.layout.require_room(tracks, params.bin_size, BIN_COST, work.threads)
-    observer = Observer(
-        work.layout,
-        params.bin_size,
-        regions,
-        params.weighting == "piece",
-        params.method == "spearman",
-        controls,
-    )
+    by_piece, spearman = params.weighting == "piece", params.method == "spearman"
+    observer = Observer(work.layout, params.bin_size, regions, by_piece, spearman, controls)
     for track in tracks + controls:
         observer.require_fit(track)
     windows = params.windows == "yes" or (params.windows == "auto" and len(tracks) <= MOST_TRACKS)
@@ -63,43 +49,54 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     if not defined:
         raise InputError(problems[0])
     tables |= check_tables(defined, tracks, observer, params, work)
-    pairs = pl.DataFrame(facts, schema_overrides=PAIR_TYPES, infer_schema_length=None)
+    pairs = pl.DataFrame(facts, schema_overrides=PAIR_TYPES, infer_schema_length=None).fill_nan(None)
     pairs = pairs.with_columns(pl.col(pl.Null).cast(pl.Int64)).select(pl.exclude("problem"), "problem")
     names = [track.name for track in tracks]
     tables = {"pairs": pairs.lazy(), **tables}
     if len(tracks) > 2:
         tables |= {name: table.lazy() for name, table in structure(names, pairs).items()}
     notes = problems[:10] + coverage_notes(tracks + controls, work)
-    summary = {"tracks": names, "unit": observer.unit, "pairs": len(facts), "windows": windows}
     if windows:
-        summary |= {key: sum(pair.get(key) or 0 for pair in facts) for key in ("regions", "differences")}
         notes += window_notes(pairs.drop_nulls("r"), observer, params)
     elif params.windows == "auto":
         notes.append(f"With over {MOST_TRACKS} tracks, windows are left to a job for each pair; windows=yes runs all.")
-    if len(facts) == 1:
-        summary |= {key: facts[0][key] for key in SUMMARY if key in facts[0]}
     label = pl.concat_str("a", "b", "direction", separator="|")
     files = {f"{name}.bed": bed_text(tables[name], label) for name in ("regions", "differences")}
     return Result(
         headline=prose.headline(defined, len(tracks), params),
-        methods=prose.methods(
-            params, regions.name if regions else None, [own.name for own in controls], windows, len(tracks)
-        ),
-        summary=summary,
+        methods=prose.methods(params, observer, windows, len(tracks)),
+        summary=summary_of(facts, names, observer, windows),
         tables={**tables},
         files=files,
         notes=notes,
     )
 
 
+def summary_of(facts: list[PairFacts], names: list[str], observer: Observer, windows: bool) -> Summary:
+    summary = Summary(tracks=names, unit=observer.noun, pairs=len(facts), windows=windows)
+    if windows:
+        summary["regions"] = sum(pair["regions"] or 0 for pair in facts)
+        summary["differences"] = sum(pair["differences"] or 0 for pair in facts)
+    if len(facts) == 1:
+        summary |= cast(Summary, {key: value for key, value in facts[0].items() if key in MAIN_FACTS})
+    return summary
+
+
+def mappers(pairs: int, largest: int, work: Work) -> tuple[Mapper, Mapper]:
+    """How to go over the pairs, and over the parts of each. `largest` is the most observations that a pair has.
+
+    Many small pairs take a thread each. A few, or large ones, share the threads among their chromosomes.
+    """
+    return (work.map, in_turn) if pairs > work.threads and largest <= KEPT_OBSERVATIONS else (in_turn, work.map)
+
+
 def all_pairs(
     tracks: list[Attribute], observer: Observer, params: Params, work: Work, windows: bool
-) -> tuple[list[dict], dict[str, pl.LazyFrame]]:
+) -> tuple[list[PairFacts], dict[str, pl.LazyFrame]]:
+    """Each pair's facts, and the tables of all pairs."""
     pairs = list(combinations(tracks, 2))
-    # Many small pairs take a thread each. A few, or large ones, share the threads among their chromosomes.
-    largest = max(observer.expected(*own) for own in pairs)
-    side_by_side = len(pairs) > work.threads and largest <= KEPT_OBSERVATIONS
-    outer, inner = (work.map, in_turn) if side_by_side else (in_turn, work.map)
+    largest = max(observer.expected(*pair) for pair in pairs)
+    outer, inner = mappers(len(pairs), largest, work)
 
     def on_pair(pair: tuple[Attribute, Attribute]) -> Comparison:
         a, b = pair
@@ -108,22 +105,22 @@ def all_pairs(
             found.facts |= overlap.overlap(a, b, work.layout, inner)
         return found
 
-    def on_group(group: list[tuple[Attribute, Attribute]]) -> tuple[list[dict], dict[str, pl.DataFrame]]:
+    def on_group(group: list[tuple[Attribute, Attribute]]) -> tuple[list[PairFacts], dict[str, pl.DataFrame]]:
         found = list(map(on_pair, group))
-        return [own.facts for own in found], tables_of(found)
+        return [comparison.facts for comparison in found], tables_of(found)
 
     work.progress(0, "Preparing the tracks")
     work.map(observer.prepare, [*tracks, *observer.controls])
     size = max(1, min(GROUP_OBSERVATIONS // max(largest, 1), GROUP_PAIRS, len(pairs) // work.threads // 2))
     groups = [pairs[first : first + size] for first in range(0, len(pairs), size)]
-    facts: list[dict] = []
+    facts: list[PairFacts] = []
     parts: dict[str, list[pl.LazyFrame]] = {}
-    batch = 6 * work.threads if side_by_side else 1
+    batch = 1 if outer is in_turn else 6 * work.threads
     for first in range(0, len(groups), batch):
         a, b = groups[first][0]
         work.progress(first / len(groups), f"Correlating {a.name} with {b.name}")
-        for own_facts, tables in outer(on_group, groups[first : first + batch]):
-            facts += own_facts
+        for group_facts, tables in outer(on_group, groups[first : first + batch]):
+            facts += group_facts
             for name, table in tables.items():
                 parts.setdefault(name, []).append(work.set_aside(table))
     empty = {} if windows else {name: table.lazy() for name, table in empty_tables(observer, params).items()}
@@ -131,7 +128,7 @@ def all_pairs(
 
 
 def check_tables(
-    pairs: list[dict], tracks: list[Attribute], observer: Observer, params: Params, work: Work
+    pairs: list[PairFacts], tracks: list[Attribute], observer: Observer, params: Params, work: Work
 ) -> dict[str, pl.LazyFrame]:
     """The tables of "Is this r real?". Each pair that is checked gains its `verdict`."""
     if params.checks == "no" or (params.checks == "auto" and params.windows == "no"):
@@ -141,29 +138,28 @@ def check_tables(
         pairs = [pair for pair in pairs if pair in strongest]
     named = {track.name: track for track in tracks}
 
-    def rows_of(pair: dict) -> int:
+    def rows_of(pair: PairFacts) -> int:
         a, b = named[pair["a"]], named[pair["b"]]
         return max(a.track.rows + b.track.rows, pair["n"])
 
     is_quick = params.checks == "yes" or sum(map(rows_of, pairs)) <= QUICK_ROWS
-    side_by_side = len(pairs) > work.threads and max(map(rows_of, pairs)) <= KEPT_OBSERVATIONS
-    outer, inner = (work.map, in_turn) if side_by_side else (in_turn, work.map)
+    outer, inner = mappers(len(pairs), max(map(rows_of, pairs)), work)
 
-    def check(pair: dict) -> Comparison:
+    def check(pair: PairFacts) -> Comparison:
         share = 1 if is_quick else max(SAMPLE_ROWS / len(pairs), LEAST_SAMPLE_ROWS) / rows_of(pair)
         found = checked(named[pair["a"]], named[pair["b"]], observer, pair, share, inner)
         pair["verdict"] = found.facts["verdict"]
         return found
 
     work.progress(0.95, "Checking r under other choices")
-    return {name: table.lazy() for name, table in tables_of(outer(check, pairs)).items()}
+    return {name: table.lazy() for name, table in tables_of(outer(check, pairs), CHECK_OUTPUTS).items()}
 
 
 def window_notes(pairs: pl.DataFrame, observer: Observer, params: Params) -> list[str]:
     notes = []
     if without := pairs["recommended_size"].null_count():
         notes.append(
-            f"For {counted(without, 'pair')}, no window has 10 {observer.unit}s with variation in both tracks."
+            f"For {counted(without, 'pair')}, no window has 10 {observer.noun}s with variation in both tracks."
         )
     if params.select == "fdr" and (untested := int((pairs["tested"] == 0).sum()) - without):
         notes.append(

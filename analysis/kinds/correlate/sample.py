@@ -14,7 +14,7 @@ from attributes.track import Ints, ranges
 STRETCHES = 100
 
 
-class Sample(NamedTuple):
+class Excerpt(NamedTuple):
     a: Attribute
     b: Attribute
     observer: Observer
@@ -22,7 +22,7 @@ class Sample(NamedTuple):
     """Of a stretch."""
 
 
-def sample_of(a: Attribute, b: Attribute, observer: Observer, share: float) -> Sample:
+def excerpt_of(a: Attribute, b: Attribute, observer: Observer, share: float) -> Excerpt:
     layout, step = observer.layout, observer.bin_size or 1
     spans = {chrom: (int(a.on(chrom).starts[0]), a.last_bases[chrom]) for chrom in layout.chroms if chrom in a.spans}
     firsts, lasts = np.array(list(spans.values())).T
@@ -42,11 +42,11 @@ def sample_of(a: Attribute, b: Attribute, observer: Observer, share: float) -> S
         stretches = from_frame("sample", pl.concat(masked), layout.genome, "zero")
     controls = [cut_to(control, stretches) for control in observer.controls]
     sampled = replace(observer, layout=layout.with_masks(include=stretches), controls=controls)
-    return Sample(cut_to(a, stretches), cut_to(b, stretches), sampled, length)
+    return Excerpt(cut_to(a, stretches), cut_to(b, stretches), sampled, length)
 
 
 def cut_to(attribute: Attribute, stretches: Attribute) -> Attribute:
-    """With only the rows that touch the stretches, and one more on each side so that the zeros between stay short."""
+    """The rows that touch the stretches, and one more on each side so that the zeros between stay short."""
     parts: list[Ints] = [np.empty(0, np.int64)]
     spans, held = {}, 0
     for chrom in (chrom for chrom in stretches.spans if chrom in attribute.spans):

@@ -9,7 +9,7 @@ COMPONENTS = 5
 
 
 def matrix_of(names: list[str], pairs: pl.DataFrame, column: str = "r") -> np.ndarray:
-    """NaN on the diagonal and where a pair has no value."""
+    """A column of `pairs` as a symmetric matrix: NaN on the diagonal and where a pair has no value."""
     a, b = (pairs[side].cast(pl.Enum(names)).to_physical().to_numpy() for side in "ab")
     values = np.full((len(names), len(names)), np.nan)
     values[a, b] = values[b, a] = pairs[column].to_numpy()

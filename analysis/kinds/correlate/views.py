@@ -8,6 +8,7 @@ import polars as pl
 from analysis.engine.stored import Stored
 from analysis.kinds.correlate.check_views import checks_page, verdict_section
 from analysis.kinds.correlate.matrix_views import matrix_page
+from analysis.kinds.correlate.outputs import Summary
 from analysis.pages.pair import PairView
 from analysis.pages.sections import Focus, FollowUp, Links, Page, Section, Selection, chosen, link
 from attributes.errors import InputError
@@ -15,8 +16,8 @@ from attributes.errors import InputError
 PAIRS_IN_REPORT = 6
 
 
-def view_of(result: Stored, selection: Selection) -> PairView:
-    """A URL names tracks by their numbers, from 0."""
+def view_of(result: Stored[Summary], selection: Selection) -> PairView:
+    """The pair that a URL names, by its tracks' numbers from 0."""
     names = result.summary["tracks"]
     numbers = range(len(names))
     a, b = sorted((chosen(selection, "a", numbers), chosen(selection, "b", numbers, 1)))
@@ -25,7 +26,7 @@ def view_of(result: Stored, selection: Selection) -> PairView:
     return PairView(result, names[a], names[b], {"a": str(a), "b": str(b)})
 
 
-def page(result: Stored, selection: Selection) -> Page:
+def page(result: Stored[Summary], selection: Selection) -> Page:
     if "a" not in selection:
         return matrix_page(result)
     view = view_of(result, selection)
@@ -38,7 +39,7 @@ def page(result: Stored, selection: Selection) -> Page:
 def next_steps(view: PairView) -> Iterator[Section]:
     """The verdict on r, or a button for what this result left to a job of the pair's own."""
     if verdict := view.facts.get("verdict"):
-        yield verdict_section(verdict)
+        yield verdict_section(view)
         yield Links("", {"See r under other choices": link(view.address, view="checks")})
     windows = view.result.summary["windows"]
     if not (windows and verdict):
@@ -52,11 +53,11 @@ def next_steps(view: PairView) -> Iterator[Section]:
         yield FollowUp(title, label, changes, help=help_line)
 
 
-def focus(result: Stored, selection: Selection) -> Focus:
+def focus(result: Stored[Summary], selection: Selection) -> Focus:
     return view_of(result, selection).focus(selection)
 
 
-def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
+def report_pages(result: Stored[Summary]) -> Iterator[dict[str, Any]]:
     names = result.summary["tracks"]
     strongest = (
         result.table("pairs")

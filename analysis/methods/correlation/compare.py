@@ -1,16 +1,19 @@
 """One pair of tracks, from its genome-wide r down to its deviating regions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from analysis.engine.outputs import Output
 from analysis.engine.work import Mapper, Work
 from analysis.methods.correlation import differences, select
 from analysis.methods.correlation import windows as sliding
+from analysis.methods.correlation.facts import PairFacts, Scale
 from analysis.methods.correlation.observe import Observed, Observer
+from analysis.methods.correlation.outputs import PAIR_OUTPUTS
 from analysis.methods.correlation.pair import Pair, Survey
 from analysis.methods.correlation.params import WindowParams
 from analysis.methods.correlation.tables import Columns, stacked, table_of
@@ -27,14 +30,13 @@ PAIR_TYPES = {
     **dict.fromkeys(("recommended_size", "tested", "regions", "loci"), pl.Int64),
     "problem": pl.String,
 }
-"""Of the facts that can be undefined."""
+"""Column types for the facts that may be null for every pair."""
 
 
 @dataclass
 class Comparison:
     observer: Observer
-    facts: dict[str, Any]
-    """The pair's row in `pairs`."""
+    facts: PairFacts
     arrays: dict[str, Columns] = field(default_factory=dict)
     """The rows of its other tables."""
 
@@ -44,12 +46,14 @@ class Comparison:
         return tables_of([self])
 
 
-def tables_of(comparisons: list[Comparison]) -> dict[str, pl.DataFrame]:
-    tables = {}
-    for name in dict.fromkeys(name for own in comparisons for name in own.arrays):
-        having = [own for own in comparisons if name in own.arrays]
-        pairs = [(own.facts["a"], own.facts["b"]) for own in having]
-        tables[name] = table_of(name, pairs, [own.arrays[name] for own in having], having[0].observer)
+def tables_of(comparisons: list[Comparison], outputs: Sequence[Output] = PAIR_OUTPUTS) -> dict[str, pl.DataFrame]:
+    """The pairs' tables by name, each with the rows of all pairs."""
+    tables, declared = {}, {output.name: output for output in outputs}
+    for name in dict.fromkeys(name for comparison in comparisons for name in comparison.arrays):
+        having = [comparison for comparison in comparisons if name in comparison.arrays]
+        pairs = [(comparison.facts["a"], comparison.facts["b"]) for comparison in having]
+        parts = [comparison.arrays[name] for comparison in having]
+        tables[name] = table_of(declared[name], pairs, parts, having[0].observer)
     return tables
 
 
@@ -64,13 +68,13 @@ def compare(
     windows: bool = True,
     levels: bool = False,
 ) -> Comparison:
-    """Without `windows`, the only table is chromosomes. `levels` adds differences and largest_changes."""
+    """A pair's facts and tables: without `windows` only chromosomes; with `levels` also the differences."""
     raw = Pair.of(a, b, observer, mapper or work.map)
     overall = raw.adjusted()
     # Spearman's r ranks anew within each chromosome and window. What controls leave is taken once, for the genome.
     ranked = observer.spearman and not observer.controls
     local = raw if ranked else overall
-    problem = why_undefined(a, b, local, observer)
+    problem = why_undefined(a, b, local)
     by_chromosome = (raw.ranked_within("chromosome") if ranked else local).survey.chromosomes
     used = np.flatnonzero(by_chromosome.n)
     # Any two points lie on a line, so their r of 1 or -1 says nothing.
@@ -79,9 +83,11 @@ def compare(
     counted = np.isfinite(r) & (by_chromosome.n[used] >= min(RANGE_N, by_chromosome.n.max() / 10))
     defined = r[counted].tolist()
     chromosomes = {"chrom": used, "r": r, "n": by_chromosome.n[used].astype(np.int64)}
-    facts = {"a": a.name, "b": b.name, "r": None, "n": local.survey.n, "bases": local.survey.filled}
-    facts |= dict.fromkeys(PAIR_TYPES) | {"r_min": min(defined, default=None), "r_max": max(defined, default=None)}
-    comparison = Comparison(observer, facts | {"problem": problem}, {"chromosomes": chromosomes})
+    facts = PairFacts(a=a.name, b=b.name, r=np.nan, n=local.survey.n, bases=local.survey.filled)
+    facts |= {"ci_low": None, "ci_high": None, "p_shift": np.nan, "p_floor": np.nan}
+    facts |= {"r_min": min(defined, default=None), "r_max": max(defined, default=None), "r_without_loci": None}
+    facts |= {"recommended_size": None, "tested": None, "regions": None, "loci": None, "problem": problem}
+    comparison = Comparison(observer, facts, {"chromosomes": chromosomes})
     by_size: dict[int, Windows] = {}
     if not problem:
         sizes = sorted(set(params.window_sizes or sliding.default_sizes(local, params.overlap))) if windows else []
@@ -115,26 +121,26 @@ def empty_tables(observer: Observer, params: WindowParams) -> dict[str, pl.DataF
     return comparison.tables
 
 
-def why_undefined(a: Attribute, b: Attribute, pair: Pair, observer: Observer) -> str | None:
-    whole, unit = pair.survey.whole, observer.unit
+def why_undefined(a: Attribute, b: Attribute, pair: Pair) -> str | None:
+    observer, whole, noun = pair.observer, pair.survey.whole, pair.observer.noun
     if whole.n[0] == 0:
-        controls = " in every control too" * bool(observer.controls)
+        controls = " in every control too" if observer.controls else ""
         remedy = "" if a.is_of_sites or b.is_of_sites else " or read gaps as zero"
         return (
-            f"{a.name} and {b.name} share no {'bases' if unit == 'piece' else unit + 's'} with data{controls}. Check "
+            f"{a.name} and {b.name} share no {'bases' if noun == 'piece' else noun + 's'} with data{controls}. Check "
             f"their chromosome names and any masks; for sparse tracks, choose a bin size{remedy}."
         )
     for attribute, other, spread in ((a, b, whole.xx[0]), (b, a, whole.yy[0])):
         if not np.isfinite(spread):
             return f"{attribute.name} has values too large to square. Rescale it with a formula."
         if not spread > 0:
-            explained = ", or is wholly explained by the controls" * bool(observer.controls)
+            explained = ", or is wholly explained by the controls" if observer.controls else ""
             return (
                 f"{attribute.name} is constant wherever {other.name} has data too{explained}, "
                 "so their correlation is undefined."
             )
     if whole.n[0] < 3 + len(observer.controls):
-        return f"{a.name} and {b.name} share only {whole.n[0]:.0f} {unit}s, too few for a correlation."
+        return f"{a.name} and {b.name} share only {whole.n[0]:.0f} {noun}s, too few for a correlation."
     return None
 
 
@@ -142,14 +148,14 @@ def equal_cells(observed: Observed, pair: Pair) -> Floats:
     """A part's share of the sums over consecutive cells of all the pair's data, which weigh alike."""
     survey, observations = pair.survey, observed.observations
     total, before = int(survey.whole.weight[0]), int(survey.weights[: observed.number].sum())
-    own, count = int(survey.weights[observed.number]), min(CELLS, total)
+    weight, count = int(survey.weights[observed.number]), min(CELLS, total)
     sums = np.zeros((6, count))
-    if not own:
+    if not weight:
         return sums
     edges = np.arange(count + 1) * total // count - before
-    cells = slice(np.searchsorted(edges, 0, "right") - 1, np.searchsorted(edges, own))
+    cells = slice(np.searchsorted(edges, 0, "right") - 1, np.searchsorted(edges, weight))
     targets = np.maximum(edges[cells], 0)
-    if own == len(observations.x):
+    if weight == len(observations.x):
         starts = observations.starts[targets]
     else:
         reached = np.cumsum(observations.ends - observations.starts)
@@ -162,7 +168,7 @@ def equal_cells(observed: Observed, pair: Pair) -> Floats:
     return sums
 
 
-def certainty(sums: Floats, survey: Survey, seed: int) -> dict[str, float | None]:
+def certainty(sums: Floats, survey: Survey, seed: int) -> PairFacts:
     sums = sums[:, sums[0] > 0]
     low, high = uncertainty.interval(sums, survey.n, seed) or (None, None)
     p, floor = uncertainty.shift_p(sums)
@@ -171,17 +177,17 @@ def certainty(sums: Floats, survey: Survey, seed: int) -> dict[str, float | None
 
 
 def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams) -> None:
-    """Empties `by_size` as it goes, so that a whole genome's windows are not held twice."""
+    """Add the tables of windows and regions. It empties `by_size`, so that no genome's windows are held twice."""
     parts = []
     for size in list(by_size) or [0]:
-        own = by_size.pop(size, sliding.NONE)
-        own = own.where(np.isfinite(own.r))
-        expected, scores = select.tested(own, params.overlap)
-        counts = np.diff(np.searchsorted(own.starts, comparison.observer.origins))
+        sized = by_size.pop(size, sliding.NONE)
+        sized = sized.where(np.isfinite(sized.r))
+        expected, scores = select.tested(sized, params.overlap)
+        counts = np.diff(np.searchsorted(sized.starts, comparison.observer.origins))
         parts.append(
-            {"size": np.full(len(own.r), size), "chrom": np.repeat(np.arange(len(counts)), counts)}
-            | {"start": own.starts, "end": own.ends, "r": own.r, "n": own.n}
-            | {"tested_r": own.tamed_r, "expected_r": expected, "score": scores}
+            {"size": np.full(len(sized.r), size), "chrom": np.repeat(np.arange(len(counts)), counts)}
+            | {"start": sized.starts, "end": sized.ends, "r": sized.r, "n": sized.n}
+            | {"tested_r": sized.tamed_r, "expected_r": expected, "score": scores}
         )
     windows: Columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
     distributions, groups, windows["z"] = described(windows)
@@ -207,7 +213,7 @@ def described(windows: Columns) -> tuple[Columns, Ints, Floats]:
     mean = np.add.reduceat(r, firsts) / count
     deviation = r - np.repeat(mean, count)
     square = deviation * deviation
-    second, third, fourth = (np.add.reduceat(square * own, firsts) / count for own in (1, deviation, square))
+    second, third, fourth = (np.add.reduceat(square * factor, firsts) / count for factor in (1, deviation, square))
     sd = np.sqrt(second * count / np.where(count > 1, count - 1, np.nan))
     second[second < 1e-24] = np.nan  # All alike, but for rounding.
     columns = {"size": sizes[firsts], "chrom": chroms[firsts], "count": count, "mean": mean, "sd": sd}
@@ -216,17 +222,17 @@ def described(windows: Columns) -> tuple[Columns, Ints, Floats]:
     return columns, np.repeat(np.arange(len(count)), count), z
 
 
-def scale_of(a: Attribute, b: Attribute, pair: Pair) -> str:
+def scale_of(a: Attribute, b: Attribute, pair: Pair) -> Scale:
     if pair.survey.lowest.min() < 0:
         return "standard"
     return "points" if a.nature == b.nature == "methylation" else "ratio"
 
 
-def add_levels(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams, scale: str) -> None:
-    """In the sizes up to the recommended one: a larger window dilutes a difference, and neighbours merge anyway."""
+def add_levels(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams, scale: Scale) -> None:
+    """Add the tables of differences, in sizes up to the recommended one: a larger window would dilute them."""
     largest = comparison.facts["recommended_size"] or max(by_size, default=0)
-    sizes = {size: own for size, own in by_size.items() if size <= largest} or {0: sliding.NONE}
-    windows = stacked([differences.levels(own, size, scale, params.overlap) for size, own in sizes.items()])
+    sizes = {size: sized for size, sized in by_size.items() if size <= largest} or {0: sliding.NONE}
+    windows = stacked([differences.levels(sized, size, scale, params.overlap) for size, sized in sizes.items()])
     found = select.significant(windows, params.threshold if params.select == "fdr" else 0.05)
     changes = select.most_extreme(windows, windows["plain"])
     changes["log2_ratio" if scale == "ratio" else "difference"] = changes["plain"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from analysis.methods.correlation.facts import Scale
 from analysis.methods.correlation.tables import Columns
 from analysis.methods.correlation.windows import Windows
 from analysis.stats import outliers
@@ -12,8 +13,8 @@ LEAST_POINTS = 0.2
 """Of methylation, as a share of its range. Other tracks must differ twofold, or by a standard deviation if signed."""
 
 
-def levels(windows: Windows, size: int, scale: str, overlap: float) -> Columns:
-    """Each window's difference in level and its score. `scale` is ratio, points or standard."""
+def levels(windows: Windows, size: int, scale: Scale, overlap: float) -> Columns:
+    """Each window's difference in level and its score."""
     x, y = windows.mean_x, windows.mean_y
     nothing = np.full(len(x), np.nan)
     columns = {"size": np.full(len(x), size), "start": windows.starts, "end": windows.ends, "mean_a": x, "mean_b": y}
@@ -32,7 +33,7 @@ def levels(windows: Windows, size: int, scale: str, overlap: float) -> Columns:
         columns |= {"difference": x - y, "plain": x - y}
         plain = change = (x - y) / (100 * LEAST_POINTS)
     else:
-        x, y = ((own - own.mean()) / own.std() for own in (x, y))
+        x, y = ((means - means.mean()) / means.std() for means in (x, y))
         a, b, _ = normalised(x, y)
         plain, change = x - y, a - b
         columns |= {"difference": change, "plain": plain}

@@ -19,7 +19,7 @@ from attributes.layout import Block, Layout
 from attributes.sites import Sites
 from attributes.track import Floats, Ints, Track, concatenate
 
-Scope = Literal["part", "chromosome"]
+RankedWithin = Literal["part", "chromosome"]
 
 PART_OBSERVATIONS = 400_000
 KEPT_OBSERVATIONS = 4_000_000
@@ -80,7 +80,7 @@ class Observer:
         self.origins = np.cumsum([0, *(size + 1 for size in self.layout.sizes.values())])
         """Where each chromosome begins on one axis for all."""
         self.kept: dict[tuple[Attribute, range], Measured] = {}
-        self.codes: dict[tuple[Attribute, range, Scope], np.ndarray] = {}
+        self.codes: dict[tuple[Attribute, range, RankedWithin], np.ndarray] = {}
         self.kept_bytes = 0
         self.grids: dict[range, Track] = {}
         self.blocks: dict[range, Block] = {}
@@ -89,16 +89,17 @@ class Observer:
     @property
     def by_length(self) -> bool:
         """Whether observations weigh their length, which for bins and regions is 1."""
-        return not self.by_piece or self.unit != "piece"
+        return not self.by_piece or self.noun != "piece"
 
     @property
-    def unit(self) -> str:
+    def noun(self) -> str:
+        """What an observation is called."""
         return "bin" if self.bin_size else "region" if self.regions else "piece"
 
     def require_fit(self, attribute: Attribute) -> None:
         if attribute.kind == "sequence":
             sequence.require_single(attribute)
-            if self.unit == "piece":
+            if self.noun == "piece":
                 raise InputError(
                     f"{attribute.name} is DNA, which is measured over bins or regions. Set bin_size or regions."
                 )
@@ -132,7 +133,9 @@ class Observer:
             )
         return self.blocks[part]
 
-    def observe(self, a: Attribute, b: Attribute, number: int, part: range, coded: Scope | None = None) -> Observed:
+    def observe(
+        self, a: Attribute, b: Attribute, number: int, part: range, coded: RankedWithin | None = None
+    ) -> Observed:
         enders = [a, b, *filter(None, [self.regions])]
         block = self.block(part).ending_with(*enders)
         attributes = a, b, *self.controls
@@ -143,7 +146,7 @@ class Observer:
         tracks += [track._replace(values=filled) for track, filled in measured[:2] if filled is not None]
         starts, ends, columns = over_regions(tracks) if self.regions else collection(tracks)
         columns, partly_filled = columns[: len(attributes)], columns[len(attributes) :]
-        if self.unit != "piece" and not block.known.all():
+        if self.noun != "piece" and not block.known.all():
             ends = np.minimum(ends, block.extent.ends[block.chrom_of(starts)])
         share = (
             reduce(np.minimum, partly_filled, ends - starts).sum() / max((ends - starts).sum(), 1)
@@ -156,7 +159,7 @@ class Observer:
             starts, ends, columns = starts[order], ends[order], [column[order] for column in columns]
         else:
             bases = int(ends.sum() - starts.sum())
-        if self.unit != "piece":
+        if self.noun != "piece":
             starts = (starts + ends) >> 1
             ends = starts + 1
         x, y, *controls = columns
@@ -170,22 +173,22 @@ class Observer:
             (*controls,),
         )
 
-    def coded(self, attribute: Attribute, part: range, track: Track, scope: Scope) -> Track:
+    def coded(self, attribute: Attribute, part: range, track: Track, within: RankedWithin) -> Track:
         """With whole numbers in the order of its values, or of its chromosomes and values. They rank without a sort."""
         is_kept = (attribute, part) in self.kept and self.kept[attribute, part].track is track
-        known = self.codes.get((attribute, part, scope)) if is_kept else None
+        known = self.codes.get((attribute, part, within)) if is_kept else None
         if known is None:
             firsts = [0]
-            if scope == "chromosome":
+            if within == "chromosome":
                 firsts = np.searchsorted(track.starts, self.block(part).origins).tolist()
             known = ranks.codes(track.values, np.array(firsts))
             if is_kept:
-                self.codes[attribute, part, scope] = known
+                self.codes[attribute, part, within] = known
         return track._replace(values=np.where(known < 0, np.nan, known))
 
     def prepare(self, attribute: Attribute) -> None:
         """Take an attribute's means ahead of its pairs, so that threads need not wait for one another."""
-        if self.unit != "piece" and self.expected() <= KEPT_OBSERVATIONS:
+        if self.noun != "piece" and self.expected() <= KEPT_OBSERVATIONS:
             for part in self.parts(self.expected()):
                 self.track(attribute, part, self.block(part), [])
 
@@ -202,7 +205,7 @@ class Observer:
                 shared = attribute.track.starts, self.grids.get(part, attribute.track).starts
                 size = track.rows * (8 if any(np.may_share_memory(track.starts, own) for own in shared) else 24)
                 size += 0 if bases is None else bases.nbytes
-                if self.expected(attribute) <= KEPT_OBSERVATIONS and self.kept_bytes + size <= KEPT_BYTES[self.unit]:
+                if self.expected(attribute) <= KEPT_OBSERVATIONS and self.kept_bytes + size <= KEPT_BYTES[self.noun]:
                     self.kept[attribute, part] = measured
                     self.kept_bytes += size
         return measured
@@ -221,7 +224,7 @@ class Observer:
         for index in part:
             whole = self.layout.blocks[index]
             block = whole.ending_with(*enders) if enders else whole
-            if self.unit == "piece":
+            if self.noun == "piece":
                 track = block.track(attribute)
             else:
                 track, bases = self.sites.counted_means(block, attribute)

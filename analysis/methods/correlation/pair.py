@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from analysis.engine.work import Mapper
-from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observed, Observer, Scope
+from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observed, Observer, RankedWithin
 from analysis.stats import correlation, ranks
 from analysis.stats.correlation import Moments
 from attributes.attribute import Attribute
@@ -28,7 +28,7 @@ class Pair:
     small: bool
     """A large pair is collected anew for each pass, so that memory follows the largest chromosome."""
     mapper: Mapper
-    coded: Callable[[int, Scope], Observed] | None
+    coded: Callable[[int, RankedWithin], Observed] | None
     """A part with codes in place of values, as long as the observations are unchanged."""
     kept: dict[int, Observed] = field(default_factory=dict)
     surveyed: "Survey | None" = None
@@ -39,7 +39,7 @@ class Pair:
         parts = observer.parts(expected)
         small = expected <= KEPT_OBSERVATIONS
 
-        def part(number: int, coded: Scope | None = None) -> Observed:
+        def part(number: int, coded: RankedWithin | None = None) -> Observed:
             return observer.observe(a, b, number, parts[number], coded)
 
         return cls(observer, part, len(parts), small, mapper, part)
@@ -104,12 +104,12 @@ class Pair:
             )
         )
 
-    def ranked_within(self, scope: Scope) -> "Pair":
+    def ranked_within(self, within: RankedWithin) -> "Pair":
         """Of a pair as it was collected. Each track is sorted once, however many pairs it is in."""
 
         def part(number: int) -> Observed:
             assert self.coded
-            observed = self.coded(number, scope)
+            observed = self.coded(number, within)
             weights = observed.observations.weights(self.observer.by_length)
             return observed.with_columns(*(ranks.of_codes(column, weights) for column in observed.columns))
 

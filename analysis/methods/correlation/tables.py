@@ -5,27 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from analysis.engine.outputs import Output
 from analysis.methods.correlation.observe import Observer
 
 Columns = dict[str, np.ndarray]
 """start and end are on the axis of all chromosomes, chrom is a number, and direction is true for high."""
-
-PLACE = ("chrom", "start", "end")
-TEST = ("tested_r", "expected_r", "score")
-LEVELS = ("size", "mean_a", "mean_b", "difference")
-NAMES = {
-    "chromosomes": ("chrom", "r", "n"),
-    "distributions": ("size", "chrom", "count", "mean", "sd", "skewness", "kurtosis"),
-    "windows": ("size", *PLACE, "r", "n", "z", "score"),
-    "regions": ("size", *PLACE, "r", "q", "direction", "z", *TEST, "windows"),
-    "extreme_windows": ("size", *PLACE, "r", "direction", "z", *TEST),
-    "differences": (*PLACE, "log2_ratio", "q", "direction", *LEVELS),
-    "largest_changes": (*PLACE, "log2_ratio", "direction", *LEVELS),
-    "checks": ("check", "bases", "r", "n"),
-    "contributors": (*PLACE, "contribution", "r_without"),
-    "_density": ("x0", "x1", "y0", "y1", "weight"),
-}
-"""Each table's columns after a and b."""
 
 
 def taken(columns: Columns, which: np.ndarray) -> Columns:
@@ -36,17 +20,19 @@ def stacked(parts: Sequence[Columns]) -> Columns:
     return parts[0] if len(parts) == 1 else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def table_of(name: str, pairs: list[tuple[str, str]], parts: list[Columns], observer: Observer) -> pl.DataFrame:
-    columns = stacked([{key: part[key] for key in NAMES[name] if key in part} for part in parts])
+def table_of(output: Output, pairs: list[tuple[str, str]], parts: list[Columns], observer: Observer) -> pl.DataFrame:
+    """The rows of several pairs, a part for each, with the columns that `output` declares."""
+    names = [column.name for column in output.columns if column.name not in ("a", "b")]
+    columns = stacked([{key: part[key] for key in names if key in part} for part in parts])
     if "start" in columns:
         if "chrom" not in columns:
             columns["chrom"] = np.searchsorted(observer.origins, columns["start"], "right") - 1
         origins = observer.origins[columns["chrom"]]
         columns |= {"start": columns["start"] - origins, "end": columns["end"] - origins}
     pair = np.repeat(np.arange(len(parts), dtype=np.uint32), [len(next(iter(part.values()))) for part in parts])
-    series = [pl.Series(key, names).gather(pair) for key, names in zip("ab", zip(*pairs, strict=True), strict=True)]
+    series = [pl.Series(key, tracks).gather(pair) for key, tracks in zip("ab", zip(*pairs, strict=True), strict=True)]
     labels = {"chrom": observer.names, "direction": pl.Series(["low", "high"])}
-    for key in NAMES[name]:
+    for key in names:
         if key in labels:
             series.append(labels[key].gather(columns[key].astype(np.uint32)).alias(key))
         else:

@@ -4,16 +4,16 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.params import WindowParams
 from analysis.text import words
 from attributes.errors import counted
 
-Facts = Mapping[str, Any]
 FEW = 10
 
 
 def rule(params: WindowParams) -> str:
-    """Follows "selected by" or "stand out by"."""
+    """The rule that picks windows, in words that follow "selected by" or "stand out by"."""
     if params.select == "fdr":
         return f"a test against windows with as much signal, at a false discovery rate of {100 * params.threshold:g}%"
     if params.select == "z":
@@ -25,7 +25,7 @@ def name_of_r(method: str, controls: bool) -> str:
     return ("partial " if controls else "") + ("Spearman's r" if method == "spearman" else "r")
 
 
-def effect(pair: Facts, name: str, parameters: Facts) -> str:
+def effect(pair: PairFacts, name: str, parameters: Mapping[str, Any]) -> str:
     """The size of the agreement, which for two sets of peaks is their overlap."""
     if pair.get("enrichment") is not None:
         return (
@@ -44,7 +44,7 @@ def effect(pair: Facts, name: str, parameters: Facts) -> str:
     return f"{found} {resting(pair)}".strip()
 
 
-def resting(pair: Facts) -> str:
+def resting(pair: PairFacts) -> str:
     """That a few loci decide r, or nothing if they do not."""
     if not (loci := pair.get("loci")):
         return ""
@@ -55,7 +55,7 @@ def resting(pair: Facts) -> str:
     return f"That r rests on {loci} loci: without them, {outcome}."
 
 
-def findings(pair: Facts, select: str) -> str:
+def findings(pair: PairFacts, select: str) -> str:
     """What the windows showed, or nothing if there were none to look at."""
     if pair["regions"] is None:
         return ""

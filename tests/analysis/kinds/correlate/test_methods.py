@@ -192,7 +192,9 @@ def test_the_verdict_names_the_one_choice_that_changes_the_answer(correlate, rng
         ((x + spike, y + spike), "One choice changes the answer: r is 0.93"),
     ):
         result = correlate(tracks_of(rows, *columns))
-        assert phrase in result.table("pairs").collect()["verdict"].item()
+        for reader in (result, replace(result, reveal=False)):
+            (verdict,) = [part for part in page_of(reader, {}).sections if part.title == "Is this r real?"]
+            assert phrase in verdict.text and verdict.warning == (phrase != "No single choice changes")
     locus = result.table("contributors").collect().row(0, named=True)
     assert (locus["chrom"], locus["start"], locus["end"]) == ("chr2", 132_000, 133_000)
     rest = np.r_[:4320, 4330:9000]
@@ -201,11 +203,15 @@ def test_the_verdict_names_the_one_choice_that_changes_the_answer(correlate, rng
 
 def test_a_link_without_values_shows_no_levels(correlate, rng):
     x, y = rng.poisson(5, (2, 9000))
+    flat = correlate(tracks_of(rows_of(np.full(9000, 100)), x, y))
+    assert "Genome overview" in pages_of(replace(flat, reveal=False))["?a=0&b=1"]
     x[4000:4020] = 7777
     result = correlate(tracks_of(rows_of(np.full(9000, 100)), x, y))
     assert "7777" in pages_of(result)["?a=0&b=1"]
     pages = pages_of(replace(result, reveal=False))
-    assert "Genome overview" in pages["?a=0&b=1"] and "Differences in level" not in pages["?a=0&b=1"]
+    assert "Deviating regions" in pages["?a=0&b=1"]
+    # With a peak in a track, each window's r would tell where it is.
+    assert "Genome overview" not in pages["?a=0&b=1"] and "Differences in level" not in pages["?a=0&b=1"]
     assert "Density of values" not in pages["?a=0&b=1&view=checks"] and "leaves out: the places where" in pages["?"]
     assert not {"differences", "largest_changes"} & set(replace(result, reveal=False).offered("tables"))
 
