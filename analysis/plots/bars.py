@@ -1,4 +1,4 @@
-"""Bars by name, and histograms."""
+"""Bars by name, histograms, and bands behind a curve."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -122,3 +122,10 @@ def histogram(
     x_axis, y_axis = (axis(side) if isinstance(side, str) else side for side in (x_axis, y_axis))
     layout = {"xaxis": x_axis, "yaxis": y_axis, "barmode": "overlay", "showlegend": len(groups) > 1, "height": height}
     return Figure(title, data, layout, help=help, half=half)
+
+
+def band(name: str, starts: ArrayLike, widths: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str) -> Spec:
+    """A trace that shades a range of values over each stretch, to put behind a figure's curves."""
+    boxes = {"x": starts, "offset": 0, "width": widths, "base": lower, "y": np.subtract(upper, lower)}
+    marker = {"color": colour, "line": {"width": 0}}
+    return {"type": "bar", "name": name, **boxes, "marker": marker, "hoverinfo": "skip"}

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import ThreadpoolController
 
-from analysis.stats.scaling import Scaled, Units
+from analysis.stats.scaling import Scaled, Scaler
 from attributes.track import Floats
 
 TREES, LEAVES, LEARNING_RATE, LEAF_ROWS = 100, 31, 0.1, 20
@@ -30,7 +30,7 @@ class Trees:
 
 
 def fit_trees(x: Floats, y: Floats, rng: np.random.Generator) -> Scaled[Trees]:
-    units = Units.of(x, y)
+    scaler = Scaler.of(x, y)
     boosted = HistGradientBoostingRegressor(
         max_iter=TREES,
         max_leaf_nodes=LEAVES,
@@ -40,4 +40,4 @@ def fit_trees(x: Floats, y: Floats, rng: np.random.Generator) -> Scaled[Trees]:
         random_state=int(rng.integers(2**31)),
     )
     with openmp().limit(limits=1):
-        return Scaled(units, Trees(boosted.fit(units.features(x), units.target(y))))
+        return Scaled(scaler, Trees(boosted.fit(scaler.features(x), scaler.target(y))))

@@ -54,7 +54,7 @@ class Folds:
 
     @property
     def description(self) -> str:
-        """For a methods paragraph, as in "Predictions were held out in ..."."""
+        """A phrase for a methods paragraph, as in "Predictions were held out in ..."."""
         return {
             "chromosome": f"{self.count} folds of whole chromosomes",
             "block": f"{self.count} folds of contiguous blocks, with a buffer on each side left out of training",
@@ -87,7 +87,7 @@ def balanced(sizes: Ints, count: int) -> Ints:
 
 
 def by_blocks(edges: Ints, starts: Ints, ends: Ints, count: int) -> Folds:
-    """Cut each chromosome into at most one block per fold, and deal the blocks out in turn.
+    """Folds that are dealt the blocks in turn. Each chromosome is cut into at most one block per fold.
 
     Small scaffolds stay whole, since short blocks would be as leaky as random folds.
     """
@@ -96,11 +96,11 @@ def by_blocks(edges: Ints, starts: Ints, ends: Ints, count: int) -> Folds:
     buffers = [[np.empty(0, np.int64)] for _ in range(count)]
     dealt = 0
     for first, stop in pairwise(edges.tolist()):
-        pieces = min(int(np.ceil((stop - first) / usual)), count, stop - first)
-        cuts = np.arange(pieces + 1) * (stop - first) // pieces
+        blocks = min(int(np.ceil((stop - first) / usual)), count, stop - first)
+        cuts = np.arange(blocks + 1) * (stop - first) // blocks
         for left, right in pairwise(cuts.tolist()):
             of[first + left : first + right] = dealt % count
-            if pieces > 1:
+            if blocks > 1:
                 buffers[dealt % count].append(first + near(starts[first:stop], ends[first:stop], left, right))
             dealt += 1
     return Folds("block", of, [np.concatenate(parts) for parts in buffers[:dealt]])

@@ -125,7 +125,7 @@ class Problem:
         return self.model(self.with_target * is_best)
 
     def least_squares(self) -> LinearModel:
-        """Where many solutions fit equally well, the one with the smallest standardised coefficients."""
+        """The best fit; of many that are equally good, the one with the smallest standardised coefficients."""
         return self.model(self.shrunk(np.zeros(1))[0])
 
     def shrunk(self, penalties: Floats) -> Floats:
@@ -165,7 +165,7 @@ class Problem:
 def descend(
     between: Floats, with_target: Floats, threshold: float, weights: Floats, tolerance: float, sweeps: int
 ) -> float:
-    """Coordinate descent for the lasso (Friedman, Hastie and Tibshirani, 2010), in place. Gives the last step."""
+    """The last step of coordinate descent for the lasso (Friedman, Hastie and Tibshirani, 2010), done in place."""
     count = len(weights)
     unexplained = with_target.copy()
     for j in range(count):

@@ -35,13 +35,13 @@ def groups_of(folds: Folds) -> Ints:
 
 
 def grams_by_group(x: Floats, y: Floats, groups: Ints) -> dict[int, Gram]:
-    """For any run of rows. `LinearFolds` takes the answers for all runs."""
+    """The Gram matrix of each group in a run of rows. `LinearFolds` takes the answers for all runs."""
     grams = {}
     for group in np.unique(groups[np.append(True, groups[1:] != groups[:-1])]).tolist():
         rows = np.flatnonzero(groups == group)
         unbroken = rows[-1] - rows[0] + 1 == len(rows)
-        own = slice(rows[0], rows[-1] + 1) if unbroken else rows
-        grams[group] = Gram.of(x[own], y[own])
+        chosen = slice(rows[0], rows[-1] + 1) if unbroken else rows
+        grams[group] = Gram.of(x[chosen], y[chosen])
     return grams
 
 
@@ -68,7 +68,7 @@ class LinearFolds:
         return Gram.pooled(self.grams[group] for group in sorted(groups))
 
     def rounds(self) -> list[tuple[set[int], dict[int, set[int]]]]:
-        """Of tuning: the groups to fit to, and for each model that the fit helps to tune, the groups to score it on.
+        """For each round of tuning: the groups to fit to, and by model that it helps to tune, those to score it on.
 
         A model goes by its fold, and the model of all rows by `count`.
         """

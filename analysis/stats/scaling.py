@@ -17,19 +17,19 @@ Inner = TypeVar("Inner", bound=Model)
 
 
 @dataclass(frozen=True)
-class Units:
+class Scaler:
     """The mean and spread of the training rows; the target's come last."""
 
     mean: Floats
     spread: Floats
 
     @classmethod
-    def of(cls, x: Floats, y: Floats) -> "Units":
+    def of(cls, x: Floats, y: Floats) -> "Scaler":
         gram = Gram.of(x, y)
         return cls(gram.mean, gram.spread)
 
     def features(self, x: Floats) -> Floats:
-        """One that was constant in training is 0 everywhere."""
+        """Their standard scores. One that was constant in training is 0 everywhere."""
         return (x - self.mean[:-1]) / np.where(self.spread[:-1] > 0, self.spread[:-1], np.inf)
 
     def target(self, y: Floats) -> Floats:
@@ -40,8 +40,8 @@ class Units:
 class Scaled(Generic[Inner]):
     """A model of standard scores that takes and gives values in their own units."""
 
-    units: Units
+    scaler: Scaler
     inner: Inner
 
     def predict(self, x: Floats) -> Floats:
-        return self.units.mean[-1] + self.units.spread[-1] * self.inner.predict(self.units.features(x))
+        return self.scaler.mean[-1] + self.scaler.spread[-1] * self.inner.predict(self.scaler.features(x))

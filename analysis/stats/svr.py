@@ -7,7 +7,7 @@ from scipy.linalg import solve_triangular
 from sklearn.cluster import kmeans_plusplus
 from sklearn.svm import SVR
 
-from analysis.stats.scaling import Scaled, Units
+from analysis.stats.scaling import Scaled, Scaler
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
@@ -26,7 +26,7 @@ JITTER = 1e-4
 DUALITY_GAP = 0.005
 MOST_EPOCHS = 200
 KERNEL_CELLS = 2**18
-"""Of a piece of the kernel matrix that stays in the processor's cache."""
+"""Of a slab of the kernel matrix that stays in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,18 @@ def rbf(x: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
 
 
 def fit_svr(x: Floats, y: Floats, rng: np.random.Generator, landmarks: int | None) -> Scaled[Bumps]:
-    """With at most so many landmarks, or exactly for None. The rows are in genome order."""
-    units = Units.of(x, y)
-    x, y = units.features(x), units.target(y)
-    gamma = tuned_gamma(x, y, np.divide(GAMMAS, max(int(np.count_nonzero(units.spread[:-1])), 1)), rng)
+    """A model with at most so many landmarks, or an exact one for None. The rows are in genome order."""
+    scaler = Scaler.of(x, y)
+    x, y = scaler.features(x), scaler.target(y)
+    gamma = tuned_gamma(x, y, np.divide(GAMMAS, max(int(np.count_nonzero(scaler.spread[:-1])), 1)), rng)
     if landmarks:
-        return Scaled(units, nystroem_svr(x, y, gamma, choose_landmarks(x, landmarks, rng), rng))
+        return Scaled(scaler, nystroem_svr(x, y, gamma, choose_landmarks(x, landmarks, rng), rng))
     fitted = SVR(C=COST, epsilon=MARGIN, gamma=gamma).fit(x, y)
-    return Scaled(units, Bumps(fitted.support_vectors_, fitted.dual_coef_[0], float(fitted.intercept_[0]), gamma))
+    return Scaled(scaler, Bumps(fitted.support_vectors_, fitted.dual_coef_[0], float(fitted.intercept_[0]), gamma))
 
 
 def tuned_gamma(x: Floats, y: Floats, gammas: Floats, rng: np.random.Generator) -> float:
-    """Each half of the rows predicts the other. Random halves would be neighbours, and favour narrow bumps."""
+    """The gamma with which each half of the rows best predicts the other. Random halves would favour narrow bumps."""
     if len(y) < 2:
         return float(gammas[0])
     halves = np.array_split(np.sort(rng.permutation(len(y))[:TUNING_ROWS]), 2)
@@ -77,8 +77,8 @@ def tuned_gamma(x: Floats, y: Floats, gammas: Floats, rng: np.random.Generator) 
 
     def error(gamma: float, count: int) -> float:
         total = 0.0
-        for fitted, scored, own in zip(halves, halves[::-1], landmarks, strict=True):
-            model = nystroem_svr(x[fitted], y[fitted], gamma, own[:count], rng)
+        for fitted, scored, centres in zip(halves, halves[::-1], landmarks, strict=True):
+            model = nystroem_svr(x[fitted], y[fitted], gamma, centres[:count], rng)
             total += np.square(model.predict(x[scored]) - y[scored]).sum()
         return total
 
@@ -89,7 +89,7 @@ def tuned_gamma(x: Floats, y: Floats, gammas: Floats, rng: np.random.Generator) 
 
 
 def choose_landmarks(x: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """The first are spread out by k-means++, so that rare peaks get some too. The others are random rows."""
+    """Some of the rows: first those that k-means++ spreads out, so that rare peaks get some too, then random ones."""
     candidates = x[rng.permutation(len(x))[:CANDIDATES]]
     if len(candidates) <= min(count, SPREAD_LANDMARKS):
         return candidates
@@ -120,7 +120,7 @@ class Nystroem:
 
 
 def nystroem_svr(x: Floats, y: Floats, gamma: float, landmarks: Floats, rng: np.random.Generator) -> Bumps:
-    """Uses no more of the landmarks than the kernel needs: few features, or wide bumps, need few."""
+    """A model on no more of the landmarks than the kernel needs: few features, or wide bumps, need few."""
     count, probe = SPREAD_LANDMARKS, x[:: len(x) // 500 + 1]
     nystroem = Nystroem(landmarks[:count], gamma)
     while count < len(landmarks) and nystroem.unexplained(probe) > UNEXPLAINED:
@@ -133,7 +133,7 @@ def nystroem_svr(x: Floats, y: Floats, gamma: float, landmarks: Floats, rng: np.
 
 
 def linear_svr(x: np.ndarray, y: Floats, rng: np.random.Generator) -> np.ndarray:
-    """Dual coordinate descent (Ho and Lin, 2012). scikit-learn's shares one random generator between threads."""
+    """The weights, by dual coordinate descent (Ho and Lin, 2012). scikit-learn's shares its generator among threads."""
     weights, duals = np.zeros(x.shape[1], np.float32), np.zeros(len(y))
     norms = np.einsum("ij,ij->i", x, x)
     for _ in range(MOST_EPOCHS):

@@ -8,7 +8,7 @@ import polars as pl
 from analysis.engine.inputs import Inputs
 from analysis.engine.work import Work
 from analysis.methods.observations import Features, choose_sites, column_names, observe
-from analysis.methods.regression.design import Design, build
+from analysis.methods.regression.matrix import FeatureMatrix, build
 from analysis.methods.regression.params import RegressionParams
 from attributes import sequence
 from attributes.attribute import Attribute
@@ -25,8 +25,8 @@ BIN_COST = BinCost(kept=170, passing=60)
 @dataclass(frozen=True)
 class Data:
     target: Attribute
-    unit: Sites
-    design: Design
+    sites: Sites
+    matrix: FeatureMatrix
     features: pl.DataFrame
     """For each attribute: its columns, and how many of the target's observations lack it."""
     notes: list[str]
@@ -40,26 +40,26 @@ def gather(params: RegressionParams, inputs: Inputs, work: Work) -> Data:
         sequence.require_single(target)
     attributes, warnings = without_target(inputs.many(params.features), target)
     features = Features(attributes)
-    unit = choose_sites(target, work.layout, params.bin_size, inputs.optional(params.regions))
-    observed = observe(target, unit, work, BIN_COST)
+    sites = choose_sites(target, work.layout, params.bin_size, inputs.optional(params.regions))
+    observed = observe(target, sites, work, BIN_COST)
     total = sum(track.rows for track in observed)
     if total < LEAST_ROWS:
         raise InputError(
-            f"{target.name} has data in {counted(total, unit.name)}, and a regression needs at least {LEAST_ROWS}. "
+            f"{target.name} has data in {counted(total, sites.name)}, and a regression needs at least {LEAST_ROWS}. "
             "Use smaller bins or more regions, and check any masks and chromosomes."
         )
-    design, lacking = build(observed, features, work)
+    matrix, lacking = build(observed, features, work)
     notes: list[str] = []
-    if design.rows < total:
-        loss = describe_loss(attributes, lacking.tolist(), total, design.rows, unit)
-        if design.rows < LEAST_ROWS:
+    if matrix.rows < total:
+        loss = describe_loss(attributes, lacking.tolist(), total, matrix.rows, sites)
+        if matrix.rows < LEAST_ROWS:
             raise InputError(loss)
-        (warnings if 2 * design.rows < total else notes).append(loss)
+        (warnings if 2 * matrix.rows < total else notes).append(loss)
     if params.scope == "chromosome":
-        allowed = modelled_chromosomes(design, work, unit)
-        if small := [work.layout.chroms[number] for number in design.spans if not allowed[number]]:
-            notes.append(f"Left out, with under {LEAST_ROWS_PER_MODEL} {unit.name}s for a model: {listed(small)}.")
-            design, _ = build(observed, features, work, allowed)
+        allowed = modelled_chromosomes(matrix, work, sites)
+        if small := [work.layout.chroms[number] for number in matrix.spans if not allowed[number]]:
+            notes.append(f"Left out, with under {LEAST_ROWS_PER_MODEL} {sites.name}s for a model: {listed(small)}.")
+            matrix, _ = build(observed, features, work, allowed)
     table = pl.DataFrame(
         {
             "feature": [attribute.name for attribute in attributes],
@@ -68,8 +68,8 @@ def gather(params: RegressionParams, inputs: Inputs, work: Work) -> Data:
             "missing": lacking,
         }
     )
-    design = design.with_region_features(params.region_features, work.layout.chroms)
-    return Data(target, unit, design, table, notes, warnings)
+    matrix = matrix.with_region_features(params.region_features, work.layout.chroms)
+    return Data(target, sites, matrix, table, notes, warnings)
 
 
 def without_target(features: list[Attribute], target: Attribute) -> tuple[list[Attribute], list[str]]:
@@ -93,10 +93,10 @@ def are_same(a: Attribute, b: Attribute) -> bool:
     )
 
 
-def describe_loss(attributes: list[Attribute], lacking: list[int], total: int, kept: int, unit: Sites) -> str:
+def describe_loss(attributes: list[Attribute], lacking: list[int], total: int, kept: int, sites: Sites) -> str:
     worst = sorted(zip(lacking, (a.name for a in attributes), strict=True), key=lambda pair: -pair[0])
     counts = listed([f"{name} in {count:,}" for count, name in worst if count])
-    loss = f"{total - kept:,} of the target's {counted(total, unit.name)} lack a feature and are left out: {counts}."
+    loss = f"{total - kept:,} of the target's {counted(total, sites.name)} lack a feature and are left out: {counts}."
     if 2 * kept >= total and kept >= LEAST_ROWS:
         return loss
     feature = attributes[int(np.argmax(lacking))]
@@ -105,18 +105,18 @@ def describe_loss(attributes: list[Attribute], lacking: list[int], total: int, k
         remedies.append("It is of single sites, so choose a larger bin size.")
     elif feature.kind == "signal":
         remedies.append("If it is sparse, choose a larger bin size; if a gap means no signal, read it with gaps=zero.")
-    if feature.kind == "sequence" and unit.name == "row":
+    if feature.kind == "sequence" and sites.name == "row":
         remedies.append("DNA is measured within each row, so single sites need a bin size.")
     if len(attributes) > 1:
         remedies.append(f"Or leave out {feature.name}.")
     return f"{loss} That leaves {kept:,}. {' '.join(remedies)}"
 
 
-def modelled_chromosomes(design: Design, work: Work, unit: Sites) -> np.ndarray:
-    enough = np.bincount(design.chroms, minlength=len(work.layout.sizes)) >= LEAST_ROWS_PER_MODEL
+def modelled_chromosomes(matrix: FeatureMatrix, work: Work, sites: Sites) -> np.ndarray:
+    enough = np.bincount(matrix.chroms, minlength=len(work.layout.sizes)) >= LEAST_ROWS_PER_MODEL
     if not 0 < enough.sum() <= MOST_MODELS:
         raise InputError(
             f"scope: one model per chromosome needs 1 to {MOST_MODELS} chromosomes with {LEAST_ROWS_PER_MODEL} "
-            f"{unit.name}s each, and there are {enough.sum():,}. Use scope=genome, or choose some chromosomes."
+            f"{sites.name}s each, and there are {enough.sum():,}. Use scope=genome, or choose some chromosomes."
         )
     return enough

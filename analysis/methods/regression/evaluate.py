@@ -1,7 +1,5 @@
 """Cross-validate every method, rank the features, and find where the best prediction fails."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
@@ -13,13 +11,16 @@ from analysis.methods.coverage import coverage_notes
 from analysis.methods.regression import wording
 from analysis.methods.regression.data import gather
 from analysis.methods.regression.failures import window_tables
-from analysis.methods.regression.fitting import Validation
+from analysis.methods.regression.fitting import Validation, between
 from analysis.methods.regression.importance import coefficient_tables, importance_table
 from analysis.methods.regression.names import table_name
 from analysis.methods.regression.params import BASELINES, RegressionParams
 from analysis.methods.regression.scores import density_table, score_tables
+from analysis.methods.regression.summary import Summary
 from analysis.methods.regression.tracks import as_attribute, coarse, largest_errors
 from analysis.text.tables import bed_text
+
+Tables = dict[str, pl.DataFrame | pl.LazyFrame]
 
 LEAST_GAIN = 0.01
 CHANCE_ROWS = 6
@@ -27,25 +28,23 @@ CHANCE_ROWS = 6
 
 
 def one_thread_each(params: RegressionParams) -> threadpool_limits:
-    """The work is spread by `work.map`. BLAS's own threads would compete, and add in an order of their own."""
+    """A context in which BLAS has one thread. More would compete with `work.map`, and add in another order."""
     if "svr" in params.methods:
         import scipy.linalg  # noqa: F401  It brings a second BLAS, which must be loaded to be limited.
     return threadpool_limits(1, "blas")
 
 
-def between(report: Progress, first: float, last: float) -> Progress:
-    """Reports the progress of a stage that takes this part of the whole."""
-    return lambda share, stage: report(first + share * (last - first), stage)
-
-
-def evaluate(params: RegressionParams, inputs: Inputs, work: Work, report: Progress) -> tuple[Result, Validation]:
+def evaluate(
+    params: RegressionParams, inputs: Inputs, work: Work, report: Progress
+) -> tuple[Result, Summary, Validation]:
+    """The result, its typed summary, and the fitted models."""
     report(0, "Measuring the features")
     data = gather(params, inputs, work)
     validation = Validation(data, params, work)
-    design, layout = data.design, work.layout
-    for scope in validation.scopes:
+    matrix, layout = data.matrix, work.layout
+    for stratum in validation.strata:
         done = between(report, 0.1, 0.7)
-        validation.run(scope, between(done, scope.rows.start / design.rows, scope.rows.stop / design.rows))
+        validation.run(stratum, between(done, stratum.rows.start / matrix.rows, stratum.rows.stop / matrix.rows))
     scores = score_tables(validation)
     details = [wording.how_it_ran(method, validation) or None for method in scores["methods"]["method"]]
     scores["methods"] = scores["methods"].with_columns(detail=pl.Series(details, dtype=pl.String))
@@ -53,78 +52,79 @@ def evaluate(params: RegressionParams, inputs: Inputs, work: Work, report: Progr
         del validation.predictions[baseline]
     report(0.7, "Ranking the features")
     importance = importance_table(validation)
-    summary = summary_of(validation, scores["methods"], importance)
-    best = summary["best_method"]
+    best = best_method(scores["methods"])
     windows = window_tables(validation, best, between(report, 0.8, 1))
-    summary |= (
-        windows[table_name("pairs", best, best)]
-        .select("regions", "recommended_size", "tested")
-        .collect()
-        .row(0, named=True)
-    )
-    summary["regions_low"] = windows["regions"].filter(direction="low").collect().height
     predicted = validation.predictions[best]
-    residual = design.y - predicted
-    folds = np.concatenate([scope.folds.of.astype(np.int16) for scope in validation.scopes]) + 1
-    tables: dict[str, pl.DataFrame | pl.LazyFrame] = {
+    residual = matrix.y - predicted
+    tables: Tables = {
         **scores,
         "importance": importance,
         **coefficient_tables(validation),
         "features": data.features,
-        "predictions": design.frame(layout.chroms, fold=folds, observed=design.y, **validation.predictions),
-        "extremes": largest_errors(design, predicted, layout.chroms),
+        "predictions": matrix.frame(
+            layout.chroms, fold=validation.fold_of + 1, observed=matrix.y, **validation.predictions
+        ),
+        "extremes": largest_errors(matrix, predicted, layout.chroms),
         **windows,
-        "_density": density_table(design.y, validation.predictions),
-        "_overview": coarse(design, residual, layout),
+        "_density": density_table(matrix.y, validation.predictions),
+        "_overview": coarse(matrix, residual, layout),
     }
+    summary = summary_of(validation, tables, best)
     name = data.target.name
-    used = [data.target, *design.columns.features.attributes]
+    used = [data.target, *matrix.columns.features.attributes]
     result = Result(
         headline=wording.headline(summary, params.select),
         methods=wording.methods_paragraph(validation),
         summary=summary,
         tables=tables,
         tracks={
-            "held_out.bw": as_attribute(f"{name} (held-out prediction)", design, predicted, layout),
-            "residual.bw": as_attribute(f"{name} (residual)", design, residual, layout),
+            "held_out.bw": as_attribute(f"{name} (held-out prediction)", matrix, predicted, layout),
+            "residual.bw": as_attribute(f"{name} (residual)", matrix, residual, layout),
         },
         files={"regions.bed": bed_text(windows["regions"], pl.col("direction"))},
-        notes=[
-            *summary["warnings"],
-            *wording.notes_of(validation),
-            *coverage_notes(used, work),
-        ],
+        notes=[*summary["warnings"], *wording.notes_of(validation), *coverage_notes(used, work)],
     )
-    return result, validation
+    return result, summary, validation
 
 
-def summary_of(validation: Validation, methods: pl.DataFrame, importance: pl.DataFrame) -> dict[str, Any]:
-    data, params = validation.data, validation.params
+def best_method(methods: pl.DataFrame) -> str:
+    """The one with the lowest RSS. Rounding must not decide between methods that found the same model."""
     tried = methods.filter(~pl.col("method").is_in(BASELINES))
-    # Rounding must not decide between methods that found the same model.
-    best = tried.filter(pl.col("rss") <= pl.col("rss").min() * (1 + 1e-9)).row(0, named=True)
+    return tried.filter(pl.col("rss") <= pl.col("rss").min() * (1 + 1e-9))["method"][0]
+
+
+def summary_of(validation: Validation, tables: Tables, method: str) -> Summary:
+    data, params = validation.data, validation.params
+    names = "methods", "importance", table_name("pairs", method, method)
+    methods, importance, pairs = (tables[name].lazy().collect() for name in names)
+    best, pair = methods.filter(method=method).row(0, named=True), pairs.row(0, named=True)
+    tried = methods.filter(~pl.col("method").is_in(BASELINES))
     by_r = tried.filter(pl.col("r") >= pl.col("r").max() - 1e-9)["method"].to_list()
     baseline = min(methods.filter(method="mean")["rss"].item(), validation.whole.scatter[-1, -1])
-    single = [name for name, columns in data.design.columns.groups().items() if len(columns) == 1 or name == "chrom"]
-    ranked = importance.filter(pl.col("feature").is_in(single), method=best["method"])
+    single = [name for name, columns in data.matrix.columns.groups().items() if len(columns) == 1 or name == "chrom"]
+    ranked = importance.filter(pl.col("feature").is_in(single), method=method)
     line = validation.whole_problem.with_target
     return {
         "target": data.target.name,
-        "unit": data.unit.name,
-        "bin_size": data.unit.bin_size,
-        "n": data.design.rows,
-        "columns": len(data.design.columns.names),
+        "unit": data.sites.name,
+        "bin_size": data.sites.bin_size,
+        "n": data.matrix.rows,
+        "columns": len(data.matrix.columns.names),
         "methods": params.chosen_methods,
-        "cv": validation.scopes[0].folds.scheme,
-        "folds": max(scope.folds.count for scope in validation.scopes),
-        "best_method": best["method"],
-        "best_method_by_r": by_r[0] if by_r and best["method"] not in by_r else best["method"],
+        "cv": validation.strata[0].folds.scheme,
+        "folds": max(stratum.folds.count for stratum in validation.strata),
+        "best_method": method,
+        "best_method_by_r": by_r[0] if by_r and method not in by_r else method,
         "r": best["r"],
         "r2": best["r2"],
         "rss": best["rss"],
-        "beats_mean": best["rss"] < (1 - max(LEAST_GAIN, CHANCE_ROWS / data.design.rows)) * baseline,
-        "best_feature": data.design.columns.names[np.abs(line).argmax()],
+        "beats_mean": best["rss"] < (1 - max(LEAST_GAIN, CHANCE_ROWS / data.matrix.rows)) * baseline,
+        "best_feature": data.matrix.columns.names[np.abs(line).argmax()],
         "top_feature": ranked["feature"][0] if len(single) > 1 and ranked["importance"][0] > 0 else None,
         "svr": None if "svr" not in params.methods else "approximate" if validation.effort.landmarks else "exact",
         "warnings": wording.warnings_of(validation),
+        "regions": pair["regions"],
+        "recommended_size": pair["recommended_size"],
+        "tested": pair["tested"],
+        "regions_low": tables["regions"].lazy().filter(direction="low").collect().height,
     }

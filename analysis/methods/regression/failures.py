@@ -15,22 +15,22 @@ from attributes.intervals import union
 
 def window_tables(validation: Validation, best: str, report: Progress) -> dict[str, pl.LazyFrame]:
     """The best method's tables under correlate's names, and those of each method under `_METHOD_NAME` for the pages."""
-    work, design, params = validation.work, validation.design, validation.params
+    work, matrix, params = validation.work, validation.matrix, validation.params
     target = validation.data.target.name
     # The masks have been applied already, and would now cut observations in two.
     layout = work.layout.with_masks(include=None, exclude=None, unsequenced=None)
     bases = None
-    if validation.data.unit.regions:
+    if validation.data.sites.regions:
         # As in correlate, a region stands at its middle, and is in a window wholly or not at all.
-        bases = sum(union(design.starts[rows], design.ends[rows]).bases for rows in design.spans.values())
-        middles = (design.starts + design.ends) // 2
-        design = replace(design, starts=middles, ends=middles + 1)
-    observed = as_attribute(target, design, design.y, layout)
+        bases = sum(union(matrix.starts[rows], matrix.ends[rows]).bases for rows in matrix.spans.values())
+        middles = (matrix.starts + matrix.ends) // 2
+        matrix = replace(matrix, starts=middles, ends=middles + 1)
+    observed = as_attribute(target, matrix, matrix.y, layout)
     methods = sorted(params.chosen_methods, key=lambda method: method != best)
     tables = {}
     for number, method in enumerate(methods):
         report(number / len(methods), f"Finding where {method} fails")
-        predicted = as_attribute(prediction_name(method, target), design, validation.predictions[method], layout)
+        predicted = as_attribute(prediction_name(method, target), matrix, validation.predictions[method], layout)
         comparison = compare(observed, predicted, Observer(layout, by_piece=True), params, work)
         facts = comparison.facts | ({"bases": bases} if bases else {})
         for name, table in {"pairs": pl.DataFrame([facts], schema_overrides=PAIR_TYPES), **comparison.tables}.items():

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.engine.work import Progress, Work
 from analysis.methods.regression.data import Data
-from analysis.methods.regression.design import Design, in_batches
+from analysis.methods.regression.matrix import FeatureMatrix, in_batches
 from analysis.methods.regression.params import BASELINES, LINEAR, RegressionParams
 from analysis.stats.folds import Folds, make_folds
 from analysis.stats.linear import Gram, LinearModel, Problem
@@ -31,7 +31,7 @@ LARGEST = 1e100
 
 @dataclass(frozen=True)
 class Effort:
-    """How much the slow methods take on. One design has one effort, so that a result can say what ran."""
+    """How much the slow methods take on. One matrix has one effort, so that a result can say what ran."""
 
     landmarks: int | None
     """None for exact SVR."""
@@ -46,7 +46,7 @@ class Effort:
 
 
 @dataclass
-class Scope:
+class Stratum:
     """Rows that share their models: the whole genome, or one chromosome."""
 
     chrom: str | None
@@ -66,32 +66,37 @@ class Scope:
 
 class Validation:
     def __init__(self, data: Data, params: RegressionParams, work: Work) -> None:
-        self.data, self.design, self.params, self.work = data, data.design, params, work
-        design = self.design
-        if not np.abs(design.y).max() < LARGEST:
+        self.data, self.matrix, self.params, self.work = data, data.matrix, params, work
+        matrix = self.matrix
+        if not np.abs(matrix.y).max() < LARGEST:
             raise InputError(f"{data.target.name} has values too large to square. Rescale it with a formula.")
-        if design.y.min() == design.y.max():
+        if matrix.y.min() == matrix.y.max():
             raise InputError(
                 f"{data.target.name} is constant wherever the features have data, so there is nothing to predict."
                 + zero_gaps_advice([data.target])
             )
         names = work.layout.chroms
-        spans: dict[str | None, slice] = {None: slice(0, design.rows)}
+        spans: dict[str | None, slice] = {None: slice(0, matrix.rows)}
         if params.scope == "chromosome":
-            spans = {names[number]: rows for number, rows in design.spans.items()}
-        self.effort = Effort.suiting(max(rows.stop - rows.start for rows in spans.values()), len(design.columns.names))
-        self.scopes = [self.read_scope(chrom, rows) for chrom, rows in spans.items()]
-        self.whole = Gram.pooled(scope.linear.whole.gram for scope in self.scopes)
+            spans = {names[number]: rows for number, rows in matrix.spans.items()}
+        self.effort = Effort.suiting(max(rows.stop - rows.start for rows in spans.values()), len(matrix.columns.names))
+        self.strata = [self.read_stratum(chrom, rows) for chrom, rows in spans.items()]
+        self.whole = Gram.pooled(stratum.linear.whole.gram for stratum in self.strata)
         self.whole_problem = Problem(self.whole)
         self.require_features()
-        self.predictions = {method: np.empty(design.rows) for method in [*params.chosen_methods, *BASELINES]}
+        self.predictions = {method: np.empty(matrix.rows) for method in [*params.chosen_methods, *BASELINES]}
 
-    def read_scope(self, chrom: str | None, rows: slice) -> Scope:
-        """The one pass over the rows that the linear models need."""
-        design, params = self.design, self.params
+    @property
+    def fold_of(self) -> Ints:
+        """Each row's fold, from 0."""
+        return np.concatenate([stratum.folds.of.astype(np.int16) for stratum in self.strata])
+
+    def read_stratum(self, chrom: str | None, rows: slice) -> Stratum:
+        """A stratum with its folds, from the one pass over its rows that the linear models need."""
+        matrix, params = self.matrix, self.params
         # A model cannot learn the level of a chromosome that it has never seen.
         scheme = "block" if params.cv == "chromosome" and "chrom" in params.region_features else params.cv
-        places = design.chroms[rows], design.starts[rows], design.ends[rows]
+        places = matrix.chroms[rows], matrix.starts[rows], matrix.ends[rows]
         folds = make_folds(*places, scheme, params.folds, self.work.rng)
         if any(np.count_nonzero(folds.of != k) - len(folds.buffers[k]) < 2 for k in range(folds.count)):
             raise InputError(
@@ -101,74 +106,75 @@ class Validation:
         groups = groups_of(folds)
 
         def on_run(run: slice) -> dict[int, Gram]:
-            x = design.read(run)
+            x = matrix.read(run)
             if (large := np.maximum(x.max(0), -x.min(0)) >= LARGEST).any():
-                name = design.columns.names[large.argmax()]
+                name = matrix.columns.names[large.argmax()]
                 raise InputError(f"{name} has values too large to square. Rescale it with a formula.")
-            return grams_by_group(x, design.y[run], groups[run.start - rows.start : run.stop - rows.start])
+            return grams_by_group(x, matrix.y[run], groups[run.start - rows.start : run.stop - rows.start])
 
-        runs = in_batches(on_run, design.runs(rows), self.work, 8)
-        return Scope(chrom, rows, folds, LinearFolds(folds.count, runs))
+        runs = in_batches(on_run, matrix.runs(rows), self.work, 8)
+        return Stratum(chrom, rows, folds, LinearFolds(folds.count, runs))
 
     def require_features(self) -> None:
         if not self.whole.spread[:-1].any():
             raise InputError(
                 f"Every feature is constant wherever {self.data.target.name} has data, so none can predict it. Choose "
-                f"other features.{zero_gaps_advice(self.design.columns.features.attributes)}"
+                f"other features.{zero_gaps_advice(self.matrix.columns.features.attributes)}"
             )
 
-    def run(self, scope: Scope, report: Progress) -> None:
+    def run(self, stratum: Stratum, report: Progress) -> None:
         report(0, "Fitting the linear models")
-        self.fit_linear(scope)
+        self.fit_linear(stratum)
         slow = [method for method in self.params.chosen_methods if method not in LINEAR]
-        sample = Sample(self.design, scope, self.effort, self.work.rng) if slow else None
-        for number, method in enumerate(slow):
-            assert sample
-            seeds = list(enumerate(self.work.rng.spawn(scope.folds.count)))
-            stage = f"Fitting {method}"
-            fits = in_batches(
-                partial(sample.fit_and_score, method), seeds, self.work, FITS_AT_ONCE,
-                lambda done: report(0.05 + 0.6 * (number + done) / len(slow), stage),  # noqa: B023
-            )  # fmt: skip
-            scope.models[method], scope.training_error[method] = map(list, zip(*fits, strict=True))
-        runs = self.design.runs(scope.rows)
-        stage = "Predicting the held-out rows"
-        list(in_batches(partial(self.predict, scope), runs, self.work, 16, lambda x: report(0.65 + 0.35 * x, stage)))
+        if slow:
+            pool = TrainingPool(self.matrix, stratum, self.effort, self.work.rng)
+            for number, method in enumerate(slow):
+                first, last = (0.05 + 0.6 * done / len(slow) for done in (number, number + 1))
+                self.fit_slow(stratum, pool, method, between(report, first, last))
+        runs = self.matrix.runs(stratum.rows)
+        predict, stage = partial(self.predict, stratum), "Predicting the held-out rows"
+        list(in_batches(predict, runs, self.work, 16, lambda done: report(0.65 + 0.35 * done, stage)))
 
-    def fit_linear(self, scope: Scope) -> None:
-        linear = scope.linear
+    def fit_slow(self, stratum: Stratum, pool: "TrainingPool", method: str, report: Progress) -> None:
+        seeds = list(enumerate(self.work.rng.spawn(stratum.folds.count)))
+        fit = partial(pool.fit_and_score, method)
+        fits = in_batches(fit, seeds, self.work, FITS_AT_ONCE, lambda done: report(done, f"Fitting {method}"))
+        stratum.models[method], stratum.training_error[method] = map(list, zip(*fits, strict=True))
+
+    def fit_linear(self, stratum: Stratum) -> None:
+        linear = stratum.linear
         trained_on = [linear.pooled(linear.training(fold)) for fold in range(linear.count)]
         methods = [method for method in self.predictions if method in (*LINEAR, *BASELINES)]
         for method, (*models, final) in linear.fit(methods).items():
-            scope.models[method], scope.final[method] = list(models), final
-            scope.training_error[method] = [
+            stratum.models[method], stratum.final[method] = list(models), final
+            stratum.training_error[method] = [
                 share(float(gram.rss(model)), gram.scatter[-1, -1])
                 for gram, model in zip(trained_on, models, strict=True)
             ]
 
-    def predict(self, scope: Scope, run: slice) -> None:
-        x, folds = self.design.read(run), scope.folds.of[scope.within(run)]
+    def predict(self, stratum: Stratum, run: slice) -> None:
+        x, folds = self.matrix.read(run), stratum.folds.of[stratum.within(run)]
         for fold in np.flatnonzero(np.bincount(folds)):
             held_out = folds == fold
-            own = x if held_out.all() else x[held_out]
-            for method, models in scope.models.items():
-                self.predictions[method][run][held_out] = models[fold].predict(own)
+            features = x if held_out.all() else x[held_out]
+            for method, models in stratum.models.items():
+                self.predictions[method][run][held_out] = models[fold].predict(features)
 
-    def final_model(self, scope: Scope, method: str) -> Model:
-        """Fitted to all rows, or to a sample of all where the method takes one."""
-        if method in scope.final:
-            return scope.final[method]
-        sample = Sample(self.design, scope, self.effort, self.work.rng)
-        return sample.fit(method, np.arange(len(sample.y)), self.work.rng)[0]
+    def final_model(self, stratum: Stratum, method: str) -> Model:
+        """The model of all rows, or of a sample of all where the method takes one."""
+        if method in stratum.final:
+            return stratum.final[method]
+        pool = TrainingPool(self.matrix, stratum, self.effort, self.work.rng)
+        return pool.fit(method, np.arange(len(pool.y)), self.work.rng)[0]
 
 
-class Sample:
-    """The rows that the slow methods train on: all of a scope's, or as many as they can take."""
+class TrainingPool:
+    """The rows that the slow methods train on: all of a stratum's, or as many as they can take."""
 
-    def __init__(self, design: Design, scope: Scope, effort: Effort, rng: np.random.Generator) -> None:
-        rows = some_of(len(scope.folds.of), 3 * max(effort.rows.values()) // 2, rng)
-        self.effort, self.folds = effort, scope.folds.take(rows)
-        self.x, self.y = design.read(rows + scope.rows.start), design.y[scope.rows][rows]
+    def __init__(self, matrix: FeatureMatrix, stratum: Stratum, effort: Effort, rng: np.random.Generator) -> None:
+        rows = some_of(len(stratum.folds.of), 3 * max(effort.rows.values()) // 2, rng)
+        self.effort, self.folds = effort, stratum.folds.take(rows)
+        self.x, self.y = matrix.read(rows + stratum.rows.start), matrix.y[stratum.rows][rows]
 
     def fit(self, method: str, rows: Ints, rng: np.random.Generator) -> tuple[Model, Ints]:
         # scikit-learn takes seconds to load, and the linear methods do without it.
@@ -185,6 +191,11 @@ class Sample:
         rows = rows[some_of(len(rows), SCORED_ROWS, rng)]
         y: Floats = self.y[rows]
         return model, share(np.square(model.predict(self.x[rows]) - y).sum(), np.square(y - y.mean()).sum())
+
+
+def between(report: Progress, first: float, last: float) -> Progress:
+    """The progress of a stage that takes this part of the whole."""
+    return lambda share, stage: report(first + share * (last - first), stage)
 
 
 def some_of(count: int, most: int, rng: np.random.Generator) -> Ints:

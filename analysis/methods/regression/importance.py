@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from analysis.methods.regression.fitting import Scope, Validation, some_of
+from analysis.methods.regression.fitting import Stratum, Validation, some_of
 from analysis.methods.regression.params import LINEAR
 from attributes.track import Floats, Ints
 
@@ -17,19 +17,19 @@ MOST_SHUFFLES = 5
 
 def importance_table(validation: Validation) -> pl.DataFrame:
     """The held-out R² that a model loses when a feature takes its values from other rows."""
-    design, methods = validation.design, validation.params.chosen_methods
-    groups = design.columns.groups()
+    matrix, methods = validation.matrix, validation.params.chosen_methods
+    groups = matrix.columns.groups()
     budget = max(min(PREDICTIONS // len(groups), MOST_ROWS), LEAST_ROWS)
-    sample = some_of(design.rows, budget, validation.work.rng)
+    sample = some_of(matrix.rows, budget, validation.work.rng)
     shuffles = max(min(min(budget, SHUFFLED_ROWS) // len(sample), MOST_SHUFFLES), 1)
     rises, weights = [], []
-    for scope in validation.scopes:
-        rows = sample[(sample >= scope.rows.start) & (sample < scope.rows.stop)]
-        for count, rise in shuffled_errors(validation, scope, rows, shuffles, list(groups.values())):
+    for stratum in validation.strata:
+        rows = sample[(sample >= stratum.rows.start) & (sample < stratum.rows.stop)]
+        for count, rise in shuffled_errors(validation, stratum, rows, shuffles, list(groups.values())):
             weights.append(count)
             rises.append(rise / count)
     # The sample's own variance: whether it happened to catch the tallest peaks then matters less.
-    variance = design.y[sample].var() or validation.whole.spread[-1] ** 2
+    variance = matrix.y[sample].var() or validation.whole.spread[-1] ** 2
     losses = np.array(rises) / variance
     return pl.DataFrame(
         {
@@ -43,44 +43,45 @@ def importance_table(validation: Validation) -> pl.DataFrame:
 
 
 def shuffled_errors(
-    validation: Validation, scope: Scope, rows: Ints, shuffles: int, groups: list[Ints]
+    validation: Validation, stratum: Stratum, rows: Ints, shuffles: int, groups: list[Ints]
 ) -> list[tuple[int, Floats]]:
     """For each fold: its number of rows, and the rise of their RSS with shape (methods, groups)."""
-    x, y = validation.design.read(rows), validation.design.y[rows]
+    x, y = validation.matrix.read(rows), validation.matrix.y[rows]
     takers = np.tile(np.arange(len(rows)), shuffles)
     # Donors come from all folds: within one, a slow feature such as the chromosome may hardly vary.
     donors = np.concatenate([validation.work.rng.permutation(len(rows)) for _ in range(shuffles)])
-    folds = scope.folds.of[rows - scope.rows.start][takers]
+    folds = stratum.folds.of[rows - stratum.rows.start][takers]
 
     def on_fold(fold: int) -> tuple[int, Floats]:
-        own, other, observed = x[takers[folds == fold]], x[donors[folds == fold]], y[takers[folds == fold]]
-        models = [scope.models[method][fold] for method in validation.params.chosen_methods]
+        held_out = folds == fold
+        original, donated, observed = x[takers[held_out]], x[donors[held_out]], y[takers[held_out]]
+        models = [stratum.models[method][fold] for method in validation.params.chosen_methods]
 
         def errors(columns: Ints) -> list[float]:
-            mixed = own.copy()
-            mixed[:, columns] = other[:, columns]
+            mixed = original.copy()
+            mixed[:, columns] = donated[:, columns]
             return [np.square(model.predict(mixed) - observed).sum() for model in models]
 
-        return len(own), (np.array([errors(columns) for columns in groups]) - errors(np.empty(0, np.int64))).T
+        return len(original), (np.array([errors(columns) for columns in groups]) - errors(np.empty(0, np.int64))).T
 
     return validation.work.map(on_fold, np.unique(folds).tolist())
 
 
 def coefficient_tables(validation: Validation) -> dict[str, pl.DataFrame]:
-    """Of the linear models of all rows. Those for the pages are standardised, and so give away no value."""
-    names = validation.design.columns.names
+    """The coefficients and lasso path of the models of all rows. Standardised ones give away no value."""
+    names = validation.matrix.columns.names
     keys = {"method": pl.String, "chrom": pl.String, "feature": pl.String}
     rows, steps = [], []
-    for scope in validation.scopes:
-        problem = scope.linear.whole
-        for method in (method for method in LINEAR if method in scope.final):
-            model = scope.final[method]
+    for stratum in validation.strata:
+        problem = stratum.linear.whole
+        for method in (method for method in LINEAR if method in stratum.final):
+            model = stratum.final[method]
             values = zip(names, model.coefficients.tolist(), problem.standardised(model).tolist(), strict=True)
-            rows += [(method, scope.chrom, *own) for own in [("(intercept)", model.intercept, None), *values]]
-        if "lasso" in scope.final:
-            penalties, chosen = (problem.thresholds * problem.spread[-1]).tolist(), scope.final["lasso"].penalty
+            rows += [(method, stratum.chrom, *term) for term in [("(intercept)", model.intercept, None), *values]]
+        if "lasso" in stratum.final:
+            penalties, chosen = (problem.thresholds * problem.spread[-1]).tolist(), stratum.final["lasso"].penalty
             steps += [
-                ("lasso", scope.chrom, name, penalty, weight, penalty == chosen)
+                ("lasso", stratum.chrom, name, penalty, weight, penalty == chosen)
                 for name, weights in zip(names, problem.rough_lasso.T.tolist(), strict=True)
                 for penalty, weight in zip(penalties, weights, strict=True)
             ]

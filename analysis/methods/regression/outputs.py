@@ -2,25 +2,123 @@
 
 from dataclasses import replace
 
-from analysis.engine.outputs import Output, always
+from analysis.engine.outputs import PLACE, Column, Output, always
 from analysis.methods.correlation.outputs import WINDOW_OUTPUTS
+from analysis.methods.regression.params import LABELS, METHODS
+
+METHOD = Column("method", "The way of predicting the target.")
+METHOD_OR_BASELINE = Column("method", f"{METHOD.help} The baselines to beat are mean and best_feature.")
+FEATURE = Column("feature", "A track, one of its states or k-mers, or a property of the place, such as its size.")
+MODEL_CHROM = Column("chrom", "The model's chromosome; empty if one model serves the whole genome.", "chromosome")
+FOLD = Column("fold", "The round of cross-validation in which it was held out, from 1.")
+N = Column("n", "The number of observations.")
+R = Column("r", "The Pearson correlation of the observed values with their held-out predictions.")
+RSS = Column("rss", "The residual sum of squares of the held-out predictions. Lower is better.", "RSS")
+OBSERVED = Column("observed", "The target's measured value.")
+STANDARDISED = Column(
+    "standardised", "By how many standard deviations the prediction changes when the feature rises by one."
+)
+
+# A chromosome or a fold may hold only one or two observations. Its RSS is then the square of one value's error, and
+# with R² it gives the difference of two. Hiding only the small ones would not do: the total less the others gives them.
+METHOD_SCORES = [
+    METHOD_OR_BASELINE,
+    R,
+    RSS,
+    Column("r2", "The share of the target's variance that held-out predictions explain. It can be negative.", "R²"),
+    N,
+    Column("rmse", "The root mean square error of the held-out predictions, in the target's units.", "RMSE"),
+    Column("training_r2", "R² on the observations that the model learned from, as a mean over folds.", "training R²"),
+    Column("folds_won", "The number of folds in which its RSS is lower than that of the mean."),
+    Column("r_min", "The lowest r of a chromosome.", "lowest r"),
+    Column("r_mean", "The mean of the chromosomes' r.", "mean r"),
+    Column("r_max", "The highest r of a chromosome.", "highest r"),
+    Column("rss_min", "The lowest RSS of a chromosome.", "lowest RSS", private=True),
+    Column("rss_mean", "The mean of the chromosomes' RSS.", "mean RSS"),
+    Column("rss_max", "The highest RSS of a chromosome.", "highest RSS", private=True),
+    Column("detail", "What ran, such as an approximation or training on a sample."),
+]
+CHROMOSOME_SCORES = [
+    METHOD_OR_BASELINE,
+    Column("chrom", "The chromosome.", "chromosome"),
+    replace(R, help=f"{R.help} It needs three observations."),
+    replace(RSS, private=True),
+    Column("r2", "The share of the variance within this chromosome that is explained, held out.", "R²", private=True),
+    N,
+]
+FOLD_SCORES = [
+    METHOD_OR_BASELINE,
+    MODEL_CHROM,
+    Column("fold", "The round of cross-validation, from 1."),
+    Column("n", "The number of observations held out."),
+    RSS,
+    Column("training_r2", "R² on the observations that this fold's model learned from.", "training R²"),
+    Column("tuned", "The penalty of ridge or lasso, or the kernel's γ of svr, as chosen on the training data."),
+]
+IMPORTANCE = [
+    METHOD,
+    FEATURE,
+    Column("importance", "The held-out R² that is lost when this feature is shuffled. It can exceed the R² itself."),
+    Column("lowest", "The lowest importance in a fold.", private=True),
+    Column("highest", "The highest importance in a fold.", private=True),
+]
+FEATURES = [
+    Column("feature", "A track that the target is predicted from."),
+    Column("kind", "Whether it holds a signal, regions, states or DNA sequence."),
+    Column("columns", "How many values it gives each observation: one, or one for each state or k-mer."),
+    Column("missing", "How many of the target's observations lack it, and are left out."),
+]
+LASSO_PATH = [
+    MODEL_CHROM,
+    FEATURE,
+    Column("penalty", "The lasso's penalty, in the model of all observations. A larger one keeps fewer features."),
+    STANDARDISED,
+    Column("chosen", "Whether cross-validation chose this penalty."),
+]
+COEFFICIENTS = [
+    METHOD,
+    MODEL_CHROM,
+    replace(FEATURE, help=f"{FEATURE.help} The row (intercept) is the prediction where all features are 0."),
+    Column("coefficient", "In units of the target per unit of the feature, in the model of all observations."),
+    STANDARDISED,
+]
+PREDICTIONS = [
+    *PLACE,
+    FOLD,
+    OBSERVED,
+    *(Column(method, f"The held-out prediction by {LABELS[method]}, if that was run.") for method in METHODS),
+]
+EXTREMES = [
+    *PLACE,
+    OBSERVED,
+    Column("predicted", "The best method's held-out prediction."),
+    Column("residual", "The observed value minus the predicted one."),
+]
+
+ERROR = Column("error", "Marks the chromosomes with the lowest and the highest RSS per observation.")
+LOSSES = [Column(method, f"The held-out R² lost by {LABELS[method]} when it is shuffled.") for method in METHODS]
+DISTRIBUTIONS = next(output for output in WINDOW_OUTPUTS if output.name == "distributions")
 
 REGRESSION_OUTPUTS = [
-    Output("methods", "each method's held-out scores", always),
-    Output("chromosomes", "each method's held-out scores", always),
-    Output("folds", "each method's held-out scores", always),
-    Output("importance", "which features matter", always),
-    Output("features", "which features matter", always),
-    Output("lasso_path", "standardised coefficients", always),
+    Output("methods", "each method's held-out scores", always, METHOD_SCORES),
+    Output("chromosomes", "each method's held-out scores", always, CHROMOSOME_SCORES),
+    Output("folds", "the errors in each fold", columns=FOLD_SCORES),
+    Output("importance", "which features matter", always, IMPORTANCE),
+    Output("features", "which features matter", always, FEATURES),
+    Output("lasso_path", "standardised coefficients", always, LASSO_PATH),
     Output("_coefficients", "standardised coefficients", always),
-    Output("coefficients", "coefficients in the tracks' own units"),
-    Output("predictions", "observed and predicted values", parquet=True),
+    Output("coefficients", "coefficients in the tracks' own units", columns=COEFFICIENTS),
+    Output("predictions", "observed and predicted values", columns=PREDICTIONS, parquet=True),
     Output("_density", "observed and predicted values"),
     Output("held_out.bw", "observed and predicted values"),
-    Output("extremes", "the errors along the genome", genes=True),
+    Output("extremes", "the errors along the genome", columns=EXTREMES, genes=True),
     Output("_overview", "the errors along the genome"),
     Output("residual.bw", "the errors along the genome"),
     *WINDOW_OUTPUTS,
+    # Pages put these together from the tables above.
+    Output("_marked_scores", "each method's held-out scores", columns=[*CHROMOSOME_SCORES, ERROR]),
+    Output("_importance_by_method", "which features matter", columns=[FEATURE, *LOSSES]),
+    Output("_windows_by_method", DISTRIBUTIONS.about, columns=[METHOD, *DISTRIBUTIONS.columns]),
     # Every method has correlate's tables, for its pages.
     Output("_*_pairs", "each method's held-out scores", always),
     Output("_*_chromosomes", "each method's held-out scores", always),

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from analysis.methods.regression.fitting import Scope, Validation
+from analysis.methods.regression.fitting import Stratum, Validation
 from analysis.stats import correlation
 from analysis.stats.linear import LinearModel
 from analysis.stats.scaling import Model
@@ -13,24 +13,24 @@ DENSITY_CELLS = 60
 
 
 def score_tables(validation: Validation) -> dict[str, pl.DataFrame]:
-    design, names = validation.design, validation.work.layout.chroms
-    firsts, stops = np.array([(rows.start, rows.stop) for rows in design.spans.values()]).T.copy()
-    places = np.arange(design.rows + 1)
+    matrix, names = validation.matrix, validation.work.layout.chroms
+    firsts, stops = np.array([(rows.start, rows.stop) for rows in matrix.spans.values()]).T.copy()
+    places = np.arange(matrix.rows + 1)
     total = validation.whole.scatter[-1, -1]
     chromosomes, folds, methods = [], [], []
     for method, predicted in validation.predictions.items():
-        pairs = correlation.Observations(places[:-1], places[1:], design.y, predicted)
+        pairs = correlation.Observations(places[:-1], places[1:], matrix.y, predicted)
         moments = correlation.moments(pairs, firsts, stops, False)
-        squares = np.square(predicted - design.y)
+        squares = np.square(predicted - matrix.y)
         rss = np.add.reduceat(squares, firsts)
         # The mean's prediction changes from fold to fold only, so its r would be an artefact of the folds.
         defined = np.nan if method == "mean" else 1
         r = np.where(moments.n > 2, moments.r, np.nan) * defined
         r2 = 1 - rss / np.where(moments.xx > 0, moments.xx, np.nan)
-        columns = {"chrom": [names[number] for number in design.spans], "r": r, "rss": rss, "r2": r2}
+        columns = {"chrom": [names[number] for number in matrix.spans], "r": r, "rss": rss, "r2": r2}
         chromosomes.append(pl.DataFrame({"method": method, **columns, "n": stops - firsts}))
-        folds += [fold_table(scope, method, squares) for scope in validation.scopes]
-        methods.append((method, float(moments.pooled().r[0] * defined), rss.sum(), 1 - rss.sum() / total, design.rows))
+        folds += [fold_table(stratum, method, squares) for stratum in validation.strata]
+        methods.append((method, float(moments.pooled().r[0] * defined), rss.sum(), 1 - rss.sum() / total, matrix.rows))
     by_chromosome, by_fold = (pl.concat(frames).fill_nan(None) for frames in (chromosomes, folds))
     table = pl.DataFrame(methods, ["method", "r", "rss", "r2", "n"], orient="row").fill_nan(None)
     for more in (training_scores(by_fold, validation), ranges(by_chromosome)):
@@ -39,16 +39,16 @@ def score_tables(validation: Validation) -> dict[str, pl.DataFrame]:
     return {"methods": table, "chromosomes": by_chromosome, "folds": by_fold}
 
 
-def fold_table(scope: Scope, method: str, squares: Floats) -> pl.DataFrame:
+def fold_table(stratum: Stratum, method: str, squares: Floats) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "method": method,
-            "chrom": pl.Series([scope.chrom] * scope.folds.count, dtype=pl.String),
-            "fold": np.arange(scope.folds.count) + 1,
-            "n": np.bincount(scope.folds.of),
-            "rss": np.bincount(scope.folds.of, squares[scope.rows]),
-            "training_r2": 1 - np.array(scope.training_error[method]),
-            "tuned": pl.Series([tuned_value(model) for model in scope.models[method]], dtype=pl.Float64),
+            "chrom": pl.Series([stratum.chrom] * stratum.folds.count, dtype=pl.String),
+            "fold": np.arange(stratum.folds.count) + 1,
+            "n": np.bincount(stratum.folds.of),
+            "rss": np.bincount(stratum.folds.of, squares[stratum.rows]),
+            "training_r2": 1 - np.array(stratum.training_error[method]),
+            "tuned": pl.Series([tuned_value(model) for model in stratum.models[method]], dtype=pl.Float64),
         }
     )
 
@@ -61,17 +61,17 @@ def tuned_value(model: Model) -> float | None:
 def training_scores(folds: pl.DataFrame, validation: Validation) -> pl.DataFrame:
     """Training R² on the scale of the held-out one: with a model per chromosome, its level counts as explained."""
     total = validation.whole.scatter[-1, -1]
-    shares = [scope.linear.whole.gram.scatter[-1, -1] / total for scope in validation.scopes]
-    counts = [scope.folds.count for scope in validation.scopes]
+    shares = [stratum.linear.whole.gram.scatter[-1, -1] / total for stratum in validation.strata]
+    counts = [stratum.folds.count for stratum in validation.strata]
     weights = np.repeat(np.divide(shares, counts), counts)
     of_mean = folds.filter(method="mean")["rss"].to_numpy()
     rows = [
         (
             method,
-            1 - weights @ (1 - own["training_r2"].fill_null(0).to_numpy()),
-            None if method == "mean" else int((own["rss"].to_numpy() < of_mean).sum()),
+            1 - weights @ (1 - scores["training_r2"].fill_null(0).to_numpy()),
+            None if method == "mean" else int((scores["rss"].to_numpy() < of_mean).sum()),
         )
-        for (method,), own in folds.group_by("method", maintain_order=True)
+        for (method,), scores in folds.group_by("method", maintain_order=True)
     ]
     table = pl.DataFrame(rows, ["method", "training_r2", "folds_won"], orient="row")
     return table.with_columns(pl.col("training_r2").round(12))
@@ -80,7 +80,7 @@ def training_scores(folds: pl.DataFrame, validation: Validation) -> pl.DataFrame
 def ranges(chromosomes: pl.DataFrame) -> pl.DataFrame:
     """The lowest, mean and highest of r and RSS over chromosomes."""
     return pl.concat(
-        own.select(
+        scores.select(
             pl.col("method").first(),
             *(
                 getattr(pl.col(score), statistic)().alias(f"{score}_{statistic}")
@@ -88,7 +88,7 @@ def ranges(chromosomes: pl.DataFrame) -> pl.DataFrame:
                 for statistic in ("min", "mean", "max")
             ),
         )
-        for own in chromosomes.partition_by("method")
+        for scores in chromosomes.partition_by("method")
     )
 
 
@@ -110,5 +110,5 @@ def density_table(observed: Floats, predictions: dict[str, Floats]) -> pl.DataFr
 
     rows = cell_of(observed)
     counts = [np.bincount(cell_of(values) * cells + rows, minlength=cells**2) for values in predictions.values()]
-    columns = {"method": list(predictions), "counts": [own.tolist() for own in counts]}
+    columns = {"method": list(predictions), "counts": [grid.tolist() for grid in counts]}
     return pl.DataFrame({**columns, "low": low, "width": width, "cells": cells})

@@ -1,19 +1,18 @@
 """A regression in words: what was found, how, and what to beware of."""
 
-from typing import Any
-
 import numpy as np
 
 from analysis.methods.correlation.wording import rule
 from analysis.methods.observations import described
 from analysis.methods.regression.fitting import Validation
 from analysis.methods.regression.params import LABELS, LINEAR
+from analysis.methods.regression.summary import Summary
 from attributes.errors import counted, listed
 
 HELD_OUT = {"chromosome": "held-out chromosomes", "block": "held-out blocks", "random": "random folds (optimistic)"}
 
 
-def finding(summary: dict[str, Any]) -> str:
+def finding(summary: Summary) -> str:
     scores = f"R² = {summary['r2']:z.2f}" + ("" if summary["r"] is None else f", r = {summary['r']:z.2f}")
     target, held_out, best = summary["target"], HELD_OUT[summary["cv"]], LABELS[summary["best_method"]]
     if not summary["beats_mean"]:
@@ -23,7 +22,7 @@ def finding(summary: dict[str, Any]) -> str:
     )
 
 
-def headline(summary: dict[str, Any], select: str) -> str:
+def headline(summary: Summary, select: str) -> str:
     if not summary["beats_mean"]:
         return finding(summary)
     poor = counted(summary["regions_low"], "region")
@@ -46,31 +45,28 @@ def how_it_ran(method: str, validation: Validation) -> str:
     details = []
     if method == "svr":
         details.append(f"Nyström kernel of up to {effort.landmarks:,} landmarks" if effort.landmarks else "exact")
-    most = max(len(scope.folds.of) - np.bincount(scope.folds.of).min() for scope in validation.scopes)
+    most = max(len(stratum.folds.of) - np.bincount(stratum.folds.of).min() for stratum in validation.strata)
     if method in effort.rows and most > effort.rows[method]:
-        details.append(f"trained on samples of up to {effort.rows[method]:,} {validation.data.unit.name}s")
+        details.append(f"trained on samples of up to {effort.rows[method]:,} {validation.data.sites.name}s")
     return ", ".join(details)
 
 
 def folds_of(validation: Validation) -> str:
-    folds = max((scope.folds for scope in validation.scopes), key=lambda folds: folds.count).description
+    folds = max((stratum.folds for stratum in validation.strata), key=lambda folds: folds.count).description
     return folds if validation.params.scope == "genome" else f"{folds}, with separate models per chromosome"
 
 
 def methods_paragraph(validation: Validation) -> str:
     data, params = validation.data, validation.params
-    phrases = {
-        "linear": "least squares",
-        "ridge": "ridge regression",
-        "lasso": "the lasso",
+    phrases = LABELS | {
         "svr": f"RBF support vector regression (C = 1, ε = 0.1; {how_it_ran('svr', validation)})",
         "trees": "gradient-boosted trees (scikit-learn; 100 trees of up to 31 leaves, learning rate 0.1"
         + (f"; {ran})" if (ran := how_it_ran("trees", validation)) else ")"),
     }
     features = listed([*data.features["feature"], *dict.fromkeys(params.region_features)], 12)
-    over = described(data.unit).replace("the signal's", "its")
+    over = described(data.sites).replace("the signal's", "its")
     return (
-        f"{data.target.name} was predicted from {features} over {over} (n = {data.design.rows:,}), by "
+        f"{data.target.name} was predicted from {features} over {over} (n = {data.matrix.rows:,}), by "
         f"{', '.join(phrases[method] for method in params.chosen_methods)}. Predictions were held out in "
         f"{folds_of(validation)}. Features were standardised, and any penalty or kernel width was tuned, inside the "
         "training folds. Methods were ranked by their held-out residual sum of squares (RSS), beside the training "
@@ -89,7 +85,7 @@ def warnings_of(validation: Validation) -> list[str]:
             "Random folds are optimistic: a held-out position's neighbours stay in training, so a flexible model can "
             "score well on features that have nothing to do with the target. Use cv=chromosome for a fair figure."
         )
-    names = np.array(validation.design.columns.names)
+    names = np.array(validation.matrix.columns.names)
     if (perfect := np.abs(validation.whole_problem.with_target) > 1 - 1e-9).any():
         warnings.append(
             f"The target is an exact linear function of {listed(names[perfect].tolist())}. If that is the target "
@@ -100,17 +96,17 @@ def warnings_of(validation: Validation) -> list[str]:
 
 def notes_of(validation: Validation) -> list[str]:
     params, problem = validation.params, validation.whole_problem
-    names = np.array(validation.design.columns.names)
+    names = np.array(validation.matrix.columns.names)
     notes = list(validation.data.notes)
-    if not (params.bin_size or params.regions) and validation.data.unit.bin_size:
-        notes.append(f"The observations are {described(validation.data.unit)}, chosen to suit the target's rows.")
-    if params.cv == "chromosome" and params.scope == "genome" and validation.scopes[0].folds.scheme == "block":
+    if not (params.bin_size or params.regions) and validation.data.sites.bin_size:
+        notes.append(f"The observations are {described(validation.data.sites)}, chosen to suit the target's rows.")
+    if params.cv == "chromosome" and params.scope == "genome" and validation.strata[0].folds.scheme == "block":
         reason = "the data are on fewer than three chromosomes, or nearly all on one"
         reason = "the chromosome is a feature" if "chrom" in params.region_features else reason
         notes.append(f"Folds hold out contiguous blocks and not chromosomes, because {reason}.")
     if (constant := problem.spread[:-1] == 0).any():
         notes.append(f"Constant, and so of no use to any model: {listed(names[constant].tolist(), 8)}.")
-    fewest = min(scope.linear.pooled(scope.linear.training(k)).n for scope in validation.scopes for k in (0, 1))
+    fewest = min(stratum.linear.pooled(stratum.linear.training(k)).n for stratum in validation.strata for k in (0, 1))
     if (~constant).sum() >= fewest:
         notes.append(
             f"There are more features ({(~constant).sum():,}) than a fold's training rows ({fewest:,}) can determine. "
@@ -122,7 +118,7 @@ def notes_of(validation: Validation) -> list[str]:
             f"{listed(names[problem.collinear].tolist(), 8)}. Predictions are sound, but these features share their "
             "coefficients and importance; least squares takes the smallest coefficients that fit."
         )
-    linear = [scope.models[method] for scope in validation.scopes for method in LINEAR if method in scope.models]
+    linear = [stratum.models[method] for stratum in validation.strata for method in LINEAR if method in stratum.models]
     if not all(getattr(model, "converged", True) for models in linear for model in models):
         notes.append("The lasso had not fully converged when it was stopped, since features are nearly collinear.")
     if "svr" in params.methods:

@@ -1,12 +1,11 @@
 """Measured and predicted values over one stretch, on one scale and in colours that are never swapped."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from analysis.pages.sections import Figure
 from analysis.plots import figures
+from analysis.plots.curves import Curve, curves
 
 POINTS = 600
 MEASURED, PREDICTED = figures.INK, figures.PALETTE[1]
@@ -20,25 +19,24 @@ def thinned(rows: pl.LazyFrame, chrom: str, start: int, end: int, *columns: str)
     return here.group_by(point.alias("point")).agg(*spans, pl.col(*columns).mean()).sort("start").collect()
 
 
-def segments(rows: pl.DataFrame, column: str, name: str, colour: str, **line: Any) -> dict[str, Any]:
+def segments(rows: pl.DataFrame, column: str, name: str, colour: str) -> Curve:
     """A level line over each row, joined to the next unless there is a gap between them."""
-    x, y = [], []
-    apart = (rows["start"].shift(-1) != rows["end"]).fill_null(True)
-    for (start, end, value), breaks in zip(rows.select("start", "end", column).iter_rows(), apart, strict=True):
-        x += [start, end] + [None] * breaks
-        y += [value, value] + [None] * breaks
+    starts, ends, values = (rows[key].to_numpy() for key in ("start", "end", column))
+    before_gap = np.flatnonzero(np.append(starts[1:], -1) != ends)
+    x, y = (
+        np.insert(points.astype(float), 2 * before_gap + 2, np.nan)
+        for points in (np.column_stack([starts, ends]).ravel(), values.repeat(2))
+    )
     # Rows much narrower than the stretch, such as single sites, would not show as lines.
-    sparse = rows.height and 50 * np.median(rows["end"] - rows["start"]) < np.median(np.diff(rows["start"], prepend=0))
-    style = {"line": {"color": colour, "width": 1.3, **line}, "marker": {"color": colour, "size": 4}}
-    return {"type": "scatter", "mode": "markers" if sparse else "lines", "x": x, "y": y, "name": name, **style}
+    sparse = rows.height and 50 * np.median(ends - starts) < np.median(np.diff(starts, prepend=0))
+    return Curve(x, y, name, colour, "markers" if sparse else "lines", line={"width": 1.3}, marker={"size": 4})
 
 
-def overlay(traces: list[dict[str, Any]], target: str, chrom: str, start: int, end: int, help_line: str) -> Figure:
-    layout = {
-        "xaxis": figures.axis(chrom, range=[start, end], tickformat=",d", showgrid=False, nticks=7, fixedrange=True),
-        "yaxis": figures.axis(figures.shortened(target), fixedrange=True),
-        "margin": {"l": 55, "r": 35, "t": 30, "b": 55},
-        "showlegend": True,
-        "height": 300,
-    }
-    return Figure("Measured and predicted", traces, layout, help=help_line)
+def overlay(drawn: list[Curve], target: str, chrom: str, start: int, end: int, help_line: str) -> Figure:
+    x_axis = figures.axis(chrom, range=[start, end], tickformat=",d", showgrid=False, nticks=7, fixedrange=True)
+    y_axis = figures.axis(figures.shortened(target), fixedrange=True)
+    figure = curves("Measured and predicted", drawn, x_axis, y_axis, height=300, help=help_line)
+    figure.layout["margin"] = {"l": 55, "r": 35, "t": 30, "b": 55}
+    for trace in figure.data:
+        del trace["hovertemplate"]  # It would round positions to four digits.
+    return figure

@@ -9,33 +9,18 @@ import polars as pl
 from analysis.engine.stored import Stored
 from analysis.methods.regression.names import prediction_name, table_name
 from analysis.methods.regression.params import LABELS
+from analysis.methods.regression.summary import Summary
 from analysis.pages.pair import PairView
 from analysis.pages.regression import plots
 from analysis.pages.regression.overlay import MEASURED, PREDICTED, overlay, segments, thinned
-from analysis.pages.sections import (
-    Choices,
-    Facts,
-    Figure,
-    Focus,
-    Links,
-    Page,
-    Section,
-    Selection,
-    Table,
-    Text,
-    chosen,
-    link,
-)
+from analysis.pages.sections import Choices, Facts, Focus, Links, Page, Section, Selection, Table, Text, chosen, link
 from analysis.plots import figures
 from analysis.plots.genome import overview
+from analysis.plots.heatmap import as_matrix
 from analysis.text import words
 
 FEATURE_LANES = 9
 FOLDS = {"chromosome": "by chromosome", "block": "by block", "random": "random (optimistic)"}
-WINDOW_HELP = (
-    "Mean r ± standard deviation (number of windows) between the target and each method's held-out prediction. "
-    "★ marks each row's best. Click a cell to see its windows."
-)
 
 
 @dataclass
@@ -56,20 +41,20 @@ class MethodView(PairView):
         return LABELS[self.address["method"]].removeprefix("the ").capitalize()
 
 
-def method_of(result: Stored, selection: Selection) -> str:
+def method_of(result: Stored[Summary], selection: Selection) -> str:
     return chosen(selection, "method", result.summary["methods"], result.summary["best_method"])
 
 
-def view_of(result: Stored, method: str) -> MethodView:
+def view_of(result: Stored[Summary], method: str) -> MethodView:
     target = result.summary["target"]
     return MethodView(result, target, prediction_name(method, target), {"view": "method", "method": method})
 
 
-def page(result: Stored, selection: Selection) -> Page:
+def page(result: Stored[Summary], selection: Selection) -> Page:
     return PAGES[chosen(selection, "view", list(PAGES))](result, selection)
 
 
-def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
+def report_pages(result: Stored[Summary]) -> Iterator[dict[str, Any]]:
     best = view_of(result, result.summary["best_method"])
     yield {"view": "features"}
     yield from best.report_pages()
@@ -77,18 +62,18 @@ def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
     yield from ({"view": view} for view in ("chromosome", "size"))
 
 
-def focus(result: Stored, selection: Selection) -> Focus:
+def focus(result: Stored[Summary], selection: Selection) -> Focus:
     method, target = method_of(result, selection), result.summary["target"]
     windows = view_of(result, method).focus(selection)
 
     def sections(chrom: str, start: int, end: int) -> list[Section]:
         rows = thinned(result.table("predictions"), chrom, start, end, "observed", method)
-        traces = [
+        drawn = [
             segments(rows, "observed", "Measured", MEASURED),
             segments(rows, method, f"Predicted by {method}, held out", PREDICTED),
         ]
         help_line = "Each value is predicted by a model that was not trained on it."
-        return [overlay(traces, target, chrom, start, end, help_line)] if rows.height else []
+        return [overlay(drawn, target, chrom, start, end, help_line)] if rows.height else []
 
     return replace(
         windows,
@@ -100,23 +85,23 @@ def focus(result: Stored, selection: Selection) -> Focus:
     )
 
 
-def leading_inputs(result: Stored, method: str) -> list[str]:
+def leading_inputs(result: Stored[Summary], method: str) -> list[str]:
     """The features to draw: those that matter most, few enough to share a screen with the target."""
     names = result.table("features").collect()["feature"].to_list()
     ranked = result.table("importance").filter(method=method).collect()["feature"].to_list()
 
     def rank(name: str) -> int:
-        own = name if name in ranked else f"{name} (as a whole)"
-        return ranked.index(own) if own in ranked else 0
+        listed_as = name if name in ranked else f"{name} (as a whole)"
+        return ranked.index(listed_as) if listed_as in ranked else 0
 
     return sorted(names, key=rank)[:FEATURE_LANES]
 
 
-def warnings(result: Stored) -> list[Section]:
+def warnings(result: Stored[Summary]) -> list[Section]:
     return [Text("", text, warning=True) for text in result.summary["warnings"]]
 
 
-def summary_page(result: Stored, selection: Selection) -> Page:
+def summary_page(result: Stored[Summary], selection: Selection) -> Page:
     summary = result.summary
     best = view_of(result, method := summary["best_method"])
     methods = result.table("methods").collect()
@@ -141,11 +126,13 @@ def summary_page(result: Stored, selection: Selection) -> Page:
         Links("", others),
         plots.scores(methods),
         methods_table(methods, summary),
-        *plots.density(result, method),
+        *plots.observed_against_predicted(result, method),
         plots.importance(result, method),
         plots.chromosomes_by_method(cells, summary["methods"], main_chromosomes(result)),
-        *ranges_table(methods),
     ]
+    if cells["chrom"].n_unique() > 1:
+        ranges = methods.select("method", "^(r|rss)_(min|mean|max)$")
+        sections.append(Table("Range over chromosomes", ranges, of="methods"))
     if result.allows("_overview"):
         sections.append(overview(result, result.table("_overview"), "Mean residual", {}))
     if best.has("regions"):
@@ -153,19 +140,16 @@ def summary_page(result: Stored, selection: Selection) -> Page:
             replace(best.regions_table(best.table("regions")), title="Where the fit is unusually poor or good")
         )
     if result.allows("extremes"):
-        sections.append(Table("Largest errors", result.table("extremes"), help=errors))
+        sections.append(Table("Largest errors", result.table("extremes"), of="extremes", help=errors))
     return Page("How well the target is predicted", sections)
 
 
-def methods_table(methods: pl.DataFrame, summary: dict[str, Any]) -> Table:
+def methods_table(methods: pl.DataFrame, summary: Summary) -> Table:
     shown = methods.select(
         "method",
-        pl.Series("R²", methods["r2"].to_numpy().round(3) + 0),
-        pl.col("training_r2").round(3).alias("training R²"),
-        pl.col("r").round(3),
-        pl.col("rss").alias("RSS"),
-        pl.col("rmse").alias("RMSE"),
-        "folds_won",
+        pl.Series("r2", methods["r2"].to_numpy().round(3) + 0),
+        pl.col("training_r2", "r").round(3),
+        pl.col("rss", "rmse", "folds_won"),
         detail=pl.when(method="best_feature").then(pl.lit(summary["best_feature"])).otherwise("detail"),
     )
     help_line = (
@@ -176,32 +160,17 @@ def methods_table(methods: pl.DataFrame, summary: dict[str, Any]) -> Table:
         "Methods",
         shown,
         link=lambda row: link(view="method", method=row["method"]) if row["method"] in summary["methods"] else None,
+        of="methods",
         help=help_line,
     )
 
 
-def ranges_table(methods: pl.DataFrame) -> list[Section]:
-    """Nothing for a single chromosome."""
-    if (methods["rss_min"] == methods["rss_max"]).all():
-        return []
-    labels = {
-        f"{score.lower()}_{statistic}": f"{word} {score}"
-        for score in ("r", "RSS")
-        for statistic, word in (("min", "lowest"), ("mean", "mean"), ("max", "highest"))
-    }
-    return [Table("Range over chromosomes", methods.select("method", *labels).rename(labels))]
-
-
-def labelled(scores: pl.LazyFrame) -> pl.LazyFrame:
-    return scores.rename({"rss": "RSS", "r2": "R²", "training_r2": "training R²"}, strict=False)
-
-
-def main_chromosomes(result: Stored) -> list[str]:
+def main_chromosomes(result: Stored[Summary]) -> list[str]:
     amounts = result.table("chromosomes").filter(method="mean").select("chrom", "n").collect()
     return figures.main_chromosomes(dict(amounts.iter_rows()), result.sizes)
 
 
-def method_page(result: Stored, selection: Selection) -> Page:
+def method_page(result: Stored[Summary], selection: Selection) -> Page:
     view = view_of(result, method := method_of(result, selection))
     choices = Choices("Method", "method", {name: name for name in result.summary["methods"]}, method)
     windows = view.page(selection)
@@ -209,34 +178,40 @@ def method_page(result: Stored, selection: Selection) -> Page:
         return replace(windows, sections=[choices, *windows.sections])
     row = result.table("methods").filter(method=method).collect().row(0, named=True)
     facts = {"Held-out R²": "r2", "Training R²": "training_r2", "Held-out r": "r", "RSS": "rss", "RMSE": "rmse"}
-    rss = pl.col("rss") / pl.col("n")
-    marks = pl.when(rss == rss.min()).then(pl.lit("lowest")).when(rss == rss.max()).then(pl.lit("highest"))
-    chromosomes = result.table("chromosomes").filter(method=method).drop("method")
-    folds = result.table("folds").filter(method=method).drop("method")
     sections = [
         choices,
         Facts("", {label: row[key] for label, key in facts.items()}),
-        *plots.density(result, method),
+        *plots.observed_against_predicted(result, method),
         plots.importance(result, method),
-        Table(
-            "Chromosomes",
-            labelled(chromosomes.with_columns(error=pl.when(pl.len() > 1).then(marks))),
-            link=lambda row: link(view="chromosome", chrom=row["chrom"]),
-            help="Held-out scores, with the lowest and highest error (RSS / n) marked.",
-        ),
-        *(s for s in windows.sections if not isinstance(s, Facts) and s.title != "Chromosomes"),
-        Table(
-            "Folds",
-            labelled(folds),
-            hidden=("chrom",) * (result.parameters["scope"] == "genome") + ("tuned",) * (method in ("linear", "trees")),
-            help="Each fold's held-out RSS, with any penalty or kernel width that its training rows chose.",
-        ),
+        chromosomes_table(result.table("chromosomes").filter(method=method).drop("method")),
+        *(section for section in windows.sections if not isinstance(section, Facts) and section.title != "Chromosomes"),
     ]
+    if result.allows("folds"):
+        help_line = "Each fold's held-out RSS, with any penalty or kernel width that its training rows chose."
+        folds = result.table("folds").filter(method=method).drop("method").collect()
+        empty = [name for name in ("chrom", "tuned") if folds[name].is_null().all()]
+        sections.append(Table("Folds", folds, hidden=empty, of="folds", help=help_line))
     detail = f" ({row['detail']})" if row["detail"] else ""
     return Page(view.title, sections, lead=f"{result.summary['target']} against its held-out prediction{detail}.")
 
 
-def window_cells(result: Stored) -> pl.DataFrame:
+def chromosomes_table(scores: pl.LazyFrame) -> Table:
+    help_line = "Held-out scores."
+    if "rss" in scores.collect_schema():
+        error = pl.col("rss") / pl.col("n")
+        marks = pl.when(error == error.min()).then(pl.lit("lowest")).when(error == error.max()).then(pl.lit("highest"))
+        scores = scores.with_columns(error=pl.when(pl.len() > 1).then(marks))
+        help_line = "Held-out scores, with the lowest and highest error (RSS / n) marked."
+    return Table(
+        "Chromosomes",
+        scores,
+        lambda row: link(view="chromosome", chrom=row["chrom"]),
+        of="_marked_scores",
+        help=help_line,
+    )
+
+
+def window_cells(result: Stored[Summary]) -> pl.DataFrame:
     """The distributions of all methods' windows."""
     tables = [
         view_of(result, method).table("distributions").select(pl.lit(method).alias("method"), pl.exclude("a", "b"))
@@ -252,17 +227,18 @@ def cells_sections(
         reason = "No window here has 10 observations with variation. Try larger windows or smaller bins."
         return [Text("Windows", reason, warning=True)]
     return [
-        Figure(title, *plots.windows_by_method(cells, key, labels, methods, address), help=WINDOW_HELP),
+        plots.windows_by_method(title, cells, key, labels, methods, address),
         Table(
             "Windows",
             cells,
             link=lambda row: link(view="method", method=row["method"], chrom=row["chrom"], size=row["size"]),
+            of="_windows_by_method",
             help="The heatmap's numbers.",
         ),
     ]
 
 
-def chromosome_page(result: Stored, selection: Selection) -> Page:
+def chromosome_page(result: Stored[Summary], selection: Selection) -> Page:
     main, methods = main_chromosomes(result), result.summary["methods"]
     chrom = chosen(selection, "chrom", list(result.sizes), main[0])
     cells = window_cells(result).filter(chrom=chrom)
@@ -271,8 +247,9 @@ def chromosome_page(result: Stored, selection: Selection) -> Page:
         Choices("Chromosome", "chrom", {name: name for name in [*main, chrom]}, chrom),
         Table(
             "Methods",
-            labelled(result.table("chromosomes").filter(chrom=chrom).drop("chrom")),
-            help="Held-out scores. R² is measured against this chromosome's own mean.",
+            result.table("chromosomes").filter(chrom=chrom).drop("chrom"),
+            of="chromosomes",
+            help="Held-out scores on this chromosome.",
             empty="No observation lies on this chromosome.",
         ),
         *cells_sections("Window size by method", cells, "size", sizes, {"chrom": chrom}, methods),
@@ -280,7 +257,7 @@ def chromosome_page(result: Stored, selection: Selection) -> Page:
     return Page(f"All methods on {chrom}", sections)
 
 
-def size_page(result: Stored, selection: Selection) -> Page:
+def size_page(result: Stored[Summary], selection: Selection) -> Page:
     cells, methods = window_cells(result), result.summary["methods"]
     sizes = cells["size"].unique().sort().to_list()
     if not sizes:
@@ -290,35 +267,34 @@ def size_page(result: Stored, selection: Selection) -> Page:
     chroms = figures.main_chromosomes(dict(cells.select("chrom", "count").iter_rows()), result.sizes)
     sections = [
         Choices("Window size", "size", {size: words.bases(size) for size in sizes}, size),
-        *cells_sections("Chromosome by method", cells, "chrom", {c: c for c in chroms}, {"size": size}, methods),
+        *cells_sections(
+            "Chromosome by method", cells, "chrom", {name: name for name in chroms}, {"size": size}, methods
+        ),
     ]
     return Page(f"All methods in windows of {words.bases(size)}", sections)
 
 
-def features_page(result: Stored, selection: Selection) -> Page:
+def features_page(result: Stored[Summary], selection: Selection) -> Page:
     method, methods = method_of(result, selection), result.summary["methods"]
     importance = result.table("importance").collect()
     ranked = importance.filter(method=method)["feature"].to_list()
-    values = plots.grid(importance, "feature", ranked, "method", methods, "importance")
+    values = as_matrix(importance.select("method", "feature", "importance"), methods, ranked)
     sections: list[Section] = [
         Choices("Method", "method", {name: name for name in methods}, method),
         replace(plots.importance(result, method), half=False),
         Table(
             "Importance by method",
-            pl.DataFrame({"feature": ranked, **dict(zip(methods, values.T.round(4) + 0, strict=True))}),
+            pl.DataFrame({"feature": ranked, **dict(zip(methods, values.round(4) + 0, strict=True))}),
+            of="_importance_by_method",
             help="The held-out R² that each method loses when a feature is shuffled. It can exceed the R² itself.",
         ),
         *coefficient_sections(result, selection),
-        Table(
-            "Inputs",
-            result.table("features"),
-            help="Missing counts the target's observations that lack this feature, and are left out.",
-        ),
+        Table("Inputs", result.table("features"), of="features", help="Observations that lack a feature are left out."),
     ]
     return Page("Features and coefficients", sections)
 
 
-def coefficient_sections(result: Stored, selection: Selection) -> list[Section]:
+def coefficient_sections(result: Stored[Summary], selection: Selection) -> list[Section]:
     standardised = result.table("_coefficients").collect()
     if standardised.is_empty():
         return []
@@ -334,7 +310,7 @@ def coefficient_sections(result: Stored, selection: Selection) -> list[Section]:
     if result.allows("coefficients"):
         help_line = "A coefficient is in units of the target per unit of the feature."
         rows = result.table("coefficients").filter(here)
-        sections.append(Table("All coefficients", rows, hidden=("chrom",), help=help_line))
+        sections.append(Table("All coefficients", rows, hidden=("chrom",), of="coefficients", help=help_line))
     return sections
 
 

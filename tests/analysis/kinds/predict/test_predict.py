@@ -52,6 +52,21 @@ def test_the_interval_covers_nine_in_ten_simulated_values(tmp_path):
     assert 0.87 <= covered(table(result, "predicted"), truth).mean() <= 0.93
 
 
+@pytest.mark.slow
+def test_the_interval_covers_nine_in_ten_over_many_seeds(tmp_path):
+    """Conformal intervals from m exchangeable errors cover from 90% to 90% + 2 / (m + 1); a group has at least 50."""
+    rows, shares = rows_on(1000, 1000, 1000), []
+    hidden = np.arange(3000) % 3 == 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        x = rng.uniform(0, 1, (3000, 2))
+        y = (1 + 3 * x[:, 0] + x[:, 1]) * rng.gamma(8, 1 / 8, 3000)
+        predicted = table(predict(tmp_path, x, y, hidden, rows), "predicted")
+        shares.append(covered(predicted, rows.with_columns(truth=y)).mean())
+    chance = 3 * np.std(shares, ddof=1) / np.sqrt(len(shares))
+    assert 0.9 - chance <= np.mean(shares) <= 0.9 + 2 / 51 + chance
+
+
 def test_the_interval_covers_real_h3k4me3_from_background_to_peaks(tmp_path, data):
     target, features = pilot(data)
     truth, parts = read_rows(target), []

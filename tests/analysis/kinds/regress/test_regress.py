@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
 from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
@@ -8,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
-from analysis.methods.regression import design, fitting
+from analysis.methods.regression import fitting, matrix
 from analysis.methods.simulation import smooth_noise
 from attributes.build import from_frame
 from tests.support.regression import inputs, linear_data, notes, pilot, rows_on, signal, table
@@ -38,9 +39,9 @@ def test_held_out_predictions_and_scores_match_scikit_learn(tmp_path, cv):
     for method in LINEAR:
         np.testing.assert_allclose(predictions[method], expected[method], rtol=0, atol=1e-7)
     for method, r, rss, r2, n in methods.select("method", "r", "rss", "r2", "n").iter_rows():
-        own = expected[method]
-        assert r is None if method == "mean" else r == pytest.approx(np.corrcoef(own, y)[0, 1])
-        assert (rss, r2, n) == pytest.approx((np.square(own - y).sum(), r2_score(y, own), 500))
+        held_out = expected[method]
+        assert r is None if method == "mean" else r == pytest.approx(np.corrcoef(held_out, y)[0, 1])
+        assert (rss, r2, n) == pytest.approx((np.square(held_out - y).sum(), r2_score(y, held_out), 500))
     on = (rows["chrom"] == "chr3").to_numpy()
     cell = table(result, "chromosomes").filter(method="ridge", chrom="chr3").select("r", "rss").row(0)
     ridge = expected["ridge"][on]
@@ -75,6 +76,17 @@ def test_smooth_unrelated_features_predict_nothing_unless_folds_are_random(tmp_p
     leaky = analyse(tmp_path, "regress", **given, methods=["trees"], cv="random", folds=3)
     assert leaky.summary["r"] > 0.5
     assert "optimistic" in leaky.report["headline"] and "optimistic" in leaky.report["notes"][0]
+
+
+@pytest.mark.slow
+def test_an_unrelated_feature_seldom_beats_the_mean(tmp_path):
+    """That takes a held-out R² of 6 / n. The R² of all rows is higher still, and by chance has a beta distribution."""
+    rows, seeds = rows_on(100, 100, 100), 150
+    claims = 0
+    for seed in range(seeds):
+        y, x = np.random.default_rng(seed).standard_normal((2, 300))
+        claims += analyse(tmp_path, "regress", **inputs(rows, x[:, None], y), methods=["linear"]).summary["beats_mean"]
+    assert claims <= stats.binom.ppf(0.999, seeds, stats.beta.sf(6 / 300, 1 / 2, 298 / 2))
 
 
 def test_real_h3k4me3_from_other_marks(tmp_path, data):
@@ -135,7 +147,7 @@ def test_states_regions_and_the_stretch_itself_are_features(tmp_path):
     rng, rows = np.random.default_rng(0), rows_on(200, 200, 200)
     rows = rows.with_columns(end=pl.col("start") + rng.integers(10, 100, 600))
     state, inside = rng.integers(3, size=600), rng.random(600) < 0.3
-    own = (
+    of_place = (
         (rows["chrom"] == "chr2").cast(int) * 4
         + (rows["start"] + rows["end"]) / 2e4
         + (rows["end"] - rows["start"]) / 50
@@ -147,7 +159,7 @@ def test_states_regions_and_the_stretch_itself_are_features(tmp_path):
     result = analyse(
         tmp_path,
         "regress",
-        target=signal("y", rows, own.to_numpy() + 3 * (state == 1) - 2 * inside),
+        target=signal("y", rows, of_place.to_numpy() + 3 * (state == 1) - 2 * inside),
         features=features,
         regions=from_frame("rows", rows, None),
         region_features=["chrom", "position", "size"],
@@ -178,12 +190,12 @@ def test_masks_and_overlapping_regions(tmp_path):
     assert result.track("held_out.bw").track.bases == 15_100 + 20_000
 
 
-def test_threads_and_a_design_kept_on_disk_change_no_number(tmp_path, monkeypatch):
-    monkeypatch.setattr(design, "RUN_CELLS", 300)
+def test_threads_and_a_matrix_kept_on_disk_change_no_number(tmp_path, monkeypatch):
+    monkeypatch.setattr(matrix, "RUN_CELLS", 300)
     given = inputs(rows_on(100, 100, 100), *linear_data(300))
     first = analyse(tmp_path, "regress", **given, threads=1)
-    monkeypatch.setattr(design, "HELD_CELLS", 0)
-    monkeypatch.setattr(design, "PART_CELLS", 170)
+    monkeypatch.setattr(matrix, "HELD_CELLS", 0)
+    monkeypatch.setattr(matrix, "PART_CELLS", 170)
     second = analyse(tmp_path, "regress", **given, threads=2)
     assert first.summary["svr"] == "exact"
     for name in first.report["tables"]:

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
 from attributes.errors import InputError
@@ -32,7 +33,7 @@ def holed(values, kept):
 def test_a_feature_that_adds_nothing_changes_nothing_and_is_named(tmp_path, extra, note):
     result = regress(tmp_path, np.column_stack([X, extra]))
     assert note in notes(result)
-    np.testing.assert_allclose(*(table(own, "predictions")["linear"] for own in (result, regress(tmp_path))))
+    np.testing.assert_allclose(*(table(run, "predictions")["linear"] for run in (result, regress(tmp_path))))
 
 
 def test_the_target_on_another_scale_is_warned_of(tmp_path):
@@ -93,6 +94,25 @@ def test_any_name_is_text_and_a_link_without_values_shows_none(tmp_path, kind):
     assert not any(number in page for page in withheld.values() for number in ("7777.", "7,777"))
     for name in filter(private.allows, result.report["tables"]):
         assert "7777.0" not in table(result, name).write_json(), name
+
+
+@pytest.mark.parametrize("kind", ["regress", "predict"])
+def test_a_link_gives_back_no_value_of_a_scaffold_with_one_or_two_observations(tmp_path, kind):
+    x, y = linear_data(303)
+    result = analyse(tmp_path, kind, **inputs(rows_on(100, 100, 100, 1, 2), x, y), methods=["linear"])
+    *_, single, couple = table(result, "chromosomes").filter(method="mean").iter_rows(named=True)
+    assert np.sqrt(single["rss"]) == pytest.approx(abs(y[300] - np.delete(y, 300).mean()))
+    assert np.sqrt(2 * couple["rss"] / (1 - couple["r2"])) == pytest.approx(abs(y[301] - y[302]))
+
+    link = replace(result, reveal=False)
+    scores = table(link, "chromosomes")
+    assert scores.columns == ["method", "chrom", "r", "n"]
+    assert scores.filter(chrom="chr1", method="linear")["r"].item() > 0.8
+    assert scores.filter(pl.col("n") < 3)["r"].is_null().all()
+    # Each scaffold is a fold too, and may be an end of a range.
+    assert not link.allows("folds") and table(link, "importance").columns == ["method", "feature", "importance"]
+    assert not {"rss_min", "rss_max"} & set(table(link, "methods").columns)
+    assert not any("Not part of this link" in page for page in pages_of(link, 1).values())
 
 
 def test_the_fewest_rows_go_through_every_method_and_page(tmp_path):

@@ -1,4 +1,4 @@
-"""The design matrix: the stretches that have every feature, in genome order.
+"""The feature matrix: the stretches that have every feature, in genome order.
 
 A large matrix is kept on disk in parts and read a run of rows at a time, so memory does not grow with the features.
 """
@@ -54,13 +54,13 @@ class Columns:
         groups = [(name, np.array([index])) for index, name in enumerate(self.names[:single])]
         groups += [("chrom", np.arange(single, len(self.names)))] if self.chroms else []
         for index, attribute in enumerate(self.features.attributes):
-            if 1 < len(own := np.flatnonzero(self.features.owners == index)) < len(self.names):
-                groups.append((f"{attribute.name} (as a whole)", own))
-        return dict(zip(distinct([name for name, _ in groups]), (own for _, own in groups), strict=True))
+            if 1 < len(members := np.flatnonzero(self.features.owners == index)) < len(self.names):
+                groups.append((f"{attribute.name} (as a whole)", members))
+        return dict(zip(distinct([name for name, _ in groups]), (members for _, members in groups), strict=True))
 
 
 @dataclass(frozen=True)
-class Design:
+class FeatureMatrix:
     columns: Columns
     chroms: np.ndarray
     """Each row's index in the layout's chromosomes."""
@@ -83,27 +83,27 @@ class Design:
         return {int(self.chroms[first]): slice(first, stop) for first, stop in zip(firsts, stops, strict=False)}
 
     def runs(self, rows: slice) -> list[slice]:
-        """Cut some rows into runs that are quick to hold, the same way for any number of threads."""
+        """Runs of these rows that are quick to hold, the same for any number of threads."""
         step = RUN_CELLS // len(self.columns.names)
         return [slice(first, min(first + step, rows.stop)) for first in range(rows.start, rows.stop, step)]
 
     def read(self, rows: slice | Ints) -> Floats:
-        """Shape (rows, columns). Row numbers must be in order."""
+        """The values, with shape (rows, columns). Row numbers must be in order."""
         numbers = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
         x = np.empty((len(numbers), len(self.columns.names)), order="F")
         stored = len(self.columns.features.names)
         cuts = np.searchsorted(numbers, self.edges)
         for index in np.flatnonzero(np.diff(cuts)):
             part, here = self.parts[index], slice(cuts[index], cuts[index + 1])
-            own = numbers[here] - self.edges[index]
+            in_part = numbers[here] - self.edges[index]
             values = np.load(part, mmap_mode="r") if isinstance(part, Path) else part
-            x[here, :stored] = values[own[0] : own[-1] + 1] if isinstance(rows, slice) else values[own]
+            x[here, :stored] = values[in_part[0] : in_part[-1] + 1] if isinstance(rows, slice) else values[in_part]
         for column, values in enumerate(self.columns.describe(self.chroms[rows], self.starts[rows], self.ends[rows])):
             x[:, stored + column] = values
         return x
 
-    def with_region_features(self, wanted: Sequence[str], names: list[str]) -> "Design":
-        """Of many chromosomes, only those with the most rows get a column."""
+    def with_region_features(self, wanted: Sequence[str], names: list[str]) -> "FeatureMatrix":
+        """The matrix with these columns too. Of many chromosomes, only those with the most rows get one."""
         counts = {number: rows.stop - rows.start for number, rows in self.spans.items()} if "chrom" in wanted else {}
         largest = sorted(sorted(counts, key=counts.__getitem__, reverse=True)[:MOST_CHROM_COLUMNS])
         return replace(self, columns=Columns(self.columns.features, wanted, {n: names[n] for n in largest}))
@@ -115,10 +115,10 @@ class Design:
 
 def build(
     stretches: list[Track], features: Features, work: Work, allowed: np.ndarray | None = None
-) -> tuple[Design, Ints]:
-    """From each block's stretches, whose values become `y`. `allowed` says which chromosomes to keep.
+) -> tuple[FeatureMatrix, Ints]:
+    """The matrix of each block's stretches, and for each attribute how many stretches lack it.
 
-    Also gives, for each attribute, how many stretches lack it.
+    The stretches' values become `y`. `allowed` says which chromosomes to keep.
     """
     width = len(features.names)
     cells = width * sum(track.rows for track in stretches)
@@ -142,21 +142,20 @@ def build(
             rows = rows.take(allowed[numbers[index] + block.chrom_of(rows.starts)])
         x = features.matrix(block, rows.starts, rows.ends)
         known = np.isfinite(x)
-        lacking = [(~known[:, features.owners == own].all(1)).sum() for own in range(len(features.attributes))]
+        lacking = [(~known[:, features.owners == owner].all(1)).sum() for owner in range(len(features.attributes))]
         if not (complete := np.asarray(known.all(1))).all():
             x, rows = np.compress(complete, x.T, 1).T, rows.take(complete)
         part: Floats | Path = x
         if cells > HELD_CELLS:
             np.save(part := work.scratch / f"{uuid4()}.npy", x, allow_pickle=False)
-        own = block.chrom_of(rows.starts)
-        starts, ends = rows.starts - block.origins[own], rows.ends - block.origins[own]
-        return part, np.array(lacking), (numbers[index] + own).astype(np.int32), starts, ends, rows.values
+        rows, counts = block.off_axis(rows)
+        return part, np.array(lacking), np.arange(*numbers[index : index + 2], dtype=np.int32).repeat(counts), *rows
 
     items = [(i, first) for i, track in enumerate(stretches) for first in range(0, track.rows, PART_CELLS // width)]
     parts, lacking, *arrays = zip(*in_batches(on_part, items or [(0, 0)], work, 8), strict=True)
     chroms, starts, ends, y = map(np.concatenate, arrays)
     edges = np.cumsum([0, *map(len, arrays[0])])
-    return Design(Columns(features, (), {}), chroms, starts, ends, y, list(parts), edges), np.sum(lacking, 0)
+    return FeatureMatrix(Columns(features, (), {}), chroms, starts, ends, y, list(parts), edges), np.sum(lacking, 0)
 
 
 def in_batches(
@@ -166,7 +165,7 @@ def in_batches(
     size: int = 32,
     progress: Callable[[float], None] | None = None,
 ) -> Iterator[Answer]:
-    """`work.map` for a few items at a time, which bounds memory however many threads there are."""
+    """The answers of `work.map`, a few items at a time, which bounds memory however many threads there are."""
     for first in range(0, len(items), size):
         if progress:
             progress(first / len(items))

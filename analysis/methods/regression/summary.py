@@ -1,0 +1,36 @@
+"""A regression's main numbers, as report.json holds them."""
+
+from typing import Literal, TypedDict
+
+from analysis.stats.folds import Scheme
+
+
+class Summary(TypedDict):
+    target: str
+    unit: Literal["bin", "region", "row"]
+    """What the sites are."""
+    bin_size: int | None
+    n: int
+    columns: int
+    methods: list[str]
+    cv: Scheme
+    folds: int
+    best_method: str
+    """By held-out RSS. The scores, the top feature and the windows are this method's."""
+    best_method_by_r: str
+    r: float | None
+    r2: float
+    rss: float
+    beats_mean: bool
+    best_feature: str
+    """The column that correlates best with the target."""
+    top_feature: str | None
+    """The one of highest importance, if there are several and it has any."""
+    svr: Literal["exact", "approximate"] | None
+    warnings: list[str]
+    regions: int
+    recommended_size: int | None
+    tested: int
+    """How many windows could be tested."""
+    regions_low: int
+    """Of the regions, those where the fit is poor."""
