@@ -36,7 +36,9 @@ OUTPUTS = [
         always,
         [
             STATE,
-            Column("marks", "Those with a chance of at least 0.5 in this state, strongest first; or else weak: 0.1."),
+            Column(
+                "marks", "Those present in half of its bins or more, strongest first; or else weak ones, in a tenth."
+            ),
             Column("share", "Its share of the bases that have a state, over all samples."),
         ],
     ),

@@ -144,6 +144,8 @@ def share_figure(result: Stored[Summary]) -> Figure:
         "Share of the genome", labels, groups, along, name_axis="State", link=address, help=help_line, half=True
     )
     figure.layout["showlegend"] = False
+    figure.data[0]["textposition"] = "outside"  # On some states' colours it could not be read.
+    figure.data[1]["marker"]["size"] = 14 if len(labels) <= 60 else 9
     return figure
 
 
@@ -213,7 +215,8 @@ def training_sections(result: Stored[Summary], selection: Selection) -> list[Sec
         facts |= {"Converged": summary["converged"], "Passes over the data": summary["iterations"]}
     sections: list[Section] = [Facts("Fit", facts)]
     if (history := result.table("training").collect()).height:
-        climb = Curve(history["iteration"], history["log_likelihood"], mode="lines+markers")
+        exact = [f"{value:,.1f}" for value in history["log_likelihood"]]
+        climb = Curve(history["iteration"], history["log_likelihood"], mode="lines+markers", hover=exact)
         help_line = "It never falls, and is flat at the end if training converged."
         sections.append(curves("Training", [climb], "Accepted step", "Log-likelihood", height=300, help=help_line))
     if not result.allows("marks"):
