@@ -75,13 +75,13 @@ class Series:
         return self.axis.frame(self.starts[firsts], self.ends[lasts], **columns)
 
 
-def series_of(signal: Attribute, unit: Sites, max_gap: int | None, work: Work) -> Series:
+def series_of(signal: Attribute, sites: Sites, max_gap: int | None, work: Work) -> Series:
     layout, parts, passed = work.layout, [], 0
-    tracks = observe(signal, unit, work, BIN_COST)
+    tracks = observe(signal, sites, work, BIN_COST)
     for block in layout.blocks:
         track = tracks.pop(0)
-        own = block.chrom_of(track.starts)
-        shift = (passed + own) * CHROMOSOME_STEP - block.origins[own]
+        chroms = block.chrom_of(track.starts)
+        shift = (passed + chroms) * CHROMOSOME_STEP - block.origins[chroms]
         parts.append(Track(track.starts + shift, track.ends + shift, track.values.clip(-LARGEST_VALUE, LARGEST_VALUE)))
         passed += len(block.chroms)
     starts, ends, values = concatenate(parts)

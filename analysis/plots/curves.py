@@ -26,6 +26,8 @@ class Curve:
     line: Spec = field(default_factory=dict)
     marker: Spec = field(default_factory=dict)
     """These two hold more of Plotly's settings, such as a dash or a size."""
+    dot: tuple[float, float] | None = None
+    """A point to mark in the curve's colour, such as the cutoff in use."""
 
 
 def curves(
@@ -58,7 +60,13 @@ def curves(
             trace |= {"hovertext": curve.hover, "hovertemplate": "%{hovertext}<br>%{x:.4g}, %{y:.4g}<extra></extra>"}
         if curve.link:
             trace |= {"customdata": curve.keys, "meta": {"link": curve.link}}
-        data.append(trace)
+        if curve.dot:
+            # In one group, the legend hides the dot together with its curve.
+            trace["legendgroup"] = str(number)
+            dot = {"x": [curve.dot[0]], "y": [curve.dot[1]], "marker": {"color": colour, "size": 10}}
+            data += [trace, trace | dot | {"mode": "markers", "showlegend": False}]
+        else:
+            data.append(trace)
     x_axis, y_axis = (axis(side) if isinstance(side, str) else side for side in (x_axis, y_axis))
     named = any(curve.name for curve in drawn)
     layout = {"xaxis": x_axis, "yaxis": y_axis, "shapes": list(guides), "showlegend": named, "height": height}

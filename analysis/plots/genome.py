@@ -59,11 +59,12 @@ def overview(
     *,
     limits: tuple[float, float] | None = None,
     diverging: bool = True,
+    dots: pl.LazyFrame | None = None,
 ) -> Figure:
     """All chromosomes, coloured by the mean `value` of the rows (chrom, start, end, value) in each cell.
 
     A row is in the cells whose centres it covers, or if it is narrower than a cell, in the one that holds its middle.
-    With a selection, a cell leads to the locus view of its rows, keeping that selection.
+    With a selection, a cell leads to the locus view of its rows, keeping that selection. `dots` are places to mark.
     """
     cell = -(-max(result.sizes.values()) // CELLS)
     rows = rows.drop_nulls("value").select(pl.col("chrom").cast(pl.String), "start", "end", "value")
@@ -84,6 +85,7 @@ def overview(
     loci: list[list[str | None]] = [[None] * (CELLS + 1) for _ in values]
     for chrom, index, value, start, end in cells.filter(pl.col("chrom").is_in(chroms)).iter_rows():
         values[2 * row_of[chrom], index], loci[2 * row_of[chrom]][index] = value, f"{chrom}:{start + 1}-{end}"
+    meta = None if selection is None else {"link": link(selection, locus=None) + "&locus={0}"}
     (trace,) = heatmap("", values[::2], [""] * 61, [], label, limits=limits, diverging=diverging).data
     trace |= {
         "z": values[:-1].round(4),
@@ -93,7 +95,7 @@ def overview(
         "customdata": [row if index % 2 == 0 else [] for index, row in enumerate(loci[:-1])],
         "hovertext": None,
         "hovertemplate": "%{customdata}<br>%{z:.3g}<extra></extra>",
-        "meta": None if selection is None else {"link": link(selection, locus=None) + "&locus={0}"},
+        "meta": meta,
     }
     shapes = [
         figures.outline(0.5, index + 0.18, result.sizes[chrom], 0.64) | {"line": {"color": "#52606d", "width": 1}}
@@ -110,13 +112,24 @@ def overview(
         "shapes": shapes,
         "height": max(230, 90 + 24 * len(chroms)),
     }
-    more = (
-        f" These are the {len(chroms)} with the most data, of {len(amounts):,}." if len(amounts) > len(chroms) else ""
-    )
-    help_line = f"Each bar is a chromosome, blank where there is no result; a tick marks a known centromere.{more}"
-    return Figure(
-        "Genome overview",
-        [trace],
-        layout,
-        help=help_line + " Click a place to see it." * (selection is not None),
-    )
+    help_line = "Each bar is a chromosome, blank where there is no result; a tick marks a known centromere."
+    if len(amounts) > len(chroms):
+        help_line += f" These are the {len(chroms)} with the most data, of {len(amounts):,}."
+    if meta:
+        help_line += " Click a place to see it."
+    data = [trace] if dots is None else [trace, dots_trace(dots, row_of) | {"meta": meta}]
+    return Figure("Genome overview", data, layout, help=help_line)
+
+
+def dots_trace(places: pl.LazyFrame, row_of: dict[str, int]) -> figures.Spec:
+    shown = [place for place in places.select("chrom", "start", "end").collect().iter_rows() if place[0] in row_of]
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": [(start + end) // 2 for _, start, end in shown],
+        "y": [row_of[chrom] for chrom, _, _ in shown],
+        "customdata": [f"{chrom}:{start + 1}-{end}" for chrom, start, end in shown],
+        "marker": {"color": figures.PALETTE[4], "size": 8, "line": {"color": figures.INK, "width": 1}},
+        "hovertemplate": "%{customdata}<extra></extra>",
+        "showlegend": False,
+    }

@@ -1,6 +1,21 @@
-"""The tables and files of a result."""
+"""The summary, tables and files of a result."""
+
+from typing import TypedDict
 
 from analysis.engine.outputs import PLACE, Column, Output, always
+
+
+class Summary(TypedDict):
+    suggested: int
+    bases: int
+    observations: int
+    candidates: int
+    unit: str
+    bin_size: int | None
+    max_gap: int
+    mean_entropy: float
+    overall_entropy: float
+
 
 OUTPUTS = [
     # The stretches of highest entropy are the edges of the signal's peaks.

@@ -1,7 +1,6 @@
 """Discretise the signal, measure every stretch, and pick some."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.suggest import Params
+from analysis.kinds.suggest.outputs import Summary
 from analysis.methods.observations import choose_sites, described
 from analysis.methods.series import Series, overview_cells, require_variation, series_of
 from analysis.stats import densities, sampling
@@ -31,8 +31,8 @@ RULES = {
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
     signal = inputs.one(params.signal)
-    unit = choose_sites(signal, work.layout, params.bin_size)
-    series = candidates(params, unit, inputs, work)
+    sites = choose_sites(signal, work.layout, params.bin_size)
+    series = candidates(params, sites, inputs, work)
     require_variation(series.values, signal.name)
     work.progress(0.4, "Measuring stretches")
     symbols = densities.cells_of(series.values, densities.cell_edges(series.values, params.levels))
@@ -47,18 +47,13 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         divergence=stretches.divergence[picked],
     )
     counts, edges = np.histogram(stretches.entropy, 40, (0, np.log2(min(params.levels, params.length)) + 1e-9))
-    tables = {
-        "suggested": suggested,
-        "_entropies": pl.DataFrame({"lower": edges[:-1], "upper": edges[1:], "count": counts}),
-        "_cells": overview_cells(series.take(stretches.firsts), stretches.entropy),
-    }
-    summary = {
+    summary: Summary = {
         "suggested": len(picked),
-        "bases": (suggested["end"] - suggested["start"]).sum(),
+        "bases": int((suggested["end"] - suggested["start"]).sum()),
         "observations": len(series),
         "candidates": len(stretches.firsts),
-        "unit": unit.name,
-        "bin_size": unit.bin_size,
+        "unit": sites.name,
+        "bin_size": sites.bin_size,
         "max_gap": series.max_gap,
         "mean_entropy": stretches.entropy[picked].mean(),
         "overall_entropy": stretches.entropy.mean(),
@@ -69,19 +64,23 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     regions = from_frame(f"{signal.name} suggested", suggested[:, :3], work.layout.genome, "zero")
     return Result(
         headline=headline(signal.name, summary, params),
-        methods=methods(signal.name, unit, summary, params),
+        methods=methods(signal.name, sites, summary, params),
         summary=summary,
-        tables=dict(tables),
+        tables={
+            "suggested": suggested,
+            "_entropies": pl.DataFrame({"lower": edges[:-1], "upper": edges[1:], "count": counts}),
+            "_cells": overview_cells(series.take(stretches.firsts), stretches.entropy),
+        },
         tracks={"suggested.bed": regions},
         files={"suggested.bed": ranked_bed(suggested)},
         notes=notes,
     )
 
 
-def candidates(params: Params, unit: Sites, inputs: Inputs, work: Work) -> Series:
-    """Nobody would validate unsequenced DNA, or the same place twice."""
+def candidates(params: Params, sites: Sites, inputs: Inputs, work: Work) -> Series:
+    """The observations outside what is excluded or validated already, in chains that do not reach over either."""
     signal = inputs.one(params.signal)
-    series = series_of(signal, unit, params.max_gap, work)
+    series = series_of(signal, sites, params.max_gap, work)
     for regions in inputs.many(params.validated) + inputs.many(params.exclude):
         avoided = series.axis.covered(regions)
         series = series.take(np.flatnonzero(~intervals.overlaps(series.starts, series.ends, avoided)))
@@ -97,7 +96,7 @@ def candidates(params: Params, unit: Sites, inputs: Inputs, work: Work) -> Serie
     return series
 
 
-def headline(signal: str, summary: dict[str, Any], params: Params) -> str:
+def headline(signal: str, summary: Summary, params: Params) -> str:
     stretches = "1 stretch" if summary["suggested"] == 1 else f"{summary['suggested']:,} stretches"
     return (
         f"Validate {stretches} of {signal}, {words.bases(summary['bases'])} in all, chosen by {RULES[params.scheme]}. "
@@ -106,9 +105,9 @@ def headline(signal: str, summary: dict[str, Any], params: Params) -> str:
     )
 
 
-def methods(signal: str, unit: Sites, summary: dict[str, Any], params: Params) -> str:
+def methods(signal: str, sites: Sites, summary: Summary, params: Params) -> str:
     return (
-        f"{signal} was read as {summary['observations']:,} observations ({described(unit)}) and discretised into "
+        f"{signal} was read as {summary['observations']:,} observations ({described(sites)}) and discretised into "
         f"{params.levels} levels, evenly spaced over the bulk of its values and logarithmically beyond. From all "
         f"stretches of {params.length:,} consecutive observations without a gap over {words.bases(summary['max_gap'])}"
         f", {summary['suggested']:,} that do not overlap were chosen by {RULES[params.scheme]}, after Du et al. "

@@ -7,15 +7,18 @@ import numpy as np
 
 from analysis.engine.params import as_list
 from analysis.engine.stored import Stored
+from analysis.kinds.suggest.outputs import Summary
 from analysis.pages.sections import Figure, Focus, FollowUp, Page, Section, Selection, Table
 from analysis.plots import figures
 from analysis.plots.bars import Bars, histogram
 from analysis.plots.genome import overview
 
-MOST_MARKS = 1_000
+MOST_DOTS = 1_000
+LABELS = ("positive", "negative", "genes", "assay", "exclude")
+SETTINGS = ("model", "states", "spacing", "cutoff", "tuned", "region_length")
 
 
-def page(result: Stored, selection: Selection) -> Page:
+def page(result: Stored[Summary], selection: Selection) -> Page:
     if not result.allows("suggested"):
         return Page("What to validate", [entropies(result)])
     help_line = "Download the list as BED, and find out which parts of each stretch are active. Measures are in bits."
@@ -40,52 +43,25 @@ def page(result: Stored, selection: Selection) -> Page:
 
 
 def with_earlier_labels(earlier: Mapping[str, Any]) -> dict[str, Any]:
-    """A round adds to the labels that an earlier `segment` learned from, and keeps its kind of model."""
-    kept = (
-        "positive",
-        "negative",
-        "genes",
-        "assay",
-        "exclude",
-        "model",
-        "states",
-        "spacing",
-        "cutoff",
-        "tuned",
-        "region_length",
-    )
+    """The parameters of a round that adds to an earlier `segment`'s labels, and keeps its kind of model."""
+    kept = {name: earlier[name] for name in LABELS + SETTINGS if name in earlier}
     # Positives that stood on their own would now be dropped, as lying outside the labelled regions.
     examined = as_list(earlier.get("labelled") or earlier.get("positive"))
-    return {name: earlier[name] for name in kept if name in earlier} | {"labelled": [*examined, "suggested.bed"]}
+    return kept | {"labelled": [*examined, "suggested.bed"]}
 
 
-def focus(result: Stored, selection: Selection) -> Focus:
+def focus(result: Stored[Summary], selection: Selection) -> Focus:
     return Focus(regions=result.table("suggested"))
 
 
-def marked_overview(result: Stored) -> Figure:
-    cells = result.table("_cells")
-    figure = overview(result, cells, "Mean entropy (bits)", {}, diverging=False)
-    row_of = {label: row for row, label in enumerate(figure.layout["yaxis"]["ticktext"])}
-    marked = result.table("suggested").head(MOST_MARKS).select("chrom", "start", "end").collect().iter_rows()
-    shown = [(chrom, start, end) for chrom, start, end in marked if figures.shortened(chrom) in row_of]
-    marks = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [(start + end) // 2 for _, start, end in shown],
-        "y": [row_of[figures.shortened(chrom)] for chrom, _, _ in shown],
-        "customdata": [f"{chrom}:{start + 1}-{end}" for chrom, start, end in shown],
-        "marker": {"color": figures.PALETTE[4], "size": 8, "line": {"color": figures.INK, "width": 1}},
-        "hovertemplate": "%{customdata}<extra></extra>",
-        "meta": {"link": "?locus={0}"},
-        "showlegend": False,
-    }
-    figure.data.append(marks)
+def marked_overview(result: Stored[Summary]) -> Figure:
+    dots = result.table("suggested").head(MOST_DOTS)
+    figure = overview(result, result.table("_cells"), "Mean entropy (bits)", {}, diverging=False, dots=dots)
     figure.help += " Dots are the suggestions."
     return figure
 
 
-def entropies(result: Stored) -> Figure:
+def entropies(result: Stored[Summary]) -> Figure:
     table = result.table("_entropies").collect()
     edges = np.append(table["lower"], table["upper"][-1])
     groups = [Bars(table["count"] / table["count"].sum(), "All stretches")]
