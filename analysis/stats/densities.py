@@ -32,7 +32,7 @@ def cell_edges(values: Floats, cells: int) -> Floats:
 
 
 def cells_of(values: Floats, edges: Floats) -> np.ndarray:
-    """Values beyond the edges fall in the outermost cells."""
+    """Each value's cell. Those beyond the edges fall in the outermost ones."""
     return np.searchsorted(edges[1:-1], values, "right").astype(np.int32)
 
 
@@ -53,7 +53,7 @@ def bandwidth(counts: Floats) -> float:
 
 
 def spread_out(counts: Floats, weights: Floats) -> Floats:
-    """Share each count among the cells by `weights`, those of distance 0, 1, 2 and so on. Gives probabilities."""
+    """The probabilities after each count is shared among the cells by the `weights` of distance 0, 1, 2 and so on."""
     both_sides = np.concatenate([weights[:0:-1], weights])
     # What a kernel would spill past the grid's ends stays inside.
     inside = np.convolve(np.ones(len(counts)), both_sides, "valid")
@@ -66,8 +66,10 @@ def kernel_density(counts: Floats, width: float) -> Floats:
 
 
 def with_tails(probabilities: Floats, share: float) -> Floats:
-    """Give a share to slowly falling tails, so that no cell is impossible, and a cell where neither of two
-    distributions was seen favours the nearer."""
+    """The probabilities with a share given to slowly falling tails.
+
+    Then no cell is impossible, and a cell where neither of two distributions was seen favours the nearer.
+    """
     cells = len(probabilities)
     return (1 - share) * probabilities + share * spread_out(probabilities, np.exp(-10 * np.arange(cells) / cells))
 

@@ -120,7 +120,7 @@ def forward(emissions: Floats, hazards: Floats, chains: Chains, begins: Floats, 
 
 @kernel
 def backward(emissions: Floats, hazards: Floats, chains: Chains, begins: Floats, scales: Floats) -> Floats:
-    """State 1 holds wherever more of its runs have begun than have ended, so only beginnings need a posterior."""
+    """The posterior of state 1. It holds wherever more of its runs have begun than ended, so beginnings suffice."""
     symbols, bounds, _ = chains
     oldest = hazards.shape[1] - 1
     posterior, beta, switches = np.empty(len(symbols)), np.empty(hazards.shape), np.empty(2)

@@ -25,7 +25,7 @@ MOST_STATES = 256
 
 
 def packed(array: ArrayLike, dtype: type = np.float64) -> np.ndarray:
-    """In the one form that the kernels are compiled for."""
+    """The array in the one form that the kernels are compiled for."""
     return np.require(array, dtype, ["C", "W"])
 
 
@@ -84,7 +84,7 @@ class Counts(NamedTuple):
 
 
 def check(model: Model, chains: Chains) -> None:
-    """Kernels do not check their indices."""
+    """Refuse symbols and steps that the model lacks, since kernels do not check their indices."""
     for codes, table in ((chains.symbols, model.emissions), (chains.steps, model.transitions)):
         if len(codes) and codes.view(np.uint32).max() >= len(table):
             raise ValueError("A symbol or a step is not in the model.")

@@ -3,57 +3,56 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 import numpy as np
-from scipy.special import expit, logit
 
 from analysis.engine.work import Work
-from analysis.kinds.segment.labels import ACTIVE, INACTIVE, UNKNOWN
+from analysis.kinds.segment.labels import UNKNOWN, tally
 from analysis.kinds.segment.learn import Examples, Learner
-from analysis.kinds.segment.model import WIDEST_LOG_ODDS, Threshold, Trained
+from analysis.kinds.segment.model import Threshold, Trained
 from analysis.kinds.segment.rival import Grid, Setting, best_setting
+from analysis.kinds.segment.scores import Score, best_cutoff, by_level, rates_of
 from analysis.stats.folds import Folds, Scheme, make_folds
 from attributes.errors import InputError
 from attributes.intervals import CHROMOSOME_STEP, union
-from attributes.track import Floats, Ints, ranges
+from attributes.track import Ints, ranges
 
 FOLDS = 5
 MARGIN = 200
 """Unlabelled observations on each side of labelled ones that both methods get to see."""
 MOST_TESTED = 3_000_000
-PIECES = 256
+STRETCHES = 256
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 WEIGHTS = (1.0, 0.3, 0.1, 0.03, 0.01)
 LEAST_GAIN = 0.002
-CUTOFFS = expit(np.linspace(-WIDEST_LOG_ODDS, WIDEST_LOG_ODDS, 2001))
-"""The posterior cutoffs that are tried."""
 
 
-@dataclass
-class Score:
-    """One method on one fold. Counts are by label: inactive, active."""
+class Trial(NamedTuple):
+    """A point of the learning curve."""
 
-    method: str
-    fold: int
-    totals: Ints
-    called: Ints
-    by_level: Ints
-    """Shape (levels, labels): how many observations reach each level of the method's score and no higher."""
+    share: float
+    repeat: int
+    observations: int
+    youden: float
+
+
+class Tuned(TypedDict, total=False):
+    """The fields of a model that are tuned on its labels."""
+
+    tuned_weight: float
+    tuned_cutoff: float
+    threshold: Threshold
 
 
 @dataclass
 class Evaluation:
     scores: list[Score] = field(default_factory=list)
-    learning: list[dict[str, Any]] = field(default_factory=list)
+    learning: list[Trial] = field(default_factory=list)
     folds: str = ""
     """How labels were held out; empty if they were not."""
-    tuned: dict[str, Any] = field(default_factory=dict)
-    """The fields of the final model that were tuned on all labels."""
-
-
-def tally(labels: np.ndarray) -> Ints:
-    return np.array([np.count_nonzero(labels == label) for label in (INACTIVE, ACTIVE)])
+    tuned: Tuned = field(default_factory=Tuned)
+    """For the final model."""
 
 
 def surroundings(examples: Examples, rows: Ints) -> tuple[Examples, Ints]:
@@ -65,8 +64,9 @@ def surroundings(examples: Examples, rows: Ints) -> tuple[Examples, Ints]:
     return Examples(examples.series.take(kept), examples.symbols[kept], labels), places
 
 
-def pieces_of(count: int, pieces: int) -> Ints:
-    return np.arange(count) * min(pieces, count) // count
+def stretches_of(count: int, stretches: int) -> Ints:
+    """For each of `count` rows, which of so many equal stretches it is in."""
+    return np.arange(count) * min(stretches, count) // count
 
 
 def tested_rows(labels: np.ndarray, rng: np.random.Generator) -> Ints:
@@ -74,28 +74,13 @@ def tested_rows(labels: np.ndarray, rng: np.random.Generator) -> Ints:
     rows = np.flatnonzero(labels != UNKNOWN)
     if len(rows) <= MOST_TESTED:
         return rows
-    chosen = rng.permutation(4 * PIECES) < 4 * PIECES * MOST_TESTED / len(rows)
-    fewer = rows[chosen[pieces_of(len(rows), 4 * PIECES)]]
+    chosen = rng.permutation(4 * STRETCHES) < 4 * STRETCHES * MOST_TESTED / len(rows)
+    fewer = rows[chosen[stretches_of(len(rows), 4 * STRETCHES)]]
     return fewer if tally(labels[fewer]).min() >= min(1_000, tally(labels[rows]).min()) else rows
 
 
-def by_level(posterior: Floats, labels: np.ndarray) -> Ints:
-    """Level i holds the posteriors that pass the first i of `CUTOFFS`."""
-    step = 2 * WIDEST_LOG_ODDS / (len(CUTOFFS) - 1)
-    levels = ((logit(posterior) + WIDEST_LOG_ODDS) / step + 1).clip(0, len(CUTOFFS)).astype(np.int64)
-    return np.bincount(2 * levels + labels, minlength=2 * len(CUTOFFS) + 2).reshape(-1, 2)
-
-
-def best_cutoff(levels: Ints) -> tuple[float, float]:
-    """With its J. Among equals, the middle one."""
-    missed = np.cumsum(levels, axis=0)[:-1] / levels.sum(axis=0)
-    youden = missed[:, INACTIVE] - missed[:, ACTIVE]
-    best = np.flatnonzero(youden == youden.max())
-    return float(CUTOFFS[best[len(best) // 2]]), float(youden.max())
-
-
 def threshold_score(fold: int, called: Ints, totals: Ints, setting: Setting) -> Score:
-    """Its ROC curve varies the cutoff, at the tuned direction, maxgap and minrun."""
+    """The threshold's score, whose ROC curve varies the cutoff at the tuned direction, maxgap and minrun."""
     low, cutoff, gap, run = setting
     reached = np.vstack([totals, called[low, :, gap, run], [0, 0]])
     return Score("threshold", fold, totals, called[low, cutoff, gap, run], -np.diff(reached, axis=0))
@@ -115,7 +100,7 @@ def hmm_scores(model: Trained, fold: int, near: Examples, places: Ints, cutoff: 
 
 
 def evaluate_saved(model: Trained, examples: Examples, cutoff: float | None, work: Work) -> Evaluation:
-    """Nothing is learned or tuned here, so nothing needs holding out."""
+    """A saved model's scores. Nothing is learned or tuned here, so nothing needs holding out."""
     near, places = surroundings(examples, tested_rows(examples.labels, work.rng))
     scores = hmm_scores(model, 0, near, places, cutoff)
     if model.threshold and scores[0].totals.all():
@@ -142,12 +127,12 @@ class CrossValidation:
         return make_folds(starts // CHROMOSOME_STEP, starts, ends, scheme, FOLDS, self.work.rng)
 
     def fold_models(self) -> dict[int, Trained]:
-        """For the folds without which the labels still support a model."""
+        """A model for each fold without which the labels still support one."""
         models = self.work.map(lambda fold: self.fit(self.folds.training(fold)), range(self.folds.count))
         return {fold: model for fold, model in enumerate(models) if model}
 
     def near(self, some: Ints) -> tuple[Examples, Ints]:
-        """Here and below, `some` are indices into the labelled rows."""
+        """The `surroundings` of some labelled rows. Here and below, `some` are indices into those rows."""
         return surroundings(self.examples, self.rows[some])
 
     def fit(self, some: Ints) -> Trained | None:
@@ -156,15 +141,15 @@ class CrossValidation:
         except InputError:
             return None
 
-    def tuned(self, model: Trained, some: Ints) -> dict[str, Any]:
+    def tuned(self, model: Trained, some: Ints) -> Tuned:
         """The posterior cutoff with the highest J, at the weight below which that J stops rising."""
-        found, best = {}, -np.inf
+        found, best = Tuned(), -np.inf
         for weight in WEIGHTS:
             posterior = model.changed(weight=weight).posterior(self.examples.series, self.examples.symbols)[0]
             cutoff, youden = best_cutoff(by_level(posterior[self.rows[some]], self.labels[some]))
             if youden < best + LEAST_GAIN:
                 break
-            found, best = {"tuned_weight": weight, "tuned_cutoff": cutoff}, youden
+            found, best = Tuned(tuned_weight=weight, tuned_cutoff=cutoff), youden
         return found
 
     def evaluate(self, final: Trained) -> Evaluation:
@@ -204,14 +189,17 @@ class CrossValidation:
 
     @cached_property
     def roles(self) -> Ints:
-        """Rows with the same role are in one fold, and in the training set of the same folds: bit f says fold f."""
+        """Each row's fold in the high bits, and in bit f whether fold f trains on it."""
         roles = self.folds.of << FOLDS
         for fold in range(self.folds.count):
             roles[self.folds.training(fold)] |= 1 << fold
         return roles
 
     def threshold_scores(self) -> tuple[list[Score], Threshold]:
-        """Each observation is called once under every setting; a fold's training and test counts are then sums."""
+        """The threshold's score on each fold, and the one that is best on all labels.
+
+        Each observation is called once under every setting; a fold's training and test counts are then sums.
+        """
         grid, roles = Grid.around(self.examples), np.flatnonzero(np.bincount(self.roles))
 
         def called_in(role: int) -> Ints:
@@ -227,35 +215,25 @@ class CrossValidation:
             scores.append(threshold_score(fold, called[test].sum(axis=0), totals[test].sum(axis=0), setting))
         return scores, grid.threshold(best_setting(called.sum(axis=0), totals.sum(axis=0)))
 
-    def learning_curve(self) -> list[dict[str, Any]]:
-        """Held-out J after training on random shares of each fold's training labels, taken in contiguous pieces."""
+    def learning_curve(self) -> list[Trial]:
+        """Held-out J after training on random shares of each fold's training labels, taken in contiguous stretches."""
         repeats = int(np.clip(MOST_TESTED // len(self.examples.labels), 2, 8))
         trials = [(share, repeat) for share in SHARES for repeat in range(repeats)] + [(1.0, 0)]
         training = {fold: self.folds.training(fold) for fold in self.models}
-        # Pieces of a few observations would show no transitions.
-        count = int(np.clip(len(self.rows) // 50, 16, PIECES)) // 16 * 16
-        pieces = {fold: pieces_of(len(some), count) for fold, some in training.items()}
+        # Stretches of a few observations would show no transitions.
+        count = int(np.clip(len(self.rows) // 50, 16, STRETCHES)) // 16 * 16
+        stretches = {fold: stretches_of(len(some), count) for fold, some in training.items()}
 
-        def point(trial: tuple[tuple[float, int], np.random.Generator]) -> dict[str, Any]:
+        def point(trial: tuple[tuple[float, int], np.random.Generator]) -> Trial:
             (share, repeat), rng = trial
             totals, called, used = np.zeros(2, np.int64), np.zeros(2, np.int64), []
             for fold, (near, _) in self.held_out.items():
-                some = training[fold][(rng.permutation(count) < share * count)[pieces[fold]]]
+                some = training[fold][(rng.permutation(count) < share * count)[stretches[fold]]]
                 used.append(len(some))
                 totals += tally(near.labels)
                 # Labels of one class give no model, which calls nothing.
                 if model := self.fit(some):
                     called += tally(near.labels[model.calls(near.series, near.symbols, self.learner.params.cutoff)])
-            youden = measures(totals, called)["youden"]
-            return {"share": share, "repeat": repeat + 1, "observations": round(np.mean(used)), "youden": youden}
+            return Trial(share, repeat + 1, round(np.mean(used)), rates_of(totals, called).youden)
 
         return self.work.map(point, zip(trials, self.work.rng.spawn(len(trials)), strict=True))
-
-
-def measures(totals: Ints, called: Ints) -> dict[str, float]:
-    with np.errstate(invalid="ignore", divide="ignore"):
-        false_rate, sensitivity = called / totals
-        precision = called[ACTIVE] / called.sum() if totals.all() else np.nan
-        f1 = 2 * called[ACTIVE] / (called.sum() + totals[ACTIVE]) if totals.all() else np.nan
-    found = {"sensitivity": sensitivity, "specificity": 1 - false_rate, "youden": sensitivity - false_rate}
-    return {name: float(value) for name, value in (found | {"precision": precision, "f1": f1}).items()}

@@ -15,7 +15,6 @@ from attributes import intervals, kernels
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed, shown
 from attributes.features import select_feature
-from attributes.intervals import union
 from attributes.track import Ints, Track
 
 UNKNOWN, INACTIVE, ACTIVE = -1, 0, 1
@@ -67,6 +66,11 @@ def labels_of(series: Series, params: Params, inputs: Inputs, work: Work) -> np.
     return labels
 
 
+def tally(labels: np.ndarray) -> Ints:
+    """The numbers of inactive and of active labels."""
+    return np.array([np.count_nonzero(labels == label) for label in (INACTIVE, ACTIVE)])
+
+
 def inside(series: Series, regions: Track) -> np.ndarray:
     """The observations that lie at least half in the regions, or hold the middle of one."""
     filled = kernels.fill(regions, series.axis.extent, 0.0)
@@ -100,7 +104,7 @@ def require_some(found: np.ndarray, series: Series, regions: Attribute) -> np.nd
 
 
 def merged(series: Series, starts: Ints, ends: Ints) -> Track:
-    return intervals.intersect(union(starts, ends), series.axis.extent)
+    return intervals.intersect(intervals.union(starts, ends), series.axis.extent)
 
 
 def label_from_genes(labels: np.ndarray, series: Series, genes: Attribute, transcription: bool) -> None:
@@ -137,7 +141,7 @@ def require_no_overlap(series: Series, positive: Attribute, negative: Attribute)
 
 
 def require_classes(labels: np.ndarray, *, has_positives: bool) -> None:
-    inactive, active = (int(np.count_nonzero(labels == label)) for label in (INACTIVE, ACTIVE))
+    inactive, active = tally(labels).tolist()
     found = f"{active:,} active and {inactive:,} inactive observations"
     if inactive < LEAST_OF_A_CLASS:
         problem = "one class only" if active and not inactive else "too little to learn from"

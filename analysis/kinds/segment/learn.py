@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -52,7 +51,9 @@ class Learner:
     edges: Floats
     overall: Floats
     """The counts of all observations in the cells."""
-    settings: dict[str, Any]
+    bin_size: int | None
+    spacing: int
+    max_gap: int
     uneven: bool
     from_negatives: bool
     sees_boundaries: bool = False
@@ -64,9 +65,10 @@ class Learner:
         require_variation(seen, "The signal" if from_negatives else "Within the labels, the signal")
         edges = densities.cell_edges(seen, CELLS[params.model])
         examples = Examples(series, symbols_of(series.values, edges), labels)
-        settings = {"model": params.model, "bin_size": bin_size, "spacing": series.spacing, "max_gap": series.max_gap}
         overall = cell_counts(examples.symbols, len(edges) - 1)
-        learner = cls(params, edges, overall, settings, series.is_uneven, from_negatives)
+        learner = cls(
+            params, edges, overall, bin_size, series.spacing, series.max_gap, series.is_uneven, from_negatives
+        )
         # Separate positive and negative sites say what each class looks like, but not how often one follows the other.
         known = examples.labelled()
         runs = len(known.series.runs(known.labels == ACTIVE)[0])
@@ -80,13 +82,13 @@ class Learner:
         return learner, examples
 
     def fit(self, known: Examples) -> Trained:
-        """From labelled observations only. Raises InputError if they cannot support a model."""
+        """The model for observations that are all labelled. Raises InputError if they cannot support one."""
         labels = known.labels
         if not (labels == INACTIVE).any() or not (self.from_negatives or (labels == ACTIVE).any()):
             raise InputError("The labels hold one class only. Add regions of the other.")
         states = (labels + 2 * known.switches if self.params.states == 4 else labels).astype(np.int64)
         emissions = self.by_subtraction(known) if self.from_negatives else self.counted_emissions(known, states)
-        parts: dict[str, Any] = {"emissions": emissions, "edges": self.edges, "overall": normalised(self.overall)}
+        parts = {"emissions": emissions, "edges": self.edges, "overall": normalised(self.overall)}
         if self.sees_boundaries:
             parts |= self.counted_transitions(known, states)
         else:
@@ -97,8 +99,14 @@ class Learner:
             gaps = normalised(gaps + PRIOR_OBSERVATIONS * normalised(gaps.sum(axis=0) + 1))
             parts["gap_emissions"] = np.tile(gaps, (self.params.states // 2, 1))
         is_high = densities.mean_cell(emissions[ACTIVE]) >= densities.mean_cell(emissions[INACTIVE])
-        lists = {name: part.tolist() for name, part in parts.items()}
-        return Trained.model_construct(**self.settings, **lists, direction="high" if is_high else "low")
+        return Trained.model_construct(
+            model=self.params.model,
+            bin_size=self.bin_size,
+            spacing=self.spacing,
+            max_gap=self.max_gap,
+            direction="high" if is_high else "low",
+            **{name: part.tolist() for name, part in parts.items()},
+        )
 
     def density(self, counts: Floats, width: float | None = None) -> Floats:
         if self.params.model == "discrete":
@@ -111,13 +119,13 @@ class Learner:
         emissions = [densities.with_tails(self.density(counts), tails) for counts in classes]
         if self.params.states == 2:
             return np.array(emissions)
-        own = []
+        by_state = []
         for state in range(4):
             counts = cell_counts(known.symbols[states == state], cells)
             seen = counts.sum() * self.density(counts) if counts.any() else 0
-            own.append(normalised(seen + PRIOR_OBSERVATIONS * emissions[state % 2]))
+            by_state.append(normalised(seen + PRIOR_OBSERVATIONS * emissions[state % 2]))
         # The same tails for all, or an unseen value would always favour the state with the fewest examples.
-        return np.array([densities.with_tails(density, tails) for density in own])
+        return np.array([densities.with_tails(density, tails) for density in by_state])
 
     def by_subtraction(self, known: Examples) -> Floats:
         counts = cell_counts(known.symbols, len(self.overall))
@@ -152,11 +160,10 @@ class Learner:
         return parts
 
     def expected_transitions(self, known: Examples, emissions: Floats) -> Floats:
-        spacing = self.settings["spacing"]
         if self.params.region_length:
-            length = self.params.region_length / spacing
+            length = self.params.region_length / self.spacing
         elif self.from_negatives:
-            length = max(REGION_BASES / spacing, REGION_OBSERVATIONS)
+            length = max(REGION_BASES / self.spacing, REGION_OBSERVATIONS)
         else:
             firsts, lasts = known.series.runs(known.labels == ACTIVE)
             length = float(np.mean(lasts - firsts + 1))
@@ -180,8 +187,11 @@ def tail_share(known: Examples) -> float:
 
 
 def hazards_of(known: Examples) -> Floats:
-    """A life table of runs. One that reaches the end of its labels counts for as long as it was seen; one that began
-    before them has no known age, and counts only once it is old enough for the last hazard."""
+    """The chance that a run of each label ends at each age, from a life table.
+
+    A run that reaches the end of its labels counts for as long as it was seen. One that began before them has no known
+    age, and counts only once it is old enough for the last hazard.
+    """
     begins, switches = known.series.begins, known.switches
     firsts = np.flatnonzero(begins | switches)
     lengths = np.diff(firsts, append=len(begins))

@@ -21,7 +21,6 @@ MOST_AGES = 256
 FAR_CELLS = 16
 FAR_LOG_ODDS = 60.0
 """Enough for one observation to pay for switching there and back."""
-WIDEST_LOG_ODDS = 25.0
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 Possible = Annotated[float, Field(ge=1e-100, le=1)]
@@ -90,21 +89,18 @@ class Trained(Strict):
 
     @property
     def log_emissions(self) -> Floats:
-        """Shape (cells, states), with `FAR_CELLS` more on each side for values beyond any seen in training.
+        """The log-likelihoods by cell and state, with `FAR_CELLS` more on each side for values beyond training's.
 
         Densities say nothing out there, so the evidence grows steadily for the class whose side it is.
         """
         table = self.weight * np.log(self.emissions).T
         is_active = np.arange(table.shape[1]) % 2 == 1
         growth = np.linspace(0, FAR_LOG_ODDS, FAR_CELLS)[:, None]
+        above = is_active if self.direction == "high" else ~is_active
         sides = []
-        for last, favoured in zip(table[[0, -1]], (~is_active, is_active)[:: 1 if self.is_high else -1], strict=True):
+        for last, favoured in ((table[0], ~above), (table[-1], above)):
             sides.append(np.where(favoured, last[favoured].max(), np.minimum(last, last[favoured].max()) - growth))
         return np.vstack([sides[0][::-1], table, sides[1]])
-
-    @property
-    def is_high(self) -> bool:
-        return self.direction == "high"
 
     @property
     def use_of_spacing(self) -> str:
@@ -151,14 +147,14 @@ class Trained(Strict):
 
 
 def symbols_of(values: Floats, edges: Floats) -> np.ndarray:
-    """Rows of `log_emissions`. The far cells reach out by the width of the range that was seen."""
+    """Each value's row of `log_emissions`. The far cells reach out by the width of the range that was seen."""
     reach = np.linspace(0, edges[-1] - edges[0], FAR_CELLS + 1)
     above = np.nextafter(edges[-1], np.inf) + reach
     return densities.cells_of(values, np.concatenate([edges[0] - reach[::-1], edges[1:-1], above]))
 
 
 def cell_counts(symbols: np.ndarray, cells: int) -> Floats:
-    """With values beyond the edges in the outermost cells."""
+    """The observations in each cell. Values beyond the edges count in the outermost ones."""
     return np.bincount((symbols - FAR_CELLS).clip(0, cells - 1), minlength=cells).astype(np.float64)
 
 

@@ -1,20 +1,138 @@
-"""The tables and files of a result."""
+"""The summary, tables and files of a result."""
 
-from analysis.engine.outputs import Output, always
+from typing import TypedDict
+
+from analysis.engine.outputs import PLACE, Column, Output, always
+
+
+class Contest(TypedDict):
+    """The held-out J of the three main methods, and the HMM's specificity. None is for untested."""
+
+    youden: float | None
+    youden_tuned: float | None
+    youden_threshold: float | None
+    winner: str | None
+    specificity: float | None
+
+
+class Summary(Contest):
+    observations: int
+    unit: str
+    bin_size: int | None
+    max_gap: int
+    chains: int
+    model: str
+    states: int
+    direction: str
+    labelled_active: int
+    labelled_inactive: int
+    segments: int
+    active_bases: int
+    active_share: float
+    log_likelihood: float
+    tuned_cutoff: float | None
+    tuned_weight: float
+    folds: str
+
+
+TEST, RUNS = "how well the labels are called", "how long active and inactive runs are"
+SEGMENTS, MODEL = "the active segments", "the model, with the signal's distribution"
+METHOD = Column("method", "How observations were called: by the HMM, by the tuned HMM, or by a tuned threshold.")
+SENSITIVITY = Column("sensitivity", "The share of the observations labelled active that are called active.")
+YOUDEN = Column("youden", "Youden's J, or sensitivity + specificity − 1: 0 for chance, 1 for no mistake.", "J")
+RATES = [
+    SENSITIVITY,
+    Column("specificity", "The share of the observations labelled inactive that are called inactive."),
+    YOUDEN,
+    Column("precision", "Of the tested observations that are called active, the share labelled so."),
+    Column("f1", "The harmonic mean of precision and sensitivity.", "F1"),
+]
+COUNTS = [Column(label, f"The tested observations that are labelled {label}.") for label in ("active", "inactive")]
+POOLED = [
+    METHOD,
+    *RATES,
+    Column("auc", "The area under the ROC curve: 0.5 for chance, 1 for no mistake.", "AUC"),
+    Column("youden_min", "The lowest J of a fold. The other figures pool the folds' counts."),
+    Column("youden_max", "The highest J of a fold."),
+    *COUNTS,
+]
 
 OUTPUTS = [
-    Output("evaluation", "how well the labels are called", always),
-    Output("folds", "how well the labels are called", always),
-    Output("roc", "how well the labels are called", always),
-    Output("learning_curve", "how well the labels are called", always),
-    Output("transitions", "how long active and inactive runs are", always),
-    Output("lengths", "how long active and inactive runs are", always),
+    Output("evaluation", TEST, always, POOLED),
+    Output("_evaluation", TEST, always, [*POOLED, Column("range", "From the lowest to the highest.", "J by fold")]),
+    Output(
+        "folds", TEST, always, [METHOD, Column("fold", "The held-out part of the labels, from 1."), *RATES, *COUNTS]
+    ),
+    Output(
+        "roc",
+        TEST,
+        always,
+        [METHOD, Column("false_positive_rate", "1 − specificity, at one of the method's cutoffs."), SENSITIVITY],
+    ),
+    Output(
+        "learning_curve",
+        TEST,
+        always,
+        [
+            Column("share", "How much of the training labels the HMM learned from, from 1/16 to all."),
+            Column("repeat", "The number of the random draw of that share. There are up to 8."),
+            Column("observations", "The labelled observations that it learned from, on average over the folds."),
+            YOUDEN,
+        ],
+    ),
+    Output(
+        "transitions",
+        RUNS,
+        always,
+        [
+            Column("from", "The state of one observation."),
+            Column("*", "For each state, the chance that it comes next, over all distances and run lengths."),
+        ],
+    ),
+    Output(
+        "lengths",
+        RUNS,
+        always,
+        [
+            Column("observations", "The length of a run. Only the duration model has this table."),
+            Column("inactive", "The chance that an inactive run has this length."),
+            Column("active", "The chance that an active run has this length."),
+        ],
+    ),
     # Segments are the signal's peaks, and within the labelled regions they are the positives.
-    Output("segments", "the active segments", genes=True),
-    Output("segments.bed", "the active segments"),
-    Output("_cells", "the active segments"),
-    Output("posterior.bw", "the active segments"),
-    Output("emissions", "the model, with the signal's distribution"),
-    Output("threshold", "the model, with the signal's distribution"),
-    Output("model.json", "the model, with the signal's distribution"),
+    Output(
+        "segments",
+        SEGMENTS,
+        genes=True,
+        columns=[
+            *PLACE,
+            Column("rank", "By log odds, the highest first."),
+            Column("log_odds", "How much likelier its values are if active than if inactive, as a natural logarithm."),
+            Column("posterior", "The mean chance that its observations are active. Smooth signals make this too sure."),
+            Column("observations", "The rows or bins of the signal in it."),
+        ],
+    ),
+    Output("segments.bed", SEGMENTS),
+    Output("_cells", SEGMENTS),
+    Output("posterior.bw", SEGMENTS),
+    Output(
+        "emissions",
+        MODEL,
+        columns=[
+            Column("lower", "The lower end of a range of the signal's values."),
+            Column("upper", "Its upper end. Ranges differ in width."),
+            Column("*", "For each state, the chance of a value in this range."),
+        ],
+    ),
+    Output(
+        "threshold",
+        MODEL,
+        columns=[
+            Column("direction", "Whether high or low values are called active."),
+            Column("cutoff", "Values at or past this are called."),
+            Column("maxgap", "Calls up to this many bases apart are joined, with all that lies between them."),
+            Column("minrun", "Joined calls shorter than this many bases are dropped."),
+        ],
+    ),
+    Output("model.json", MODEL),
 ]

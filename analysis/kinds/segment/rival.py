@@ -29,18 +29,15 @@ class Grid:
         seen = np.unique(np.concatenate(classes))
         if len(seen) > 1:
             cutoffs.append(seen[np.searchsorted(seen, densities.cell_edges(np.concatenate(classes), QUANTILES))])
+        tried = np.unique(np.concatenate(cutoffs))
         if saved:
-            return cls(
-                np.unique([saved.cutoff, *np.concatenate(cutoffs)]),
-                np.array([saved.maxgap]),
-                np.array([0, saved.minrun]),
-            )
+            return cls(np.union1d(tried, saved.cutoff), np.array([saved.maxgap]), np.array([0, saved.minrun]))
         spacing = examples.series.spacing
         lengths = (np.minimum(np.array(steps) * spacing, 2**40) for steps in (maxgap.GAP_STEPS, maxgap.RUN_STEPS))
-        return cls(np.unique(np.concatenate(cutoffs)), *lengths)
+        return cls(tried, *lengths)
 
     def called(self, examples: Examples, low: bool) -> Ints:
-        """Shape (cutoffs, maxgaps, minruns, labels), with cutoffs from the most lenient to the strictest."""
+        """The calls by cutoff, maxgap, minrun and label, with cutoffs from the most lenient to the strictest."""
         series, count = examples.series, len(self.cutoffs)
         if low:
             levels = count - np.searchsorted(self.cutoffs, series.values, "left")
@@ -63,7 +60,7 @@ class Grid:
 
 
 def best_setting(called: Ints, totals: Ints) -> Setting:
-    """The highest Youden's J. Among equals, the shortest lengths and the middle cutoff, which has the widest margin."""
+    """The setting with the highest J. Among equals, the shortest lengths and the middle cutoff, for its margin."""
     youden = called[..., ACTIVE] / totals[ACTIVE] - called[..., INACTIVE] / totals[INACTIVE]
     best = youden == youden.max()
     low, gap, run = np.argwhere(best.any(axis=1))[0]

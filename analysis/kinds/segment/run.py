@@ -8,11 +8,12 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.segment import Params, wording
-from analysis.kinds.segment.evaluate import CrossValidation, Evaluation, evaluate_saved, tally
-from analysis.kinds.segment.labels import labels_of
+from analysis.kinds.segment.evaluate import CrossValidation, Evaluation, evaluate_saved
+from analysis.kinds.segment.labels import labels_of, tally
 from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.model import Trained, read_model
-from analysis.kinds.segment.saved import fitted, require_same_settings, unit_for
+from analysis.kinds.segment.outputs import Summary
+from analysis.kinds.segment.saved import fitted, require_same_settings, sites_for
 from analysis.kinds.segment.tables import evaluation_tables, model_tables, segments_of
 from analysis.methods.observations import choose_sites
 from analysis.methods.series import overview_cells, series_of
@@ -30,9 +31,9 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     saved = read_model(inputs.trained) if inputs.trained else None
     if saved:
         require_same_settings(saved, params)
-    unit = unit_for(saved, signal, params, work) if saved else choose_sites(signal, work.layout, params.bin_size)
+    sites = sites_for(saved, signal, params, work) if saved else choose_sites(signal, work.layout, params.bin_size)
     work.progress(0.05, "Reading the observations")
-    series = series_of(signal, unit, params.max_gap or (saved.max_gap if saved else None), work)
+    series = series_of(signal, sites, params.max_gap or (saved.max_gap if saved else None), work)
     labels = labels_of(series, params, inputs, work)
     if saved:
         model, learner = saved, None
@@ -44,24 +45,23 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
             )
         evaluation = evaluate_saved(model, examples, params.cutoff, work) if params.has_labels else Evaluation()
     else:
-        learner, examples = Learner.of(series, labels, params, unit.bin_size)
+        learner, examples = Learner.of(series, labels, params, sites.bin_size)
         model = learner.fit(examples.labelled())
         evaluation = CrossValidation(learner, examples, work).evaluate(model)
         model = model.changed(**evaluation.tuned, scale=signal.methylation_scale)
     work.progress(0.75, "Segmenting")
     if params.tuned and not model.tuned_cutoff:
         raise InputError("tuned: a model from negatives alone has no tuned cutoff. Add positives, or set cutoff.")
-    caller, cutoff = (
-        (model.changed(weight=model.tuned_weight), model.tuned_cutoff) if params.tuned else (model, params.cutoff)
-    )
+    caller = model.changed(weight=model.tuned_weight) if params.tuned else model
+    cutoff = model.tuned_cutoff if params.tuned else params.cutoff
     active, posterior, log_likelihood = decode(caller, examples, cutoff, work)
     segments = segments_of(model, examples, active, posterior)
     tables = evaluation_tables(evaluation) | {"segments": segments, "_cells": overview_cells(series, active)}
     inactive_labels, active_labels = tally(labels).tolist()
-    summary = {
+    summary: Summary = {
         "observations": len(series),
-        "unit": unit.name,
-        "bin_size": unit.bin_size,
+        "unit": sites.name,
+        "bin_size": sites.bin_size,
         "max_gap": series.max_gap,
         "chains": len(series.bounds) - 1,
         "model": model.model,
@@ -70,7 +70,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "labelled_active": active_labels,
         "labelled_inactive": inactive_labels,
         "segments": segments.height,
-        "active_bases": (segments["end"] - segments["start"]).sum(),
+        "active_bases": int((segments["end"] - segments["start"]).sum()),
         "active_share": active.mean(),
         "log_likelihood": log_likelihood,
         "tuned_cutoff": model.tuned_cutoff,
@@ -84,7 +84,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     posterior_track = work.layout.attribute(f"{signal.name} posterior", *chances)
     return Result(
         headline=wording.headline(signal.name, summary, params),
-        methods=wording.methods(signal.name, unit, model, learner, summary, params),
+        methods=wording.methods(signal.name, sites, model, learner, summary, params),
         summary=summary,
         tables={**tables, **model_tables(model)},
         tracks={"posterior.bw": posterior_track, "segments.bed": regions},

@@ -23,7 +23,7 @@ REMEDY = "train on this track, or set trust_scale if you are sure"
 
 
 def require_same_settings(model: Trained, params: Params) -> None:
-    """Options that shape a model cannot change one that is learned already."""
+    """Refuse options that shape a model, since they cannot change one that is learned already."""
     learned = {
         "model": model.model,
         "states": len(model.emissions),
@@ -36,18 +36,18 @@ def require_same_settings(model: Trained, params: Params) -> None:
             raise InputError(f"{name}: the saved model {has}. Leave this out, or leave out trained to learn anew.")
 
 
-def unit_for(model: Trained, signal: Attribute, params: Params, work: Work) -> Sites:
-    unit = Sites(model.bin_size)
+def sites_for(model: Trained, signal: Attribute, params: Params, work: Work) -> Sites:
+    sites = Sites(model.bin_size)
     if params.bin_size and params.bin_size != model.bin_size:
-        raise InputError(f"bin_size: this model was learned from {described(unit)}. Leave bin_size out.")
+        raise InputError(f"bin_size: this model was learned from {described(sites)}. Leave bin_size out.")
     if model.bin_size or model.spacing < 10 or model.scale or model.gap_transitions or signal.is_of_sites:
-        return unit
+        return sites
     width = int(np.median(signal.track.ends - signal.track.starts))
     is_uneven = choose_sites(signal, work.layout).bin_size and (signal.gaps == "zero" or width >= model.spacing)
     if is_uneven or np.median(np.diff(signal.track.starts[:1_000_000])) * FARTHEST_SPACING < model.spacing:
         work.notes.append(f"{signal.name} was binned at the model's own spacing, {words.bases(model.spacing)}.")
         return Sites(model.spacing)
-    return unit
+    return sites
 
 
 def fitted(series: Series, model: Trained, signal: Attribute, params: Params, notes: list[str]) -> Series:

@@ -1,20 +1,19 @@
 """The tables of a result."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
-from analysis.kinds.segment.evaluate import Evaluation, measures
+from analysis.kinds.segment.evaluate import Evaluation
 from analysis.kinds.segment.labels import ACTIVE, INACTIVE
 from analysis.kinds.segment.learn import Examples
 from analysis.kinds.segment.model import STATE_NAMES, Trained
+from analysis.kinds.segment.scores import Rates, rates_of
 from analysis.stats import roc
 from attributes.track import Floats, Ints
 
 
 def segments_of(model: Trained, examples: Examples, active: np.ndarray, posterior: Floats) -> pl.DataFrame:
-    """Ranked by the log-odds of their values under the active and the inactive density, since posteriors saturate."""
+    """The active runs, ranked by the log-odds of their values under the two densities, since posteriors saturate."""
     firsts, lasts = examples.series.runs(active)
     counts = lasts - firsts + 1
     odds = model.log_emissions[:, ACTIVE] - model.log_emissions[:, INACTIVE]
@@ -45,39 +44,37 @@ def model_tables(model: Trained) -> dict[str, pl.DataFrame]:
 
 
 def evaluation_tables(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
-    """Folds are pooled by adding their counts. The three main methods always have a row."""
-    rates = dict.fromkeys(measures(np.ones(2, int), np.ones(2, int)), pl.Float64)
-    counts = {"active": pl.Int64, "inactive": pl.Int64}
-    pooled: list[dict[str, Any]] = []
-    per_fold: list[dict[str, Any]] = []
-    curves = [pl.DataFrame(schema={"method": pl.String, "fpr": pl.Float64, "tpr": pl.Float64})]
+    """The tables of the test. Folds are pooled by adding their counts, and the three main methods always have a row."""
+    pooled: list[dict[str, object]] = []
+    per_fold = []
+    curves = [pl.DataFrame(schema={"method": pl.String, "false_positive_rate": pl.Float64, "sensitivity": pl.Float64})]
 
-    def row(method: str, totals: Ints, called: Ints) -> dict[str, Any]:
-        return {"method": method, **measures(totals, called), "active": totals[ACTIVE], "inactive": totals[INACTIVE]}
+    def row(method: str, totals: Ints, called: Ints) -> dict[str, object]:
+        rates = rates_of(totals, called)._asdict()
+        return {"method": method, **rates, "active": totals[ACTIVE], "inactive": totals[INACTIVE]}
 
     for method in dict.fromkeys(["hmm", "hmm_tuned", "threshold", *(score.method for score in evaluation.scores)]):
         scores = [score for score in evaluation.scores if score.method == method]
         if not scores:
             pooled.append({"method": method})
             continue
-        own = [row(method, score.totals, score.called) | {"fold": score.fold + 1} for score in scores]
-        per_fold += own
-        totals, called, levels = (
-            np.sum([getattr(s, part) for s in scores], 0) for part in ("totals", "called", "by_level")
-        )
+        per_fold += [row(method, score.totals, score.called) | {"fold": score.fold + 1} for score in scores]
+        totals, called = np.sum([(score.totals, score.called) for score in scores], axis=0)
+        levels = np.sum([score.by_level for score in scores], axis=0)
         ranked = np.repeat(np.arange(len(levels)), 2), np.tile([False, True], len(levels)), levels.ravel()
-        youdens = np.array([fold["youden"] for fold in own])
+        youdens = [rates_of(score.totals, score.called).youden for score in scores]
         spread = {"youden_min": np.fmin.reduce(youdens), "youden_max": np.fmax.reduce(youdens)}
         pooled.append(row(method, totals, called) | spread | {"auc": roc.auc(*ranked)})
         if totals.all():
-            curve = roc.curve(*ranked, most=400)
-            curves.append(pl.DataFrame({"method": method, "fpr": curve[0], "tpr": curve[1]}))
+            points = roc.curve(*ranked, most=400)
+            curves.append(pl.DataFrame({"method": method, "false_positive_rate": points[0], "sensitivity": points[1]}))
+    rates, counts = dict.fromkeys(Rates._fields, pl.Float64), {"active": pl.Int64, "inactive": pl.Int64}
     more = dict.fromkeys(("auc", "youden_min", "youden_max"), pl.Float64)
     learning = {"share": pl.Float64, "repeat": pl.Int64, "observations": pl.Int64, "youden": pl.Float64}
     tables = {
         "evaluation": pl.DataFrame(pooled, {"method": pl.String, **rates, **more, **counts}),
         "folds": pl.DataFrame(per_fold, {"method": pl.String, "fold": pl.Int64, **rates, **counts}),
-        "roc": pl.concat(curves).rename({"fpr": "false_positive_rate", "tpr": "sensitivity"}),
-        "learning_curve": pl.DataFrame(evaluation.learning, learning),
+        "roc": pl.concat(curves),
+        "learning_curve": pl.DataFrame(evaluation.learning, learning, orient="row"),
     }
     return {name: table.fill_nan(None) for name, table in tables.items()}

@@ -8,57 +8,46 @@ import polars as pl
 
 from analysis.engine.params import as_list
 from analysis.engine.stored import Stored
+from analysis.kinds.segment.model import STATE_NAMES
+from analysis.kinds.segment.outputs import Summary
 from analysis.kinds.segment.wording import NAMES
-from analysis.pages.sections import (
-    Choices,
-    Facts,
-    Figure,
-    Focus,
-    FollowUp,
-    Page,
-    Section,
-    Selection,
-    Table,
-    chosen,
-)
+from analysis.pages.sections import Choices, Facts, Figure, Focus, FollowUp, Page, Section, Selection, Table, chosen
 from analysis.plots import figures
+from analysis.plots.curves import Curve, curves, roc
 from analysis.plots.genome import overview
-from analysis.plots.heatmap import untitled_heatmap
+from analysis.plots.heatmap import heatmap
 from analysis.text import words
 
 VIEWS = {"segments": "Segments", "test": "Held-out test", "model": "Model"}
 LABEL_FIELDS = ("positive", "labelled", "negative", "genes")
-LEGEND = {"showlegend": True, "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}}
-STATE_COLOURS = {
-    "inactive": figures.PALETTE[0],
-    "active": figures.PALETTE[1],
-    "leaving": figures.PALETTE[5],
-    "entering": figures.PALETTE[4],
-}
+STATE_COLOURS = {name: figures.PALETTE[index] for name, index in zip(STATE_NAMES, (0, 1, 5, 4), strict=True)}
 
 
-def views_of(result: Stored) -> dict[str, str]:
+def views_of(result: Stored[Summary]) -> dict[str, str]:
     tested = result.summary["specificity"] is not None
     return {view: label for view, label in VIEWS.items() if tested or view != "test"}
 
 
-def page(result: Stored, selection: Selection) -> Page:
+def page(result: Stored[Summary], selection: Selection) -> Page:
     views = views_of(result)
     view = chosen(selection, "view", list(views))
     sections = {"segments": segment_sections, "test": evaluation_sections, "model": model_sections}[view](result)
     return Page(views[view], [Choices("Show", "view", views, view), *sections])
 
 
-def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
+def report_pages(result: Stored[Summary]) -> Iterator[dict[str, Any]]:
     return ({"view": view} for view in list(views_of(result))[1:])
 
 
-def focus(result: Stored, selection: Selection) -> Focus:
-    inputs = [row["name"] for row in result.report["provenance"]["inputs"] if row["role"] in ("signal", *LABEL_FIELDS)]
-    return Focus(inputs, regions=result.table("segments"))
+def inputs_as(result: Stored[Summary], *roles: str) -> list[str]:
+    return [row["name"] for row in result.report["provenance"]["inputs"] if row["role"] in roles]
 
 
-def segment_sections(result: Stored) -> list[Section]:
+def focus(result: Stored[Summary], selection: Selection) -> Focus:
+    return Focus(inputs_as(result, "signal", *LABEL_FIELDS), regions=result.table("segments"))
+
+
+def segment_sections(result: Stored[Summary]) -> list[Section]:
     summary = result.summary
     facts = {
         "Active segments": summary["segments"],
@@ -74,11 +63,13 @@ def segment_sections(result: Stored) -> list[Section]:
         sections.append(evaluation_table(result))
     help_line = "Best first. Log odds (natural) compare a segment's values under the active and the inactive density."
     if result.allows("segments"):
-        sections.append(Table("Segments", result.table("segments"), help=help_line, empty="None was found."))
+        sections.append(
+            Table("Segments", result.table("segments"), of="segments", help=help_line, empty="None was found.")
+        )
     return sections + follow_ups(result)
 
 
-def follow_ups(result: Stored) -> list[Section]:
+def follow_ups(result: Stored[Summary]) -> list[Section]:
     parameters, buttons = result.parameters, []
     youdens = dict(result.table("evaluation").select("method", "youden").collect().iter_rows())
     tuned = {"tuned": True, "cutoff": None}
@@ -89,7 +80,7 @@ def follow_ups(result: Stored) -> list[Section]:
         help_line = "The distance between rows tells your labels apart too, and did better on held-out ones."
         changes = tuned | {"spacing": "evidence"}
         buttons.append(FollowUp("Spacing", "Use spacing as evidence", changes, help=help_line, half=True))
-    examined = [row["name"] for row in result.report["provenance"]["inputs"] if row["role"] in LABEL_FIELDS[:3]]
+    examined = inputs_as(result, "positive", "labelled", "negative")
     if examined and not parameters["trained"] and "all" not in as_list(parameters["labelled"]):
         help_line = "Find the stretches that would teach this model most. Their answers then add to these labels."
         avoided = {"validated": examined}
@@ -108,14 +99,10 @@ def named(table: pl.LazyFrame) -> pl.LazyFrame:
     return table.with_columns(pl.col("method").replace(NAMES))
 
 
-def evaluation_table(result: Stored) -> Table:
+def evaluation_table(result: Stored[Summary]) -> Table:
+    by_fold = pl.format("{} to {}", pl.col("youden_min").round(2), pl.col("youden_max").round(2))
     rows = named(result.table("evaluation")).drop_nulls("specificity")
-    rows = rows.with_columns(
-        range=pl.format("{} to {}", *(pl.col(name).round(2) for name in ("youden_min", "youden_max")))
-    )
-    rows = rows.with_columns(pl.col(pl.Float64).round(3)).rename(
-        {"youden": "J", "f1": "F1", "auc": "AUC", "range": "J by fold"}
-    )
+    rows = rows.with_columns(pl.col(pl.Float64).round(3), range=by_fold)
     folds = result.summary["folds"]
     how = f" Labels were held out in {folds}." if folds else ""
     if rows.select(pl.len()).collect().item() > 3:
@@ -123,102 +110,95 @@ def evaluation_table(result: Stored) -> Table:
     return Table(
         "Held-out performance" if folds else "Performance on the labels",
         rows,
-        hidden=("active", "inactive", "youden_min", "youden_max", *(() if folds else ("J by fold",))),
+        hidden=("active", "inactive", "youden_min", "youden_max", *(() if folds else ("range",))),
+        of="_evaluation",
         help=f"Youden's J is sensitivity + specificity − 1: 0 for chance, 1 for no mistake.{how}",
     )
 
 
-def line(x: Any, y: Any, name: str, colour: str, **more: Any) -> dict[str, Any]:
-    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": {"color": colour}, **more}
-
-
-def evaluation_sections(result: Stored) -> list[Section]:
+def evaluation_sections(result: Stored[Summary]) -> list[Section]:
     sections: list[Section] = [evaluation_table(result)]
-    if (curves := result.table("roc").collect()).height:
-        sections.append(roc_figure(curves, result.table("evaluation").collect()))
+    if (points := result.table("roc").collect()).height:
+        sections.append(roc_figure(points, result.table("evaluation").collect()))
     if (trials := result.table("learning_curve").drop_nulls("youden").collect()).height:
         sections.append(learning_figure(trials, result.summary["youden_threshold"]))
     if "threshold" in result.report["tables"] and result.allows("threshold"):
         help_line = "Tuned on all labels: values at or past the cutoff, with maxgap and minrun in bases."
-        sections.append(Table("The threshold", result.table("threshold"), help=help_line))
+        sections.append(Table("The threshold", result.table("threshold"), of="threshold", help=help_line))
     if result.summary["folds"]:
         help_line = "Active and inactive count the held-out observations. A fold that lacks one class has no J."
-        sections.append(Table("Folds", named(result.table("folds")), help=help_line))
+        sections.append(Table("Folds", named(result.table("folds")), of="folds", help=help_line))
     return sections
 
 
-def roc_figure(curves: pl.DataFrame, evaluation: pl.DataFrame) -> Figure:
-    data = [line([0, 1], [0, 1], "Chance", figures.FAINT, showlegend=False, hoverinfo="skip")]
+def roc_figure(points: pl.DataFrame, evaluation: pl.DataFrame) -> Figure:
+    drawn = []
     for row, colour in zip(evaluation.head(3).iter_rows(named=True), figures.PALETTE, strict=False):
         if row["auc"] is not None:
-            curve, name = curves.filter(method=row["method"]), NAMES[row["method"]]
-            data.append(line(curve["false_positive_rate"], curve["sensitivity"], name, colour, legendgroup=name))
-            dot = {"mode": "markers", "marker": {"size": 10, "color": colour}, "showlegend": False, "legendgroup": name}
-            data.append(line([1 - row["specificity"]], [row["sensitivity"]], name, colour) | dot)
-    reach = {"range": [-0.02, 1.02]}
-    layout = {"xaxis": figures.axis("1 − specificity", **reach), "yaxis": figures.axis("Sensitivity", **reach)}
+            curve, name = points.filter(method=row["method"]), NAMES[row["method"]]
+            call = 1 - row["specificity"], row["sensitivity"]
+            drawn.append(Curve(curve["false_positive_rate"], curve["sensitivity"], name, colour, dot=call))
     help_line = "Each curve varies a method's cutoff, and its dot is the table's call. Nearer the top left is better."
-    return Figure("ROC curves", data, layout | LEGEND | {"height": 380}, help=help_line, half=True)
+    return roc("ROC curves", drawn, "1 − specificity", "Sensitivity", help=help_line)
 
 
 def learning_figure(trials: pl.DataFrame, threshold: float | None) -> Figure:
     means = trials.group_by("share").agg(pl.col("youden", "observations").mean()).sort("share")
-    dots = {"mode": "markers", "marker": {"color": figures.PALETTE[0], "opacity": 0.35}, "showlegend": False}
-    data = [
-        line(trials["share"], trials["youden"], "One draw", figures.PALETTE[0]) | dots,
-        line(means["share"], means["youden"], "HMM, mean", figures.PALETTE[0], mode="lines+markers"),
+    blue, green = figures.PALETTE[0], figures.PALETTE[2]
+    drawn = [
+        Curve(trials["share"], trials["youden"], "", blue, "markers", hover="One draw", marker={"opacity": 0.35}),
+        Curve(means["share"], means["youden"], "HMM, mean", blue, "lines+markers"),
     ]
     if threshold is not None:
-        data.append(line([1 / 16, 1], [threshold] * 2, "Threshold, all labels", figures.PALETTE[2]))
-    ticks = [
-        f"{'all' if share == 1 else f'1/{1 / share:.0f}'}\n{observations:,.0f}"
-        for share, _, observations in means.iter_rows()
-    ]
+        drawn.append(Curve([1 / 16, 1], [threshold] * 2, "Threshold, all labels", green))
+    ticks = [f"{'all' if share == 1 else f'1/{1 / share:.0f}'}\n{count:,.0f}" for share, _, count in means.iter_rows()]
     along = figures.axis("Training labels: share and observations", type="log", tickvals=means["share"], ticktext=ticks)
-    layout = {"xaxis": along, "yaxis": figures.axis("Held-out Youden's J"), "height": 380} | LEGEND
     help_line = "Each dot is a random part of the labels. If the line still rises at the right, more labels would help."
-    return Figure("Learning curve", data, layout, help=help_line, half=True)
+    return curves("Learning curve", drawn, along, "Held-out Youden's J", height=380, help=help_line, half=True)
 
 
-def model_sections(result: Stored) -> list[Section]:
+def model_sections(result: Stored[Summary]) -> list[Section]:
     transitions = result.table("transitions").collect()
     names, chances = transitions["from"].to_list(), transitions.drop("from").to_numpy()
-    text = [[f"{chance:.4g}" if chance < 0.999 else f"{chance:.6g}" for chance in row] for row in chances]
-    matrix = untitled_heatmap(
-        chances, names, names, "Probability", limits=(0, 1), diverging=False, text=text, titles=("To", "From")
+    matrix = heatmap(
+        "Transitions",
+        chances,
+        names,
+        names,
+        "Probability",
+        limits=(0, 1),
+        diverging=False,
+        text=[[f"{chance:.4g}" if chance < 0.999 else f"{chance:.6g}" for chance in row] for row in chances],
+        titles=("To", "From"),
+        help="The chance of each state after the row's state, over all distances and run lengths.",
+        half=True,
     )
-    help_line = "The chance of each state after the row's state, over all distances and run lengths."
-    sections: list[Section] = [
-        *([emission_figure(result)] if result.allows("emissions") else []),
-        Figure("Transitions", *matrix, help=help_line, half=True),
-    ]
+    sections: list[Section] = [emission_figure(result), matrix] if result.allows("emissions") else [matrix]
     if "lengths" in result.report["tables"]:
         lengths = result.table("lengths").collect()
-        data = [line(lengths["observations"], lengths[name], name, STATE_COLOURS[name]) for name in names[:2]]
-        layout = {"xaxis": figures.axis("Run length (observations)"), "yaxis": figures.axis("Probability")} | LEGEND
+        drawn = [Curve(lengths["observations"], lengths[name], name, STATE_COLOURS[name]) for name in names[:2]]
         help_line = "How long a run of each state is. Longer ones than these become steadily rarer."
-        sections.append(Figure("Run lengths", data, layout | {"height": 320}, help=help_line, half=True))
+        sections.append(
+            curves("Run lengths", drawn, "Run length (observations)", "Probability", help=help_line, half=True)
+        )
     return sections
 
 
-def emission_figure(result: Stored) -> Figure:
+def emission_figure(result: Stored[Summary]) -> Figure:
     cells = result.table("emissions").collect()
     # The outermost cells reach to the most extreme values, which would squeeze all the others together.
     widths = (cells["upper"] - cells["lower"]).to_numpy()
     if len(widths) > 4:
         cells = cells[int(widths[0] > 5 * widths[1]) : len(widths) - int(widths[-1] > 5 * widths[-2])]
     edges = np.append(cells["lower"], cells["upper"][-1])
-    data = []
-    for name in cells.columns[2:]:
-        density = cells[name].to_numpy() / np.diff(edges)
-        trace = line(edges, np.append(density, density[-1]), name, STATE_COLOURS[name])
-        data.append(trace | {"line": trace["line"] | {"shape": "hv"}})
-    peaks = [trace["y"].max() for trace in data[:2]]
+    densities = {name: cells[name].to_numpy() / np.diff(edges) for name in cells.columns[2:]}
+    drawn = [
+        Curve(edges, np.append(density, density[-1]), name, STATE_COLOURS[name], line={"shape": "hv"})
+        for name, density in densities.items()
+    ]
+    lower, higher = sorted(densities[name].max() for name in ("inactive", "active"))
     up = figures.axis("Density")
-    if max(peaks) > 20 * min(peaks):
-        up = figures.axis(
-            "Density (log scale)", type="log", range=np.log10([min(peaks) / 1e4, 2 * max(peaks)]), dtick=1
-        )
-    layout = {"xaxis": figures.axis(result.parameters["signal"]), "yaxis": up, "height": 340} | LEGEND
+    if higher > 20 * lower:
+        up = figures.axis("Density (log scale)", type="log", range=np.log10([lower / 1e4, 2 * higher]), dtick=1)
     help_line = "The values that each state gives. The less the curves overlap, the more one observation tells."
-    return Figure("Emission densities", data, layout, help=help_line, half=True)
+    return curves("Emission densities", drawn, result.parameters["signal"], up, help=help_line, half=True)

@@ -1,13 +1,12 @@
 """The result in words. None of them may hold a value of the signal."""
 
-from typing import Any
-
 import polars as pl
 
 from analysis.kinds.segment import Params
 from analysis.kinds.segment.labels import GENE_MARGIN
 from analysis.kinds.segment.learn import Learner
 from analysis.kinds.segment.model import Trained
+from analysis.kinds.segment.outputs import Contest, Summary
 from analysis.methods.observations import described
 from analysis.text import words
 from attributes.errors import counted
@@ -21,24 +20,21 @@ NAMES = {
     "hmm_tuned_transitions": "Spacing in transitions",
     "hmm_tuned_evidence": "Spacing as evidence",
 }
-WINNERS = {"hmm": "HMM", "hmm_tuned": "tuned HMM", "threshold": "threshold"}
+VERDICTS = {"hmm": "the HMM wins", "hmm_tuned": "the tuned HMM wins", "threshold": "the threshold wins", "tie": "a tie"}
 TIE = 0.005
 NO_BETTER_THAN_CHANCE = 0.1
 
 
-def contest(evaluation: pl.DataFrame) -> dict[str, Any]:
-    """For the summary: the J of the three main methods, and which has the highest."""
+def contest(evaluation: pl.DataFrame) -> Contest:
     hmm, tuned, threshold = evaluation["youden"][:3]
-    found = {"youden": hmm, "youden_tuned": tuned, "youden_threshold": threshold, "winner": None}
+    winner, specificity = None, evaluation["specificity"][0]
     if None not in (hmm, tuned, threshold):
         lead = max(hmm, tuned) - threshold
-        found["winner"] = (
-            "tie" if abs(lead) < TIE else "threshold" if lead < 0 else "hmm" if hmm >= tuned else "hmm_tuned"
-        )
-    return found | {"specificity": evaluation["specificity"][0]}
+        winner = "tie" if abs(lead) < TIE else "threshold" if lead < 0 else "hmm" if hmm >= tuned else "hmm_tuned"
+    return Contest(youden=hmm, youden_tuned=tuned, youden_threshold=threshold, winner=winner, specificity=specificity)
 
 
-def headline(signal: str, summary: dict[str, Any], params: Params) -> str:
+def headline(signal: str, summary: Summary, params: Params) -> str:
     found = f"No active segment was found in {signal}."
     if summary["segments"]:
         found = (
@@ -46,25 +42,22 @@ def headline(signal: str, summary: dict[str, Any], params: Params) -> str:
             f"{words.bases(summary['active_bases'])}, where its values are {summary['direction']}."
         )
     labels = "the labels given" if params.trained else "held-out labels"
-    if summary["youden"] is None:
+    hmm, tuned, threshold = summary["youden"], summary["youden_tuned"], summary["youden_threshold"]
+    if hmm is None:
         if summary["specificity"] is not None and not summary["labelled_active"]:
             return f"{found} Specificity on {labels} is {summary['specificity']:.3f}; sensitivity needs positives."
-        return (
-            f"{found} The calls are untested, {'as labels are too few' if params.has_labels else 'for want of labels'}."
-        )
-    tested = f"On {labels} the HMM reaches Youden's J = {summary['youden']:.2f}"
-    if summary["winner"] is None:
+        reason = "as labels are too few" if params.has_labels else "for want of labels"
+        return f"{found} The calls are untested, {reason}."
+    tested = f"On {labels} the HMM reaches Youden's J = {hmm:.2f}"
+    if tuned is None or threshold is None:
         return f"{found} {tested}."
-    verdict = "a tie" if summary["winner"] == "tie" else f"the {WINNERS[summary['winner']]} wins"
-    if max(summary["youden"], summary["youden_tuned"], summary["youden_threshold"]) < NO_BETTER_THAN_CHANCE:
+    verdict = VERDICTS[str(summary["winner"])]
+    if max(hmm, tuned, threshold) < NO_BETTER_THAN_CHANCE:
         verdict = "neither is much better than chance"
-    return (
-        f"{found} {tested} ({summary['youden_tuned']:.2f} when tuned), and a tuned threshold "
-        f"{summary['youden_threshold']:.2f}: {verdict}."
-    )
+    return f"{found} {tested} ({tuned:.2f} when tuned), and a tuned threshold {threshold:.2f}: {verdict}."
 
 
-def notes(summary: dict[str, Any], evaluation: pl.DataFrame, learner: Learner | None, params: Params) -> list[str]:
+def notes(summary: Summary, evaluation: pl.DataFrame, learner: Learner | None, params: Params) -> list[str]:
     found = []
     if summary["chains"] > summary["observations"] / 2:
         found.append("Most observations have no neighbour within max_gap, so each is judged alone. Raise max_gap.")
@@ -84,7 +77,7 @@ def notes(summary: dict[str, Any], evaluation: pl.DataFrame, learner: Learner | 
     if learner.sees_boundaries and params.region_length:
         found.append("region_length is not used, since the labels show how long regions are.")
     youdens = dict(evaluation.select("method", "youden").iter_rows())
-    if (evidence := youdens.get("hmm_tuned_evidence")) and evidence > summary["youden_tuned"] + 0.02:
+    if (evidence := youdens.get("hmm_tuned_evidence")) and evidence > youdens["hmm_tuned"] + 0.02:
         found.append(
             "The spacing of the rows tells the labels apart too: spacing=evidence with tuned reaches J = "
             f"{evidence:.2f}. It also calls regions for their spacing alone, whatever their values."
@@ -101,20 +94,18 @@ def label_source(params: Params) -> str:
 
 
 def methods(
-    signal: str, unit: Sites, model: Trained, learner: Learner | None, summary: dict[str, Any], params: Params
+    signal: str, sites: Sites, model: Trained, learner: Learner | None, summary: Summary, params: Params
 ) -> str:
     emissions = "discrete emissions" if model.model == "discrete" else "Gaussian kernel density emissions"
+    distance = "that distance as a second emission" if model.gap_transitions else "distances as emissions"
     extras = [
         (model.hazards, "explicit state durations"),
         (model.gap_transitions, "transitions that depend on the distance between observations"),
-        (
-            model.gap_emissions,
-            "that distance as a second emission" if model.gap_transitions else "distances as emissions",
-        ),
+        (model.gap_emissions, distance),
     ]
     features = " and ".join([emissions, *(text for used, text in extras if used)])
     parts = [
-        f"{signal} was read as {summary['observations']:,} observations ({described(unit)}), in chains that end at "
+        f"{signal} was read as {summary['observations']:,} observations ({described(sites)}), in chains that end at "
         f"gaps over {words.bases(summary['max_gap'])}, and segmented with a {summary['states']}-state hidden Markov "
         f"model after Du et al. (2006), with {features}."
     ]

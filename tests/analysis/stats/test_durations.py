@@ -19,13 +19,13 @@ def test_tiny_chains_match_enumeration(seed):
         *survived, last = (hazards[state, min(age, hazards.shape[1] - 1)] for age in range(length))
         return np.prod(1 - np.array(survived)) * last
 
-    def enumerated(own):
+    def enumerated(of_chain):
         def prior(path):
             switches = [t for t in range(1, len(path)) if path[t] != path[t - 1]]
-            own_emission = np.prod([own[t, 2 + path[t]] / own[t, path[t]] for t in switches])
-            return duration_prior([0.5, 0.5], chance_of_length)(path) * own_emission
+            at_switches = np.prod([of_chain[t, 2 + path[t]] / of_chain[t, path[t]] for t in switches])
+            return duration_prior([0.5, 0.5], chance_of_length)(path) * at_switches
 
-        return enumerate_paths(prior, own[:, :2])
+        return enumerate_paths(prior, of_chain[:, :2])
 
     paths, best, posteriors, likelihoods = zip(*(enumerated(emissions[a:b]) for a, b in pairwise(bounds)), strict=True)
     arguments = np.log(emissions), hazards, Chains.of(np.arange(15), bounds)

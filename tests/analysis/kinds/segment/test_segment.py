@@ -6,6 +6,7 @@ import polars as pl
 import pybigtools
 import pytest
 from hmmlearn.hmm import CategoricalHMM, GaussianHMM
+from scipy.stats import ttest_1samp
 
 from analysis.kinds.segment import evaluate
 from attributes.build import from_frame
@@ -127,6 +128,17 @@ def test_labels_unrelated_to_the_signal_score_as_chance(tmp_path):
     result = supervised(tmp_path, chain(2, 30_000, shift=0))
     assert all(abs(row["youden"]) < 0.07 and abs(row["auc"] - 0.5) < 0.07 for row in scores(result).values())
     assert "chance" in result.report["headline"]
+
+
+@pytest.mark.slow
+def test_held_out_scores_of_unrelated_labels_average_chance_over_many_seeds(tmp_path):
+    """Calls on held-out noise are independent of its labels, so J is 0 and AUC 1/2 in expectation, however tuned."""
+    runs = [scores(supervised(tmp_path, chain(seed, 6000, shift=0))) for seed in range(60)]
+    for method in ("hmm", "hmm_tuned", "threshold"):
+        for measure, chance in (("youden", 0), ("auc", 0.5)):
+            found = np.array([run[method][measure] for run in runs])
+            # Six tests, which together fail by chance once in a thousand times. The Viterbi path may never call noise.
+            assert (found == chance).all() or ttest_1samp(found, chance).pvalue > 0.001 / 6, (method, measure)
 
 
 def test_segments_are_ranked_and_the_curve_has_five_shares(learned):
