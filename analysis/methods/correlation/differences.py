@@ -38,10 +38,10 @@ def levels(windows: Windows, size: int, scale: Scale, overlap: float) -> Columns
         plain, change = x - y, a - b
         columns |= {"difference": change, "plain": plain}
     if outliers.enough(len(x), overlap):
-        deviation = change - outliers.middle(change)
-        spread = np.maximum(max(outliers.spreads([deviation])[0], 0.01), floor)
+        deviation = change - outliers.median(change)
+        spread = np.maximum(max(outliers.robust_sd(deviation), 0.01), floor)
         # The mean of a window with little data, as at a chromosome's end, is noisier than the others.
-        spread = spread * np.sqrt(np.maximum(outliers.middle(windows.weight) / windows.weight, 1))
+        spread = spread * np.sqrt(np.maximum(outliers.median(windows.weight) / windows.weight, 1))
         # Where one track has lost its extremes, normalising moves the next in rank, which have not changed at all.
         large = (np.abs(change) >= 1) & (plain * np.sign(change) >= 2 / 3) & (deviation * change > 0)
         columns["score"] = np.zeros(len(x))
@@ -60,5 +60,5 @@ def normalised(x: Floats, y: Floats) -> tuple[Floats, Floats, float]:
         firsts = np.flatnonzero(np.diff(values, prepend=-np.inf) > 1e-9)
         ties = np.diff(firsts, append=len(values))
         out[order] = np.repeat(np.add.reduceat(shared, firsts) / ties, ties)
-        steps.append(outliers.middle(np.repeat(np.diff(values[firsts], append=values[-1]), ties)))
+        steps.append(outliers.median(np.repeat(np.diff(values[firsts], append=values[-1]), ties)))
     return found[0], found[1], sum(steps) / 2

@@ -6,7 +6,7 @@ import polars as pl
 from analysis.methods.correlation.params import WindowParams
 from analysis.methods.correlation.tables import Columns, taken
 from analysis.methods.correlation.windows import Windows
-from analysis.stats import outliers
+from analysis.stats import false_discovery, outliers
 from attributes.track import Floats, Ints
 
 LEAST_TESTED_N = 6
@@ -14,12 +14,12 @@ LISTED = 10
 
 
 def tested(windows: Windows, overlap: float) -> outliers.Departures:
-    """NaN for a window with too few distinct observations, and for all if they are too few to calibrate the test."""
+    """Each window's expected r and score: NaN if it has too few distinct observations, or too few peers."""
     found = outliers.Departures(*np.full((2, len(windows.r)), np.nan))
     fit = np.isfinite(windows.tamed_r) & (windows.tamed_n >= LEAST_TESTED_N)
     if outliers.enough(int(fit.sum()), overlap):
         used = windows.where(fit)
-        signal = np.log(np.maximum(*(own / own.mean() for own in (used.variance_x, used.variance_y))))
+        signal = np.log(np.maximum(used.variance_x / used.variance_x.mean(), used.variance_y / used.variance_y.mean()))
         found.expected[fit], found.scores[fit] = outliers.departures(used.tamed_r, used.tamed_n, signal, overlap)
     return found
 
@@ -27,14 +27,14 @@ def tested(windows: Windows, overlap: float) -> outliers.Departures:
 def significant(windows: Columns, cutoff: float) -> Columns:
     """The regions whose false discovery rate, over all sizes and both directions, is within the cutoff."""
     count = int(np.isfinite(windows["score"]).sum())
-    candidates = taken(windows, outliers.candidates(windows["score"], count, cutoff))
-    candidates["q"] = outliers.q_values(candidates["start"], candidates["end"], candidates["score"], count)
+    candidates = taken(windows, false_discovery.candidates(windows["score"], count, cutoff))
+    candidates["q"] = false_discovery.q_values(candidates["start"], candidates["end"], candidates["score"], count)
     picked = taken(candidates, candidates["q"] <= cutoff)
     return merged(picked, picked["score"])
 
 
 def deviating_regions(windows: Columns, groups: Ints, params: WindowParams) -> Columns:
-    """Strongest first. `groups` numbers the windows' combinations of size and chromosome."""
+    """The regions, strongest first. `groups` numbers the windows' combinations of size and chromosome."""
     if params.select == "fdr":
         return significant(windows, params.threshold)
     z = windows["z"]
@@ -51,7 +51,7 @@ def deviating_regions(windows: Columns, groups: Ints, params: WindowParams) -> C
 
 
 def merged(picked: Columns, signed: Floats) -> Columns:
-    """Join windows that overlap and share a sign. Other columns are those of the strongest window, which leads."""
+    """The regions of windows that overlap and share a sign, strongest first, with their best window's numbers."""
     high = signed > 0
     order = np.lexsort((picked["size"], picked["start"], high))
     starts, ends, high = picked["start"][order], picked["end"][order], high[order]

@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from scipy.stats import norm, spearmanr, t
+from scipy.stats import spearmanr
 
 from analysis.methods.correlation import observe, pair
-from analysis.stats import outliers
 from attributes import layout
 from attributes.build import from_frame
 from attributes.errors import InputError
@@ -96,10 +95,10 @@ def test_splitting_rows_changes_only_the_count(correlate, rng):
     rows = a.frame()
     middle = pl.col("start") + 70
     split = from_frame("a", pl.concat([rows.with_columns(end=middle), rows.with_columns(start=middle)]), None, a.gaps)
-    whole, parts = (correlate([own, b], window_sizes=[10_000, 20_000]) for own in (a, split))
+    whole, parts = (correlate([track, b], window_sizes=[10_000, 20_000]) for track in (a, split))
     assert parts.summary["n"] == 2 * whole.summary["n"] and whole.summary["regions"] >= 18
     for name in ("pairs", "windows", "regions"):
-        assert_frame_equal(*(own.table(name).drop("n", strict=False) for own in (whole, parts)))
+        assert_frame_equal(*(result.table(name).drop("n", strict=False) for result in (whole, parts)))
 
 
 @pytest.mark.parametrize("options", [{}, {"bin_size": 250, "method": "spearman"}])
@@ -155,7 +154,7 @@ def merged_by_hand(windows):
     for window in windows.sort("direction", "chrom", "start").iter_rows(named=True):
         last = regions[-1] if regions else None
         if last and all(last[key] == window[key] for key in ("chrom", "direction")) and window["start"] < last["end"]:
-            best = max(last, window, key=lambda own: abs(own["z"]))
+            best = max(last, window, key=lambda row: abs(row["z"]))
             regions[-1] = best | {"start": last["start"], "end": max(last["end"], window["end"])}
         else:
             regions.append(window)
@@ -182,20 +181,6 @@ def test_the_thesis_rules_pick_both_tails_and_merge_across_sizes(correlate, rng,
     expected = merged_by_hand(windows.with_columns(direction=direction).filter(picked)).select(columns)
     assert_frame_equal(result.table("regions").select(columns).collect(), expected)
     assert set(expected["direction"]) == {"high", "low"} and "does not test" in result.report["headline"]
-
-
-def test_q_is_the_least_rate_at_which_a_window_is_selected(rng):
-    starts = rng.integers(0, 3000, 150)
-    ends, scores = starts + rng.choice([10, 50], 150), rng.choice([-1, 1], 150) * rng.uniform(2, 5, 150).round(1)
-    p = 2 * norm.sf(np.abs(scores))
-    windows = pl.DataFrame({"chrom": "c", "start": starts, "end": ends, "z": scores, "direction": scores > 0})
-    rates = np.array([2000 * own / merged_by_hand(windows.filter(p <= own)).height for own in p])
-    expected = [min(rates[p >= own].min(), 1) for own in p]
-    np.testing.assert_allclose(outliers.q_values(starts, ends, scores, 2000), expected)
-    values = np.linspace(-12, 12, 25)
-    for freedom in (10, 60):
-        exact = np.sign(values) * norm.isf(t.sf(np.abs(values), freedom))
-        np.testing.assert_allclose(outliers.normal_scores(values, freedom), exact, atol=0.04)
 
 
 @pytest.mark.parametrize(
