@@ -56,15 +56,15 @@ def choose_sites(
     return Sites(next(one_two_five(max(float(np.median(widths)), spacing, bases / MOST_BINS, SMALLEST_BIN))))
 
 
-def observe(signal: Attribute, unit: Sites, work: Work, cost: BinCost) -> list[Track]:
+def observe(signal: Attribute, sites: Sites, work: Work, cost: BinCost) -> list[Track]:
     """The observations on each of `work.layout.blocks`. `cost` is that of the whole analysis."""
-    if unit.bin_size:
-        work.layout.require_room([signal], unit.bin_size, cost, work.threads)
-    return work.map(lambda block: unit.means(block, signal), work.layout.blocks)
+    if sites.bin_size:
+        work.layout.require_room([signal], sites.bin_size, cost, work.threads)
+    return work.map(lambda block: sites.means(block, signal), work.layout.blocks)
 
 
 def column_names(attribute: Attribute) -> list[str]:
-    """An attribute is one column, or one for each of its states or k-mers."""
+    """The names of an attribute's columns: one, or one for each of its states or k-mers."""
     if attribute.kind == "states":
         return [f"{attribute.name} {label}" for label in attribute.labels]
     return sequence.column_names(attribute) if attribute.kind == "sequence" else [attribute.name]
@@ -114,7 +114,7 @@ class Features:
 
 
 def distinct(names: list[str]) -> list[str]:
-    """Number the names that repeat an earlier one."""
+    """The names, with a number added to any that repeats an earlier one."""
     taken: dict[str, None] = {}
     for name in names:
         taken[words.unused(name, taken)] = None

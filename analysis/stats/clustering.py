@@ -26,6 +26,7 @@ def linked(distances: Floats, *, optimal_order: bool = False) -> Floats:
 
 
 def leaves(merges: list[tuple[int, int, float]]) -> list[int]:
+    """The tracks from one side of the tree to the other: SciPy's `leaves_list`, without the time to import it."""
     members = [[leaf] for leaf in range(len(merges) + 1)]
     for first, second, _ in merges:
         members.append(members[first] + members[second])

@@ -59,8 +59,8 @@ class Moments(NamedTuple):
         shift_x, shift_y = parts.weight @ dx / weight, parts.weight @ dy / weight
         dx, dy = dx - shift_x, dy - shift_y
         sums = [
-            own.sum() + parts.weight @ (u * v)
-            for own, u, v in ((parts.xx, dx, dx), (parts.yy, dy, dy), (parts.xy, dx, dy))
+            within.sum() + parts.weight @ (u * v)
+            for within, u, v in ((parts.xx, dx, dx), (parts.yy, dy, dy), (parts.xy, dx, dy))
         ]
         return Moments(
             *np.array([parts.n.sum(), weight, parts.mean_x[0] + shift_x, parts.mean_y[0] + shift_y, *sums])[:, None]
@@ -68,7 +68,7 @@ class Moments(NamedTuple):
 
 
 def moments(observations: Observations, starts: Ints, ends: Ints, by_length: bool) -> Moments:
-    """Over stretches sorted by start. An observation weighs its length within the stretch, or else 1."""
+    """The moments of stretches sorted by start. An observation weighs its length within the stretch, or else 1."""
     each = np.arange(len(starts))
     return Moments(*pool(sum_up(*observations, starts, ends, by_length, NO_RUNS, 0.0), each, each, each + 1))
 
@@ -82,7 +82,7 @@ class Cells:
         self.edges = np.concatenate([edges[:1], edges[1:][edges[1:] > edges[:-1]]])
 
     def moments(self, observations: Observations, runs: Floats = NO_RUNS, cap: float = 0.0) -> Moments:
-        """Weighted by length. `n` counts an observation once for each cell that it is in.
+        """Each window's moments, weighted by length. `n` counts an observation once for each cell that it is in.
 
         With `runs`, the length of each observation's run of equal ones, a run weighs at most `cap`, and `n` is the
         sum of the runs' squared weights.
@@ -154,15 +154,15 @@ def pool(sums: Floats, places: Ints, starts: Ints, ends: Ints) -> Floats:
         n = weight = sx = sy = xx = yy = xy = 0.0
         i = first
         while i < len(places) and places[i] < ends[k]:
-            w, own_x, own_y = sums[i, 1], sums[i, 4], sums[i, 5]
+            w, part_x, part_y = sums[i, 1], sums[i, 4], sums[i, 5]
             dx, dy = sums[i, 2] - sums[first, 2], sums[i, 3] - sums[first, 3]
             n += sums[i, 0]
             weight += w
-            sx += own_x + w * dx
-            sy += own_y + w * dy
-            xx += sums[i, 6] + dx * (2 * own_x + w * dx)
-            yy += sums[i, 7] + dy * (2 * own_y + w * dy)
-            xy += sums[i, 8] + dx * own_y + dy * own_x + w * dx * dy
+            sx += part_x + w * dx
+            sy += part_y + w * dy
+            xx += sums[i, 6] + dx * (2 * part_x + w * dx)
+            yy += sums[i, 7] + dy * (2 * part_y + w * dy)
+            xy += sums[i, 8] + dx * part_y + dy * part_x + w * dx * dy
             i += 1
         if weight > 0:
             dx, dy = sx / weight, sy / weight

@@ -54,7 +54,7 @@ class Intervals:
         firsts = group_starts(ranked)
         errors = observed[order] - ranked
         growth = Growth.of(ranked, errors)
-        below, above = np.transpose([tails(own) for own in np.split(errors / growth.at(ranked), firsts)])
+        below, above = np.transpose([tails(group) for group in np.split(errors / growth.at(ranked), firsts)])
         return cls(growth, ranked[firsts], np.minimum(below, 0), np.maximum(above, 0))
 
     def around(self, predicted: Floats, limits: tuple[float, float]) -> tuple[Floats, Floats, Floats]:
@@ -66,7 +66,10 @@ class Intervals:
 
 
 def group_starts(ranked: Floats) -> Ints:
-    """Equal groups, with the outer two halved repeatedly, since errors change fastest there. Ties stay together."""
+    """Where each group but the first begins. Ties stay together.
+
+    Groups are equal, with the outer two halved repeatedly, since errors change fastest there.
+    """
     count = len(ranked)
     groups = min(max(count // GROUP_ROWS, 1), GROUPS)
     outer = count // groups >> np.arange(1, 40)
@@ -80,7 +83,7 @@ def group_starts(ranked: Floats) -> Ints:
 
 
 def tails(errors: Floats) -> tuple[float, float]:
-    """A further error from the same distribution lies between these with a chance of at least `LEVEL`."""
+    """The two errors between which a further one like them lies with a chance of at least `LEVEL`."""
     outside = max(int((1 - LEVEL) / 2 * (len(errors) + 1) + 1e-9), 1)
     ordered = np.sort(errors)
     return ordered[outside - 1], ordered[-outside]
@@ -92,6 +95,8 @@ def cross_checked(
     """Each row's interval from the other folds' errors only, so that its coverage is a fair test."""
     lower, upper = np.empty_like(predicted), np.empty_like(predicted)
     for fold in np.unique(folds):
-        own = folds == fold
-        _, lower[own], upper[own] = Intervals.of(predicted[~own], observed[~own]).around(predicted[own], limits)
+        held_out = folds == fold
+        _, lower[held_out], upper[held_out] = Intervals.of(predicted[~held_out], observed[~held_out]).around(
+            predicted[held_out], limits
+        )
     return lower, upper

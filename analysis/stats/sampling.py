@@ -10,7 +10,7 @@ import numpy as np
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
-UNIT = 2.0**-40
+GRAIN = 2.0**-40
 """Sliding sums are of whole numbers of this, so that they do not drift and equal stretches tie exactly."""
 DRAWS_PER_STRATUM = 200
 
@@ -28,14 +28,14 @@ class Stretches(NamedTuple):
 def measure(symbols: np.ndarray, bounds: Ints, length: int) -> Stretches:
     whole = np.bincount(symbols) / len(symbols)
     shares = np.arange(length + 1) / length
-    entropy_terms = np.tile(-shares * np.log2(np.maximum(shares, UNIT)), (len(whole), 1))
+    entropy_terms = np.tile(-shares * np.log2(np.maximum(shares, GRAIN)), (len(whole), 1))
     # Half a count for each level, or every stretch that lacks a rare level would be infinitely far.
     smoothed = (np.arange(length + 1) + 0.5) / (length + 0.5 * np.count_nonzero(whole))
-    divergence_terms = whole[:, None] * np.log2(np.maximum(whole, UNIT)[:, None] / smoothed)
+    divergence_terms = whole[:, None] * np.log2(np.maximum(whole, GRAIN)[:, None] / smoothed)
     firsts = np.flatnonzero(np.repeat(bounds[1:], np.diff(bounds)) - np.arange(len(symbols)) >= length)
 
     def sums(terms: Floats) -> Floats:
-        return sliding_sums(symbols, np.rint(terms / UNIT).astype(np.int64))[firsts].astype(np.float64) * UNIT
+        return sliding_sums(symbols, np.rint(terms / GRAIN).astype(np.int64))[firsts].astype(np.float64) * GRAIN
 
     return Stretches(firsts, sums(entropy_terms), sums(divergence_terms), length)
 
@@ -79,7 +79,7 @@ class Picker:
 
     def take_lowest(self, scores: Floats, count: int) -> None:
         """Ties are broken at random, or a flat signal's picks would all be at the start of the first chromosome."""
-        keys = scores + self.rng.random(len(scores)) * UNIT / 2
+        keys = scores + self.rng.random(len(scores)) * GRAIN / 2
         # A stretch rules out fewer than twice its length of others, so no more than these can be needed.
         needed = min(2 * self.stretches.length * (len(self.taken) + count), len(keys))
         best = np.argpartition(keys, max(needed - 1, 0))[:needed]

@@ -40,11 +40,11 @@ def constant_pair(shape, r, rng, planted_rows=0):
         lengths = np.ceil(rng.lognormal(np.log(STEP) - 1.125, 1.5, ROWS)).astype(int)
     rows, local = rows_of(lengths), np.full(ROWS, float(r))
     count = PLANTED + 1  # seven to a chromosome, so that none spans two
-    firsts = (np.arange(count) * (ROWS // count) + rng.integers(500, 1500, count))[: PLANTED * bool(planted_rows)]
+    firsts = (np.arange(count) * (ROWS // count) + rng.integers(500, 1500, count))[: PLANTED if planted_rows else 0]
     for first in firsts:
         local[first : first + planted_rows] = PLANTED_R[r]
-    x, own = (smooth_noise(ROWS, 4 if shape in ("autocorrelated", "very skewed") else 2, rng) for _ in range(2))
-    y = local * x + np.sqrt(1 - local**2) * own
+    x, noise = (smooth_noise(ROWS, 4 if shape in ("autocorrelated", "very skewed") else 2, rng) for _ in range(2))
+    y = local * x + np.sqrt(1 - local**2) * noise
     if shape == "uneven":
         kept = 0.2 + 0.8 / (1 + np.exp(-2 * smooth_noise(ROWS, 400, rng)))
         x[rng.random(ROWS) > kept] = np.nan
@@ -121,18 +121,18 @@ THESIS_SENSITIVITY = {
 
 def thesis_pair(local_r, size, rng, points=250_000):
     """Blocks of five points whose sample correlation is exactly 0, or `local_r` in regions that cover under 5%."""
-    x, own = rng.standard_normal((2, points // 5, 5))
+    x, noise = rng.standard_normal((2, points // 5, 5))
     x -= x.mean(1, keepdims=True)
     x /= x.std(1, keepdims=True)
-    own -= own.mean(1, keepdims=True) + x * (x * own).mean(1, keepdims=True)
-    own /= own.std(1, keepdims=True)
+    noise -= noise.mean(1, keepdims=True) + x * (x * noise).mean(1, keepdims=True)
+    noise /= noise.std(1, keepdims=True)
     count, blocks = (points // 20 - 1) // size, size // 5
     room = len(x) // count
     firsts = np.arange(count) * room + rng.integers(0, room - blocks, count)
     r = np.zeros((len(x), 1))
     r[(firsts[:, None] + np.arange(blocks)).ravel()] = local_r
     rows = pl.DataFrame({"chrom": "chr1", "start": np.arange(points), "end": np.arange(points) + 1})
-    y = r * x + np.sqrt(1 - r * r) * own
+    y = r * x + np.sqrt(1 - r * r) * noise
     return tracks_of(rows, x.ravel(), y.ravel()), stretches(rows, 5 * firsts, size)
 
 

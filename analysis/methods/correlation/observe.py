@@ -108,7 +108,9 @@ class Observer:
         """Roughly how many observations there will be."""
         if self.regions:
             return self.sites.region_rows.height
-        return int(self.origins[-1]) // self.bin_size if self.bin_size else sum(own.track.rows for own in attributes)
+        return (
+            int(self.origins[-1]) // self.bin_size if self.bin_size else sum(signal.track.rows for signal in attributes)
+        )
 
     def parts(self, observations: int) -> list[range]:
         """Runs of the layout's blocks, as few as keep each small. The number of parts changes no result."""
@@ -142,7 +144,9 @@ class Observer:
         measured = [self.track(attribute, part, block, enders) for attribute in attributes]
         tracks = [track for track, _ in measured]
         if coded:
-            tracks = [self.coded(own, part, track, coded) for own, track in zip(attributes, tracks, strict=True)]
+            tracks = [
+                self.coded(attribute, part, track, coded) for attribute, track in zip(attributes, tracks, strict=True)
+            ]
         tracks += [track._replace(values=filled) for track, filled in measured[:2] if filled is not None]
         starts, ends, columns = over_regions(tracks) if self.regions else collection(tracks)
         columns, partly_filled = columns[: len(attributes)], columns[len(attributes) :]
@@ -174,7 +178,7 @@ class Observer:
         )
 
     def coded(self, attribute: Attribute, part: range, track: Track, within: RankedWithin) -> Track:
-        """With whole numbers in the order of its values, or of its chromosomes and values. They rank without a sort."""
+        """The track with whole numbers in the order of its values, or of its chromosomes and values, for ranking."""
         is_kept = (attribute, part) in self.kept and self.kept[attribute, part].track is track
         known = self.codes.get((attribute, part, within)) if is_kept else None
         if known is None:
@@ -203,7 +207,7 @@ class Observer:
                 track, bases = self.measured(attribute, part, [])
                 measured = Measured(track := self.on_shared_grid(track, part), bases)
                 shared = attribute.track.starts, self.grids.get(part, attribute.track).starts
-                size = track.rows * (8 if any(np.may_share_memory(track.starts, own) for own in shared) else 24)
+                size = track.rows * (8 if any(np.may_share_memory(track.starts, starts) for starts in shared) else 24)
                 size += 0 if bases is None else bases.nbytes
                 if self.expected(attribute) <= KEPT_OBSERVATIONS and self.kept_bytes + size <= KEPT_BYTES[self.noun]:
                     self.kept[attribute, part] = measured
@@ -211,7 +215,7 @@ class Observer:
         return measured
 
     def on_shared_grid(self, track: Track, part: range) -> Track:
-        """Tracks with the same rows share their arrays, which saves memory and the work of collecting them."""
+        """The track, on another's starts and ends if they are equal. That saves memory, and collecting the two."""
         if track.rows > PART_OBSERVATIONS:
             return track
         grid = self.grids.setdefault(part, track)

@@ -49,10 +49,11 @@ LOG2_RATIO = Column(
     "differences they are also quantile-normalised.",
 )
 HIGHER = Column("direction", "high if the first track is the higher one, low if the second is.", "first track is")
+WITH_CONTROLS = "With controls, it is the mean of what they leave unexplained: of the ranks, for Spearman's r."
 LEVELS = (
     BEST_SIZE,
-    Column("mean_a", "The first track's mean in the window, after any controls are taken out.", "mean of first"),
-    Column("mean_b", "The second track's mean in the window, after any controls are taken out.", "mean of second"),
+    Column("mean_a", f"The first track's mean in the window. {WITH_CONTROLS}", "mean of first"),
+    Column("mean_b", f"The second track's mean in the window. {WITH_CONTROLS}", "mean of second"),
     Column(
         "difference",
         "First minus second: in percentage points for methylation, and in standard deviations for tracks with "

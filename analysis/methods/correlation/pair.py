@@ -54,7 +54,7 @@ class Pair:
         return self.mapper(lambda number: work(self.observed(number)), range(self.parts))
 
     def tidy(self) -> None:
-        """After a step of a large pair. glibc keeps what threads have freed, where the next step cannot use it."""
+        """Give memory back after a step of a large pair: glibc keeps what threads free where others cannot use it."""
         if not self.small and sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
             libc.malloc_trim(0)
 
@@ -78,7 +78,7 @@ class Pair:
             return found, observed.bases, observed.filled, length, runs, lowest
 
         found, bases, filled, lengths, runs, lowest = zip(*self.map(on_part), strict=True)
-        chromosomes, weights = Moments(*np.hstack(found)), np.array([own.weight.sum() for own in found])
+        chromosomes, weights = Moments(*np.hstack(found)), np.array([part.weight.sum() for part in found])
         run_length = sum(lengths) / max(sum(runs), 1)
         return Survey(
             chromosomes, chromosomes.pooled(), weights, sum(bases), sum(filled), run_length, np.min(lowest, 0)
@@ -91,10 +91,10 @@ class Pair:
             weights = observed.observations.weights(self.observer.by_length)
             return [ranks.tally(column, weights) for column in observed.columns]
 
-        return [ranks.combined(list(own)) for own in zip(*self.map(on_part), strict=True)]
+        return [ranks.combined(list(parts)) for parts in zip(*self.map(on_part), strict=True)]
 
     def ranked(self) -> "Pair":
-        """With ranks over the whole genome in place of values."""
+        """The pair with ranks over the whole genome in place of values."""
         if self.parts == 1 and self.coded:
             return self.ranked_within("part")
         tables = [(tally.values, tally.ranks()) for tally in self.tallies()]
@@ -105,7 +105,7 @@ class Pair:
         )
 
     def ranked_within(self, within: RankedWithin) -> "Pair":
-        """Of a pair as it was collected. Each track is sorted once, however many pairs it is in."""
+        """An unchanged pair with ranks in place of values. Each track is sorted once, however many pairs it is in."""
 
         def part(number: int) -> Observed:
             assert self.coded
@@ -140,9 +140,9 @@ class Pair:
         scale = np.sqrt(np.diag(covariance)[2:, None])
         scale[scale == 0] = 1
         slopes = np.linalg.lstsq(covariance[2:, 2:] / scale / scale.T, covariance[2:, :2] / scale, 1e-10)[0] / scale
-        own = np.diag(covariance)[:2]
+        variances = np.diag(covariance)[:2]
         # Rounding errors must not pass for what a control leaves unexplained.
-        remains = own - (slopes * covariance[2:, :2]).sum(0) > EXPLAINED * own
+        remains = variances - (slopes * covariance[2:, :2]).sum(0) > EXPLAINED * variances
         remains &= [self.survey.whole.xx[0] > 0, self.survey.whole.yy[0] > 0]
 
         def without_controls(observed: Observed) -> Observed:

@@ -45,7 +45,7 @@ NONE = Windows._make([*np.empty((3, 0), np.int64), *np.empty((8, 0))])
 
 
 def default_sizes(pair: Pair, overlap: float) -> list[int]:
-    """From the smallest 1-2-5 size whose median window is well filled, while enough windows remain."""
+    """Window sizes, from the smallest 1-2-5 size whose median window is well filled, while enough windows remain."""
     longest = max(pair.observer.layout.sizes.values())
     # Regions may overlap, so only for pieces and bins does the mean length bound the size from below.
     smallest = 20 if pair.observer.regions else max(20, 9 * pair.survey.bases // pair.survey.n)
@@ -96,7 +96,7 @@ def scan(observed: Observed, pair: Pair, sizes: list[int], overlap: float, ranke
     if pair.observer.by_length:
         plain = cells.moments(observations)
     else:  # A piece that counts once cannot be shared out among cells.
-        each = [correlation.moments(observations, own[0].copy(), own[1].copy(), False) for own in found]
+        each = [correlation.moments(observations, sized[0].copy(), sized[1].copy(), False) for sized in found]
         plain = correlation.Moments(*np.hstack(each))
     r = ranks.spearman(*observations, starts, ends, pair.observer.by_length) if ranked else plain.r
     runs = correlation.run_lengths(observations, extent.ends)
@@ -105,12 +105,12 @@ def scan(observed: Observed, pair: Pair, sizes: list[int], overlap: float, ranke
         *(starts + observed.offset, ends + observed.offset, n, r, plain.weight, plain.mean_x, plain.mean_y),
         *(tame.r, tame.weight**2 / tame.n, tame.xx / tame.weight, tame.yy / tame.weight),
     )
-    edges = np.cumsum([0, *(own.shape[1] for own in found)]).tolist()
+    edges = np.cumsum([0, *(sized.shape[1] for sized in found)]).tolist()
     return [Windows._make(column[first:stop] for column in windows) for first, stop in pairwise(edges)]
 
 
 def tamed(observations: Observations, pair: Pair) -> Observations:
-    """With skew and outliers drawn in: a fourth root, or for a signed track a curve that ends as a square root."""
+    """The values with skew and outliers drawn in: a fourth root, or if signed a curve that ends as a square root."""
     whole = pair.survey.whole
 
     def tame(values: Floats, lowest: float, mean: float, squares: float) -> Floats:

@@ -18,7 +18,7 @@ def test_measures_match_scipy(stretches):
     assert stretches.firsts.tolist() == [*range(5, 389), 400, *range(412, 889)]
     counts = np.array([np.bincount(SYMBOLS[first : first + LENGTH], minlength=7) for first in stretches.firsts])
     np.testing.assert_allclose(stretches.entropy, entropy(counts, base=2, axis=1), atol=1e-10)
-    divergences = [entropy(np.bincount(SYMBOLS), own + 0.5, base=2) for own in counts]
+    divergences = [entropy(np.bincount(SYMBOLS), tally + 0.5, base=2) for tally in counts]
     np.testing.assert_allclose(stretches.divergence, divergences, atol=1e-10)
 
 

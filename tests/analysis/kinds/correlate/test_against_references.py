@@ -30,18 +30,18 @@ def cuts_of(chrom, *pair):
 def test_windows_and_chromosomes_match_a_loop_over_bases(tmp_path, a, b, size, overlap, weighting):
     by_piece = weighting == "piece"
     values = {chrom: (spread_out(a, chrom), spread_out(b, chrom), cuts_of(chrom, a, b)) for chrom in SIZES}
-    x, y = (np.concatenate([own[side] for own in values.values()]) for side in (0, 1))
+    x, y = (np.concatenate([pair[side] for pair in values.values()]) for side in (0, 1))
     cuts = values["chr1"][2] | {cut + SIZES["chr1"] for cut in values["chr2"][2]}
     whole, n = bases.stretch(x, y, cuts, 0, len(x), by_piece)
     assume(whole is not None and n > 2)
     tracks = [attribute_of("a", a), attribute_of("b", b)]
     result = analyse(tmp_path, "correlate", tracks=tracks, window_sizes=[size], overlap=overlap, weighting=weighting)
     assert result.table("pairs").select("r", "n").collect().row(0) == pytest.approx((whole, n), abs=1e-6)
-    for chrom, own in values.items():
-        expected = bases.windows(*own, size, overlap, by_piece)
+    for chrom, pair in values.items():
+        expected = bases.windows(*pair, size, overlap, by_piece)
         found = result.table("windows").filter(chrom=chrom).select("start", "end", "r", "n").collect()
         np.testing.assert_allclose(found.to_numpy(), np.reshape(expected, (-1, 4)), atol=1e-9)
-        r, n = bases.stretch(*own, 0, SIZES[chrom], by_piece)
+        r, n = bases.stretch(*pair, 0, SIZES[chrom], by_piece)
         if n > 2:
             assert result.table("chromosomes").filter(chrom=chrom).select("r", "n").collect().row(0) == pytest.approx(
                 (r, n), abs=1e-9

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
@@ -34,6 +35,18 @@ def test_constant_correlation_gives_no_regions_but_the_planted_ones(tmp_path, rn
         true += touching(regions, planted).tolist()
         assert regions["q"].is_sorted() and regions["q"].max() <= 0.05
     assert np.mean(found) >= 18 and np.mean(true) >= 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [*pairs.SHAPES, "replicates"])
+def test_at_most_one_genome_in_twenty_has_a_false_region(tmp_path, shape):
+    """Where every region is false, the false discovery rate is the chance of calling any."""
+    genomes, with_calls = 60, 0
+    for seed in range(genomes):
+        rng, r = np.random.default_rng(seed), list(pairs.PLANTED_R)[seed % 3]
+        tracks, _ = pairs.replicates(rng) if shape == "replicates" else pairs.constant_pair(shape, r, rng)
+        with_calls += calls(tmp_path, tracks).height > 0
+    assert with_calls <= stats.binom.ppf(0.999, genomes, 0.05)
 
 
 @pytest.mark.parametrize("rate", [0.05, 0.2, 1])

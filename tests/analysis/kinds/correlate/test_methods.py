@@ -44,14 +44,14 @@ def test_spearman_matches_scipy_over_the_genome_chromosomes_and_windows(correlat
     (a, x), (b, y) = (uneven(rng, name, np.exp(shared + rng.standard_normal(9000)).round()) for name in "ab")
     result = correlate([a, b], method="spearman", window_sizes=[333])
     assert result.summary["r"] == pytest.approx(stats.spearmanr(x, y).statistic, abs=1e-12)
-    expected = [stats.spearmanr(*own).statistic for own in zip(x.reshape(3, -1), y.reshape(3, -1), strict=True)]
+    expected = [stats.spearmanr(*pair).statistic for pair in zip(x.reshape(3, -1), y.reshape(3, -1), strict=True)]
     assert result.table("chromosomes").collect()["r"].to_list() == pytest.approx(expected, abs=1e-12)
     windows = result.table("windows").filter(chrom="chr1").select("start", "end", "r").collect()
     expected = [stats.spearmanr(x[start:end], y[start:end]).statistic for start, end, _ in windows.iter_rows()]
     assert len(expected) > 15 and windows["r"].to_list() == pytest.approx(expected, abs=1e-12)
     firsts = np.unique(
         np.concatenate(
-            [own.frame().select(pl.col("start") + 3000 * pl.col("chrom").rle_id())["start"] for own in (a, b)]
+            [track.frame().select(pl.col("start") + 3000 * pl.col("chrom").rle_id())["start"] for track in (a, b)]
         )
     )
     by_piece = correlate([a, b], method="spearman", weighting="piece").summary["r"]
@@ -61,8 +61,8 @@ def test_spearman_matches_scipy_over_the_genome_chromosomes_and_windows(correlat
 @pytest.mark.parametrize("method", ["pearson", "spearman"])
 @pytest.mark.parametrize("bin_size", [None, 10])
 def test_partial_correlation_matches_a_residual_regression(correlate, rng, method, bin_size):
-    first, second, own_x, own_y = (smooth_noise(9000, 20, rng) for _ in range(4))
-    profiles = {"a": first + second + own_x, "b": 2 * first + own_y, "c": 1e6 + first, "d": 1e-6 * second}
+    first, second, noise_x, noise_y = (smooth_noise(9000, 20, rng) for _ in range(4))
+    profiles = {"a": first + second + noise_x, "b": 2 * first + noise_y, "c": 1e6 + first, "d": 1e-6 * second}
     tracks, columns = zip(*(uneven(rng, *item) for item in profiles.items()), strict=True)
     columns = np.reshape(columns, (4, -1, bin_size or 1)).mean(2)
     columns = stats.zscore(stats.rankdata(columns, axis=1) if method == "spearman" else columns, 1).T
@@ -99,8 +99,10 @@ def test_gc_content_can_be_a_control_over_bins(correlate, rng, tmp_path):
 def test_interval_and_p_value_allow_for_autocorrelation(rng):
     covered, p_values = [], []
     for seed in range(200):
-        x, own = (smooth_noise(4000, 8, rng) for _ in range(2))
-        related, unrelated = (np.array([np.ones(4000), x, y, x * x, y * y, x * y]) for y in (0.6 * x + 0.8 * own, own))
+        x, noise = (smooth_noise(4000, 8, rng) for _ in range(2))
+        related, unrelated = (
+            np.array([np.ones(4000), x, y, x * x, y * y, x * y]) for y in (0.6 * x + 0.8 * noise, noise)
+        )
         low, high = uncertainty.interval(related, 4000, seed % 4)
         covered.append(low < 0.6 < high)
         p_values.append(uncertainty.shift_p(unrelated)[0])
@@ -108,10 +110,29 @@ def test_interval_and_p_value_allow_for_autocorrelation(rng):
     assert stats.kstest(p_values, "uniform").pvalue > 0.01
 
 
+@pytest.mark.slow
+def test_over_many_genomes_the_interval_and_the_p_value_keep_their_levels():
+    genomes, missed, significant = 2000, 0, 0
+    for seed in range(genomes):
+        rng = np.random.default_rng(seed)
+        x, noise = (smooth_noise(40_000, 8, rng) for _ in range(2))
+        related, unrelated = (
+            np.array([np.ones(40_000), x, y, x * x, y * y, x * y]).reshape(6, 4000, 10).sum(2)
+            for y in (0.6 * x + 0.8 * noise, noise)
+        )
+        low, high = uncertainty.interval(related, 40_000, seed)
+        missed += not low < 0.6 < high
+        significant += uncertainty.shift_p(unrelated)[0] <= 0.05
+    # A bootstrap of 100 blocks reads its spread as known, with a variance that is 99/100 of the unbiased one.
+    miss_rate = 2 * stats.t.sf(stats.norm.isf(0.025) * np.sqrt(0.99), 99)
+    for count, rate in ((missed, miss_rate), (significant, 0.05)):
+        assert stats.binom.ppf(0.0005, genomes, rate) <= count <= stats.binom.ppf(0.9995, genomes, rate)
+
+
 def test_the_interval_of_independent_values_is_fishers(correlate, rng):
-    x, own = rng.standard_normal((2, 9000))
-    found = correlate(tracks_of(rows_of(np.full(9000, 7)), x, x + own), windows="no").summary
-    low, high = stats.pearsonr(x, x + own).confidence_interval()
+    x, noise = rng.standard_normal((2, 9000))
+    found = correlate(tracks_of(rows_of(np.full(9000, 7)), x, x + noise), windows="no").summary
+    low, high = stats.pearsonr(x, x + noise).confidence_interval()
     assert (found["ci_low"], found["ci_high"]) == pytest.approx((low, high), abs=0.003)
     assert found["p_shift"] == found["p_floor"] == 1 / 4096
 
@@ -120,8 +141,8 @@ def test_two_peak_sets_lead_with_the_overlap_that_bedtools_finds(correlate, rng,
     starts = np.sort(rng.choice(990_000, 300))
     moved = np.sort(np.append(starts[::2] + 100, rng.choice(990_000, 100)))
     paths = [
-        write_rows(tmp_path / f"{n}.bed", [("chr1", s, s + 300) for s in own])
-        for n, own in (("a", starts), ("b", moved))
+        write_rows(tmp_path / f"{n}.bed", [("chr1", s, s + 300) for s in firsts])
+        for n, firsts in (("a", starts), ("b", moved))
     ]
     result = correlate(paths, genome=write_rows(tmp_path / "g.sizes", [("chr1", 1_000_000)]))
     a, b = (pybedtools.BedTool(path).merge() for path in paths)
@@ -166,14 +187,14 @@ def test_each_check_matches_numpy(correlate, rng):
 
     both = np.isfinite(x)
     shifted = np.where(both, y, np.nan).reshape(3, -1)  # What moves is the data that the reported r rests on.
-    tops = [np.quantile(own[both], 0.999, method="inverted_cdf") for own in (x, y)]
+    tops = [np.quantile(values[both], 0.999, method="inverted_cdf") for values in (x, y)]
     expected = {
         ("pearson", 0): pearson(x, y),
         ("spearman", 0): stats.spearmanr(x[both], y[both]).statistic,
         ("no_shared_zeros", 0): pearson(x, y, (x != 0) | (y != 0)),
         ("no_top", 0): pearson(x, y, (x <= tops[0]) & (y <= tops[1])),
         ("gaps_zero", 0): pearson(np.nan_to_num(x), y),
-        ("bin_size", 1000): pearson(*(np.nanmean(own.reshape(-1, 10), 1) for own in (x, y))),
+        ("bin_size", 1000): pearson(*(np.nanmean(values.reshape(-1, 10), 1) for values in (x, y))),
         ("shift", 500): pearson(x.reshape(3, -1)[:, 5:], shifted[:, :-5]),
         ("shift", -100): pearson(x.reshape(3, -1)[:, :-1], shifted[:, 1:]),
     }
@@ -219,7 +240,9 @@ def test_a_link_without_values_shows_no_levels(correlate, rng):
 def test_many_tracks_are_clustered_and_leave_windows_to_a_follow_up(correlate, rng):
     values = rng.standard_normal((4, 300))[np.arange(32) % 4] + rng.standard_normal((32, 300))
     rows = rows_of(np.full(300, 100))
-    result = correlate([from_frame(f"<t{n}>", rows.with_columns(value=own), None) for n, own in enumerate(values)])
+    result = correlate(
+        [from_frame(f"<t{n}>", rows.with_columns(value=column), None) for n, column in enumerate(values)]
+    )
     r = np.corrcoef(values)
     expected = hierarchy.linkage(squareform(1 - r, checks=False), "average")
     tree = result.table("tree").collect().to_numpy()
@@ -229,5 +252,5 @@ def test_many_tracks_are_clustered_and_leave_windows_to_a_follow_up(correlate, r
     np.testing.assert_allclose(first["loading"].abs(), np.abs(vectors[:, 0]) * singular[0] / np.sqrt(300), atol=1e-8)
     assert first["variance_share"][0] == pytest.approx(singular[0] ** 2 / (singular**2).sum())
     assert result.table("windows").collect().is_empty() and len(pages_of(result)) > 2
-    (button,) = [own for own in page_of(result, {"a": "3", "b": "7"}).sections if isinstance(own, FollowUp)]
+    (button,) = [section for section in page_of(result, {"a": "3", "b": "7"}).sections if isinstance(section, FollowUp)]
     assert button.changes == {"tracks": ["<t3>", "<t7>"], "windows": "yes", "checks": "yes"}
