@@ -1,9 +1,9 @@
-"""Each sample's chromatin states over one stretch of a chromosome."""
+"""Chromatin states over one stretch of a chromosome: stacked, and sample by sample."""
 
 import re
 from dataclasses import replace
 from itertools import takewhile
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import polars as pl
@@ -11,18 +11,27 @@ import polars as pl
 from analysis.engine.stored import Stored
 from analysis.pages.sections import Figure, Selection, link
 from analysis.plots import figures
+from analysis.plots.figures import Spec
 from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.states import as_states, state_colours
-from attributes.track import Ints
+from attributes.track import Floats, Ints
 
 COLUMNS = 400
 MOST_CELLS = 40_000
 MOST_HOVER_LABELS = 10_000
 MOST_SAMPLES = 150
 MOST_IN_LEGEND = 60
+MOST_OUTLINED = 60
 BACKDROP = "#e4e7eb"
 """Roadmap's quiescent state is white, and must differ from no state at all."""
+
+
+class Segmented(TypedDict):
+    """What `each_sample` reads of a summary."""
+
+    states: list[str]
+    bin_size: int
 
 
 def distinctive(names: list[str]) -> list[str]:
@@ -34,12 +43,12 @@ def distinctive(names: list[str]) -> list[str]:
     def common(lists: list[list[str]]) -> int:
         return len(list(takewhile(lambda same: len(set(same)) == 1, zip(*lists, strict=False))))
 
-    head, tail = common(parts), common([own[::-1] for own in parts])
-    short = ["".join(own[head : len(own) - tail]) for own in parts]
+    head, tail = common(parts), common([split[::-1] for split in parts])
+    short = ["".join(split[head : len(split) - tail]) for split in parts]
     return short if all(short) else names
 
 
-def along(selection: Selection, chrom: str, start: int, end: int) -> dict[str, Any]:
+def along(selection: Selection, chrom: str, start: int, end: int) -> Spec:
     """The layout of a figure that lines up with the locus view's tracks, and zooms as they do."""
     return {
         "xaxis": figures.axis(chrom, range=[start, end], tickformat=",d", showgrid=False, nticks=7),
@@ -49,7 +58,7 @@ def along(selection: Selection, chrom: str, start: int, end: int) -> dict[str, A
     }
 
 
-def with_legend(states: int, height: int) -> dict[str, Any]:
+def with_legend(states: int, height: int) -> Spec:
     """The layout's part for a legend of states above a figure of this height, unless they are too many."""
     if states > MOST_IN_LEGEND:
         return {"showlegend": False, "height": height}
@@ -57,7 +66,29 @@ def with_legend(states: int, height: int) -> dict[str, Any]:
     return {"showlegend": True, "legend": legend, "height": height + 30 + 4 * states}
 
 
-def each_sample(result: Stored, selection: Selection, chrom: str, start: int, end: int) -> Figure:
+def stacked_states(labels: list[str], edges: Ints, heights: Floats, y_axis: Spec, layout: Spec, *, help: str) -> Figure:
+    """Bars between `edges`, in the states' colours. `heights` has shape (states, bars); `layout` is from `along`."""
+    outline = {"color": figures.INK, "width": 0.5 if len(edges) <= MOST_OUTLINED else 0}
+    traces = [
+        {
+            "type": "bar",
+            "name": figures.shortened(label),
+            "x": edges[:-1][row != 0],
+            "width": int(edges[1] - edges[0]),
+            "offset": 0,
+            "y": row[row != 0].round(4),
+            "marker": {"color": colour, "line": outline},
+            "hovertemplate": "%{fullData.name}: %{y:.3g}<extra></extra>",
+        }
+        for label, colour, row in zip(labels, state_colours(labels), heights, strict=True)
+        if row.any()
+    ]
+    stacking = {"yaxis": y_axis | {"fixedrange": True}, "barmode": "relative"}
+    return Figure("States, stacked", traces, layout | stacking | with_legend(len(traces), 290), help=help)
+
+
+def each_sample(result: Stored[Segmented], selection: Selection, chrom: str, start: int, end: int) -> Figure:
+    """A row of colours for each sample in the result's table `_inputs`."""
     labels, size = result.summary["states"], result.summary["bin_size"]
     inputs = result.table("_inputs").collect()
     everyone = inputs["sample"].unique(maintain_order=True)
@@ -69,7 +100,7 @@ def each_sample(result: Stored, selection: Selection, chrom: str, start: int, en
     for sample, part in inputs.filter(pl.col("sample").is_in(names)).iter_rows():
         states[names.index(sample)] += states_at(result.open_input(part), chrom, middles, labels)
     colours = [BACKDROP, *state_colours(labels)]
-    trace: dict[str, Any] = {
+    trace: Spec = {
         "type": "heatmap",
         "x": edges,
         "z": states,
@@ -95,9 +126,10 @@ def each_sample(result: Stored, selection: Selection, chrom: str, start: int, en
         "yaxis": figures.categories(distinctive(names), range=[len(names) - 0.5, -0.5]),
         **with_legend(len(keys), 80 + len(names) * (18 if len(names) <= 30 else 10)),
     }
-    some = f" These are {len(names)} of the {len(everyone):,} samples." * (len(names) < len(everyone))
     help_line = f"Each sample's state at the middle of every {words.bases(width)}, before any mask."
-    return Figure("Each sample", [trace, *keys], layout, help=help_line + some)
+    if len(names) < len(everyone):
+        help_line += f" These are {len(names)} of the {len(everyone):,} samples."
+    return Figure("Each sample", [trace, *keys], layout, help=help_line)
 
 
 def states_at(attribute: Attribute, chrom: str, places: Ints, labels: list[str]) -> Ints:

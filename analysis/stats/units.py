@@ -121,20 +121,20 @@ def measure(counts: Counts, min_count: int, shares: Floats, samples: int) -> tup
 
 @kernel
 def fill_measures(counts: Counts, min_count: int, logs: Floats, log_shares: Floats, out: Measures) -> Ints:
-    """Gives the lower triangle of the sum over units of each two states' product of counts."""
+    """The lower triangle of the sum over units of each two states' product of counts."""
     states = len(counts)
     products = np.zeros((states, states), np.int64)
     seen, amounts = np.empty(states, np.uint64), np.empty(states, np.int64)
     for unit in range(counts.shape[1]):
         # Few states occur in one unit, so they are listed first, and without a branch.
-        kinds = total = 0
+        present = total = 0
         for state in range(states):
-            seen[kinds], amounts[kinds] = state, counts[state, unit]
+            seen[present], amounts[present] = state, counts[state, unit]
             total += counts[state, unit]
-            kinds += counts[state, unit] > 0
+            present += counts[state, unit] > 0
         variability = best = 0
         entropy = surprise = 0.0
-        for i in range(kinds):
+        for i in range(present):
             amount = amounts[i]
             variability += amount >= min_count
             best = i if amount > amounts[best] else best
@@ -156,9 +156,9 @@ def agreement(switches: Ints, samples: int, background: int) -> Agreement:
     sums = halves + halves.transpose(0, 2, 1)
     sums[:, range(samples), range(samples)] = halves.diagonal(axis1=1, axis2=2)
     others, in_background, neither = sums.astype(np.int64)
-    own = (others + in_background).diagonal()
+    covered = (others + in_background).diagonal()
     # The span in which neither has a state is never closed, so `neither` is minus the units in which either has one.
-    return Agreement(own[:, None] + own + neither, others + in_background, in_background)
+    return Agreement(covered[:, None] + covered + neither, others + in_background, in_background)
 
 
 @kernel

@@ -17,14 +17,14 @@ def candidates(block: Block, measures: Measures, units: Ints, starts: Ints, ends
 
 
 def stable_candidates(block: Block, measures: Measures, firsts: Ints, starts: Ints, ends: Ints) -> pl.DataFrame:
-    """From runs of units with one dominant state and count. Genome-wide, empty deserts would fill the whole list."""
+    """Each state's best runs of one dominant state and count. Over all states, deserts would fill the whole list."""
     agreeing, dominant = measures.agreeing[firsts], measures.dominant[firsts]
     merit = agreeing.astype(np.int64) << 42 | ends - starts
     majority = np.flatnonzero((agreeing > 1) & (2 * agreeing > measures.samples[firsts]))
     chosen = [majority[:0]]
     for state in np.unique(dominant[majority]):
-        own = majority[dominant[majority] == state]
-        chosen.append(own[largest(merit[own], STABLE_PER_STATE)])
+        of_state = majority[dominant[majority] == state]
+        chosen.append(of_state[largest(merit[of_state], STABLE_PER_STATE)])
     runs = np.sort(np.concatenate(chosen))
     return candidates(block, measures, firsts[runs], starts[runs], ends[runs])
 
@@ -44,7 +44,7 @@ def largest(values: np.ndarray, count: int) -> Ints:
 
 
 def extremes_table(stable: pl.DataFrame, variable: pl.DataFrame, labels: list[str]) -> pl.DataFrame:
-    """From all blocks' candidates, in genome order. Variable units that touch join, with their peak's values."""
+    """The best of all blocks' candidates, given in genome order. Variable units that touch take their peak's values."""
     length = pl.col("end") - pl.col("start")
     stable = stable.sort("agreeing", length, descending=True, maintain_order=True)
     stable = stable.filter(pl.int_range(pl.len()).over("dominant") < STABLE_PER_STATE)

@@ -1,7 +1,5 @@
 """Count the samples in each state, unit by unit, and sum up the blocks."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
@@ -10,6 +8,7 @@ from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.integrate import Params, similarity
 from analysis.kinds.integrate.extremes import extremes_table
+from analysis.kinds.integrate.outputs import Summary
 from analysis.kinds.integrate.similarity import ratio
 from analysis.kinds.integrate.tally import Tally, tally
 from analysis.methods.segmentations.cohort import Cohort, check_crowd
@@ -61,10 +60,10 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "_cells": joined("cells"),
         "_inputs": samples.select("sample").join(cohort.input_table(), "sample", maintain_order="left_right"),
     }
-    of = f"of {len(names)} samples"
+    consensus, variability = [one.consensus for one in tallies], [one.variability for one in tallies]
     tracks = {
-        "consensus.bed": attribute_of(f"Consensus {of}", [one.consensus for one in tallies], cohort, labels),
-        "variability.bw": attribute_of(f"Variability {of}", [one.variability for one in tallies], cohort),
+        "consensus.bed": attribute_of(f"Consensus of {len(names)} samples", consensus, cohort, labels),
+        "variability.bw": attribute_of(f"Variability of {len(names)} samples", variability, cohort),
     }
     summary = summary_of(cohort, tallies, spread)
     return Result(
@@ -93,7 +92,7 @@ def state_table(cohort: Cohort, spread: Ints, unanimous: Ints, pairs: Ints) -> p
     )
 
 
-def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints) -> dict[str, Any]:
+def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints) -> Summary:
     units = int(spread.sum())
     return {
         "samples": len(cohort.samples),
@@ -110,7 +109,7 @@ def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints) -> dict[str, 
     }
 
 
-def headline(summary: dict[str, Any], states: pl.DataFrame) -> str:
+def headline(summary: Summary, states: pl.DataFrame) -> str:
     where = f"{counted(summary['compared_units'], 'unit')} of {words.bases(summary['bin_size'])}"
     common = states.drop_nans("consistency").filter(pl.col("share") >= COMMON_SHARE).sort("consistency", "state")
     if states["main_partner"].is_null().all():
@@ -134,16 +133,16 @@ def notes(params: Params, names: list[str], spread: Ints, agreement: Agreement) 
             f"In {counted(none, 'unit')}, no state is seen in {params.min_count} samples. Their variability is 0, "
             "which does not mean that they are stable."
         )
-    own = agreement.shared.diagonal()
-    if empty := [name for name, units in zip(names, own, strict=True) if not units]:
+    covered = agreement.shared.diagonal()
+    if empty := [name for name, units in zip(names, covered, strict=True) if not units]:
         found.append(f"No state in the part of the genome that was used: {listed(empty)}.")
-    identical = (agreement.same == own) & (own == own[:, None]) & (own > 0)
+    identical = (agreement.same == covered) & (covered == covered[:, None]) & (covered > 0)
     if twins := [name for name, row in zip(names, identical, strict=True) if row.sum() > 1]:
         found.append(f"Identical to another sample, and counted all the same: {listed(twins)}.")
     return found
 
 
-def methods(params: Params, summary: dict[str, Any]) -> str:
+def methods(params: Params, summary: Summary) -> str:
     return (
         f"{summary['samples']} segmentations with {counted(len(summary['states']), 'state')} were cut into units of "
         f"{words.bases(params.bin_size)}, following Park (Genomics & Informatics, 2018). In each unit a sample took "

@@ -41,7 +41,7 @@ def clustered(sums: Agreement) -> Ints:
 
 
 def sample_table(sums: Agreement, names: list[str], off_grid: Ints) -> pl.DataFrame:
-    """In clustered order. Agreement is pooled over all the other samples."""
+    """Each sample's agreement pooled over all the others, in clustered order."""
     others = Agreement(*(matrix.sum(axis=1) - matrix.diagonal() for matrix in sums))
     likeness = np.nan_to_num(foreground(sums), nan=-1)
     np.fill_diagonal(likeness, -1)
@@ -61,7 +61,7 @@ def sample_table(sums: Agreement, names: list[str], off_grid: Ints) -> pl.DataFr
 
 
 def trade_table(pairs: Ints, shares: Floats, labels: list[str]) -> pl.DataFrame:
-    """Where one sample is in `state` and another is not: the `share` of cases in which that one is in `other`."""
+    """A row for each ordered pair of different states."""
     differing = pairs.sum(axis=1) - pairs.diagonal()
     state, other = cells = np.nonzero(~np.eye(len(labels), dtype=bool))
     share = ratio(pairs[cells], differing[state])

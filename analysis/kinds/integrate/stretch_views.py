@@ -1,23 +1,20 @@
 """One stretch of a chromosome: the states stacked, and each sample's own."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
+from analysis.kinds.integrate.outputs import Summary
 from analysis.pages.sections import Choices, Figure, Section, Selection, Text, chosen
-from analysis.plots import figures
-from analysis.plots.states import COLUMNS, MOST_CELLS, along, each_sample, with_legend
+from analysis.plots.figures import Spec, axis
+from analysis.plots.states import COLUMNS, MOST_CELLS, along, each_sample, stacked_states
 from analysis.text import words
-from attributes.states import state_colours
 from attributes.track import Floats, Ints
 
-MOST_OUTLINED = 60
 STACKS = {"shares": "Share of samples", "epilogos": "Epilogos score"}
 
 
-def stretch_sections(result: Stored, selection: Selection, chrom: str, start: int, end: int) -> list[Section]:
+def stretch_sections(result: Stored[Summary], selection: Selection, chrom: str, start: int, end: int) -> list[Section]:
     edges, counts = pooled(result, chrom, start, end)
     if not counts.any():
         return [Text("States", "No sample has a state here.")]
@@ -29,7 +26,7 @@ def stretch_sections(result: Stored, selection: Selection, chrom: str, start: in
     ]
 
 
-def pooled(result: Stored, chrom: str, start: int, end: int) -> tuple[Ints, Floats]:
+def pooled(result: Stored[Summary], chrom: str, start: int, end: int) -> tuple[Ints, Floats]:
     """Columns of whole units, few enough to draw: their edges, and their calls, with shape (states, columns)."""
     states, size, cell = len(result.summary["states"]), result.summary["bin_size"], result.summary["cell_size"]
     width = -(-(end - start) // min(COLUMNS, MOST_CELLS // states))
@@ -47,38 +44,19 @@ def pooled(result: Stored, chrom: str, start: int, end: int) -> tuple[Ints, Floa
     filled = np.diff(firsts) > 0
     counts = np.zeros((states, len(filled)))
     if filled.any():
-        counts[:, filled] = [np.add.reduceat(own, firsts[:-1][filled], dtype=np.int64) for own in calls]
+        counts[:, filled] = [np.add.reduceat(row, firsts[:-1][filled], dtype=np.int64) for row in calls]
     return np.minimum(edges, result.sizes[chrom]), counts
 
 
-def stacked(result: Stored, edges: Ints, counts: Floats, stack: str, layout: dict[str, Any]) -> Figure:
-    labels = result.summary["states"]
+def stacked(result: Stored[Summary], edges: Ints, counts: Floats, stack: str, layout: Spec) -> Figure:
     heights = counts / np.maximum(counts.sum(axis=0), 1)
+    y_axis = axis(STACKS[stack], range=[0, 1], tickformat=".0%")
     help_line = "A state that fills a column is in all samples. Related states may share a colour."
     if stack == "epilogos":
         shares = result.table("states").collect()["share"].to_numpy()[:, None]
         with np.errstate(divide="ignore", invalid="ignore"):
             heights = np.where(heights > 0, heights * np.log2(heights / shares), 0)
+        y_axis = axis(f"{STACKS[stack]} (bits)")
         help_line = "A state rises where it is commoner than over the genome, and dips below 0 where it is rarer."
-    traces = [
-        {
-            "type": "bar",
-            "name": figures.shortened(label),
-            "x": edges[:-1][own != 0],
-            "width": int(edges[1] - edges[0]),
-            "offset": 0,
-            "y": own[own != 0].round(4),
-            "marker": {"color": colour, "line": {"color": figures.INK, "width": 0.5 * (len(edges) <= MOST_OUTLINED)}},
-            "hovertemplate": "%{fullData.name}: %{y:.3g}<extra></extra>",
-        }
-        for label, colour, own in zip(labels, state_colours(labels), heights, strict=True)
-        if own.any()
-    ]
-    y_axis = {"range": [0, 1], "tickformat": ".0%"} if stack == "shares" else {}
-    layout = layout | {
-        "yaxis": figures.axis(STACKS[stack] + " (bits)" * (stack == "epilogos"), fixedrange=True, **y_axis),
-        "barmode": "relative",
-        **with_legend(len(traces), 290),
-    }
     help_line += f" A column pools {words.bases(int(edges[1] - edges[0]))}. Drag to zoom in."
-    return Figure("States, stacked", traces, layout, help=help_line)
+    return stacked_states(result.summary["states"], edges, heights, y_axis, layout, help=help_line)

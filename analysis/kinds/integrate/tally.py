@@ -13,7 +13,8 @@ from analysis.stats.units import Agreement, Measures
 from attributes.layout import Block
 from attributes.track import Ints
 
-OWN_COLUMNS = ("chrom", "start", "end", *Measures._fields)
+MEASURES = ("variability", "dominant", "entropy", "epilogos", "samples", "agreeing")
+FIXED_COLUMNS = ("chrom", "start", "end", *MEASURES)
 
 
 @dataclass
@@ -35,11 +36,11 @@ class Tally:
 
 
 def count_columns(labels: list[str]) -> list[str]:
-    """A state's column bears its label, unless another column does or polars would take it for a pattern."""
+    """Each state's column name: its label, unless another column has that or polars would take it for a pattern."""
     columns = []
     for label in labels:
         column = label
-        if label in OWN_COLUMNS or label == "*" or (label.startswith("^") and label.endswith("$")):
+        if label in FIXED_COLUMNS or label == "*" or (label.startswith("^") and label.endswith("$")):
             while column in labels or column in columns:
                 column = f"state {column}"
         columns.append(column)
@@ -47,7 +48,7 @@ def count_columns(labels: list[str]) -> list[str]:
 
 
 def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
-    """None for a block without a state."""
+    """The block's sums, runs and candidates; None if no sample has a state in it."""
     switches = cohort.switches(block)
     if not len(switches):
         return None
@@ -94,16 +95,9 @@ def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
 
 
 def unit_table(block: Block, cohort: Cohort, window: Window) -> pl.DataFrame:
-    measures = window.measures
-    columns = {
-        **dict(zip(count_columns(cohort.labels), window.counts, strict=True)),
-        "variability": measures.variability,
-        "dominant": pl.Series(cohort.labels).gather(measures.dominant),
-        "entropy": measures.entropy,
-        "epilogos": measures.epilogos,
-        "samples": measures.samples,
-        "agreeing": measures.agreeing,
-    }
+    measures = window.measures._asdict() | {"dominant": pl.Series(cohort.labels).gather(window.measures.dominant)}
+    columns = dict(zip(count_columns(cohort.labels), window.counts, strict=True))
+    columns |= {name: measures[name] for name in MEASURES}
     return block.frame(*cohort.stretches(block, window.units, window.units + 1)).hstack(pl.DataFrame(columns))
 
 

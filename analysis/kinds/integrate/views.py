@@ -1,12 +1,12 @@
 """The genome, each state, the trades between states, the samples and the extreme regions."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
+from analysis.kinds.integrate.outputs import Summary
 from analysis.kinds.integrate.stretch_views import stretch_sections
 from analysis.pages.sections import (
     Choices,
@@ -23,8 +23,9 @@ from analysis.pages.sections import (
     link,
 )
 from analysis.plots import figures
+from analysis.plots.bars import Bars, bars, histogram
 from analysis.plots.genome import overview
-from analysis.plots.heatmap import untitled_heatmap
+from analysis.plots.heatmap import as_matrix, heatmap
 from analysis.plots.states import distinctive
 from analysis.text import words
 from attributes.states import state_colours
@@ -39,7 +40,7 @@ MOST_STATES_DRAWN = 100
 STATES_IN_REPORT = 30
 
 
-def page(result: Stored, selection: Selection) -> Page:
+def page(result: Stored[Summary], selection: Selection) -> Page:
     pages = {
         "genome": genome_page,
         "trades": trades_page,
@@ -50,14 +51,16 @@ def page(result: Stored, selection: Selection) -> Page:
     return pages[chosen(selection, "view", list(pages))](result, selection)
 
 
-def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
+def report_pages(result: Stored[Summary]) -> Iterator[Selection]:
     yield from ({"view": view} for view in VIEWS)
     yield from ({"view": "trades", "measure": measure} for measure in TRADE_MEASURES)
     yield from ({"view": "samples", "measure": measure} for measure in AGREEMENTS)
-    yield from ({"view": "state", "state": state} for state in range(len(result.summary["states"]))[:STATES_IN_REPORT])
+    yield from (
+        {"view": "state", "state": str(state)} for state in range(len(result.summary["states"]))[:STATES_IN_REPORT]
+    )
 
 
-def focus(result: Stored, selection: Selection) -> Focus:
+def focus(result: Stored[Summary], selection: Selection) -> Focus:
     view = selection.get("view", "")
     return Focus(
         inputs=[],
@@ -67,11 +70,11 @@ def focus(result: Stored, selection: Selection) -> Focus:
     )
 
 
-def state_link(result: Stored, label: str) -> str:
+def state_link(result: Stored[Summary], label: str) -> str:
     return link(view="state", state=result.summary["states"].index(label))
 
 
-def genome_page(result: Stored, selection: Selection) -> Page:
+def genome_page(result: Stored[Summary], selection: Selection) -> Page:
     summary, labels = result.summary, result.summary["states"]
     compared = summary.get("compared_units", summary["units"])  # Format version 1 has only the second.
     facts = {
@@ -87,28 +90,22 @@ def genome_page(result: Stored, selection: Selection) -> Page:
     if result.allows("_cells"):
         cells = result.table("_cells").select("chrom", "start", "end", value=pl.col("variability") / pl.col("units"))
         along.append(spanning_overview(result, cells, "Mean variability", selection))
-        by_chromosome.append(Table("Chromosomes", chromosomes(result), link=lambda row: link(locus=row["chromosome"])))
+        by_chromosome.append(chromosomes(result))
     sections: list[Section] = [
         Facts("", facts),
         Links("More of this result", views),
         distribution(result, result.table("variability").collect(), figures.PALETTE[0]),
         by_state(result),
         *along,
-        Table(
-            "States",
-            result.table("states"),
-            link=lambda row: state_link(result, row["state"]),
-            help="Share is of all calls. Consistency is the chance that a second sample has the state where one does; "
-            "the main partner is what it most often has instead.",
-        ),
+        Table("States", result.table("states"), link=lambda row: state_link(result, row["state"]), of="states"),
         *by_chromosome,
         FollowUp("Does DNA predict it?", "Test whether DNA alone predicts stability", {}, "markov", ask=True),
     ]
     return Page("Variability", sections)
 
 
-def spanning_overview(result: Stored, cells: pl.LazyFrame, label: str, selection: Selection) -> Figure:
-    """The colours span the values that there are, since means over long stretches differ little."""
+def spanning_overview(result: Stored[Summary], cells: pl.LazyFrame, label: str, selection: Selection) -> Figure:
+    """An overview whose colours span the values that there are, since means over long stretches differ little."""
     figure = overview(result, cells, label, selection, diverging=False)
     values = figure.data[0]["z"]
     if np.nanmin(values) < np.nanmax(values):
@@ -116,66 +113,53 @@ def spanning_overview(result: Stored, cells: pl.LazyFrame, label: str, selection
     return figure
 
 
-def chromosomes(result: Stored) -> pl.LazyFrame:
+def chromosomes(result: Stored[Summary]) -> Table:
     sums = result.table("_cells").group_by(chromosome="chrom", maintain_order=True).agg(pl.sum("units", "variability"))
-    return sums.select("chromosome", "units", mean_variability=pl.col("variability") / pl.col("units"))
+    rows = sums.select("chromosome", "units", mean_variability=pl.col("variability") / pl.col("units"))
+    return Table("Chromosomes", rows, link=lambda row: link(locus=row["chromosome"]), of="_cells")
 
 
-def variability_axis(result: Stored) -> str:
+def variability_axis(result: Stored[Summary]) -> str:
     least = result.parameters["min_count"]
     return "Variability (states seen" + (f" in {least} or more samples)" if least > 1 else ")")
 
 
-def distribution(result: Stored, rows: pl.DataFrame, colour: str) -> Figure:
-    trace = {
-        "type": "bar",
-        "x": rows["variability"],
-        "y": rows["units"] / rows["units"].sum(),
-        "customdata": rows["units"],
-        "marker": {"color": colour, "line": {"color": figures.INK, "width": 0.5}},
-        "hovertemplate": "%{x}: %{customdata:,} units, %{y:.2%}<extra></extra>",
-    }
-    layout = {
-        "xaxis": figures.axis(variability_axis(result), dtick=1 + rows.height // 25),
-        "yaxis": figures.axis("Share of units", tickformat=".0%"),
-        "height": 300,
-    }
-    help_line = "The further right, the more states compete for a unit."
-    return Figure("Distribution of variability", [trace], layout, help=help_line)
+def distribution(result: Stored[Summary], rows: pl.DataFrame, colour: str) -> Figure:
+    levels = np.arange(rows["variability"][0], rows["variability"][-1] + 1)
+    units = np.bincount(rows["variability"], rows["units"])[levels]
+    shares = units / units.sum()
+    hover = [
+        f"{level}: {count:,.0f} units, {share:.2%}" for level, count, share in zip(levels, units, shares, strict=True)
+    ]
+    return histogram(
+        "Distribution of variability",
+        np.append(levels, levels[-1] + 1) - 0.5,
+        [Bars(shares, colour=colour, hover=hover)],
+        figures.axis(variability_axis(result), dtick=1 + len(levels) // 25),
+        figures.axis("Share of units", tickformat=".0%"),
+        help="The further right, the more states compete for a unit.",
+    )
 
 
-def drawn_states(result: Stored) -> tuple[list[int], str]:
-    """The numbers of the states that a matrix has room for, and a sentence about any others."""
-    shares = result.table("states").select("share").collect()["share"].to_numpy()
-    numbers = sorted(np.argsort(-shares, kind="stable")[:MOST_STATES_DRAWN].tolist())
-    return numbers, f" These are the {len(numbers)} commonest states." * (len(numbers) < len(shares))
-
-
-def matrix(rows: pl.DataFrame, row_keys: list[Any], column_keys: list[Any]) -> Floats:
-    """A table of row, column and value as an array. Other keys are left out."""
-    values = np.full((len(row_keys), len(column_keys)), np.nan)
-    row, column, value = rows.get_columns()
-    kept = row.is_in(row_keys) & column.is_in(column_keys)
-    if kept.any():
-        places = [
-            keys.filter(kept).replace_strict(order, range(len(order))).to_numpy()
-            for keys, order in ((row, row_keys), (column, column_keys))
-        ]
-        values[*places] = value.filter(kept).to_numpy()
-    return values
+def drawn_states(result: Stored[Summary]) -> tuple[list[int], list[str], str]:
+    """The numbers and labels of the states that a matrix has room for, and a sentence about any others."""
+    states = result.table("states").with_row_index().collect()
+    drawn = states.sort("share", descending=True, maintain_order=True).head(MOST_STATES_DRAWN).sort("index")
+    more = f" These are the {drawn.height} commonest states." if drawn.height < states.height else ""
+    return drawn["index"].to_list(), drawn["state"].to_list(), more
 
 
 def percentages(values: Floats) -> list[list[str]]:
     return [[f"{value:.0%}" if value >= 0.005 else "" for value in row] for row in values]
 
 
-def by_state(result: Stored) -> Figure:
+def by_state(result: Stored[Summary]) -> Figure:
     rows = result.table("variability_by_state").with_columns(pl.col("units") / pl.sum("units").over("state")).collect()
-    numbers, more = drawn_states(result)
-    labels = [result.summary["states"][number] for number in numbers]
+    numbers, labels, more = drawn_states(result)
     levels = result.table("variability").collect()["variability"].to_list()
-    values = matrix(rows, labels, levels)
-    data, layout = untitled_heatmap(
+    values = as_matrix(rows, labels, levels)
+    return heatmap(
+        "Variability by dominant state",
         values,
         levels,
         labels,
@@ -185,17 +169,15 @@ def by_state(result: Stored) -> Figure:
         link="?state={1}&view=state",
         keys=(levels, numbers),
         titles=(variability_axis(result), "Dominant state"),
+        help=f"Each row sums to 100%. A state whose units lie to the left is stable. Click a row to open it.{more}",
     )
-    help_line = f"Each row sums to 100%. A state whose units lie to the left is stable. Click a row to open it.{more}"
-    return Figure("Variability by dominant state", data, layout, help=help_line)
 
 
-def trades_page(result: Stored, selection: Selection) -> Page:
+def trades_page(result: Stored[Summary], selection: Selection) -> Page:
     measure = chosen(selection, "measure", list(TRADE_MEASURES))
-    numbers, more = drawn_states(result)
-    labels = [result.summary["states"][number] for number in numbers]
+    numbers, labels, more = drawn_states(result)
     trades = result.table("trades").collect()
-    values = matrix(trades.select("state", "other", measure), labels, labels)
+    values = as_matrix(trades.select("state", "other", measure), labels, labels)
     if enriched := measure == "enrichment":
         values = np.log2(np.where(values > 0, values, np.nan))
         text = [[f"{value:.1f}" if np.isfinite(value) else "" for value in row] for row in values]
@@ -204,7 +186,8 @@ def trades_page(result: Stored, selection: Selection) -> Page:
         text = percentages(values)
         help_line = "Each row sums to 100%: what the other sample has instead."
     reach = float(np.nanmax(np.append(values, 1)))
-    data, layout = untitled_heatmap(
+    figure = heatmap(
+        "Trades",
         values.round(3),
         labels,
         labels,
@@ -215,50 +198,48 @@ def trades_page(result: Stored, selection: Selection) -> Page:
         link="?state={1}&view=state",
         keys=(numbers, numbers),
         titles=("State in another sample", "State in one sample"),
+        help=help_line + more,
     )
     sections: list[Section] = [
         Choices("Show", "measure", TRADE_MEASURES, measure),
-        Figure("Trades", data, layout, help=help_line + more),
+        figure,
         Table(
             "Pairs of states",
             trades.filter(pl.col("pairs") > 0).sort(measure, descending=True, maintain_order=True),
             link=lambda row: state_link(result, row["state"]),
-            help="Pairs counts the cases, over all units, of one sample in each state.",
+            of="trades",
             empty="The samples never differ.",
         ),
     ]
     return Page(VIEWS["trades"], sections, lead="Where two samples differ in a unit, which two states do they have?")
 
 
-def samples_page(result: Stored, selection: Selection) -> Page:
+def samples_page(result: Stored[Summary], selection: Selection) -> Page:
     measure = chosen(selection, "measure", list(AGREEMENTS))
     samples, pairs = result.table("samples").collect(), result.table("similarity")
     names = samples["sample"].gather_every(-(-samples.height // MOST_SAMPLES_DRAWN)).to_list()
-    values = matrix(pairs.select("a", "b", measure).collect(), names, names)
+    values = as_matrix(pairs.select("a", "b", measure).collect(), names, names)
     values = np.fmax(values, values.T).round(4)
     known = values[np.isfinite(values)]
     limits = (float(known.min()), float(known.max())) if len(np.unique(known)) > 1 else (0, 1)
     short = distinctive(names)
-    data, layout = untitled_heatmap(values, short, short, "Agreement", limits=limits, diverging=False)
+    figure = heatmap("Agreement between samples", values, short, short, "Agreement", limits=limits, diverging=False)
     if len(names) > MOST_COLUMNS_NAMED:
-        data[0] |= {"hovertext": None, "hovertemplate": "%{y}<br>%{x}<br>%{z:.4g}<extra></extra>"}
-        layout["xaxis"] = figures.categories(short, "The same samples, from left to right", showticklabels=False)
-        layout["height"] = 80 + 10 * len(names)
-    without = f", leaving out those in which both are {result.summary['commonest_state']}" * (measure != "agreement")
-    help_line = f"The share of units in which two samples have the same state{without}. Like samples are neighbours."
-    some = f" These are {len(names)} of the {samples.height:,}, evenly spread." * (len(names) < samples.height)
+        figure.data[0] |= {"hovertext": None, "hovertemplate": "%{y}<br>%{x}<br>%{z:.4g}<extra></extra>"}
+        unnamed = figures.categories(short, "The same samples, from left to right", showticklabels=False)
+        figure.layout |= {"xaxis": unnamed, "height": 80 + 10 * len(names)}
+    commonest = result.summary["commonest_state"]
+    without = "" if measure == "agreement" else f", leaving out those in which both are {commonest}"
+    figure.help = f"The share of units in which two samples have the same state{without}. Like samples are neighbours."
+    if len(names) < samples.height:
+        figure.help += f" These are {len(names)} of the {samples.height:,}, evenly spread."
+    odd_first = samples.sort(measure, nulls_last=True, maintain_order=True)
+    alike_first = pairs.sort(measure, descending=True, nulls_last=True, maintain_order=True)
     sections: list[Section] = [
         Choices("Compare", "measure", AGREEMENTS, measure),
-        Figure("Agreement between samples", data, layout, help=help_line + some),
-        Table(
-            "Samples",
-            samples.sort(measure, nulls_last=True, maintain_order=True),
-            help="Agreement with all the others, the odd ones out first. Off grid counts segments that cut a unit.",
-        ),
-        Table(
-            "Pairs of samples",
-            pairs.sort(measure, descending=True, nulls_last=True, maintain_order=True),
-        ),
+        figure,
+        Table("Samples", odd_first, of="samples", help="Agreement with all the others, the odd ones out first."),
+        Table("Pairs of samples", alike_first, of="similarity"),
     ]
     return Page(VIEWS["samples"], sections, lead="Which samples have like chromatin, and is any an outlier?")
 
@@ -270,23 +251,25 @@ def extreme_tables(rows: pl.LazyFrame) -> list[Section]:
             rows.filter(kind="variable").drop("kind"),
             help="The genome's 1,000 units with the most states, joined where they touch. Values are the peak's.",
             empty="None.",
+            of="extremes",
         ),
         Table(
             "Most stable regions",
             rows.filter(kind="stable").drop("kind", "variability", "entropy"),
             help="For each state, the 20 stretches on which the most samples agree, the longest first.",
             empty="There is no unit in which most samples agree.",
+            of="extremes",
         ),
     ]
 
 
-def regions_page(result: Stored, selection: Selection) -> Page:
+def regions_page(result: Stored[Summary], selection: Selection) -> Page:
     return Page(
         VIEWS["regions"], extreme_tables(result.table("extremes")), lead="Where do the samples differ most, and least?"
     )
 
 
-def state_page(result: Stored, selection: Selection) -> Page:
+def state_page(result: Stored[Summary], selection: Selection) -> Page:
     labels = result.summary["states"]
     number = chosen(selection, "state", range(len(labels)))
     label = labels[number]
@@ -298,10 +281,7 @@ def state_page(result: Stored, selection: Selection) -> Page:
         "Mean variability": row["mean_variability"],
         "Consistency": row["consistency"],
     }
-    sections: list[Section] = [
-        Choices("State", "state", dict(enumerate(labels)), number),
-        Facts("", facts),
-    ]
+    sections: list[Section] = [Choices("State", "state", dict(enumerate(labels)), number), Facts("", facts)]
     halves = []
     if row["dominant_units"]:
         spread = result.table("variability_by_state").filter(state=label).collect()
@@ -319,24 +299,17 @@ def state_page(result: Stored, selection: Selection) -> Page:
     return Page(f"State {label}", sections, lead="How stable this state is, what replaces it, and where it lies.")
 
 
-def partners(result: Stored, label: str) -> Figure:
+def partners(result: Stored[Summary], label: str) -> Figure:
     labels = result.summary["states"]
     rows = result.table("trades").filter(pl.col("pairs") > 0, state=label).collect()
     rows = rows.sort("share", descending=True, maintain_order=True).head(10)
     colours = dict(zip(labels, state_colours(labels), strict=True))
-    trace = {
-        "type": "bar",
-        "orientation": "h",
-        "x": rows["share"],
-        "y": np.arange(rows.height),
-        "customdata": rows["enrichment"],
-        "marker": {"color": [colours[other] for other in rows["other"]], "line": {"color": figures.INK, "width": 0.5}},
-        "hovertemplate": "%{x:.1%}, %{customdata:.3g} times its abundance<extra></extra>",
-    }
-    layout = {
-        "xaxis": figures.axis("Share of the differing samples", tickformat=".0%"),
-        "yaxis": figures.categories(rows["other"].to_list(), autorange="reversed"),
-        "height": 300,
-    }
-    help_line = "Where one sample has this state and another does not, what the other has."
-    return Figure("What takes its place", [trace], layout, help=help_line)
+    hover = [f"{share:.1%}, {times:.3g} times its abundance" for share, times in rows["share", "enrichment"].rows()]
+    return bars(
+        "What takes its place",
+        rows["other"].to_list(),
+        [Bars(rows["share"], colour=[colours[other] for other in rows["other"]], hover=hover)],
+        figures.axis("Share of the differing samples", tickformat=".0%"),
+        height=300,
+        help="Where one sample has this state and another does not, what the other has.",
+    )

@@ -42,13 +42,17 @@ class Sample:
     def has(self, chrom: str) -> bool:
         return any(chrom in part.spans for part in self.parts)
 
+    @property
+    def labels(self) -> frozenset[str]:
+        return frozenset(label for part in self.parts for label in part.labels)
+
 
 @dataclass
 class Window:
     """Some units of a block, all those in a stretch that have a sample."""
 
     units: Ints
-    """Sites i starts at i times the bin size on the block's axis."""
+    """Unit i starts at i times the bin size on the block's axis."""
     counts: Counts
     """Shape (states, units)."""
     measures: Measures
@@ -56,7 +60,7 @@ class Window:
 
 
 def samples_of(attributes: list[Attribute]) -> list[Sample]:
-    """Files that name the same sample, and share no chromosome, are one sample."""
+    """The samples that some files make. Files that name the same sample, and share no chromosome, are one."""
     groups: dict[str, list[Attribute]] = {}
     for attribute in attributes:
         groups.setdefault(attribute.sample or attribute.name, []).append(attribute)
@@ -135,7 +139,7 @@ class Cohort:
 
     def require_one_model(self) -> None:
         compatible.require_same_origin([part for sample in self.samples for part in sample.parts])
-        if len({frozenset(label for part in s.parts for label in part.labels) for s in self.samples}) == 1:
+        if len({sample.labels for sample in self.samples}) == 1:
             return
         usages: dict[str, compatible.Usage] = {}
         for sample in self.samples:
@@ -146,7 +150,7 @@ class Cohort:
         compatible.require_one_model({name: +usage for name, usage in usages.items() if +usage})
 
     def each_block(self, task: Callable[[Block], Answer], stage: str, begun: float, ended: float) -> list[Answer]:
-        """Run on threads, with progress from the share `begun` to the share `ended`."""
+        """Each block's answer, made on threads, with progress from the share `begun` to the share `ended`."""
         started = count()
 
         def step(block: Block) -> Answer:
@@ -171,6 +175,7 @@ class Cohort:
         return units.unit_runs(block.masked(segments), self.size, len(self.labels))
 
     def survey(self, block: Block) -> tuple[Ints, Ints]:
+        """A block's part of `calls` and of `off_grid`."""
         calls, off_grid = [], []
         chromosome_ends = block.extent.ends
         for sample in self.samples:
@@ -183,9 +188,9 @@ class Cohort:
         return np.array(calls, np.int64), np.array(off_grid)
 
     def switches(self, block: Block) -> Ints:
-        """Those of all samples, sorted."""
+        """The switches of all samples, sorted."""
         runs = (self.runs(block, self.segments(block, sample)) for sample in self.samples)
-        switches = np.concatenate([units.switches_of(own, number) for number, own in enumerate(runs)])
+        switches = np.concatenate([units.switches_of(track, number) for number, track in enumerate(runs)])
         switches.sort()
         return switches
 
@@ -238,7 +243,7 @@ class Cohort:
             )
         if merged := [sample.name for sample in self.samples if len(sample.parts) > 1]:
             yield f"Files of one sample on different chromosomes were joined: {listed(merged)}."
-        if fewer := [s.name for s in self.samples if len({x for p in s.parts for x in p.labels}) < len(self.labels)]:
+        if fewer := [sample.name for sample in self.samples if len(sample.labels) < len(self.labels)]:
             yield (
                 f"Not all {len(self.labels)} states occur in {listed(fewer)}. The labels were taken to mean the same "
                 "in every sample."

@@ -32,22 +32,24 @@ def in_order(labels: set[str]) -> list[str]:
 
 
 def require_one_model(samples: dict[str, Usage]) -> None:
-    """A sample may lack a rare state, so labels that merely differ prove nothing."""
+    """Refuse labels of different models. A sample may lack a rare state, so a mere difference proves nothing."""
     alike: dict[frozenset[str], tuple[str, Usage]] = {}
     for name, usage in samples.items():
         alike.setdefault(frozenset(usage), (name, Counter()))[1].update(usage)
     for (first, a), (second, b) in combinations(alike.values(), 2):
         if reason := next(conflicts(a, b, list(alike)), None):
             sides = [(first, a.keys() - b.keys()), (second, b.keys() - a.keys())]
-            own = "; ".join(f"only {name} has {listed(in_order(labels), 12)}" for name, labels in sides if labels)
+            differences = "; ".join(
+                f"only {name} has {listed(in_order(labels), 12)}" for name, labels in sides if labels
+            )
             raise InputError(
-                f"{first} and {second} come from different state models ({reason}): {own}. Integrate each model's "
-                "samples apart, or relabel them. If they do share a model, set trust_labels."
+                f"{first} and {second} come from different state models ({reason}): {differences}. Integrate each "
+                "model's samples apart, or relabel them. If they do share a model, set trust_labels."
             )
 
 
 def require_same_origin(segmentations: list[Attribute]) -> None:
-    """Our own segmentations say which model made them."""
+    """Refuse segmentations that name different models, as those of `discover` can."""
     models = {attribute.state_model: attribute.name for attribute in segmentations if attribute.state_model}
     if len(models) > 1:
         first, second, *_ = models.values()
@@ -101,7 +103,7 @@ def conflicts(a: Usage, b: Usage, everyone: list[frozenset[str]]) -> Iterator[st
         yield "each lacks states that the other often uses"
     for fewer, more in ((a, b), (b, a)) if numbered else ():
         numbers = [sorted(map(int, by_part(set(usage), 2))) for usage in (fewer, more)]
-        whole = all(own == list(range(own[0], own[0] + len(own))) and own[0] <= 1 for own in numbers)
+        whole = all(used == list(range(used[0], used[0] + len(used))) and used[0] <= 1 for used in numbers)
         if whole and 2 < numbers[0][-1] < numbers[1][-1] and should_have(fewer, more):
             yield f"one has {len(fewer)} states and the other {len(more)}"
 
@@ -126,7 +128,7 @@ def should_have(sample: Usage, other: Usage) -> bool:
 
 
 def require_one_assembly(attributes: list[Attribute], genome: Genome | None) -> None:
-    """Segmentations and DNA run to the ends of their chromosomes, which gives away the assembly."""
+    """Refuse inputs whose chromosomes end as different assemblies' do. Segmentations and DNA run to those ends."""
     lengths: dict[str, list[tuple[str, int]]] = {}
     for assembly in filter(None, map(built_in, BUILT_IN)):
         for chrom, size in assembly.sizes.items():

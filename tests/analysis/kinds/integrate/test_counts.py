@@ -71,7 +71,7 @@ def random_sample(rng, grid):
 def test_every_table_matches_a_plain_loop(tmp_path_factory, seed, size, aligned, masked):
     rng = np.random.default_rng(seed)
     samples = [random_sample(rng, size if aligned else 1) for _ in range(rng.integers(2, 7))]
-    inputs = [attribute(f"s{i}", [(c, *row) for c in own for row in own[c]]) for i, own in enumerate(samples)]
+    inputs = [attribute(f"s{i}", [(c, *row) for c in sample for row in sample[c]]) for i, sample in enumerate(samples)]
     labels = [label for label in LABELS if any(label in one.labels for one in inputs)]
     min_count, hidden = int(rng.integers(1, 3)), range(33, 121 if masked else 0)
     more = {"exclude": attribute("mask", [("chr1", 33, 121)])} if masked else {}
@@ -85,7 +85,9 @@ def test_every_table_matches_a_plain_loop(tmp_path_factory, seed, size, aligned,
     def table(name):
         return result.table(name).collect()
 
-    called = [reference.calls(own, size, labels, lambda c, base: c != "chr1" or base not in hidden) for own in samples]
+    called = [
+        reference.calls(sample, size, labels, lambda c, base: c != "chr1" or base not in hidden) for sample in samples
+    ]
     expected = reference.units(called, labels, min_count)
     found = {(row.pop("chrom"), row.pop("start")): row for row in table("units").to_dicts()}
     assert list(found) == list(expected)
@@ -98,7 +100,7 @@ def test_every_table_matches_a_plain_loop(tmp_path_factory, seed, size, aligned,
     assert {row[:2]: row[2] for row in table("variability_by_state").rows()} == by_state
     assert table("_cells")["variability"].sum() == sum(levels.elements())
 
-    totals = Counter(label for own in called for label in own.values())
+    totals = Counter(label for states in called for label in states.values())
     background = max(labels, key=totals.__getitem__)
     for (a, b), row in zip(combinations(called, 2), table("similarity").to_dicts(), strict=True):
         both = reference.side_by_side(a, b)
@@ -149,10 +151,10 @@ def test_the_papers_table_gives_its_variability_counts(tmp_path):
     table = [(f"chr{row[0]}", *map(int, row[1:])) for row in map(str.split, TABLE_1.strip().splitlines())]
     # The paper speaks of 127 and of 125 epigenomes, but every row sums to 124.
     calls = [np.repeat(labels, row[2:-1]).tolist() for row in table]
-    assert {len(own) for own in calls} == {124}
+    assert {len(states) for states in calls} == {124}
     samples = [
         attribute(
-            f"E{i}", [(row[0], row[1], row[1] + 200, own[i]) for row, own in zip(table, calls, strict=True)], None
+            f"E{i}", [(row[0], row[1], row[1] + 200, states[i]) for row, states in zip(table, calls, strict=True)], None
         )
         for i in range(124)
     ]
