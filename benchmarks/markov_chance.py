@@ -3,6 +3,7 @@
 import numpy as np
 
 from analysis.kinds.markov import evaluate
+from analysis.kinds.markov.outputs import AT_CHANCE, Evaluation
 from analysis.methods.simulation import smooth_noise
 from analysis.stats import markov
 from analysis.stats.folds import make_folds
@@ -12,7 +13,7 @@ UNIT = 200
 RUNS = 200
 
 
-def judged_at_random(chromosomes: int, width: int, rng: np.random.Generator) -> dict:
+def judged_at_random(chromosomes: int, width: int, rng: np.random.Generator) -> Evaluation:
     """GC content and stability each stay alike for about `width` units, and have nothing to do with each other."""
     gc = 0.42 + (0.06 * smooth_noise(UNITS, width, rng) if width > 1 else np.zeros(UNITS))
     strong, which = rng.random((UNITS, UNIT)) < gc[:, None], rng.integers(2, size=(UNITS, UNIT))
@@ -31,5 +32,5 @@ if __name__ == "__main__":
         for width in (1, 50):
             rng = np.random.default_rng([chromosomes, width])
             rows = [judged_at_random(chromosomes, width, rng) for _ in range(RUNS)]
-            called = sum(row["verdict"] != evaluate.VERDICTS[0] for row in rows)
-            print(f"| {chromosomes} | {width} | {np.mean([row['auc'] for row in rows]):.3f} | {called} of {RUNS} |")
+            called = sum(row.verdict != AT_CHANCE for row in rows)
+            print(f"| {chromosomes} | {width} | {np.mean([row.auc for row in rows]):.3f} | {called} of {RUNS} |")

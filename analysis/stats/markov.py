@@ -13,7 +13,7 @@ PSEUDOCOUNT = 1.0
 
 
 class Stretches(NamedTuple):
-    """Pieces of DNA of one length."""
+    """Stretches of DNA of one length, each at an offset in `dna`."""
 
     dna: np.ndarray
     offsets: Ints
@@ -39,9 +39,9 @@ def count(stretches: Stretches, length: int) -> Floats:
 
 @kernel
 def count_in_pairs(stretches: Stretches, length: int) -> tuple[np.ndarray, Floats]:
-    """A word of one more letter holds two words, so counting those at every second base halves the work.
+    """The counts of words of one more letter at every second base, and of the words left over at the stretches' ends.
 
-    Also gives the words that are left over at the stretches' ends. Unsigned indices spare a test for negative ones.
+    A longer word holds two words, which halves the work. Unsigned indices spare a test for negative ones.
     """
     dna, offsets, size = stretches
     longer, unpaired = np.zeros(4 << 2 * length, np.uint32), np.zeros(1 << 2 * length)

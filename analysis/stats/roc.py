@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from attributes.track import Floats
+from attributes.track import Floats, Ints
 
 
 class Curve(NamedTuple):
@@ -95,11 +95,11 @@ def mean_placement(placed: Floats, truth: np.ndarray, level: float = 0.95) -> In
     return Interval(estimate, estimate - reach, estimate + reach)
 
 
-def auc_difference(first: np.ndarray, second: np.ndarray, truth: np.ndarray, level: float = 0.95) -> Interval:
-    """The AUC of `first` less that of `second`, on the rows that have both, with a paired DeLong interval."""
-    known = ~(np.isnan(first) | np.isnan(second))
-    truth = np.asarray(truth, bool)[known]
-    if truth.all() or not truth.any():
-        return Interval(math.nan, math.nan, math.nan)
-    paired = placements(first[known], truth) - placements(second[known], truth)
-    return Interval(*np.clip(mean_placement(paired, truth, level), -1, 1).tolist())
+def margin_in_batches(placed: Floats, truth: np.ndarray, firsts: Ints, level: float = 0.95) -> float:
+    """Half the width of an interval around `mean_placement`'s estimate, for rows whose neighbours are alike.
+
+    DeLong's terms are summed in batches of consecutive rows, which begin at `firsts` and are taken to be independent.
+    """
+    terms = (placed - placed[truth].mean()) / np.where(truth, truth.sum(), (~truth).sum())
+    sums = np.add.reduceat(terms, firsts)
+    return float(stdtrit(len(sums) - 1, (1 + level) / 2) * np.sqrt(len(sums) * sums.var(ddof=1)))

@@ -28,7 +28,7 @@ def fifth_order_dna(strengths: Floats, rng: np.random.Generator) -> np.ndarray:
 
 
 def fasta(units: pl.DataFrame, dna: np.ndarray) -> str:
-    """From a table of units that tile their chromosomes, and one row of codes for each."""
+    """FASTA text, from a table of units that tile their chromosomes and one row of codes for each."""
     lines = pl.Series([row.tobytes().decode() for row in np.frombuffer(b"ACGTN", np.uint8)[dna]])
     texts = units.with_columns(line=lines).group_by("chrom", maintain_order=True).agg(pl.col("line").str.join("\n"))
     return "".join(f">{chrom}\n{text}\n" for chrom, text in texts.iter_rows())
@@ -37,15 +37,15 @@ def fasta(units: pl.DataFrame, dna: np.ndarray) -> str:
 def demo(rng: np.random.Generator) -> Demo:
     units, labels = grid(UNIT).filter(pl.col("end") <= BASES), list(PLANTED)
     segments = len(SIZES) * BASES // (UNIT * SEGMENT_UNITS)
-    states, stable = (np.repeat(rng.integers(kinds, size=segments), SEGMENT_UNITS) for kinds in (len(labels), 2))
+    states, stable = (np.repeat(rng.integers(choices, size=segments), SEGMENT_UNITS) for choices in (len(labels), 2))
     dna = fifth_order_dna(np.where((states == 0) & (stable == 1), 0.2, 0), rng)
     richer = ((states == 1) & (stable == 1))[:, None] & (rng.random(dna.shape) < 0.12)
     dna[richer] = rng.integers(1, 3, richer.sum())
     files = {}
     for sample in range(SAMPLES):
         # Two samples leave a variable unit's state, each for another, and the other three keep it dominant.
-        own = np.where(stable, states, (states + max(sample - 2, 0)) % len(labels))
-        files[f"simulated_cell_type_{sample + 1}.bed"] = segmentation(units, labels, own)
+        called = np.where(stable, states, (states + max(sample - 2, 0)) % len(labels))
+        files[f"simulated_cell_type_{sample + 1}.bed"] = segmentation(units, labels, called)
     params = {"segmentations": list(files), "sequence": "simulated_cell_dna.fa"}
     truth = pl.DataFrame({"state": labels, "stable units differ in": PLANTED.values()})
     return Demo(

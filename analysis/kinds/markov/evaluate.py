@@ -1,21 +1,34 @@
 """One state's chains, fitted and tested on folds that keep neighbouring DNA apart."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtrit
 
+from analysis.kinds.markov import Params
+from analysis.kinds.markov.outputs import AT_CHANCE, BEATS_CHANCE, BEATS_GC, Evaluation
 from analysis.stats import markov, roc
-from analysis.stats.folds import Folds
+from analysis.stats.folds import Folds, make_folds
 from analysis.stats.markov import Stretches
 from attributes.sequence import words
 from attributes.track import Floats
 
 BATCHES = 20
 TELLING = 50
-VERDICTS = ("not shown to beat chance", "better than chance", "better than GC content")
+CONFIDENT = 25
+HISTOGRAM_BINS = 40
+
+
+@dataclass
+class Tested:
+    label: str
+    held_out: str
+    """The scheme of its folds."""
+    evaluation: Evaluation
+    weights: Floats
+    """As in `Fit`."""
+    tables: dict[str, pl.DataFrame]
+    """This state's rows of each table."""
 
 
 @dataclass
@@ -24,8 +37,44 @@ class Fit:
     """Of each unit, in bits, by chains that did not learn from its fold. Above 0 is stable."""
     weights: Floats
     """Shape (folds + 1, words): the model that holds out each fold, and last the one from all units."""
-    stable_counts: Floats
-    variable_counts: Floats
+    counts: Floats
+    """Shape (2, words): in all the stable units, and in all the variable ones."""
+
+
+def assess(label: str, rows: pl.DataFrame, genome: np.ndarray, params: Params, tests: int) -> Tested:
+    """How one of `tests` states does at every order. `rows` are its examples, with their offsets in `genome`."""
+    places = (rows["chrom"].rle_id(), rows["start"], rows["end"])
+    chroms, starts, ends = (column.to_numpy().astype(np.int64) for column in places)
+    folds = make_folds(chroms, starts, ends, "chromosome", params.folds, np.random.default_rng(params.seed))
+    dna = Stretches(genome, rows["offset"].to_numpy(writable=True), params.bin_size)
+    stable, gc = rows["stable"].to_numpy(), markov.gc_content(dna)
+    fits = [fit(dna, stable, folds, order) for order in params.orders]
+    fitted, by_gc = fits[params.order], gc_scores(gc, stable, folds)
+    evaluation = judged(fitted.log_odds, by_gc, stable, tests)
+    classes = {"stable": stable, "variable": ~stable}
+    means = {
+        f"{side}_{name}": float(values[which].mean())
+        for name, values in (("variability", rows["variability"].to_numpy()), ("gc", gc))
+        for side, which in classes.items()
+    }
+    predictions = rows.drop("offset").with_columns(fold=folds.of, gc=gc, log_odds=fitted.log_odds)
+    ranked = predictions.sort("log_odds", descending=True, maintain_order=True).drop("fold")
+    edges = np.histogram_bin_edges(fitted.log_odds, HISTOGRAM_BINS)
+    histogram = {side: np.histogram(fitted.log_odds[which], edges)[0] for side, which in classes.items()}
+    curves = [
+        pl.DataFrame(roc.curve(scores, stable)._asdict()).with_columns(method=pl.lit(method))
+        for method, scores in (("chains", fitted.log_odds), ("gc", by_gc))
+    ]
+    tables = {
+        "evaluation": pl.DataFrame([evaluation._asdict() | {"held_out": folds.scheme} | means]),
+        "orders": pl.DataFrame({"order": params.orders, "auc": [roc.auc(one.log_odds, stable) for one in fits]}),
+        "kmers": telling_words(fitted, params.order + 1),
+        "predictions": predictions,
+        "extremes": pl.concat([ranked.head(CONFIDENT), ranked.tail(CONFIDENT)]),
+        "_histograms": pl.DataFrame({"low": edges[:-1], "high": edges[1:], **histogram}),
+        "_curves": pl.concat(curves),
+    }
+    return Tested(label, folds.scheme, evaluation, fitted.weights, tables)
 
 
 def fit(dna: Stretches, stable: np.ndarray, folds: Folds, order: int) -> Fit:
@@ -44,7 +93,7 @@ def fit(dna: Stretches, stable: np.ndarray, folds: Folds, order: int) -> Fit:
         weights.append(markov.log_odds(positive, negative, length))
         log_odds[folds.held_out(fold)] = markov.scores(dna.take(folds.held_out(fold)), weights[-1], length)
     weights.append(markov.log_odds(everything[0], everything[1], length))
-    return Fit(log_odds, np.array(weights), everything[0], everything[1])
+    return Fit(log_odds, np.array(weights), everything)
 
 
 def gc_scores(gc: Floats, stable: np.ndarray, folds: Folds) -> Floats:
@@ -62,47 +111,43 @@ def gc_scores(gc: Floats, stable: np.ndarray, folds: Folds) -> Floats:
 def margin(placements: Floats, stable: np.ndarray, tests: int) -> float:
     """Half the width of an AUC's interval, which holds at 95% for all `tests` states at once. Rows are in genome order.
 
-    Neighbouring units are alike, so DeLong's terms are summed in batches along the genome. Two folds each train the
-    other's model, which doubles the variance when there is nothing to learn; it is doubled always.
+    Two folds each train the other's model, which doubles the variance when there is nothing to learn; it is doubled
+    always.
     """
-    terms = (placements - placements[stable].mean()) / np.where(stable, stable.sum(), (~stable).sum())
-    batches = np.array([part.sum() for part in np.array_split(terms, BATCHES)])
-    return float(stdtrit(BATCHES - 1, 1 - 0.025 / tests) * np.sqrt(2 * BATCHES * batches.var(ddof=1)))
+    firsts = np.array([batch[0] for batch in np.array_split(np.arange(len(stable)), BATCHES)])
+    return 2**0.5 * roc.margin_in_batches(placements, stable, firsts, 1 - 0.05 / tests)
 
 
-def judged(log_odds: Floats, by_gc: Floats, stable: np.ndarray, tests: int) -> dict[str, Any]:
-    """A row of the table `evaluation`."""
+def judged(log_odds: Floats, by_gc: Floats, stable: np.ndarray, tests: int) -> Evaluation:
     chains, plain = roc.placements(log_odds, stable), roc.placements(by_gc, stable)
     auc, gc_auc = roc.auc(log_odds, stable), roc.auc(by_gc, stable)
     reach, called = margin(chains, stable, tests), log_odds > 0
     beats_chance = auc - reach > 0.5
     beats_gc = beats_chance and auc - gc_auc > margin(chains - plain, stable, tests)
-    return {
-        "precision": float(stable[called].mean()) if called.any() else np.nan,
-        "recall": float(called[stable].mean()),
-        "auc": auc,
-        "gc_auc": gc_auc,
-        "n": len(stable),
-        "auc_lower": max(auc - reach, 0.0),
-        "auc_upper": min(auc + reach, 1.0),
-        "verdict": VERDICTS[beats_chance + beats_gc],
-    }
+    return Evaluation(
+        precision=float(stable[called].mean()) if called.any() else np.nan,
+        recall=float(called[stable].mean()),
+        auc=auc,
+        gc_auc=gc_auc,
+        n=len(stable),
+        auc_lower=max(auc - reach, 0.0),
+        auc_upper=min(auc + reach, 1.0),
+        verdict=BEATS_GC if beats_gc else BEATS_CHANCE if beats_chance else AT_CHANCE,
+    )
 
 
 def telling_words(fitted: Fit, length: int) -> pl.DataFrame:
     """The words that add most to the divergence between the two groups, each with its reverse complement."""
     numbers, others = np.arange(4**length), markov.reverse_complements(length)
-    own = numbers[numbers <= others]
+    kept = numbers[numbers <= others]
     # Counts of both strands hold a palindrome twice.
-    stable, variable = (
-        counts[own] / np.where(others[own] == own, 2, 1) for counts in (fitted.stable_counts, fitted.variable_counts)
-    )
+    stable, variable = (counts[kept] / np.where(others[kept] == kept, 2, 1) for counts in fitted.counts)
     p, q = ((counts + markov.PSEUDOCOUNT) / (counts + markov.PSEUDOCOUNT).sum() for counts in (stable, variable))
     spelt = pl.Series(words(length))
     table = pl.DataFrame(
         {
-            "kmer": spelt.gather(own),
-            "reverse_complement": spelt.gather(others[own]),
+            "kmer": spelt.gather(kept),
+            "reverse_complement": spelt.gather(others[kept]),
             "stable": stable.astype(np.int64),
             "variable": variable.astype(np.int64),
             "log2_ratio": np.log2(p / q),

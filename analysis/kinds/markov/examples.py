@@ -32,15 +32,15 @@ def sequenced_units(block: Block, sequence: Attribute, size: int) -> tuple[Ints,
     """The units that have their whole length of DNA, none of it masked: their numbers, and their DNA."""
     assert sequence.dna is not None
     whole = block.stored(sequence)
-    pieces = block.masked(whole._replace(values=whole.values - whole.starts))
-    firsts = -(-pieces.starts // size)
-    counts = np.maximum(pieces.ends // size - firsts, 0)
+    unmasked = block.masked(whole._replace(values=whole.values - whole.starts))
+    firsts = -(-unmasked.starts // size)
+    counts = np.maximum(unmasked.ends // size - firsts, 0)
     units = ranges(firsts, counts)
-    return units, Stretches(sequence.dna, units * size + np.repeat(pieces.values.astype(np.int64), counts), size)
+    return units, Stretches(sequence.dna, units * size + np.repeat(unmasked.values.astype(np.int64), counts), size)
 
 
 def choose(block: Block, cohort: Cohort, sequence: Attribute, most: int, rng: np.random.Generator) -> Examples | None:
-    """None for a block without a state."""
+    """A block's stable and variable units; None if no sample has a state in it."""
     windows = cohort.windows(cohort.switches(block))
     parts = [(window.units, *window.measures[:4]) for window in windows]
     if not parts:

@@ -1,58 +1,39 @@
 """Choose each state's stable and variable units, test their chains, and score the genome with one state's."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work
-from analysis.kinds.markov import Params, evaluate
-from analysis.kinds.markov.evaluate import BATCHES, VERDICTS
+from analysis.kinds.markov import Params
+from analysis.kinds.markov.evaluate import BATCHES, Tested, assess
 from analysis.kinds.markov.examples import Examples, choose
+from analysis.kinds.markov.outputs import AT_CHANCE, BEATS_GC, Evaluation, Summary
 from analysis.kinds.markov.scan import Scanner
 from analysis.methods.segmentations.cohort import Cohort, check_crowd
 from analysis.methods.segmentations.compatible import NUMBERED
 from analysis.methods.segmentations.tracks import attribute_of
-from analysis.stats import markov, roc
-from analysis.stats.folds import Folds, make_folds
 from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed, shown
-from attributes.track import Floats
+from attributes.layout import Block
 
 __all__ = ["check_crowd", "run"]
 
 LEAST_UNITS = 100
-CONFIDENT = 25
-HISTOGRAM_BINS = 40
-
-
-@dataclass
-class Tested:
-    label: str
-    folds: Folds
-    weights: Floats
-    tables: dict[str, pl.DataFrame]
-    """This state's rows of each table."""
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
     sequence = inputs.one(params.sequence)
     cohort = Cohort(params, inputs.many(params.segmentations), work, sequence)
     wanted = params.state and state_named(params.state, cohort.labels)
-    generators = dict(
-        zip((block.chroms[0] for block in cohort.blocks), work.rng.spawn(len(cohort.blocks)), strict=True)
-    )
-    chosen = cohort.each_block(
-        lambda block: choose(block, cohort, sequence, params.units, generators[block.chroms[0]]),
-        "Choosing units",
-        0.1,
-        0.4,
-    )
-    parts = [part for part in chosen if part]
+    generators = {block.chroms[0]: work.rng.spawn(1)[0] for block in cohort.blocks}
+
+    def examples_of(block: Block) -> Examples | None:
+        return choose(block, cohort, sequence, params.units, generators[block.chroms[0]])
+
+    parts = [part for part in cohort.each_block(examples_of, "Choosing units", 0.1, 0.4) if part]
     examples = pl.concat(part.rows for part in parts)
     per_class = np.bincount(examples["state"].to_numpy(), minlength=len(cohort.labels)) // 2
     supply = pl.DataFrame(
@@ -63,50 +44,49 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
 
     def test(state: int) -> Tested:
         work.progress(0.4 + 0.4 * states.index(state) / len(states), f"Fitting {cohort.labels[state]}")
+        assert sequence.dna is not None
         rows = examples.filter(state=state).drop("state")
-        return test_state(cohort.labels[state], rows, sequence, params, len(states))
+        return assess(cohort.labels[state], rows, sequence.dna, params, len(states))
 
-    tested = {one.label: one for one in work.map(test, states)}
+    tested = work.map(test, states)
     tables = {
-        name: pl.concat(
-            one.tables[name].select(pl.lit(label).alias("state"), pl.all()) for label, one in tested.items()
-        )
-        for name in next(iter(tested.values())).tables
+        name: pl.concat(one.tables[name].select(pl.lit(one.label).alias("state"), pl.all()) for one in tested)
+        for name in tested[0].tables
     }
     for name in ("predictions", "extremes"):
         tables[name] = tables[name].select("chrom", "start", "end", pl.exclude("chrom", "start", "end"))
     tables["skipped"] = supply.filter(pl.col("per_class") < LEAST_UNITS)
-    best = tables["evaluation"].sort(pl.col("verdict") != VERDICTS[0], "auc", descending=True, maintain_order=True)
-    scoring = tested[wanted or best["state"][0]]
+    best = max(tested, key=lambda one: (one.evaluation.verdict != AT_CHANCE, one.evaluation.auc))
+    scoring = next((one for one in tested if one.label == wanted), best)
     number = cohort.labels.index(scoring.label)
     change = (1 + sum(int(part.changes[number]) for part in parts)) / (2 + sum(int(p.steps[number]) for p in parts))
     scanner = Scanner(cohort, sequence, scoring.tables["predictions"], scoring.weights, params.order, change)
     tracks, cells = scored_genome(scanner, scoring.label)
-    summary = {
+    summary: Summary = {
         "samples": len(cohort.samples),
         "states": cohort.labels,
         "bin_size": cohort.size,
         "order": params.order,
         "tested": len(tested),
-        "better_than_chance": int((best["verdict"] != VERDICTS[0]).sum()),
-        "better_than_gc": int((best["verdict"] == VERDICTS[2]).sum()),
-        "best_state": best["state"][0],
-        "best_auc": best["auc"][0],
+        "better_than_chance": sum(one.evaluation.verdict != AT_CHANCE for one in tested),
+        "better_than_gc": sum(one.evaluation.verdict == BEATS_GC for one in tested),
+        "best_state": best.label,
+        "best_auc": best.evaluation.auc,
         "scored_state": scoring.label,
         "change_probability": change,
     }
     return Result(
-        headline=headline(summary, best.row(0, named=True)),
-        methods=methods(params, summary, list(tested.values())),
+        headline=headline(summary, best.evaluation),
+        methods=methods(params, summary, tested),
         summary=summary,
         tables={**tables, "_cells": cells, "_inputs": cohort.input_table()},
         tracks=tracks,
-        notes=notes(parts, tables["skipped"], list(tested.values()), scoring, sequence) + cohort.notes(),
+        notes=notes(parts, tables["skipped"], tested, scoring, sequence) + cohort.notes(),
     )
 
 
 def state_named(text: str, labels: list[str]) -> str:
-    """7_Enh may also be called 7 or Enh."""
+    """The label that a user means: 7_Enh may also be called 7 or Enh."""
     matches = [match for match in map(NUMBERED.fullmatch, labels) if match]
     fitting = [text] if text in labels else [match[0] for match in matches if text in (match[2], match[3])]
     if len(fitting) != 1:
@@ -125,49 +105,11 @@ def require_enough(supply: pl.DataFrame, wanted: str | None, sequence: Attribute
     if most < LEAST_UNITS:
         problem = f"state: {label} has {most}" if wanted else f"No state has enough units: {label} has the most, {most}"
         remedy = "Raise units, or add" if params.units < LEAST_UNITS else "Add"
+        other_state = ", or choose another state" if wanted else ""
         raise InputError(
             f"{problem} stable and {most} variable units, and {LEAST_UNITS} of each are needed. {remedy} more DNA or "
-            f"samples that differ{', or choose another state' * bool(wanted)}."
+            f"samples that differ{other_state}."
         )
-
-
-def test_state(label: str, rows: pl.DataFrame, sequence: Attribute, params: Params, tests: int) -> Tested:
-    assert sequence.dna is not None
-    chroms, starts, ends = (column.to_numpy() for column in (rows["chrom"].rle_id(), rows["start"], rows["end"]))
-    folds = make_folds(
-        chroms.astype(np.int64), starts, ends, "chromosome", params.folds, np.random.default_rng(params.seed)
-    )
-    dna = markov.Stretches(sequence.dna, rows["offset"].to_numpy(writable=True), params.bin_size)
-    stable, gc = rows["stable"].to_numpy(), markov.gc_content(dna)
-    fits = [evaluate.fit(dna, stable, folds, order) for order in params.orders]
-    fitted, by_gc = fits[params.order], evaluate.gc_scores(gc, stable, folds)
-    verdict = evaluate.judged(fitted.log_odds, by_gc, stable, tests)
-    classes = {
-        f"{side}_{name}": float(values[which].mean())
-        for name, values in (("variability", rows["variability"].to_numpy()), ("gc", gc))
-        for side, which in (("stable", stable), ("variable", ~stable))
-    }
-    predictions = rows.drop("offset").with_columns(fold=folds.of, gc=gc, log_odds=fitted.log_odds)
-    ranked = predictions.sort("log_odds", descending=True, maintain_order=True).drop("fold")
-    edges = np.histogram_bin_edges(fitted.log_odds, HISTOGRAM_BINS)
-    histogram = {
-        side: np.histogram(fitted.log_odds[which], edges)[0]
-        for side, which in (("stable", stable), ("variable", ~stable))
-    }
-    curves = [
-        pl.DataFrame(roc.curve(scores, stable)._asdict()).with_columns(method=pl.lit(method))
-        for method, scores in (("chains", fitted.log_odds), ("gc", by_gc))
-    ]
-    tables = {
-        "evaluation": pl.DataFrame([verdict | {"held_out": folds.scheme} | classes]),
-        "orders": pl.DataFrame({"order": params.orders, "auc": [roc.auc(fit.log_odds, stable) for fit in fits]}),
-        "kmers": evaluate.telling_words(fitted, params.order + 1),
-        "predictions": predictions,
-        "extremes": pl.concat([ranked.head(CONFIDENT), ranked.tail(CONFIDENT)]),
-        "_histograms": pl.DataFrame({"low": edges[:-1], "high": edges[1:], **histogram}),
-        "_curves": pl.concat(curves),
-    }
-    return Tested(label, folds, fitted.weights, tables)
 
 
 def scored_genome(scanner: Scanner, label: str) -> tuple[dict[str, Attribute], pl.DataFrame]:
@@ -181,18 +123,18 @@ def scored_genome(scanner: Scanner, label: str) -> tuple[dict[str, Attribute], p
     return tracks, pl.concat(cells)
 
 
-def headline(summary: dict[str, Any], best: dict[str, Any]) -> str:
+def headline(summary: Summary, best: Evaluation) -> str:
     tested, found = counted(summary["tested"], "tested state"), summary["better_than_chance"]
-    figures = f"{best['state']}, with a held-out AUC of {best['auc']:.2f}"
+    figures = f"{summary['best_state']}, with a held-out AUC of {best.auc:.2f}"
     chains = f"Markov chains of DNA (order {summary['order']})"
     if not found:
         return (
             f"{chains} were not shown to tell stable units from variable ones, in {tested}. The highest is {figures}, "
-            f"whose interval ({best['auc_lower']:.2f} to {best['auc_upper']:.2f}) does not rise above chance."
+            f"whose interval ({best.auc_lower:.2f} to {best.auc_upper:.2f}) does not rise above chance."
         )
     return (
         f"{chains} tell stable units from variable ones in {found} of {tested}, and clearly beat GC content in "
-        f"{summary['better_than_gc'] or 'none'}. The best is {figures} (GC content alone: {best['gc_auc']:.2f})."
+        f"{summary['better_than_gc'] or 'none'}. The best is {figures} (GC content alone: {best.gc_auc:.2f})."
     )
 
 
@@ -210,18 +152,20 @@ def notes(
         found.append(
             f"Skipped for having under {LEAST_UNITS} units in a class: {listed(skipped['state'].to_list(), 25)}."
         )
-    if blocked := [one.label for one in tested if one.folds.scheme != "chromosome"]:
+    if blocked := [one.label for one in tested if one.held_out != "chromosome"]:
         found.append(
             f"The units of {listed(blocked)} lie on fewer than three chromosomes, or mostly on one, so blocks with a "
             "buffer were held out instead of chromosomes."
         )
-    if scoring.tables["evaluation"]["verdict"][0] == VERDICTS[0]:
+    if scoring.evaluation.verdict == AT_CHANCE:
         found.append(f"The tracks come from the model of {scoring.label}, which was not shown to beat chance.")
     return found
 
 
-def methods(params: Params, summary: dict[str, Any], tested: list[Tested]) -> str:
-    blocks = any(one.folds.scheme != "chromosome" for one in tested)
+def methods(params: Params, summary: Summary, tested: list[Tested]) -> str:
+    held_out = "whole chromosomes"
+    if any(one.held_out != "chromosome" for one in tested):
+        held_out += " (or of buffered blocks, for states on too few chromosomes)"
     return (
         f"Following Park (Genomics & Informatics, 2018), {summary['samples']} segmentations were cut into units of "
         f"{words.bases(params.bin_size)}. For each dominant state and chromosome, units free of N were ordered by "
@@ -229,8 +173,8 @@ def methods(params: Params, summary: dict[str, Any], tested: list[Tested]) -> st
         f"{params.units:,} were taken from each end, so that stable units were strictly less variable than equally "
         f"many variable ones. States with under {LEAST_UNITS} units in a class were skipped. A Markov chain of order "
         f"{params.order} was fitted to each class, on both strands, with a pseudocount of 1. Units were classified by "
-        f"log-odds, with stable as the positive class, in up to {params.folds} held-out folds of whole chromosomes"
-        f"{' (or of buffered blocks, for states on too few chromosomes)' * blocks}. The baseline was GC content, with "
-        "its direction learned in training. Intervals are 95% over all tested states (Bonferroni), from DeLong's terms "
-        f"summed in {BATCHES} batches along the genome, with the variance doubled for the dependence between folds."
+        f"log-odds, with stable as the positive class, in up to {params.folds} held-out folds of {held_out}. The "
+        "baseline was GC content, with its direction learned in training. Intervals are 95% over all tested states "
+        f"(Bonferroni), from DeLong's terms summed in {BATCHES} batches along the genome, with the variance doubled "
+        "for the dependence between folds."
     )

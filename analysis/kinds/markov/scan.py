@@ -45,7 +45,7 @@ class Scanner:
         return scores, scores._replace(values=posterior), cells.drop("cell")
 
     def models_for(self, block: Block, starts: Ints) -> Ints:
-        """A unit is scored by the model that held out its nearest training unit, so no score is of DNA that was seen.
+        """Each unit's model: the one that held out its nearest training unit, so no score is of DNA that was seen.
 
         A chromosome without training units gets the model from all of them.
         """

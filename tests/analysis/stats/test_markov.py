@@ -21,7 +21,9 @@ def test_counts_and_scores_match_a_loop_over_strings(seed, length, size):
     ours = [markov.count(stretches(texts), length) for texts in (a, b)]
     seen = [reference.counts(map(str.upper, texts), length) for texts in (a, b)]
     assert ours[0].tolist() == [seen[0][word] for word in words(length)]
-    expected = [np.subtract(*(reference.log_likelihood(text.upper(), own, length) for own in seen)) for text in a + b]
+    expected = [
+        np.subtract(*(reference.log_likelihood(text.upper(), counts, length) for counts in seen)) for text in a + b
+    ]
     assert markov.scores(stretches(a + b), markov.log_odds(*ours, length), length) == pytest.approx(expected, abs=1e-9)
 
 

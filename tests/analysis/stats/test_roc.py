@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics
 
 from analysis.stats import roc
@@ -12,6 +13,10 @@ def sample(seed, rows=40):
     rng = np.random.default_rng(seed)
     truth = rng.permutation(rows) < rng.integers(2, rows - 1)
     return (rng.normal(truth) * rng.choice([1, 3, 1000])).round(), truth, rng.integers(1, 9, rows)
+
+
+def auc_difference(first, second, truth):
+    return roc.mean_placement(roc.placements(first, truth) - roc.placements(second, truth), truth)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -32,7 +37,7 @@ def test_one_class_gives_nothing(truth):
     scores, truth = np.arange(float(len(truth))), np.array(truth)
     assert math.isnan(roc.auc(scores, truth))
     assert len(roc.curve(scores, truth).thresholds) == 0
-    assert np.isnan(roc.auc_difference(scores, -scores, truth)).all()
+    assert np.isnan(roc.mean_placement(scores, truth)).all()
 
 
 def test_a_thinned_curve_keeps_its_area_across_a_run_of_ties():
@@ -50,7 +55,7 @@ def test_the_interval_has_delongs_variance():
     truth = np.arange(600) < 300
     first = rng.normal(truth).round(1)
     second = rng.normal(first).round()
-    found = roc.auc_difference(first, second, truth)
+    found = auc_difference(first, second, truth)
     assert found.estimate == pytest.approx(roc.auc(first, truth) - roc.auc(second, truth))
     spread = math.sqrt(reference.variance_of_difference(first, second, truth))
     # 1.964 is the t quantile at about 600 degrees of freedom.
@@ -60,5 +65,17 @@ def test_the_interval_has_delongs_variance():
 def test_the_interval_covers_no_difference_with_few_rows():
     rng = np.random.default_rng(2)
     truth = np.arange(25) < 10
-    found = [roc.auc_difference(rng.normal(truth), rng.normal(truth), truth) for _ in range(1000)]
+    found = [auc_difference(rng.normal(truth), rng.normal(truth), truth) for _ in range(1000)]
     assert 0.93 <= np.mean([interval.lower <= 0 <= interval.upper for interval in found]) <= 0.98
+
+
+@pytest.mark.slow
+def test_the_interval_in_batches_covers_chance_when_neighbours_are_alike():
+    def misses(rng):
+        scores, truth = rng.normal(size=300).repeat(5), (rng.random(300) < 0.4).repeat(5)
+        reach = roc.margin_in_batches(roc.placements(scores, truth), truth, np.arange(0, 1500, 50))
+        return abs(roc.auc(scores, truth) - 0.5) > reach
+
+    seeds = 4000
+    least, most = stats.binom.interval(0.999, seeds, 0.05)
+    assert least <= sum(misses(np.random.default_rng(seed)) for seed in range(seeds)) <= most

@@ -7,17 +7,20 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
 from analysis.kinds.markov.demo import fasta
 from analysis.kinds.markov.examples import both_ends
+from analysis.kinds.markov.outputs import AT_CHANCE
 from analysis.methods.simulation import segmentation
 from analysis.pages.render import page_of
 from analysis.pages.sections import FollowUp
 from attributes import layout
 from attributes.errors import InputError
+from benchmarks.markov_chance import judged_at_random
 from tests.reference import markov as reference
 from tests.support.running import analyse, pages_of, write_rows
 
@@ -67,7 +70,9 @@ def test_held_out_scores_match_a_loop_and_scikit_learn(demo):
     assert units.group_by("chrom").agg(pl.col("fold").n_unique())["fold"].max() == 1
     training, held_out = units.filter(pl.col("chrom") != "chr2"), units.filter(chrom="chr2").head(20)
     seen = [reference.counts(training.filter(stable=side)["text"], 6) for side in (True, False)]
-    expected = [np.subtract(*(reference.log_likelihood(text, own, 6) for own in seen)) for text in held_out["text"]]
+    expected = [
+        np.subtract(*(reference.log_likelihood(text, counts, 6) for counts in seen)) for text in held_out["text"]
+    ]
     assert held_out["log_odds"].to_list() == pytest.approx(expected)
     row, truth, called = by_state(result)["1_TssA"], units["stable"], units["log_odds"] > 0
     assert (row["precision"], row["recall"], row["auc"], row["n"]) == pytest.approx(
@@ -113,6 +118,14 @@ def test_random_dna_gives_chance(tmp_path, chroms, scheme):
     assert by_state(result)["E1"]["held_out"] == scheme
     assert "were not shown" in result.report["headline"]
     assert any("instead of chromosomes" in note for note in result.report["notes"]) == (scheme == "block")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("chromosomes", "alike_over"), [(1, 1), (22, 1), (4, 50)])
+def test_random_dna_beats_chance_no_more_often_than_the_interval_allows(chromosomes, alike_over):
+    found = [judged_at_random(chromosomes, alike_over, np.random.default_rng(seed)) for seed in range(300)]
+    # A 95% interval lies above the truth in 2.5% of runs.
+    assert sum(one.verdict != AT_CHANCE for one in found) <= stats.binom.ppf(0.999, len(found), 0.025)
 
 
 def test_n_masks_and_rare_states_are_left_out_and_reported(tmp_path):
