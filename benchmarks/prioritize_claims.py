@@ -8,9 +8,9 @@ import sys
 import numpy as np
 import polars as pl
 
+from analysis.engine.work import in_turn
 from analysis.kinds.prioritize import LEVEL
 from analysis.kinds.prioritize.candidates import NUCLEOSOME, tss_score
-from analysis.kinds.prioritize.run import in_turn
 from analysis.kinds.prioritize.verdict import Verdict
 from analysis.methods.classification import held_out
 from analysis.methods.classification.significance import permutation_test
@@ -43,7 +43,7 @@ def claims(values: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> tuple
         return False, False
     rows = np.arange(len(y))
     places = pl.DataFrame({"chrom": rows * 10 // len(y), "start": rows * 1000, "end": rows * 1000 + 500})
-    unseen = held_out.evaluate(x, y, held_out.choose_design(places, y, rng), [], rng, in_turn)
+    unseen = held_out.evaluate(x, y, held_out.choose_plan(places, y, rng), [], rng, in_turn)
     return True, bool(Verdict(test, *held_out.against_score(unseen.placements[1], values[:, 0], y)).beats_score)
 
 

@@ -1,6 +1,8 @@
 """Decision trees for two classes, single and bagged, on scikit-learn's trees.
 
 `x` has shape (rows, features) and comes from `as_ranks`; `y` is true for a positive. Both classes must be present.
+
+This is the one adapter over what scikit-learn does not promise to keep: a fitted `tree_`, and fitting without checks.
 """
 
 from collections.abc import Iterator
@@ -53,9 +55,20 @@ def weights_of(y: np.ndarray, most: int) -> tuple[float, float]:
     return max(positives / most, 1), max((len(y) - positives) / most, 1)
 
 
+class Fork(NamedTuple):
+    """Rows whose feature is at most the threshold go to the node `low`, and others to `high`."""
+
+    feature: int
+    threshold: float
+    low: int
+    high: int
+    missing: int
+    """Which of the two takes the rows that lack the feature."""
+
+
 @dataclass(frozen=True)
 class Tree:
-    nodes: Any
+    _nodes: Any
     """scikit-learn's `tree_`."""
     probabilities: Floats
     """Of a positive, at each node."""
@@ -63,7 +76,18 @@ class Tree:
     """Those that it learnt from."""
 
     def predict(self, x: np.ndarray) -> Floats:
-        return self.probabilities[self.nodes.apply(x)]
+        return self.probabilities[self._nodes.apply(x)]
+
+    def features(self) -> Ints:
+        """Those that it splits on."""
+        return np.unique(self._nodes.feature[self._nodes.feature >= 0])
+
+    def fork(self, node: int) -> Fork | None:
+        """How a node splits, or None at a leaf. The root is 0."""
+        nodes = self._nodes
+        low, high = int(nodes.children_left[node]), int(nodes.children_right[node])
+        missing = low if nodes.missing_go_to_left[node] else high
+        return None if low < 0 else Fork(int(nodes.feature[node]), float(nodes.threshold[node]), low, high, missing)
 
 
 def grow(x: np.ndarray, y: np.ndarray, samples: Ints, most: int, leaf: int, tried: int, rng: Generator) -> list[Tree]:
@@ -169,11 +193,11 @@ def importances(forest: Bag, x: np.ndarray, y: np.ndarray, rng: Generator) -> Fl
     for tree, out in forest.unseen(rows):
         if not out.any():
             continue
-        own, truth, shares = x[out], y[out], weights[out] / weights[out].sum()
-        before, order = (tree.predict(own) - truth) ** 2, rng.permutation(len(own))
-        for feature in np.unique(tree.nodes.feature[tree.nodes.feature >= 0]):
-            kept = own[:, feature].copy()
-            own[:, feature] = kept[order]
-            rises[feature] += (shares * ((tree.predict(own) - truth) ** 2 - before)).sum()
-            own[:, feature] = kept
+        unseen, truth, shares = x[out], y[out], weights[out] / weights[out].sum()
+        before, order = (tree.predict(unseen) - truth) ** 2, rng.permutation(len(unseen))
+        for feature in tree.features():
+            kept = unseen[:, feature].copy()
+            unseen[:, feature] = kept[order]
+            rises[feature] += (shares * ((tree.predict(unseen) - truth) ** 2 - before)).sum()
+            unseen[:, feature] = kept
     return rises / len(forest.trees)

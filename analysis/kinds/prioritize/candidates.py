@@ -36,7 +36,7 @@ class Described:
     score_source: str | None
     """Where the score is from, if there is one."""
     shown: pl.DataFrame
-    """The columns to add to the user's own."""
+    """The columns to add to the user's."""
 
     def column(self, name: str) -> Floats:
         return self.values[:, self.names.index(name)]
@@ -63,8 +63,8 @@ def candidate_rows(params: Params, inputs: Inputs, work: Work, notes: list[str])
     return rows[order]
 
 
-def own_columns(rows: pl.DataFrame) -> list[str]:
-    """Those that came from the user's file, beside the coordinates."""
+def user_columns(rows: pl.DataFrame) -> list[str]:
+    """The columns that came from the user's file, beside the coordinates."""
     return [name for name in rows.columns if name not in (*PLACE, "value")]
 
 
@@ -76,33 +76,33 @@ def describe(
         regions, rows, labels, regions.column(params.label).name if params.label and not params.validated else None
     )
     score, source = sheet.score(params.score, notes)
-    own: dict[str, Floats] = {} if score is None else {SCORE: score}
+    features: dict[str, Floats] = {} if score is None else {SCORE: score}
     # A score from a file with columns is among those already.
-    added: dict[str, np.ndarray | pl.Series] = {} if own_columns(rows) else dict(own)
+    added: dict[str, np.ndarray | pl.Series] = {} if user_columns(rows) else dict(features)
     if tss := inputs.optional(params.tss):
         distances = tss_distances(rows, tss, notes)
-        own[TSS_SCORE] = tss_score(distances.cast(pl.Float64).to_numpy())
-        added |= {"tss_distance": distances, TSS_SCORE: pl.Series(own[TSS_SCORE]).cast(pl.Int64, strict=False)}
+        features[TSS_SCORE] = tss_score(distances.cast(pl.Float64).to_numpy())
+        added |= {"tss_distance": distances, TSS_SCORE: pl.Series(features[TSS_SCORE]).cast(pl.Int64, strict=False)}
     else:
         notes.append("No start sites were given (tss), so the TSS score is not among the features.")
     lengths = (rows["end"] - rows["start"]).to_numpy()
-    own |= {HISTONE_COVERAGE: lengths % NUCLEOSOME / NUCLEOSOME, LENGTH: lengths.astype(np.float64)}
-    added |= {HISTONE_COVERAGE: own[HISTONE_COVERAGE], LENGTH: lengths}
+    features |= {HISTONE_COVERAGE: lengths % NUCLEOSOME / NUCLEOSOME, LENGTH: lengths.astype(np.float64)}
+    added |= {HISTONE_COVERAGE: features[HISTONE_COVERAGE], LENGTH: lengths}
 
     columns = [regions.column(which).name for which in params.columns]
     attributes = library_features(params, inputs, work)
     # The paper's names are reserved even where that feature is absent.
     names = distinct([SCORE, TSS_SCORE, HISTONE_COVERAGE, LENGTH, *columns, *attributes.names])[4:]
     means = attributes.over(rows, work)
-    own |= dict(zip(names, [*map(sheet.feature, columns), *means.T], strict=True))
-    added |= {name: own[name] for name in names[len(columns) :]}
-    check_features(own, labels, notes)
-    return Described(list(own), np.column_stack(list(own.values())), source, pl.DataFrame(added))
+    features |= dict(zip(names, [*map(sheet.feature, columns), *means.T], strict=True))
+    added |= {name: features[name] for name in names[len(columns) :]}
+    check_features(features, labels, notes)
+    return Described(list(features), np.column_stack(list(features.values())), source, pl.DataFrame(added))
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """The candidates' own columns."""
+    """The columns of the candidates' file."""
 
     regions: Attribute
     rows: pl.DataFrame
@@ -113,7 +113,7 @@ class Sheet:
         return as_numbers(self.rows[column], self.regions.name).cast(pl.Float64).to_numpy()
 
     def column_with(self, values: Floats) -> str | None:
-        for column in own_columns(self.rows):
+        for column in user_columns(self.rows):
             with suppress(InputError):
                 if np.array_equal(self.numbers(column), values, equal_nan=True):
                     return column
@@ -158,16 +158,16 @@ class Sheet:
 
 def tss_distances(rows: pl.DataFrame, tss: Attribute, notes: list[str]) -> pl.Series:
     """The bases between each region and the nearest start site: 0 if it holds one, null on a chromosome without."""
-    sites = tss.regions()
-    widest = int((sites["end"] - sites["start"]).to_numpy().max(initial=0))
-    stranded = "strand" in sites.columns and sites["strand"].is_in(["+", "-", "1", "-1"]).all()
+    start_sites = tss.regions()
+    widest = int((start_sites["end"] - start_sites["start"]).to_numpy().max(initial=0))
+    stranded = "strand" in start_sites.columns and start_sites["strand"].is_in(["+", "-", "1", "-1"]).all()
     if widest > WIDEST_TSS or (widest > 1 and stranded):
         try:
-            sites = select_feature(sites, "tss", tss.name)
+            start_sites = select_feature(start_sites, "tss", tss.name)
         except InputError as error:
             raise InputError(f"tss: {error} Give single positions, or genes with their strands.") from None
         notes.append(f"The rows of {tss.name} are wider than a base, so their 5′ ends were taken for start sites.")
-    return intervals.nearest_rows(rows, sites)["distance"]
+    return intervals.nearest_rows(rows, start_sites)["distance"]
 
 
 def tss_score(distances: Floats) -> Floats:

@@ -161,7 +161,7 @@ def matches(places: pl.DataFrame, labels: LabelSet, field: str, notes: list[str]
 
 def require_enough(labels: Labels, restricted: bool) -> None:
     positives, negatives = int(labels.y.sum()), int((~labels.y).sum())
-    where = " on the chromosomes and bases in use" * restricted
+    where = " on the chromosomes and bases in use" if restricted else ""
     if not positives + negatives:
         raise InputError(f"No candidate{where} has a label in {labels.source}. Fill in 1/0, yes/no or true/false.")
     if not (positives and negatives):
@@ -171,7 +171,7 @@ def require_enough(labels: Labels, restricted: bool) -> None:
             f"ones too, at least {LEAST_PER_CLASS}; an empty cell means untested, not negative."
         )
     if positives + negatives < LEAST_LABELS or min(positives, negatives) < LEAST_PER_CLASS:
-        once = ", counting overlapping ones once" * (len(labels.known) > len(labels.counted))
+        once = ", counting overlapping ones once" if len(labels.known) > len(labels.counted) else ""
         raise InputError(
             f"There are too few labels{where}: {positives:,} positive and {negatives:,} negative{once}. Test more "
             f"regions: it takes at least {LEAST_LABELS} labels, with {LEAST_PER_CLASS} of each class."

@@ -3,20 +3,9 @@
 import numpy as np
 import polars as pl
 
+from analysis.kinds.prioritize.outputs import Node
 from analysis.stats.trees import Tree
 from attributes.track import Floats
-
-SCHEMA = {
-    "node": pl.Int64,
-    "parent": pl.Int64,
-    "feature": pl.String,
-    "side": pl.String,
-    "cutoff": pl.Float64,
-    "with_missing": pl.Boolean,
-    "regions": pl.Int64,
-    "positives": pl.Int64,
-    "leaf": pl.Boolean,
-}
 
 
 def tree_table(tree: Tree, names: list[str], values: Floats, x: np.ndarray, y: np.ndarray) -> pl.DataFrame:
@@ -24,28 +13,23 @@ def tree_table(tree: Tree, names: list[str], values: Floats, x: np.ndarray, y: n
 
     `values` are the labelled regions' features, and `x` their ranks.
     """
-    nodes, found = tree.nodes, []
+    found = []
     waiting: list[tuple[int, np.ndarray, tuple]] = [(0, np.arange(len(y)), (None,) * 5)]
     while waiting:
         node, rows, condition = waiting.pop()
-        is_leaf = bool(nodes.children_left[node] < 0)
-        found.append((int(node), *condition, len(rows), int(y[rows].sum()), is_leaf))
-        if is_leaf:
+        fork = tree.fork(node)
+        found.append((node, *condition, len(rows), int(y[rows].sum()), fork is None))
+        if fork is None:
             continue
-        feature = nodes.feature[node]
-        own, missing = values[rows, feature], np.isnan(x[rows, feature])
-        low = x[rows, feature] <= np.float64(nodes.threshold[node])
-        high = ~low & ~missing
+        feature, ranks = values[rows, fork.feature], x[rows, fork.feature].astype(np.float64)
+        low, high, missing = ranks <= fork.threshold, ranks > fork.threshold, np.isnan(ranks)
         # Without a cutoff, the split is of the regions that have a value from those that lack one.
-        cutoff = between(own[low].max(), own[high].min()) if low.any() and high.any() else None
-        to_left = bool(nodes.missing_go_to_left[node])
-        for child, side, taken, gets_missing in (
-            (nodes.children_right[node], "high", high, not to_left),
-            (nodes.children_left[node], "low", low, to_left),
-        ):
-            condition = (int(node), names[feature], side, cutoff, bool(gets_missing and missing.any()))
-            waiting.append((child, rows[taken | (missing & gets_missing)], condition))
-    return pl.DataFrame(found, SCHEMA, orient="row")
+        cutoff = between(feature[low].max(), feature[high].min()) if low.any() and high.any() else None
+        for child, side, taken in ((fork.high, "high", high), (fork.low, "low", low)):
+            lacking = missing & (child == fork.missing)
+            condition = (node, names[fork.feature], side, cutoff, bool(lacking.any()))
+            waiting.append((child, rows[taken | lacking], condition))
+    return pl.DataFrame(found, Node.__annotations__, orient="row")
 
 
 def between(low: float, high: float) -> float:

@@ -7,15 +7,15 @@ import numpy as np
 from analysis.kinds.prioritize import LEVEL, SCORE, TSS_SCORE
 from analysis.kinds.prioritize.candidates import Described
 from analysis.kinds.prioritize.labels import Labels
-from analysis.methods.classification.held_out import FEW, RUNS, Design, are_many
-from analysis.methods.classification.significance import Test
+from analysis.methods.classification.held_out import FEW, RUNS, Plan, are_many
+from analysis.methods.classification.significance import Significance
 from analysis.stats.roc import Interval
 from attributes.errors import listed
 
 
 @dataclass(frozen=True)
 class Verdict:
-    test: Test
+    test: Significance
     auc: float
     """Of the bagged trees, held out."""
     gain: Interval | None
@@ -47,7 +47,9 @@ def headline(verdict: Verdict, labelled: int) -> str:
     signal = f"The {labelled:,} labelled regions show a signal ({p})"
     if verdict.gain is None:
         return f"{signal}; the model's held-out AUC is {verdict.auc:.2f}, and there is no score to compare it with."
-    score = "ranking by the enrichment score" + ", lowest first" * (verdict.direction == "low")
+    score = "ranking by the enrichment score"
+    if verdict.direction == "low":
+        score += ", lowest first"
     areas = f"held-out AUC {verdict.auc:.2f} against {verdict.score_auc:.2f}"
     if verdict.beats_score:
         return f"{signal}, and the model beats {score} ({areas})."
@@ -56,7 +58,7 @@ def headline(verdict: Verdict, labelled: int) -> str:
     return f"{signal}, but the model is not shown to beat {score} ({areas})."
 
 
-def cautions(verdict: Verdict, design: Design, y: np.ndarray) -> list[str]:
+def cautions(verdict: Verdict, plan: Plan, y: np.ndarray) -> list[str]:
     found = []
     if LEVEL / 2 <= verdict.test.p <= 2 * LEVEL:
         found.append(f"The p-value is close to {LEVEL}, and another seed could put it on the other side.")
@@ -65,7 +67,7 @@ def cautions(verdict: Verdict, design: Design, y: np.ndarray) -> list[str]:
             f"With {len(y)} labels only a strong effect can be found, and probabilities are rough. They hold for "
             "untested regions only if the tested ones were typical of them."
         )
-    elif not design.by_place:
+    elif not plan.by_place:
         found.append(
             "One class is too rare, or lies in too few places, to hold out whole chromosomes or blocks. The figures "
             "here are optimistic if neighbouring regions share their label."
@@ -73,17 +75,17 @@ def cautions(verdict: Verdict, design: Design, y: np.ndarray) -> list[str]:
     return found
 
 
-def methods(verdict: Verdict, labels: Labels, features: Described, design: Design, trees: int) -> str:
+def methods(verdict: Verdict, labels: Labels, features: Described, plan: Plan, trees: int) -> str:
     ours = ["histone coverage ((length mod 147) / 147)", "length"]
     if TSS_SCORE in features.names:
         ours.insert(0, "a TSS score (min(5, floor(log10(1 + distance to the nearest start site))))")
     if SCORE in features.names:
         ours.insert(0, f"the enrichment score ({features.score_source})")
-    held_out = f"Probabilities of labelled regions, accuracy and AUC were held out in {design.description}."
-    if design.scheme == "leave-one-out":
+    held_out = f"Probabilities of labelled regions, accuracy and AUC were held out in {plan.description}."
+    if plan.scheme == "leave-one-out":
         held_out = (
             "Probabilities of labelled regions and accuracy are from leave-one-out cross-validation, and AUC from "
-            f"pairs held out together in {design.description}."
+            f"pairs held out together in {plan.description}."
         )
     statistic, interval = "the best AUC of any one feature or of refitted bagged trees out of bag", "DeLong interval"
     if are_many(labels.y):
@@ -96,13 +98,12 @@ def methods(verdict: Verdict, labels: Labels, features: Described, design: Desig
         f" The bagged trees were taken to beat the score if that test found a signal and the paired 95% {interval} "
         "for the difference in AUC lay above 0, with the score in its better direction."
     )
-    return (
+    paragraph = (
         f"{len(labels.values):,} regions were ranked after Iacucci et al. (2012), learning from {labels.y.sum():,} "
         f"positive and {(~labels.y).sum():,} negative ones, with labels from {labels.source}. The features were "
         f"{listed([*ours, *features.names[len(ours) :]], 15)}. A decision tree and {trees} bagged trees "
         "(scikit-learn) were fitted, with the leaf size tuned out of bag inside each training set, and the bagged "
         f"trees gave the ranking. {held_out} Signal was tested at the {LEVEL:.0%} level with {verdict.test.shuffles:,} "
         f"permutations of the labels (Besag and Clifford's sequential test); the statistic was {statistic}."
-        + comparison
-        * (verdict.gain is not None)
     )
+    return paragraph if verdict.gain is None else paragraph + comparison

@@ -1,13 +1,13 @@
 """The verdict with the ranking and its evidence, and the pages that each show more of one part."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
 from analysis.kinds.prioritize import NEGATIVE, POSITIVE, UNTESTED
+from analysis.kinds.prioritize.outputs import Summary
 from analysis.kinds.prioritize.tree_figure import tree_sections
 from analysis.pages.paging import PLACE, around
 from analysis.pages.sections import (
@@ -24,6 +24,8 @@ from analysis.pages.sections import (
     link,
 )
 from analysis.plots import figures
+from analysis.plots.bars import Bars, bars
+from analysis.plots.curves import Curve, curves, roc
 from analysis.plots.genome import overview
 from analysis.text import words
 
@@ -33,7 +35,7 @@ CURVES = 6
 BARS = 15
 
 
-def page(result: Stored, selection: Selection) -> Page:
+def page(result: Stored[Summary], selection: Selection) -> Page:
     view = chosen(selection, "view", ["summary", "ranking", "tree", "scatter"])
     if view == "ranking":
         show = chosen(selection, "show", list(LISTS))
@@ -71,7 +73,7 @@ def page(result: Stored, selection: Selection) -> Page:
     return Page("Prioritization", sections)
 
 
-def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
+def report_pages(result: Stored[Summary]) -> Iterator[Selection]:
     if not result.allows("ranking"):
         return
     if result.summary["untested"]:
@@ -79,11 +81,11 @@ def report_pages(result: Stored) -> Iterator[dict[str, Any]]:
     yield {"view": "scatter"}
 
 
-def focus(result: Stored, selection: Selection) -> Focus:
+def focus(result: Stored[Summary], selection: Selection) -> Focus:
     def here(chrom: str, start: int, end: int) -> list[Section]:
         inside = (pl.col("chrom") == chrom) & (pl.col("start") < end) & (pl.col("end") > start)
         rows = ranked(result).filter(inside)
-        return [Table("Candidates here", rows, empty="No candidate lies here.")]
+        return [Table("Candidates here", rows, of="ranking", empty="No candidate lies here.")]
 
     return Focus(
         curves={"Probability": probabilities(result)},
@@ -92,17 +94,19 @@ def focus(result: Stored, selection: Selection) -> Focus:
     )
 
 
-def probabilities(result: Stored) -> pl.LazyFrame:
+def probabilities(result: Stored[Summary]) -> pl.LazyFrame:
     return result.table("ranking").select(*PLACE, value="probability")
 
 
-def facts(summary: dict[str, Any]) -> Facts:
-    at_floor = summary["p_value"] * (summary["permutations"] + 1) < 1.5
+def facts(summary: Summary) -> Facts:
+    p_value = f"{summary['p_value']:.3g}"
+    if summary["p_value"] * (summary["permutations"] + 1) < 1.5:
+        p_value += " (the least possible)"
     items = {
         "Regions": summary["regions"],
         "Positive": summary["positives"],
         "Negative": summary["negatives"],
-        "p-value for any signal": f"{summary['p_value']:.3g}" + " (the least possible)" * at_floor,
+        "p-value for any signal": p_value,
         "Held-out AUC": f"{summary['auc']:.2f}",
     }
     if gain := summary["auc_gain"]:
@@ -110,7 +114,7 @@ def facts(summary: dict[str, Any]) -> Facts:
     return Facts("", items)
 
 
-def ranked(result: Stored) -> pl.LazyFrame:
+def ranked(result: Stored[Summary]) -> pl.LazyFrame:
     """The ranking, with the user's columns of numbers made sortable."""
     rows = result.table("ranking")
     schema = rows.collect_schema()
@@ -122,7 +126,7 @@ def ranked(result: Stored) -> pl.LazyFrame:
     )
 
 
-def ranking(result: Stored, show: str | None = None) -> Table:
+def ranking(result: Stored[Summary], show: str | None = None) -> Table:
     rows, untested = ranked(result), pl.col("tested") == UNTESTED
     if show:
         rows = rows.filter(~untested if show == "tested" else untested)
@@ -140,149 +144,122 @@ def ranking(result: Stored, show: str | None = None) -> Table:
         help_line += f" The enrichment score is taken from {source}."
     if not result.summary["has_signal"]:
         help_line += " No signal was found, so do not rely on this order."
-    return Table("Ranking", rows, help=help_line, empty="Every region has a label.")
+    return Table("Ranking", rows, of="ranking", help=help_line, empty="Every region has a label.")
 
 
-def curve(points: pl.DataFrame, name: str, **line: Any) -> dict[str, Any]:
-    rates = {"x": points["false_positive_rate"], "y": points["true_positive_rate"]}
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        **rates,
-        "name": name,
-        "line": line,
-        "hovertemplate": "%{x:.2f}, %{y:.2f}",
-    }
+def curve(points: pl.DataFrame, name: str, colour: str | None = None, dash: str = "solid") -> Curve:
+    return Curve(points["false_positive_rate"], points["true_positive_rate"], name, colour, line={"dash": dash})
 
 
-def roc_curves(result: Stored, importance: pl.DataFrame) -> Figure:
+def roc_curves(result: Stored[Summary], importance: pl.DataFrame) -> Figure:
     best = importance.drop_nulls("auc").sort("auc", descending=True, maintain_order=True)
     shown = best.filter((pl.int_range(pl.len()) < CURVES) | (pl.col("feature") == "score"))
     points = result.table("roc").filter(pl.col("feature").is_in(shown["feature"].to_list())).collect()
-    chance = pl.DataFrame({"false_positive_rate": [0, 1], "true_positive_rate": [0, 1]})
-    data = [curve(chance, "chance", color=figures.FAINT, dash="dot", width=1) | {"showlegend": False}]
-    for colour, (name, area) in zip(figures.PALETTE, shown.select("feature", "auc").iter_rows(), strict=False):
-        data.append(curve(points.filter(feature=name), f"{figures.shortened(name, 24)} ({area:.2f})", color=colour))
+    drawn = [
+        curve(points.filter(feature=name), f"{figures.shortened(name, 24)} ({area:.2f})")
+        for name, area in shown["feature", "auc"].rows()
+    ]
     if "_model_roc" in result.report["tables"]:
         label = f"bagged trees, held out ({result.summary['auc']:.2f})"
-        data.append(curve(result.table("_model_roc").collect(), label, color=figures.INK, dash="dash"))
-    layout = {
-        "xaxis": figures.axis("Share of negatives called (false positive rate)", range=[-0.01, 1.01]),
-        "yaxis": figures.axis("Share of positives called (sensitivity)", range=[-0.01, 1.01]),
-        "legend": {
-            "orientation": "v",
-            "x": 1,
-            "xanchor": "right",
-            "y": 0.01,
-            "yanchor": "bottom",
-            "font": {"size": 11},
-        },
-        "height": 400,
-    }
+        drawn.append(curve(result.table("_model_roc").collect(), label, figures.INK, "dash"))
     some = f" These are {shown.height} of {importance.height} features." if shown.height < importance.height else ""
     help_line = (
         "Each feature alone, in its better direction, with its AUC. The nearer the top left, the better; the diagonal "
         f"is chance.{some}"
     )
-    return Figure("ROC curves by feature", data, layout, help=help_line, half=True)
+    axes = "Share of negatives called (false positive rate)", "Share of positives called (sensitivity)"
+    return roc("ROC curves by feature", drawn, *axes, help=help_line)
 
 
 def importance_bars(importance: pl.DataFrame) -> Figure:
     top = importance.head(BARS)
-    trace = {
-        "type": "bar",
-        "orientation": "h",
-        "x": top["importance"],
-        "y": list(range(top.height)),
-        "hovertext": top["feature"],
-        "hovertemplate": "%{hovertext}: %{x:.3g}<extra></extra>",
-    }
-    layout = {
-        "xaxis": figures.axis("Rise in squared error out of bag", zeroline=True, exponentformat="none"),
-        "yaxis": figures.categories(top["feature"].to_list(), autorange="reversed"),
-        "height": 400,
-    }
     some = f" These are the top {BARS}." if importance.height > BARS else ""
-    help_line = (
-        "How much worse the trees predict unseen regions when one feature is shuffled. At or below 0, it does not help."
+    return bars(
+        "Out-of-bag importance",
+        top["feature"].to_list(),
+        [Bars(top["importance"])],
+        figures.axis("Rise in squared error out of bag", zeroline=True, exponentformat="none"),
+        height=380,
+        help="How much worse the trees predict unseen regions when one feature is shuffled. At or below 0, it does "
+        f"not help.{some}",
+        half=True,
     )
-    return Figure("Out-of-bag importance", [trace], layout, help=help_line + some, half=True)
 
 
-def accuracy_tables(result: Stored, importance: pl.DataFrame) -> list[Section]:
+def accuracy_tables(result: Stored[Summary], importance: pl.DataFrame) -> list[Section]:
     counts = result.summary["positives"], result.summary["negatives"]
     evaluation = result.table("evaluation").drop_nulls("auc").with_columns(pl.col("method").replace(METHODS))
-    subsets = result.table("subsets").rename({"tree_accuracy": "one tree", "forest_accuracy": "bagged trees"})
-    noise = f"One region is worth {1 / sum(counts):.2f}, and the best row flatters itself." * (sum(counts) <= 100)
+    noise = (
+        f"One region is worth {1 / sum(counts):.2f}, and the best row flatters itself." if sum(counts) <= 100 else ""
+    )
     return [
         Table(
             "Held-out performance",
-            evaluation.with_columns(pl.col("auc", "accuracy").round(3)).rename({"auc": "AUC"}),
+            evaluation.with_columns(pl.col("auc", "accuracy").round(3)),
+            of="evaluation",
             help="AUC is the chance that a positive ranks above a negative. Always calling the commoner class has an "
             f"accuracy of {max(counts) / sum(counts):.2f}.",
             half=True,
         ),
         Table(
             "Accuracy by feature subset",
-            subsets.with_columns(pl.col(pl.Float64).round(3)),
+            result.table("subsets").with_columns(pl.col(pl.Float64).round(3)),
+            of="subsets",
             help=f"The share of held-out regions called rightly by models that have only these features. {noise}",
             half=True,
         ),
         Table(
             "Features",
-            importance.with_columns(pl.col("auc").round(3), pl.col("importance").round(4)).rename({"auc": "AUC"}),
+            importance.with_columns(pl.col("auc").round(3), pl.col("importance").round(4)),
+            of="importance",
             help="Direction is the end at which the positives lie. It is chosen on these labels, so AUC is never below "
             "0.5, even by chance.",
         ),
     ]
 
 
-def labelled_points(result: Stored, x: int, y: int) -> Table:
+def labelled_points(result: Stored[Summary], x: int, y: int) -> Table:
     names = result.summary["features"]
     tested = pl.when("positive").then(pl.lit(POSITIVE)).otherwise(pl.lit(NEGATIVE))
     features = [pl.col(str(at)).alias(f"{side}: {names[at]}") for side, at in (("across", x), ("up", y))]
-    return Table("Regions in the plot", result.table("_points").select(*PLACE, tested.alias("tested"), *features))
+    rows = result.table("_points").select(*PLACE, tested.alias("tested"), *features)
+    return Table("Regions in the plot", rows, of="_points")
 
 
-def scatter(result: Stored, x: int, y: int) -> Figure:
+def scatter(result: Stored[Summary], x: int, y: int) -> Figure:
     names = result.summary["features"]
     points = result.table("_points").select(*PLACE, "positive", x=str(x), y=str(y)).drop_nulls().collect()
     size, opacity = (9, 0.85) if points.height <= 200 else (5, 0.5)
-    data = []
-    for name, colour, symbol in ((POSITIVE, figures.PALETTE[0], "x"), (NEGATIVE, figures.PALETTE[1], "circle-open")):
-        own = points.filter(positive=name == POSITIVE)
-        places = own.select(PLACE).rows()
-        data.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": name,
-                "x": own["x"],
-                "y": own["y"],
-                "marker": {"color": colour, "symbol": symbol, "size": size, "opacity": opacity},
-                "customdata": [around(result, *place) for place in places],
-                "hovertext": [words.position(*place) for place in places],
-                "hovertemplate": "%{hovertext}<br>%{x:.4g}, %{y:.4g}",
-                "meta": {"link": "?locus={0}"},
-            }
+    drawn = []
+    for name, symbol in ((POSITIVE, "x"), (NEGATIVE, "circle-open")):
+        of_class = points.filter(positive=name == POSITIVE)
+        places = of_class.select(PLACE).rows()
+        hover, loci = [words.position(*place) for place in places], [around(result, *place) for place in places]
+        marker = {"symbol": symbol, "size": size, "opacity": opacity}
+        drawn.append(
+            Curve(
+                of_class["x"],
+                of_class["y"],
+                name,
+                mode="markers",
+                hover=hover,
+                link="?locus={0}",
+                keys=loci,
+                marker=marker,
+            )
         )
-    layout = {"xaxis": feature_axis(names[x], points["x"]), "yaxis": feature_axis(names[y], points["y"]), "height": 400}
+    axes = feature_axis(names[x], points["x"]), feature_axis(names[y], points["y"])
     labelled = result.summary["positives"] + result.summary["negatives"]
     some = f" {points.height:,} of {labelled:,} are drawn." if points.height < labelled else ""
     help_line = (
         f"Each point is a labelled region; a feature helps where the two classes part. Click one to see it.{some}"
     )
-    return Figure("Two features by label", data, layout, help=help_line)
+    return curves("Two features by label", drawn, *axes, height=400, help=help_line)
 
 
-def feature_axis(name: str, values: pl.Series) -> dict[str, Any]:
-    """Logarithmic where a few large values would press the rest into a corner."""
+def feature_axis(name: str, values: pl.Series) -> figures.Spec:
+    """An axis that is logarithmic where a few large values would press the rest into a corner."""
     numbers = values.to_numpy()
-    if (
-        len(numbers)
-        and numbers.min() > 0
-        and numbers.max() > 30 * numbers.min()
-        and numbers.max() > 5 * np.median(numbers)
-    ):
+    if len(numbers) and numbers.min() > 0 and numbers.max() > max(30 * numbers.min(), 5 * np.median(numbers)):
         return figures.axis(f"{figures.shortened(name, 45)} (log scale)", type="log")
     return figures.axis(name)

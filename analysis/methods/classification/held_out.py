@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 from numpy.random import Generator
-from scipy.special import stdtrit
 
 from analysis.engine.work import Mapper
 from analysis.stats import roc, trees
@@ -32,7 +31,9 @@ class Split(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Design:
+class Plan:
+    """Which regions are held out together."""
+
     scheme: Literal["leave-one-out", "stratified", "chromosome", "block"]
     description: str
     splits: list[Split]
@@ -49,13 +50,13 @@ def are_many(y: np.ndarray) -> bool:
     return bool(len(y) > FEW and min(y.sum(), (~y).sum()) >= LEAST_PER_CLASS_BY_PLACE)
 
 
-def sums_by_run(values: Floats) -> Floats:
-    """Over equal runs of consecutive rows, which are long enough to be independent where single rows are not."""
-    return np.add.reduceat(values, np.arange(RUNS) * len(values) // RUNS)
+def run_firsts(rows: int) -> Ints:
+    """The first rows of equal runs, which are long enough to be independent where single rows are not."""
+    return np.arange(RUNS) * rows // RUNS
 
 
-def choose_design(places: pl.DataFrame, y: np.ndarray, rng: Generator) -> Design:
-    """`places` has each labelled region's chrom, start and end, in genome order."""
+def choose_plan(places: pl.DataFrame, y: np.ndarray, rng: Generator) -> Plan:
+    """The splits that suit these labels. `places` has their chrom, start and end, in genome order."""
     rarer = int(min(y.sum(), (~y).sum()))
     if are_many(y):
         where = (places["chrom"].rle_id(), places["start"], places["end"])
@@ -64,16 +65,16 @@ def choose_design(places: pl.DataFrame, y: np.ndarray, rng: Generator) -> Design
             folds = make_folds(chroms, starts, ends, scheme, FOLDS, rng)
             splits = [Split(folds.training(fold), folds.held_out(fold)) for fold in range(folds.count)]
             if all(min(y[train].sum(), (~y[train]).sum()) >= rarer / 10 for train, _ in splits):
-                return Design("chromosome" if folds.scheme == "chromosome" else "block", folds.description, splits, [])
+                return Plan("chromosome" if folds.scheme == "chromosome" else "block", folds.description, splits, [])
     count, rounds = min(FOLDS, rarer), int(np.clip(300 // len(y), 2, MOST_ROUNDS))
     stratified = [split for _ in range(rounds) for split in stratified_splits(y, count, rng)]
     description = f"{rounds} rounds of {count} stratified random folds"
     if len(y) > ONE_AT_A_TIME:
-        return Design("stratified", description, stratified, [])
+        return Plan("stratified", description, stratified, [])
     # Leaving out a positive leaves fewer to learn from, so pooled leave-one-out predictions bias AUC downward.
     everyone = np.arange(len(y))
     splits = [Split(np.delete(everyone, row), np.array([row])) for row in everyone]
-    return Design("leave-one-out", description, splits, stratified)
+    return Plan("leave-one-out", description, splits, stratified)
 
 
 def stratified_splits(y: np.ndarray, count: int, rng: Generator) -> list[Split]:
@@ -113,14 +114,14 @@ def trials(
     rng: Generator,
     spread: Mapper,
 ) -> list[Trial]:
-    """Tune and fit on each training part. Subsets of the features use the leaf sizes tuned there for all of them."""
+    """Models tuned and fitted on each training part. Subsets of the features use the leaf sizes tuned for all."""
 
     def attempt(item: tuple[Split, Generator]) -> Trial:
-        split, own = item
+        split, stream = item
         known, truth, unseen = x[split.train], y[split.train], x[split.test]
-        leaves = trees.tune(known, truth, own)
-        models = fit(known, truth, leaves, count, own)
-        others = [fit(known[:, some], truth, leaves, QUICK_TREES, own).predict(unseen[:, some]) for some in subsets]
+        leaves = trees.tune(known, truth, stream)
+        models = fit(known, truth, leaves, count, stream)
+        others = [fit(known[:, some], truth, leaves, QUICK_TREES, stream).predict(unseen[:, some]) for some in subsets]
         return Trial(split, models.forest, np.array([models.predict(unseen), *others]))
 
     return spread(attempt, zip(splits, rng.spawn(len(splits)), strict=True))
@@ -129,8 +130,8 @@ def trials(
 def by_row(splits: list[Split], values: list[Floats], rows: int) -> Floats:
     """The mean of what the splits say of each row that they hold out, along the last axis."""
     total, times = np.zeros((*values[0].shape[:-1], rows)), np.zeros(rows)
-    for split, own in zip(splits, values, strict=True):
-        total[..., split.test] += own
+    for split, said in zip(splits, values, strict=True):
+        total[..., split.test] += said
         times[split.test] += 1
     return total / times
 
@@ -145,24 +146,24 @@ class HeldOut:
 
 
 def evaluate(
-    x: np.ndarray, y: np.ndarray, design: Design, subsets: list[list[int]], rng: Generator, spread: Mapper
+    x: np.ndarray, y: np.ndarray, plan: Plan, subsets: list[list[int]], rng: Generator, spread: Mapper
 ) -> HeldOut:
-    main = trials(x, y, design.splits, subsets, TREES, rng, spread)
-    if design.by_place:
-        predictions = by_row(design.splits, [trial.predictions[0] for trial in main], len(y))
-        placements = np.array([roc.placements(own, y) for own in predictions])
+    main = trials(x, y, plan.splits, subsets, TREES, rng, spread)
+    if plan.by_place:
+        predictions = by_row(plan.splits, [trial.predictions[0] for trial in main], len(y))
+        placements = np.array([roc.placements(model, y) for model in predictions])
     else:
-        placements = within_folds(trials(x, y, design.for_auc, [], QUICK_TREES, rng, spread) or main, y)
-    return HeldOut(main, accuracy(design.splits, [trial.predictions > 0.5 for trial in main], y), placements)
+        placements = within_folds(trials(x, y, plan.for_auc, [], QUICK_TREES, rng, spread) or main, y)
+    return HeldOut(main, accuracy(plan.splits, [trial.predictions > 0.5 for trial in main], y), placements)
 
 
 def accuracy(splits: list[Split], calls: list[np.ndarray], y: np.ndarray) -> Floats:
-    return by_row(splits, [own == y[split.test] for split, own in zip(splits, calls, strict=True)], len(y)).mean(-1)
+    return by_row(splits, [call == y[split.test] for split, call in zip(splits, calls, strict=True)], len(y)).mean(-1)
 
 
 def within_folds(found: list[Trial], y: np.ndarray) -> Floats:
     """Placements among the rows that were held out together, which gives an AUC of 0.5 to a model of noise."""
-    placed = [np.array([roc.placements(own, y[trial.split.test]) for own in trial.predictions[0]]) for trial in found]
+    placed = [np.array([roc.placements(row, y[trial.split.test]) for row in trial.predictions[0]]) for trial in found]
     return by_row([trial.split for trial in found], placed, len(y))
 
 
@@ -172,27 +173,27 @@ def direction_of(values: Floats, y: np.ndarray) -> str:
 
 
 def turned(score: Floats, direction: str) -> Floats:
-    """So that high is good, and a missing score comes last."""
+    """The score turned so that high is good, with a missing one last."""
     return np.where(np.isnan(score), -np.inf, -score if direction == "low" else score)
 
 
 def score_accuracy(score: Floats, y: np.ndarray, splits: list[Split]) -> float:
-    """Of the cutoff on the score that is right most often in training."""
+    """The held-out accuracy of the cutoff on the score that is right most often in training."""
     calls = []
     for train, test in splits:
-        own = turned(score, direction_of(score[train], y[train]))
-        levels, positives, negatives = roc.tallies(own[train], y[train])
+        oriented = turned(score, direction_of(score[train], y[train]))
+        levels, positives, negatives = roc.tallies(oriented[train], y[train])
         called = int(np.argmax(np.append(0, np.cumsum(positives - negatives))))
         if called in (0, len(levels)):
             calls.append(np.full(len(test), called > 0))
         else:
-            calls.append(own[test] > (levels[called - 1] + levels[called]) / 2)
+            calls.append(oriented[test] > (levels[called - 1] + levels[called]) / 2)
     return float(accuracy(splits, calls, y))
 
 
-def probabilities(found: list[Trial], x: np.ndarray, sites: Ints) -> Floats:
-    """The forests' held-out probabilities for the rows of `x`, each of which is held out with its row in `sites`."""
-    splits = [Split(trial.split.train, np.flatnonzero(np.isin(sites, trial.split.test))) for trial in found]
+def probabilities(found: list[Trial], x: np.ndarray, stand_ins: Ints) -> Floats:
+    """The forests' probabilities for the rows of `x`, each held out with its row in `stand_ins`."""
+    splits = [Split(trial.split.train, np.flatnonzero(np.isin(stand_ins, trial.split.test))) for trial in found]
     values = [trial.forest.predict(x[split.test]) for trial, split in zip(found, splits, strict=True)]
     return by_row(splits, values, len(x))
 
@@ -212,7 +213,6 @@ def against_score(
     gain, lower, upper = roc.mean_placement(paired, y)
     if are_many(y):
         # DeLong's variance takes regions for independent, which neighbours need not be.
-        sums = sums_by_run((paired - gain) / np.where(y, y.sum(), (~y).sum()))
-        reach = float(stdtrit(RUNS - 1, 0.975) * np.sqrt(RUNS * sums.var(ddof=1)))
+        reach = roc.margin_in_batches(paired, y, run_firsts(len(y)))
         lower, upper = min(lower, gain - reach), max(upper, gain + reach)
     return area, roc.Interval(gain, max(lower, -1), min(upper, 1)), direction

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from analysis.engine.work import Mapper
-from analysis.methods.classification.held_out import are_many, sums_by_run
+from analysis.methods.classification.held_out import are_many, run_firsts
 from analysis.stats import roc, trees
 from attributes.track import Floats
 
@@ -23,22 +23,22 @@ STOPPING_SHARE = 0.1
 """Once this share of all shuffles has done as well as the labels, the rest would only refine a large p-value."""
 
 
-class Test(NamedTuple):
+class Significance(NamedTuple):
     p: float
     shuffles: int
 
 
 def permutation_test(
     x: np.ndarray, y: np.ndarray, most: int, rng: Generator, spread: Mapper, progress: Callable[[float], None]
-) -> Test:
-    """Rows are in genome order. The test stops early by Besag and Clifford's rule, which keeps the p-value valid."""
+) -> Significance:
+    """The p-value for rows in genome order. The test stops early by Besag and Clifford's rule, which keeps it valid."""
     statistic = best_z if are_many(y) else best_auc
     ranks = np.column_stack([centred_ranks(column) for column in x.T])
     observed = statistic(x, ranks, y, rng)
 
-    def does_as_well(own: Generator) -> bool:
+    def does_as_well(stream: Generator) -> bool:
         # The margin lets equal statistics count as equal, whatever their rounding.
-        return statistic(x, ranks, own.permutation(y), own) >= observed - 1e-9
+        return statistic(x, ranks, stream.permutation(y), stream) >= observed - 1e-9
 
     enough = max(1, round(STOPPING_SHARE * most))
     reached = done = 0
@@ -47,8 +47,8 @@ def permutation_test(
         for as_well in spread(does_as_well, rng.spawn(min(enough, most - done))):
             reached, done = reached + as_well, done + 1
             if reached == enough:
-                return Test(reached / done, done)
-    return Test((reached + 1) / (most + 1), most)
+                return Significance(reached / done, done)
+    return Significance((reached + 1) / (most + 1), most)
 
 
 def centred_ranks(values: np.ndarray) -> Floats:
@@ -59,12 +59,12 @@ def centred_ranks(values: np.ndarray) -> Floats:
 
 
 def quick_bag(x: np.ndarray, y: np.ndarray, count: int, rng: Generator) -> trees.Bag:
-    """Its leaf size is not tuned, which would multiply the work of every shuffle."""
+    """A bag whose leaf size is not tuned, since that would multiply the work of every shuffle."""
     return trees.bag(x, y, max(2, trees.sample_size(y, ROWS_PER_TREE) // 12), count, rng, ROWS_PER_TREE)
 
 
 def best_auc(x: np.ndarray, ranks: Floats, y: np.ndarray, rng: Generator) -> float:
-    """For few labels. The trees are judged out of bag."""
+    """The statistic for few labels. The trees are judged out of bag."""
     alone = 0.5 + np.abs(ranks[y].sum(axis=0)).max() / (y.sum() * (~y).sum())
     rows, _ = trees.judged(y, rng)
     votes = quick_bag(x, y, TREES, rng).votes(x, rows).mean(axis=0)
@@ -72,7 +72,7 @@ def best_auc(x: np.ndarray, ranks: Floats, y: np.ndarray, rng: Generator) -> flo
 
 
 def best_z(x: np.ndarray, ranks: Floats, y: np.ndarray, rng: Generator) -> float:
-    """For many labels, of which neighbours tend to be alike, as their features are.
+    """The statistic for many labels, of which neighbours tend to be alike, as their features are.
 
     A shuffle destroys that likeness, so a plain AUC would stand out from its shuffles without any signal. Here trees
     are judged on a part of the genome that they have not seen, and each rank sum is divided by its spread over long
@@ -86,7 +86,8 @@ def best_z(x: np.ndarray, ranks: Floats, y: np.ndarray, rng: Generator) -> float
         if y[~test].any() and not y[~test].all():
             forest = quick_bag(x[~test], y[~test], -(-TREES // PARTS), rng)
             predicted[test] = centred_ranks(forest.predict(x[test]))
-    sums = sums_by_run(np.column_stack([predicted, ranks - ranks.mean(axis=0)]) * (y - y.mean())[:, None])
+    terms = np.column_stack([predicted, ranks - ranks.mean(axis=0)]) * (y - y.mean())[:, None]
+    sums = np.add.reduceat(terms, run_firsts(len(y)))
     spreads = np.sqrt((sums**2).sum(axis=0))
     z = sums.sum(axis=0) / np.where(spreads > 0, spreads, 1)
     return float(max(z[0], np.abs(z[1:]).max()))

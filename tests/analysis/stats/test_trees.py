@@ -1,8 +1,12 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+import analysis
 from analysis.stats import roc, trees
 
 
@@ -21,6 +25,35 @@ def test_a_tree_has_the_leaves_of_scikit_learns_classifier_with_one_more_row_in_
     leaves = theirs.apply(x)
     expected = [(y[leaves == leaf].sum() + y.mean()) / ((leaves == leaf).sum() + 1) for leaf in leaves]
     np.testing.assert_allclose(trees.single(x, y, 60, rng).predict(x), expected)
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_predictions_and_forks_follow_scikit_learns_public_classifier(missing):
+    x, y, rng = sample(1000)
+    x[rng.random(x.shape) < missing] = np.nan
+    leaves = DecisionTreeClassifier(min_samples_leaf=60, random_state=0).fit(x, y).apply(x)
+    tree = trees.single(x, y, 60, rng)
+    used = set()
+
+    def leaf_of(row, node=0):
+        while fork := tree.fork(node):
+            used.add(fork.feature)
+            value = row[fork.feature]
+            node = fork.missing if np.isnan(value) else fork.low if value <= fork.threshold else fork.high
+        return node
+
+    walked = [leaf_of(row) for row in x]
+    assert len(set(zip(walked, leaves, strict=True))) == len(set(walked)) == len(set(leaves)) > 5
+    np.testing.assert_array_equal(tree.predict(x), tree.probabilities[walked])
+    assert set(tree.features()) == used
+
+
+def test_only_the_adapter_touches_scikit_learns_private_parts():
+    private = re.compile(
+        r"\.tree_\b|\._nodes\b|\._predictors\b|check_input=|skip_parameter_validation|sklearn[.\w]*\._"
+    )
+    sources = Path(analysis.__file__).parent.rglob("*.py")
+    assert [path for path in sources if private.search(path.read_text("utf-8"))] == [Path(trees.__file__)]
 
 
 def test_a_bag_agrees_with_scikit_learns():

@@ -5,11 +5,10 @@ import polars as pl
 import pytest
 from scipy import stats
 
+from analysis.engine.work import in_turn
 from analysis.kinds.prioritize import LEVEL
-from analysis.kinds.prioritize.run import in_turn
 from analysis.kinds.prioritize.verdict import Verdict, headline
 from analysis.methods.classification import held_out, significance
-from analysis.methods.classification.significance import Test as Outcome
 from analysis.stats import roc, trees
 
 
@@ -23,8 +22,8 @@ def p_value(values, y, rng, most=19):
 
 
 def evaluated(values, y, rng):
-    design = held_out.choose_design(places(len(y)), y, rng)
-    return held_out.evaluate(trees.as_ranks(values), y, design, [], rng, in_turn)
+    plan = held_out.choose_plan(places(len(y)), y, rng)
+    return held_out.evaluate(trees.as_ranks(values), y, plan, [], rng, in_turn)
 
 
 def at_most_level(claims):
@@ -44,7 +43,32 @@ def test_unrelated_labels_and_features_that_both_cluster_show_no_signal(monkeypa
     monkeypatch.setattr(significance, "TREES", 2)
     rng = np.random.default_rng(0)
     clustered = [rng.normal(size=(60, 3)).repeat(5, axis=0) for _ in range(100)]
-    assert at_most_level([p_value(own[:, 1:], own[:, 0] > 0, rng) <= LEVEL for own in clustered])
+    assert at_most_level([p_value(rows[:, 1:], rows[:, 0] > 0, rng) <= LEVEL for rows in clustered])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("count", "alike_over", "seeds"), [(25, 1, 2500), (300, 1, 600), (300, 5, 600)])
+def test_unrelated_labels_keep_the_level_over_many_seeds(monkeypatch, count, alike_over, seeds):
+    monkeypatch.setattr(significance, "TREES", 2)
+
+    def claims(rng):
+        distinct = count // alike_over
+        values, y = rng.normal(size=(distinct, 2)), rng.permutation(distinct) < distinct // 2
+        return p_value(values.repeat(alike_over, axis=0), y.repeat(alike_over), rng) <= LEVEL
+
+    assert at_most_level([claims(np.random.default_rng(seed)) for seed in range(seeds)])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [25, 200])
+def test_the_best_possible_score_is_beaten_no_more_often_than_the_interval_allows(few_trees, count):
+    def beats(rng):
+        y, values = rng.permutation(count) < count // 2, rng.normal(size=(count, 4))
+        values[:, 0] += 0.5 * y
+        return held_out.against_score(evaluated(values, y, rng).placements[1], values[:, 0], y)[1].lower > 0
+
+    seeds = 150
+    assert sum(beats(np.random.default_rng(seed)) for seed in range(seeds)) <= stats.binom.ppf(0.995, seeds, 0.025)
 
 
 def test_an_effect_that_no_auc_of_one_feature_shows_is_found():
@@ -76,8 +100,8 @@ def test_a_held_out_probability_does_not_depend_on_its_own_label(count):
     values, y = rng.normal(size=(count, 3)), rng.permutation(count) < count // 2
     x, rows = trees.as_ranks(values), np.arange(count)
     before, after = (
-        held_out.probabilities(evaluated(values, own, np.random.default_rng(1)).trials, x, rows)
-        for own in (y, y ^ (rows == 3))
+        held_out.probabilities(evaluated(values, labels, np.random.default_rng(1)).trials, x, rows)
+        for labels in (y, y ^ (rows == 3))
     )
     assert before[3] == after[3]
     assert (before != after).mean() > 0.5
@@ -101,6 +125,6 @@ def test_the_scores_cutoff_is_chosen_without_the_held_out_region():
     ],
 )
 def test_the_headline_answers_both_questions(p, gain, beats, words):
-    verdict = Verdict(Outcome(p, 199), 0.8, gain and roc.Interval(*gain), "high")
+    verdict = Verdict(significance.Significance(p, 199), 0.8, gain and roc.Interval(*gain), "high")
     assert verdict.beats_score is beats
     assert words in headline(verdict, 25)

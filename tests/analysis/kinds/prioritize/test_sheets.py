@@ -185,8 +185,8 @@ def test_several_possible_scores_are_not_guessed_at(tmp_path):
 
 
 def test_the_users_columns_stay_as_written_and_stay_text(tmp_path):
-    own = {"rank": list(range(COUNT)), "code": ["007"] * COUNT, "<script>": ["=1+1"] * COUNT, "a.*$": FOLDS}
-    regions = sheet(tmp_path, **own, length=FOLDS[::-1], qPCR=LABELS)
+    columns = {"rank": list(range(COUNT)), "code": ["007"] * COUNT, "<script>": ["=1+1"] * COUNT, "a.*$": FOLDS}
+    regions = sheet(tmp_path, **columns, length=FOLDS[::-1], qPCR=LABELS)
     result = prioritize(tmp_path, regions, score="a.*$", columns=["length", "rank"])
     found = ranking_of(result)
     assert sorted(found["rank"]) == list(range(1, COUNT + 1))
