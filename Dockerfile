@@ -1,8 +1,5 @@
 FROM python:3.11-slim
 
-# bedtools turns BAM files into coverage.
-RUN apt-get update && apt-get install -y --no-install-recommends bedtools && rm -rf /var/lib/apt/lists/*
-
 COPY requirements.txt /source/
 RUN pip install --no-cache-dir -r /source/requirements.txt
 COPY . /source

@@ -2,21 +2,22 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import polars as pl
 
+from attributes import mapped
+from attributes.counts import READ_COLUMNS, Fragments, SiteReads
 from attributes.errors import InputError, listed, shown
 from attributes.genome import Genome
-from attributes.track import EMPTY, Track, ranges
+from attributes.meaning import UNKNOWN, Meaning, Scale, are_sites, sample_of
+from attributes.options import SignalType
+from attributes.track import EMPTY, Ints, Track, ranges
 
 Content = Literal["signal", "regions", "states", "sequence"]
 """What an attribute holds. Users know it as its kind."""
 Gaps = Literal["missing", "zero"]
-Scale = Literal["fraction", "percent"]
-POINT = 2
-"""The widest row that is a single site: a CpG with both its strands."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,14 @@ class Attribute:
     sample: str | None = None
     state_model: int | None = None
     """Of states that we segmented: a number that differs between separately learned models."""
-    nature: Literal["coverage", "peaks", "methylation", "other"] = "other"
-    """`methylation` comes from a format that says so, and is always in percent."""
+    fields: dict[str, str] = field(default_factory=dict)
+    """What else is known of the sample, such as its mark, condition and replicate."""
+    meaning: Meaning = UNKNOWN
+    """What a signal's numbers measure."""
+    peaks: bool = False
+    """Whether a signal's rows are called peaks, and its values their scores."""
+    site_reads: SiteReads | None = None
+    fragments: Fragments | None = None
     undecided: tuple[str, ...] = ()
     """Columns that could each be the measurement. Until one is chosen, the rows serve only as regions."""
     format: str = "derived"
@@ -50,7 +57,26 @@ class Attribute:
     checksum: str = ""
     picked: dict[str, Any] = field(default_factory=dict)
     """The read options that single this attribute out of its file."""
-    notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    """How it was read, and what was left out."""
+    gaps_reason: str = ""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = list(self.remarks)
+        if self.gaps_reason:
+            notes.append(f"Gaps are {self.gaps}: {self.gaps_reason}.")
+        if self.type and self.meaning != UNKNOWN:
+            notes.append(f"The type is {self.meaning.words}: {self.meaning.reason}.")
+        return tuple(notes)
+
+    @property
+    def type(self) -> SignalType | None:
+        return self.meaning.type if self.kind == "signal" else None
+
+    @property
+    def is_of_reads(self) -> bool:
+        return self.type in ("coverage", "counts")
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -73,12 +99,12 @@ class Attribute:
     @property
     def is_set(self) -> bool:
         """Whether what it says is where its rows are, as with peaks."""
-        return self.kind == "regions" or self.nature == "peaks" or self.is_indicator
+        return self.kind == "regions" or self.peaks or self.is_indicator
 
     @cached_property
     def has_peaks(self) -> bool:
         """Whether a signal has tall, rare peaks, as ChIP has: its highest hundredth holds a tenth of its spread."""
-        rows = self.track.take(slice(None, None, self.track.rows // 100_000 + 1)).defined()
+        rows = sample_of(self.track).defined()
         if self.kind != "signal" or not rows.rows:
             return False
         if self.gaps == "zero":
@@ -89,31 +115,32 @@ class Attribute:
     @cached_property
     def is_of_sites(self) -> bool:
         """Whether this is a signal measured at single sites, such as CpGs, so that its gaps cannot be zeros."""
-        rows = self.track.take(slice(None, None, self.track.rows // 100_000 + 1))
-        narrow = rows.rows > 0 and np.mean(rows.ends - rows.starts <= POINT) >= 0.95
-        return self.kind == "signal" and self.gaps == "missing" and (self.nature == "methylation" or bool(narrow))
+        measured = self.kind == "signal" and self.gaps == "missing"
+        return measured and (self.type == "methylation" or are_sites(self.track))
 
-    @cached_property
+    @property
     def methylation_scale(self) -> Scale | None:
-        """By the format; or by single sites whose highest value is exactly the whole. None if it is not certain."""
-        if self.nature == "methylation":
-            return "percent"
-        if not self.is_of_sites or np.fmin.reduce(self.track.values) < 0:
-            return None
-        scales: dict[float, Scale] = {1: "fraction", 100: "percent"}
-        return scales.get(np.fmax.reduce(self.track.values))
+        return cast(Scale, self.meaning.unit) if self.type == "methylation" else None
+
+    def rows_in_order(self) -> slice | Ints:
+        """Which rows of `track` the chromosomes have, in genome order."""
+        firsts, stops = np.array(list(self.spans.values()), np.int64).reshape(-1, 2).T
+        in_order = np.array_equal(np.append(firsts, self.track.rows), np.append(0, stops))
+        return slice(None) if in_order else ranges(firsts, stops - firsts)
 
     def on(self, chrom: str) -> Track:
         """One chromosome's rows as stored: gaps are not filled, and missing values are NaN."""
         return self.track.take(slice(*self.spans[chrom])) if chrom in self.spans else EMPTY
 
-    def frame(self) -> pl.DataFrame:
-        """`track` as a table of chrom, start, end and value, in genome order."""
-        firsts, stops = np.array(list(self.spans.values()), np.int64).reshape(-1, 2).T
-        in_order = np.array_equal(np.append(firsts, self.track.rows), np.append(0, stops))
-        track = self.track if in_order else self.track.take(ranges(firsts, stops - firsts))
-        chroms = pl.Series(list(self.spans), dtype=pl.String).gather(np.repeat(np.arange(len(firsts)), stops - firsts))
-        return pl.DataFrame({"chrom": chroms, "start": track.starts, "end": track.ends, "value": track.values})
+    def frame(self, *, reads: bool = False) -> pl.DataFrame:
+        """`track` as a table of chrom, start, end and value, in genome order; with `reads`, any site reads too."""
+        rows, counts = self.rows_in_order(), [stop - first for first, stop in self.spans.values()]
+        track = self.track.take(rows)
+        chroms = pl.Series(list(self.spans), dtype=pl.String).gather(np.repeat(np.arange(len(counts)), counts))
+        columns = {"chrom": chroms, "start": track.starts, "end": track.ends, "value": track.values}
+        if reads and self.site_reads:
+            columns |= {name: amounts[rows] for name, amounts in zip(READ_COLUMNS, self.site_reads, strict=True)}
+        return pl.DataFrame(columns)
 
     def regions(self, *, every: bool = False) -> pl.DataFrame:
         """The rows as regions, sorted: chrom, start, end, value, and the file's other columns as text.
@@ -142,21 +169,29 @@ class Attribute:
                 "read option column, or set column=* for all of them, or column=none for plain regions."
             )
 
+    def type_facts(self) -> dict[str, str | None]:
+        reason = self.meaning.reason if self.type else None
+        return {"type": self.type, "unit": self.meaning.unit if self.type else None, "type_reason": reason}
+
     def describe(self) -> dict[str, Any]:
         """What `epigraph inspect` prints."""
-        missing = self.track.take(np.isnan(self.track.values))
+        bases = sum(part.defined().bases for part in mapped.parts_of(self.track))
         return {
             "name": self.name,
             "format": self.format,
             "kind": self.kind,
+            **self.type_facts(),
+            "library_size": self.fragments.library_size if self.fragments else None,
+            "has_reads": bool(self.fragments or self.site_reads),
             "rows": self.source_rows or self.track.rows,
-            "bases": self.track.bases - missing.bases,
+            "bases": bases,
             "gaps": self.gaps,
             "genome": self.genome.name if self.genome else None,
             "chromosomes": list(self.spans),
             "labels": list(self.labels),
             "measure": self.measure,
             "sample": self.sample,
+            "fields": self.fields,
             "picked": self.picked,
             "undecided": list(self.undecided),
             "notes": list(self.notes),

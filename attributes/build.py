@@ -8,15 +8,18 @@ import numpy as np
 import polars as pl
 
 from attributes import limits
+from attributes.assembly import require_lengths
 from attributes.attribute import Attribute, Content, Gaps
+from attributes.counts import SiteReads, sums_over
 from attributes.errors import InputError, counted
 from attributes.genome import Genome, built_in_lengths, natural_order, spelling
 from attributes.intervals import union
+from attributes.meaning import CHOSEN, PEAKS, UNKNOWN, Meaning, by_values
 from attributes.rows import Rows, numbers_for
 from attributes.track import EMPTY, Floats, Ints, Track
 
 NO_STATE = {"", "NA", "."}
-Reading = Literal["signal", "measured", "reads", "methylation", "score", "peaks", "regions", "states"]
+Reading = Literal["signal", "measured", "methylation", "score", "peaks", "regions", "states"]
 
 
 @dataclass
@@ -36,6 +39,8 @@ class Parsed:
     """Which of the file's measurements this is; added to the name."""
     sample: str | None = None
     state_model: int | None = None
+    meaning: Meaning | None = None
+    """What the format says that the values measure."""
     header_sizes: dict[str, int] = field(default_factory=dict)
     columns: tuple[str, ...] = ()
     undecided: tuple[str, ...] = ()
@@ -55,19 +60,24 @@ def build(parsed: Parsed, source: str, genome: Genome | None, gaps: Gaps | None 
     kind = kind_of(parsed, rows)
     origins = rows.onto_axis()
     overlapping = bool((rows.starts[1:] < rows.ends[:-1]).any())
-    usual_gaps, reason, nature = meaning_of_gaps(parsed.reading, kind, rows)
-    rows.notes.append(f"Gaps are {gaps}, as you chose." if gaps else f"Gaps are {usual_gaps}: {reason}.")
+    usual_gaps, reason, peaks = meaning_of_gaps(parsed.reading, kind, rows)
     ordered = order_labels(labels, rows)
     few = len(rows.starts) <= limits.ROWS_WITH_COLUMNS
     table = table_of(rows, origins) if rows.others is not None or (overlapping and few) else None
     track = Track(rows.starts, rows.ends, rows.values)
+    reads = rows.reads
     if overlapping:
         track = without_overlaps(track, kind, rows, origins)
+        reads = reads and SiteReads(*(sums_over(rows.starts, rows.ends, part, *track[:2]) for part in reads))
+    meaning = parsed.meaning or (PEAKS if peaks else UNKNOWN)
+    if kind == "signal" and meaning is UNKNOWN:
+        meaning = by_values(track, zero_gaps=(gaps or usual_gaps) == "zero", is_table=parsed.reading == "measured")
     spans = rows.off_axis(track, origins, genome)
     return Attribute(
         name=source,
         kind=kind,
         gaps=gaps or usual_gaps,
+        gaps_reason=CHOSEN if gaps else reason,
         track=track,
         spans=spans,
         genome=genome,
@@ -77,12 +87,14 @@ def build(parsed: Parsed, source: str, genome: Genome | None, gaps: Gaps | None 
         labels=ordered,
         sample=parsed.sample,
         state_model=parsed.state_model,
-        nature=nature,
+        meaning=meaning,
+        peaks=peaks and kind == "signal",
+        site_reads=reads,
         undecided=parsed.undecided,
         format=parsed.format,
         source_rows=len(rows.starts),
         picked=parsed.picked,
-        notes=(*parsed.notes, *rows.notes),
+        remarks=(*parsed.notes, *rows.notes),
     )
 
 
@@ -93,7 +105,7 @@ def from_frame(name: str, frame: pl.DataFrame, genome: Genome | None, gaps: Gaps
         kinds: dict[str, Content] = {"measured": "signal", "states": "states", "regions": "regions"}
         return Attribute(name, kinds[reading], gaps or "missing", EMPTY, {}, genome)
     frame = frame.with_columns(value=1.0) if reading == "regions" else frame
-    return replace(build(Parsed("derived", [frame], reading), name, genome, gaps), notes=())
+    return replace(build(Parsed("derived", [frame], reading), name, genome, gaps), remarks=(), gaps_reason="")
 
 
 def numbered(batches: Iterable[pl.DataFrame], labels: dict[str, int], source: str) -> Iterator[pl.DataFrame]:
@@ -128,13 +140,8 @@ def trusted_sizes(stated: dict[str, int], rows: Rows, genome: Genome | None) -> 
     np.maximum.at(last, rows.codes, rows.ends)
     ends = dict(zip(rows.chroms, last.tolist(), strict=True))
     sizes = {c: size for c, size in stated.items() if size != ends.get(c) or (spelling(c), size) in built_in_lengths()}
-    for chrom, ours in genome.resolve(sizes).items() if genome else ():
-        # Pipelines disagree about the mitochondrial sequence within one assembly.
-        if genome and sizes[chrom] != genome.sizes[ours] and spelling(chrom) not in ("m", "mt"):
-            raise InputError(
-                f"{rows.source}: its header gives {chrom} {sizes[chrom]:,} bases, but in {genome.name} it has "
-                f"{genome.sizes[ours]:,}. Is this another assembly?"
-            )
+    if genome:
+        require_lengths(sizes, genome, rows.source)
     return {} if genome else sizes
 
 
@@ -158,22 +165,20 @@ def kind_of(parsed: Parsed, rows: Rows) -> Content:
     return "signal"
 
 
-def meaning_of_gaps(reading: Reading, kind: Content, rows: Rows) -> tuple[Gaps, str, Any]:
-    """The default meaning of a gap, its reason, and the attribute's nature."""
+def meaning_of_gaps(reading: Reading, kind: Content, rows: Rows) -> tuple[Gaps, str, bool]:
+    """The default meaning of a gap, its reason, and whether the rows are peaks."""
     if kind == "regions" or reading == "peaks":
-        return "zero", "a base outside the rows is outside the regions", "peaks"
+        return "zero", "a base outside the rows is outside the regions", True
     if reading == "methylation":
-        return "missing", "a site without reads was not measured", "methylation"
-    if reading == "reads":
-        return "zero", "a base without reads has no coverage", "coverage"
+        return "missing", "a site without reads was not measured", False
     if kind == "states":
-        return "missing", "a base without a row has no state", "other"
+        return "missing", "a base without a row has no state", False
     lowest = np.fmin.reduce(rows.values)
     if reading == "score" and lowest >= 0 and are_peaks(rows):
-        return "zero", "separate, wide rows with positive scores are peaks", "peaks"
+        return "zero", "separate, wide rows with positive scores are peaks", True
     if reading != "measured" and lowest > 0 and len(rows.values) >= 100 and smallest_is_commonest(rows.values):
-        return "zero", "the smallest value is positive and the commonest, as in coverage without its zeros", "coverage"
-    return "missing", "nothing in the file shows that they mean zero", "coverage" if lowest >= 0 else "other"
+        return "zero", "the smallest value is positive and the commonest, as in coverage without its zeros", False
+    return "missing", "nothing in the file shows that they mean zero", False
 
 
 def are_peaks(rows: Rows) -> bool:

@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from attributes import formula, intervals, kernels, sequence, transforms
+from attributes import formula, intervals, kernels, sequence, store, transforms
 from attributes.attribute import Attribute
 from attributes.build import from_frame
+from attributes.counts import with_percent
 from attributes.errors import InputError, listed
 from attributes.formula import Term
+from attributes.formula_types import SIGNAL, typed
 from attributes.genome import Genome
 from attributes.layout import BinCost, Block, Layout
 from attributes.placement import harmonise
@@ -36,6 +38,8 @@ def compute(
     if bin_size:
         layout.require_room(used, bin_size, BinCost(kept=90, passing=40 + 50 * len(used)))
     known: dict[str | Term, Attribute] = {attribute.name: attribute for attribute in used}
+    written = term
+    term, meaning = typed(written, {attribute.name: attribute for attribute in used})
     for part in term.walk():
         if part.value in formula.WHOLE and part.arguments:
             known[part] = whole(part, known, layout, bin_size)
@@ -45,11 +49,19 @@ def compute(
             "The formula is undefined everywhere: its tracks share no bases, or it divides by or takes the log of 0."
         )
     notes = [f"Computed as {text}" + (f", on means in bins of {bin_size:,} bases." if bin_size else ".")]
-    notes.append("Gaps are missing: the formula is undefined there, or one of its tracks has no data.")
-    sizes = {chrom: size for attribute in used for chrom, size in attribute.header_sizes.items()}
-    # As when the same numbers are read from a file, long runs of zeros count as unsequenced only in coverage.
-    nature = "coverage" if all(attribute.nature == "coverage" for attribute in used) else "other"
-    return replace(from_frame(name, rows, layout.genome), header_sizes=sizes, nature=nature, notes=tuple(notes))  # type: ignore[arg-type]
+    if len(term.walk()) > len(written.walk()):
+        notes.append("Where fractions of methylation meet percentages, they are turned into percent.")
+    made = from_frame(name, rows, layout.genome)
+    # Coverage that is scaled or logged is still zero where no read can map, as it would be if read from a file.
+    if not meaning and made.is_of_reads and all(attribute.is_of_reads for attribute in used):
+        meaning = made.meaning.averaged()
+    return replace(
+        made,
+        header_sizes={chrom: size for attribute in used for chrom, size in attribute.header_sizes.items()},
+        meaning=meaning or SIGNAL,
+        remarks=tuple(notes),
+        gaps_reason="the formula is undefined there, or one of its tracks has no data",
+    )
 
 
 def leaves(term: Term) -> list[str | Term]:
@@ -104,11 +116,11 @@ def whole(term: Term, known: dict[str | Term, Attribute], layout: Layout, bin_si
 
 
 def means_over(
-    attribute: Attribute, bin_size: int | None, regions: Attribute | None, kept: int = 0
+    attribute: Attribute, bin_size: int | None, regions: Attribute | None, kept: int = 0, *, counts: bool = False
 ) -> Iterator[pl.DataFrame]:
     """chrom, start, end and value of each bin or region that has data. Of states, the one that covers most.
 
-    `kept` are the bytes that the caller will hold for each bin.
+    `kept` are the bytes that the caller will hold for each bin. With `counts`, these are the columns of `counts_in`.
     """
     attribute.require_decided()
     if attribute.kind == "sequence":
@@ -125,16 +137,27 @@ def means_over(
         layout.require_room([attribute], bin_size, BinCost(kept=kept, passing=100))
     found = 0
     for block in layout.blocks:
-        starts, ends = sites.places(block, attribute)
-        values = (
-            commonest(attribute, block, starts, ends)
-            if attribute.kind == "states"
-            else block.means(attribute, starts, ends)
-        )
-        yield (means := block.frame(starts, ends, value=values).drop_nans("value"))
+        if counts:
+            means = counts_in(attribute, block, *sites.places(block, attribute))
+        elif attribute.kind == "states":
+            starts, ends = sites.places(block, attribute)
+            means = block.frame(starts, ends, value=commonest(attribute, block, starts, ends))
+        else:
+            starts, ends, values = sites.means(block, attribute)
+            means = block.frame(starts, ends, value=values)
+        yield (means := means.drop_nans("value"))
+        store.drop_pages(attribute)
         found += means.height
     if not found:
         raise InputError(f"{attribute.name} has no data in those regions. Check that both are on one assembly.")
+
+
+def counts_in(attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> pl.DataFrame:
+    """The stretches with their fragments as the value; or with their reads of methylation, and the percentage."""
+    if attribute.site_reads:
+        methylated, total = block.site_reads(attribute, starts, ends)
+        return with_percent(block.frame(starts, ends, methylated=methylated, total=total))
+    return block.frame(starts, ends, value=block.fragments(attribute, starts, ends))
 
 
 def commonest(attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> Floats:
@@ -149,9 +172,9 @@ def commonest(attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> F
     return np.concatenate(parts)
 
 
-def extracted(attribute: Attribute, bin_size: int | None, regions: Attribute | None) -> Attribute:
+def extracted(attribute: Attribute, bin_size: int | None, regions: Attribute | None, counts: bool = False) -> Attribute:
     """`means_over` as an attribute, which has one value at each base."""
-    rows = pl.concat(means_over(attribute, bin_size, regions, kept=90))
+    rows = pl.concat(means_over(attribute, bin_size, regions, kept=90, counts=counts))
     if regions:
         rows = rows.unique(maintain_order=True)
         overlaps = (pl.col("chrom") == pl.col("chrom").shift()) & (pl.col("start") < pl.col("end").shift())
@@ -166,5 +189,5 @@ def extracted(attribute: Attribute, bin_size: int | None, regions: Attribute | N
         )
     made = from_frame(attribute.name, rows, attribute.genome or (regions.genome if regions else None))
     how = f"bins of {bin_size:,} bases" if bin_size else f"the regions of {regions and regions.name}"
-    nature = attribute.nature if attribute.nature != "peaks" else "other"
-    return replace(made, header_sizes=attribute.header_sizes, nature=nature, notes=(f"{attribute.name} over {how}.",))
+    remarks = (f"{attribute.name} over {how}.",)
+    return replace(made, header_sizes=attribute.header_sizes, meaning=attribute.meaning.averaged(), remarks=remarks)

@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from attributes import store
 from attributes.ahead import ahead
 from attributes.attribute import Attribute
+from attributes.counts import READ_COLUMNS, SiteReads, with_percent
 from attributes.errors import InputError
 from attributes.formats import bigwig_writer
-from attributes.rows import slices
 from attributes.states import state_colours
-from attributes.track import Ints, Track
+from attributes.track import Ints, Track, slices
 
 
 def require_values(attribute: Attribute) -> None:
@@ -24,7 +25,7 @@ def require_values(attribute: Attribute) -> None:
         raise InputError(f"{attribute.name} is DNA, which has no stored values. Choose a bin size or regions.")
 
 
-def batches(attribute: Attribute) -> Iterator[pl.DataFrame]:
+def batches(attribute: Attribute, *, reads: bool = False) -> Iterator[pl.DataFrame]:
     """The rows that have a value, in parts of about a million."""
     spans: dict[str, tuple[int, int]] = {}
     held = 0
@@ -32,10 +33,11 @@ def batches(attribute: Attribute) -> Iterator[pl.DataFrame]:
         for part in slices(stop - first):
             spans[chrom] = (first + part.start, min(first + part.stop, stop))
             if (held := held + spans[chrom][1] - spans[chrom][0]) >= 2**20:
-                yield replace(attribute, spans=spans).frame().drop_nans("value")
+                yield replace(attribute, spans=spans).frame(reads=reads).drop_nans("value")
+                store.drop_pages(attribute)
                 spans, held = {}, 0
     if spans:
-        yield replace(attribute, spans=spans).frame().drop_nans("value")
+        yield replace(attribute, spans=spans).frame(reads=reads).drop_nans("value")
 
 
 def as_text(rows: pl.DataFrame, labels: tuple[str, ...] = ()) -> bytes:
@@ -48,9 +50,13 @@ def as_text(rows: pl.DataFrame, labels: tuple[str, ...] = ()) -> bytes:
     return rows.with_columns(value=values).write_csv(separator="\t", include_header=False, quote_style="never").encode()
 
 
-def bedgraph_parts(attribute: Attribute) -> Iterator[bytes]:
+def bedgraph_parts(attribute: Attribute, *, reads: bool = False) -> Iterator[bytes]:
+    """With `reads`, a methylome's rows also have their methylated and unmethylated reads."""
     require_values(attribute)
-    return (as_text(batch, attribute.labels) for batch in batches(attribute))
+    tables = batches(attribute, reads=reads)
+    if reads:
+        tables = (with_percent(rows.rename(dict(zip(READ_COLUMNS, SiteReads._fields, strict=True)))) for rows in tables)
+    return (as_text(rows, attribute.labels) for rows in tables)
 
 
 def write_bigwig(attribute: Attribute, path: Path) -> None:

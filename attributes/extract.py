@@ -15,25 +15,43 @@ from attributes.formats.text import unpacked
 
 
 def extract(
-    attribute: Attribute, path: Path | None, bin_size: int | None = None, regions: Attribute | None = None
+    attribute: Attribute,
+    path: Path | None,
+    bin_size: int | None = None,
+    regions: Attribute | None = None,
+    counts: bool = False,
 ) -> None:
     """bigWig for .bw, and otherwise bedGraph: gzipped for .gz, and on standard output without a path."""
-    if bin_size or regions:
+    is_bigwig, is_summed = bool(path and path.suffix.lower() in (".bw", ".bigwig")), bool(bin_size or regions)
+    if counts:
+        require_counts(attribute, is_summed, is_bigwig)
+    if is_summed:
         from attributes import derive  # It loads the compiler, which plain values can do without.
-    if path and path.suffix.lower() in (".bw", ".bigwig"):
-        export.write_bigwig(derive.extracted(attribute, bin_size, regions) if bin_size or regions else attribute, path)
+    if path and is_bigwig:
+        export.write_bigwig(derive.extracted(attribute, bin_size, regions, counts) if is_summed else attribute, path)
         return
-    if bin_size or regions:
-        parts: Iterator[bytes] = (
-            export.as_text(rows, attribute.labels) for rows in derive.means_over(attribute, bin_size, regions)
-        )
+    if is_summed:
+        tables = derive.means_over(attribute, bin_size, regions, counts=counts)
+        parts: Iterator[bytes] = (export.as_text(rows, attribute.labels) for rows in tables)
     else:
-        parts = export.bedgraph_parts(attribute)
+        parts = export.bedgraph_parts(attribute, reads=counts)
     if path is None:
         sys.stdout.buffer.writelines(parts)
         return
     with igzip.open(path, "wb") if path.suffix == ".gz" else path.open("wb") as file:
         file.writelines(parts)
+
+
+def require_counts(attribute: Attribute, is_summed: bool, is_bigwig: bool) -> None:
+    if not (attribute.fragments or attribute.site_reads):
+        raise InputError(
+            f"counts: {attribute.name} has no reads to count. They come from BAM and other files of reads, and from "
+            "methylation with its reads. If it was stored by an earlier version, read its file again."
+        )
+    if attribute.fragments and not is_summed:
+        raise InputError("counts: fragments are counted in bins or regions. Choose one of the two.")
+    if attribute.site_reads and is_bigwig:
+        raise InputError("counts: a bigWig cannot hold both methylated and unmethylated reads. Write a bedGraph.")
 
 
 def require_replaceable(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Parts of an annotation: genes, exons and transcription start sites, from GFF, GTF or BED rows."""
+"""Parts of an annotation: genes, exons, transcription start sites and summits, from GFF, GTF or BED rows."""
 
 import polars as pl
 
@@ -19,8 +19,10 @@ def select_feature(rows: pl.DataFrame, feature: str, source: str) -> pl.DataFram
         rows = found
     elif wanted == "exon":
         rows = blocks(rows, source)
+    elif wanted == "summit":
+        rows = summits(rows, source)
     elif wanted not in ("gene", "tss"):
-        raise InputError(f"{source} is not GFF, so feature can be gene, exon or tss, not {shown(feature)}.")
+        raise InputError(f"{source} is not GFF, so feature can be gene, exon, tss or summit, not {shown(feature)}.")
     return start_sites(rows, source) if wanted == "tss" else rows
 
 
@@ -68,4 +70,23 @@ def start_sites(rows: pl.DataFrame, source: str) -> pl.DataFrame:
         chrom, position = unknown.select("chrom", "start").row(0)
         raise InputError(f"{source}: the row at {chrom}:{position + 1:,} has no strand, so its start site is unknown.")
     site = pl.when(strand == "-").then(pl.col("end") - 1).otherwise("start")
+    return rows.with_columns(start=site, end=site + 1)
+
+
+def summits(rows: pl.DataFrame, source: str) -> pl.DataFrame:
+    """Each peak's highest base, as narrowPeak, MACS and SEACR give it."""
+
+    def number(column: str) -> pl.Expr:
+        return pl.col(column).cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+
+    highest = pl.col("max_region").str.extract_groups(r":(\d+)-(\d+)$").struct
+    by_column = {
+        "peak": pl.col("start") + number("peak"),
+        "abs_summit": number("abs_summit") - 1,
+        "max_region": (highest.field("1").cast(pl.Int64) + highest.field("2").cast(pl.Int64)) // 2,
+    }
+    site = next((site for column, site in by_column.items() if column in rows.columns), pl.lit(None, pl.Int64))
+    if (unknown := rows.filter(~site.is_between("start", "end", "left").fill_null(False))).height:
+        chrom, position = unknown.select("chrom", "start").row(0)
+        raise InputError(f"{source}: the row at {chrom}:{position + 1:,} gives no summit. Remove the option feature.")
     return rows.with_columns(start=site, end=site + 1)

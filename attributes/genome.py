@@ -54,6 +54,11 @@ def organelles_among(chroms: list[str], others: Iterable[str] = ()) -> list[str]
     return [chrom for chrom in chroms if spelling(chrom) in letters or ORGANELLE.fullmatch(spelling(chrom))]
 
 
+def is_mitochondrial(name: str) -> bool:
+    """Pipelines disagree about this sequence, and so about its length, within one assembly."""
+    return spelling(name) in ("m", "mt")
+
+
 def natural_order(name: str) -> tuple:
     """Sort chr2 before chr10, the sex chromosomes after those, and scaffolds last."""
     bare = spelling(name)

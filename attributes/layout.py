@@ -15,6 +15,7 @@ import polars as pl
 
 from attributes import intervals, kernels, memory, sequence
 from attributes.attribute import Attribute, Content
+from attributes.counts import SiteReads, sums_over
 from attributes.errors import InputError, counted, listed
 from attributes.genome import Genome, natural_order, organelles_among
 from attributes.track import EMPTY, Floats, Ints, Track, as_ints, ranges
@@ -107,7 +108,7 @@ class Block:
 
     def long_zeros(self, attribute: Attribute) -> Track:
         """Where a coverage track is missing although it reads as zero."""
-        if self.unsequenced is None or attribute.nature != "coverage" or attribute.is_indicator:
+        if self.unsequenced is None or not attribute.is_of_reads or attribute.is_indicator:
             return EMPTY
         runs, _ = self.long_runs(attribute)
         return runs.take(runs.values == 0)
@@ -132,6 +133,19 @@ class Block:
             return self.measures(attribute, starts, ends)[:, 0]
         track = self.track(attribute)
         return kernels.means(track, as_ints(starts), as_ints(ends))
+
+    def fragments(self, attribute: Attribute, starts: Ints, ends: Ints) -> Floats:
+        """How many of a library's fragments touch each stretch; NaN on a chromosome that has none at all."""
+        assert attribute.fragments
+        counts = attribute.fragments.count(self.frame(starts, ends))
+        return np.where(self.has(attribute)[self.chrom_of(starts)], counts, np.nan)
+
+    def site_reads(self, attribute: Attribute, starts: Ints, ends: Ints) -> SiteReads:
+        """The sums of a methylome's reads over the sites that touch each stretch."""
+        assert attribute.site_reads
+        firsts, stops = np.array([attribute.spans.get(chrom, (0, 0)) for chrom in self.chroms]).T
+        rows, sites = ranges(firsts, stops - firsts), self.stored(attribute)
+        return SiteReads(*(sums_over(*sites[:2], amounts[rows], starts, ends) for amounts in attribute.site_reads))
 
     def measures(self, attribute: Attribute, starts: Ints, ends: Ints) -> Floats:
         """DNA's measure over each stretch, with one column for each of `sequence.column_names`."""

@@ -7,16 +7,21 @@ without one only from 3.13 on, so this asks the C library.
 import ctypes
 import mmap
 import os
+import tempfile
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+
+from attributes.track import Track, slices
 
 libc = ctypes.CDLL(None, use_errno=True)
 libc.mmap.restype = ctypes.c_void_p
 libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64]
 libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 libc.madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
+PART = 2**22
 FAILED = ctypes.c_void_p(-1).value
 
 
@@ -46,7 +51,9 @@ def save(array: np.ndarray, path: Path) -> None:
     array = np.ascontiguousarray(array)
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
-        file.write(array.data)
+        for part in slices(len(array), PART):
+            file.write(array[part].data)
+            drop_pages(array)
 
 
 def mapping_of(array: object) -> Mapping | None:
@@ -59,3 +66,39 @@ def drop_pages(array: np.ndarray | None) -> None:
     """Give back a mapped array's memory. It is read from its file again when it is next used."""
     if mapping := mapping_of(array):
         libc.madvise(mapping.address, mapping.size, mmap.MADV_DONTNEED)
+
+
+def parts_of(track: Track) -> Iterator[Track]:
+    """A track's rows, a few million at a time. A mapped one never has more than that in memory."""
+    for part in slices(track.rows, PART):
+        yield track.take(part)
+        for array in track:
+            drop_pages(array)
+
+
+class Growing:
+    """An array that is written to a nameless temporary file as it comes, so that its length costs no memory."""
+
+    def __init__(self, kind: type = np.int64) -> None:
+        self.kind, self.length = kind, 0
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+
+    def add(self, part: np.ndarray) -> None:
+        self.file.write(np.ascontiguousarray(part, self.kind).data)
+        self.length += len(part)
+
+    def sort(self) -> None:
+        """This alone holds the whole array in memory, for a moment."""
+        self.file.seek(0)
+        whole: np.ndarray = np.empty(self.length, self.kind)
+        self.file.readinto(whole.data)
+        whole.sort()
+        self.file.seek(0)
+        self.file.write(whole.data)
+
+    def mapped(self) -> np.ndarray:
+        if not self.length:
+            return np.empty(0, self.kind)
+        self.file.flush()
+        return np.frombuffer(np.asarray(Mapping(self.file.fileno())).data, self.kind)

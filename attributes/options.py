@@ -1,22 +1,31 @@
 """How to read a file: the keys of `PATH::key=value`, of the upload form and of the API."""
 
 import re
-from typing import Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from attributes import limits
 from attributes.errors import InputError, shown
 
 Format = Literal[
-    "bed", "bedgraph", "narrowpeak", "broadpeak", "gappedpeak", "macs", "bedmethyl", "bismark", "cytosine",
-    "methylkit", "gff", "states", "statebyline", "binary", "table", "wig", "bigwig", "bigbed", "fasta", "2bit", "bam",
+    "bed", "bedgraph", "narrowpeak", "broadpeak", "gappedpeak", "macs", "homer", "seacr", "bedmethyl", "modkit",
+    "bismark", "methyldackel", "cytosine", "methylkit", "methylkit_table", "dss", "illumina", "gff", "genepred",
+    "cpgislands", "saf", "seg", "states", "statebyline", "binary", "table", "wig", "bigwig", "bigbed", "fasta", "2bit",
+    "bam", "cram", "sam", "tagalign", "bedreads", "bedpe", "fragments",
 ]  # fmt: skip
+SignalType = Literal["coverage", "counts", "methylation", "signal"]
 FORMATS: tuple[str, ...] = get_args(Format)
 OTHER_NAMES = {"gtf": "gff", "gff3": "gff", "csv": "table", "tsv": "table", "xlsx": "table", "chromhmm": "states"}
 MEASURE = re.compile(rf"gc|cpg_oe|repeats|kmers:[1-4]|pattern:[ACGTURYSWKMBDHVN]{{1,{limits.PATTERN_LENGTH}}}", re.I)
 
-OPTION = re.compile(r'([^=,]*)=(?:"((?:[^"]|"")*)"|(.*?))(?:,\s*(?=\w+=)|\Z)', re.S)
+OPTION = re.compile(r'([^=,]*)=(?:"((?:[^"]|"")*)"|(.*?))(?:,\s*(?=(?:field\.)?\w+=)|\Z)', re.S)
+FIELD = "field."
+"""What the key of a field begins with, as in field.mark=H3K27ac."""
+Fields = Annotated[
+    dict[Annotated[str, Field(pattern=r"^\w{1,40}$")], Annotated[str, Field(min_length=1, max_length=200)]],
+    Field(max_length=limits.FIELDS),
+]
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -30,7 +39,8 @@ class Strict(BaseModel):
     @field_validator("*")
     @classmethod
     def storable(cls, value: object) -> object:
-        for item in value if isinstance(value, list) else [value]:
+        items = list(value.values()) if isinstance(value, dict) else value
+        for item in items if isinstance(items, list) else [items]:
             if isinstance(item, str) and re.search("[\0\ud800-\udfff]", item):
                 raise ValueError("it holds a character that is not text")
         return value
@@ -44,24 +54,56 @@ class ReadOptions(Strict):
         "none reads the rows as plain regions.",
     )
     gaps: Literal["missing", "zero"] | None = Field(None, description="What a base without a row means.")
+    type: SignalType | None = Field(None, description="What the numbers measure. Default: by the format or the values.")
+    unit: Literal["fraction", "percent"] | None = Field(
+        None, description="Methylation: whether full methylation is 1 or 100. Default: by the highest value."
+    )
     base: int | None = Field(None, ge=0, le=1, description="Coordinates: 0 (half-open, as in BED) or 1 (closed).")
     format: Format | None = Field(None, description="Overrides the recognised format.")
     chrom_column: str | None = Field(None, description="The column of chromosomes, by header or number.")
     start_column: str | None = Field(None, description="The column of starts or single positions.")
     end_column: str | None = Field(None, description="The column of ends.")
-    feature: str | None = Field(None, description="Part of an annotation: gene, exon, tss, or a GFF type.")
+    feature: str | None = Field(None, description="Part of an annotation: gene, exon, tss, summit, or a GFF type.")
     average: int | None = Field(None, ge=1, le=10**9, description="Average each N consecutive rows.")
     min_coverage: int = Field(1, ge=1, le=10**9, description="Methylation: sites with fewer reads are missing.")
     modification: str | None = Field(None, description="bedMethyl: the modification code. Default: 5mC.")
     context: Literal["CG", "CHG", "CHH", "all"] | None = Field(
-        None, description="Cytosine reports: the sequence context. Default: CG where there are several."
+        None, description="Methylation: the sequence context. Default: CG where there are several."
     )
+    strands: Literal["apart", "merged"] = Field(
+        "apart", description="Methylation: keep a CpG's two strands apart, or add up their reads."
+    )
+    min_quality: int = Field(0, ge=0, le=255, description="Reads: leave out those of a lower mapping quality.")
+    keep: Literal["duplicates", "all"] | None = Field(
+        None, description="Reads: count duplicates too; or all, with secondary, supplementary and QC-failed ones."
+    )
+    cover: Literal["fragments", "reads"] = Field(
+        "fragments", description="Reads: a proper pair is one fragment; or each read covers just its aligned bases."
+    )
+    extend: int | None = Field(
+        None, ge=1, le=100_000, description="Reads: lengthen single, unspliced reads to this many bases, downstream."
+    )
+    scale: Literal["million"] | None = Field(None, description="Reads: give coverage per million fragments.")
     measure: str | None = Field(None, description="DNA: gc (default), cpg_oe, repeats, pattern:TATAWA or kmers:2.")
-    sample: str | None = Field(None, max_length=200, description="The cell type; groups marks for discover.")
+    sample: str | None = Field(
+        None, max_length=200, description="The sample or cell type. It groups marks for discover."
+    )
     track: int | None = Field(None, ge=1, description="Which track of a file with several track lines, from 1.")
     sheet: str | None = Field(None, description="Which sheet of a workbook, by name.")
     decimal: Literal["point", "comma"] | None = Field(None, description="The decimal mark, where it is ambiguous.")
     step: int = Field(200, ge=1, le=10**9, description="ChromHMM binary and state-by-line files: bases per line.")
+
+    fields: Fields = Field(
+        default_factory=dict, description="What is known of the sample, each as field.NAME, such as field.mark=H3K27ac."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def gather_fields(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or not (keys := [key for key in values if str(key).startswith(FIELD)]):
+            return values
+        fields = {key.removeprefix(FIELD).lower(): values[key] for key in keys}
+        return {key: value for key, value in values.items() if key not in keys} | {"fields": fields}
 
     @field_validator("format", mode="before")
     @classmethod
@@ -121,5 +163,14 @@ def join_reference(path: str, options: dict[str, Any]) -> str:
     def written(value: object) -> str:
         return '"' + text.replace('"', '""') + '"' if re.search('[,"]', text := str(value)) else text
 
-    pairs = ",".join(f"{key}={written(value)}" for key, value in options.items())
+    fields = {FIELD + name: value for name, value in options.get("fields", {}).items()}
+    pairs = ",".join(f"{key}={written(value)}" for key, value in (options | fields).items() if key != "fields")
     return f"{path}::{pairs}" if pairs else path
+
+
+def without_fields(reference: str) -> str:
+    path, _, rest = reference.partition("::")
+    if FIELD not in rest:
+        return reference
+    kept = [pair[0].rstrip(", ") for pair in OPTION.finditer(rest) if not pair[1].strip().startswith(FIELD)]
+    return f"{path}::{','.join(kept)}" if kept else path

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import polars as pl
 
+from attributes.assembly import in_order
 from attributes.attribute import Attribute
-from attributes.build import Parsed, build, in_genome_order
+from attributes.build import in_genome_order
 from attributes.errors import InputError
-from attributes.genome import BUILT_IN, Genome, spelling
+from attributes.genome import BUILT_IN, Genome, is_mitochondrial
+from attributes.rows import Rows
+from attributes.track import Track
 
 
 def on_genome(attribute: Attribute, genome: Genome) -> Attribute:
@@ -22,23 +25,42 @@ def on_genome(attribute: Attribute, genome: Genome) -> Attribute:
     require_same_lengths(attribute, genome.sizes, genome.resolve(attribute.sizes), genome.name)
     names = genome.resolve(attribute.spans)
     for chrom, ours in names.items() if attribute.kind == "sequence" else ():
-        if attribute.last_bases[chrom] > genome.sizes[ours] and spelling(chrom) not in ("m", "mt"):
+        if attribute.last_bases[chrom] > genome.sizes[ours] and not is_mitochondrial(chrom):
             raise InputError(f"{attribute.name}: {chrom} is longer than in {genome.name}. Is this another assembly?")
-    placed = build(Parsed(attribute.format, [attribute.frame()], "measured"), attribute.name, genome)
+    if all(chrom in names and last <= genome.sizes[names[chrom]] for chrom, last in attribute.last_bases.items()):
+        return reordered(renamed(replace(attribute, header_sizes={}), names), genome)
+    rows = Rows(attribute.name, [attribute.frame(reads=True)])
+    rows.place(genome)
+    origins = rows.onto_axis()
+    spans = rows.off_axis(track := Track(rows.starts, rows.ends, rows.values), origins, genome)
     table = attribute.table
     if table is not None:
         table = table.with_columns(pl.col("chrom").replace_strict(names, default=None)).drop_nulls("chrom")
         table = table.with_columns(pl.col("end").clip(None, pl.col("chrom").replace_strict(genome.sizes)))
-        table = in_genome_order(table.collect(), list(placed.spans)).lazy()
-    notes = tuple(note for note in placed.notes if "left out" in note or "clipped" in note or "spelling" in note)
+        table = in_genome_order(table.collect(), list(spans)).lazy()
     return replace(
-        attribute, track=placed.track, spans=placed.spans, genome=genome, table=table, notes=attribute.notes + notes
+        attribute,
+        track=track,
+        spans=spans,
+        genome=genome,
+        table=table,
+        site_reads=rows.reads,
+        fragments=attribute.fragments and attribute.fragments.renamed(names),
+        remarks=(*attribute.remarks, *rows.notes),
     )
+
+
+def reordered(attribute: Attribute, genome: Genome) -> Attribute:
+    """An attribute that lies within the genome and has its names, in the genome's order."""
+    spans, table = in_order(attribute.spans, genome), attribute.table
+    if table is not None and list(spans) != list(attribute.spans):
+        table = in_genome_order(table.collect(), list(spans)).lazy()
+    return replace(attribute, spans=spans, genome=genome, table=table)
 
 
 def require_same_lengths(attribute: Attribute, sizes: dict[str, int], names: dict[str, str], other: str) -> None:
     for chrom, ours in names.items():
-        if ours in sizes and attribute.sizes[chrom] != sizes[ours] and spelling(chrom) not in ("m", "mt"):
+        if ours in sizes and attribute.sizes[chrom] != sizes[ours] and not is_mitochondrial(chrom):
             raise InputError(
                 f"{attribute.name} gives {chrom} {attribute.sizes[chrom]:,} bases, but {other} gives it "
                 f"{sizes[ours]:,}. Is this another assembly? Tracks of different assemblies cannot be combined."
@@ -54,10 +76,10 @@ def harmonise(attributes: list[Attribute], genome: Genome | None = None) -> list
     lengths: dict[str, int] = {}
     result = []
     for attribute in attributes:
-        own = [*attribute.spans, *attribute.header_sizes]
-        names = {name: name for name in own} | Genome("", known).resolve(own)
+        chroms = [*attribute.spans, *attribute.header_sizes]
+        names = {name: name for name in chroms} | Genome("", known).resolve(chroms)
         if len(set(names.values())) < len(names):
-            names = {name: name for name in own}
+            names = {name: name for name in chroms}
         require_same_lengths(attribute, lengths, {name: names[name] for name in attribute.sizes}, "another input")
         known |= dict.fromkeys(names.values(), 0)
         lengths |= {names[name]: size for name, size in attribute.sizes.items()}
@@ -81,4 +103,5 @@ def renamed(attribute: Attribute, names: dict[str, str]) -> Attribute:
         spans={names[chrom]: span for chrom, span in attribute.spans.items()},
         header_sizes={names[chrom]: size for chrom, size in attribute.header_sizes.items()},
         table=None if table is None else table.with_columns(pl.col("chrom").replace(names)),
+        fragments=attribute.fragments and attribute.fragments.renamed(names),
     )

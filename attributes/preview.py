@@ -8,14 +8,13 @@ from pathlib import Path
 from isal import igzip
 
 from attributes.attribute import Attribute
-from attributes.formats import bam, bigbed, bigwig, dna
+from attributes.formats import bam
 from attributes.formats.text import DAMAGED, GZIP
 from attributes.genome import Genome
 from attributes.options import ReadOptions
-from attributes.read import WORKBOOKS, read
+from attributes.read import RANDOM_ACCESS, read
 
 HEAD_BYTES = 2**18
-BINARY = (bigwig.MAGIC, bigbed.MAGIC, dna.TWO_BIT, *WORKBOOKS)
 
 
 def preview(head: bytes, whole: bool, source: str, options: ReadOptions, genome: Genome | None) -> list[Attribute]:
@@ -26,7 +25,11 @@ def preview(head: bytes, whole: bool, source: str, options: ReadOptions, genome:
             while len(head) < HEAD_BYTES and not (ended := not (part := stream.read(4096))):
                 head += part
         whole = whole and ended
-    if head.startswith(bam.MAGIC) or (not whole and (head.startswith(BINARY) or not head)):
+    if (
+        head.startswith((bam.MAGIC, bam.CRAM_MAGIC))
+        or bam.SAM_HEADER.match(head)
+        or (not whole and (head.startswith(RANDOM_ACCESS) or not head))
+    ):
         return []
     with tempfile.NamedTemporaryFile() as file:
         file.write(head if whole else head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head)

@@ -13,26 +13,38 @@ import numpy as np
 import polars as pl
 
 from attributes import limits, store
+from attributes.adjust import LIGHT, with_options
 from attributes.attribute import Attribute
 from attributes.build import Parsed, build
 from attributes.errors import InputError, listed
 from attributes.features import select_feature
-from attributes.formats import bam, bed, bigbed, bigwig, chromhmm, dna, gff, methylation, table, wig
-from attributes.formats.cells import is_numeric
+from attributes.formats import (
+    bam,
+    bigbed,
+    bigwig,
+    chromhmm,
+    dna,
+    gff,
+    known,
+    read_rows,
+    wig,
+    workbook,
+)
 from attributes.formats.plan import Plan, read_sheet
-from attributes.formats.sheet import LOCUS, Sheet, find_sheet, is_bed, names_columns
+from attributes.formats.sheet import Sheet, find_sheet
 from attributes.formats.text import CHUNK, GZIP, Chunk, check_size, chunks_of, tracks_of, unpacked
 from attributes.genome import Genome
+from attributes.library import Library, build_library
 from attributes.options import ReadOptions
 from attributes.placement import on_genome
 
 ENDINGS = re.compile(
     r"(\.(b?gz|gzip|bed|bedgraph|bdg|bg|bw|bigwig|bb|bigbed|wig|(narrow|broad|gapped)peak|xlsx?|ods|[ct]sv|txt|tab|cov"
-    r"|gff3?|gtf|fa|fasta|fna|2bit|bam|bedmethyl))+$",
+    r"|gff3?|gtf|fa|fasta|fna|2bit|bam|cram|sam|tagalign|bedpe|bedmethyl))+$",
     re.I,
 )
-WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
-OTHER_PACKINGS = (b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
+RANDOM_ACCESS = (bigwig.MAGIC, bigbed.MAGIC, dna.TWO_BIT, bam.CRAM_MAGIC, *workbook.MAGIC)
+"""How the files begin that are read out of order, and so only whole and unpacked."""
 
 
 def read(path: Path, options: ReadOptions, genome: Genome | None = None, source: str | None = None) -> list[Attribute]:
@@ -46,7 +58,7 @@ def read(path: Path, options: ReadOptions, genome: Genome | None = None, source:
             found = read_file(path, source, options, genome)
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
-    return [finished(replace(attribute, checksum=checksum.result()), options) for attribute in found]
+    return [with_options(replace(attribute, checksum=checksum.result()), options) for attribute in found]
 
 
 def glance(path: Path, options: ReadOptions) -> tuple[str, str | None]:
@@ -69,29 +81,11 @@ def sha256(path: Path) -> str:
 
 
 def reopened(folder: Path, options: ReadOptions, genome: Genome | None) -> Attribute:
-    if fixed := sorted(options.model_fields_set - {"name", "gaps", "average", "measure", "sample"}):
+    if fixed := sorted(options.model_fields_set - {*LIGHT}):
         raise InputError(f"{folder} is imported already, so {listed(fixed)} cannot change. Import the file again.")
     attribute = store.load(folder)
-    if options.gaps and options.gaps != attribute.gaps:
-        notes = [note for note in attribute.notes if not note.startswith("Gaps are")]
-        attribute = replace(attribute, gaps=options.gaps, notes=(*notes, f"Gaps are {options.gaps}, as you chose."))
     attribute = replace(attribute, name=options.name or attribute.name)
-    return finished(on_genome(attribute, genome) if genome else attribute, options)
-
-
-def finished(attribute: Attribute, options: ReadOptions) -> Attribute:
-    if options.measure and attribute.kind != "sequence":
-        raise InputError(f"{attribute.name} is not DNA, so it has no measure. Remove that option.")
-    if attribute.gaps == "zero" and attribute.kind in ("states", "sequence"):
-        raise InputError(f"{attribute.name} holds {attribute.kind}, where a gap cannot be zero. Remove that option.")
-    attribute = replace(
-        attribute, measure=options.measure or attribute.measure, sample=options.sample or attribute.sample
-    )
-    if options.average and options.average > 1:
-        from attributes.transforms import averaged
-
-        return averaged(attribute, options.average)
-    return attribute
+    return with_options(on_genome(attribute, genome) if genome else attribute, options)
 
 
 def read_file(path: Path, source: str, options: ReadOptions, genome: Genome | None) -> list[Attribute]:
@@ -99,8 +93,7 @@ def read_file(path: Path, source: str, options: ReadOptions, genome: Genome | No
         raise InputError(f"{source} is a pipe or a device, which cannot be read twice. Save it as a file first.")
     with unpacked(path, source) as raw:
         head = raw.read(2**16)
-        if head[:4] in (bigwig.MAGIC, bigbed.MAGIC, dna.TWO_BIT, *WORKBOOKS) and is_packed(path):
-            # These formats are read out of order, so they need a plain copy.
+        if head.startswith(RANDOM_ACCESS) and is_packed(path):
             with tempfile.NamedTemporaryFile() as plain:
                 plain.write(head)
                 while chunk := raw.read(CHUNK):
@@ -108,10 +101,18 @@ def read_file(path: Path, source: str, options: ReadOptions, genome: Genome | No
                 plain.flush()
                 return read_file(Path(plain.name), source, options, genome)
     stem = stem_of(source)
-    if head.startswith(dna.TWO_BIT) or dna.recognise(head):
-        return [read_dna(path, source, options.name or stem, head.startswith(dna.TWO_BIT), genome)]
+    if form := known.by_head(head, source, options):
+        form.require_applicable(options, source)
+    if options.sheet and not head.startswith(workbook.MAGIC):
+        raise InputError(f"{source} is not a workbook, so the read option sheet does not apply. Remove it.")
+    kind = form.name if form else None
+    if kind in ("2bit", "fasta"):
+        return [read_dna(path, source, options.name or stem, kind == "2bit", genome)]
     built = []
-    for parsed in islice(parse(path, head, source, options), limits.ATTRIBUTES_PER_FILE + 1):
+    for parsed in islice(parse(path, head, kind, source, options), limits.ATTRIBUTES_PER_FILE + 1):
+        if isinstance(parsed, Library):
+            built.append((Parsed(parsed.format, (), "signal"), build_library(parsed, source, genome, options)))
+            continue
         if options.feature:
             take_feature(parsed, options.feature, source)
         built.append((parsed, build(parsed, source, genome, options.gaps)))
@@ -129,92 +130,79 @@ def is_packed(path: Path) -> bool:
 
 
 def name_of(parsed: Parsed, stem: str, options: ReadOptions, count: int) -> str:
-    own = parsed.name and (count > 1 or options.track or parsed.format == "binary")
-    part = " ".join(filter(None, [parsed.name if own else None, parsed.part]))
+    is_titled = parsed.name and (count > 1 or options.track or parsed.format == "binary")
+    part = " ".join(filter(None, [parsed.name if is_titled else None, parsed.part]))
     if options.name:
         return f"{options.name} {part}" if count > 1 else options.name
     return part or stem
 
 
-def parse(path: Path, head: bytes, source: str, options: ReadOptions) -> Iterator[Parsed]:
-    if head.startswith(OTHER_PACKINGS):
-        raise InputError(f"{source} is compressed with something other than gzip. Unpack it first.")
-    if head.startswith(bigwig.MAGIC):
-        if options.column or options.base:
-            raise InputError(f"{source} is a bigWig, which has one 0-based measurement. Remove column and base.")
+def parse(path: Path, head: bytes, kind: str | None, source: str, options: ReadOptions) -> Iterator[Parsed | Library]:
+    """`kind` is the format, if the file's first bytes have told it."""
+    if kind == "bigwig":
         stored = bigwig.BigWig(path, source)
-        yield Parsed("bigwig", stored.batches(), "signal", header_sizes=stored.sizes)
-    elif head.startswith(bigbed.MAGIC):
+        yield Parsed(kind, stored.batches(), "signal", header_sizes=stored.sizes)
+    elif kind == "bigbed":
         regions = bigbed.BigBed(path, source)
         for parsed in parse_text(regions.text(), source, options):
-            yield replace(parsed, format="bigbed", header_sizes=regions.sizes)
-    elif head.startswith(bam.MAGIC):
-        sizes = bam.header_sizes(path, source)
-        for parsed in parse_text(bam.coverage_chunks(path, source), source, ReadOptions(format="bedgraph")):
-            notes = ["Values are reads per base; duplicates and reads of any mapping quality count."]
-            yield replace(parsed, format="bam", reading="reads", header_sizes=sizes, notes=notes)
-    elif head.startswith(WORKBOOKS):
-        yield from parse_text(table.workbook_chunks(path, source, options.sheet), source, options)
-    elif options.format in ("bigwig", "bigbed", "bam", "fasta", "2bit"):
-        raise InputError(f"{source} does not begin as a {options.format} file does. Leave the format to be recognised.")
-    elif kind := options.format or chromhmm.recognise(head.decode("utf-8-sig", "replace")):
-        chunks = chunks_of(path, source)
-        by_line = kind in ("binary", "statebyline")
-        yield from chromhmm.read(chunks, source, kind, options) if by_line else parse_text(chunks, source, options)
+            parsed.format, parsed.header_sizes = kind, regions.sizes
+            yield parsed
+    elif kind in ("bam", "cram", "sam"):
+        yield bam.read(path, source, kind, options)
+    elif kind:
+        yield from chromhmm.read(chunks_of(path, source), source, kind, options)
+    elif head.startswith(workbook.MAGIC):
+        yield from parse_text(workbook.workbook_chunks(path, source, options.sheet), source, options)
     else:
         yield from parse_text(chunks_of(path, source), source, options)
 
 
-def parse_text(text: Iterator[Chunk], source: str, options: ReadOptions) -> Iterator[Parsed]:
+def parse_text(text: Iterator[Chunk], source: str, options: ReadOptions) -> Iterator[Parsed | Library]:
     number = 0
     for header, chunks in tracks_of(gff.before_fasta(text)):
-        first = next(chunks, None)
-        if first is None:
+        if (first := next(chunks, None)) is None:
             continue
         found: Iterator[Parsed]
         if options.format == "wig" or (options.format is None and wig.recognise(first.text[: 2**16])):
+            known.BY_NAME["wig"].require_applicable(options, source)
             found = iter([Parsed("wig", wig.batches(chain([first], chunks), source), "signal")])
         elif sheet := find_sheet(chain([first], chunks), source):
-            found = read_sheet(sheet, plan_for(sheet, f"{source} {header}".lower(), options), options)
+            sheet.hint = f"{source} {header}".lower()
+            form = known.by_columns(sheet, options)
+            form.require_applicable(options, source)
+            if not form.plan:
+                if number:
+                    raise InputError(f"{source} holds reads beside other tracks. Save each as a file of its own.")
+                number += 1
+                yield read_rows.read(sheet, form.name, options)
+                continue
+            found = read_sheet(sheet, plan_of(sheet, form, options), options)
         else:
             continue
         number += 1
         named = re.search(r"""\bname=(?:"+([^"]+)"|'([^']+)'|(\S+))""", header)
-        for parsed in found if options.track in (None, number) else ():
-            if header or number > 1:
+        for parsed in found:
+            if (header or number > 1) and not parsed.name:
                 parsed.name = next(filter(None, named.groups())) if named else f"track {number}"
-            parsed.picked["track"] = number
-            yield parsed
+            if options.track in (parsed.picked.setdefault("track", number), None):
+                yield parsed
 
 
-def plan_for(sheet: Sheet, hint: str, options: ReadOptions) -> Plan:
-    kind: str | None = options.format or ("gff" if gff.recognise(sheet) else methylation.recognise(sheet))
-    if kind == "gff":
-        return gff.plan(sheet, options.feature)
-    if kind in methylation.FORMATS:
-        return methylation.plan(sheet, str(kind), hint, options)
-    if options.min_coverage > 1:
-        raise InputError(f"{sheet.source} has no read counts of a methylation format, so min_coverage cannot apply.")
-    positional = is_numeric(sheet.column(1)) and is_numeric(sheet.column(2))
-    titled = sheet.header and (names_columns(sheet.header) or not sheet.header[0])
-    # Sequences cut out of a genome may be named like loci, but then two whole numbers follow and no header leads.
-    if re.match(LOCUS, sheet.sample[0][0]) and (sheet.header or not is_bed(sheet.sample[0])):
-        positional = False
-    if kind in ("table", "macs") or (kind is None and (titled or not positional)):
-        return table.plan(sheet, kind)
-    plan = bed.plan(sheet, kind or bed.recognise(sheet, hint))
-    if sheet.width <= max(2, plan.value or 0):
+def plan_of(sheet: Sheet, form: known.Known, options: ReadOptions) -> Plan:
+    assert form.plan
+    plan = form.plan(sheet, form.name, options)
+    if sheet.width <= max(plan.end or 0, plan.value or 0) and not options.start_column:
         raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for {plan.format}. Check the format.")
     return plan
 
 
 def take_feature(parsed: Parsed, feature: str, source: str) -> None:
-    if parsed.reading == "states" or not (batches := list(parsed.batches)):
+    if parsed.reading in ("states", "methylation") or not (batches := list(parsed.batches)):
         raise InputError(f"{source} is not an annotation, so it has no feature. Remove that option.")
     rows = pl.concat(batch.with_columns(pl.col("chrom").cast(pl.String)) for batch in batches)
     rows = rows.with_columns(pl.col("start") - (parsed.base or 0))
     parsed.batches, parsed.base, parsed.reading = [select_feature(rows, feature, source)], 0, "regions"
-    parsed.undecided = ()
+    parsed.undecided, parsed.meaning = (), None
     parsed.notes.append(f"Only the feature {feature} is read, as regions.")
 
 
@@ -244,7 +232,7 @@ def read_dna(path: Path, source: str, name: str, two_bit: bool, genome: Genome |
         kind="sequence",
         dna=np.frombuffer(bases, np.uint8),
         measure="gc",
-        nature="other",
-        notes=notes,
+        gaps_reason="",
+        remarks=notes,
     )
     return on_genome(attribute, genome) if genome else attribute

@@ -1,7 +1,7 @@
 """Rows as a file gives them, gathered into arrays, placed on a genome and put in order."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from typing import NoReturn
 
@@ -10,17 +10,14 @@ import polars as pl
 
 from attributes import limits
 from attributes.ahead import ahead
-from attributes.errors import InputError, counted, listed, shown
-from attributes.genome import Genome, natural_order, spelling
-from attributes.track import Ints, Track
+from attributes.assembly import beyond_the_end, in_order, placement_notes, require_sequence_name
+from attributes.counts import READ_COLUMNS, SiteReads
+from attributes.errors import InputError, counted, shown
+from attributes.genome import Genome
+from attributes.track import Ints, Track, slices
 
 LINE = "\0line"  # a batch's column of line numbers, under a name that no header can have
 TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median"}
-
-
-def slices(count: int, size: int = 2**20) -> Iterator[slice]:
-    """Cut work on long arrays into parts, so that temporaries stay small."""
-    return (slice(first, first + size) for first in range(0, count, size))
 
 
 def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndarray:
@@ -58,6 +55,7 @@ class Rows:
         # Filled as the batches come, where joining them at the end would hold everything twice.
         buffers: list[np.ndarray] = [np.empty(0, kind) for kind in (np.uint8, np.int64, np.int64, np.float64)]
         others: list[pl.DataFrame] = []
+        reads: list[pl.DataFrame] = []
         count = 0
         for batch in ahead(iter(batches)):
             if batch.is_empty():
@@ -71,13 +69,16 @@ class Rows:
             count += batch.height
             if count > limits.ROWS:
                 raise InputError(f"{source} has more than {limits.ROWS:,} rows. Bin it, or split it by chromosome.")
-            extra = batch.drop(LINE, "chrom", "start", "end", "value", strict=False)
+            if READ_COLUMNS[0] in batch.columns:
+                reads.append(batch.select(READ_COLUMNS))
+            extra = batch.drop(LINE, "chrom", "start", "end", "value", *READ_COLUMNS, strict=False)
             if extra.width and count <= limits.ROWS_WITH_COLUMNS:
                 others.append(extra)
         self.chroms = list(chroms)
         for buffer in buffers:
             buffer.resize(count, refcheck=False)
         self.codes, self.starts, self.ends, self.values = buffers
+        self.reads = SiteReads(*(column.to_numpy(writable=True) for column in pl.concat(reads))) if reads else None
         self.others = pl.concat(others) if others and count <= limits.ROWS_WITH_COLUMNS else None
         if others and self.others is None:
             self.notes.append(f"Names and other columns are not kept past {limits.ROWS_WITH_COLUMNS:,} rows.")
@@ -86,8 +87,7 @@ class Rows:
         before = len(chroms)
         codes = numbers_for(names, chroms)
         for name in islice(reversed(chroms), len(chroms) - before):
-            if len(name) > limits.SEQUENCE_NAME or not name.isprintable():
-                raise InputError(f"{self.source}: {shown(name)} cannot be a chromosome's name. Is the file damaged?")
+            require_sequence_name(name, self.source)
         if len(chroms) > limits.SEQUENCES:
             raise InputError(f"{self.source} names over {limits.SEQUENCES:,} sequences. Are these the right columns?")
         return codes
@@ -136,36 +136,24 @@ class Rows:
                 keep[part] &= size > 0
                 if (beyond := keep[part] & (self.starts[part] >= size)).any():
                     row = part.start + int(beyond.argmax())
-                    chrom = self.chroms[self.codes[row]]
-                    length = f"{chrom} ends at {sizes[self.codes[row]]:,} in {genome.name}"
-                    self.fail(row, f"{length}, but a row starts at {self.starts[row] + 1:,}. Is this another assembly?")
+                    self.fail(row, beyond_the_end(names[self.chroms[self.codes[row]]], self.starts[row], genome))
                 clipped += int(np.count_nonzero(keep[part] & (ends > size)))
                 np.minimum(ends, size, out=ends)
-            self.report_placement(genome, names, clipped, foreign)
+            self.notes += placement_notes(self.source, genome, self.chroms, names, counted(foreign, "row"))
+            if clipped:
+                self.notes.append(f"{counted(clipped, 'row')} crossed a chromosome's end and were clipped.")
             self.chroms = [names.get(chrom, chrom) for chrom in self.chroms]
         if not keep.any():
             raise InputError(f"{self.source} has no row that covers a base. Check the columns and the base.")
         if not keep.all():
             self.select(keep)
 
-    def report_placement(self, genome: Genome, names: dict[str, str], clipped: int, foreign: int) -> None:
-        unknown = [chrom for chrom in self.chroms if chrom not in names]
-        if not names:
-            raise InputError(
-                f"{self.source}: none of its sequences ({listed(unknown)}) is in {genome.name}. Is this another "
-                "assembly? Choose the right genome, a sizes file, or none."
-            )
-        if unknown:
-            self.notes.append(f"{counted(foreign, 'row')} on {listed(unknown)} were left out: not in {genome.name}.")
-        if twins := [chrom for chrom in unknown if spelling(chrom) in genome.spellings]:
-            self.notes.append(f"{listed(twins)}: a second spelling of a chromosome, which may be another organism's.")
-        if clipped:
-            self.notes.append(f"{counted(clipped, 'row')} crossed a chromosome's end and were clipped.")
-
     def select(self, which: np.ndarray) -> None:
         """Keep rows by a mask, or reorder them by an index; one column at a time, to spare memory."""
         if self.others is not None:
             self.others = self.others.filter(which) if which.dtype == bool else self.others[which]
+        if self.reads:
+            self.reads = SiteReads(*(amounts[which] for amounts in self.reads))
         for name in ("codes", "starts", "ends", "values"):
             if len(column := getattr(self, name)):
                 setattr(self, name, column[which])
@@ -192,8 +180,7 @@ class Rows:
                 track.starts[first:stop] -= origin
                 track.ends[first:stop] -= origin
                 spans[chrom] = (first, stop)
-        order = genome.sizes if genome else sorted(spans, key=natural_order)
-        return {chrom: spans[chrom] for chrom in order if chrom in spans}
+        return in_order(spans, genome)
 
 
 COLUMNS = (("start", pl.Int64), ("end", pl.Int64), ("value", pl.Float64))

@@ -58,25 +58,25 @@ def as_states(attribute: Attribute) -> Attribute:
         values = rows["value"].fill_nan(None)
         if attribute.kind != "signal" or (values != values.floor()).any() or values.n_unique() > limits.STATES:
             raise InputError(f"{attribute.name} is not a segmentation: it needs a state's label or number in column 4.")
-        if attribute.format == "bam" or are_counts(attribute.track.defined().values):
+        if attribute.fragments or are_counts(attribute.track.defined().values):
             raise InputError(
                 f"{attribute.name} is not a segmentation: its numbers grow rarer as they rise, as read counts do. To "
                 "find states in read counts, use discover. If these are states, set the read option format=states."
             )
         labels = values.cast(pl.Int64, strict=False)
     states = from_frame(attribute.name, rows.select("chrom", "start", "end", label=labels), attribute.genome)
-    notes = tuple(note for note in attribute.notes if not note.startswith("Gaps are"))
     return replace(
         attribute,
         kind="states",
         gaps="missing",
-        nature="other",
+        gaps_reason="",
+        peaks=False,
+        site_reads=None,
         track=states.track,
         spans=states.spans,
         labels=states.labels,
         table=None,
         undecided=(),
-        notes=notes,
     )
 
 

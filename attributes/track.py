@@ -1,6 +1,6 @@
 """The arrays that kernels work on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -61,3 +61,8 @@ def ranges(firsts: Ints, counts: Ints) -> Ints:
 def as_ints(array: np.ndarray) -> Ints:
     """In the one form that kernels are compiled for. Arrays from polars are read-only, which would be another."""
     return np.require(array, np.int64, ["C", "W"])
+
+
+def slices(count: int, size: int = 2**20) -> Iterator[slice]:
+    """Cut work on long arrays into parts, so that temporaries stay small."""
+    return (slice(first, first + size) for first in range(0, count, size))

@@ -46,7 +46,9 @@ def averaged(attribute: Attribute, count: int) -> Attribute:
         table=None,
         columns=(),
         source_rows=0,
-        notes=(*attribute.notes, note),
+        site_reads=None,
+        meaning=attribute.meaning.averaged(),
+        remarks=(*attribute.remarks, note),
     )
 
 

@@ -1,6 +1,7 @@
 """Write the references of commands, tables and the API from the code: `make docs`."""
 
 import os
+import re
 import tempfile
 import warnings
 from argparse import SUPPRESS, Action
@@ -47,7 +48,8 @@ api jobs/ID/tables/pairs.tsv
 
 An analysis takes the [options of its command](commands.md) with underscores, and ids in place of paths: of an
 attribute, of an uploaded genome, or for `trained` of a job or an uploaded model. `ID::gaps=zero` changes `name`,
-`gaps`, `measure`, `sample` or `average` for one job. `status` is `queued`, `running`, `done`, `failed` or `cancelled`.
+`gaps`, `type`, `unit`, `measure`, `sample`, a `field.NAME` or `average` for one job.
+`status` is `queued`, `running`, `done`, `failed` or `cancelled`.
 A refusal is `{{"error": "…"}}` with status 400, 401 or 404, or with 503 or 507 while the database is away or the disk
 is full.
 
@@ -95,16 +97,17 @@ def commands() -> str:
         return "\n".join(["| Option | Meaning |", "|---|---|", *rows])
 
     keys = [f"| `{option.name}` | {cell(option.help)}{one_of(option.choices)} |" for option in options_of(ReadOptions)]
+    keys.append(f"| `field.NAME` | {ReadOptions.model_fields['fields'].description} |")
     parts = [COMMANDS, "## Read options\n", "\n".join(["| Key | Meaning |", "|---|---|", *keys, ""])]
     parts += ["## Options of every analysis\n", table(common) + "\n"]
     for name, parser in parsers.items():
-        own = [
+        particular = [
             action for action in parser._actions if name not in all_kinds() or (action.dest, action.help) not in shared
         ]
         manual = (
             f" [Its page](analyses/{name}.md) has the method." if (HERE / "analyses" / f"{name}.md").exists() else ""
         )
-        parts += [f"## epigraph {name}\n", f"{parser.description}{manual}\n", table(own) + "\n"]
+        parts += [f"## epigraph {name}\n", f"{parser.description}{manual}\n", table(particular) + "\n"]
     return "\n".join(parts)
 
 
@@ -142,7 +145,16 @@ def tables() -> str:
     return "\n".join(parts)
 
 
-PAGES = {"commands.md": commands, "tables.md": tables, "api.md": api}
+def formats() -> str:
+    """The page as it stands, with its first table made anew."""
+    from attributes.formats.known import TABLE
+
+    rows = [f"| {' | '.join((f.title, f'`{f.name}`', f.coordinates, f.value, f.type, f.gaps))} |\n" for f in TABLE]
+    table = "".join(["| Format | `format` | Coordinates | Value | Type | Gaps |\n", "|---" * 6, "|\n", *rows])
+    return re.sub(r"(?m)^\| Format .*\n(\|.*\n)+", lambda _: table, (HERE / "formats.md").read_text("utf-8"), count=1)
+
+
+PAGES = {"formats.md": formats, "commands.md": commands, "tables.md": tables, "api.md": api}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):

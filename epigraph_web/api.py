@@ -23,7 +23,7 @@ from epigraph_web.accounts.models import Token, user_of
 from epigraph_web.jobs import results
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins, submit_analysis
-from epigraph_web.library import actions, removal
+from epigraph_web.library import actions, removal, samples
 from epigraph_web.library.models import Entry
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 from epigraph_web.middleware import explained, refusal
@@ -93,8 +93,8 @@ class Sharing(Strict):
 
 
 def job_state(request: HttpRequest, job: Job) -> dict[str, Any]:
-    own = {name: getattr(job, name) for name in ("id", "kind", "title", "status", "progress", "stage", "summary")}
-    return own | {"error": job.error or None, "url": results.absolute(request, job.get_absolute_url())}
+    state = {name: getattr(job, name) for name in ("id", "kind", "title", "status", "progress", "stage", "summary")}
+    return state | {"error": job.error or None, "url": results.absolute(request, job.get_absolute_url())}
 
 
 def attribute_state(request: HttpRequest, attribute: Entry, *, whole: bool = True) -> dict[str, Any]:
@@ -106,13 +106,20 @@ def attribute_state(request: HttpRequest, attribute: Entry, *, whole: bool = Tru
         "error": (mine and attribute.job and attribute.job.error) or None,
         "url": results.absolute(request, attribute.get_absolute_url()),
         "kind": attribute.version and attribute.version.kind,
+        "type": (attribute.version and attribute.type) or None,
+        "sample": attribute.overrides.get("sample"),
+        "fields": attribute.overrides.get("fields", {}),
         "offered": attribute.offered,
         "simulated": attribute.simulated,
     }
     if not whole:
         return state
     siblings = attribute.job.made.order_by("created").values_list("id", flat=True) if mine and attribute.job else []
-    return state | attribute.facts | {"made_from": attribute.made_from or None, "ids": list(siblings) or [attribute.id]}
+    return (
+        state
+        | attribute.facts
+        | {"fields": state["fields"], "made_from": attribute.made_from or None, "ids": list(siblings) or [attribute.id]}
+    )
 
 
 def visible_attribute(request: HttpRequest, id: UUID) -> Entry:
@@ -159,7 +166,7 @@ def get_attribute(request: HttpRequest, id: UUID) -> Any:
 
 @api.patch("/attributes/{uuid:id}", response=AttributeState)
 def change_attribute(request: HttpRequest, id: UUID, params: Changes) -> Any:
-    """Rename an attribute, offer it to other users, or change its gaps, measure or sample."""
+    """Rename an attribute, offer it to other users, or change its gaps, type, measure, sample or fields."""
     return attribute_state(request, actions.change(get_object_or_404(Entry, owner=request.user, pk=id), params))
 
 
@@ -197,6 +204,13 @@ def attribute_values(request: HttpRequest, id: UUID) -> HttpResponseBase:
 def extract_attribute(request: HttpRequest, id: UUID, params: Export) -> Any:
     """Start writing a bedGraph or bigWig of the values, or of their means. The job's summary names the `file`."""
     return job_state(request, actions.export(user_of(request), visible_attribute(request, id), params))
+
+
+@api.post("/samples")
+def apply_sample_sheet(request: HttpRequest, file: File[UploadedFile]) -> Any:
+    """Give your uploaded tracks the names and fields of a sample sheet. `ids` lists them in its order."""
+    notes: list[str] = []
+    return {"ids": [entry.id for entry in samples.apply_sheet(user_of(request), file, notes)], "notes": notes}
 
 
 @api.post("/genomes")

@@ -67,16 +67,26 @@ class ModelForm(forms.Form, Generic[Model]):
         choices = self.inputs_for(option) if option.input else [(choice, choice) for choice in option.choices]
         if option.input or choices:
             if option.many:
-                return forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple)
+                picker = forms.CheckboxSelectMultiple()
+                picker.groups = self.groups_among(choices)  # type: ignore[attr-defined]
+                return forms.MultipleChoiceField(choices=choices, widget=picker)
             return forms.ChoiceField(choices=[NONE] * (option.default is None) + choices)
         return forms.BooleanField() if option.type is bool else forms.CharField()
+
+    def groups_among(self, choices: list[tuple[str, str]]) -> dict[str, str]:
+        """For each value of a field that several tracks share, such as "mark = H3K27ac", their ids."""
+        offered, groups = dict(choices), dict[str, list[str]]()
+        for attribute in self.attributes:
+            for field, value in attribute.fields.items() if str(attribute.id) in offered else ():
+                groups.setdefault(f"{field} = {value}", []).append(str(attribute.id))
+        return {label: " ".join(ids) for label, ids in sorted(groups.items()) if len(ids) > 1}
 
     def inputs_for(self, option: Option) -> list[tuple[str, str]]:
         assert option.input
         uploads = Upload.objects.filter(owner=self.user)
         if option.input.role == "genome":
-            own = [(str(upload.id), upload.name) for upload in uploads.filter(purpose="genome")]
-            choices = [(name, name) for name in BUILT_IN] + own
+            uploaded = [(str(upload.id), upload.name) for upload in uploads.filter(purpose="genome")]
+            choices = [(name, name) for name in BUILT_IN] + uploaded
         elif option.input.role == "trained":
             jobs = Job.objects.visible_to(self.user).filter(kind=self.kind, status="done")
             earlier_model = jobs.filter(pk=as_id(self.initial.get(option.name) or ""))

@@ -9,6 +9,7 @@ from epigraph_web.accounts import views as accounts
 from epigraph_web.api import api
 from epigraph_web.jobs import results
 from epigraph_web.jobs import views as jobs
+from epigraph_web.library import samples
 from epigraph_web.library import views as library
 
 api_urls = api.urls
@@ -40,6 +41,7 @@ urlpatterns = [
     path("library/", library.listing, name="library"),
     path("library/upload/", library.upload, name="upload"),
     path("library/preview/", library.preview, name="preview"),
+    path("library/samples/", samples.page, name="samples"),
     path("library/derive/", library.derive, name="derive"),
     path("library/files/", library.add_genome, name="add-genome"),
     path("library/files/<uuid:upload_id>/delete/", library.delete_file, name="delete-file"),

@@ -24,6 +24,11 @@ for (const picker of document.querySelectorAll("[data-picker]:has([data-filter])
     for (const label of labels) label.hidden = !words.every((word) => label.textContent.toLowerCase().includes(word));
     picker.querySelector("output").value = `${labels.filter((label) => label.control.checked).length} selected`;
   };
+  picker.querySelector("[data-group]")?.addEventListener("input", ({ target }) => {
+    const ids = target.value.split(" ");
+    for (const { control } of labels) control.checked ||= ids.includes(control.value);
+    target.value = "";
+  });
   picker.addEventListener("input", update);
   filter.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
   picker.addEventListener("click", ({ target: { dataset: { pick } } }) => {

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from analysis.commands import AddCommand
 from analysis.engine.kind import Kind, all_kinds
-from analysis.engine.params import options_of
+from analysis.engine.params import options_of, sheet_option
 from attributes.options import validated
 
 METAVARS = {"genome": "GENOME", "trained": "FILE", "regions": "R"}
@@ -31,6 +31,7 @@ def add_commands(add: AddCommand) -> None:
 
 def add_options(parser: ArgumentParser, model: type[BaseModel]) -> None:
     """Values are left for the model to check, so that all interfaces give the same message."""
+    several = sheet_option(model)
     for option in options_of(model):
         default = " ".join(map(str, option.default)) if option.many and option.default else option.default
         text = option.help if default in (None, []) or option.type is bool else f"{option.help} Default: {default}."
@@ -45,7 +46,15 @@ def add_options(parser: ArgumentParser, model: type[BaseModel]) -> None:
             )
         if option.many:
             settings |= {"nargs": "+", "action": "extend"}
-        parser.add_argument(option.flag, **settings)
+        if option == several:
+            either = parser.add_mutually_exclusive_group(required=True)
+            settings["required"] = False
+            either.add_argument(option.flag, **settings)
+            either.add_argument(
+                "--samples", type=Path, metavar="SHEET", help=f"A sample sheet, in place of {option.flag}."
+            )
+        else:
+            parser.add_argument(option.flag, **settings)
 
 
 def show_progress(share: float, stage: str) -> None:
@@ -60,10 +69,22 @@ def files_named(params: BaseModel) -> list[str]:
     return [text for value in values if value for text in (value if isinstance(value, list) else [value])]
 
 
+def from_sheet(sheet: Path, kind: Kind) -> dict[str, list[str]]:
+    from attributes.sample_files import references_in
+
+    option, notes = sheet_option(kind.params), list[str]()
+    assert option and option.input
+    references = references_in(sheet, notes, controls=option.input.controls)
+    for note in notes:
+        print(note, file=sys.stderr)
+    return {option.name: references}
+
+
 def analyse(kind: Kind, arguments: Namespace) -> None:
-    params = validated(
-        kind.params, {name: value for name, value in vars(arguments).items() if name in kind.params.model_fields}
-    )
+    values = {name: value for name, value in vars(arguments).items() if name in kind.params.model_fields}
+    if sheet := getattr(arguments, "samples", None):
+        values |= from_sheet(sheet, kind)
+    params = validated(kind.params, values)
 
     from analysis.engine import export, runner
     from analysis.engine.result import REPORT
@@ -71,7 +92,7 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
     from attributes.destinations import new_folder
 
     names = ["report.html", *(output.file for output in kind.outputs if not output.name.startswith("_"))]
-    inputs = [Path(text.partition("::")[0]) for text in files_named(params)]
+    inputs = [Path(text.partition("::")[0]) for text in files_named(params)] + ([sheet] if sheet else [])
     destination = new_folder(arguments.out, REPORT, names=names, inputs=inputs, purpose={"analysis": kind.name})
     try:
         with destination as draft, tempfile.TemporaryDirectory(dir=draft.parent) as folder:

@@ -1,6 +1,7 @@
 """The commands that read, store, convert and combine attributes."""
 
 import json
+import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from analysis.commands import AddCommand
-from analysis.engine.params import Bases
+from analysis.engine.params import COUNTS, Bases
 from attributes.destinations import file_name, new_file, new_folder, write_marker
 from attributes.genome import Genome, load_genome
 from attributes.options import split_reference
@@ -47,6 +48,7 @@ def add_commands(add: AddCommand) -> None:
     over = extracting.add_mutually_exclusive_group()
     over.add_argument("--bin-size", type=length, metavar="N", help="One mean per bin that has data.")
     over.add_argument("--regions", metavar="R", help="One mean per region that has data.")
+    extracting.add_argument("--counts", action="store_true", help=COUNTS)
     extracting.add_argument("--out", type=Path, metavar="FILE", help=f"{OUT} Default: standard output.")
     extracting.set_defaults(run=extract)
     computing.add_argument(
@@ -61,6 +63,9 @@ def add_commands(add: AddCommand) -> None:
     computing.add_argument("--out", type=Path, metavar="FILE", help=f"{OUT} Default: standard output.")
     computing.set_defaults(run=compute)
     inspecting.set_defaults(run=inspect)
+    proposing = add("samples", "Print a sample sheet to check and complete, proposed from files' names.")
+    proposing.add_argument("files", nargs="+", metavar="FILE", help="As seen from the folder where the sheet will lie.")
+    proposing.set_defaults(run=propose_sheet)
     for parser in (inspecting, importing, extracting, computing):
         parser.add_argument("--genome", help="An assembly's name or a chromosome-sizes file.")
 
@@ -139,7 +144,9 @@ def extract(arguments: Namespace) -> None:
     genome = genome_of(arguments)
     with output_of(arguments, arguments.attribute, arguments.regions) as out, ThreadPoolExecutor(1) as pool:
         regions = pool.submit(prepare)
-        extract(Paths().attribute(arguments.attribute, genome), out, arguments.bin_size, regions.result())
+        extract(
+            Paths().attribute(arguments.attribute, genome), out, arguments.bin_size, regions.result(), arguments.counts
+        )
 
 
 def compute(arguments: Namespace) -> None:
@@ -151,3 +158,17 @@ def compute(arguments: Namespace) -> None:
     with output_of(arguments, *arguments.tracks) as out:
         tracks = [attribute for reference in arguments.tracks for attribute in Paths().attributes(reference, genome)]
         extract(derive.compute(arguments.formula, tracks, "The result", genome, arguments.bin_size), out)
+
+
+def propose_sheet(arguments: Namespace) -> None:
+    import polars as pl
+
+    from analysis.text.tables import tsv_parts
+    from attributes.read import stem_of
+    from attributes.sample_names import proposed
+
+    stems = [stem_of(Path(file).name) for file in arguments.files]
+    rows = zip(stems, arguments.files, proposed(stems), strict=True)
+    sheet = [{"sample": stem, "file": file} | fields for stem, file, fields in rows]
+    columns = dict.fromkeys(("sample", "file", "mark", "replicate", "condition", "control"), pl.String)
+    sys.stdout.buffer.writelines(tsv_parts(pl.LazyFrame(sheet, columns)))

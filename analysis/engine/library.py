@@ -45,15 +45,15 @@ def save_track(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
 def export(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
     attribute = source.attribute(params["attribute"])
     name = file_name(attribute.name) + {"bedgraph": ".bedGraph", "bigwig": ".bw"}[params["format"]]
-    extract(
-        attribute, folder / name, params["bin_size"], source.attribute(params["regions"]) if params["regions"] else None
-    )
+    regions = source.attribute(params["regions"]) if params["regions"] else None
+    extract(attribute, folder / name, params["bin_size"], regions, params.get("counts", False))
     return {"summary": {"file": name}}
 
 
 def stored_attributes(attributes: list[Attribute], folder: Path, source: str = "") -> Outcome:
     entries = []
     for number, attribute in enumerate(attributes):
+        attribute = replace(attribute, fields={})  # The library holds these, since they can change.
         store.save(attribute, folder / str(number))
         about = {"facts": attribute.describe(), "profile": profile(attribute), "picked": attribute.picked}
         entries.append(about | {"can_be_states": can_be_states(attribute), "stem": stem_of(source)})

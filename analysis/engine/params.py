@@ -32,6 +32,8 @@ class Input:
     """Words that the field takes in place of an attribute, such as `all`."""
     extends: bool = True
     """Whether its rows count toward which chromosomes there are, and where they end."""
+    controls: bool = False
+    """Whether a sample sheet's controls come along with its tracks."""
     crowd: int | None = None
     """With more files than this, `run.check_crowd` gets their names and samples before any is read."""
 
@@ -49,6 +51,12 @@ def in_bases(value: Any) -> Any:
 
 LENGTH = re.compile(r"([1-9]\d{0,2}(?:,\d{3})+|\d{1,15}(?:\.\d{1,9})?(?:e\+?\d\d?)?) ?([km]?)(?:bp?)?", re.I | re.A)
 Bases = Annotated[int, Field(ge=1, le=2**40), BeforeValidator(in_bases)]
+
+
+COUNTS = (
+    "Counts in place of means: the fragments that touch each bin or region; or a methylome's percentage with its "
+    "methylated and unmethylated reads."
+)
 
 
 def as_list(value: Any) -> Any:
@@ -116,6 +124,8 @@ def options_of(model: type[BaseModel]) -> Iterator[Option]:
     for name in sorted(model.model_fields, key=rank):
         field = model.model_fields[name]
         inner = bare(field.annotation)
+        if get_origin(inner) is dict:  # A track's fields have pages of their own.
+            continue
         if many := get_origin(inner) is list:
             inner = bare(get_args(inner)[0])
         choices = get_args(inner) if get_origin(inner) is Literal else ()
@@ -146,3 +156,8 @@ def references(params: BaseModel) -> Iterator[tuple[Option, Input, list[str]]]:
         if option.input and option.input.role in FITTING_KINDS:
             named = [] if value is None else value if option.many else [value]
             yield option, option.input, [name for name in named if name not in option.input.keywords]
+
+
+def sheet_option(model: type[BaseModel]) -> Option | None:
+    """The field that a sample sheet can fill: the first that needs several tracks."""
+    return next((option for option in options_of(model) if option.input and option.many and option.required), None)

@@ -1,6 +1,7 @@
 """A finished result, as its pages and downloads read it."""
 
 import json
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from attributes import store
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.genome import Genome, built_in
+from attributes.options import without_fields
 from attributes.placement import renamed
 
 Summary = TypeVar("Summary", covariant=True)
@@ -38,6 +40,12 @@ class Stored(Generic[Summary]):
         report = json.loads((self.folder / REPORT).read_text("utf-8"))
         if report["format_version"] > FORMAT_VERSION:
             raise InputError("This result was written by a newer version of EpiGRAPH. Upgrade to open it.")
+        if not self.reveal:
+            # A sample sheet may say much more of its donors than a result is about.
+            provenance = report["provenance"]
+            provenance["command"] = shlex.join(map(without_fields, shlex.split(provenance["command"])))
+            for row in provenance["inputs"]:
+                row["reference"] = without_fields(row["reference"])
         return report
 
     @property

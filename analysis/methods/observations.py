@@ -10,8 +10,9 @@ from analysis.engine.work import Work
 from analysis.stats.rounding import one_two_five
 from analysis.text import words
 from attributes import sequence
-from attributes.attribute import POINT, Attribute
+from attributes.attribute import Attribute
 from attributes.layout import BinCost, Block, Layout
+from attributes.meaning import POINT
 from attributes.sites import Sites
 from attributes.states import state_shares
 from attributes.track import Floats, Ints, Track

@@ -184,7 +184,7 @@ class PairView:
         if not self.has("regions"):
             return
         yield self.regions_table(self.rows("regions", chrom))
-        if not (chrom or self.facts["regions"]):
+        if not (chrom or self.facts["regions"]) and self.has("extreme_windows"):
             help_line = "A description only: some windows are always the most extreme, even if nothing departs."
             hidden = ("z", "score") if self.facts["tested"] else TESTED
             yield self.listing("Most extreme windows", "extreme_windows", *hidden, help=help_line)

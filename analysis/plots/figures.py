@@ -1,7 +1,9 @@
 """The colours, axes and guides that all figures share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+from attributes.states import state_colours
 
 # ColorBrewer's red-blue and blue scales and Okabe and Ito's palette stay distinct for colour-blind readers.
 BLUE_TO_RED = ["#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b"]
@@ -80,3 +82,9 @@ def diagonal(low: float, high: float, colour: str = FAINT) -> Spec:
         "y1": high,
         "line": {"color": colour, "width": 1, "dash": "dash"},
     }
+
+
+def group_colours(groups: Iterable[str]) -> dict[str, str]:
+    """A colour for each distinct group, in the order of their names."""
+    names = sorted(set(groups))
+    return dict(zip(names, PALETTE if len(names) <= len(PALETTE) else state_colours(names), strict=False))

@@ -1,6 +1,6 @@
 """Matrices as colours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,19 @@ def add_tree(figure: Figure, merges: Sequence[tuple[int, int, float]], order: Se
     )
 
 
+def add_groups(figure: Figure, groups: Sequence[str | None], colours: Mapping[str, str]) -> None:
+    """Mark each row of a square heatmap that has a tree with its group's colour, and add their legend."""
+    for group, colour in colours.items():
+        rows = [row for row, name in enumerate(groups) if name == group]
+        bar = {"type": "bar", "orientation": "h", "x": [1] * len(rows), "y": rows, "width": 0.94, "xaxis": "x3"}
+        hover = {"name": shortened(group), "showlegend": True, "hovertemplate": "%{fullData.name}<extra></extra>"}
+        figure.data.append(bar | hover | {"marker": {"color": colour}})
+    figure.layout["xaxis3"] = {"domain": [0, 0.02], "range": [0, 1], "visible": False, "fixedrange": True}
+    figure.layout["xaxis"]["domain"][0] = 0.025
+    figure.layout["yaxis"] |= {"anchor": "x3"}
+    figure.layout |= {"showlegend": True, "barmode": "overlay"}
+
+
 def density(
     title: str,
     counts: np.ndarray,
@@ -130,9 +143,3 @@ def as_matrix(cells: pl.DataFrame, rows: Sequence[Any], columns: Sequence[Any]) 
         )
         values[*places] = value.filter(kept).to_numpy()
     return values
-
-
-def untitled_heatmap(*arguments: Any, **settings: Any) -> tuple[list[Spec], Spec]:
-    """A heatmap's data and layout."""
-    figure = heatmap("", *arguments, **settings)
-    return figure.data, figure.layout

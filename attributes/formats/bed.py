@@ -7,11 +7,14 @@ import polars as pl
 from attributes import limits
 from attributes.formats.cells import NOT_AVAILABLE, STRANDS, Cells, is_mostly, is_number, is_numeric
 from attributes.formats.plan import Plan
-from attributes.formats.sheet import Sheet
+from attributes.formats.sheet import Sheet, is_bed, is_locus, names_columns
+from attributes.options import ReadOptions
 
 BED = "chrom start end name score strand thickStart thickEnd itemRgb blockCount blockSizes blockStarts".split()  # noqa: SIM905
 PEAK = ["signalValue", "pValue", "qValue"]
 PEAK_FORMATS = {"narrowpeak": [*BED[:6], *PEAK, "peak"], "broadpeak": BED[:6] + PEAK, "gappedpeak": BED + PEAK}
+CHROMOSOME = r"(?i)(chr|scaffold|contig|lg)[\w.]+|[A-Z]{2}_?\d{6,}\.\d+"
+BARE_CHROMOSOME = r"\d{1,2}[LRAB]?|[XYZWM]|MT|[IVX]+"
 STATE = re.compile(r"[EU]\d{1,3}|\d{1,3}_[A-Za-z]\S*")
 
 
@@ -19,23 +22,70 @@ def column_names(sheet: Sheet, usual: list[str]) -> list[str]:
     return sheet.header or (usual + [f"column_{index + 1}" for index in range(len(usual), sheet.width)])[: sheet.width]
 
 
-def recognise(sheet: Sheet, hint: str) -> str:
-    """Which relative of BED a sheet is. `hint` is the file's name and its track line, and only breaks ties."""
-    width, names = sheet.width, sheet.column(3)
-    if width in (9, 10) and all(is_numeric(sheet.column(index)) for index in range(6, width)):
-        kind = "narrowpeak" if width == 10 else "broadpeak"
-        if not any(map(has_thick_part, sheet.sample[:1])) or not all(map(has_thick_part, sheet.sample)) or kind in hint:
-            return kind if is_mostly(sheet.column(5), STRANDS) else "bed"
-    if width == 15 and all(is_numeric(sheet.column(index)) for index in (9, 12, 13, 14)):
-        blocks = all(row[10].strip(",").count(",") == row[11].strip(",").count(",") for row in sheet.sample)
-        if blocks and is_mostly(sheet.column(5), STRANDS):
-            return "gappedpeak"
-    if width == 4 and (is_numeric(names) or all(name.lower() in NOT_AVAILABLE[3:] for name in names)):
-        numbered = len(names) >= 10 and names == [str(number) for number in range(1, len(names) + 1)]
-        return "bed" if numbered and hint.split()[0].removesuffix(".gz").endswith(".bed") else "bedgraph"
-    if width == 4 and re.search(r"bedgraph|\.bdg|\.bg\b", hint):
-        return "bedgraph"
-    return "states" if width >= 4 and is_segmentation(sheet) else "bed"
+def is_positional(sheet: Sheet) -> bool:
+    """Whether the first three columns are a chromosome, a start and an end, with no header that names them."""
+    if sheet.header and (names_columns(sheet.header) or not sheet.header[0]):
+        return False
+    # Sequences cut out of a genome may be named like loci, but then two whole numbers follow and no header leads.
+    if is_locus(sheet.sample[0][0]) and (sheet.header or not is_bed(sheet.sample[0])):
+        return False
+    return are_places(sheet, 0)
+
+
+def are_places(sheet: Sheet, index: int) -> bool:
+    """Whether a column holds chromosomes and the next two their starts and ends, and not genes and their counts."""
+    names = sheet.column(index)
+    if not (is_numeric(sheet.column(index + 1)) and is_numeric(sheet.column(index + 2))):
+        return False
+    if sheet.matches(index, CHROMOSOME):
+        return True
+    pairs = [row[index + 1 : index + 3] for row in sheet.sample if is_bed(row[index:])]
+    if 5 * sum(int(start) > int(end) for start, end in pairs) > len(pairs) + 4 or is_mostly(names, STRANDS):
+        return False
+    if sheet.matches(index, BARE_CHROMOSOME):
+        return index == 0 or (sheet.header is None and not is_numeric(sheet.column(index - 1)))
+    # Scaffolds may have any name. Genes under a header have one row each.
+    return index == 0 and (sheet.header is None or len(set(names)) < len(names))
+
+
+def has_peak_columns(sheet: Sheet, kind: str, widths: tuple[int, ...]) -> bool:
+    if sheet.width not in widths or not all(
+        is_numeric(sheet.column(index)) for index in range(6, min(sheet.width, 10))
+    ):
+        return False
+    return (kind in sheet.hint or not all(map(has_thick_part, sheet.sample))) and is_mostly(sheet.column(5), STRANDS)
+
+
+def is_narrowpeak(sheet: Sheet) -> bool:
+    """IDR adds two columns, and four for each replicate. BED12 has lists in the first two."""
+    if sheet.width == 12 and all(map(has_thick_part, sheet.sample)):
+        return False
+    return has_peak_columns(sheet, "narrowpeak", (10, 12, 20))
+
+
+def is_broadpeak(sheet: Sheet) -> bool:
+    return has_peak_columns(sheet, "broadpeak", (9, 17))
+
+
+def is_gappedpeak(sheet: Sheet) -> bool:
+    if sheet.width != 15 or not all(is_numeric(sheet.column(index)) for index in (9, 12, 13, 14)):
+        return False
+    blocks = all(row[10].strip(",").count(",") == row[11].strip(",").count(",") for row in sheet.sample)
+    return blocks and is_mostly(sheet.column(5), STRANDS)
+
+
+def is_seacr(sheet: Sheet) -> bool:
+    return sheet.width == 6 and is_numeric(sheet.column(3)) and sheet.matches(5, r"\S+:\d+-\d+")
+
+
+def is_bedgraph(sheet: Sheet) -> bool:
+    cells = sheet.column(3)
+    if sheet.width != 4:
+        return False
+    if is_numeric(cells) or all(cell.lower() in NOT_AVAILABLE[3:] for cell in cells):
+        numbered = len(cells) >= 10 and cells == [str(number) for number in range(1, len(cells) + 1)]
+        return not (numbered and sheet.hint.split()[0].removesuffix(".gz").endswith(".bed"))
+    return bool(re.search(r"bedgraph|\.bdg|\.bg\b", sheet.hint))
 
 
 def has_thick_part(row: list[str]) -> bool:
@@ -47,7 +97,7 @@ def has_thick_part(row: list[str]) -> bool:
 
 def is_segmentation(sheet: Sheet) -> bool:
     labels = set(sheet.column(3))
-    if len(labels) > limits.STATES or len(set(sheet.column(4))) > 1:
+    if sheet.width < 4 or len(labels) > limits.STATES or len(set(sheet.column(4))) > 1:
         return False
     ends = {(row[0], row[2]) for row in sheet.sample}
     tiled = 2 * sum((row[0], row[1]) in ends for row in sheet.sample) >= len(sheet.sample)
@@ -57,7 +107,9 @@ def is_segmentation(sheet: Sheet) -> bool:
     return tiled and repeated and len(labels) > 1
 
 
-def plan(sheet: Sheet, kind: str) -> Plan:
+def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
+    if kind == "seacr":
+        return Plan(kind, "peaks", column_names(sheet, [*BED[:3], "total_signal", "max_signal", "max_region"]), value=3)
     if kind == "bedgraph":
         return Plan(kind, "signal", column_names(sheet, [*BED[:3], "value"]), value=3, keep=False)
     if kind == "states":

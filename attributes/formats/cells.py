@@ -30,13 +30,16 @@ def is_mostly(cells: list[str], allowed: set[str]) -> bool:
     return 2 * sum(cell in allowed for cell in cells) > len(cells)
 
 
-def decimal_mark(cells: Iterable[str], separator: str, source: str) -> str:
-    """`point` or `comma`, as the cells show it."""
+def decimal_mark(cells: Iterable[str], separator: str, source: str, positions: Iterable[str] = ()) -> str:
+    """`point` or `comma`, as the cells show it. A sign that groups the thousands of `positions` marks no decimals."""
     numbers = [cell for cell in cells if is_number(cell)]
     with_comma = [cell for cell in numbers if "," in cell]
     if any(not re.match(GROUPED.format(",", "."), cell) for cell in with_comma):
         return "comma"
-    if not with_comma or any("." in cell or cell.count(",") > 1 for cell in with_comma):
+    grouping = {match[1] for cell in positions if (match := re.fullmatch(r"[1-9]\d{0,2}(?:([.,])\d{3})+", cell))}
+    if grouping == {"."} and all(re.match(GROUPED.format(".", ","), cell) for cell in numbers if "." in cell):
+        return "comma"
+    if not with_comma or grouping == {","} or any("." in cell or cell.count(",") > 1 for cell in with_comma):
         return "point"
     if separator == ";":
         return "comma"

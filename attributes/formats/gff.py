@@ -6,18 +6,20 @@ from collections.abc import Iterator
 import polars as pl
 
 from attributes.errors import InputError, counted
-from attributes.formats.cells import Cells, is_mostly, is_numeric
+from attributes.formats.cells import STRANDS, Cells, is_mostly, is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import Sheet
 from attributes.formats.text import Chunk
+from attributes.options import ReadOptions
 
 NAMES = ["chrom", "source", "type", "start", "end", "score", "strand", "phase", "attributes"]
 WHOLE_SEQUENCES = ["chromosome", "region", "scaffold", "contig", "supercontig"]
 
 
-def recognise(sheet: Sheet) -> bool:
+def is_gff(sheet: Sheet) -> bool:
     located = sheet.width >= 8 and is_numeric(sheet.column(3)) and is_numeric(sheet.column(4))
-    return located and not is_numeric(sheet.column(2)) and is_mostly(sheet.column(7), {".", "0", "1", "2", ""})
+    stranded = is_mostly(sheet.column(6), STRANDS | {"?"}) and is_mostly(sheet.column(7), {".", "0", "1", "2", ""})
+    return located and stranded and not is_numeric(sheet.column(2))
 
 
 def before_fasta(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
@@ -35,7 +37,7 @@ def before_fasta(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         yield Chunk(line, text)
 
 
-def plan(sheet: Sheet, feature: str | None) -> Plan:
+def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     if sheet.width < 8:
         raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for GFF. Check the format.")
     sheet.sample = [[*row, ""][: max(9, len(row))] for row in sheet.sample]
@@ -52,7 +54,7 @@ def plan(sheet: Sheet, feature: str | None) -> Plan:
         if dropped:
             result.notes.append(f"{counted(dropped, 'row')} that describe a whole sequence were left out.")
 
-    result.finish = None if feature else without_whole_sequences
+    result.finish = None if options.feature else without_whole_sequences
     return result
 
 

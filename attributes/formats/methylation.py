@@ -1,37 +1,80 @@
-"""bedMethyl, Bismark's coverage files and cytosine reports, and methylKit. Values are percentages."""
+"""The formats that give a site's methylation with its reads. Values are percentages, but for modkit's bedGraph."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
 
+from attributes.counts import READ_COLUMNS
 from attributes.errors import InputError, counted, listed
 from attributes.formats.bed import BED, column_names
 from attributes.formats.cells import STRANDS, Cells, is_mostly, is_numeric
 from attributes.formats.plan import Plan
-from attributes.formats.sheet import Sheet, plain
+from attributes.formats.sheet import CHROM, POSITION, START, Sheet, is_bed, plain
+from attributes.meaning import WHOLE, Meaning
 from attributes.options import ReadOptions
 
-FORMATS = ("bedmethyl", "bismark", "cytosine", "methylkit")
 METHYL_CYTOSINE = ["m", "5mC", "27551"]
-METHYLKIT = ["chrbase", "chr", "base", "strand", "coverage", "freqc", "freqt"]
-METHYLKIT_NEEDS = ("chr", "base", "freqc", "coverage")
+METHYLKIT = ["chrBase", "chr", "base", "strand", "coverage", "freqC", "freqT"]
+METHYLATED, TOTAL = READ_COLUMNS
 
 
-def recognise(sheet: Sheet) -> str | None:
-    rows = sheet.sample
-    if sheet.header and set(map(plain, sheet.header)) >= set(METHYLKIT_NEEDS):
-        return "methylkit"
-    if sheet.width in (6, 7) and is_mostly(sheet.column(2), {"+", "-"}) and is_numeric(sheet.column(3)):
-        return "cytosine" if {cell.upper() for cell in sheet.column(5)} & {"CG", "CHG", "CHH", "CPG"} else None
-    if sheet.width == 6 and 10 * sum(map(adds_up, rows)) >= 9 * len(rows):
-        return "bismark"
-    if sheet.width >= 11 and is_numeric(sheet.column(9)) and is_mostly(sheet.column(5), STRANDS):
-        # BED12 has a list of block sizes in column 11, where bedMethyl has a percentage.
-        sites = sum(row[1].isdecimal() and row[2].isdecimal() and int(row[2]) - int(row[1]) <= 3 for row in rows)
-        return "bedmethyl" if 2 * sites > len(rows) and sheet.width not in (12, 15) else None
-    return None
+@dataclass(frozen=True)
+class Columns:
+    """Where a format has what goes with its value. They are counted from 0."""
+
+    total: tuple[int, ...]
+    """Those that add up to a site's reads."""
+    methylated: int | None = None
+    """Without it, the methylated reads follow from the value."""
+    strand: int | None = None
+    context: int | None = None
+    code: int | None = None
+    """bedMethyl's modification, to which modkit may add the motif, as in "m,CG,0"."""
+
+
+def are_sites(sheet: Sheet) -> bool:
+    return 2 * sum(is_bed(row) and int(row[2]) - int(row[1]) <= 3 for row in sheet.sample) > len(sheet.sample)
+
+
+def is_methylkit(sheet: Sheet) -> bool:
+    return sheet.has("chr", "base", "freqc", "coverage") or sheet.has("chr", "start", "end", "numcs", "numts")
+
+
+def is_dss(sheet: Sheet) -> bool:
+    return sheet.has("n", "x") and any(map(sheet.has, CHROM)) and any(map(sheet.has, POSITION))
+
+
+def is_cytosine_report(sheet: Sheet) -> bool:
+    if sheet.width not in (6, 7) or not (is_mostly(sheet.column(2), {"+", "-"}) and is_numeric(sheet.column(3))):
+        return False
+    return bool({cell.upper() for cell in sheet.column(5)} & {"CG", "CHG", "CHH", "CPG"})
+
+
+def is_bismark(sheet: Sheet) -> bool:
+    return sheet.width == 6 and 10 * sum(map(adds_up, sheet.sample)) >= 9 * len(sheet.sample)
+
+
+def is_methyldackel(sheet: Sheet) -> bool:
+    """Bismark's columns, but a bedGraph."""
+    return "bedgraph" in sheet.hint and sheet.column(1) != sheet.column(2) and is_bismark(sheet)
+
+
+def is_bedmethyl(sheet: Sheet) -> bool:
+    # BED12 has a list of block sizes in column 11, where bedMethyl has a percentage.
+    shaped = sheet.width >= 11 and sheet.width not in (12, 15) and is_numeric(sheet.column(9))
+    return shaped and is_mostly(sheet.column(5), STRANDS) and are_sites(sheet)
+
+
+def is_modkit_bedgraph(sheet: Sheet) -> bool:
+    """Sites with a fraction, and a number of reads of which that fraction is a whole number."""
+    if sheet.width != 5 or not (are_sites(sheet) and sheet.matches(4, r"[1-9]\d*")):
+        return False
+    rows = [row for row in sheet.sample if re.fullmatch(r"0(\.\d+)?|1(\.0+)?", row[3]) and row[4].isdecimal()]
+    reads = [float(row[3]) * int(row[4]) for row in rows]
+    return 10 * sum(abs(count - round(count)) < 0.01 for count in reads) >= 9 * len(sheet.sample)
 
 
 def adds_up(row: list[str]) -> bool:
@@ -42,74 +85,147 @@ def adds_up(row: list[str]) -> bool:
     return abs(float(row[3].replace(",", ".")) * reads - 100 * int(row[4])) <= reads
 
 
-def plan(sheet: Sheet, kind: str, hint: str, options: ReadOptions) -> Plan:
-    result = Plan(kind, "methylation", [], keep=False)
-    reads, group = [4], None
-    if kind == "bedmethyl":
-        result.names, result.value, result.base = column_names(sheet, [*BED[:9], "coverage", "percent"]), 10, 0
-        reads, group = [9], 3
-    elif kind == "bismark":
-        result.names = column_names(sheet, [*BED[:3], "percent", "methylated", "unmethylated"])
-        result.value, reads = 3, [4, 5]
-        # Bismark's merged CpGs span two 1-based positions, which looks just like one 0-based position.
-        merged = "merged_cpg" in hint and "zero" not in hint
-        result.base = int(merged or sheet.column(1) == sheet.column(2))
-    elif kind == "cytosine":
-        result.names = column_names(sheet, ["chrom", "position", "strand", "methylated", "unmethylated", "context"])
-        result.end, result.value, result.base, reads, group = None, 3, 1, [3, 4], 5
-    else:
-        result.names = column_names(sheet, METHYLKIT)
-        keys = list(map(plain, result.names))
-        keys = keys if set(keys) >= set(METHYLKIT_NEEDS) else METHYLKIT
-        result.chrom, result.start, result.value, *reads = map(keys.index, METHYLKIT_NEEDS)
-        result.end, result.base = None, 1
-    if sheet.width <= max(*reads, result.value, group or 0):
+def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
+    result = Plan(kind, "methylation", [], keep=False, base=0)
+    columns = (by_header if kind in ("methylkit", "dss") else by_position)(sheet, result)
+    assert result.value is not None
+    if sheet.width <= max(*columns.total, result.value, columns.context or 0):
         raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for {kind}. Check the format.")
-    share = kind == "cytosine" and options.column is None
-    if kind == "cytosine" and not share:
-        result.reading = "measured"  # Its columns are counts.
-    result.refine = partial(with_coverage, reads=reads, group=group, share=share)
-    wanted = options.modification if kind == "bedmethyl" else options.context
-    result.finish = partial(select, source=sheet.source, result=result, least=options.min_coverage, wanted=wanted)
+    if options.strands == "merged" and (columns.strand is None or options.context not in (None, "CG")):
+        raise InputError(f"{sheet.source}: strands=merged needs CpGs with their strands. Remove that option.")
+    unit = "fraction" if kind == "modkit" else "percent"
+    result.meaning = Meaning("methylation", unit, "the format gives each site's methylated and total reads")
+    # Where the format has only counts, its value is their share, unless the user has asked for a column as it stands.
+    is_share = columns.methylated == result.value
+    if is_share and options.column:
+        result.reading, result.value = "measured", None
+    result.refine = partial(with_reads, columns=columns, whole=WHOLE[unit], is_share=is_share and not options.column)
+    result.finish = partial(finished, source=sheet.source, result=result, options=options)
     return result
 
 
-def with_coverage(cells: Cells, batch: pl.DataFrame, reads: list[int], group: int | None, share: bool) -> pl.DataFrame:
-    coverage = pl.sum_horizontal(cells.numbers(str(index)) for index in reads)
-    groups = pl.lit("") if group is None else cells.text(str(group))
-    batch = batch.with_columns(reads=coverage, group=groups)
-    return batch.with_columns(value=100 * pl.col("value") / pl.col("reads")) if share else batch
+def by_position(sheet: Sheet, result: Plan) -> Columns:
+    """Complete the plan of a format without a header."""
+    if result.format == "bedmethyl":
+        result.names, result.value = column_names(sheet, [*BED[:9], "coverage", "percent"]), 10
+        return Columns((9,), methylated=11 if sheet.width == 18 else None, strand=5, code=3)
+    if result.format == "modkit":
+        result.names, result.value = column_names(sheet, [*BED[:3], "fraction", "coverage"]), 3
+        return Columns((4,))
+    if result.format == "cytosine":
+        result.names = column_names(sheet, ["chrom", "position", "strand", "methylated", "unmethylated", "context"])
+        result.end, result.value, result.base = None, 3, 1
+        return Columns((3, 4), methylated=3, strand=2, context=5)
+    result.names, result.value = column_names(sheet, [*BED[:3], "percent", "methylated", "unmethylated"]), 3
+    if result.format == "bismark":
+        # Bismark's merged CpGs span two 1-based positions, which looks just like one 0-based position.
+        merged = "merged_cpg" in sheet.hint and "zero" not in sheet.hint
+        result.base = int(merged or sheet.column(1) == sheet.column(2))
+    return Columns((4, 5), methylated=4)
 
 
-def select(
-    batches: Iterator[pl.DataFrame], source: str, result: Plan, least: int, wanted: str | None
+def by_header(sheet: Sheet, result: Plan) -> Columns:
+    """Complete the plan of methylKit or DSS, whose columns may be in any order."""
+    fits, usual = (is_dss, ["chr", "pos", "N", "X"]) if result.format == "dss" else (is_methylkit, METHYLKIT)
+    result.names = column_names(sheet, usual)
+    keys = list(map(plain, result.names if fits(sheet) else usual))
+
+    def first(*wanted: str) -> int:
+        return next(keys.index(key) for key in wanted if key in keys)
+
+    result.chrom, result.start, result.base = first(*CHROM), first(*POSITION, *START), 1
+    result.end = keys.index("end") if "numcs" in keys else None
+    result.value = first("freqc", "numcs", "x")
+    strand = keys.index("strand") if "strand" in keys else None
+    if "freqc" in keys:
+        return Columns((first("coverage"),), strand=strand)
+    return Columns((first("n"),) if result.format == "dss" else (result.value, first("numts")), result.value, strand)
+
+
+def with_reads(cells: Cells, batch: pl.DataFrame, columns: Columns, whole: float, is_share: bool) -> pl.DataFrame:
+    """The batch with each site's reads, and with those of strand, context and code that the format has."""
+    total = pl.select(pl.sum_horizontal(cells.numbers(str(index)) for index in columns.total)).to_series().fill_nan(0)
+    if columns.methylated is None:
+        methylated = (batch["value"].fill_nan(0) * total / whole).round().clip(0, total)
+    else:
+        methylated = cells.numbers(str(columns.methylated)).cast(pl.Float64).fill_nan(0)
+    wrong = (methylated < 0) | (methylated > total) | (total >= 2**31)
+    cells.refuse(wrong, total, "{} reads in all do not fit the methylated reads. Correct the row, or check the format.")
+    texts = {"strand": columns.strand, "context": columns.context, "code": columns.code}
+    batch = batch.with_columns(
+        methylated.cast(pl.UInt32).alias(METHYLATED),
+        total.round().cast(pl.UInt32).alias(TOTAL),
+        *(cells.text(str(index)).alias(name) for name, index in texts.items() if index is not None),
+    )
+    if columns.code is not None:
+        # ENCODE has a free name in the place of the code.
+        code = pl.col("code").str.extract(r"^([a-zA-Z]|\d+[a-zA-Z]*)(?:,|$)").fill_null("m")
+        batch = batch.with_columns(code=code, context=pl.col("code").str.extract(r"^\w+,(\w+),").fill_null(""))
+    return batch.with_columns(value=100 * methylated / total) if is_share else batch
+
+
+def finished(
+    batches: Iterator[pl.DataFrame], source: str, result: Plan, options: ReadOptions
 ) -> Iterator[pl.DataFrame]:
-    """Keep one modification or context, never their mean, and make sites with too few reads missing."""
-    modified = result.format == "bedmethyl"
-    usual = METHYL_CYTOSINE if modified else ["CG"]
+    """One modification and one context, never their mean. Sites with too few reads are missing."""
+    if result.format == "bedmethyl":
+        batches = one_group(batches, "code", options.modification, source, result.notes)
+    if result.format in ("bedmethyl", "cytosine") and options.context != "all":
+        batches = one_group(batches, "context", options.context, source, result.notes)
+    if options.strands == "merged":
+        batches = merged_strands(batches, source, result, options)
+    thin = 0
+    for batch in batches:
+        enough = pl.col(TOTAL) >= options.min_coverage
+        batch = batch.with_columns(pl.when(enough).then("value"), pl.col(READ_COLUMNS) * enough)
+        thin += batch["value"].null_count()
+        yield batch.drop("strand", "context", "code", strict=False)
+    if thin:
+        result.notes.append(f"{counted(thin, 'site')} have fewer than {counted(options.min_coverage, 'read')}.")
+
+
+def one_group(
+    batches: Iterator[pl.DataFrame], column: str, wanted: str | None, source: str, notes: list[str]
+) -> Iterator[pl.DataFrame]:
+    """The rows of the wanted modification or context. By default 5mC or CG, or else the file's only one."""
+    option, usual = ("modification", METHYL_CYTOSINE) if column == "code" else ("context", ["CG", "CPG"])
     chosen = usual if wanted is None or wanted in usual else [wanted]
     seen: set[str] = set()
     held: list[pl.DataFrame] = []  # rows of another group, for as long as it may prove the only one
-    total = kept = thin = 0
+    total = kept = 0
     for batch in batches:
-        # modkit may write the motif after the code, as in "m,CG,0". ENCODE has a free name in that column.
-        code = pl.col("group").str.split(",").list.first()
-        is_code = code.str.contains(r"^([a-zA-Z]|\d+[a-zA-Z]*)$")
-        group = pl.when(is_code).then(code).otherwise(pl.lit("m")) if modified else code.str.to_uppercase()
-        batch = batch.with_columns(group=group, value=pl.when(pl.col("reads") >= least).then("value"))
-        seen.update(batch["group"].unique().to_list())
-        total += batch.height
-        matching = batch if wanted == "all" and not modified else batch.filter(pl.col("group").is_in(chosen))
+        groups = batch[column] if column == "code" else batch[column].str.to_uppercase()
+        if column == "context" and wanted is None:
+            groups = groups.replace("", usual[0])  # bedMethyl without motifs
+        seen.update(groups.unique().to_list())
         held = [*held, batch] if wanted is None and len(seen) == 1 and not seen & set(chosen) else []
-        kept, thin = kept + matching.height, thin + matching["value"].null_count()
-        yield matching.drop("reads", "group")
-    for batch in held:
-        kept, thin = kept + batch.height, thin + batch["value"].null_count()
-        yield batch.drop("reads", "group")
-    option = "modification" if modified else "context"
-    if total and not kept:
-        raise InputError(f"{source} has rows for {listed(sorted(seen))}. Choose one with the read option {option}.")
-    if kept < total:
-        result.notes.append(f"Only {chosen[0]} is read; {counted(total - kept, 'row')} of another {option} are not.")
-    if thin:
-        result.notes.append(f"{counted(thin, 'site')} have fewer than {counted(least, 'read')}.")
+        yield (matching := batch.filter(groups.is_in(chosen)))
+        total, kept = total + batch.height, kept + matching.height
+    yield from held
+    if total and not kept and not held:
+        found = listed(sorted(seen - {""})) or f"no stated {option}"
+        raise InputError(f"{source} has rows for {found}. Choose one with the read option {option}.")
+    if kept < total and not held:
+        notes.append(f"Only {chosen[0]} is read; {counted(total - kept, 'row')} of another {option} are not.")
+
+
+def merged_strands(
+    batches: Iterator[pl.DataFrame], source: str, result: Plan, options: ReadOptions
+) -> Iterator[pl.DataFrame]:
+    """One row of two bases for each CpG, whose cytosine on the minus strand lies a base after the other."""
+    base = (result.base if options.base is None else options.base) or 0
+    strand = pl.col("strand").replace({"F": "+", "R": "-"})
+    parts = []
+    for batch in batches:
+        is_cpg = pl.col("context").str.to_uppercase().is_in(["CG", "CPG", ""]) if "context" in batch.columns else True
+        if not batch.select(
+            (strand.is_in(["+", "-"]) & (pl.col("end") - pl.col("start") + base == 1) & is_cpg).all()
+        ).item():
+            raise InputError(
+                f"{source}: strands=merged needs single CpG cytosines, each with its strand. Remove that option."
+            )
+        parts.append(batch.select("chrom", (pl.col("start") - (strand == "-")).clip(base), *READ_COLUMNS))
+    if parts:
+        sites = pl.concat(parts).group_by("chrom", "start", maintain_order=True).sum()
+        yield sites.with_columns(end=pl.col("start") + 2 - base, value=100 * (pl.col(METHYLATED) / pl.col(TOTAL)))
+    result.notes.append("The reads of each CpG's two strands are added up.")

@@ -1,16 +1,19 @@
 """What a sheet's columns mean, and the reading of a sheet by that plan."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from attributes import limits
 from attributes.build import Parsed, Reading
+from attributes.counts import READ_COLUMNS
 from attributes.errors import InputError, counted, listed, shown
 from attributes.formats.cells import NOT_AVAILABLE, Cells, decimal_mark, is_numeric
-from attributes.formats.sheet import LOCUS, Sheet, plain
+from attributes.formats.sheet import JOINED_LOCUS, LOCUS, Sheet, plain
+from attributes.genome import natural_order
+from attributes.meaning import Meaning
 from attributes.options import ReadOptions
 from attributes.rows import LINE
 
@@ -20,6 +23,7 @@ NO_MEASUREMENT = {
     "cdsend", "exoncount", "exonstarts", "exonends", "unnamed0", "rownames", "geneid", "peakid", "entrezid",
     "no", "nr", "number", "row",
 }  # fmt: skip
+OTHER_COLUMN = Meaning("signal", None, "this is not the format's own measurement")
 
 
 @dataclass
@@ -38,6 +42,12 @@ class Plan:
     """Whether the other columns are kept, for using the rows as regions."""
     undecided: bool = False
     state_model: int | None = None
+    meaning: Meaning | None = None
+    """What the format says that `value` measures."""
+    samples: int | None = None
+    """A column that says which of several samples a row is of. Each is a track."""
+    unplaced: bool = False
+    """Whether rows may lack a position, as an array's control probes do. They are left out."""
     refine: Callable[[Cells, pl.DataFrame], pl.DataFrame] | None = None
     """Finishes each batch where a format needs more than picking columns."""
     finish: Callable[[Iterator[pl.DataFrame]], Iterator[pl.DataFrame]] | None = None
@@ -85,19 +95,41 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
         raise InputError(f"{sheet.source}: one column is chosen for two purposes. Check the options for columns.")
     numbers = [index for index in chosen if index is not None and plan.reading != "states"]
     cells = (cell for index in numbers for cell in sheet.column(index))
-    decimal = options.decimal or decimal_mark(cells, sheet.separator, sheet.source)
+    positions = (cell for index in (plan.start, plan.end) if index is not None for cell in sheet.column(index))
+    decimal = options.decimal or decimal_mark(cells, sheet.separator, sheet.source, positions)
     typed: dict[int, type[pl.DataType]] = {index: pl.Int64 for index in (plan.start, plan.end) if index is not None}
     if decimal == "point" and not plan.keep:
         typed |= dict.fromkeys(numbers, pl.Float64)
     if plan.reading == "states":
         typed |= {index: pl.Categorical for index in chosen if index is not None}
-    if plan.start is not None:
+    if plan.start is not None and not plan.unplaced:
         typed[plan.chrom] = pl.Categorical
-    frames = sheet.batches(typed)
-    shared = list(frames) if len(chosen) > 1 else frames
-    base = plan.base if options.base is None else options.base
+    frames = with_positions(sheet.batches(typed), plan) if plan.unplaced else sheet.batches(typed)
     if sheet.titles:
         plan.notes.append(f"{counted(sheet.titles, 'line')} of titles above the rows were passed over.")
+    if plan.samples is None:
+        yield from measurements_of(list(frames) if len(chosen) > 1 else frames, sheet, plan, chosen, decimal, options)
+        return
+    by_sample: dict[str, list[pl.DataFrame]] = {}
+    for frame in frames:
+        for (sample,), rows in frame.partition_by(str(plan.samples), as_dict=True).items():
+            by_sample.setdefault(str(sample), []).append(rows)
+    for number, sample in enumerate(sorted(by_sample, key=natural_order), 1):
+        for parsed in measurements_of(by_sample[sample], sheet, plan, chosen, decimal, options):
+            parsed.name = parsed.sample = sample
+            parsed.picked["track"] = number
+            yield parsed
+
+
+def measurements_of(
+    frames: Iterable[pl.DataFrame],
+    sheet: Sheet,
+    plan: Plan,
+    chosen: list[int | None],
+    decimal: str,
+    options: ReadOptions,
+) -> Iterator[Parsed]:
+    base = plan.base if options.base is None else options.base
     undecided = tuple(plan.names[index] for index in plan.measurements(sheet)) if plan.undecided else ()
     for value in chosen:
         if plan.undecided:
@@ -105,14 +137,15 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
         else:
             note = "Read as regions." if value is None else f"Values are from column {value + 1}, {plan.names[value]}."
         plan.notes[:0] = [f"{note} Coordinates are {'1-based, closed' if base else '0-based, half-open'}."]
-        batches = (batch_of(Cells(frame, sheet.source, decimal), plan, value, options) for frame in shared)
+        batches = (batch_of(Cells(frame, sheet.source, decimal), plan, value, options) for frame in frames)
         parsed = Parsed(
             plan.format, plan.finish(batches) if plan.finish else batches, plan.reading, base, bool(options.column)
         )
         parsed.columns, parsed.undecided, parsed.notes = plan.kept_names(), undecided, plan.notes
-        parsed.state_model = plan.state_model
-        if plan.reading == "methylation" and value != plan.value:  # such as a count of reads, which is no percentage
-            parsed.reading = "measured"
+        parsed.state_model, parsed.meaning = plan.state_model, plan.meaning
+        if plan.meaning and value != plan.value:  # such as a count of reads, which is no percentage
+            parsed.reading, parsed.meaning = "regions" if value is None else "measured", OTHER_COLUMN
+            parsed.batches = (batch.drop(READ_COLUMNS, strict=False) for batch in parsed.batches)
         if value is None and options.column:
             parsed.picked = {"column": "none"}
         elif value is not None:
@@ -120,6 +153,17 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
             parsed.part = parsed.columns[value] if len(chosen) > 1 else None
         yield parsed
         del plan.notes[0]
+
+
+def with_positions(frames: Iterator[pl.DataFrame], plan: Plan) -> Iterator[pl.DataFrame]:
+    cells = (pl.col(str(index)).cast(pl.String).fill_null("").str.to_lowercase() for index in (plan.chrom, plan.start))
+    is_unplaced = pl.any_horizontal(cell.is_in([*NOT_AVAILABLE, "0", "chr0"]) for cell in cells)
+    dropped = 0
+    for frame in frames:
+        yield (placed := frame.filter(~is_unplaced))
+        dropped += frame.height - placed.height
+    if dropped:
+        plan.notes.append(f"{counted(dropped, 'row')} without a position were left out.")
 
 
 def choose(sheet: Sheet, plan: Plan, options: ReadOptions) -> list[int | None]:
@@ -154,7 +198,7 @@ def batch_of(cells: Cells, plan: Plan, value: int | None, options: ReadOptions) 
     located = cells
     if plan.start is None:
         loci = cells.text(chrom)
-        parts = loci.str.extract_groups(LOCUS).struct.unnest()
+        parts = loci.str.replace(JOINED_LOCUS, "$1:$2-$3").str.extract_groups(LOCUS).struct.unnest()
         cells.refuse(parts["1"].is_null(), loci, "{} is not a locus such as chr1:1-100. Correct or remove the row.")
         frame = parts.with_columns(cells.frame[LINE], pl.col("3").fill_null(pl.col("2")))
         located, chrom, start, end = Cells(frame, cells.source), "1", "2", "3"

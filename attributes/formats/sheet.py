@@ -21,6 +21,10 @@ TITLE_ROWS = 30
 NOT_A_ROW = r'^[\s,;"\ufeff]*(#|browser\s|$)'
 TABBED = r"^[^\t ]+ *\t *[^\t ]+ *\t *[^\t ]+ *(\t|$)"
 LOCUS = r"^([^\s:]+):\s*(\d[\d,]*)(?:\s*(?:-|–|\.\.)\s*(\d[\d,]*))?(?::[-+*])?$"
+JOINED_LOCUS = r"^(chr[\w.]+?|\d{1,2}|[XY]|MT)[-_](\d+)[-_](\d+)$"
+"""A locus as a row's name, such as chr1-1001-1500."""
+NO_LOCUS = re.compile(r"CpG:|\d{1,2}-\d{1,2}-\d{1,4}$")
+"""The names of CpG islands, and dates."""
 CHROM = (
     "chrom",
     "chr",
@@ -33,13 +37,28 @@ CHROM = (
     "contig",
     "genoname",
 )
-START = ("start", "chromstart", "txstart", "genostart", "startposition", "startpos", "chrstart", "startbp", "begin")
-END = ("end", "chromend", "txend", "genoend", "endposition", "endpos", "chrend", "endbp", "stop")
+START = (
+    "start",
+    "chromstart",
+    "txstart",
+    "genostart",
+    "startposition",
+    "startpos",
+    "chrstart",
+    "startbp",
+    "begin",
+    "locstart",
+)
+END = ("end", "chromend", "txend", "genoend", "endposition", "endpos", "chrend", "endbp", "stop", "locend")
 POSITION = ("pos", "position", "base", "bp", "mapinfo")
 
 
 def plain(header: str) -> str:
     return re.sub(r"[^a-z0-9]", "", header.lower())
+
+
+def is_locus(cell: str) -> bool:
+    return bool(re.match(LOCUS, cell) or re.match(JOINED_LOCUS, cell)) and not NO_LOCUS.match(cell)
 
 
 @dataclass
@@ -55,6 +74,20 @@ class Sheet:
     chunks: Iterator[Chunk]
     mixed: bool
     """Whether spaces may stand for some of the tabs."""
+    hint: str = ""
+    """The file's name and its track line, in lower case. It only breaks ties."""
+
+    @property
+    def keys(self) -> list[str]:
+        """The header's names, without case, spaces or signs."""
+        return [plain(name) for name in self.header or []]
+
+    def has(self, *keys: str) -> bool:
+        return set(self.keys) >= set(keys)
+
+    def matches(self, index: int, pattern: str | re.Pattern[str]) -> bool:
+        """Whether nine in ten of a column's cells fit. One odd row must not turn a file into another format."""
+        return 10 * sum(bool(re.fullmatch(pattern, cell)) for cell in self.column(index)) >= 9 * len(self.sample)
 
     @property
     def width(self) -> int:
@@ -149,6 +182,8 @@ def split(line: str, separator: str) -> list[str]:
     except csv.Error:
         cells = [line]
     cells = [cell.strip() for cell in cells]
+    if all(len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in cells):  # as in deepTools' headers
+        cells = [cell[1:-1] for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -163,7 +198,7 @@ def holds_coordinates(cells: list[str]) -> bool:
     whole = [is_number(cell) for cell in cells] + [False] * 3
     if len(cells) >= 3 and any(whole[i] and (whole[i + 1] or whole[i + 2] or i == 1) for i in range(1, len(cells))):
         return True
-    return any(re.match(LOCUS, cell) for cell in cells)
+    return any(map(is_locus, cells))
 
 
 def find_sheet(chunks: Iterator[Chunk], source: str) -> Sheet | None:
@@ -215,7 +250,7 @@ def first_row(lines: list[tuple[int, str]], separator: str) -> int | None:
 
 def fits(row: list[str], following: list[list[str]]) -> bool:
     """Whether a row is of a piece with those under it, unlike a title that happens to hold numbers."""
-    if not any(re.match(LOCUS, cell) for cell in row) and any(re.search(r"\S\s+\d+\s+\d", cell) for cell in row[:1]):
+    if not any(map(is_locus, row)) and any(re.search(r"\S\s+\d+\s+\d", cell) for cell in row[:1]):
         return False
     return is_bed(row) or len(following) == 1 or any(len(other) == len(row) for other in following[1:])
 
@@ -234,7 +269,9 @@ def sheet_from(
     spaced_names = any(" " in row[0].strip() for row in tabbed) and all(
         len(row) == len(tabbed[0]) and is_bed(row) for row in tabbed
     )
-    mixed = separator == "\t" and not header and not spaced_names
+    # A GFF's source may hold a space, as RefSeq's "Curated Genomic" does.
+    is_gff = all(len(row) >= 8 and not row[1].isdigit() and is_bed(row[2:]) for row in tabbed)
+    mixed = separator == "\t" and not header and not spaced_names and not is_gff
     rows = [split(line, " " if mixed and not re.match(TABBED, line) else separator) for _, line in lines[start:]]
     width = max(map(len, rows))
     if mixed:

@@ -1,46 +1,76 @@
 """Tables whose columns are known by their headers: CSV, TSV, workbooks, R exports and MACS's peaks.xls."""
 
 import re
-import zipfile
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
-import polars as pl
-
-from attributes import limits
-from attributes.errors import InputError, listed, shown
-from attributes.formats.bed import STATE, not_given
+from attributes.errors import InputError, shown
+from attributes.formats.bed import CHROMOSOME, STATE, are_places, not_given
 from attributes.formats.cells import is_numeric
 from attributes.formats.plan import Plan
-from attributes.formats.sheet import CHROM, END, LOCUS, POSITION, START, Sheet, plain
-from attributes.formats.text import Chunk
+from attributes.formats.sheet import CHROM, END, POSITION, START, Sheet, is_locus, plain
+from attributes.meaning import Meaning
+from attributes.options import ReadOptions
 
 VALUE = ("signalvalue", "value", "datavalue", "signal", "score")
 LABELS = 10
 STATES = ("state", "chromatinstate", "label")
 
 
-def plan(sheet: Sheet, kind: str | None) -> Plan:
+ONE_BASED = ("macs", "homer", "saf", "seg", "methylkit_table", "illumina")
+USUAL_VALUE = {
+    "macs": ("foldenrichment",),
+    "homer": ("normalizedtagcount", "peakscore"),
+    "seg": ("segmean", "segmentmean"),
+    "methylkit_table": ("methdiff",),
+}
+
+
+def is_macs(sheet: Sheet) -> bool:
+    return sheet.has("abssummit", "foldenrichment") or sheet.has("pileup", "foldenrichment")
+
+
+def is_homer(sheet: Sheet) -> bool:
+    return sheet.has("chr", "start", "end", "strand") and (
+        sheet.keys[0].startswith("peakidcmd")
+        or (sheet.keys[0] == "peakid" and any(map(sheet.has, USUAL_VALUE["homer"])))
+    )
+
+
+def is_saf(sheet: Sheet) -> bool:
+    return sheet.keys[:5] == ["geneid", "chr", "start", "end", "strand"]
+
+
+def is_seg(sheet: Sheet) -> bool:
+    return bool(sheet.header) and sheet.keys[1] in CHROM and any(map(sheet.has, USUAL_VALUE["seg"]))
+
+
+def is_methylkit_table(sheet: Sheet) -> bool:
+    return sheet.has("start", "end") and (sheet.has("methdiff") or sheet.has("numcs1", "numts1"))
+
+
+def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     names = sheet.header or [f"column_{index + 1}" for index in range(sheet.width)]
     keys = list(map(plain, names))
 
     def first(wanted: tuple[str, ...]) -> int | None:
         return next((keys.index(key) for key in wanted if key in keys), None)
 
-    result = Plan("table", "regions", names)
+    result = Plan(kind, "regions", names, unplaced=kind == "illumina", samples=0 if kind == "seg" else None)
     chrom, start = first(CHROM), first(START + POSITION)
-    if chrom is not None and start is not None:
+    if kind == "illumina" and chrom is not None and "mapinfo" in keys:
+        result.chrom, result.start, result.end = chrom, keys.index("mapinfo"), None
+    elif chrom is not None and start is not None:
         result.chrom, result.start, result.end = chrom, start, first(END)
         if result.end is None and keys[start] not in POSITION and start + 1 < sheet.width:
             find_unnamed_end(sheet, keys, result)
-    else:
+    elif not (options.chrom_column and options.start_column):
         result.chrom, result.start, result.end = by_content(sheet)
-    result.base = base_of(sheet, result, first(("width", "length")))
+    elif not options.end_column and not is_numeric(sheet.column(2)):
+        result.end = None
+    result.base = 1 if kind in ONE_BASED else base_of(sheet, result, first(("width", "length")))
     measurements = result.measurements(sheet)
     state = first(STATES)
-    if kind == "macs" or {"abssummit", "foldenrichment"} <= set(keys) or {"pileup", "foldenrichment"} <= set(keys):
-        result.format, result.reading, result.value, result.base = "macs", "peaks", first(("foldenrichment",)), 1
+    if (usual := first(USUAL_VALUE.get(kind, ()))) is not None or kind == "macs":
+        result.reading, result.value = "peaks" if kind in ("macs", "homer") else "measured", usual
     elif state is not None and (keys[state] != "label" or all(map(STATE.fullmatch, sheet.column(state)))):
         result.reading, result.value, result.keep = "states", state, sheet.width > 4
     elif "signalvalue" in keys:
@@ -53,6 +83,8 @@ def plan(sheet: Sheet, kind: str | None) -> Plan:
         result.reading, result.value = "measured", named[0]
     else:
         result.undecided = bool(measurements)
+    if kind == "illumina" and result.value is not None and keys[result.value] in ("beta", "avgbeta", "betavalue"):
+        result.meaning = Meaning("methylation", "fraction", "these are the beta values of an array")
     # A bedGraph with a header has nothing more to keep. Only labels are wanted as their own text.
     if sheet.width == 4 and result.value == 3 and len(set(sheet.column(3))) > LABELS:
         result.keep = False
@@ -69,17 +101,17 @@ def find_unnamed_end(sheet: Sheet, keys: list[str], result: Plan) -> None:
 
 
 def by_content(sheet: Sheet) -> tuple[int, int | None, int | None]:
-    """Without telling headers: a column of loci, or else the first two columns of positions after another column."""
-    for index in range(sheet.width):
-        if 2 * sum(bool(re.match(LOCUS, cell)) for cell in sheet.column(index)) > len(sheet.sample):
-            return index, None, None
+    """Without telling headers: a column of chromosomes with two of positions after it, or a column of loci."""
     unnamed = 1 if sheet.header and not sheet.header[0] else 0
-    for index in range(unnamed, sheet.width - 2):
-        if is_numeric(sheet.column(index + 1)) and is_numeric(sheet.column(index + 2)):
-            return index, index + 1, index + 2
+    places = [index for index in range(unnamed, sheet.width - 2) if are_places(sheet, index)]
+    loci = [index for index in range(sheet.width) if 2 * sum(map(is_locus, sheet.column(index))) > len(sheet.sample)]
+    if places and (not loci or (sheet.matches(places[0], CHROMOSOME) and places[0] not in loci)):
+        return places[0], places[0] + 1, places[0] + 2
+    if loci:
+        return loci[0], None, None
     raise InputError(
         f"{sheet.source}, line {sheet.first_line}: found no chromosome, start and end in "
-        f"{shown(' '.join(sheet.sample[0]))}. Name the columns chrom, start and end in a header."
+        f"{shown(' '.join(sheet.sample[0]))}. If it has coordinates, name them chrom, start and end in a header."
     )
 
 
@@ -97,38 +129,3 @@ def base_of(sheet: Sheet, result: Plan, width: int | None) -> int | None:
 
 
 WHOLE = r"\d+|\d(\.\d+)?e\+\d\d"
-
-
-def workbook_chunks(path: Path, source: str, sheet: str | None) -> Iterator[Chunk]:
-    """A workbook's one sheet of data, as CSV."""
-    import fastexcel
-
-    try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                if not any(name.startswith("xl/") or name == "content.xml" for name in archive.namelist()):
-                    raise InputError(f"{source} is a zip archive. Unpack it, and choose the files inside.")
-                if sum(item.file_size for item in archive.infolist()) > limits.WORKBOOK_BYTES:
-                    raise InputError(
-                        f"{source} unpacks to more than {limits.WORKBOOK_BYTES // 2**30} GB. Save it as CSV."
-                    )
-        book = fastexcel.read_excel(path.read_bytes())
-        names = [name for name in book.sheet_names if sheet in (None, name)]
-        frames = {name: exact_cells(book, name) for name in names}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
-        raise InputError(f"{source} is not a readable workbook ({shown(error)}). Save it again, or as CSV.") from None
-    filled = [name for name, frame in frames.items() if frame.height and frame.width > 1]
-    if len(filled) != 1:
-        raise InputError(f"{source} has the sheets {listed(book.sheet_names, 10)}. Choose one with the option sheet.")
-    yield Chunk(1, frames[filled[0]].write_csv(include_header=False))
-
-
-def exact_cells(book: Any, sheet: str) -> pl.DataFrame:
-    """A sheet's cells as text. The library's own text has nine decimals, which would turn 1e-12 into 0."""
-    texts, numbers = (
-        book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind).to_polars() for kind in ("string", "float")
-    )
-    return pl.DataFrame(
-        number.cast(pl.String).zip_with((text.cast(pl.Float64, strict=False) != number).fill_null(False), text)
-        for text, number in zip(texts, numbers, strict=True)
-    )

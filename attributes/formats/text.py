@@ -3,7 +3,9 @@
 import io
 import re
 import zlib
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
@@ -19,6 +21,8 @@ CHUNK = 2**22
 DAMAGED: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error)
 GZIP = b"\x1f\x8b"
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+BGZIP_GROUP = 2**19
+BGZIP_AHEAD = 4
 TRACK_LINE = re.compile(r"^[ \t\"]*track(?:[ \t,;]+\"?\w+ ?=.*|[ \t,;]*)$", re.M | re.I)
 
 
@@ -32,7 +36,7 @@ class Chunk(NamedTuple):
 def unpacked(path: Path, source: str) -> Iterator[IO[bytes]]:
     with path.open("rb") as raw:
         head = raw.read(16)
-        if head[:4] == BGZIP_END[:4] and head[12:14] == b"BC":
+        if is_bgzip(head):
             # Each bgzip block is a whole gzip file, so only the end marker shows that none is lost.
             raw.seek(max(0, path.stat().st_size - len(BGZIP_END)))
             if raw.read() != BGZIP_END:
@@ -42,6 +46,36 @@ def unpacked(path: Path, source: str) -> Iterator[IO[bytes]]:
             yield igzip.open(raw) if head.startswith(GZIP) else raw
         except DAMAGED as error:
             raise InputError(f"{source} is cut off or damaged ({error}). Download or copy it again.") from None
+
+
+def bgzip_parts(path: Path, source: str) -> Iterator[bytes]:
+    """A bgzipped file's bytes. Its blocks state their lengths, so two threads can unpack them."""
+
+    def groups(raw: IO[bytes]) -> Iterator[bytes]:
+        while packed := raw.read(BGZIP_GROUP):
+            at = 0
+            while at + 18 <= len(packed) and (end := at + 1 + packed[at + 16] + 256 * packed[at + 17]) <= len(packed):
+                at = end
+            if not at:
+                raise EOFError("a block is not whole")
+            raw.seek(at - len(packed), io.SEEK_CUR)
+            yield packed[:at]
+
+    with unpacked(path, source) as stream, path.open("rb") as raw, ThreadPoolExecutor(2) as pool:
+        if not is_bgzip(raw.peek(16)):
+            yield from iter(lambda: stream.read(CHUNK), b"")
+            return
+        queue: deque[Future[bytes]] = deque()
+        for group in groups(raw):
+            queue.append(pool.submit(igzip.decompress, group))
+            if len(queue) > BGZIP_AHEAD:
+                yield queue.popleft().result()
+        while queue:
+            yield queue.popleft().result()
+
+
+def is_bgzip(head: bytes) -> bool:
+    return head[:4] == BGZIP_END[:4] and head[12:14] == b"BC"
 
 
 def chunks_of(path: Path, source: str) -> Iterator[Chunk]:

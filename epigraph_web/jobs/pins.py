@@ -11,6 +11,7 @@ from django.db import transaction
 from analysis.engine.kind import Kind
 from analysis.engine.params import AnalysisParams, references
 from analysis.plots.figures import shortened
+from attributes.adjust import LIGHT
 from attributes.destinations import file_name
 from attributes.errors import InputError, listed, shown
 from attributes.genome import BUILT_IN, built_in
@@ -18,7 +19,7 @@ from attributes.options import changed, join_reference, split_reference
 from attributes.read import stem_of
 from epigraph_web.jobs import broker, quota
 from epigraph_web.jobs.models import Job
-from epigraph_web.library.models import LIGHT_OPTIONS, SAME_GENOME, Entry, Upload, Version
+from epigraph_web.library.models import SAME_GENOME, Entry, Upload, Version
 
 
 def as_id(text: str) -> UUID:
@@ -47,9 +48,13 @@ class Pins:
             raise InputError(f"{field}: your library has no attribute with the id {shown(key)}.")
         if not attribute.version or (attribute.waiting and attribute.owner_id == self.user.id):
             raise InputError(f"{field}: {attribute.name} is not ready; its import is {attribute.status}.")
-        if fixed := sorted(options.model_fields_set - {"name", "average", *LIGHT_OPTIONS}):
+        if fixed := sorted(options.model_fields_set - {*LIGHT}):
             raise InputError(f"{field}: {listed(fixed)} can change only by reading {attribute.name} again.")
         light = attribute.overrides | {"name": attribute.name[:200]} | changed(options)
+        if options.fields:
+            light["fields"] = attribute.overrides.get("fields", {}) | options.fields
+        if options.type and not options.unit:
+            light.pop("unit", None)
         self.inputs[reference] = {
             "path": attribute.version.place,
             "options": light,

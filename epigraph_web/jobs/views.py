@@ -26,7 +26,7 @@ from epigraph_web.jobs.pins import as_id, submit_analysis
 from epigraph_web.library import actions, removal
 
 
-def own(request: HttpRequest, job_id: UUID) -> Job:
+def owned(request: HttpRequest, job_id: UUID) -> Job:
     return get_object_or_404(Job, owner=request.user, pk=job_id)
 
 
@@ -85,14 +85,14 @@ def progress(request: HttpRequest, job_id: UUID) -> HttpResponse:
 
 @require_POST
 def cancel(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    job = own(request, job_id)
+    job = owned(request, job_id)
     Job.objects.filter(pk=job.pk).cancel()
     return redirect(job)
 
 
 @require_POST
 def delete(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    job = own(request, job_id)
+    job = owned(request, job_id)
     removal.delete_job(job)
     messages.success(request, f"{job.title} is deleted.")
     return redirect("jobs")
@@ -100,7 +100,7 @@ def delete(request: HttpRequest, job_id: UUID) -> HttpResponse:
 
 @require_POST
 def share(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    job = own(request, job_id)
+    job = owned(request, job_id)
     if "revoke" in request.POST:
         job.revoke()
         messages.success(request, "The link is revoked.")

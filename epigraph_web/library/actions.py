@@ -12,7 +12,6 @@ from django.core.files.move import file_move_safe
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
-from analysis.engine.sources import Pinned
 from attributes import formula
 from attributes.errors import InputError, listed
 from attributes.genome import read_sizes
@@ -133,10 +132,11 @@ def change(attribute: Entry, changes: Changes, *, as_copy: bool = False) -> Entr
     """Change what needs no new reading. A copy shares the arrays, so DNA is stored once for all its measures."""
     given = changes.model_dump(exclude_unset=True)
     overrides = attribute.overrides | {name: given[name] for name in LIGHT_OPTIONS if name in given}
-    attribute.overrides = changed(validated(ReadOptions, overrides))
+    if "type" in given and "unit" not in given:
+        overrides["unit"] = None
+    attribute.overrides = changed(validated(ReadOptions, {name: value for name, value in overrides.items() if value}))
     if attribute.version:
-        pinned = {"path": attribute.version.place, "options": attribute.overrides}
-        Pinned(settings.DATA.root, {"": pinned}).attribute("")
+        attribute.opened()  # which refuses what does not fit the values
     elif as_copy:
         raise InputError(f"{attribute.name} is not imported yet.")
     if changes.offered and attribute.borrowed:

@@ -10,11 +10,16 @@ from django.db import models
 from django.urls import reverse
 
 from analysis.engine.params import FITTING_KINDS
+from attributes.attribute import Attribute
 from attributes.genome import BUILT_IN
+from attributes.options import ReadOptions
+from attributes.read import read
 
 SAME_GENOME = "same"
 """In place of a genome: the one that an attribute is on, even if its sizes file is gone."""
-LIGHT_OPTIONS = ("gaps", "measure", "sample")
+FORMATS_WITH_READS = ("bam", "bedmethyl", "bismark", "cytosine", "methylkit")
+"""Of those that format version 1 could read."""
+LIGHT_OPTIONS = ("gaps", "type", "unit", "measure", "sample", "fields")
 """Read options that apply to stored arrays, without reading the file again."""
 
 
@@ -46,6 +51,7 @@ class Version(models.Model):
     place = models.CharField(max_length=200, help_text="Its folder, below the data folder.")
     size = models.BigIntegerField()
     kind = models.CharField(max_length=10)
+    type = models.CharField(max_length=20, blank=True, help_text="What a signal measures. Format 1 did not say.")
     genome = models.CharField(max_length=255, blank=True)
     undecided = models.BooleanField(default=False)
     can_be_states = models.BooleanField(default=False)
@@ -102,12 +108,39 @@ class Entry(models.Model):
     def label(self) -> str:
         assert self.version
         genome = "simulated" if self.simulated else self.version.genome
-        details = [self.version.kind, self.overrides.get("measure"), self.overrides.get("sample"), genome]
+        details = [self.type or self.version.kind, self.overrides.get("measure"), genome]
         return f"{self.name} ({', '.join(filter(None, details))})"
 
     @property
+    def type(self) -> str:
+        assert self.version
+        return self.overrides.get("type") or self.version.type
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """With the sample as the first."""
+        sample = {"sample": self.overrides["sample"]} if "sample" in self.overrides else {}
+        return sample | self.overrides.get("fields", {})
+
+    def opened(self) -> Attribute:
+        assert self.version
+        return read(settings.DATA / self.version.place, ReadOptions(**self.overrides))[0]
+
+    @property
     def facts(self) -> dict[str, Any]:
-        return self.version.facts | self.overrides | {"name": self.name} if self.version else {"name": self.name}
+        if not self.version:
+            return {"name": self.name}
+        facts = self.version.facts | self.overrides | {"name": self.name}
+        if self.overrides.keys() & {"gaps", "type", "unit"} or "type" not in self.version.facts:
+            attribute = self.opened()
+            facts |= attribute.type_facts() | {"notes": list(attribute.notes)}
+        return facts
+
+    @property
+    def can_gain_reads(self) -> bool:
+        """Whether it was stored without the reads that its upload holds, as format version 1 did."""
+        facts = self.version.facts if self.version else {}
+        return bool(self.upload_id) and "has_reads" not in facts and facts.get("format") in FORMATS_WITH_READS
 
     @property
     def reading(self) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from analysis.engine.params import Bases, Basic, Input
+from analysis.engine.params import COUNTS, Bases, Basic, Input
 from attributes import limits
-from attributes.options import ReadOptions, Strict
+from attributes.options import Fields, ReadOptions, SignalType, Strict
 
 
 class Reading(ReadOptions):
@@ -33,6 +33,8 @@ class Export(Strict):
         None, description="One mean per region that has data."
     )
 
+    counts: Annotated[bool, Basic] = Field(False, description=COUNTS)
+
     @model_validator(mode="after")
     def check_one_way(self) -> Self:
         if self.bin_size and self.regions:
@@ -44,5 +46,8 @@ class Changes(Strict):
     name: str | None = Field(None, min_length=1, max_length=200)
     offered: bool | None = Field(None, description="Whether the server's other users may see and use it.")
     gaps: Literal["missing", "zero"] | None = None
+    type: SignalType | None = None
+    unit: Literal["fraction", "percent"] | None = None
+    fields: Fields | None = Field(None, description='Replaces them all, as in {"mark": "H3K27ac"}.')
     measure: str | None = None
     sample: str | None = Field(None, max_length=200)

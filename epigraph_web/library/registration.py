@@ -54,9 +54,11 @@ def is_measurement(entry: dict[str, Any], version: Version) -> bool:
 
 def overrides_after(overrides: dict[str, Any], asked: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
     """What the user has set stays, unless this reading sets it, or is of a kind to which it cannot apply."""
-    applying = {"sequence": ("measure", "sample"), "states": ("sample",)}.get(facts["kind"], ("gaps", "sample"))
-    kept = {name: overrides[name] for name in applying if name in overrides and name not in asked}
-    return {name: facts[name] for name in ("measure", "sample") if facts[name]} | kept
+    applying = {"sequence": ["measure"], "states": [], "regions": ["gaps"]}.get(facts["kind"], ["gaps", "type", "unit"])
+    kept = {name: overrides[name] for name in (*applying, "sample") if name in overrides and name not in asked}
+    fields = overrides.get("fields", {}) | asked.get("fields", {})
+    given = {"measure": facts["measure"], "sample": facts["sample"], "fields": fields}
+    return {name: value for name, value in given.items() if value} | kept
 
 
 def new_version(job: Job, entry: dict[str, Any], options: dict[str, Any], draft: Path, place: str) -> Version:
@@ -68,13 +70,14 @@ def new_version(job: Job, entry: dict[str, Any], options: dict[str, Any], draft:
         place=place,
         size=size_of(settings.DATA / place),
         kind=facts["kind"],
+        type=facts["type"] or "",
         genome=facts["genome"] or "",
         undecided=bool(facts["undecided"]),
         can_be_states=entry["can_be_states"],
         rows=facts["rows"],
         facts=facts,
         profile=entry["profile"],
-        options={name: value for name, value in options.items() if name != "name"},
+        options={name: value for name, value in options.items() if name not in ("name", "fields")},
     )
 
 

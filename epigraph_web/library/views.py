@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, get_args
 from uuid import UUID
 
 from django.conf import settings
@@ -16,7 +16,8 @@ from analysis.pages.render import figures_html
 from attributes import formula
 from attributes.errors import InputError
 from attributes.export import first_rows
-from attributes.options import validated
+from attributes.formats import known
+from attributes.options import ReadOptions, SignalType, validated
 from attributes.preview import HEAD_BYTES
 from attributes.preview import preview as read_head
 from epigraph_web.accounts.models import quota_of, user_of
@@ -29,7 +30,7 @@ from epigraph_web.library.models import SAME_GENOME, Entry, Upload
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 
 
-def own(request: HttpRequest, attribute_id: UUID) -> Entry:
+def owned(request: HttpRequest, attribute_id: UUID) -> Entry:
     return get_object_or_404(Entry, owner=request.user, pk=attribute_id)
 
 
@@ -43,7 +44,12 @@ def listing(request: HttpRequest) -> HttpResponse:
     attributes = everything.filter(simulated=simulated)
     for word in search.split()[:20]:
         attributes = attributes.filter(
-            Q(name__icontains=word) | Q(version__genome__iexact=word) | Q(version__kind__iexact=word)
+            Q(name__icontains=word)
+            | Q(version__genome__iexact=word)
+            | Q(version__kind__iexact=word)
+            | Q(version__type__iexact=word)
+            | Q(overrides__sample__icontains=word)
+            | Q(overrides__fields__icontains=word)
         )
     page = Paginator(attributes, 100).get_page(request.GET.get("page"))
     context = {
@@ -75,7 +81,8 @@ def upload(request: HttpRequest) -> HttpResponse:
             return JsonResponse({"url": added[0].get_absolute_url()})
         return redirect("library")
     room = min(settings.UPLOAD_BYTES, quota_of(user) - used_by(user))
-    return render(request, "library/upload.html", {"form": form, "room": max(room, 0), "head_bytes": HEAD_BYTES})
+    context = {"form": form, "room": max(room, 0), "head_bytes": HEAD_BYTES, "formats": known.TABLE}
+    return render(request, "library/upload.html", context)
 
 
 @require_POST
@@ -117,7 +124,9 @@ def reading_form(attribute: Entry, user: User, data: QueryDict | None = None) ->
     """Once an attribute is read, its name, sample and measure have another form, and a new reading keeps them."""
     if not attribute.version:
         return ModelForm(Reading, user, data, initial=attribute.reading)
-    form = ModelForm(Reading, user, data, initial=attribute.reading, without=("name", "sample", "measure"))
+    read_as = known.BY_NAME[attribute.version.facts["format"]] if attribute.upload_id else known.BY_NAME["table"]
+    idle = [name for name in ReadOptions.model_fields if not read_as.takes(name) and name not in attribute.reading]
+    form = ModelForm(Reading, user, data, initial=attribute.reading, without=("name", "sample", "measure", *idle))
     if attribute.reading["genome"] == SAME_GENOME:
         form.offer("genome", SAME_GENOME, f"{attribute.version.genome}, as now")
     return form
@@ -128,6 +137,7 @@ def detail(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
     context = {
         "attribute": attribute,
         "facts": attribute.facts,
+        "types": get_args(SignalType),
         "mine": attribute.owner_id == user.id,
         "reading": reading_form(attribute, user),
         "export": ModelForm(Export, user),
@@ -140,7 +150,7 @@ def detail(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
 @require_POST
 def edit(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
     """Only what differs from what the page showed is changed, so that an older tab undoes nothing."""
-    attribute = own(request, attribute_id)
+    attribute = owned(request, attribute_id)
     edited = [
         name for name in Changes.model_fields if request.POST.get(name) not in (None, request.POST.get(f"shown_{name}"))
     ]
@@ -150,8 +160,12 @@ def edit(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
 
 @require_POST
 def reread(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
-    attribute = own(request, attribute_id)
-    actions.read_again(attribute, reading_form(attribute, attribute.owner, request.POST).result())
+    attribute = owned(request, attribute_id)
+    if "as_before" in request.POST:
+        reading = validated(Reading, {name: value for name, value in attribute.reading.items() if value})
+    else:
+        reading = reading_form(attribute, attribute.owner, request.POST).result()
+    actions.read_again(attribute, reading)
     return redirect(attribute)
 
 
@@ -173,7 +187,7 @@ def derive(request: HttpRequest) -> HttpResponse:
 
 
 def delete(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
-    attribute = own(request, attribute_id)
+    attribute = owned(request, attribute_id)
     if request.method == "POST":
         removal.delete_attribute(attribute)
         messages.success(request, f"{attribute.name} is deleted.")

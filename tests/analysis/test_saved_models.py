@@ -8,9 +8,9 @@ import pytest
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
-from analysis.kinds.discover.names import from_names
 from attributes.build import from_frame
 from attributes.errors import InputError
+from attributes.sample_names import from_names
 from tests.support.running import analyse, write_rows
 
 MARKS = ("H3K4me3", "H3K27ac", "H3K36me3", "H3K27me3")

@@ -122,11 +122,7 @@ def test_tracks_of_different_assemblies_cannot_be_combined(cli, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-NOT_READ_YET = pytest.mark.xfail(strict=True, reason="the case is of a format that has no reader yet")
-
-
-@pytest.mark.parametrize("cases", [slice(27), pytest.param(slice(27, None), marks=NOT_READ_YET)], ids=str)
-def test_the_collected_cases_hold(data, cli, tmp_path, cases):
+def test_the_collected_cases_hold(data, cli, tmp_path):
     def bases(rows):
         return {
             (chrom, base): str(value).removesuffix(".0")
@@ -134,7 +130,7 @@ def test_the_collected_cases_hold(data, cli, tmp_path, cases):
             for base in range(int(start), int(end))
         }
 
-    for case in json.loads((data.parent / "input-cases.json").read_text())[cases]:
+    for case in json.loads((data.parent / "input-cases.json").read_text()):
         lines = case["text"].encode().splitlines(keepends=True)
         (path := tmp_path / case["file"]).write_bytes(b"".join(map(gzip.compress, lines) if "save" in case else lines))
         answer = cli("extract", f"{path}::{case.get('options', '')}", *case.get("args", []), fails="error" in case)

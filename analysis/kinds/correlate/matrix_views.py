@@ -1,5 +1,6 @@
 """The first layer: the matrix of pairs, with the tracks' tree and principal components."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,27 +12,33 @@ from analysis.kinds.correlate.outputs import Summary
 from analysis.kinds.correlate.structure import matrix_of
 from analysis.methods.correlation.wording import name_of_r
 from analysis.pages.pair import PairView
-from analysis.pages.sections import Figure, Links, Page, Section, Table, link
+from analysis.pages.sections import Choices, Figure, Links, Page, Section, Selection, Table, chosen, link
 from analysis.plots import figures
 from analysis.plots.curves import Curve, curves
-from analysis.plots.heatmap import add_tree, heatmap
+from analysis.plots.figures import FAINT, group_colours
+from analysis.plots.heatmap import add_groups, add_tree, heatmap
 from analysis.stats.clustering import leaves
 
 MOST_WITH_RANGES, MOST_WITH_TEXT, MOST_NAMED_TWICE, MOST_CLICKABLE = 8, 20, 30, 200
-SHOWN = ["a", "b", "enrichment", "jaccard", "r", "ci_low", "ci_high", "n"]
+SHOWN = ["a", "b", "same", "enrichment", "jaccard", "r", "ci_low", "ci_high", "n"]
 SHOWN += ["loci", "r_without_loci", "regions", "differences", "problem"]
 
 
-def matrix_page(result: Stored[Summary]) -> Page:
+def matrix_page(result: Stored[Summary], selection: Selection) -> Page:
     names = result.summary["tracks"]
     number = {name: index for index, name in enumerate(names)}
     pairs = result.table("pairs").collect()
     shown = [name for name in SHOWN if name in pairs.columns and pairs[name].count()]
+    colouring = colouring_of(result, selection)
+    pairs = pairs.sort("r", descending=True, nulls_last=True, maintain_order=True)
+    if "same" in pairs.columns:
+        pairs = pairs.sort(pl.col("same").str.count_matches(","), descending=True, nulls_last=True, maintain_order=True)
     sections: list[Section] = [
-        matrix(result, names, pairs),
+        *([colouring.switch] if colouring and len(colouring.switch.options) > 1 else []),
+        matrix(result, names, pairs, colouring),
         Table(
             "Pairs",
-            pairs.select(*shown, pl.exclude(shown)).sort("r", descending=True, nulls_last=True, maintain_order=True),
+            pairs.select(*shown, pl.exclude(shown)),
             link=lambda row: link(a=number[row["a"]], b=number[row["b"]]),
             hidden=[name for name in pairs.columns if name not in shown],
             of="pairs",
@@ -46,11 +53,29 @@ def matrix_page(result: Stored[Summary]) -> Page:
     elif (loadings := result.table("components").collect())["component"].n_unique() > 1:
         wide = loadings.with_columns(pl.format("component {}", "component").alias("component"))
         wide = wide.pivot("component", index="track", values="loading")
-        sections += [components(loadings), Table("Tracks on the components", wide, of="_loadings")]
+        sections += [components(loadings, colouring), Table("Tracks on the components", wide, of="_loadings")]
     return Page("All pairs", sections)
 
 
-def matrix(result: Stored[Summary], names: list[str], pairs: pl.DataFrame) -> Figure:
+@dataclass(frozen=True)
+class Colouring:
+    switch: Choices
+    """Its current value is the field."""
+    values: dict[str, str]
+    """By track."""
+
+
+def colouring_of(result: Stored[Summary], selection: Selection) -> Colouring | None:
+    if "_fields" not in result.report["tables"] or not result.allows("_fields"):
+        return None
+    rows = result.table("_fields").collect().drop_nulls()
+    fields = rows["field"].unique(maintain_order=True).to_list()
+    field = chosen(selection, "field", fields)
+    switch = Choices("Colour by", "field", {name: name.replace("_", " ") for name in fields}, field)
+    return Colouring(switch, dict(rows.filter(field=field).select("track", "value").iter_rows()))
+
+
+def matrix(result: Stored[Summary], names: list[str], pairs: pl.DataFrame, colouring: Colouring | None) -> Figure:
     merges: list[Any] = result.table("tree").collect().rows() if len(names) > 2 else []
     order = leaves(merges) if merges else [0, 1]
     r, lowest, highest = (matrix_of(names, pairs, column)[np.ix_(order, order)] for column in ("r", "r_min", "r_max"))
@@ -81,6 +106,8 @@ def matrix(result: Stored[Summary], names: list[str], pairs: pl.DataFrame) -> Fi
     if merges:
         add_tree(figure, merges, order, "1 − r")
         figure.help += " The tree joins the most alike tracks first."
+    if colouring:
+        add_groups(figure, [colouring.values.get(name) for name in labels], group_colours(colouring.values.values()))
     if len(names) > MOST_NAMED_TWICE:  # Their names would overlap on a narrow screen.
         figure.layout["xaxis"] |= figures.axis("The same tracks, in the same order", showticklabels=False)
     if clickable:
@@ -88,7 +115,7 @@ def matrix(result: Stored[Summary], names: list[str], pairs: pl.DataFrame) -> Fi
     return figure
 
 
-def components(loadings: pl.DataFrame) -> Figure:
+def components(loadings: pl.DataFrame, colouring: Colouring | None) -> Figure:
     def axis_of(rows: pl.DataFrame) -> figures.Spec:
         values = rows["loading"].to_numpy()
         room = 0.12 * max(np.ptp(values), 0.1)
@@ -97,9 +124,14 @@ def components(loadings: pl.DataFrame) -> Figure:
 
     first, second = (loadings.filter(component=number) for number in (1, 2))
     names, x, y = first["track"].to_list(), first["loading"].to_numpy(), second["loading"].to_numpy()
+    points = [Curve(x, y, mode="markers+text", hover=names, marker={"size": 8}, colour=FAINT if colouring else None)]
+    for value, colour in group_colours(colouring.values.values()).items() if colouring else ():
+        members = [index for index, name in enumerate(names) if colouring and colouring.values.get(name) == value]
+        hover = [names[index] for index in members]
+        points.append(Curve(x[members], y[members], value, colour, "markers", hover, marker={"size": 11}))
     figure = curves(
         "Principal components",
-        [Curve(x, y, mode="markers+text", hover=names, marker={"size": 8})],
+        points,
         axis_of(first),
         axis_of(second),
         height=460,

@@ -45,6 +45,7 @@ PAIR_COLUMNS = [
     Column("enrichment", "The bases in both sets, over what an even spread would give.", "fold enrichment"),
     Column("verdict", "If r was checked: the one other choice of method that moves it most."),
     Column("problem", "Why r is undefined, if it is."),
+    Column("same", "The fields in which the two tracks are alike, such as their mark.", private=True),
 ]
 CHECK_OUTPUTS = [
     Output(
@@ -109,6 +110,7 @@ OUTPUTS = [
             Column("variance_share", "The share of all the tracks' variance that the component explains."),
         ],
     ),
+    Output("_fields", "the tracks' fields"),
     # The page's form of components, with a column for each.
     Output("_loadings", "how the tracks cluster", always, [TRACK, Column("component *", LOADING)]),
 ]

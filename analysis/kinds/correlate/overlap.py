@@ -33,6 +33,6 @@ def overlap(a: Attribute, b: Attribute, layout: Layout, mapper: Mapper) -> PairF
 
 def as_ones(attribute: Attribute) -> Attribute:
     """1 in the set and 0 outside it, whatever a peak's score."""
-    if attribute.is_indicator and attribute.nature != "peaks":
+    if attribute.is_indicator and not attribute.peaks:
         return attribute
     return replace(attribute, gaps="zero", track=attribute.track._replace(values=np.ones(attribute.track.rows)))

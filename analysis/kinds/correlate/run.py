@@ -8,7 +8,7 @@ import polars as pl
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Mapper, Work, in_turn
-from analysis.kinds.correlate import MOST_CHECKED, MOST_INPUTS, MOST_TRACKS, Params, overlap, prose
+from analysis.kinds.correlate import MOST_CHECKED, MOST_INPUTS, MOST_TRACKS, Params, groups, overlap, prose
 from analysis.kinds.correlate.checks import checked
 from analysis.kinds.correlate.outputs import CHECK_OUTPUTS, Summary
 from analysis.kinds.correlate.structure import structure
@@ -52,6 +52,11 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     pairs = pl.DataFrame(facts, schema_overrides=PAIR_TYPES, infer_schema_length=None).fill_nan(None)
     pairs = pairs.with_columns(pl.col(pl.Null).cast(pl.Int64)).select(pl.exclude("problem"), "problem")
     names = [track.name for track in tracks]
+    headline = prose.headline(defined, len(tracks), params)
+    if by_field := groups.groups_of(tracks):
+        pairs = groups.with_shared_fields(pairs, names, by_field)
+        tables["_fields"] = groups.fields_table(names, by_field).lazy()
+        headline = f"{groups.verdict(pairs, names, by_field)} {headline}".strip()
     tables = {"pairs": pairs.lazy(), **tables}
     if len(tracks) > 2:
         tables |= {name: table.lazy() for name, table in structure(names, pairs).items()}
@@ -63,7 +68,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     label = pl.concat_str("a", "b", "direction", separator="|")
     files = {f"{name}.bed": bed_text(tables[name], label) for name in ("regions", "differences")}
     return Result(
-        headline=prose.headline(defined, len(tracks), params),
+        headline=headline,
         methods=prose.methods(params, observer, windows, len(tracks)),
         summary=summary_of(facts, names, observer, windows),
         tables={**tables},
@@ -112,14 +117,14 @@ def all_pairs(
     work.progress(0, "Preparing the tracks")
     work.map(observer.prepare, [*tracks, *observer.controls])
     size = max(1, min(GROUP_OBSERVATIONS // max(largest, 1), GROUP_PAIRS, len(pairs) // work.threads // 2))
-    groups = [pairs[first : first + size] for first in range(0, len(pairs), size)]
+    bundles = [pairs[first : first + size] for first in range(0, len(pairs), size)]
     facts: list[PairFacts] = []
     parts: dict[str, list[pl.LazyFrame]] = {}
     batch = 1 if outer is in_turn else 6 * work.threads
-    for first in range(0, len(groups), batch):
-        a, b = groups[first][0]
-        work.progress(first / len(groups), f"Correlating {a.name} with {b.name}")
-        for group_facts, tables in outer(on_group, groups[first : first + batch]):
+    for first in range(0, len(bundles), batch):
+        a, b = bundles[first][0]
+        work.progress(first / len(bundles), f"Correlating {a.name} with {b.name}")
+        for group_facts, tables in outer(on_group, bundles[first : first + batch]):
             facts += group_facts
             for name, table in tables.items():
                 parts.setdefault(name, []).append(work.set_aside(table))

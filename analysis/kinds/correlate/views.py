@@ -28,7 +28,7 @@ def view_of(result: Stored[Summary], selection: Selection) -> PairView:
 
 def page(result: Stored[Summary], selection: Selection) -> Page:
     if "a" not in selection:
-        return matrix_page(result)
+        return matrix_page(result, selection)
     view = view_of(result, selection)
     if chosen(selection, "view", ["pair", "checks"]) == "checks":
         return checks_page(view)
@@ -59,6 +59,10 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
 
 def report_pages(result: Stored[Summary]) -> Iterator[dict[str, Any]]:
     names = result.summary["tracks"]
+    if "_fields" in result.report["tables"] and result.allows("_fields"):
+        yield from (
+            {"field": field} for field in result.table("_fields").collect()["field"].unique(maintain_order=True)
+        )
     strongest = (
         result.table("pairs")
         .drop_nulls("r")

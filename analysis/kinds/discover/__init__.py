@@ -13,11 +13,11 @@ StateName = Annotated[str, Field(min_length=1, max_length=60)]
 
 
 class Params(AnalysisParams):
-    tracks: Annotated[list[str], Input("values", crowd=MOST_MARKS)] = Field(
+    tracks: Annotated[list[str], Input("values", controls=True, crowd=MOST_MARKS)] = Field(
         min_length=1,
         max_length=10_000,
-        description="The marks: peaks, signals or ChromHMM's binary files. The read option sample, or names such as "
-        "K562_H3K4me3, group them by cell type.",
+        description="The marks, as peaks, signals, reads or ChromHMM's binary files, and any controls. Their samples "
+        "and marks, or names such as K562_H3K4me3, group them.",
     )
     states: Annotated[int | None, Basic] = Field(
         None, ge=2, le=MOST_STATES, description="How many to learn. Default: 10, or fewer with few marks."

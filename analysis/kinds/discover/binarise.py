@@ -9,17 +9,20 @@ from scipy.special import pdtrc
 
 from analysis.engine.work import Work
 from analysis.kinds.discover.model_file import Binarising
-from analysis.kinds.discover.samples import Panel
+from analysis.kinds.discover.samples import Panel, replicates
 from analysis.stats.baum_welch import MISSING, PRESENT, Runs, distinct_rows
 from attributes import kernels
 from attributes.attribute import Attribute
-from attributes.errors import InputError
+from attributes.errors import InputError, listed
 from attributes.layout import Block
+from attributes.meaning import are_whole
 from attributes.track import Floats, Ints
 
 LONGEST_BRIDGE = 500
 """A chain ends where more bins than this have no mark at all."""
-Rule = Literal["overlap", "Poisson", "threshold"]
+CONTROL_REACH = 5
+"""A control is averaged over this many bins on either side, as in ChromHMM."""
+Rule = Literal["overlap", "Poisson", "control", "threshold"]
 
 
 class Called(NamedTuple):
@@ -66,6 +69,11 @@ def binarise(sample: str, panel: Panel, settings: Binarising, work: Work) -> tup
         parts, index = panel.samples[sample][mark], panel.marks.index(mark)
         rule = rule_for(parts)
         means = [bin_means(parts, block, settings.bin_size, rule) for block in blocks]
+        controls = {control.name: control for part in parts for control in panel.controls.get(part.name, [])}
+        if controls and rule != "overlap":
+            require_counts([*parts, *controls.values()])
+            background = [bin_means(list(controls.values()), block, settings.bin_size, rule) for block in blocks]
+            rule, means = "control", above_control(means, background, edges, usual_count(means, parts, work), settings)
         cutoff = cutoff_for(rule, means, parts, settings, work)
         present = known = 0
         for block_calls, values in zip(calls, means, strict=True):
@@ -82,13 +90,25 @@ def binarise(sample: str, panel: Panel, settings: Binarising, work: Work) -> tup
 
 
 def is_peaks(track: Attribute) -> bool:
-    return track.kind == "regions" or track.nature == "peaks"
+    return track.kind == "regions" or track.peaks
+
+
+def is_read_counts(track: Attribute) -> bool:
+    return track.is_of_reads and (bool(track.fragments) or are_whole(track.track.values))
+
+
+def require_counts(tracks: list[Attribute]) -> None:
+    if scaled := [track.name for track in tracks if not is_read_counts(track)]:
+        raise InputError(
+            f"tracks: a control is compared with its mark by their reads, but {listed(scaled)} are not reads or whole "
+            "counts. Use the BAM files, or clear the field control."
+        )
 
 
 def rule_for(parts: list[Attribute]) -> Rule:
     if all(is_peaks(part) or part.is_indicator for part in parts):
         return "overlap"
-    if all(part.nature == "coverage" and not (part.track.values % 1 > 0).any() for part in parts):
+    if all(map(is_read_counts, parts)):
         return "Poisson"
     return "threshold"
 
@@ -99,22 +119,64 @@ def bin_means(parts: list[Attribute], block: Block, size: int, rule: Rule) -> Fl
     if not here:
         return np.empty(0)
     starts, ends = block.bins(size)
-    means = np.full(len(starts), np.nan)
+    total, known = np.zeros(len(starts)), np.zeros(len(starts), np.uint16)
     for part in here:
         if rule == "overlap" and is_peaks(part):
             # A peak counts whatever its score, even 0.
             track = block.masked(kernels.fill(block.covered(part), block.extent.take(block.has(part)), 0.0))
         else:
             track = block.track(part)
-        means = np.fmax(means, kernels.means(track, starts, ends))
-    return means
+        means = kernels.means(track, starts, ends)
+        if rule == "Poisson" and part.fragments:
+            means = np.where(np.isnan(means), np.nan, block.fragments(part, starts, ends))
+        if len(parts) == 1:
+            return means
+        total, known = total + np.nan_to_num(means), known + ~np.isnan(means)
+    # Where a replicate has no data, the others stand in for it.
+    return total / np.where(known, known, np.nan) * (replicates(parts) if rule == "Poisson" else 1)
+
+
+def usual_count(means: list[Floats], parts: list[Attribute], work: Work) -> float:
+    """What a bin's count would be if the reads were spread evenly."""
+    if replicates(parts) > 1 or any(part.fragments for part in parts):
+        return mean_of(means)
+    tracks = (block.track(part) for part in parts for block in work.layout.blocks)
+    reads, bases = np.sum([((t.values * (t.ends - t.starts)).sum(), t.bases) for t in tracks], axis=0)
+    return reads / max(bases, 1)
+
+
+def mean_of(by_block: list[Floats]) -> float:
+    return float(sum(map(np.nansum, by_block)) / max(sum(np.count_nonzero(~np.isnan(part)) for part in by_block), 1))
+
+
+def above_control(
+    counts: list[Floats], control: list[Floats], edges: list[Ints], usual: float, settings: Binarising
+) -> list[Floats]:
+    """For each block's bins, 1 where the count is in the Poisson tail of what the control leads one to expect there.
+
+    The control has one read added to each bin, so that chance gaps in a shallow one do not make calls.
+    """
+    level, found = mean_of(control), []
+    for values, background, block_edges in zip(counts, control, edges, strict=True):
+        if not len(values):
+            found.append(values)
+            continue
+        background = np.nan_to_num(background, nan=level) if len(background) else np.full(len(values), level)
+        sums, bins = np.append(0, np.cumsum(background + 1)), np.flatnonzero(values >= 1)
+        chroms = np.searchsorted(block_edges, bins, "right") - 1
+        first = np.maximum(bins - CONTROL_REACH, block_edges[chroms])
+        stop = np.minimum(bins + CONTROL_REACH + 1, block_edges[chroms + 1])
+        expected = usual * (sums[stop] - sums[first]) / (stop - first) / (level + 1)
+        found.append(calls := values * 0)
+        calls[bins] = pdtrc(np.floor(values[bins]) - 1, expected) <= settings.p_value
+    return found
 
 
 def cutoff_for(
     rule: Rule, means: list[Floats], parts: list[Attribute], settings: Binarising, work: Work
 ) -> float | None:
     """The least mean at which a mark is present; None for any overlap."""
-    if rule == "overlap":
+    if rule in ("overlap", "control"):
         return None
     if rule == "threshold" and settings.threshold is not None:
         return settings.threshold
@@ -122,9 +184,7 @@ def cutoff_for(
     if not len(values):
         return None
     if rule == "Poisson":
-        tracks = (block.track(part) for part in parts for block in work.layout.blocks)
-        reads, bases = np.sum([((t.values * (t.ends - t.starts)).sum(), t.bases) for t in tracks], axis=0)
-        return poisson_cutoff(reads / max(bases, 1), settings.p_value)
+        return poisson_cutoff(usual_count(means, parts, work), settings.p_value)
     # Where a mark covers much of the genome, two deviations would lie above its own level.
     halfway = np.quantile(values, [0.5, 0.999]).mean()
     with np.errstate(over="ignore"):

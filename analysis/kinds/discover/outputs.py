@@ -71,8 +71,10 @@ OUTPUTS = [
         columns=[
             Column("sample", "The sample that the track is of."),
             Column("mark", "The mark that the track measures."),
-            Column("rule", "overlap for peaks and calls, Poisson for whole read counts, threshold for other signals."),
-            Column("cutoff", "The least mean of a bin at which the mark is present. Empty if any overlap counts."),
+            Column(
+                "rule", "overlap for peaks and calls, Poisson or control for read counts, threshold for other signals."
+            ),
+            Column("cutoff", "The least mean of a bin at which the mark is present. Empty for overlap and control."),
             Column("present", "The bins in which the mark is present.", "bins with the mark"),
             Column("bins", "The bins in which the track has data.", "bins with data"),
             Column("share", "Of the bins with data, those with the mark."),

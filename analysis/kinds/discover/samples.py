@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 
 from analysis.kinds.discover import MOST_MARKS
-from analysis.kinds.discover.names import SEPARATORS, from_names, telling_parts
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
+from attributes.sample_names import SEPARATORS, from_names, telling_parts
 
 ONLY_SAMPLE = "sample"
+MATERIAL = ("cell", "cell_type", "cell_line", "biosample", "tissue", "condition", "treatment")
+"""Fields that say what a sample is of, for sheets that give each library a sample name of its own."""
 
 
 @dataclass(frozen=True)
@@ -17,16 +19,27 @@ class Panel:
 
     marks: list[str]
     samples: dict[str, dict[str, list[Attribute]]]
-    """By sample and mark. A mark has several attributes where each holds other chromosomes."""
+    """By sample and mark. A mark has several attributes where each holds other chromosomes, or is a replicate."""
+    controls: dict[str, list[Attribute]]
+    """By the name of the track that they are the control of."""
 
 
 def panel_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> Panel:
     if dna := [track.name for track in tracks if track.kind == "sequence"]:
         raise InputError(f"tracks: {dna[0]} is DNA, not a mark. Leave it out.")
     names = [re.sub(r"\s", " ", name).strip() or "unnamed" for name in names]
+    controls = controls_of(tracks)
+    serving = {control.name for named in controls.values() for control in named}
+    names = [name for track, name in zip(tracks, names, strict=True) if track.name not in serving]
+    tracks = [track for track in tracks if track.name not in serving]
     unassigned = [track.name for track in tracks if not track.sample]
-    if not unassigned:
-        pairs = [(str(t.sample), without(name, str(t.sample))) for t, name in zip(tracks, names, strict=True)]
+    if tracks and all("mark" in track.fields for track in tracks) and len(unassigned) in (0, len(tracks)):
+        pairs = [(sample, track.fields["mark"]) for sample, track in zip(samples_of(tracks), tracks, strict=True)]
+    elif not unassigned:
+        pairs = [
+            (str(track.sample), track.fields.get("mark") or without(name, str(track.sample)))
+            for track, name in zip(tracks, names, strict=True)
+        ]
     elif len(unassigned) < len(tracks):
         raise InputError(f"Some tracks name their sample, but not {listed(unassigned)}. Set the read option sample.")
     elif pairs := from_names(names):
@@ -41,14 +54,57 @@ def panel_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> Pan
     for track, (sample, mark) in zip(tracks, pairs, strict=True):
         mark = spellings.setdefault(mark.casefold(), mark)
         parts = samples.setdefault(sample, {}).setdefault(mark, [])
-        if any(part.spans.keys() & track.spans.keys() for part in parts):
+        alike = [part for part in parts if replicate_of(part) == replicate_of(track)]
+        if any(part.spans.keys() & track.spans.keys() for part in alike):
             raise InputError(
                 f"Two tracks are the mark {mark} of {'one sample' if unassigned else sample}. Set the read option "
-                "sample if they are of different samples, or name if they are different marks."
+                "sample if they are of different samples, name if they are different marks, or the field replicate."
             )
         parts.append(track)
     require_few_marks(len(spellings))
-    return Panel(list(spellings.values()), samples)
+    if pooled := [
+        f"{mark} of {sample}" for sample, has in samples.items() for mark in has if replicates(has[mark]) > 1
+    ]:
+        notes.append(f"Replicates are pooled, of {listed(pooled)}: reads are added, peaks united and signals averaged.")
+    return Panel(list(spellings.values()), samples, controls)
+
+
+def replicate_of(track: Attribute) -> str:
+    return track.fields.get("replicate", "")
+
+
+def replicates(parts: list[Attribute]) -> int:
+    return len(set(map(replicate_of, parts)))
+
+
+def samples_of(tracks: list[Attribute]) -> list[str]:
+    """The sample of each track, all of which have a mark. Where no sample has two marks, it is what they are of."""
+    samples = [track.sample or ONLY_SAMPLE for track in tracks]
+    marks = [track.fields["mark"] for track in tracks]
+    if len(set(zip(samples, marks, strict=True))) > len(set(samples)):
+        return samples
+    if telling := [field for field in MATERIAL if all(field in track.fields for track in tracks)]:
+        varying = [field for field in telling if len({track.fields[field] for track in tracks}) > 1] or telling[:1]
+        return ["_".join(track.fields[field] for field in varying) for track in tracks]
+    return list(map(without, samples, marks))
+
+
+def controls_of(tracks: list[Attribute]) -> dict[str, list[Attribute]]:
+    """The field `control` names a track, or a sample whose tracks are pooled. Peaks have had their control."""
+    found = {}
+    for track in tracks:
+        if (name := track.fields.get("control")) is None:
+            continue
+        others = [other for other in tracks if "control" not in other.fields]
+        named = [other for other in others if other.name == name] or [other for other in others if other.sample == name]
+        if len({other.fields.get("mark") for other in named}) > 1 or not (named or track.is_set):
+            problem = "several marks" if named else "not among them"
+            raise InputError(
+                f"tracks: the control of {track.name} is {name}, which is {problem}. Add that track, or correct the "
+                "field control."
+            )
+        found[track.name] = named
+    return found
 
 
 def without(name: str, sample: str) -> str:
@@ -85,7 +141,7 @@ def matched(panel: Panel, marks: list[str]) -> Panel:
             )
         renamed[name] = found[0]
     samples = {sample: {renamed[name]: parts for name, parts in has.items()} for sample, has in panel.samples.items()}
-    return Panel(marks, samples)
+    return Panel(marks, samples, panel.controls)
 
 
 def check_complete(panel: Panel, problem: str, allowed: bool, notes: list[str]) -> None:

@@ -74,6 +74,8 @@ def methods(summary: Summary, marks: pl.DataFrame, params: Params, settings: Bin
     rules = {
         "overlap": "peaks and calls by any overlap",
         "Poisson": f"read counts by a Poisson tail of {settings.p_value:g} around each track's mean",
+        "control": f"read counts with a control by a Poisson tail of {settings.p_value:g} around the track's mean "
+        "times the control's enrichment over the 11 nearest bins, after adding one read to each of its bins",
         "threshold": f"signals by a threshold of {threshold}",
     }
     used = "; ".join(text for rule, text in rules.items() if rule in marks["rule"])

@@ -6,6 +6,7 @@ import polars as pl
 from analysis.methods.regression.fitting import Validation, some_of
 from analysis.stats.intervals import LEVEL, Intervals, cross_checked
 from attributes.attribute import Attribute
+from attributes.meaning import WHOLE
 from attributes.track import Floats
 
 CALIBRATION_ROWS = 500_000
@@ -15,8 +16,8 @@ def possible_range(target: Attribute, observed: Floats) -> tuple[float, float]:
     """The lowest and highest value: a target that is never negative stays so, and a share stays below its whole."""
     if observed.min() < 0:
         return -np.inf, np.inf
-    if target.nature == "methylation":
-        return 0, 100
+    if target.methylation_scale:
+        return 0, WHOLE[target.methylation_scale]
     highest = observed.max()
     if highest <= 1:
         return 0, 1

@@ -10,9 +10,10 @@ from analysis.methods.regression.data import BIN_COST, Data
 from analysis.methods.regression.fitting import Validation
 from analysis.methods.regression.matrix import FeatureMatrix, build
 from attributes import intervals
-from attributes.attribute import POINT, Attribute
+from attributes.attribute import Attribute
 from attributes.errors import listed
 from attributes.layout import Block
+from attributes.meaning import POINT
 from attributes.track import EMPTY, Track, concatenate
 
 

@@ -9,8 +9,8 @@ from pydantic import Field, ValidationError, model_validator
 from analysis.engine.params import Bases
 from analysis.methods.series import GAP_CLASSES, Series
 from analysis.stats import densities, durations, hmm
-from attributes.attribute import Scale
 from attributes.errors import InputError
+from attributes.meaning import Scale
 from attributes.options import Strict
 from attributes.track import Floats
 

@@ -12,13 +12,13 @@ from analysis.methods.series import Series
 from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError
+from attributes.meaning import WHOLE
 from attributes.sites import Sites
 from attributes.track import Floats
 
 FARTHEST_SCALE = 2
 FARTHEST_SPACING = 1.5
 SHARES, LEAST_VALUES = (0.1, 0.5, 0.9), 20
-WHOLE = {"fraction": 1, "percent": 100}
 REMEDY = "train on this track, or set trust_scale if you are sure"
 
 

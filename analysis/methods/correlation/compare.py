@@ -105,7 +105,10 @@ def compare(
         raw.tidy()
     comparison.facts["recommended_size"] = sliding.recommended(by_size)
     if levels:
-        add_levels(comparison, by_size, params, scale_of(a, b, local))
+        scale = scale_of(a, b, local)
+        if scale == "points":
+            by_size = {size: differences.in_percent(sized, a, b) for size, sized in by_size.items()}
+        add_levels(comparison, by_size, params, scale)
         raw.tidy()
     if windows:
         add_windows(comparison, by_size, params)
@@ -225,7 +228,7 @@ def described(windows: Columns) -> tuple[Columns, Ints, Floats]:
 def scale_of(a: Attribute, b: Attribute, pair: Pair) -> Scale:
     if pair.survey.lowest.min() < 0:
         return "standard"
-    return "points" if a.nature == b.nature == "methylation" else "ratio"
+    return "points" if a.type == b.type == "methylation" else "ratio"
 
 
 def add_levels(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams, scale: Scale) -> None:

@@ -6,11 +6,19 @@ from analysis.methods.correlation.facts import Scale
 from analysis.methods.correlation.tables import Columns
 from analysis.methods.correlation.windows import Windows
 from analysis.stats import outliers
+from attributes.attribute import Attribute
+from attributes.meaning import WHOLE
 from attributes.track import Floats
 
 FREEDOM = 60
 LEAST_POINTS = 0.2
 """Of methylation, as a share of its range. Other tracks must differ twofold, or by a standard deviation if signed."""
+
+
+def in_percent(windows: Windows, a: Attribute, b: Attribute) -> Windows:
+    """The windows of two methylomes, of which either may be in fractions."""
+    factor_a, factor_b = (100 / WHOLE[track.methylation_scale] for track in (a, b))
+    return windows._replace(mean_x=windows.mean_x * factor_a, mean_y=windows.mean_y * factor_b)
 
 
 def levels(windows: Windows, size: int, scale: Scale, overlap: float) -> Columns:

@@ -1,4 +1,4 @@
-"""Mark what was made from another user's attribute, and drop what an attribute's version says better."""
+"""Mark what was made from another user's attribute, give versions a type, and drop what a version says better."""
 
 import re
 from typing import Any
@@ -32,6 +32,11 @@ class Migration(migrations.Migration):
             "attribute",
             "borrowed",
             models.BooleanField(default=False, help_text="Made from what another user offered."),
+        ),
+        migrations.AddField(
+            "version",
+            "type",
+            models.CharField(blank=True, help_text="What a signal measures. Format 1 did not say.", max_length=20),
         ),
         migrations.RenameModel("Attribute", "Entry"),
         migrations.RunPython(mark_borrowed, migrations.RunPython.noop),

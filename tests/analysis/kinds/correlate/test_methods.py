@@ -16,6 +16,7 @@ from analysis.pages.sections import FollowUp
 from analysis.stats import uncertainty
 from attributes.build import from_frame
 from attributes.errors import InputError
+from attributes.meaning import Meaning
 from tests.support.pairs import rows_of, touching, tracks_of
 from tests.support.running import analyse, pages_of, write_rows
 
@@ -161,7 +162,9 @@ def test_methylation_and_signed_tracks_differ_in_their_own_units(correlate, rng,
     x, y = (level + 0.05 * rng.standard_normal((2, 30_000))).clip(0, 1)
     y[5000:5100] = (y[5000:5100] - 0.4).clip(0)
     if scale == "points":
-        tracks = [replace(track, nature="methylation") for track in tracks_of(rows, 100 * x, 100 * y)]
+        tracks = [
+            replace(track, meaning=Meaning("methylation", "percent", "")) for track in tracks_of(rows, 100 * x, 100 * y)
+        ]
     else:
         tracks = tracks_of(rows, x - 0.7, y - 0.7)
     (found,) = correlate(tracks, checks="no").table("differences").collect().iter_rows(named=True)

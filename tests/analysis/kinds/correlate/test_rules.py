@@ -12,6 +12,7 @@ from analysis.methods.correlation import observe, pair
 from attributes import layout
 from attributes.build import from_frame
 from attributes.errors import InputError
+from attributes.meaning import Meaning
 from tests.support import pairs
 from tests.support.pairs import rows_of, tracks_of
 from tests.support.running import analyse, pages_of, write_rows
@@ -63,7 +64,7 @@ def test_a_shared_arm_of_zeros_does_not_make_unrelated_tracks_agree(correlate, r
     rows = rows_of(np.full(9000, 1000))
     x, y = rng.poisson(20, (2, 9000)) * (rows["start"] >= 1_200_000).to_numpy()
     tracks = tracks_of(rows, x, y)
-    tracks = [replace(track, nature="coverage") for track in tracks]
+    tracks = [replace(track, meaning=Meaning("coverage", None, "")) for track in tracks]
     result = correlate(tracks)
     assert abs(result.summary["r"]) < 0.05 and result.summary["bases"] == 5_400_000
     assert any("3.6 Mb are left out as unsequenced" in note for note in result.report["notes"])

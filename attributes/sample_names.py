@@ -1,4 +1,4 @@
-"""Reading samples and marks from files' names."""
+"""Reading samples, marks and replicates from files' names."""
 
 import re
 
@@ -10,6 +10,17 @@ KNOWN_MARK = re.compile(r"H[1-4][AB]?K\d|H2A\.?Z|CTCF|DNase|ATAC|RAD21|SMC[13]|P
 ACCESSION = re.compile(r"(GSM|[SED]R[RX])\d+|ENC[A-Z]{2}\w+")
 ENCODE = re.compile(r"wgEncode(?:AwgTfbs{0}|{0}(?:Histone|Tfbs))({0})({0})".format("[A-Z][a-z0-9]*"))
 """As in wgEncodeBroadHistoneK562H3k4me3StdPk: a lab and an assay, and then the cell type and the mark."""
+
+REPLICATE = re.compile(
+    r"(?i:(?<![a-z])(?:bio)?rep(?:licate)?[-_ ]?|(?<=[-_. ])r)(\d{1,2})(?![0-9a-z])|(?<=[a-z0-9])Rep(\d{1,2})(?!\d)"
+)
+ASSAY = r"CTCF|DNase|ATAC|RAD21|SMC[13]|POL(?:R?2A?|II)|P300|EZH2|SUZ12|Input|IgG|WCE|WGBS|RRBS"
+MARK_WORD = re.compile(rf"(?<![a-z0-9])(?:{HISTONE_MARK.pattern}|{ASSAY})(?![a-z0-9])", re.I)
+PIPELINE_WORDS = re.compile(
+    r"(?<![a-z0-9])(?:(?:GSM|[SED]R[RX])\d+|peaks?|summits|signal|sorted|dedup|markdup|filtered|bismark|mycpg|mlb|cln"
+    r"|pval|fc|macs[23]?|chip(?:-?seq)?|seq|hg\d\d|mm\d\d?|chr\w{1,2}|treat_pileup|coverage)(?![a-z0-9])",
+    re.I,
+)
 
 Pairs = list[tuple[str, str]]
 
@@ -64,3 +75,44 @@ def grids_of(names: list[str]) -> list[Pairs]:
 
 def known_share(names: tuple[str, ...]) -> float:
     return sum(bool(KNOWN_MARK.search(name)) for name in names) / len(names)
+
+
+def proposed(names: list[str]) -> list[dict[str, str]]:
+    """For each name, the sample, mark and replicate that it suggests, for a person to check."""
+    rests, replicates = zip(*map(without_replicate, names), strict=True) if names else ((), ())
+    found = [
+        dict(zip(("sample", "mark", "replicate"), (*sample_and_mark(rest), replicate), strict=True))
+        for rest, replicate in zip(rests, replicates, strict=True)
+    ]
+    # A number at the end is a replicate only where another name differs in nothing else, and one of them has 1.
+    numbered: dict[tuple[str, str], list[tuple[dict[str, str], str]]] = {}
+    for row in found:
+        if not row["replicate"] and (match := re.fullmatch(r"(.*[a-z]{2}|.+(?=[-_. ]))[-_. ]?([1-9])", row["sample"])):
+            numbered.setdefault((match[1], row["mark"]), []).append((row, match[2]))
+    for (sample, _), rows in numbered.items():
+        if {"1"} < {number for _, number in rows}:
+            for row, number in rows:
+                row |= {"sample": sample, "replicate": number}
+    return [{field: value for field, value in row.items() if value} for row in found]
+
+
+def without_replicate(name: str) -> tuple[str, str]:
+    """The rest of a name, and the number of its replicate."""
+    if not (match := REPLICATE.search(name)):
+        return name, ""
+    return f"{name[: match.start()]}_{name[match.end() :]}", str(int(match[1] or match[2]))
+
+
+def sample_and_mark(name: str) -> tuple[str, str]:
+    if encode := ENCODE.match(name):
+        return encode[1], usual_spelling(encode[2])
+    mark = MARK_WORD.search(name)
+    rest = f"{name[: mark.start()]}_{name[mark.end() :]}" if mark else name
+    words = re.sub(r"[-_. ]{2,}", "_", PIPELINE_WORDS.sub("", rest)).strip(SEPARATORS)
+    return words, usual_spelling(mark[0]) if mark else ""
+
+
+def usual_spelling(mark: str) -> str:
+    """H3K4me3 for H3k4me3."""
+    histone = re.fullmatch(r"(H[1-4][AB]?K\d+)(me[1-3]|ac|ub)", mark, re.I)
+    return histone[1].upper() + histone[2].lower() if histone else mark

@@ -1,0 +1,64 @@
+"""Which tracks are alike by their fields, such as replicates of one mark, and whether r agrees."""
+
+import numpy as np
+import polars as pl
+
+from analysis.kinds.correlate.structure import matrix_of
+from attributes.attribute import Attribute
+from attributes.errors import listed
+
+FIRST_FIELDS = ("mark", "condition", "tissue", "sample")
+NO_GROUPS = ("replicate", "control")
+"""Replicate 1 of one sample has nothing in common with replicate 1 of another."""
+
+Groups = dict[str, list[str | None]]
+"""By field, each track's value."""
+
+
+def groups_of(tracks: list[Attribute]) -> Groups:
+    """The fields that put some of the tracks together and others apart, the most telling first."""
+    known = [{"sample": track.sample} | track.fields for track in tracks]
+    groups = {}
+    for field in dict.fromkeys([*FIRST_FIELDS, *(field for fields in known for field in fields)]):
+        values = [fields.get(field) for fields in known]
+        given = list(filter(None, values))
+        if field not in NO_GROUPS and 1 < len(set(given)) < len(given):
+            groups[field] = values
+    return groups
+
+
+def fields_table(names: list[str], groups: Groups) -> pl.DataFrame:
+    rows = [(name, field, value) for field, values in groups.items() for name, value in zip(names, values, strict=True)]
+    return pl.DataFrame(rows, dict.fromkeys(("track", "field", "value"), pl.String), orient="row")
+
+
+def with_shared_fields(pairs: pl.DataFrame, names: list[str], groups: Groups) -> pl.DataFrame:
+    def is_shared(values: list[str | None]) -> pl.Expr:
+        a, b = (pl.col(side).replace_strict(names, values, return_dtype=pl.String) for side in "ab")
+        return a == b
+
+    shared = (pl.when(is_shared(values)).then(pl.lit(field)) for field, values in groups.items())
+    return pairs.with_columns(same=pl.concat_str(shared, separator=", ", ignore_nulls=True).replace("", None))
+
+
+def verdict(pairs: pl.DataFrame, names: list[str], groups: Groups) -> str:
+    """Whether each track's closest one is of its own group, as it should be unless samples were swapped or failed.
+
+    The field is the one of which that holds most often.
+    """
+    r = np.nan_to_num(matrix_of(names, pairs), nan=-np.inf)
+    closest, has_r = r.argmax(axis=1), np.isfinite(r.max(axis=1))
+
+    def strays(field: str) -> tuple[list[str], int]:
+        values = groups[field]
+        judged = [index for index, value in enumerate(values) if value and values.count(value) > 1 and has_r[index]]
+        return [names[index] for index in judged if values[closest[index]] != values[index]], len(judged)
+
+    field = min(groups, key=lambda field: (len(strays(field)[0]) / max(strays(field)[1], 1), -len(set(groups[field]))))
+    apart, judged = strays(field)
+    words = field.replace("_", " ")
+    if not apart:
+        return f"Tracks of one {words} agree best with each other." if judged else ""
+    if 2 * len(apart) > judged:
+        return "The tracks do not group by any of their fields."
+    return f"Tracks of one {words} agree best with each other, except {listed(apart)}."

@@ -1,0 +1,46 @@
+"""What is checked and said when a file's sequences meet a genome's."""
+
+from attributes import limits
+from attributes.errors import InputError, listed, shown
+from attributes.genome import Genome, is_mitochondrial, natural_order, spelling
+
+Spans = dict[str, tuple[int, int]]
+
+
+def in_order(spans: Spans, genome: Genome | None) -> Spans:
+    order = genome.sizes if genome else sorted(spans, key=natural_order)
+    return {chrom: spans[chrom] for chrom in order if chrom in spans}
+
+
+def require_sequence_name(name: str, source: str) -> None:
+    if len(name) > limits.SEQUENCE_NAME or not name.isprintable():
+        raise InputError(f"{source}: {shown(name)} cannot be a chromosome's name. Is the file damaged?")
+
+
+def require_lengths(stated: dict[str, int], genome: Genome, source: str) -> None:
+    """Refuse a header that gives a chromosome another length than the genome does."""
+    for chrom, ours in genome.resolve(stated).items():
+        if stated[chrom] != genome.sizes[ours] and not is_mitochondrial(chrom):
+            raise InputError(
+                f"{source}: its header gives {chrom} {stated[chrom]:,} bases, but in {genome.name} it has "
+                f"{genome.sizes[ours]:,}. Is this another assembly?"
+            )
+
+
+def beyond_the_end(chrom: str, start: int, genome: Genome) -> str:
+    length = f"{chrom} ends at {genome.sizes[chrom]:,} in {genome.name}"
+    return f"{length}, but a row starts at {start + 1:,}. Is this another assembly?"
+
+
+def placement_notes(source: str, genome: Genome, chroms: list[str], names: dict[str, str], lost: str) -> list[str]:
+    """`names` has the genome's name for those of `chroms` that it knows, and `lost` says what lay on the others."""
+    unknown = [chrom for chrom in chroms if chrom not in names]
+    if not names:
+        raise InputError(
+            f"{source}: none of its sequences ({listed(unknown)}) is in {genome.name}. Is this another assembly? "
+            "Choose the right genome, a sizes file, or none."
+        )
+    notes = [f"{lost} on {listed(unknown)} were left out: not in {genome.name}."] if unknown else []
+    if twins := [chrom for chrom in unknown if spelling(chrom) in genome.spellings]:
+        notes.append(f"{listed(twins)}: a second spelling of a chromosome, which may be another organism's.")
+    return notes

@@ -1,0 +1,112 @@
+"""Reads and fragments as rows of text: tagAlign, `bamtobed`, BEDPE and 10x. Their scores are never values."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from attributes.errors import InputError, counted
+from attributes.formats.cells import Cells, is_mostly, is_numeric
+from attributes.formats.sheet import Sheet, is_bed
+from attributes.intervals import CHROMOSOME_STEP
+from attributes.library import Library, Reads
+from attributes.options import ReadOptions
+from attributes.rows import LINE, Rows
+
+LONGEST_PAIR = 5000
+"""BEDPE does not say which pairs are proper. Mates further apart are not taken for one fragment."""
+READ_NAME = re.compile(r"\S+/[12]|[SED]RR\d+\.\d+\S*|\S+(:\d+){3}\S*|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+BARCODE = re.compile(r"(\S*[#_:])?[ACGT]{12,}(-\d+|_\S+)?")
+QUALITY = {"bedreads": 4, "bedpe": 7}
+WIDTH = {"tagalign": 6, "bedreads": 6, "bedpe": 6, "fragments": 3}
+
+
+def is_stranded_bed(sheet: Sheet) -> bool:
+    return sheet.width == 6 and is_bed(sheet.sample[0]) and is_mostly(sheet.column(5), {"+", "-"})
+
+
+def is_tagalign(sheet: Sheet) -> bool:
+    """Column 4 is the read's bases, or just N. Motif hits and guide RNAs have their bases there too, but fewer."""
+    bases = "N|[ACGTN]+" if "tagalign" in sheet.hint else "N|[ACGTN]{25,}"
+    return is_stranded_bed(sheet) and sheet.matches(3, bases)
+
+
+def is_bed_of_reads(sheet: Sheet) -> bool:
+    return is_stranded_bed(sheet) and sheet.matches(3, READ_NAME) and sheet.matches(4, r"[12]?\d?\d")
+
+
+def is_fragments(sheet: Sheet) -> bool:
+    lengths = {int(row[2]) - int(row[1]) - len(row[3]) for row in sheet.sample if len(row) > 3 and is_bed(row)}
+    return sheet.width in (5, 6) and sheet.matches(3, BARCODE) and sheet.matches(4, r"\d+") and lengths != {0}
+
+
+def is_bedpe(sheet: Sheet) -> bool:
+    paired = sheet.width >= 6 and all(is_numeric(sheet.column(index)) for index in (1, 2, 4, 5))
+    return paired and 2 * sum(row[0] == row[3] for row in sheet.sample) > len(sheet.sample)
+
+
+def read(sheet: Sheet, kind: str, options: ReadOptions) -> Library:
+    if sheet.width < max(WIDTH[kind], QUALITY[kind] + 1 if options.min_quality else 0):
+        raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for {kind}. Check the format.")
+    if kind == "bedpe":
+        require_close_mates(sheet)
+    library = Library(kind)
+    library.batches = batches(sheet, library, options)
+    return library
+
+
+def require_close_mates(sheet: Sheet) -> None:
+    rows = [row for row in sheet.sample if is_bed(row) and is_bed(row[3:])]
+    far = sum(max(int(row[2]), int(row[5])) - min(int(row[1]), int(row[4])) > LONGEST_PAIR for row in rows)
+    if 2 * far > len(rows):
+        raise InputError(
+            f"{sheet.source} is BEDPE whose two ends lie far apart, like loops or rearrangements and unlike reads. To "
+            "use the first ends as regions, set format=bed and column=none."
+        )
+
+
+def batches(sheet: Sheet, library: Library, options: ReadOptions) -> Iterator[Reads]:
+    kind, numbers = library.format, dict[str, int]()
+    positions = (1, 2, 4, 5) if kind == "bedpe" else (1, 2)
+    unsure = unpaired = 0
+    for frame in sheet.batches(dict.fromkeys(positions, pl.Int64)):
+        cells = Cells(frame, sheet.source)
+        rows = pl.DataFrame(
+            {LINE: frame[LINE], "chrom": cells.names("0"), "start": cells.positions("1"), "end": cells.positions("2")}
+        )
+        passing = pl.repeat(True, frame.height, eager=True)
+        direction = np.zeros(frame.height)
+        if kind == "bedpe":
+            start, end = (
+                pl.min_horizontal("start", cells.positions("4")),
+                pl.max_horizontal("end", cells.positions("5")),
+            )
+            rows = rows.with_columns(start=start, end=end)
+            close = rows["end"] - rows["start"] <= LONGEST_PAIR
+            passing = (rows["chrom"] == cells.text("3")) & (rows["chrom"] != ".") & close
+            unpaired += int((~passing).sum())
+        elif kind != "fragments":
+            direction = np.where((cells.text("5") == "-").to_numpy(), -1.0, 1.0)
+        if options.min_quality:
+            sure = cells.numbers(str(QUALITY[kind])) >= options.min_quality
+            unsure, passing = unsure + int((passing & ~sure).sum()), passing & sure
+        if passing.any():
+            yield on_axis(Rows(sheet.source, [rows.with_columns(value=direction).filter(passing)]), numbers)
+    library.chroms = list(numbers)
+    if unpaired:
+        library.notes.append(
+            f"{counted(unpaired, 'pair')} were left out: a mate is unmapped, on another sequence, or more than "
+            f"{LONGEST_PAIR:,} bases away."
+        )
+    if unsure:
+        library.notes.append(f"{counted(unsure, 'row')} below min_quality were left out.")
+
+
+def on_axis(rows: Rows, numbers: dict[str, int]) -> Reads:
+    """Rows whose value is their direction. `numbers` gains the chromosomes that are new."""
+    rows.check(0)
+    if (empty := rows.starts == rows.ends).any():
+        rows.fail(int(empty.argmax()), "a read that ends where it starts covers no base. Correct or remove the row.")
+    shift = CHROMOSOME_STEP * np.array([numbers.setdefault(chrom, len(numbers)) for chrom in rows.chroms])[rows.codes]
+    return Reads(rows.starts + shift, rows.ends + shift, rows.values)

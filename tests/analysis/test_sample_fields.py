@@ -1,0 +1,90 @@
+"""correlate and discover take their groups from the tracks' fields."""
+
+import json
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from attributes.errors import InputError
+from attributes.sample_files import references_in
+from tests.support import needs
+from tests.support.running import analyse, pages_of, write_rows
+
+
+def binned(path, values):
+    return write_rows(
+        path, [("chr1", 200 * index, 200 * index + 200, value) for index, value in enumerate(values)]
+    ).name
+
+
+def sheet_of(folder, header, rows):
+    (folder / "sheet.tsv").write_text("\n".join("\t".join(map(str, row)) for row in [header.split(), *rows]))
+    return folder / "sheet.tsv"
+
+
+def replicated(folder, marks):
+    rng = np.random.default_rng(0)
+    profiles = rng.gamma(2, 2, (2, 2000))
+    files = [binned(folder / f"{n}.bedGraph", rng.poisson(profiles[n // 3])) for n in range(6)]
+    rows = [(f"s{n}", file, mark, f"SECRET{n % 2}") for n, (file, mark) in enumerate(zip(files, marks, strict=True))]
+    return sheet_of(folder, "sample file mark donor", rows)
+
+
+def test_correlate_takes_a_sheet_and_names_a_swapped_sample(cli, tmp_path):
+    said = cli("correlate", "--samples", replicated(tmp_path, "AAABBB"), "--windows", "no", "--out", tmp_path / "a")
+    assert said.startswith("Tracks of one mark agree best with each other. Of 6")
+    same = pl.read_csv(tmp_path / "a/pairs.tsv", separator="\t").filter(a="s0")["same"]
+    assert same.to_list() == ["mark", "mark, donor", None, "donor", None]
+    said = cli("correlate", "--samples", replicated(tmp_path, "AABBBB"), "--windows", "no", "--out", tmp_path / "b")
+    assert "agree best with each other, except" in said and "s2" in said.partition(". ")[0]
+
+
+def test_a_link_without_values_shows_no_field(tmp_path):
+    tracks = references_in(replicated(tmp_path, "AAABBB"), [], controls=False)
+    result = analyse(tmp_path, "correlate", tracks=tracks, windows="no")
+    assert "SECRET1" in pages_of(result, 2)["?field=donor"] and "SECRET" in result.report["provenance"]["command"]
+    hidden = replace(result, reveal=False)
+    assert "SECRET" not in json.dumps([hidden.report, pages_of(hidden, 1)])
+
+
+def test_discover_pools_replicates_and_calls_against_the_control_as_chromhmm_does(tmp_path):
+    rng = np.random.default_rng(1)
+    copies = np.where(np.arange(20_000) // 1000 % 5 == 0, 6, 1)
+    peaks = np.where(rng.random((2, 20_000)) < 0.02, 12, 1)
+    first, second, other, control = rng.poisson(
+        [copies * peaks[0], copies * peaks[0], 2 * copies * peaks[1], 3 * copies]
+    )
+    binned(tmp_path / "input.bedGraph", control)
+    rows = [("K_a1", "A", 1, first), ("K_a2", "A", 2, second), ("K_b", "B", 1, other)]
+    rows = [
+        (name, binned(tmp_path / f"{name}.bedGraph", reads), mark, number, "K562", "input.bedGraph")
+        for name, mark, number, reads in rows
+    ]
+    sheet = sheet_of(tmp_path, "sample file mark replicate tissue control", rows)
+    tracks = references_in(sheet, [], controls=True)
+    marks = analyse(tmp_path, "discover", tracks=tracks, states=3).table("marks").collect()
+    assert marks.select("sample", "mark", "rule").rows() == [("K562", "A", "control"), ("K562", "B", "control")]
+    np.testing.assert_allclose(marks["present"], (peaks > 1).sum(axis=1), rtol=0.1)
+    with pytest.raises(InputError, match="not among them"):
+        analyse(tmp_path, "discover", tracks=tracks[:-1])
+
+    for folder, kind, header, columns in (
+        ("in", "signal", "A\tB", [first + second, other]),
+        ("control", "controlsignal", "A\tB", [control] * 2),
+    ):
+        (tmp_path / folder).mkdir()
+        np.savetxt(
+            tmp_path / folder / f"K_chr1_{kind}.txt",
+            np.transpose(columns),
+            "%d",
+            "\t",
+            header=f"K\tchr1\n{header}",
+            comments="",
+        )
+    command = [needs.program("ChromHMM"), "BinarizeSignal", "-c", "control", "in", "theirs"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    theirs = np.loadtxt(tmp_path / "theirs/K_chr1_binary.txt", skiprows=2).sum(axis=0)
+    np.testing.assert_allclose(marks["present"], theirs, rtol=0.01)

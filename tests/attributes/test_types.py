@@ -1,0 +1,147 @@
+"""What a signal measures: how that is known, corrected, kept and used."""
+
+import json
+
+import numpy as np
+import pytest
+
+from tests.support.running import analyse, write_rows
+
+COV = "chr1\t11\t11\t75\t3\t1\nchr1\t12\t12\t0\t0\t6\nchr1\t151\t151\t33\t100\t200\nchr2\t5\t5\t100\t1\t0\n"
+
+
+def sites(values, step=40):
+    return [("chr1", step * index, step * index + 1, value) for index, value in enumerate(values)]
+
+
+def tiles(values):
+    return [("chr1", 100 * index, 100 * index + 100, value) for index, value in enumerate(values)]
+
+
+def type_of(cli, reference):
+    facts = json.loads(cli("inspect", reference))
+    assert facts["type_reason"]
+    return facts["type"], facts["unit"]
+
+
+@pytest.mark.parametrize(
+    "rows, expected",
+    [
+        (sites([0.8, 0, 1, 0.25]), ("methylation", "fraction")),
+        (sites([80, 0, 100, 25]), ("methylation", "percent")),
+        (sites([80.5, -1, 92.1, 25]), ("methylation", "percent")),
+        (sites([12, 0, 31, 74, 8, 15, 22, 9, 14, 18, 20]), ("coverage", None)),
+        (sites([1] * 150 + [100, 3, 2]), ("coverage", None)),
+        (sites([0.8, 0.1, 1, 0.25, 0.3], step=1), ("signal", None)),
+        (sites([0.8, -0.3, 1, -1]), ("signal", None)),
+        (sites([1, 0, 1, 0]), ("signal", None)),
+        (tiles([0, 2.5, 100, 3]), ("coverage", None)),
+    ],
+)
+def test_the_values_show_the_type(rows, expected, cli, tmp_path):
+    assert type_of(cli, write_rows(tmp_path / "a.bedGraph", rows)) == expected
+
+
+def test_a_table_of_whole_numbers_is_counts_and_the_user_can_correct_any_type(cli, tmp_path):
+    (path := tmp_path / "a.csv").write_text("chrom,start,end,a\nchr1,0,500,17\nchr1,900,1200,80\n")
+    assert type_of(cli, path) == ("counts", None)
+    assert type_of(cli, f"{path}::type=methylation") == ("methylation", "percent")
+    cli("import", path, "--out", tmp_path / "stored")
+    assert type_of(cli, f"{tmp_path / 'stored'}::type=signal") == ("signal", None)
+    assert "between 0 and 1" in cli("inspect", f"{path}::type=methylation,unit=fraction", fails=True)
+    signed = write_rows(tmp_path / "b.bedGraph", tiles([1.5, -2]))
+    assert "negative" in cli("inspect", f"{signed}::type=coverage", fails=True)
+
+
+@pytest.mark.parametrize(
+    "formula, value, meaning",
+    [
+        ("mean(f, p)", 60, ("methylation", "percent")),
+        ("f - p", 40, ("signal", None)),
+        ("f * 100 - p", 40, ("signal", None)),
+        ("f > p", 1, ("signal", None)),
+        ("mean(f, f)", 0.8, ("methylation", "fraction")),
+        ("p / 100", 0.4, ("methylation", "fraction")),
+        ("where(p > 30, f, 0)", 0.8, ("methylation", "fraction")),
+        ("f + f", 1.6, ("signal", None)),
+    ],
+)
+def test_a_formula_keeps_the_type_where_it_holds_and_joins_the_two_units(formula, value, meaning, tmp_path):
+    from attributes.derive import compute
+    from attributes.options import ReadOptions
+    from attributes.read import read
+
+    files = {"f": [0.8, 1, 0.1], "p": [40, 100, 5]}
+    tracks = [
+        read(write_rows(tmp_path / f"{name}.bg", sites(values)), ReadOptions())[0] for name, values in files.items()
+    ]
+    made = compute(formula, tracks, "made")
+    assert made.track.values[0] == pytest.approx(value) and (made.type, made.meaning.unit) == meaning
+
+
+def test_one_methylome_gives_the_same_differences_however_it_is_saved(tmp_path):
+    rng = np.random.default_rng(0)
+    level = np.full(30_000, 0.8)
+    reads = [rng.binomial(20, level), rng.binomial(20, np.where(np.arange(30_000) % 5000 < 60, 0.2, level))]
+
+    def saved(form, index):
+        rows = [
+            {
+                "cov": (chrom, end, end, 5 * n, n, 20 - n),
+                "percent": (chrom, start, end, 5 * n),
+                "fraction": (chrom, start, end, n / 20),
+            }[form]
+            for chrom, start, end, n in sites(reads[index].tolist())
+        ]
+        return f"{write_rows(tmp_path / f'{form}{index}.txt', rows)}::name=t{index}"
+
+    first, *others = (
+        analyse(tmp_path, "correlate", tracks=[saved(a, 0), saved(b, 1)], checks="no").table("differences").collect()
+        for a, b in (("cov", "cov"), ("percent", "percent"), ("fraction", "fraction"), ("fraction", "cov"))
+    )
+    assert first.height == 6
+    for other in others:
+        assert other["start"].equals(first["start"])
+        np.testing.assert_allclose(other["difference"], first["difference"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        COV,
+        "chr\tpos\tN\tX\nchr1\t11\t4\t3\nchr1\t12\t6\t0\nchr1\t99\t0\t0\nchr1\t151\t300\t100\nchr2\t5\t1\t1\n",
+        "chr,start,end,strand,coverage,numCs,numTs\n"
+        "chr1,11,11,+,4,3,1\nchr1,12,12,-,6,0,6\nchr2,5,5,+,1,1,0\nchr1,151,151,+,300,100,200\n",
+        "chrBase chr base strand coverage freqC freqT\n"
+        "a chr1 11 F 4 75 25\nb chr1 12 R 6 0 100\nc chr1 151 F 300 33.33 66.67\nd chr2 5 F 1 100 0\n",
+        "chr1\t10\t11\t0.75\t4\nchr1\t11\t12\t0\t6\nchr1\t150\t151\t0.33333334\t300\nchr2\t4\t5\t1\t1\n",
+        COV.replace("75\t3\t1", "100\t2\t0") + "chr1\t11\t11\t50\t1\t1\n",
+    ],
+    ids=["bismark", "dss", "numCs", "freqC", "modkit", "a site twice"],
+)
+def test_every_format_keeps_its_reads(text, cli, tmp_path):
+    (path := tmp_path / "a.txt").write_text(text)
+    (sizes := tmp_path / "sizes").write_text("1\t200\n")
+    cli("import", path, "--out", tmp_path / "stored")
+    for reference in (path, tmp_path / "stored"):
+        reads = [line.split("\t")[4:] for line in cli("extract", reference, "--counts").splitlines()]
+        assert reads == [["3", "1"], ["0", "6"], ["100", "200"], ["1", "0"]]
+        binned = cli("extract", reference, "--counts", "--bin-size", 100, "--genome", sizes)
+        assert binned == f"1\t0\t100\t30\t3\t7\n1\t100\t200\t{100 / 3}\t100\t200\n"
+
+
+def test_a_cpgs_strands_are_added_up_before_the_coverage_is_judged(cli, tmp_path):
+    rows = [
+        ("chr1", 11, "+", 3, 1, "CG", "CGA"),
+        ("chr1", 12, "-", 0, 6, "CG", "CGC"),
+        ("chr1", 13, "+", 1, 1, "CG", "CGT"),
+    ]
+    path = write_rows(
+        tmp_path / "report.txt", [*rows, ("chr1", 31, "-", 9, 0, "CG", "CGT"), ("chr1", 40, "+", 1, 9, "CHH", "CTT")]
+    )
+    assert (
+        cli("extract", f"{path}::strands=merged,min_coverage=7", "--counts")
+        == "chr1\t10\t12\t30\t3\t7\nchr1\t29\t31\t100\t9\t0\n"
+    )
+    (path := tmp_path / "a.cov").write_text(COV)
+    assert "with their strands" in cli("extract", f"{path}::strands=merged", fails=True)

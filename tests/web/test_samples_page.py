@@ -1,0 +1,94 @@
+"""Samples, types and reads on the site."""
+
+import json
+
+import pytest
+from django.conf import settings
+
+from epigraph_web.library.models import Entry
+from tests.support.people import body_of, fields_of, work
+from tests.support.running import write_rows
+
+NAMES = ["K562_CTCF_rep1", "K562_CTCF_rep2", "genes"]
+
+
+@pytest.fixture
+def ids(owner, tmp_path):
+    rows = [("chr1", 0, 10, 1.5), ("chr1", 10, 20, 0)]
+    return [owner.upload(write_rows(tmp_path / f"{name}.bedGraph", rows))["id"] for name in NAMES]
+
+
+def known(owner, ids):
+    states = (owner.call("get", f"attributes/{one}") for one in ids)
+    return [(state["name"], state["sample"], state["fields"]) for state in states]
+
+
+def test_the_grid_proposes_from_names_and_keeps_corrections(owner, ids):
+    def grid():
+        page = owner.browser.get("/library/samples/").text
+        return fields_of(page.partition("Apply the sheet")[2]), "proposed from" in page
+
+    form, has_proposals = grid()
+    assert has_proposals and known(owner, ids)[0] == (NAMES[0], None, {})
+    owner.browser.post("/library/samples/", form)
+    form, has_proposals = grid()
+    assert not has_proposals
+    edited = form | {"column": [*form["column"][:-1], "Day"], f"cells-{ids[0]}": ["K562", "<b>RAD21", "1", "", "", "3"]}
+    owner.browser.post("/library/samples/", edited)
+    owner.browser.post("/library/samples/", form)  # from an older tab
+    assert known(owner, ids) == [
+        (NAMES[0], "K562", {"mark": "<b>RAD21", "replicate": "1", "day": "3"}),
+        (NAMES[1], "K562", {"mark": "CTCF", "replicate": "2"}),
+        (NAMES[2], None, {}),
+    ]
+    form_page = owner.browser.get("/new/correlate/").text
+    assert f'<option value="{ids[0]} {ids[1]}">sample = K562</option>' in form_page
+    assert "<b>" not in owner.browser.get("/library/samples/").text + owner.browser.get("/library/").text
+    assert NAMES[1] not in owner.browser.get("/library/?search=rad21").text
+
+
+def test_a_sheet_applies_whole_or_not_at_all_and_only_to_ones_own(owner, other, ids, tmp_path):
+    text = "sample,file,condition\nwt,bw/K562_CTCF_rep1.bedGraph,WT\nko,K562_CTCF_rep2,KO\n"
+    (sheet := tmp_path / "sheet.csv").write_text(text + "x,gone.bw,KO\n")
+    assert "row 4: there is no file 'gone.bw'" in owner.send(sheet, "samples").json()["error"]
+    assert known(owner, ids)[0] == (NAMES[0], None, {})
+    sheet.write_text(text)
+    for one in ids:
+        owner.call("patch", f"attributes/{one}", {"offered": True})
+    assert other.send(sheet, "samples").status_code == 400
+    assert owner.send(sheet, "samples").json()["ids"] == ids[:2]
+    owner.call("post", f"attributes/{ids[0]}/read", {"gaps": "zero"})
+    work()
+    assert known(owner, ids[:2]) == [("wt", "wt", {"condition": "WT"}), ("ko", "ko", {"condition": "KO"})]
+
+
+def test_the_type_is_shown_with_its_reason_and_can_be_corrected(owner, ids):
+    address = f"/library/{ids[0]}/"
+    assert "floor at zero" in owner.browser.get(address).text
+    owner.submit(address, "edit/", type="methylation")
+    facts = owner.call("get", f"attributes/{ids[0]}")
+    assert (facts["type"], facts["unit"], facts["type_reason"]) == ("methylation", "percent", "you chose that")
+    assert "not whole numbers" in owner.ask("patch", f"attributes/{ids[0]}", {"type": "counts"}).json()["error"]
+
+
+def test_one_click_gives_a_version_1_methylome_its_reads(owner, tmp_path):
+    path = write_rows(tmp_path / "a.cov", [("chr1", 5, 5, 75, 3, 1), ("chr1", 9, 9, 100, 1, 0)])
+    entry = Entry.objects.get(pk=owner.upload(path, min_coverage=2, genome="hg19")["id"])
+    marker = settings.DATA / entry.version.place / "attribute.json"
+    earlier = {
+        "format_version": 1,
+        "nature": "methylation",
+        "notes": [],
+        "written": ["starts.npy", "ends.npy", "values.npy"],
+    }
+    marker.write_text(json.dumps(json.loads(marker.read_text()) | earlier))
+    entry.version.facts = {key: value for key, value in entry.version.facts.items() if key not in ("type", "has_reads")}
+    entry.version.save()
+    address = entry.get_absolute_url()
+    assert "Read it again to gain them" in owner.browser.get(address).text
+    owner.browser.post(address + "read/", {"as_before": ""})
+    work()
+    assert "gain them" not in owner.browser.get(address).text
+    job = owner.call("post", f"attributes/{entry.id}/extract", {"counts": True})["id"]
+    work()
+    assert body_of(owner.ask("get", f"jobs/{job}/files/a.bedGraph")) == b"chr1\t4\t5\t75\t3\t1\n"
