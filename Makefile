@@ -49,6 +49,6 @@ docs: .venv/runtime
 
 # The peers get an environment of their own, since they want other versions of some libraries.
 .venv/bench: .venv/dev
-	test -x .venv/peers/bin/pip || $(PYTHON) -m venv .venv/peers
-	.venv/peers/bin/pip install --quiet --disable-pip-version-check bioframe deeptools pandas
+	test -x .venv/peers/bin/python || $(BIN)/uv venv --quiet --python 3.12 .venv/peers
+	$(BIN)/uv pip install --quiet --python .venv/peers bioframe 'deeptools>=4' pandas
 	touch $@

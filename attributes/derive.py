@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from attributes import formula, intervals, kernels, sequence, store, transforms
+from attributes import formula, intervals, kernels, mapped, sequence, store, transforms
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.counts import with_percent
@@ -174,6 +174,8 @@ def commonest(attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> F
 
 def extracted(attribute: Attribute, bin_size: int | None, regions: Attribute | None, counts: bool = False) -> Attribute:
     """`means_over` as an attribute, which has one value at each base."""
+    if attribute.fragments and attribute.gaps == "zero" and bin_size:
+        return binned_library(attribute, bin_size, counts)
     rows = pl.concat(means_over(attribute, bin_size, regions, kept=90, counts=counts))
     if regions:
         rows = rows.unique(maintain_order=True)
@@ -191,3 +193,22 @@ def extracted(attribute: Attribute, bin_size: int | None, regions: Attribute | N
     how = f"bins of {bin_size:,} bases" if bin_size else f"the regions of {regions and regions.name}"
     remarks = (f"{attribute.name} over {how}.",)
     return replace(made, header_sizes=attribute.header_sizes, meaning=attribute.meaning.averaged(), remarks=remarks)
+
+
+def binned_library(attribute: Attribute, size: int, counts: bool) -> Attribute:
+    """Reads in bins, with each run of equal bins as one row. Most of a genome's small bins hold no read."""
+    layout = Layout([attribute])
+    layout.require_room([attribute], size, BinCost(kept=0, passing=100))
+    columns, rows = (mapped.Growing(), mapped.Growing(), mapped.Growing(np.float64)), []
+    for block in layout.blocks:
+        stored = block.stored(attribute)
+        starts, ends = block.bins(size, stored)
+        values = (
+            block.fragments(attribute, starts, ends) if counts else kernels.sums(stored, starts, ends) / (ends - starts)
+        )
+        track, on_each = block.off_axis(kernels.fill(Track(starts, ends, values), block.extent, 0.0).joined())
+        for column, part in zip(columns, track, strict=True):
+            column.add(part)
+        rows.append(on_each)
+        store.drop_pages(attribute)
+    return layout.attribute(attribute.name, Track(*(column.mapped() for column in columns)), np.concatenate(rows))

@@ -10,13 +10,14 @@ import numpy as np
 import polars as pl
 
 from attributes import store
-from attributes.ahead import ahead
 from attributes.attribute import Attribute
 from attributes.counts import READ_COLUMNS, SiteReads, with_percent
 from attributes.errors import InputError
 from attributes.formats import bigwig_writer
 from attributes.states import state_colours
 from attributes.track import Ints, Track, slices
+
+BATCH_ROWS = 2**17
 
 
 def require_values(attribute: Attribute) -> None:
@@ -26,13 +27,13 @@ def require_values(attribute: Attribute) -> None:
 
 
 def batches(attribute: Attribute, *, reads: bool = False) -> Iterator[pl.DataFrame]:
-    """The rows that have a value, in parts of about a million."""
+    """The rows that have a value, in parts that fit the processor's cache."""
     spans: dict[str, tuple[int, int]] = {}
     held = 0
     for chrom, (first, stop) in attribute.spans.items():
-        for part in slices(stop - first):
+        for part in slices(stop - first, BATCH_ROWS):
             spans[chrom] = (first + part.start, min(first + part.stop, stop))
-            if (held := held + spans[chrom][1] - spans[chrom][0]) >= 2**20:
+            if (held := held + spans[chrom][1] - spans[chrom][0]) >= BATCH_ROWS:
                 yield replace(attribute, spans=spans).frame(reads=reads).drop_nans("value")
                 store.drop_pages(attribute)
                 spans, held = {}, 0
@@ -62,14 +63,19 @@ def bedgraph_parts(attribute: Attribute, *, reads: bool = False) -> Iterator[byt
 def write_bigwig(attribute: Attribute, path: Path) -> None:
     """States are written as their numbers, from 1."""
     require_values(attribute)
-    defined = ~np.isnan(attribute.track.values)
-    spans = {chrom: span for chrom, span in sorted(attribute.spans.items()) if defined[slice(*span)].any()}
+    spans, largest = {}, 0.0
+    for chrom, (first, stop) in sorted(attribute.spans.items()):
+        values = attribute.track.values[first:stop]
+        if not np.isnan(highest := np.fmax.reduce(values)):
+            spans[chrom], largest = (first, stop), max(largest, highest, -np.fmin.reduce(values))
+        if stop - first > BATCH_ROWS:
+            store.drop_pages(attribute)
     if not spans:
         raise InputError(f"{attribute.name} has no values, and a bigWig cannot be empty.")
     sizes = {chrom: attribute.sizes.get(chrom) or int(attribute.on(chrom).defined().ends[-1]) for chrom in spans}
     if max(sizes.values()) >= 2**32:
         raise InputError(f"{attribute.name} has a chromosome longer than bigWig allows. Export it as bedGraph.")
-    if np.fmax.reduce(np.abs(attribute.track.values)) > np.finfo(np.float32).max:
+    if largest > np.finfo(np.float32).max:
         raise InputError(f"{attribute.name} has values larger than bigWig allows. Export it as bedGraph.")
     numbers = pl.Enum(list(sizes))
 
@@ -83,7 +89,7 @@ def write_bigwig(attribute: Attribute, path: Path) -> None:
     )
     parts = (numbered(batch) for batch in batches(replace(attribute, spans=spans)) if batch.height)
     with path.open("wb") as file:
-        bigwig_writer.write(file, sizes, ahead(parts), extent / attribute.track.rows)
+        bigwig_writer.write(file, sizes, parts, extent / attribute.track.rows)
 
 
 def write_bed(attribute: Attribute, path: Path) -> None:

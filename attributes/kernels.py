@@ -120,6 +120,20 @@ def counted_means(track: Track, starts: Ints, ends: Ints, counts: Floats) -> Flo
 
 
 @kernel
+def sums(track: Track, starts: Ints, ends: Ints) -> Floats:
+    """The sum of the values over each stretch's bases. The stretches are sorted, and do not overlap."""
+    out, first = np.zeros(len(starts)), 0
+    for k in range(len(starts)):
+        while first < len(track.starts) and track.ends[first] <= starts[k]:
+            first += 1
+        i = first
+        while i < len(track.starts) and track.starts[i] < ends[k]:
+            out[k] += (min(track.ends[i], ends[k]) - max(track.starts[i], starts[k])) * track.values[i]
+            i += 1
+    return out
+
+
+@kernel
 def bins_touching(track: Track, extent: Track, size: int, most: int) -> tuple[Ints, Ints]:
     """The bins, at most `most`, that hold a row. Bins start anew with each row of `extent` and are cut at its end."""
     starts, ends = np.empty(most, np.int64), np.empty(most, np.int64)

@@ -47,18 +47,22 @@ RANDOM_ACCESS = (bigwig.MAGIC, bigbed.MAGIC, dna.TWO_BIT, bam.CRAM_MAGIC, *workb
 """How the files begin that are read out of order, and so only whole and unpacked."""
 
 
-def read(path: Path, options: ReadOptions, genome: Genome | None = None, source: str | None = None) -> list[Attribute]:
+def read(
+    path: Path, options: ReadOptions, genome: Genome | None = None, source: str | None = None, *, checksum: bool = True
+) -> list[Attribute]:
     """All the attributes that the options select. `source` is the file's name as the user knows it."""
     source = source or path.name
     if path.is_dir():
         return [reopened(path, options, genome)]
     try:
         with ThreadPoolExecutor(1) as pool:
-            checksum = pool.submit(sha256, path)
+            digest = pool.submit(sha256, path) if checksum else None
             found = read_file(path, source, options, genome)
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
-    return [with_options(replace(attribute, checksum=checksum.result()), options) for attribute in found]
+    return [
+        with_options(replace(attribute, checksum=digest.result() if digest else ""), options) for attribute in found
+    ]
 
 
 def glance(path: Path, options: ReadOptions) -> tuple[str, str | None]:

@@ -77,7 +77,10 @@ def genome_of(arguments: Namespace) -> Genome | None:
 def inspect(arguments: Namespace) -> None:
     from analysis.engine.sources import Paths
 
-    found = [attribute.describe() for attribute in Paths().attributes(arguments.attribute, genome_of(arguments))]
+    found = [
+        attribute.describe()
+        for attribute in Paths(checksums=False).attributes(arguments.attribute, genome_of(arguments))
+    ]
     print(json.dumps(found if len(found) > 1 else found[0], indent=1))
 
 
@@ -139,13 +142,17 @@ def extract(arguments: Namespace) -> None:
             from attributes.kernels import warm_up
 
             warm_up()
-        return Paths().attribute(arguments.regions, genome) if arguments.regions else None
+        return Paths(checksums=False).attribute(arguments.regions, genome) if arguments.regions else None
 
     genome = genome_of(arguments)
     with output_of(arguments, arguments.attribute, arguments.regions) as out, ThreadPoolExecutor(1) as pool:
         regions = pool.submit(prepare)
         extract(
-            Paths().attribute(arguments.attribute, genome), out, arguments.bin_size, regions.result(), arguments.counts
+            Paths(checksums=False).attribute(arguments.attribute, genome),
+            out,
+            arguments.bin_size,
+            regions.result(),
+            arguments.counts,
         )
 
 
@@ -156,7 +163,11 @@ def compute(arguments: Namespace) -> None:
 
     genome = genome_of(arguments)
     with output_of(arguments, *arguments.tracks) as out:
-        tracks = [attribute for reference in arguments.tracks for attribute in Paths().attributes(reference, genome)]
+        tracks = [
+            attribute
+            for reference in arguments.tracks
+            for attribute in Paths(checksums=False).attributes(reference, genome)
+        ]
         extract(derive.compute(arguments.formula, tracks, "The result", genome, arguments.bin_size), out)
 
 

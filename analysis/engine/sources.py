@@ -34,13 +34,17 @@ class Paths:
 
     knows_genomes = False
 
+    def __init__(self, *, checksums: bool = True) -> None:
+        """Only what is stored with its provenance needs `checksums`."""
+        self.checksums = checksums
+
     def glance(self, reference: str) -> tuple[str, str | None]:
         path, options = split_reference(reference)
         return glance(Path(path), options)
 
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
         path, options = split_reference(reference)
-        return read(Path(path), options, genome)
+        return read(Path(path), options, genome, checksum=self.checksums)
 
     def attribute(self, reference: str, genome: Genome | None) -> Attribute:
         found = self.attributes(reference, genome)

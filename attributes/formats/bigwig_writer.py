@@ -6,12 +6,13 @@ The tests read these files back with it.
 
 import struct
 from collections.abc import Callable, Iterable
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import IO
 
 import numpy as np
 from isal import isal_zlib
 
+from attributes.ahead import ahead
 from attributes.formats.bbi import HEADER, NODE
 from attributes.formats.bigwig import MAGIC
 from attributes.track import Ints, Track, ranges
@@ -44,10 +45,14 @@ def write(file: IO[bytes], sizes: dict[str, int], batches: Iterable[tuple[Ints, 
     zoom = int(min(max(10 * spacing, 10), 2**31))
     entries: list[Entry] = []
     parts = []
-    for chroms, track in batches:
+
+    def prepared(chroms: Ints, track: Track) -> tuple[Ints, Track, np.ndarray]:
         track = track._replace(values=track.values.astype(np.float32).astype(np.float64))
+        return chroms, track, summarised(chroms, track, zoom)
+
+    for chroms, track, summaries in ahead(starmap(prepared, batches)):
         entries += write_rows(file, chroms, track)
-        parts.append(summarised(chroms, track, zoom))
+        parts.append(summaries)
     index_place = write_index(file, entries)
     level = np.concatenate(parts)
     totals = (

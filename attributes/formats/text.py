@@ -21,7 +21,7 @@ CHUNK = 2**22
 DAMAGED: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error)
 GZIP = b"\x1f\x8b"
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-BGZIP_GROUP = 2**19
+BGZIP_GROUP = 2**20
 BGZIP_AHEAD = 4
 TRACK_LINE = re.compile(r"^[ \t\"]*track(?:[ \t,;]+\"?\w+ ?=.*|[ \t,;]*)$", re.M | re.I)
 
@@ -51,15 +51,19 @@ def unpacked(path: Path, source: str) -> Iterator[IO[bytes]]:
 def bgzip_parts(path: Path, source: str) -> Iterator[bytes]:
     """A bgzipped file's bytes. Its blocks state their lengths, so two threads can unpack them."""
 
-    def groups(raw: IO[bytes]) -> Iterator[bytes]:
-        while packed := raw.read(BGZIP_GROUP):
-            at = 0
+    def groups(raw: IO[bytes]) -> Iterator[list[memoryview]]:
+        while packed := memoryview(raw.read(BGZIP_GROUP)):
+            at, blocks = 0, []
             while at + 18 <= len(packed) and (end := at + 1 + packed[at + 16] + 256 * packed[at + 17]) <= len(packed):
+                blocks.append(packed[at:end])
                 at = end
-            if not at:
+            if not blocks:
                 raise EOFError("a block is not whole")
             raw.seek(at - len(packed), io.SEEK_CUR)
-            yield packed[:at]
+            yield blocks
+
+    def inflated(blocks: list[memoryview]) -> bytes:
+        return b"".join([isal_zlib.decompress(block, wbits=31, bufsize=2**16) for block in blocks])
 
     with unpacked(path, source) as stream, path.open("rb") as raw, ThreadPoolExecutor(2) as pool:
         if not is_bgzip(raw.peek(16)):
@@ -67,7 +71,7 @@ def bgzip_parts(path: Path, source: str) -> Iterator[bytes]:
             return
         queue: deque[Future[bytes]] = deque()
         for group in groups(raw):
-            queue.append(pool.submit(igzip.decompress, group))
+            queue.append(pool.submit(inflated, group))
             if len(queue) > BGZIP_AHEAD:
                 yield queue.popleft().result()
         while queue:

@@ -26,8 +26,10 @@ def run(bench: Bench) -> None:
         path = bam(bench, 5_000_000, sizes)
         ours, theirs = bench.epigraph("extract", path, "--bin-size", 50, "--out", "ours.bw"), None
         if bench.peers:
-            options = ["-p", 2, "--extendReads", "--ignoreDuplicates", "--binSize", 50]
-            theirs = bench.command([PEERS / "bamCoverage", "-b", path, "-o", "theirs.bw", *options], 3)
+            command = [PEERS / "bamCoverage", "-b", path, "-o", "theirs.bw", "-p", 2]
+            theirs = bench.command(command, 3)
+            # It is timed with its defaults, which do less than ours, and checked with the options that match them.
+            bench.command([*command, "--extendReads", "--samFlagExclude", 1024])
             a, b = (
                 pybigtools.open(str(bench.folder / name)).values("chr1", 0, 10**7) for name in ("ours.bw", "theirs.bw")
             )

@@ -215,3 +215,10 @@ def test_reads_of_another_assembly_and_options_that_cannot_apply_are_refused(cli
     assert "does not apply" in cli("extract", f"{path}::column=4", fails=True)
     assert "below min_quality" in cli("extract", f"{path}::min_quality=99", fails=True)
     assert "bins or regions" in cli("extract", path, "--counts", fails=True)
+
+
+@pytest.mark.parametrize("counts", [[], ["--counts"]])
+def test_a_binned_bigwig_holds_the_bedgraphs_values(counts, cli, tmp_path):
+    command = ["extract", as_bam(simulate(6, spliced=True), tmp_path / "a.bam"), "--bin-size", 7, *counts]
+    cli(*command, "--out", tmp_path / "a.bw")
+    assert per_base(cli("extract", tmp_path / "a.bw")) == pytest.approx(per_base(cli(*command)), rel=1e-6)

@@ -23,6 +23,7 @@ class InMemory(Paths):
     """Takes attributes that a test has built, besides paths."""
 
     def __init__(self):
+        super().__init__()
         self.given = {}
 
     def name(self, value):
