@@ -69,7 +69,9 @@ def thesis() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for r in pairs.THESIS_SENSITIVITY:
             cells = np.array([pairs.thesis_cell(folder, r, size, rng) for size in pairs.THESIS_SIZES]).T
-            print(f"| {r} |", " | ".join(", ".join(f"{cell:.2f}" for cell in own) for own in cells), "|", flush=True)
+            print(
+                f"| {r} |", " | ".join(", ".join(f"{cell:.2f}" for cell in group) for group in cells), "|", flush=True
+            )
 
 
 simulated()

@@ -67,7 +67,8 @@ def cell(text: str) -> str:
 
 def usage_of(action: Action) -> str:
     value = "|".join(map(str, action.choices)) if action.choices else action.metavar or action.dest.upper()
-    return " ".join([*action.option_strings[:1], *[f"{value}{'…' * (action.nargs == '+')}"] * (action.nargs != 0)])
+    values = {0: [], "+": [f"{value}…"]}.get(action.nargs, [str(value)])
+    return " ".join([*action.option_strings[:1], *values])
 
 
 def required(action: Action) -> str:

@@ -70,7 +70,7 @@ class ModelForm(forms.Form, Generic[Model]):
                 picker = forms.CheckboxSelectMultiple()
                 picker.groups = self.groups_among(choices)  # type: ignore[attr-defined]
                 return forms.MultipleChoiceField(choices=choices, widget=picker)
-            return forms.ChoiceField(choices=[NONE] * (option.default is None) + choices)
+            return forms.ChoiceField(choices=[NONE, *choices] if option.default is None else choices)
         return forms.BooleanField() if option.type is bool else forms.CharField()
 
     def groups_among(self, choices: list[tuple[str, str]]) -> dict[str, str]:

@@ -42,7 +42,9 @@ def test_the_commands_in_the_docs_run(cli, tmp_path, monkeypatch):
 
 def test_every_command_has_help():
     parser, commands = make_parser()
-    assert all(name in parser.format_help() and "options:" in own.format_help() for name, own in commands.items())
+    assert all(
+        name in parser.format_help() and "options:" in command.format_help() for name, command in commands.items()
+    )
 
 
 @pytest.mark.parametrize("name", generate.PAGES)

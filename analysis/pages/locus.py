@@ -72,9 +72,9 @@ def locus_page(result: Stored, selection: Selection, focus_of: Callable[[Stored,
         name for name in (result.report["tracks"] if focus.tracks is None else focus.tracks) if result.allows(name)
     ]
     openers = [(result.open_input, name) for name in inputs if result.reveal]
-    own = [(result.track, name) for name in tracks]
+    produced = [(result.track, name) for name in tracks]
     # A few tracks of the result stay on every page. Many come first, and are paged like the inputs.
-    openers, staying = (openers, own) if len(own) <= STAYING else (own + openers, [])
+    openers, staying = (openers, produced) if len(produced) <= STAYING else (produced + openers, [])
     if len(openers) > LANES:
         groups = {
             first: f"{first + 1} to {min(first + LANES, len(openers))}" for first in range(0, len(openers), LANES)
@@ -118,9 +118,9 @@ def steps(
     }
     if regions is not None:
         rank = pl.col("chrom").cast(pl.String).cast(pl.Enum(list(result.sizes))).to_physical().cast(pl.Int64)
-        own = list(result.sizes).index(chrom)
+        chrom_number = list(result.sizes).index(chrom)
         places = regions.select("chrom", "start", "end", key=rank * 2**42 + pl.col("start") + pl.col("end"))
-        middle = own * 2**42 + start + end
+        middle = chrom_number * 2**42 + start + end
         for label, side, order in (
             ("Previous region", pl.col("key") < middle, True),
             ("Next region", pl.col("key") > middle, False),

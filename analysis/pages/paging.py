@@ -67,7 +67,7 @@ def screenful(
     placed = has_places(table)
     columns = [name for name in schema if name not in table.hidden and not (placed and name in PLACE)]
     headers = []
-    for name in ["chrom"] * placed + columns:
+    for name in ["chrom", *columns] if placed else columns:
         order = controls.get("order", "ascending") if controls.get("sort") == name else None
         href = link(here, sort=name, order="descending" if order == "ascending" else "ascending", page=None)
         label, tooltip = (
@@ -92,7 +92,7 @@ def screenful(
             cells[0].href = table.link(row)
         body.append(cells)
     return {
-        "headers": headers + [Cell("browser")] * bool(placed and assembly),
+        "headers": [*headers, Cell("browser")] if placed and assembly else headers,
         "body": body,
         "total": total,
         "first": (page - 1) * size + 1,
@@ -101,7 +101,9 @@ def screenful(
         "kept": {name: value for name, value in here.items() if name not in ("search", "page")},
         "previous": link(here, page=page - 1) if page > 1 else None,
         "next": link(here, page=page + 1) if page < pages else None,
-        "downloads": {form.upper(): link(here, download=form, page=None) for form in ["tsv"] + ["bed"] * placed},
+        "downloads": {
+            form.upper(): link(here, download=form, page=None) for form in (["tsv", "bed"] if placed else ["tsv"])
+        },
     }
 
 

@@ -33,7 +33,7 @@ def position(chrom: str, start: int, end: int) -> str:
 
 def unused(name: str, taken: Container[str]) -> str:
     """The name itself, or else the first of "name (2)", "name (3)" and so on that is free."""
-    own, count = name, 1
-    while own in taken:
-        own = f"{name} ({(count := count + 1)})"
-    return own
+    numbered, count = name, 1
+    while numbered in taken:
+        numbered = f"{name} ({(count := count + 1)})"
+    return numbered

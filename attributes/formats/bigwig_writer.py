@@ -155,5 +155,5 @@ def write_tree(file: IO[bytes], items: list, leaf: str, branch: str, key_of: Cal
         for node in levels[height]:
             file.write(NODE.pack(height == 0, len(node)))
             for item in node:
-                file.write(forms[height].pack(*item, *[child] * bool(height)))
+                file.write(forms[height].pack(*item, child) if height else forms[0].pack(*item))
                 child += NODE.size + NODE_ITEMS * forms[height - 1].size  # All but a level's last node are full.

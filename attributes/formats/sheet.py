@@ -101,7 +101,7 @@ class Sheet:
         schema = {str(index): numeric.get(index, pl.String) for index in range(self.width)}
         for line, text in self.chunks:
             if line < self.first_line:
-                *skipped, text = (text + "\n" * (text[-1:] != "\n")).split("\n", self.first_line - line)
+                *skipped, text = (text.removesuffix("\n") + "\n").split("\n", self.first_line - line)
                 line += len(skipped)
             if text:
                 tidy = self.tidy(Chunk(line, text), schema)

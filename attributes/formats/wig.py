@@ -62,20 +62,20 @@ def positioned(rows: pl.DataFrame, sections: pl.DataFrame, source: str) -> pl.Da
     declared = pl.col("chrom").is_not_null() & (count == pl.when("fixed").then(1).otherwise(2))
     wrong = rows.select(~declared & (count != 4)).to_series()
     Cells(rows, source).refuse(wrong, rows["line"], "{} does not fit its section of the WIG file. Correct the row.")
-    own = count == 4
+    is_bedgraph = count == 4
     rows = rows.with_columns(
         value=cell(-1),
-        first=pl.when(own).then(cell(1, null_on_oob=True)).when("fixed").then(pl.lit("0")).otherwise(cell(0)),
-        last=pl.when(own).then(cell(2, null_on_oob=True)).otherwise(pl.lit("0")),
+        first=pl.when(is_bedgraph).then(cell(1, null_on_oob=True)).when("fixed").then(pl.lit("0")).otherwise(cell(0)),
+        last=pl.when(is_bedgraph).then(cell(2, null_on_oob=True)).otherwise(pl.lit("0")),
     )
     cells = Cells(rows, source)
     rows = rows.with_columns(cells.numbers("value"), cells.positions("first"), cells.positions("last"))
     stepped = pl.col("start") + pl.col("index") * pl.col("step")
-    start = pl.when(own).then("first").otherwise(pl.when("fixed").then(stepped).otherwise("first") - 1)
+    start = pl.when(is_bedgraph).then("first").otherwise(pl.when("fixed").then(stepped).otherwise("first") - 1)
     return rows.select(
         LINE,
         "value",
-        chrom=pl.when(own).then(cell(0)).otherwise("chrom"),
+        chrom=pl.when(is_bedgraph).then(cell(0)).otherwise("chrom"),
         start=start,
-        end=pl.when(own).then("last").otherwise(start + pl.col("span")),
+        end=pl.when(is_bedgraph).then("last").otherwise(start + pl.col("span")),
     )

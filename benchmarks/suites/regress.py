@@ -111,7 +111,9 @@ def svr(bench: Bench) -> None:
 def whole_genome(bench: Bench) -> None:
     """The target is half of the first feature plus noise, which fixes the R² to be found."""
     starts = {chrom: np.arange(0, bench.scaled(size) - 200, 200) for chrom, size in inputs.HUMAN.items()}
-    bins = pl.concat(pl.DataFrame({"chrom": chrom, "start": own, "end": own + 200}) for chrom, own in starts.items())
+    bins = pl.concat(
+        pl.DataFrame({"chrom": chrom, "start": firsts, "end": firsts + 200}) for chrom, firsts in starts.items()
+    )
 
     def noise(seed: int) -> Floats:
         return np.random.default_rng(seed).standard_normal(bins.height)

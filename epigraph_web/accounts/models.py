@@ -37,13 +37,13 @@ class Allowance(models.Model):
 
 
 def quota_of(user: User) -> int:
-    own = getattr(user, "allowance", Allowance()).quota_gb
-    return settings.QUOTA_BYTES if own is None else int(own * 2**30)
+    allowed = getattr(user, "allowance", Allowance()).quota_gb
+    return settings.QUOTA_BYTES if allowed is None else int(allowed * 2**30)
 
 
 def running_limit_of(user: User) -> int:
-    own = getattr(user, "allowance", Allowance()).running_jobs
-    return settings.RUNNING_JOBS if own is None else own
+    allowed = getattr(user, "allowance", Allowance()).running_jobs
+    return settings.RUNNING_JOBS if allowed is None else allowed
 
 
 class Token(models.Model):

@@ -46,12 +46,12 @@ def claim() -> Job | None:
             if not (user := User.objects.filter(pk=line["owner"]).first()):
                 continue
             quota.lock(user)
-            own = Job.objects.filter(owner=user, demo=line["demo"])
-            if own.filter(status="running").count() >= (1 if line["demo"] else running_limit_of(user)):
+            theirs = Job.objects.filter(owner=user, demo=line["demo"])
+            if theirs.filter(status="running").count() >= (1 if line["demo"] else running_limit_of(user)):
                 continue
-            job = own.filter(status="queued").order_by("created").first()
+            job = theirs.filter(status="queued").order_by("created").first()
             fresh = {"status": "running", "attempt": F("attempt") + 1, "heartbeat": Now(), "started": timezone.now()}
-            if job and own.filter(pk=job.pk, status="queued").update(**fresh):
+            if job and theirs.filter(pk=job.pk, status="queued").update(**fresh):
                 job.refresh_from_db()
                 log.info("job %s: attempt %d of %s started", job.id, job.attempt, job.kind)
                 return job

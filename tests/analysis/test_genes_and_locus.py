@@ -23,7 +23,7 @@ def table(rows):
 def test_the_nearest_gene_matches_a_loop(regions, genes):
     genes = table(genes).with_columns(name=pl.format("gene{}", pl.int_range(pl.len())))
     for chrom, start, end, name, distance in with_nearest(table(regions), from_frame("genes", genes, None)).iter_rows():
-        gaps = {own: max(s - end, start - e, 0) for c, s, e, own in genes.iter_rows() if c == chrom}
+        gaps = {gene: max(s - end, start - e, 0) for c, s, e, gene in genes.iter_rows() if c == chrom}
         assert distance == gaps.get(name) == min(gaps.values(), default=None)
 
 

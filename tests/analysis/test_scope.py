@@ -90,7 +90,7 @@ def test_discover_and_integrate_give_unsequenced_dna_no_state(tmp_path, rng):
     result = analyse(tmp_path, "discover", tracks=marks, states=2, bin_size=1000)
     assert result.track("sample_segments.bed").track.touching(*GAP).rows == 0
     labels = [np.where(active & ~in_gap(rows) & (rng.random(6000) < 0.9), "1_TssA", "15_Quies") for _ in "ab"]
-    samples = [from_frame(n, rows.with_columns(label=own), None) for n, own in zip("ab", labels, strict=True)]
+    samples = [from_frame(n, rows.with_columns(label=states), None) for n, states in zip("ab", labels, strict=True)]
     result = analyse(tmp_path, "integrate", segmentations=samples, bin_size=1000)
     assert not in_gap(units := result.table("units").collect()).any() and units.height > 3950
     assert any("left out as unsequenced" in note for note in result.report["notes"])

@@ -59,7 +59,7 @@ def test_a_large_pair_that_truly_agrees_passes_its_checks(tmp_path, rng):
 def test_low_methylation_stays_in_percent(tmp_path, rng):
     rates = np.full((2, 20_000), 0.002)
     rates[1, 8000:9000] = 0.007
-    paths = [bismark(tmp_path / f"{n}.cov", rng.binomial(1000, own)) for n, own in zip("ab", rates, strict=True)]
+    paths = [bismark(tmp_path / f"{n}.cov", rng.binomial(1000, rate)) for n, rate in zip("ab", rates, strict=True)]
     result = analyse(tmp_path, "correlate", tracks=paths)
     assert result.table("differences").collect().is_empty()
     assert result.table("largest_changes").collect()["difference"][0] == pytest.approx(-0.5, abs=0.2)

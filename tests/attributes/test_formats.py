@@ -210,17 +210,18 @@ def test_written_bigwigs_have_whole_trees_and_true_zoom_levels(tmp_path, cli, mo
         for number in range(30)
     }
     rows = {
-        chrom: [(start, end, rng.integers(-99, 99) / 4) for start, end in own.tolist()] for chrom, own in edges.items()
+        chrom: [(start, end, rng.integers(-99, 99) / 4) for start, end in on_chrom.tolist()]
+        for chrom, on_chrom in edges.items()
     }
-    path = write_rows(tmp_path / "a.bedGraph", [(chrom, *row) for chrom, own in rows.items() for row in own])
+    path = write_rows(tmp_path / "a.bedGraph", [(chrom, *row) for chrom, on_chrom in rows.items() for row in on_chrom])
     cli("extract", path, "--out", tmp_path / "a.bw")
     assert cli("extract", tmp_path / "a.bw") == cli("extract", path)
     written = pybigtools.open(str(tmp_path / "a.bw"))
     assert len(written.zooms()) > 2
-    for chrom, own in rows.items():
-        assert list(written.records(chrom)) == own
-        assert list(written.records(chrom, *own[-1][:2])) == own[-1:]
-        values = written.values(chrom, 0, own[-1][1], fillna=None)
+    for chrom, on_chrom in rows.items():
+        assert list(written.records(chrom)) == on_chrom
+        assert list(written.records(chrom, *on_chrom[-1][:2])) == on_chrom[-1:]
+        values = written.values(chrom, 0, on_chrom[-1][1], fillna=None)
         for zoom in written.zooms():
             summaries = list(written.zoom_records(zoom, chrom))
             assert sum(found["bases_covered"] for *_, found in summaries) == np.isfinite(values).sum()

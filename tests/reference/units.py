@@ -17,10 +17,10 @@ def calls(sample, size, labels, allowed=lambda chrom, base: True):
 
 def units(called, labels, min_count):
     """From every sample's calls: each unit's counts and measures."""
-    everywhere = Counter(label for own in called for label in own.values())
+    everywhere = Counter(label for sample in called for label in sample.values())
     found = {}
     for unit in sorted(set().union(*called)):
-        counts = Counter(own[unit] for own in called if unit in own)
+        counts = Counter(sample[unit] for sample in called if unit in sample)
         shares = {label: count / counts.total() for label, count in counts.items()}
         found[unit] = {label: counts[label] for label in labels} | {
             "variability": sum(count >= min_count for count in counts.values()),

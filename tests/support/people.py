@@ -60,7 +60,7 @@ class Forms(HTMLParser):
 
 def fields_of(page, action=""):
     """The fields of the page's first form that posts to this ending of an address, as a browser would send them."""
-    return next(fields for own, fields in Forms(page).forms if (own.endswith(action) if action else not own))
+    return next(fields for target, fields in Forms(page).forms if (target.endswith(action) if action else not target))
 
 
 class Person:

@@ -34,5 +34,5 @@ def signals(draw, gaps=("missing", "zero")):
 
 def attribute_of(name, signal):
     rows, gaps = signal
-    table = [(chrom, *row) for chrom, own in rows.items() for row in own]
+    table = [(chrom, *row) for chrom, on_chrom in rows.items() for row in on_chrom]
     return from_frame(name, pl.DataFrame(table, ["chrom", "start", "end", "value"], orient="row"), GENOME, gaps)
