@@ -66,6 +66,8 @@ def build_library(library: Library, source: str, genome: Genome | None, options:
         used = [chrom for chrom, is_covered in zip(library.chroms, covered, strict=True) if is_covered]
         kept = {chrom: names[chrom] for chrom in used if chrom in names}
         notes += placement_notes(source, genome, used, kept, "The reads")
+    if beyond := past_their_ends(fragments, sizes):
+        notes.append(f"Past their sequence's end, and so not drawn: {counted(beyond, 'read')}.")
     if options.extend:
         notes.append(f"Single reads are lengthened to {counted(options.extend, 'base')}.")
     stops = np.cumsum(rows).tolist()
@@ -139,6 +141,12 @@ def coverage(fragments: Fragments, sizes: Ints, factor: float) -> tuple[Track, I
         mapped.drop_pages(fragments.starts)
         mapped.drop_pages(fragments.ends)
     return Track(*(column.mapped() for column in columns)), rows, covered
+
+
+def past_their_ends(fragments: Fragments, sizes: Ints) -> int:
+    origins = np.flatnonzero(sizes) * CHROMOSOME_STEP
+    bounds = np.searchsorted(fragments.starts, [origins + sizes[sizes > 0], origins + CHROMOSOME_STEP])
+    return int((bounds[1] - bounds[0]).sum())
 
 
 def require_within(fragments: Fragments, sizes: Ints, names: dict[str, str], genome: Genome, source: str) -> None:

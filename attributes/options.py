@@ -12,7 +12,7 @@ Format = Literal[
     "bed", "bedgraph", "narrowpeak", "broadpeak", "gappedpeak", "macs", "homer", "seacr", "bedmethyl", "modkit",
     "bismark", "methyldackel", "cytosine", "methylkit", "methylkit_table", "dss", "illumina", "gff", "genepred",
     "cpgislands", "saf", "seg", "states", "statebyline", "binary", "table", "wig", "bigwig", "bigbed", "fasta", "2bit",
-    "bam", "cram", "sam", "tagalign", "bedreads", "bedpe", "fragments",
+    "diffbind", "bam", "cram", "sam", "tagalign", "bedreads", "bedpe", "fragments",
 ]  # fmt: skip
 SignalType = Literal["coverage", "counts", "methylation", "signal"]
 FORMATS: tuple[str, ...] = get_args(Format)

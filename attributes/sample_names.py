@@ -105,7 +105,7 @@ def without_replicate(name: str) -> tuple[str, str]:
 
 def sample_and_mark(name: str) -> tuple[str, str]:
     if encode := ENCODE.match(name):
-        return encode[1], usual_spelling(encode[2])
+        return encode[1], usual_spelling(re.sub(r"0\d{5}$", "", encode[2]))  # Broad adds its antibody's number.
     mark = MARK_WORD.search(name)
     rest = f"{name[: mark.start()]}_{name[mark.end() :]}" if mark else name
     words = re.sub(r"[-_. ]{2,}", "_", PIPELINE_WORDS.sub("", rest)).strip(SEPARATORS)

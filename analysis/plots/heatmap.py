@@ -82,7 +82,16 @@ def add_tree(figure: Figure, merges: Sequence[tuple[int, int, float]], order: Se
         heights.append(distance)
     line = {"color": INK, "width": 1}
     figure.data.append(
-        {"type": "scatter", "mode": "lines", "x": x, "y": y, "xaxis": "x2", "line": line, "hoverinfo": "skip"}
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": x,
+            "y": y,
+            "xaxis": "x2",
+            "line": line,
+            "hoverinfo": "skip",
+            "showlegend": False,
+        }
     )
     figure.layout["xaxis"] |= {"domain": [0, 0.88], "range": [-0.5, len(order) - 0.5]}
     figure.layout["yaxis"] |= {"autorange": False, "range": [len(order) - 0.5, -0.5]}

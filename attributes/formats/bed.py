@@ -8,6 +8,7 @@ from attributes import limits
 from attributes.formats.cells import NOT_AVAILABLE, STRANDS, Cells, is_mostly, is_number, is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import Sheet, is_bed, is_locus, names_columns
+from attributes.meaning import Meaning
 from attributes.options import ReadOptions
 
 BED = "chrom start end name score strand thickStart thickEnd itemRgb blockCount blockSizes blockStarts".split()  # noqa: SIM905
@@ -42,10 +43,19 @@ def are_places(sheet: Sheet, index: int) -> bool:
     pairs = [row[index + 1 : index + 3] for row in sheet.sample if is_bed(row[index:])]
     if 5 * sum(int(start) > int(end) for start, end in pairs) > len(pairs) + 4 or is_mostly(names, STRANDS):
         return False
+    if is_table_of_counts(sheet):
+        return False
     if sheet.matches(index, BARE_CHROMOSOME):
         return index == 0 or (sheet.header is None and not is_numeric(sheet.column(index - 1)))
     # Scaffolds may have any name. Genes under a header have one row each.
     return index == 0 and (sheet.header is None or len(set(names)) < len(names))
+
+
+def is_table_of_counts(sheet: Sheet) -> bool:
+    """Many rows of whole numbers, each with a name of its own. The rows of whole scaffolds would start at 0."""
+    names = sheet.column(0)
+    is_whole = sheet.width > 3 and all(sheet.matches(index, r"\d+") for index in range(1, sheet.width))
+    return is_whole and len(set(names)) == len(names) >= 30 and not sheet.matches(1, "[01]")
 
 
 def has_peak_columns(sheet: Sheet, kind: str, widths: tuple[int, ...]) -> bool:
@@ -111,7 +121,10 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     if kind == "seacr":
         return Plan(kind, "peaks", column_names(sheet, [*BED[:3], "total_signal", "max_signal", "max_region"]), value=3)
     if kind == "bedgraph":
-        return Plan(kind, "signal", column_names(sheet, [*BED[:3], "value"]), value=3, keep=False)
+        result = Plan(kind, "signal", column_names(sheet, [*BED[:3], "value"]), value=3, keep=False)
+        if "methylation fractions" in sheet.hint:
+            result.meaning = Meaning("methylation", "fraction", "MethylDackel's track line says so")
+        return result
     if kind == "states":
         names = column_names(sheet, [*BED[:3], "state"])
         return Plan(kind, "states", names, value=3, keep=False, state_model=state_model(sheet))

@@ -18,6 +18,7 @@ from attributes.options import ReadOptions
 
 METHYL_CYTOSINE = ["m", "5mC", "27551"]
 METHYLKIT = ["chrBase", "chr", "base", "strand", "coverage", "freqC", "freqT"]
+METHYLKIT_COUNTS = ["chr", "start", "end", "strand", "coverage", "numCs", "numTs"]
 METHYLATED, TOTAL = READ_COLUMNS
 
 
@@ -40,7 +41,11 @@ def are_sites(sheet: Sheet) -> bool:
 
 
 def is_methylkit(sheet: Sheet) -> bool:
-    return sheet.has("chr", "base", "freqc", "coverage") or sheet.has("chr", "start", "end", "numcs", "numts")
+    if sheet.header:
+        return sheet.has("chr", "base", "freqc", "coverage") or sheet.has("chr", "start", "end", "numcs", "numts")
+    counts = [list(map(int, row[4:])) for row in sheet.sample if all(cell.isdecimal() for cell in row[4:])]
+    is_shaped = sheet.width == 7 and sheet.matches(3, "[-+*]") and len(counts) == len(sheet.sample)
+    return is_shaped and all(total == methylated + unmethylated for total, methylated, unmethylated in counts)
 
 
 def is_dss(sheet: Sheet) -> bool:
@@ -126,7 +131,8 @@ def by_position(sheet: Sheet, result: Plan) -> Columns:
 
 def by_header(sheet: Sheet, result: Plan) -> Columns:
     """Complete the plan of methylKit or DSS, whose columns may be in any order."""
-    fits, usual = (is_dss, ["chr", "pos", "N", "X"]) if result.format == "dss" else (is_methylkit, METHYLKIT)
+    of_methylkit = METHYLKIT_COUNTS if sheet.matches(1, r"\d+") and sheet.matches(3, "[-+*]") else METHYLKIT
+    fits, usual = (is_dss, ["chr", "pos", "N", "X"]) if result.format == "dss" else (is_methylkit, of_methylkit)
     result.names = column_names(sheet, usual)
     keys = list(map(plain, result.names if fits(sheet) else usual))
 
@@ -181,7 +187,8 @@ def finished(
         thin += batch["value"].null_count()
         yield batch.drop("strand", "context", "code", strict=False)
     if thin:
-        result.notes.append(f"{counted(thin, 'site')} have fewer than {counted(options.min_coverage, 'read')}.")
+        reads = f"fewer than {options.min_coverage:,} reads" if options.min_coverage > 1 else "no reads"
+        result.notes.append(f"There are {reads} at {counted(thin, 'site')}.")
 
 
 def one_group(

@@ -23,6 +23,9 @@ NO_MEASUREMENT = {
     "cdsend", "exoncount", "exonstarts", "exonends", "unnamed0", "rownames", "geneid", "peakid", "entrezid",
     "no", "nr", "number", "row",
 }  # fmt: skip
+STATISTIC = re.compile(r"(adj)?[pq](val(ue)?)?(adj)?|fdr|[mev]?af|freq(uency)?|r2|pip")
+SUMMIT = r".*(peak|summit).*"
+"""At single sites, the values of these would otherwise pass for methylation."""
 OTHER_COLUMN = Meaning("signal", None, "this is not the format's own measurement")
 
 
@@ -146,6 +149,10 @@ def measurements_of(
         if plan.meaning and value != plan.value:  # such as a count of reads, which is no percentage
             parsed.reading, parsed.meaning = "regions" if value is None else "measured", OTHER_COLUMN
             parsed.batches = (batch.drop(READ_COLUMNS, strict=False) for batch in parsed.batches)
+        elif value is not None and (
+            STATISTIC.fullmatch(plain(plan.names[value])) or (value == 4 and sheet.matches(3, SUMMIT))
+        ):
+            parsed.meaning = Meaning("signal", None, "the names in the file show that these are scores or statistics")
         if value is None and options.column:
             parsed.picked = {"column": "none"}
         elif value is not None:
@@ -157,7 +164,7 @@ def measurements_of(
 
 def with_positions(frames: Iterator[pl.DataFrame], plan: Plan) -> Iterator[pl.DataFrame]:
     cells = (pl.col(str(index)).cast(pl.String).fill_null("").str.to_lowercase() for index in (plan.chrom, plan.start))
-    is_unplaced = pl.any_horizontal(cell.is_in([*NOT_AVAILABLE, "0", "chr0"]) for cell in cells)
+    is_unplaced = pl.any_horizontal(cell.is_in([*NOT_AVAILABLE, "0", "chr0", "*", "-1"]) for cell in cells)
     dropped = 0
     for frame in frames:
         yield (placed := frame.filter(~is_unplaced))

@@ -1,6 +1,7 @@
 """Reads and fragments as rows of text: tagAlign, `bamtobed`, BEDPE and 10x. Their scores are never values."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,7 +18,7 @@ from attributes.rows import LINE, Rows
 LONGEST_PAIR = 5000
 """BEDPE does not say which pairs are proper. Mates further apart are not taken for one fragment."""
 READ_NAME = re.compile(r"\S+/[12]|[SED]RR\d+\.\d+\S*|\S+(:\d+){3}\S*|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-BARCODE = re.compile(r"(\S*[#_:])?[ACGT]{12,}(-\d+|_\S+)?")
+BARCODE = re.compile(r"(\S*[#_:])?[ACGT]{12,}(-\d+|_\S+)?|R1\.\d+,R2\.\S+")
 QUALITY = {"bedreads": 4, "bedpe": 7}
 WIDTH = {"tagalign": 6, "bedreads": 6, "bedpe": 6, "fragments": 3}
 
@@ -28,17 +29,25 @@ def is_stranded_bed(sheet: Sheet) -> bool:
 
 def is_tagalign(sheet: Sheet) -> bool:
     """Column 4 is the read's bases, or just N. Motif hits and guide RNAs have their bases there too, but fewer."""
-    bases = "N|[ACGTN]+" if "tagalign" in sheet.hint else "N|[ACGTN]{25,}"
-    return is_stranded_bed(sheet) and sheet.matches(3, bases)
+    has_bases = sheet.matches(3, "[ACGTN]{25,}") and sheet.matches(4, "1000")
+    is_named = "tagalign" in sheet.hint and sheet.matches(3, "[ACGTN]+")
+    return is_stranded_bed(sheet) and (sheet.matches(3, "N") or has_bases or is_named)
 
 
 def is_bed_of_reads(sheet: Sheet) -> bool:
-    return is_stranded_bed(sheet) and sheet.matches(3, READ_NAME) and sheet.matches(4, r"[12]?\d?\d")
+    """By the names that sequencers give; or by many rows of one read's length, with mapping qualities for scores."""
+    if not (is_stranded_bed(sheet) and sheet.matches(4, r"[12]?\d?\d")):
+        return False
+    ((length, count),) = Counter(int(row[2]) - int(row[1]) for row in sheet.sample if is_bed(row)).most_common(1)
+    qualities = sheet.matches(4, r"[1-5]?\d|60|255") and bool({"37", "42", "60", "255"} & set(sheet.column(4)))
+    is_even = 25 <= length <= 300 and count >= max(100, len(sheet.sample) / 2)
+    return sheet.matches(3, READ_NAME) or (qualities and is_even)
 
 
 def is_fragments(sheet: Sheet) -> bool:
     lengths = {int(row[2]) - int(row[1]) - len(row[3]) for row in sheet.sample if len(row) > 3 and is_bed(row)}
-    return sheet.width in (5, 6) and sheet.matches(3, BARCODE) and sheet.matches(4, r"\d+") and lengths != {0}
+    has_cells = (sheet.matches(3, BARCODE) and lengths != {0}) or "fragments.tsv" in sheet.hint
+    return sheet.width in (5, 6) and has_cells and sheet.matches(4, r"\d+")
 
 
 def is_bedpe(sheet: Sheet) -> bool:

@@ -285,7 +285,10 @@ def sheet_from(
             raise InputError(f"{source}, line {number}: {shown(line)} is not a whole row. Correct or remove it.")
     if header is None and comments:
         commented = split(comments[0], separator)
-        header = commented if names_columns(commented) and len(commented) >= width > len(commented) / 2 else None
+        # HOMER's pos2bed keeps the comments of a file whose columns were others.
+        starts = [cell for name, cell in zip(commented, rows[0], strict=False) if plain(name) in START + END]
+        describes = names_columns(commented) and all(map(is_number, starts))
+        header = commented if describes and len(commented) >= width > len(commented) / 2 else None
     if header:
         # R writes no header above its row names.
         shifted = all(len(row) == len(header) + 1 for row in rows) and has_row_names(header, rows)
@@ -300,4 +303,6 @@ def sheet_from(
 def has_row_names(header: list[str], rows: list[list[str]]) -> bool:
     chrom = next((index for index, name in enumerate(header) if plain(name) in CHROM), 0)
     unique = len({row[0] for row in rows}) == len(rows)
+    if all(is_locus(row[0]) for row in rows):
+        return True
     return unique and not (chrom == 0 and len(rows[0]) > 3 and all(row[0].lower().startswith("chr") for row in rows))

@@ -3,7 +3,7 @@
 import re
 
 from attributes.errors import InputError, shown
-from attributes.formats.bed import CHROMOSOME, STATE, are_places, not_given
+from attributes.formats.bed import BARE_CHROMOSOME, CHROMOSOME, STATE, are_places, column_names, not_given
 from attributes.formats.cells import is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import CHROM, END, POSITION, START, Sheet, is_locus, plain
@@ -15,11 +15,12 @@ LABELS = 10
 STATES = ("state", "chromatinstate", "label")
 
 
-ONE_BASED = ("macs", "homer", "saf", "seg", "methylkit_table", "illumina")
+SAF = ["GeneID", "Chr", "Start", "End", "Strand"]
+ONE_BASED = ("macs", "homer", "saf", "seg", "methylkit_table", "illumina", "diffbind")
 USUAL_VALUE = {
     "macs": ("foldenrichment",),
     "homer": ("normalizedtagcount", "peakscore"),
-    "seg": ("segmean", "segmentmean"),
+    "seg": ("segmean", "segmentmean", "meanlog2copyratio", "log2"),
     "methylkit_table": ("methdiff",),
 }
 
@@ -30,17 +31,29 @@ def is_macs(sheet: Sheet) -> bool:
 
 def is_homer(sheet: Sheet) -> bool:
     return sheet.has("chr", "start", "end", "strand") and (
-        sheet.keys[0].startswith("peakidcmd")
+        sheet.keys[0].startswith(("peakidcmd", "namecmd"))
         or (sheet.keys[0] == "peakid" and any(map(sheet.has, USUAL_VALUE["homer"])))
     )
 
 
 def is_saf(sheet: Sheet) -> bool:
-    return sheet.keys[:5] == ["geneid", "chr", "start", "end", "strand"]
+    """Without their header, HOMER's plain peak files have the same five columns."""
+    if sheet.header:
+        return sheet.keys[:5] == list(map(plain, SAF))
+    shape = {1: f"{CHROMOSOME}|{BARE_CHROMOSOME}", 2: r"\d+", 3: r"\d+", 4: "[-+.]"}
+    return sheet.width == 5 and all(sheet.matches(index, cells) for index, cells in shape.items())
 
 
 def is_seg(sheet: Sheet) -> bool:
-    return bool(sheet.header) and sheet.keys[1] in CHROM and any(map(sheet.has, USUAL_VALUE["seg"]))
+    telling = ("segmean", "segmentmean", "numprobes", "nummark", "numpointscopyratio")
+    is_named = any(map(sheet.has, telling)) or bool(re.search(r"\.seg\b", sheet.hint))
+    return is_named and not set(sheet.keys[:2]).isdisjoint(CHROM)
+
+
+def is_illumina(sheet: Sheet) -> bool:
+    """By the manifest's headers, by GDC's, or by probes' names with single positions, as minfi writes them."""
+    has_probes = sheet.matches(0, r"(cg|ch\.|rs)[\w.]+") and any(cell.startswith("cg") for cell in sheet.column(0))
+    return sheet.has("chr", "mapinfo") or sheet.has("compositeelementref") or (has_probes and sheet.has("chr", "pos"))
 
 
 def is_methylkit_table(sheet: Sheet) -> bool:
@@ -48,13 +61,14 @@ def is_methylkit_table(sheet: Sheet) -> bool:
 
 
 def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
-    names = sheet.header or [f"column_{index + 1}" for index in range(sheet.width)]
+    names = column_names(sheet, SAF if kind == "saf" else [])
     keys = list(map(plain, names))
 
     def first(wanted: tuple[str, ...]) -> int | None:
         return next((keys.index(key) for key in wanted if key in keys), None)
 
-    result = Plan(kind, "regions", names, unplaced=kind == "illumina", samples=0 if kind == "seg" else None)
+    samples = 0 if kind == "seg" and keys[0] not in CHROM else None
+    result = Plan(kind, "regions", names, unplaced=kind == "illumina", samples=samples)
     chrom, start = first(CHROM), first(START + POSITION)
     if kind == "illumina" and chrom is not None and "mapinfo" in keys:
         result.chrom, result.start, result.end = chrom, keys.index("mapinfo"), None

@@ -108,7 +108,8 @@ class Entry(models.Model):
     def label(self) -> str:
         assert self.version
         genome = "simulated" if self.simulated else self.version.genome
-        details = [self.type or self.version.kind, self.overrides.get("measure"), genome]
+        sample = "" if self.overrides.get("sample", "") in self.name else self.overrides["sample"]
+        details = [self.type or self.version.kind, self.overrides.get("measure"), sample, genome]
         return f"{self.name} ({', '.join(filter(None, details))})"
 
     @property

@@ -88,3 +88,17 @@ def test_discover_pools_replicates_and_calls_against_the_control_as_chromhmm_doe
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     theirs = np.loadtxt(tmp_path / "theirs/K_chr1_binary.txt", skiprows=2).sum(axis=0)
     np.testing.assert_allclose(marks["present"], theirs, rtol=0.01)
+
+
+def test_discover_takes_no_replicate_for_a_mark(tmp_path):
+    rng = np.random.default_rng(2)
+    files = [binned(tmp_path / f"{n}.bedGraph", rng.poisson(np.where(rng.random(2000) < 0.1, 20, 1))) for n in range(4)]
+
+    def discovered(*samples):
+        rows = [(samples[n // 2], file, n % 2 + 1) for n, file in enumerate(files)]
+        tracks = references_in(sheet_of(tmp_path, "sample file replicate", rows), [], controls=True)
+        return analyse(tmp_path, "discover", tracks=tracks, states=2).summary
+
+    assert discovered("h3k27me3", "h3k4me3")["marks"] == ["H3K27me3", "H3K4me3"]
+    with pytest.raises(InputError, match="which mark"):
+        discovered("untreated", "treated")

@@ -40,6 +40,27 @@ READ = {
     "row names": ("peak,lfc\nchr1_KI270706v1_random_101_200,1.5\n", "", "table", "chr1_KI270706v1_random 100 200 1.5"),
     "thousands": ("chrom;start;end;value\nchr1;1.500;2.500;1.000\n", "", "table", "chr1 1500 2500 1000"),
     "motifs": ("chr1\t10\t18\tTATAAAAG\t7\t+\nchr1\t30\t38\tTATAAAAG\t9\t-\n", "", "bed", "chr1 10 18 7,chr1 30 38 9"),
+    "SAF without a header": ("1\t1\t1001\t1200\t+\n2\tX\t31\t40\t-\n", "", "saf", "1 1000 1200 1,X 30 40 1"),
+    "mergePeaks": (
+        "#name (cmd = x)\tchr\tstart\tend\tstrand\tStat\nm1\tchr1\t11\t20\t+\t2.5\n", "", "homer", "chr1 10 20 2.5",
+    ),
+    "DiffBind": (",Chr,Start,End,Conc,Fold\n7,chr1,11,20,5,-2\n", "column=Fold", "diffbind", "chr1 10 20 -2"),
+    "other segments": (
+        "Sample\tChromosome\tStart\tEnd\tNum_Probes\tlog2\nA\t1\t11\t20\t9\t-1\nB\t1\t11\t20\t9\t0.5\n",
+        "track=1", "seg", "1 10 20 -1",
+    ),
+    "GDC": (
+        "Composite Element REF\tBeta_value\tChromosome\tStart\tEnd\ncg1\t0.5\tchr1\t11\t12\ncg2\t0.1\t*\t-1\t-1\n",
+        "", "illumina", "chr1 10 12 0.5",
+    ),
+    "minfi": (",chr,pos,S1\ncg1,chr1,11,0.5\ncg2,NA,NA,0.9\n", "", "illumina", "chr1 10 11 0.5"),
+    "methylKit without a header": ("chr1\t101\t101\t+\t10\t3\t7\n", "", "methylkit", "chr1 100 101 30"),
+    "write.table": (
+        "mean\tlfc\nchr1:11-20\t5\t-2\nchr1:31-40\t6\t1\n", "column=lfc", "table", "chr1 10 20 -2,chr1 30 40 1",
+    ),
+    "reads of any name": (
+        "".join(f"chr1\t0\t50\t{n}\t{(42, 1)[n % 2]}\t+\n" for n in range(120)), "", "bedreads", "chr1 0 50 120",
+    ),
     "scaffolds": ("where\tfrom\tto\tx\ntig7\t0\t9\t2.5\ntig7\t9\t20\t1\n", "", "bedgraph", "tig7 0 9 2.5,tig7 9 20 1"),
 }  # fmt: skip
 REFUSED = {
@@ -48,6 +69,7 @@ REFUSED = {
     "id,patient,visit,age,weight\nx,1,2,40,70\ny,2,3,45,80\n": "no chromosome",
     "name\tstrand\tfirst\tsecond\nx\t+\t10\t20\ny\t+\t30\t50\n": "no chromosome",
     "chr1\t0\t5000\tchr1\t90000\t95000\tloop\t7\n": "like loops",
+    "".join(f"{n + 100}\t{n + 5}\t{n + 70}\t9\n" for n in range(40)): "no chromosome",
     "@r1\nACGT\n+\nIIII\n": "FASTQ",
     "\x88\x8f\xfc\x26\0\4": "big-endian bigWig",
     "BAI\1\0\0": "an index",

@@ -9,6 +9,7 @@ import pytest
 
 from attributes import limits
 from attributes.formats import text
+from attributes.formats.cells import is_number
 from tests.support.needs import program
 
 CLEAN = "chr1\t1000\t2500\t0.75\nchr1\t3000\t3500\t-1.5\nchr2\t0\t100000\t2\n"
@@ -124,8 +125,9 @@ def test_tracks_of_different_assemblies_cannot_be_combined(cli, tmp_path):
 
 def test_the_collected_cases_hold(data, cli, tmp_path):
     def bases(rows):
+        """The cases give numbers to five decimals."""
         return {
-            (chrom, base): str(value).removesuffix(".0")
+            (chrom, base): round(float(value), 5) if is_number(str(value)) else value
             for chrom, start, end, value in rows
             for base in range(int(start), int(end))
         }

@@ -145,3 +145,12 @@ def test_a_cpgs_strands_are_added_up_before_the_coverage_is_judged(cli, tmp_path
     )
     (path := tmp_path / "a.cov").write_text(COV)
     assert "with their strands" in cli("extract", f"{path}::strands=merged", fails=True)
+
+
+def test_names_tell_statistics_and_summits_from_methylation(cli, tmp_path):
+    (path := tmp_path / "a.txt").write_text("CHR\tBP\tP\n1\t5\t0.01\n1\t905\t0.99\n")
+    assert type_of(cli, path) == ("signal", None)
+    path.write_text("chr1\t0\t1\ts_peak_1\t42.5\nchr1\t900\t901\ts_peak_2\t88.1\n")
+    assert type_of(cli, path) == ("signal", None)
+    path.write_text('track description="s CHH methylation fractions"\nchr1\t0\t1\t0\nchr1\t9\t10\t0.02\n')
+    assert type_of(cli, path) == ("methylation", "fraction")

@@ -33,6 +33,19 @@ def fingerprint(site, path):
     return hashlib.sha256(response.content).hexdigest()[:16]
 
 
+def with_reads(site):
+    """The ids of a small library of spliced reads, and of a methylome."""
+    reads = "".join(f"r{n}\t0\tchr1\t{40 * n + 1}\t60\t20M{n + 1}N20M\t*\t0\t0\t*\t*\n" for n in range(20))
+    (sam := site.folder / "reads.sam").write_text("@SQ\tSN:chr1\tLN:1000\n" + reads)
+    (cov := site.folder / "sites.cov").write_text("chr1\t5\t5\t75\t3\t1\nchr1\t9\t9\t0\t0\t6\n")
+    return [one for path in (sam, cov) for one in site.upload_all(path, **{"field.condition": "WT"})]
+
+
+def counts_of(site, attribute):
+    job = site.call("POST", f"attributes/{attribute}/extract", json={"counts": True, "bin_size": 100})["id"]
+    return fingerprint(site, f"jobs/{job}/files/{site.done(f'jobs/{job}')['summary']['file']}")
+
+
 def fill(site):
     jobs = {}
     for name, kind in all_kinds().items():
@@ -42,6 +55,7 @@ def fill(site):
         params = with_ids(validated(kind.params, values), site.send(values["genome"], "genomes"), site.upload_all)
         job = site.analyse(name, **params)["id"]
         jobs[job] = site.call("POST", f"jobs/{job}/share", json={"values": True})["url"].removeprefix(site.url)
+    counted = with_reads(site)
     paths = [
         f"attributes/{one['id']}/values.bedGraph" for one in site.call("GET", "attributes") if one["kind"] != "sequence"
     ]
@@ -49,7 +63,11 @@ def fill(site):
         report = site.call("GET", f"jobs/{job}/report.json")
         paths += [f"jobs/{job}/tables/{name}.tsv" for name in report["tables"]]
         paths += [f"jobs/{job}/files/{name}" for name in report["files"]]
-    return {"links": jobs, "downloads": {path: fingerprint(site, path) for path in paths}}
+    return {
+        "links": jobs,
+        "counts": {one: counts_of(site, one) for one in counted},
+        "downloads": {path: fingerprint(site, path) for path in paths},
+    }
 
 
 if __name__ == "__main__":

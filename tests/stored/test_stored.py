@@ -9,7 +9,7 @@ import requests
 
 from attributes import store
 from attributes.errors import InputError
-from tests.stored.make import fingerprint
+from tests.stored.make import counts_of, fingerprint
 from tests.support.running import crawl, write_rows
 from tests.support.services import Site, getter
 
@@ -25,6 +25,9 @@ def test_a_released_data_folder_opens(path, tmp_path):
     stranger.trust_env = False
     try:
         assert {name: fingerprint(site, name) for name in answers["downloads"]} == answers["downloads"]
+        for attribute, counts in answers.get("counts", {}).items():
+            assert counts_of(site, attribute) == counts
+            assert site.call("GET", f"attributes/{attribute}")["fields"] == {"condition": "WT"}
         for link in answers["links"].values():
             fetch = getter(stranger, site.url + link)
             pages = dict(crawl(lambda address, fetch=fetch: "" if "table=" in address else fetch(address), 1))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from analysis.kinds.discover import MOST_MARKS
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
-from attributes.sample_names import SEPARATORS, from_names, telling_parts
+from attributes.sample_names import SEPARATORS, from_names, sample_and_mark, telling_parts, without_replicate
 
 ONLY_SAMPLE = "sample"
 MATERIAL = ("cell", "cell_type", "cell_line", "biosample", "tissue", "condition", "treatment")
@@ -36,10 +36,7 @@ def panel_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> Pan
     if tracks and all("mark" in track.fields for track in tracks) and len(unassigned) in (0, len(tracks)):
         pairs = [(sample, track.fields["mark"]) for sample, track in zip(samples_of(tracks), tracks, strict=True)]
     elif not unassigned:
-        pairs = [
-            (str(track.sample), track.fields.get("mark") or without(name, str(track.sample)))
-            for track, name in zip(tracks, names, strict=True)
-        ]
+        pairs = list(map(pair_of, tracks, names))
     elif len(unassigned) < len(tracks):
         raise InputError(f"Some tracks name their sample, but not {listed(unassigned)}. Set the read option sample.")
     elif pairs := from_names(names):
@@ -69,6 +66,20 @@ def panel_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> Pan
     return Panel(list(spellings.values()), samples, controls)
 
 
+def pair_of(track: Attribute, name: str) -> tuple[str, str]:
+    """The sample and mark of a track that has a sample. Its mark is a field, or is in its name or its sample's."""
+    sample = str(track.sample)
+    name = without_replicate(name)[0].strip(SEPARATORS) if replicate_of(track) else name
+    if "mark" in track.fields or track.format == "binary" or name.casefold() != sample.casefold():
+        return sample, track.fields.get("mark") or without(name, sample)
+    rest, mark = sample_and_mark(without_replicate(sample)[0])
+    if not mark:
+        raise InputError(
+            f"tracks: nothing says which mark {track.name} is. Give it the field mark, as a sheet's column."
+        )
+    return rest or ONLY_SAMPLE, mark
+
+
 def replicate_of(track: Attribute) -> str:
     return track.fields.get("replicate", "")
 
@@ -86,7 +97,13 @@ def samples_of(tracks: list[Attribute]) -> list[str]:
     if telling := [field for field in MATERIAL if all(field in track.fields for track in tracks)]:
         varying = [field for field in telling if len({track.fields[field] for track in tracks}) > 1] or telling[:1]
         return ["_".join(track.fields[field] for field in varying) for track in tracks]
-    return list(map(without, samples, marks))
+    samples = list(map(without, samples, marks))
+    if len(set(marks)) > 1 and len(set(zip(samples, marks, strict=True))) == len(set(samples)):
+        raise InputError(
+            "tracks: each sample has only one mark, so nothing says which belong together. Give the marks of one "
+            "cell type the same sample, or the same field cell_type."
+        )
+    return samples
 
 
 def controls_of(tracks: list[Attribute]) -> dict[str, list[Attribute]]:
