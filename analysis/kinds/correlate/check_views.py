@@ -17,8 +17,10 @@ HEIGHT = 320
 
 
 def verdict_section(view: PairView) -> Text:
-    # Results of version 0.1.0 hold only the sentence.
-    fragile = view.has("_verdicts") and not view.table("_verdicts").collect()["robust"].item()
+    if "_verdicts" in view.result.report["tables"]:
+        fragile = not view.table("_verdicts").collect()["robust"].item()
+    else:  # Results of version 0.1.0 hold only the sentence.
+        fragile = not view.facts["verdict"].startswith("No single choice changes")
     return Text("Is this r real?", view.facts["verdict"], warning=fragile)
 
 

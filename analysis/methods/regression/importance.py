@@ -68,7 +68,7 @@ def shuffled_errors(
 
 
 def coefficient_tables(validation: Validation) -> dict[str, pl.DataFrame]:
-    """The coefficients and lasso path of the models of all rows. Standardised ones give away no value."""
+    """The coefficients and lasso path of the models of all rows."""
     names = validation.matrix.columns.names
     keys = {"method": pl.String, "chrom": pl.String, "feature": pl.String}
     rows, steps = [], []

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from analysis.engine.outputs import PLACE, Column, Output, always
+from analysis.engine.outputs import PLACE, Column, Output, Report, always
 from analysis.methods.correlation.outputs import WINDOW_OUTPUTS
 from analysis.methods.regression.params import LABELS, METHODS
 
@@ -99,14 +99,23 @@ ERROR = Column("error", "Marks the chromosomes with the lowest and the highest R
 LOSSES = [Column(method, f"The held-out R² lost by {LABELS[method]} when it is shuffled.") for method in METHODS]
 DISTRIBUTIONS = next(output for output in WINDOW_OUTPUTS if output.name == "distributions")
 
+LEAST_PER_COLUMN = 5
+
+
+def with_many_observations(report: Report) -> bool:
+    """A model of few observations, as a scaffold's may be, fits them so closely that it gives them back."""
+    summary = report["summary"]
+    return report["parameters"]["scope"] == "genome" and summary["n"] >= LEAST_PER_COLUMN * summary["columns"]
+
+
 REGRESSION_OUTPUTS = [
     Output("methods", "each method's held-out scores", always, METHOD_SCORES),
     Output("chromosomes", "each method's held-out scores", always, CHROMOSOME_SCORES),
     Output("folds", "the errors in each fold", columns=FOLD_SCORES),
     Output("importance", "which features matter", always, IMPORTANCE),
     Output("features", "which features matter", always, FEATURES),
-    Output("lasso_path", "standardised coefficients", always, LASSO_PATH),
-    Output("_coefficients", "standardised coefficients", always),
+    Output("lasso_path", "standardised coefficients", with_many_observations, LASSO_PATH),
+    Output("_coefficients", "standardised coefficients", with_many_observations),
     Output("coefficients", "coefficients in the tracks' own units", columns=COEFFICIENTS),
     Output("predictions", "observed and predicted values", columns=PREDICTIONS, parquet=True),
     Output("_density", "observed and predicted values"),

@@ -295,8 +295,7 @@ def features_page(result: Stored[Summary], selection: Selection) -> Page:
 
 
 def coefficient_sections(result: Stored[Summary], selection: Selection) -> list[Section]:
-    standardised = result.table("_coefficients").collect()
-    if standardised.is_empty():
+    if not result.allows("_coefficients") or (standardised := result.table("_coefficients").collect()).is_empty():
         return []
     sections: list[Section] = []
     chrom = None

@@ -115,6 +115,15 @@ def test_a_link_gives_back_no_value_of_a_scaffold_with_one_or_two_observations(t
     assert not any("Not part of this link" in page for page in pages_of(link, 1).values())
 
 
+@pytest.mark.parametrize("rows, scope, shown", [(60, "genome", True), (60, "chromosome", False), (21, "genome", False)])
+def test_a_link_has_no_coefficients_of_a_model_with_few_observations(tmp_path, rows, scope, shown):
+    x = np.random.default_rng(0).standard_normal((rows, 8))
+    result = regress(tmp_path, x, x.sum(axis=1), rows_on(rows), methods=["linear"], scope=scope)
+    link = replace(result, reveal=False)
+    assert link.allows("_coefficients") == link.allows("lasso_path") == shown
+    assert not any("Not part of this link" in page for page in pages_of(link, 4).values())
+
+
 def test_the_fewest_rows_go_through_every_method_and_page(tmp_path):
     x, y = X[:20], holed(np.arange(20) == 3, 20)
     result = regress(tmp_path, x, y, rows_on(7, 7, 6), methods=["linear", "ridge", "lasso", "svr", "trees"], folds=2)
