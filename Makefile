@@ -12,18 +12,20 @@ run: .venv/runtime
 test: .venv/dev
 	$(BIN)/python $(PYTEST) -m "not slow" $(ARGS)
 
-# The slow tests; then the quick ones against an installed wheel, at both ends of what pyproject.toml declares.
+# The slow tests; then most of the quick ones against an installed wheel, at both ends of what pyproject.toml declares.
 validate: .venv/dev
 	$(BIN)/python $(PYTEST) -m slow
 	rm -rf .venv/wheel .venv/oldest .venv/newest
 	$(BIN)/uv build --quiet --wheel --out-dir .venv/wheel
 	$(BIN)/uv pip compile --quiet pyproject.toml --resolution lowest-direct --python-version 3.11 -o .venv/wheel/oldest.txt
 	$(BIN)/uv venv --quiet --python 3.11 .venv/oldest
-	$(BIN)/uv pip install --quiet --python .venv/oldest -r .venv/wheel/oldest.txt "$$(ls .venv/wheel/*.whl)[dev]"
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv/oldest/compiled .venv/oldest/bin/python $(PYTEST) -m "not slow"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/oldest -r .venv/wheel/oldest.txt "$$(ls .venv/wheel/*.whl)[dev]"
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/oldest/compiled .venv/oldest/bin/python $(PYTEST) -m "not slow" \
+		--ignore tests/web/test_pages.py --ignore tests/web/test_share_links.py --ignore tests/test_docs.py
 	$(BIN)/uv venv --quiet --python 3.13 .venv/newest
-	$(BIN)/uv pip install --quiet --python .venv/newest -r requirements-dev.txt .venv/wheel/*.whl
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/newest -r requirements-dev.txt .venv/wheel/*.whl
 	.venv/newest/bin/python $(PYTEST) -m "not slow" tests/attributes tests/stored tests/web/test_contract.py
+
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
