@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.pages.sections import Figure
@@ -28,6 +29,8 @@ class Curve:
     """These two hold more of Plotly's settings, such as a dash or a size."""
     dot: tuple[float, float] | None = None
     """A point to mark in the curve's colour, such as the cutoff in use."""
+    band: tuple[ArrayLike, ArrayLike] | None = None
+    """The low and the high edge of an area to shade around it. It is broken where they are NaN."""
 
 
 def curves(
@@ -60,9 +63,12 @@ def curves(
             trace |= {"hovertext": curve.hover, "hovertemplate": "%{hovertext}<br>%{x:.4g}, %{y:.4g}<extra></extra>"}
         if curve.link:
             trace |= {"customdata": curve.keys, "meta": {"link": curve.link}}
-        if curve.dot:
-            # In one group, the legend hides the dot together with its curve.
+        if curve.dot or curve.band:
+            # In one group, the legend hides these together with their curve.
             trace["legendgroup"] = str(number)
+        if curve.band:
+            data.append(shaded(curve.x, *curve.band) | {"fillcolor": colour, "legendgroup": str(number)})
+        if curve.dot:
             dot = {"x": [curve.dot[0]], "y": [curve.dot[1]], "marker": {"color": colour, "size": 10}}
             data += [trace, trace | dot | {"mode": "markers", "showlegend": False}]
         else:
@@ -71,6 +77,23 @@ def curves(
     named = any(curve.name for curve in drawn)
     layout = {"xaxis": x_axis, "yaxis": y_axis, "shapes": list(guides), "showlegend": named, "height": height}
     return Figure(title, data, layout, help=help, half=half)
+
+
+def shaded(x: ArrayLike, low: ArrayLike, high: ArrayLike) -> Spec:
+    """The area between two lines, as one outline for each run of points that have both."""
+    along, lows, highs = (np.asarray(values, float) for values in (x, low, high))
+    known = np.flatnonzero(np.isfinite(lows + highs))
+    runs = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
+    return {
+        "type": "scatter",
+        "mode": "none",
+        "x": np.concatenate([np.r_[along[run], along[run[::-1]], np.nan] for run in runs]),
+        "y": np.concatenate([np.r_[lows[run], highs[run[::-1]], np.nan] for run in runs]),
+        "fill": "toself",
+        "opacity": 0.2,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
 
 
 def roc(

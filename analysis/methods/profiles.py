@@ -1,0 +1,190 @@
+"""A track around many sites: the matrix of sites by bins, and its mean curve with a band.
+
+Sites are a table of chrom, start and end, in any order. With a column `strand`, those on `-` are turned; the anchor
+`summit` needs a column `summit`, the position of that base.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from analysis.engine.work import Work
+from analysis.stats import bands
+from attributes import intervals
+from attributes.attribute import Attribute
+from attributes.compiler import kernel
+from attributes.layout import Block
+from attributes.track import Ints, Track, slices
+
+Anchor = Literal["start", "end", "center", "summit", "scale"]
+LOCUS_BASES = 100_000
+"""Sites this close may be alike, so a band resamples them together."""
+
+
+@dataclass(frozen=True)
+class Bins:
+    """The columns of a matrix, from 5' to 3'. All lengths are in bases, and multiples of `size`."""
+
+    anchor: Anchor
+    upstream: int
+    downstream: int
+    size: int
+    body: int = 0
+    """With the anchor `scale`, the length to which each region is stretched."""
+
+    @property
+    def width(self) -> int:
+        return self.upstream + self.body + self.downstream
+
+    @property
+    def count(self) -> int:
+        return self.width // self.size
+
+    @property
+    def positions(self) -> Ints:
+        """Each bin's first base, negative upstream."""
+        return np.arange(self.count) * self.size - self.upstream
+
+
+def are_turned(sites: pl.DataFrame) -> np.ndarray:
+    if "strand" not in sites.columns:
+        return np.zeros(sites.height, bool)
+    return sites["strand"].cast(pl.String).eq_missing("-").to_numpy()
+
+
+def cores_of(sites: pl.DataFrame, anchor: Anchor) -> tuple[Ints, Ints]:
+    """Where each site's left flank ends and its right flank begins. The two differ only for `scale`."""
+    starts, ends, turned = sites["start"].to_numpy(), sites["end"].to_numpy(), are_turned(sites)
+    if anchor == "scale":
+        return starts, ends
+    if anchor == "summit":
+        points = sites["summit"].to_numpy() + turned
+    elif anchor == "center":
+        points = (starts + ends) // 2
+    else:
+        points = np.where(turned == (anchor == "start"), ends, starts)
+    return points, points
+
+
+def matrix_of(attribute: Attribute, sites: pl.DataFrame, bins: Bins, work: Work) -> np.ndarray:
+    """The base-weighted mean in each bin of each site, as float32 of shape (sites, bins). Without data it is NaN."""
+    matrix = np.full((sites.height, bins.count), np.nan, np.float32)
+    (lows, highs), turned = cores_of(sites, bins.anchor), are_turned(sites)
+    shape = (bins.upstream // bins.size, bins.body // bins.size, bins.downstream // bins.size, bins.size)
+    chroms = sites["chrom"].cast(pl.String).cast(pl.Enum(work.layout.chroms), strict=False).to_physical()
+    numbers = chroms.cast(pl.Int64).fill_null(-1).to_numpy()
+    firsts = np.cumsum([0, *(len(block.chroms) for block in work.layout.blocks)])
+
+    def measure(item: tuple[Block, int]) -> None:
+        block, first = item
+        rows = np.flatnonzero((numbers >= first) & (numbers < first + len(block.chroms)))
+        if not len(rows):
+            return
+        origins, sizes = block.origins[numbers[rows] - first], block.sizes[numbers[rows] - first]
+        places = np.column_stack([lows[rows] + origins, highs[rows] + origins, turned[rows], origins, origins + sizes])
+        if attribute.kind != "sequence":
+            fill_rows(matrix, rows, block.track(attribute), places, shape)
+            return
+        for part in slices(len(rows), 2**18 // bins.count + 1):
+            means = block.means(attribute, *all_bins(places[part], shape)).reshape(-1, bins.count)
+            matrix[rows[part]] = np.where(turned[rows[part], None], means[:, ::-1], means)
+
+    work.map(measure, zip(work.layout.blocks, firsts, strict=False))
+    return matrix
+
+
+Shape = tuple[int, int, int, int]
+"""The numbers of bins upstream, in the body and downstream, and the bases in a bin of the flanks."""
+
+
+@kernel
+def lay_bins(place: Ints, shape: Shape, starts: Ints, ends: Ints) -> None:
+    """Write one site's bins from left to right, cut at its chromosome's ends.
+
+    `place` is the two ends of its core, whether it is turned, and the two ends of its chromosome.
+    """
+    low, high, turned, first, last = place[0], place[1], place[2], place[3], place[4]
+    upstream, body, downstream, size = shape
+    left, right = (downstream, upstream) if turned else (upstream, downstream)
+    for k in range(left):
+        starts[k] = low - (left - k) * size
+        ends[k] = starts[k] + size
+    for k in range(body):
+        starts[left + k] = low + k * (high - low) // body
+        # In a region with fewer bases than bins, a base fills several.
+        ends[left + k] = max(low + (k + 1) * (high - low) // body, starts[left + k] + 1)
+    for k in range(right):
+        starts[left + body + k] = high + k * size
+        ends[left + body + k] = high + (k + 1) * size
+    if starts[0] < first or ends[-1] > last:
+        for k in range(len(starts)):
+            starts[k], ends[k] = min(max(starts[k], first), last), min(max(ends[k], first), last)
+
+
+@kernel
+def all_bins(places: Ints, shape: Shape) -> tuple[Ints, Ints]:
+    count = shape[0] + shape[1] + shape[2]
+    starts, ends = np.empty((len(places), count), np.int64), np.empty((len(places), count), np.int64)
+    for site in range(len(places)):
+        lay_bins(places[site], shape, starts[site], ends[site])
+    return starts.ravel(), ends.ravel()
+
+
+@kernel
+def fill_rows(matrix: np.ndarray, rows: Ints, track: Track, places: Ints, shape: Shape) -> None:
+    """`kernels.means` over `all_bins`, without holding the bins of more than one site. That is four times as fast."""
+    count, last = matrix.shape[1], len(track.starts)
+    starts, ends = np.empty(count, np.int64), np.empty(count, np.int64)
+    for site in range(len(rows)):
+        lay_bins(places[site], shape, starts, ends)
+        out = matrix[rows[site], ::-1] if places[site, 2] else matrix[rows[site], ::1]
+        first = int(np.searchsorted(track.ends, starts[0], side="right"))
+        for k in range(count):
+            start, end = starts[k], ends[k]
+            while first < last and track.ends[first] <= start:
+                first += 1
+            if first == last or start == end:
+                continue
+            if track.starts[first] <= start and track.ends[first] >= end:
+                out[k] = track.values[first]
+                continue
+            i, bases, total = first, 0, 0.0
+            while i < last and track.starts[i] < end:
+                shared = min(track.ends[i], end) - max(track.starts[i], start)
+                bases += shared
+                total += shared * track.values[i]
+                i += 1
+            if bases:
+                out[k] = total / bases
+
+
+def loci_of(sites: pl.DataFrame, bins: Bins) -> Ints:
+    """A number for each site that rises along the genome, and that neighbours share."""
+    [(starts, ends)] = intervals.on_one_axis(sites)
+    middles = (starts + ends) // 2
+    loci = middles // max(LOCUS_BASES, bins.width)
+    # Sites from a short stretch of genome would all be one locus.
+    return loci if len(np.unique(loci)) >= 4 * bands.LEAST_BLOCKS else middles // (2 * bins.width)
+
+
+def mean_curves(matrix: np.ndarray, loci: Ints, groups: Ints, bins: Bins, seed: int = 0) -> list[pl.DataFrame]:
+    """`mean_curve` for the rows of each group, numbered from 0. A row of a negative group is in none."""
+    labels, bounds = np.full(len(groups), -1), [0]
+    for group in range(groups.max(initial=-1) + 1):
+        blocks = bands.blocks_of(loci[groups == group])
+        labels[groups == group] = bounds[-1] + blocks
+        bounds.append(bounds[-1] + blocks.max(initial=-1) + 1)
+    sums, counts = bands.labelled_sums(matrix, labels, bounds[-1])
+    curves = []
+    for part in map(slice, bounds, bounds[1:]):
+        mean, low, high = bands.band(sums[part], counts[part], seed)
+        sites = counts[part].sum(0).astype(np.int64)
+        curves.append(pl.DataFrame({"position": bins.positions, "mean": mean, "low": low, "high": high, "n": sites}))
+    return curves
+
+
+def mean_curve(matrix: np.ndarray, sites: pl.DataFrame, bins: Bins, seed: int = 0) -> pl.DataFrame:
+    """For each bin's `position`: the `mean` over the `n` sites with data, and its 95% band from `low` to `high`."""
+    return mean_curves(matrix, loci_of(sites, bins), np.zeros(sites.height, np.int64), bins, seed)[0]

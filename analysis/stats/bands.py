@@ -1,0 +1,58 @@
+"""The means of a matrix's columns, with intervals from resampling blocks of its rows."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from analysis.stats.uncertainty import MOST_BLOCKS, RESAMPLES, draws
+from attributes.compiler import kernel
+from attributes.track import Floats, Ints
+
+LEAST_BLOCKS = 5
+Z = NormalDist().inv_cdf(0.975)
+
+
+@kernel
+def labelled_sums(matrix: np.ndarray, labels: Ints, count: int) -> tuple[Floats, Floats]:
+    """For each label and column, the sum and the number of the values that are not NaN. A negative label is skipped."""
+    sums, counts = np.zeros((count, matrix.shape[1])), np.zeros((count, matrix.shape[1]))
+    for row in range(len(labels)):
+        if labels[row] >= 0:
+            values, total, number = matrix[row], sums[labels[row]], counts[labels[row]]
+            for column in range(len(values)):
+                known = values[column] == values[column]
+                total[column] += values[column] if known else 0.0
+                number[column] += 1.0 if known else 0.0
+    return sums, counts
+
+
+def blocks_of(loci: Ints) -> Ints:
+    """Each row's block: a run of consecutive loci. Rows of one locus are never parted."""
+    distinct, ranks = np.unique(loci, return_inverse=True)
+    return ranks * min(len(distinct), MOST_BLOCKS) // max(len(distinct), 1)
+
+
+def band(sums: Floats, counts: Floats, seed: int) -> tuple[Floats, Floats, Floats]:
+    """Each column's mean and its 95% interval, from `labelled_sums` by block. NaN where too few blocks have data."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = sums.sum(0) / counts.sum(0)
+        if len(sums) < LEAST_BLOCKS:
+            return mean, np.full_like(mean, np.nan), np.full_like(mean, np.nan)
+        drawn = draws(len(sums), seed)
+        resampled = np.sort((sums.T @ drawn) / (counts.T @ drawn), 1)
+    blocks, defined = (counts > 0).sum(0), RESAMPLES - np.isnan(resampled).sum(1)
+    tails = np.array([tail(max(count, LEAST_BLOCKS)) for count in range(len(sums) + 1)])
+    outside, columns = (tails[blocks] * defined).astype(np.int64), np.arange(len(mean))
+    low, high = resampled[columns, outside], resampled[columns, defined - 1 - outside]
+    enough = blocks >= LEAST_BLOCKS
+    return mean, np.where(enough, np.fmin(low, mean), np.nan), np.where(enough, np.fmax(high, mean), np.nan)
+
+
+def tail(blocks: int) -> float:
+    """The share of resamples to leave out on each side. With few blocks, 2.5% would give too narrow an interval.
+
+    It is widened as Student's t widens a normal one. Two terms of t's series spare the time to import SciPy.
+    """
+    freedom = blocks - 1
+    t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
+    return NormalDist().cdf(-t * (blocks / freedom) ** 0.5)
