@@ -11,7 +11,7 @@ from analysis.engine.stored import Stored, Withheld
 from analysis.methods import genes
 from analysis.pages.paging import around
 from analysis.pages.sections import Choices, Figure, Focus, LocusBar, Page, Section, Selection, Text, link
-from analysis.plots import lanes
+from analysis.plots import figures, lanes
 from analysis.plots.curves import Curve, curves
 from analysis.text import words
 from attributes.attribute import Attribute
@@ -83,7 +83,11 @@ def locus_page(result: Stored, selection: Selection, focus_of: Callable[[Stored,
         sections.append(Choices("Tracks", "lanes", groups, first))
         openers = openers[first : first + LANES]
     stretch = lanes.Stretch(chrom, start, end, result.sizes[chrom])
-    drawn = [stretch.lane(opener(name)) for opener, name in openers + staying]
+    colours = figures.group_colours(focus.groups.values())
+    drawn = [
+        stretch.lane(opener(name), colours.get(focus.groups.get(name, "")), focus.factors.get(name, 1))
+        for opener, name in openers + staying
+    ]
     drawn += [stretch.curve(label, rows) for label, rows in focus.curves.items()]
     if annotation:
         drawn.append(stretch.genes(annotation))

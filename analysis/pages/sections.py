@@ -145,9 +145,13 @@ class Focus:
     curves: Mapping[str, pl.LazyFrame] = field(default_factory=dict)
     """More rows to draw, by label: chrom, start, end and value. They may overlap."""
     regions: pl.LazyFrame | None = None
-    """chrom, start and end of what to shade and to step through."""
+    """chrom, start and end of what to shade and to step through. A column `reason` says why, in a few words."""
     scatter: tuple[str, str] | None = None
     """Two inputs to plot against each other."""
     sections: Callable[[str, int, int], list[Section]] | None = None
     """More sections for a chromosome, start and end."""
     trail: Mapping[str, str] = field(default_factory=dict)
+    groups: Mapping[str, str] = field(default_factory=dict)
+    """By input: the group that gives it its colour."""
+    factors: Mapping[str, float] = field(default_factory=dict)
+    """By input: what its values are multiplied by, so that libraries of different depth can share a scale."""

@@ -26,6 +26,8 @@ class Lane:
     traces: list[dict[str, Any]]
     height: int = 70
     axis: dict[str, Any] = field(default_factory=dict)
+    scale: str | None = None
+    """Lanes with the same one share their axis."""
 
 
 BARE = {"visible": False, "range": [-0.6, 0.6]}
@@ -73,7 +75,7 @@ class Stretch:
         starts, ends = self.pixels()
         return Track(starts, ends, self.means(a, starts, ends)), Track(starts, ends, self.means(b, starts, ends))
 
-    def lane(self, attribute: Attribute) -> Lane:
+    def lane(self, attribute: Attribute, colour: str | None = None, factor: float = 1) -> Lane:
         if attribute.kind == "states":
             return self.states(attribute)
         rows = self.summary(attribute)
@@ -81,7 +83,8 @@ class Stretch:
             rows = rows.take(rows.values > 0)
             return Lane(attribute.name, [blocks(rows.starts, rows.ends, figures.PALETTE[2])], 18, BARE)
         label = f"{attribute.name} ({single(attribute).measure})" if attribute.kind == "sequence" else attribute.name
-        return Lane(label, [steps(rows)])
+        trace = steps(rows._replace(values=rows.values * factor), colour or figures.PALETTE[0])
+        return Lane(label, [trace], scale=attribute.type)
 
     def states(self, attribute: Attribute) -> Lane:
         rows = self.track(attribute)
@@ -158,9 +161,8 @@ def blocks(starts: Ints, ends: Ints, colour: str | list[str]) -> dict[str, Any]:
     return shape | {"width": 1, "marker": {"color": colour, "line": {"color": colour, "width": 1}}, "hoverinfo": "skip"}
 
 
-def steps(rows: Track) -> dict[str, Any]:
+def steps(rows: Track, colour: str) -> dict[str, Any]:
     """Bars from zero, so that a gap stays blank."""
-    colour = figures.PALETTE[0]
     return {
         "type": "bar",
         "x": rows.starts,
@@ -188,6 +190,9 @@ def stacked(lanes: list[Lane], stretch: Stretch, shaded: pl.DataFrame | None) ->
         data += [trace | {"yaxis": f"y{name}"} for trace in lane.traces]
         domain = [(top - lane.height) / total, top / total]
         layout[f"yaxis{name}"] = {"domain": domain, "fixedrange": True, "nticks": 4, "showgrid": False} | lane.axis
+        first = next(at for at, other in enumerate(lanes, 1) if other.scale == lane.scale)
+        if lane.scale and first < number:
+            layout[f"yaxis{name}"]["matches"] = f"y{first}" if first > 1 else "y"
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": domain[1], "xanchor": "left", "yanchor": "bottom"}
         layout["annotations"].append(place | {"text": figures.shortened(lane.label, 90), "showarrow": False})
         top -= lane.height
