@@ -13,6 +13,7 @@ import polars as pl
 from attributes import intervals, sequence
 from attributes.attribute import Attribute
 from attributes.build import from_frame
+from attributes.genome import Genome
 from attributes.intervals import union
 from attributes.layout import LONG, Block, Layout
 from attributes.track import EMPTY, Track, concatenate
@@ -26,8 +27,7 @@ SHORTEST_N = 100
 
 def find(layout: Layout, attributes: list[Attribute], mapper: Callable = map) -> Attribute:
     """The unsequenced stretches in which some input would otherwise have data, as regions."""
-    bands = [band[:3] for band in layout.genome.bands if band[4] in UNMAPPABLE_STAINS] if layout.genome else []
-    unmappable = pl.DataFrame(bands, {"chrom": pl.String, "start": pl.Int64, "end": pl.Int64}, orient="row")
+    unmappable = unmappable_bands(layout.genome)
     dna = next((attribute for attribute in attributes if attribute.kind == "sequence"), None)
     tracks = [attribute for attribute in attributes if attribute.kind != "sequence"]
 
@@ -44,6 +44,11 @@ def find(layout: Layout, attributes: list[Attribute], mapper: Callable = map) ->
         return block.frame(*found.take(read_as_data)[:2])
 
     return from_frame("unsequenced", pl.concat(mapper(on_block, layout.blocks)), layout.genome, "zero")
+
+
+def unmappable_bands(genome: Genome | None) -> pl.DataFrame:
+    bands = [band[:3] for band in genome.bands if band[4] in UNMAPPABLE_STAINS] if genome else []
+    return pl.DataFrame(bands, {"chrom": pl.String, "start": pl.Int64, "end": pl.Int64}, orient="row")
 
 
 def empty_stretches(block: Block, tracks: list[Attribute], unmappable: Track) -> Track:
