@@ -1,6 +1,6 @@
-"""Which scored windows to report, so that only a given share of the regions that they merge into is false.
+"""Which tests to report, so that only a given share of them, or of the regions that they merge into, is false.
 
-Benjamini and Hochberg's rule would count windows. But one true region holds many, and would excuse as many false
+For regions, Benjamini and Hochberg's rule would count windows. But one true region holds many, and would excuse as many false
 windows that each become a region. So here the expected false windows are set against the number of regions.
 """
 
@@ -11,6 +11,15 @@ import numpy as np
 
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints
+
+
+def benjamini_hochberg(p: Floats, tested: float | None = None) -> Floats:
+    """For each p, the least false discovery rate at which it is selected. NaN is no test, and stays NaN."""
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    rates = p[order] * (len(order) if tested is None else tested) / np.arange(1, len(order) + 1)
+    q = np.full(len(p), np.nan)
+    q[order] = np.minimum(np.minimum.accumulate(rates[::-1])[::-1], 1)
+    return q
 
 
 def candidates(scores: Floats, tested: int, rate: float) -> Ints:
@@ -24,15 +33,20 @@ def candidates(scores: Floats, tested: int, rate: float) -> Ints:
 
 
 def q_values(starts: Ints, ends: Ints, scores: Floats, tested: int) -> Floats:
+    """`region_rates` of standard normal scores."""
+    p = np.array([math.erfc(score) for score in (np.abs(scores) / math.sqrt(2)).tolist()])
+    return region_rates(starts, ends, p, scores > 0, tested)
+
+
+def region_rates(starts: Ints, ends: Ints, p: Floats, rising: np.ndarray, tested: int) -> Floats:
     """For each window, the least false discovery rate of regions at which it is selected.
 
     At a threshold p, the rate is the expected number of false windows, `tested` * p, over the number of regions
-    that the selected windows merge into. Windows whose scores differ in sign do not merge.
+    that the selected windows merge into. Windows merge if they overlap, and both or neither are `rising`.
     """
-    p = np.array([math.erfc(score) for score in (np.abs(scores) / math.sqrt(2)).tolist()])
     # A window opens a region from its own p on, until the threshold admits an earlier window that overlaps it.
     joins = np.empty(len(p))
-    for side in (scores > 0, scores <= 0):
+    for side in (rising, ~rising):
         by_start = np.flatnonzero(side)[np.argsort(starts[side], kind="stable")]
         joins[by_start] = np.maximum(p[by_start], least_before(starts[by_start], ends[by_start], p[by_start]))
     thresholds = np.sort(p)
