@@ -73,8 +73,8 @@ def start_sites(rows: pl.DataFrame, source: str) -> pl.DataFrame:
     return rows.with_columns(start=site, end=site + 1)
 
 
-def summits(rows: pl.DataFrame, source: str) -> pl.DataFrame:
-    """Each peak's highest base, as narrowPeak, MACS and SEACR give it."""
+def summit_of(rows: pl.DataFrame) -> pl.Series:
+    """Each peak's highest base, as narrowPeak, MACS and SEACR give it; null for a row that gives none."""
 
     def number(column: str) -> pl.Expr:
         return pl.col(column).cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
@@ -86,7 +86,12 @@ def summits(rows: pl.DataFrame, source: str) -> pl.DataFrame:
         "max_region": (highest.field("1").cast(pl.Int64) + highest.field("2").cast(pl.Int64)) // 2,
     }
     site = next((site for column, site in by_column.items() if column in rows.columns), pl.lit(None, pl.Int64))
-    if (unknown := rows.filter(~site.is_between("start", "end", "left").fill_null(False))).height:
-        chrom, position = unknown.select("chrom", "start").row(0)
+    return rows.with_columns(start=pl.when(site.is_between("start", "end", "left")).then(site))["start"]
+
+
+def summits(rows: pl.DataFrame, source: str) -> pl.DataFrame:
+    site = summit_of(rows)
+    if site.has_nulls():
+        chrom, position = rows.filter(site.is_null()).select("chrom", "start").row(0)
         raise InputError(f"{source}: the row at {chrom}:{position + 1:,} gives no summit. Remove the option feature.")
     return rows.with_columns(start=site, end=site + 1)

@@ -43,7 +43,21 @@ async function draw(plot) {
       epigraph.go(filled(layout.meta.link, [Math.max(1, Math.round(start) + 1), Math.max(2, Math.round(end))]));
     }
   });
+  for (const [axis, label] of Object.entries(layout.meta?.limits ?? {})) plot.before(limitBoxes(plot, axis, label));
   plot.dataset.state = "drawn";
+}
+
+// Two number boxes that set the ends of one of a figure's colour scales.
+function limitBoxes(plot, axis, label) {
+  const made = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const boxes = made("span", { className: "limits", textContent: unescaped(label) });
+  for (const [end, word] of [["cmin", "from"], ["cmax", "to"]]) {
+    const box = made("input", { type: "number", step: "any", value: plot.layout[axis][end] });
+    box.setAttribute("aria-label", `${unescaped(label)} ${word}`);
+    box.addEventListener("change", () => box.value && Plotly.relayout(plot, `${axis}.${end}`, box.valueAsNumber));
+    boxes.append(` ${word} `, box);
+  }
+  return boxes;
 }
 
 epigraph.drawAll = () => {

@@ -35,8 +35,8 @@ class Result:
     """A name that starts with _ serves the pages only, and is not exported."""
     tracks: dict[str, Attribute] = field(default_factory=dict)
     """By file name, ending in .bw or .bed. Each is drawn in the locus view and can be saved to the library."""
-    files: dict[str, str] = field(default_factory=dict)
-    """Other text files, by name."""
+    files: Mapping[str, str | Path] = field(default_factory=dict)
+    """Other files, by name: their text, or a file in `Work.scratch`, which is moved."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -57,8 +57,11 @@ def save(result: Result, facts: dict[str, Any], sizes: dict[str, int], folder: P
         raise ValueError(f"Pass users' text through file_name: {unsafe}")
     for part in ("tables", "tracks", "files"):
         (folder / part).mkdir()
-    for name, text in result.files.items():
-        (folder / "files" / name).write_text(text, "utf-8", newline="\n")
+    for name, content in result.files.items():
+        if isinstance(content, Path):
+            content.rename(folder / "files" / name)
+        else:
+            (folder / "files" / name).write_text(content, "utf-8", newline="\n")
     with ThreadPoolExecutor(1) as pool:
         problems = pool.map(lambda item: save_track(item[0], item[1], folder), result.tracks.items())
         for name, table in result.tables.items():

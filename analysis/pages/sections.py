@@ -116,6 +116,8 @@ class FollowUp(Section):
     builds_on: tuple[str, Callable[[Mapping[str, Any]], Mapping[str, Any]]] | None = None
     """An input's field, and a function. If the owner has a finished job of that analysis on the same input, the
     function gets the latest one's parameters, and gives further changes."""
+    saves: str | None = None
+    """One of this result's tracks. The button then saves that to the library, and starts no analysis."""
 
 
 @dataclass

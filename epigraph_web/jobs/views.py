@@ -117,6 +117,8 @@ def follow_up(request: HttpRequest, job_id: UUID) -> HttpResponse:
     button = keyed(page_of(result, request.GET.dict())).get(request.POST.get("section", ""))
     if not isinstance(button, FollowUp):
         raise InputError("This page has no such button.")
+    if button.saves:
+        return redirect(actions.save_track(user_of(request), job, button.saves))
     kind = all_kinds()[button.analysis or job.kind]
     changes = dict(button.changes)
     if button.builds_on:

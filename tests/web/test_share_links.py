@@ -50,7 +50,7 @@ def everything(person, base):
             content = pl.read_parquet(content).select(pl.col(pl.Float64, pl.Float32)).head(5000).write_csv().encode()
         elif name == "report.html":
             content = content.partition(b"<main>")[2].partition(b"</main>")[0]
-        found[name] = "" if name.endswith(".bw") else content.decode()
+        found[name] = "" if name.endswith((".bw", ".npz")) else content.decode()
     return found
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from analysis.kinds.discover import MOST_MARKS
+from analysis.methods.sample_fields import controls_of
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.sample_names import SEPARATORS, from_names, sample_and_mark, telling_parts, without_replicate
@@ -104,24 +105,6 @@ def samples_of(tracks: list[Attribute]) -> list[str]:
             "cell type the same sample, or the same field cell_type."
         )
     return samples
-
-
-def controls_of(tracks: list[Attribute]) -> dict[str, list[Attribute]]:
-    """The field `control` names a track, or a sample whose tracks are pooled. Peaks have had their control."""
-    found = {}
-    for track in tracks:
-        if (name := track.fields.get("control")) is None:
-            continue
-        others = [other for other in tracks if "control" not in other.fields]
-        named = [other for other in others if other.name == name] or [other for other in others if other.sample == name]
-        if len({other.fields.get("mark") for other in named}) > 1 or not (named or track.is_set):
-            problem = "several marks" if named else "not among them"
-            raise InputError(
-                f"tracks: the control of {track.name} is {name}, which is {problem}. Add that track, or correct the "
-                "field control."
-            )
-        found[track.name] = named
-    return found
 
 
 def without(name: str, sample: str) -> str:
