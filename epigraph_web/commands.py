@@ -12,6 +12,7 @@ from pathlib import Path
 from analysis.commands import AddCommand
 from analysis.commands import attributes as attribute_commands
 from attributes.errors import InputError
+from attributes.references import OWN_REFERENCES, data_folder
 
 Command = Callable[[Namespace], None]
 
@@ -22,12 +23,19 @@ def add_commands(add: AddCommand, importing: ArgumentParser) -> None:
     serving.add_argument("--host", default="127.0.0.1", help="The address to listen on. Default: 127.0.0.1.")
     serving.add_argument("--port", type=int, default=8000, help="Default: 8000.")
     serving.add_argument("--no-worker", action="store_true", help="Leave jobs to separate `epigraph worker` processes.")
+    referring = add("reference", "Install genes, CpG islands, assembly gaps and the blacklist for an assembly.")
+    referring.add_argument(
+        "genome", nargs="?", metavar="GENOME", help="An assembly or a sizes file. Without one, list what is installed."
+    )
+    for role, what in OWN_REFERENCES.items():
+        referring.add_argument(f"--{role}", type=Path, metavar="FILE", help=f"Register {what}, and download nothing.")
     parsers: dict[ArgumentParser, Command] = {
         serving: serve,
         add("worker", "Run one more worker for a site."): worker,
         add("token", "Print a new API token for the site's owner."): token,
         add("list", "List the attributes in the owner's library."): listing,
         importing: store_or_register,
+        referring: reference,
     }
     importing.add_argument("--library", action="store_true", help="Add it to the owner's library, in place of --out.")
     for parser, command in parsers.items():
@@ -123,6 +131,30 @@ def listing(arguments: Namespace) -> None:
         for each in Entry.objects.visible_to(local_owner())
     ]
     sys.stdout.buffer.writelines(tsv_parts(pl.LazyFrame(rows, dict.fromkeys(columns, pl.String), orient="row")))
+
+
+def reference(arguments: Namespace) -> None:
+    from attributes.genome import load_genome
+    from attributes.references import install
+    from attributes.references.shelf import Shelf
+    from epigraph_web.data_folder import prepare
+
+    folder = (arguments.data or data_folder()).expanduser()
+    files = {role: path for role in OWN_REFERENCES if (path := getattr(arguments, role))}
+    if not arguments.genome:
+        if files:
+            raise InputError("Name the genome that these files are on: an assembly or a sizes file.")
+        print("genome", "input", "rows", "date", "sha256", "source", sep="\t")
+        for each in Shelf(folder).records():
+            print(each.genome, f"@{each.role}", each.rows, each.date, each.sha256, each.source, sep="\t")
+        return
+    genome, shelf = load_genome(arguments.genome), Shelf(prepare(folder).root)
+    outcome = install.Outcome() if files else install.install(shelf, genome)
+    for role, path in files.items():
+        outcome.installed += install.register(shelf, genome, role, path, path.name)
+    print(*outcome.lines(), sep="\n")
+    if not outcome.installed:
+        raise InputError(f"Nothing could be installed for {genome.name}.")
 
 
 def store_or_register(arguments: Namespace) -> None:

@@ -2,19 +2,18 @@
 
 import hashlib
 from datetime import timedelta
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
 
 from analysis.pages import assets
-from attributes import memory
+from attributes import memory, references
 from epigraph_web import data_folder
 
 env = environ.Env()
 GB = 2**30
 
-DATA = data_folder.prepare(Path(env.str("EPIGRAPH_DATA", "~/.epigraph")))
+DATA = data_folder.prepare(references.data_folder())
 PUBLIC_URL = env.str("EPIGRAPH_URL", "").rstrip("/")
 OPEN_SIGN_UP = env.bool("EPIGRAPH_SIGN_UP", False)
 UPLOAD_BYTES = int(env.float("EPIGRAPH_UPLOAD_GB", 20) * GB)

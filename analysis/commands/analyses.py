@@ -22,6 +22,9 @@ def add_commands(add: AddCommand) -> None:
         parser = add(kind.name, kind.description)
         parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="The folder for the result.")
         add_options(parser, kind.params)
+        parser.add_argument(
+            "--data", type=Path, metavar="DIR", help="Where references are. Default: $EPIGRAPH_DATA or ~/.epigraph."
+        )
         parser.set_defaults(run=partial(analyse, kind))
     parser = add("simulate", "Write small simulated tracks with a planted truth, for every analysis.")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="The folder for the files.")
@@ -87,6 +90,7 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
     params = validated(kind.params, values)
 
     from analysis.engine import export, runner
+    from analysis.engine.installed import reference_tips
     from analysis.engine.result import REPORT
     from analysis.engine.sources import Paths
     from attributes.destinations import new_folder
@@ -94,13 +98,15 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
     names = ["report.html", *(output.file for output in kind.outputs if not output.name.startswith("_"))]
     inputs = [Path(text.partition("::")[0]) for text in files_named(params)] + ([sheet] if sheet else [])
     destination = new_folder(arguments.out, REPORT, names=names, inputs=inputs, purpose={"analysis": kind.name})
+    source = Paths(data=arguments.data)
     try:
         with destination as draft, tempfile.TemporaryDirectory(dir=draft.parent) as folder:
-            result = runner.run(kind, params, Paths(), Path(folder), show_progress)
+            result = runner.run(kind, params, source, Path(folder), show_progress)
             export.write_folder(result, draft)
     finally:
         show_progress(1, "")
-    print(result.report["headline"], f"Report: {arguments.out / 'report.html'}", sep="\n")
+    tips = reference_tips(params, source)
+    print(result.report["headline"], *tips, f"Report: {arguments.out / 'report.html'}", sep="\n")
 
 
 def simulate(arguments: Namespace) -> None:

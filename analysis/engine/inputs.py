@@ -12,7 +12,9 @@ from analysis.engine.work import Work
 from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
+from attributes.genome import Genome
 from attributes.placement import harmonise
+from attributes.references import is_reference
 from attributes.states import as_states
 
 KIND_WORDS = {"signal": "a signal", "regions": "plain regions", "states": "states", "sequence": "DNA"}
@@ -60,11 +62,13 @@ def keys_of(named: Sequence[str]) -> list[Key]:
     return keys
 
 
-def read_inputs(params: AnalysisParams, source: Source, work: Work, meanwhile: Callable[[], object]) -> Inputs:
+def read_inputs(
+    params: AnalysisParams, source: Source, genome: Genome | None, work: Work, meanwhile: Callable[[], object]
+) -> Inputs:
     """`meanwhile` runs while the files are being read."""
     trained = source.trained(name) if (name := getattr(params, "trained", None)) else None
     inputs = Inputs({}, {}, trained)
-    opened = open_all(params, source, work, meanwhile)
+    opened = open_all(params, source, genome, work, meanwhile)
     for option, mark, named in references(params):
         for key in (key for key in keys_of(named) if key not in inputs.groups):
             reference, inputs.groups[key] = key[0], []
@@ -77,15 +81,14 @@ def read_inputs(params: AnalysisParams, source: Source, work: Work, meanwhile: C
 
 
 def open_all(
-    params: AnalysisParams, source: Source, work: Work, meanwhile: Callable[[], object]
+    params: AnalysisParams, source: Source, genome: Genome | None, work: Work, meanwhile: Callable[[], object]
 ) -> dict[str, list[Attribute]]:
     """Each reference's attributes, with one spelling of the chromosomes."""
-    genome = source.genome(params.genome) if params.genome else None
     wanted = list(dict.fromkeys(reference for _, _, named in references(params) for reference in named))
     as_numbers = {reference for _, mark, named in references(params) if mark.role != "states" for reference in named}
 
     def open_one(reference: str) -> list[Attribute]:
-        found = source.attributes(reference, genome)
+        found = source.attributes(reference, genome if params.genome or is_reference(reference) else None)
         if reference not in as_numbers:
             found = [attribute if attribute.kind == "sequence" else as_states(attribute) for attribute in found]
         return [work.hold(attribute, len(wanted)) for attribute in found]

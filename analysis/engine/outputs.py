@@ -4,7 +4,7 @@ Table headers and their tooltips, BED downloads, gene columns, docs/tables.md an
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -32,7 +32,9 @@ def for_signals(report: Report) -> bool:
     return not any(tells_places(row) for row in report["provenance"]["inputs"] if row["role"] not in BACKGROUND)
 
 
-BACKGROUND = ("annotation", "exclude")
+LABELLING = ("annotation", "islands")
+"""The inputs that only label results."""
+BACKGROUND = (*LABELLING, "exclude")
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,33 @@ class Column:
     """Its header on pages. Default: the name, with spaces for underscores."""
     private: bool = False
     """Whether it tells of the inputs' values although its table is safe. Share links then lack it."""
+    from_input: str | None = None
+    """The field whose input a private column tells of. Share links have the column if that is a public reference."""
 
 
 PLACE = (Column("chrom", "The chromosome."), Column("start", "From 0."), Column("end", "One past the last base."))
+
+
+def labelling(name: str, help: str, label: str = "", field: str = "annotation") -> Column:
+    return Column(name, help, label, private=True, from_input=field)
+
+
 GENE = (
-    Column("nearest", "The closest row of the annotation: its name, or else its position.", private=True),
-    Column("distance", "The bases between the two; 0 if they touch.", private=True),
+    labelling("nearest", "The closest row of the annotation: its name, or else its position."),
+    labelling("distance", "The bases between the two; 0 if they touch."),
+    labelling("gene", "The gene whose start site is nearest. The region may lie within another, longer gene."),
+    labelling(
+        "tss_distance",
+        "Bases from that start site to the region: negative upstream of the gene, and 0 if the region holds it.",
+        "to its start",
+    ),
+    labelling("other_genes", "Genes whose start sites are just as near, such as all others within the region."),
+    labelling(
+        "context",
+        "The first that the region overlaps: promoter (within 1 kb of a start site), exon, intron, gene body (of a "
+        "gene whose exons are unknown), or else intergenic.",
+    ),
+    labelling("island", "Island, shore (within 2 kb of one), or else open sea.", "CpG island", "islands"),
 )
 
 
@@ -67,11 +90,13 @@ class Output:
     parquet: bool = False
     """Whether it is too large for text."""
     genes: bool = False
-    """Whether it lists places worth a look, which get the nearest gene."""
+    """Whether it lists places worth a look, which get the `GENE` columns."""
 
     def column(self, name: str) -> Column | None:
         """A column's declaration; an exact name comes before a pattern."""
         declared = [*self.columns, *GENE] if self.genes else self.columns
+        if self.genes and name.startswith("annotation_"):  # The table has a column of the plain name already.
+            declared = [*declared, *(replace(column, name=f"annotation_{column.name}") for column in GENE)]
         matching = (column for column in declared if fnmatchcase(name, column.name))
         return min(matching, key=lambda column: column.name != name, default=None)
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel, BeforeValidator, Field
 
 from attributes.options import Strict
+from attributes.references import NOTHING
 
 Role = Literal["signal", "values", "features", "regions", "states", "sequence", "genome", "trained"]
 
@@ -36,6 +37,8 @@ class Input:
     """Whether a sample sheet's controls come along with its tracks."""
     crowd: int | None = None
     """With more files than this, `run.check_crowd` gets their names and samples before any is read."""
+    fallback: str | None = None
+    """A reference, such as `@genes`, that fills the field if it is empty and that reference is installed."""
 
 
 class Basic:
@@ -78,10 +81,15 @@ class AnalysisParams(Strict):
         None, description="Use only the bases in these regions."
     )
     exclude: Annotated[str | None, Input("regions", extends=False)] = Field(
-        None, description="Leave out the bases in these regions, such as a blacklist."
+        None, description="Leave out the bases in these regions, such as @blacklist."
     )
-    annotation: Annotated[str | None, Input("regions", extends=False)] = Field(
-        None, description="Genes or other named regions, to label the results with. Changes no number."
+    annotation: Annotated[str | None, Input("regions", extends=False, fallback="@genes")] = Field(
+        None,
+        description="Genes or other named regions, to label the results with. Changes no number. "
+        "Default: the installed genes.",
+    )
+    islands: Annotated[str | None, Input("regions", extends=False, fallback="@islands")] = Field(
+        None, description="CpG islands, to label the results with. Changes no number. Default: the installed ones."
     )
     keep_long_zeros: bool = Field(
         False, description="Count long stretches in which the inputs show nothing as data, and not as unsequenced DNA."
@@ -155,7 +163,7 @@ def references(params: BaseModel) -> Iterator[tuple[Option, Input, list[str]]]:
         value = getattr(params, option.name)
         if option.input and option.input.role in FITTING_KINDS:
             named = [] if value is None else value if option.many else [value]
-            yield option, option.input, [name for name in named if name not in option.input.keywords]
+            yield option, option.input, [name for name in named if name not in (*option.input.keywords, NOTHING)]
 
 
 def sheet_option(model: type[BaseModel]) -> Option | None:

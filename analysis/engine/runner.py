@@ -10,14 +10,18 @@ from typing import Any
 
 from analysis.engine import result as results
 from analysis.engine.inputs import Inputs, read_inputs
+from analysis.engine.installed import genome_of, with_references
 from analysis.engine.kind import Kind
 from analysis.engine.params import AnalysisParams, options_of, references
 from analysis.engine.sources import Source
 from analysis.engine.stored import Stored
 from analysis.engine.work import Progress, Work
-from analysis.methods.genes import with_nearest
+from analysis.methods import genes
+from analysis.text import words
+from attributes import gene_models
 from attributes.attribute import Attribute
 from attributes.genome import Genome
+from attributes.references import is_reference
 from attributes.store import genome_facts
 
 VERSIONS = {
@@ -27,26 +31,51 @@ VERSIONS = {
 
 def run(kind: Kind, params: AnalysisParams, source: Source, folder: Path, progress: Progress) -> Stored:
     """Run an analysis and keep its result in an empty folder."""
+    genome = genome_of(params, source)
+    params, repeatable = with_references(params, source, genome)
     for _, mark, named in references(params):
         if mark.crowd and len(named) > mark.crowd:
             kind.module("run").check_crowd([source.glance(reference) for reference in named])
     with tempfile.TemporaryDirectory(prefix=".scratch-", dir=folder.parent) as scratch:
         work = Work(params.seed, params.threads, Path(scratch), progress)
-        inputs = read_inputs(params, source, work, lambda: load(kind))
+        inputs = read_inputs(params, source, genome, work, lambda: load(kind))
         from analysis.engine.scope import lay_out  # It loads the compiler, which `load` has done meanwhile.
 
         work.layout, scope = lay_out(params, inputs, work)
         result = kind.module("run").run(params, inputs, work)
         progress(1, "Writing the result")
-        annotation = inputs.optional(params.annotation)
-        for name, table in result.tables.items():
-            if kind.output(name).genes and annotation:
-                result.tables[name] = with_nearest(table.lazy().collect(), annotation)
-        result.methods = " ".join([result.methods, *scope.methods()])
+        labelling = add_genes(result, kind, inputs.optional(params.annotation), inputs.optional(params.islands))
+        result.methods = " ".join([result.methods, *scope.methods(), *labelling, *reference_sentences(inputs)])
         result.notes += [*([] if kind.repeats_names else renaming_notes(inputs)), *work.notes, *scope.notes()]
-        results.save(result, facts_of(kind, params, source, inputs, work.layout.genome), work.layout.sizes, folder)
+        facts = facts_of(kind, params, repeatable, source, inputs, work.layout.genome)
+        results.save(result, facts, work.layout.sizes, folder)
     opened = {reference_of(attribute, inputs): attribute for group in inputs.groups.values() for attribute in group}
     return Stored(folder, opened.__getitem__)
+
+
+def add_genes(result: results.Result, kind: Kind, annotation: Attribute | None, islands: Attribute | None) -> list[str]:
+    """Give the tables of regions their gene columns. Returns the sentences for the methods paragraph."""
+    names = [name for name in result.tables if kind.output(name).genes]
+    if not names or not (annotation or islands):
+        return []
+    models = gene_models.of(annotation).collect() if annotation else None
+    for name in names:
+        result.tables[name] = genes.annotated(result.tables[name].lazy().collect(), models, islands)
+    sentences = []
+    if annotation and models is not None and models["strand"].is_not_null().any():
+        sentences.append(
+            f"Regions were assigned to the nearest transcription start site in {annotation.name}; a promoter is "
+            f"within {words.bases(genes.PROMOTER)} of one."
+        )
+    if islands:
+        sentences.append(f"Shores are within {words.bases(genes.SHORE)} of an island in {islands.name}.")
+    return sentences
+
+
+def reference_sentences(inputs: Inputs) -> list[str]:
+    used = [group[0] for (reference, _), group in inputs.groups.items() if is_reference(reference)]
+    origins = dict.fromkeys(f"{each.name} {each.remarks[0].replace('From', 'from', 1)[:-1]}" for each in used)
+    return [f"References: {'; '.join(origins)}."] if used else []
 
 
 def renaming_notes(inputs: Inputs) -> list[str]:
@@ -71,10 +100,15 @@ def load(kind: Kind) -> None:
 
 
 def facts_of(
-    kind: Kind, params: AnalysisParams, source: Source, inputs: Inputs, assembly: Genome | None
+    kind: Kind,
+    params: AnalysisParams,
+    repeatable: AnalysisParams,
+    source: Source,
+    inputs: Inputs,
+    assembly: Genome | None,
 ) -> dict[str, Any]:
     if not params.genome and assembly and source.knows_genomes:
-        params = params.model_copy(update={"genome": assembly.name})
+        params, repeatable = (each.model_copy(update={"genome": assembly.name}) for each in (params, repeatable))
     parameters = params.model_dump()
     for name in ("genome", "trained"):
         if parameters.get(name):
@@ -99,7 +133,7 @@ def facts_of(
             }
     genome = genome_facts(assembly)
     provenance = {
-        "command": command_of(kind, params, source),
+        "command": command_of(kind, repeatable, source),
         "inputs": list(rows.values()),
         "genome": genome and genome["name"],
         "built_in": bool(genome and not genome["sizes"]),
@@ -116,16 +150,16 @@ def facts_of(
 
 def command_of(kind: Kind, params: AnalysisParams, source: Source, out: str = "result") -> str:
     """The command that gives the same numbers."""
-    words = ["epigraph", kind.name]
+    parts = ["epigraph", kind.name]
     for option in options_of(kind.params):
         value = getattr(params, option.name)
         if value == option.default or value in (None, []) or option.name == "threads":
             continue
         if option.type is bool:
-            words.append(option.flag if value else "--no-" + option.flag[2:])
+            parts.append(option.flag if value else "--no-" + option.flag[2:])
             continue
         values = [str(item) for item in (value if option.many else [value])]
         if option.input:
             values = [item if item in option.input.keywords else source.spelled(item) for item in values]
-        words += [option.flag, *values]
-    return shlex.join([*words, "--out", out])
+        parts += [option.flag, *values]
+    return shlex.join([*parts, "--out", out])

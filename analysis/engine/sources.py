@@ -10,11 +10,19 @@ from attributes.errors import InputError, listed
 from attributes.genome import Genome, built_in, load_genome, read_sizes
 from attributes.options import ReadOptions, split_reference
 from attributes.read import glance, read
+from attributes.references import data_folder, is_reference
+from attributes.references.shelf import Shelf
 
 
 class Source(Protocol):
     knows_genomes: bool
     """Whether an input brings its genome along, which a command on the original files then has to name."""
+
+    @property
+    def shelf(self) -> Shelf: ...
+
+    def genome_of(self, reference: str) -> Genome | None:
+        """The genome that an input was imported on."""
 
     def glance(self, reference: str) -> tuple[str, str | None]:
         """An input's name and sample, without reading it."""
@@ -34,15 +42,24 @@ class Paths:
 
     knows_genomes = False
 
-    def __init__(self, *, checksums: bool = True) -> None:
-        """Only what is stored with its provenance needs `checksums`."""
+    def __init__(self, *, checksums: bool = True, data: Path | None = None) -> None:
+        """Only what is stored with its provenance needs `checksums`. `data` is the folder with the references."""
         self.checksums = checksums
+        self.shelf = Shelf(data.expanduser() if data else data_folder())
+
+    def genome_of(self, reference: str) -> Genome | None:
+        path = Path(reference.partition("::")[0])
+        return store.load(path).genome if path.is_dir() else None
 
     def glance(self, reference: str) -> tuple[str, str | None]:
+        if is_reference(reference):
+            return reference, None
         path, options = split_reference(reference)
         return glance(Path(path), options)
 
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
+        if is_reference(reference):
+            return [self.shelf.open(reference, genome)]
         path, options = split_reference(reference)
         return read(Path(path), options, genome, checksum=self.checksums)
 
@@ -69,14 +86,23 @@ class Paths:
 
 @dataclass
 class Pinned:
-    """Inputs that the web side has looked up and checked. A reference means nothing unless it is listed here."""
+    """Inputs that the web side has looked up and checked. An id means nothing unless it is listed here."""
 
     root: Path
     inputs: dict[str, dict[str, Any]]
     """By reference: `path` below `root`, `spelled`, and for an attribute its read `options`."""
     knows_genomes = True
 
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.root)
+
+    def genome_of(self, reference: str) -> Genome | None:
+        return store.load(self.root / self.inputs[reference]["path"]).genome
+
     def glance(self, reference: str) -> tuple[str, str | None]:
+        if is_reference(reference):
+            return reference, None
         pinned = self.inputs[reference]
         return glance(self.root / pinned["path"], ReadOptions(**pinned["options"]))
 
@@ -84,6 +110,8 @@ class Pinned:
         return self.attributes(reference, genome)[0]
 
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
+        if is_reference(reference):
+            return [self.shelf.open(reference, genome)]
         pinned = self.inputs[reference]
         return read(self.root / pinned["path"], ReadOptions(**pinned["options"]), genome)
 

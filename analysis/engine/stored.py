@@ -18,6 +18,7 @@ from attributes.errors import InputError
 from attributes.genome import Genome, built_in
 from attributes.options import without_fields
 from attributes.placement import renamed
+from attributes.references import PUBLIC
 
 Summary = TypeVar("Summary", covariant=True)
 
@@ -73,9 +74,14 @@ class Stored(Generic[Summary]):
         """The path or id of each input, by its name in the result."""
         return {row["name"]: row["reference"] for row in self.report["provenance"]["inputs"]}
 
+    def may_open(self, name: str | None) -> bool:
+        """Whether the reader may see an input. Anyone may see a public reference."""
+        rows = self.report["provenance"]["inputs"]
+        return self.reveal or any((row["name"], row["format"]) == (name, PUBLIC) for row in rows)
+
     def open_input(self, name: str) -> Attribute:
         """An input, with its chromosomes spelt as in the result."""
-        if not self.reveal:
+        if not self.may_open(name):
             raise Withheld("This link does not reveal the inputs' values.")
         attribute = replace(self.open_reference(self.references[name]), name=name)
         if attribute.spans.keys() <= self.sizes.keys():
@@ -112,7 +118,8 @@ class Stored(Generic[Summary]):
         if self.reveal:
             return rows
         declared = filter(None, map(self.kind.output(name).column, rows.collect_schema()))
-        return rows.drop(column.name for column in declared if column.private)
+        private = [column for column in declared if column.private]
+        return rows.drop(each.name for each in private if not self.may_open(self.parameters.get(each.from_input or "")))
 
     def track(self, name: str) -> Attribute:
         return store.load(self.path("tracks", name))

@@ -67,7 +67,9 @@ def locus_page(result: Stored, selection: Selection, focus_of: Callable[[Stored,
     sections: list[Section] = [LocusBar("Locus", here, steps(result, selection, regions, chrom, start, end))]
     inputs = focus.inputs
     if inputs is None:
-        inputs = [row["name"] for row in result.report["provenance"]["inputs"] if row["role"] != "annotation"]
+        inputs = [
+            row["name"] for row in result.report["provenance"]["inputs"] if row["role"] not in ("annotation", "islands")
+        ]
     tracks = [
         name for name in (result.report["tracks"] if focus.tracks is None else focus.tracks) if result.allows(name)
     ]

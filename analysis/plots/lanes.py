@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis.methods.genes import named_rows
 from analysis.plots import figures
-from attributes import kernels
+from attributes import gene_models, kernels
 from attributes.attribute import Attribute
 from attributes.layout import Block
 from attributes.states import state_colours
@@ -112,7 +111,7 @@ class Stretch:
         return Lane(label, [{"type": "scatter", "x": points["x"], "y": points["y"], "name": "", **style}])
 
     def genes(self, annotation: Attribute) -> Lane:
-        rows = self.rows_of(named_rows(annotation))
+        rows = self.rows_of(gene_models.of(annotation, self.chrom))
         if rows["name"].null_count() == 0:
             rows = rows.group_by("name", "strand").agg(pl.col("start").min(), pl.col("end").max()).sort("start", "name")
         if not 0 < rows.height <= MOST_GENES:

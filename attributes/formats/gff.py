@@ -67,4 +67,6 @@ def annotated(cells: Cells, batch: pl.DataFrame) -> pl.DataFrame:
         name=tag("gene_name", "Name", "gene", "gene_id", "ID"),
         gene_id=tag("gene_id", "Parent"),
         transcript_id=tag("transcript_id", "Parent"),
+        id=tag("ID"),
+        parent=tag("Parent"),
     ).drop("tags")

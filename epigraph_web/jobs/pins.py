@@ -8,8 +8,10 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from analysis.engine.installed import genome_of, with_references
 from analysis.engine.kind import Kind
 from analysis.engine.params import AnalysisParams, references
+from analysis.engine.sources import Pinned
 from analysis.plots.figures import shortened
 from attributes.adjust import LIGHT
 from attributes.destinations import file_name
@@ -17,6 +19,7 @@ from attributes.errors import InputError, listed, shown
 from attributes.genome import BUILT_IN, built_in
 from attributes.options import changed, join_reference, split_reference
 from attributes.read import stem_of
+from attributes.references import is_reference
 from epigraph_web.jobs import broker, quota
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.models import SAME_GENOME, Entry, Upload, Version
@@ -137,12 +140,17 @@ def submit_analysis(user: User, kind: Kind, params: AnalysisParams, title: str =
         (mark, pins.attribute(reference, option.name))
         for option, mark, named in references(params)
         for reference in named
+        if not is_reference(reference)
     ]
     values = changed(params)
     if params.genome:
         values["genome"] = pins.genome(params.genome)
     if trained := values.get("trained"):
         values["trained"] = pins.trained(trained, kind)
+    if any(is_reference(reference) for _, _, named in references(params) for reference in named):
+        # What is not installed is refused now, while the form is still open.
+        source, pinned = Pinned(settings.DATA.root, pins.inputs), params.model_copy(update=values)
+        with_references(pinned, source, genome_of(pinned, source))
     names = list(dict.fromkeys(attribute.name for mark, attribute in used if mark.extends))
     return pins.submit(
         kind.name, title or f"{kind.title}: {listed([shortened(name, 40) for name in names], 2)}", values, demo=demo

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.methods.genes import with_nearest
+from analysis.methods.genes import annotated
 from analysis.pages.render import page_of
+from attributes import gene_models
 from attributes.build import from_frame
 from tests.support.running import analyse, write_rows
 
@@ -22,7 +23,8 @@ def table(rows):
 @given(stretches, stretches)
 def test_the_nearest_gene_matches_a_loop(regions, genes):
     genes = table(genes).with_columns(name=pl.format("gene{}", pl.int_range(pl.len())))
-    for chrom, start, end, name, distance in with_nearest(table(regions), from_frame("genes", genes, None)).iter_rows():
+    models = gene_models.of(from_frame("genes", genes, None)).collect()
+    for chrom, start, end, name, distance in annotated(table(regions), models, None).iter_rows():
         gaps = {gene: max(s - end, start - e, 0) for c, s, e, gene in genes.iter_rows() if c == chrom}
         assert distance == gaps.get(name) == min(gaps.values(), default=None)
 

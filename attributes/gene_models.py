@@ -1,0 +1,100 @@
+"""An annotation as transcripts with their exons, whether it came as GTF, GFF3, genePred or BED."""
+
+import polars as pl
+
+from attributes.attribute import Attribute
+from attributes.features import GENES, TRANSCRIPTS
+
+NAME_COLUMNS = ("gene_name", "symbol", "gene_symbol", "gene", "name2", "name", "gene_id", "id")
+POSITIONS = pl.List(pl.Int64)
+COLUMNS = ("chrom", "start", "end", "name", "strand", "coding_start", "coding_end", "exon_starts", "exon_ends")
+
+
+def of(annotation: Attribute, chrom: str | None = None) -> pl.LazyFrame:
+    """The `COLUMNS`, on one chromosome or all. What the file does not say is null: a plain BED has no exons."""
+    rows = annotation.regions().lazy() if annotation.table is None else annotation.table
+    rows = rows.filter(chrom=chrom) if chrom else rows
+    columns = {column.lower(): column for column in rows.collect_schema()}
+
+    def text(*names: str) -> pl.Expr:
+        found = next((columns[name] for name in names if name in columns), None)
+        return (pl.col(found) if found else pl.lit(None)).cast(pl.String)
+
+    def numbers(*names: str) -> pl.Expr:
+        return text(*names).str.extract_all(r"\d+").cast(POSITIONS, strict=False)
+
+    strand = text("strand").replace_strict({"+": "+", "1": "+", "-": "-", "-1": "-"}, default=None)
+    rows = rows.with_columns(name=text(*NAME_COLUMNS).replace(".", None), strand=strand)
+    if {"type", "transcript_id", "gene_id"} <= columns.keys():
+        return from_gff(rows)
+    starts, ends = numbers("exonstarts"), numbers("exonends")
+    paired = starts.list.len() == ends.list.len()
+    if "blocksizes" in columns:
+        offsets, sizes = numbers("blockstarts", "chromstarts"), numbers("blocksizes")
+        paired = offsets.list.len() == sizes.list.len()
+        starts = pl.when(paired).then(offsets) + pl.col("start")
+        ends = starts + pl.when(paired).then(sizes)
+    paired &= starts.list.len() > 0
+    return rows.with_columns(
+        coding_start=text("cdsstart", "thickstart").cast(pl.Int64, strict=False),
+        coding_end=text("cdsend", "thickend").cast(pl.Int64, strict=False),
+        exon_starts=pl.when(paired).then(starts),
+        exon_ends=pl.when(paired).then(ends),
+    ).select(COLUMNS)
+
+
+def from_gff(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """A transcript is the exons that name it. A gene without any stays as its span."""
+    kind = pl.col("type").str.to_lowercase()
+    is_exon, is_coding = kind == "exon", kind.is_in(["cds", "stop_codon"])
+    # GFF3 links an exon to its transcript, and that to its gene, which alone has the symbol. GTF has neither link.
+    lacking = {"id", "parent"} - set(rows.collect_schema())
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(column) for column in lacking)
+    owners = rows.filter(~is_exon & ~is_coding).drop_nulls("id").unique("id", keep="first")
+    symbols = owners.join(owners.select(parent="id", symbol="name"), "parent", "left")
+    symbols = symbols.select(parent="id", symbol=pl.coalesce("symbol", "name"))
+    parts = rows.filter(is_exon | is_coding).with_columns(pl.col("parent").str.split(",")).explode("parent")
+    drawn = is_exon | ~is_exon.any()
+    transcripts = (
+        parts.join(symbols, "parent", "left")
+        .with_columns(key=pl.coalesce("parent", "transcript_id", "gene_id", pl.int_range(pl.len()).cast(pl.String)))
+        .group_by("chrom", "strand", "key")
+        .agg(
+            pl.col("start").min(),
+            pl.col("end").max(),
+            name=pl.coalesce("symbol", "name").min(),
+            coding_start=pl.col("start").filter(is_coding).min(),
+            coding_end=pl.col("end").filter(is_coding).max(),
+            exon_starts=pl.col("start").filter(drawn).sort(),
+            exon_ends=pl.col("end").filter(drawn).sort(),
+        )
+        .with_columns(pl.col("coding_start", "coding_end").fill_null(pl.col("start")))
+    )
+    is_gene, is_transcript = kind.is_in(GENES), kind.str.contains(TRANSCRIPTS)
+    others = rows.filter(~is_exon & ~is_coding)
+    has_parts = rows.select(has_parts=(is_exon | is_coding).any())
+    spans = others.join(has_parts, how="cross").filter(
+        is_gene | (~is_gene.any() & ~pl.col("has_parts") & (is_transcript | ~is_transcript.any()))
+    )
+    bare = spans.join(transcripts, ["chrom", "name"], "anti").select(COLUMNS[:5])
+    return pl.concat([transcripts.select(COLUMNS), bare], how="diagonal").sort(COLUMNS[:5])
+
+
+def exons(models: pl.DataFrame) -> pl.DataFrame:
+    rows = models.drop_nulls("exon_starts").explode("exon_starts", "exon_ends")
+    return rows.with_columns(start="exon_starts", end="exon_ends").drop("exon_starts", "exon_ends")
+
+
+def as_gene_table(models: pl.DataFrame) -> pl.DataFrame:
+    """With the columns of UCSC's gene tables, which `of` reads back."""
+
+    def listed(column: str) -> pl.Expr:
+        return pl.col(column).cast(pl.List(pl.String)).list.join(",")
+
+    return models.select(
+        *COLUMNS[:5],
+        cdsStart=pl.col("coding_start").cast(pl.String),
+        cdsEnd=pl.col("coding_end").cast(pl.String),
+        exonStarts=listed("exon_starts"),
+        exonEnds=listed("exon_ends"),
+    )
