@@ -90,11 +90,13 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
     params = validated(kind.params, values)
 
     from analysis.engine import export, runner
+    from analysis.engine.folders import with_folders
     from analysis.engine.installed import reference_tips
     from analysis.engine.result import REPORT
     from analysis.engine.sources import Paths
     from attributes.destinations import new_folder
 
+    params, passed_over = with_folders(params)
     names = ["report.html", *(output.file for output in kind.outputs if not output.name.startswith("_"))]
     inputs = [Path(text.partition("::")[0]) for text in files_named(params)] + ([sheet] if sheet else [])
     destination = new_folder(arguments.out, REPORT, names=names, inputs=inputs, purpose={"analysis": kind.name})
@@ -106,7 +108,7 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
     finally:
         show_progress(1, "")
     tips = reference_tips(params, source)
-    print(result.report["headline"], *tips, f"Report: {arguments.out / 'report.html'}", sep="\n")
+    print(result.report["headline"], *passed_over, *tips, f"Report: {arguments.out / 'report.html'}", sep="\n")
 
 
 def simulate(arguments: Namespace) -> None:

@@ -36,7 +36,7 @@ def with_references(params: Params, source: Source, genome: Genome | None) -> tu
             raise InputError(f"{option.name}: {NOTHING} can only stand alone, for an input that is optional.")
         if not values and mark.fallback in installed:
             values = [installed[mark.fallback]]
-        matters = genome and mark.fallback and option.name not in ("annotation", "islands")
+        matters = genome and mark.fallback and not mark.only_labels
         if values == [NOTHING] or (not values and matters):
             used[option.name], refused[option.name] = option.default, [NOTHING] if option.many else NOTHING
         elif values and (not named or any(map(is_reference, values))):

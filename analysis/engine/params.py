@@ -39,6 +39,10 @@ class Input:
     """With more files than this, `run.check_crowd` gets their names and samples before any is read."""
     fallback: str | None = None
     """A reference, such as `@genes`, that fills the field if it is empty and that reference is installed."""
+    only_labels: bool = False
+    """Whether it changes no number."""
+    library: bool = False
+    """Whether it takes folders in a command, and on the site the whole library if it is empty."""
 
 
 class Basic:
@@ -83,12 +87,12 @@ class AnalysisParams(Strict):
     exclude: Annotated[str | None, Input("regions", extends=False)] = Field(
         None, description="Leave out the bases in these regions, such as @blacklist."
     )
-    annotation: Annotated[str | None, Input("regions", extends=False, fallback="@genes")] = Field(
+    annotation: Annotated[str | None, Input("regions", extends=False, fallback="@genes", only_labels=True)] = Field(
         None,
         description="Genes or other named regions, to label the results with. Changes no number. "
         "Default: the installed genes.",
     )
-    islands: Annotated[str | None, Input("regions", extends=False, fallback="@islands")] = Field(
+    islands: Annotated[str | None, Input("regions", extends=False, fallback="@islands", only_labels=True)] = Field(
         None, description="CpG islands, to label the results with. Changes no number. Default: the installed ones."
     )
     keep_long_zeros: bool = Field(

@@ -1,6 +1,7 @@
 """The means of work: the genome in blocks, threads, scratch space, randomness, progress and notes."""
 
 import os
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -26,6 +27,8 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 HELD_BYTES = 2**27
 HELD_ROWS = 25_000_000
+TIDY_SECONDS = 0.000_2
+"""For each mapped input, between two rounds of giving their memory back. With a thousand, that outweighs small steps."""
 
 
 def cores() -> int:
@@ -52,14 +55,17 @@ class Work:
         self.held_bytes = 0.0
         self.held_rows = 0
         self.mapped: list[Attribute] = []
+        self.tidied = 0.0
 
     def map(self, step: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
         """The answers in order, made on threads. Draw random numbers beforehand, or give each item `rng.spawn`."""
 
         def tidy_step(item: Item) -> Answer:
             answer = step(item)
-            for attribute in self.mapped:
-                store.drop_pages(attribute)
+            if time.monotonic() - self.tidied >= TIDY_SECONDS * len(self.mapped):
+                self.tidied = time.monotonic()
+                for attribute in self.mapped:
+                    store.drop_pages(attribute)
             return answer
 
         items = list(items)

@@ -17,7 +17,7 @@ from attributes.adjust import LIGHT
 from attributes.destinations import file_name
 from attributes.errors import InputError, listed, shown
 from attributes.genome import BUILT_IN, built_in
-from attributes.options import changed, join_reference, split_reference
+from attributes.options import changed, join_reference, split_reference, validated
 from attributes.read import stem_of
 from attributes.references import is_reference
 from epigraph_web.jobs import broker, quota
@@ -133,9 +133,30 @@ class Pins:
         return job
 
 
+def with_library(params: AnalysisParams, pins: Pins) -> AnalysisParams:
+    """An empty field that asks for the library gets every other track of it on the first input's genome."""
+    fields = list(references(params))
+    given = [(option.name, name) for option, _, named in fields for name in named if not is_reference(name)]
+    for option, mark, named in fields:
+        if not mark.library or named:
+            continue
+        first = pins.attribute(given[0][1], given[0][0]) if given else None
+        genome = first.version.genome if first and first.version else ""
+        if not genome and params.genome and (chosen := built_in(params.genome)):
+            genome = chosen.name
+        entries = Entry.objects.visible_to(pins.user).filter(
+            version__genome=genome, simulated=bool(first and first.simulated)
+        )
+        others = entries.exclude(pk__in=[as_id(name.partition("::")[0]) for _, name in given]).order_by("name", "id")
+        found = [str(entry.id) for entry in others if entry.fits(mark.role) and not entry.waiting]
+        params = validated(type(params), changed(params) | {option.name: found})
+    return params
+
+
 @transaction.atomic
 def submit_analysis(user: User, kind: Kind, params: AnalysisParams, title: str = "", *, demo: bool = False) -> Job:
     pins = Pins(user)
+    params = with_library(params, pins)
     used = [
         (mark, pins.attribute(reference, option.name))
         for option, mark, named in references(params)
