@@ -71,6 +71,11 @@ class Block:
             track = Track(track.starts + shift, track.ends + shift, track.values)
         return track
 
+    def rows_of(self, attribute: Attribute) -> slice | Ints:
+        """Which of the attribute's rows `stored` gives."""
+        firsts, stops = np.array([attribute.spans.get(chrom, (0, 0)) for chrom in self.chroms]).T
+        return slice(firsts[0], stops[0]) if len(firsts) == 1 else ranges(firsts, stops - firsts)
+
     def covered(self, attribute: Attribute) -> Track:
         """The bases in an attribute's rows, as for a mask or a label. Of a 0/1 signal, those with 1."""
         track = self.stored(attribute)
@@ -143,8 +148,7 @@ class Block:
     def site_reads(self, attribute: Attribute, starts: Ints, ends: Ints) -> SiteReads:
         """The sums of a methylome's reads over the sites that touch each stretch."""
         assert attribute.site_reads
-        firsts, stops = np.array([attribute.spans.get(chrom, (0, 0)) for chrom in self.chroms]).T
-        rows, sites = ranges(firsts, stops - firsts), self.stored(attribute)
+        rows, sites = self.rows_of(attribute), self.stored(attribute)
         return SiteReads(*(sums_over(*sites[:2], amounts[rows], starts, ends) for amounts in attribute.site_reads))
 
     def measures(self, attribute: Attribute, starts: Ints, ends: Ints) -> Floats:
