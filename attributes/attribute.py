@@ -54,6 +54,8 @@ class Attribute:
     """Columns that could each be the measurement. Until one is chosen, the rows serve only as regions."""
     format: str = "derived"
     source_rows: int = 0
+    foreign_rows: int = 0
+    """Those that were left out because the genome lacks their chromosome."""
     checksum: str = ""
     picked: dict[str, Any] = field(default_factory=dict)
     """The read options that single this attribute out of its file."""

@@ -93,6 +93,7 @@ def build(parsed: Parsed, source: str, genome: Genome | None, gaps: Gaps | None 
         undecided=parsed.undecided,
         format=parsed.format,
         source_rows=len(rows.starts),
+        foreign_rows=rows.foreign,
         picked=parsed.picked,
         remarks=(*parsed.notes, *rows.notes),
     )

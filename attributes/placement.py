@@ -33,8 +33,9 @@ def on_genome(attribute: Attribute, genome: Genome) -> Attribute:
     rows.place(genome)
     origins = rows.onto_axis()
     spans = rows.off_axis(track := Track(rows.starts, rows.ends, rows.values), origins, genome)
-    table = attribute.table
+    table, foreign = attribute.table, rows.foreign
     if table is not None:
+        foreign = table.select((~pl.col("chrom").is_in(list(names))).sum()).collect().item()
         table = table.with_columns(pl.col("chrom").replace_strict(names, default=None)).drop_nulls("chrom")
         table = table.with_columns(pl.col("end").clip(None, pl.col("chrom").replace_strict(genome.sizes)))
         table = in_genome_order(table.collect(), list(spans)).lazy()
@@ -44,6 +45,7 @@ def on_genome(attribute: Attribute, genome: Genome) -> Attribute:
         spans=spans,
         genome=genome,
         table=table,
+        foreign_rows=attribute.foreign_rows + foreign,
         site_reads=rows.reads,
         fragments=attribute.fragments and attribute.fragments.renamed(names),
         remarks=(*attribute.remarks, *rows.notes),

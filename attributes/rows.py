@@ -50,6 +50,7 @@ class Rows:
     def __init__(self, source: str, batches: Iterable[pl.DataFrame]) -> None:
         self.source = source
         self.notes: list[str] = []
+        self.foreign = 0
         self.lines: list[tuple[int, int | np.ndarray]] = []
         chroms: dict[str, int] = {}
         # Filled as the batches come, where joining them at the end would hold everything twice.
@@ -129,17 +130,17 @@ class Rows:
         if genome:
             names = genome.resolve(self.chroms)
             sizes = np.array([genome.sizes.get(names.get(chrom, ""), 0) for chrom in self.chroms], np.int64)
-            clipped = foreign = 0
+            clipped = 0
             for part in slices(len(keep)):
                 size, ends = sizes[self.codes[part]], self.ends[part]
-                foreign += int(np.count_nonzero(size == 0))
+                self.foreign += int(np.count_nonzero(size == 0))
                 keep[part] &= size > 0
                 if (beyond := keep[part] & (self.starts[part] >= size)).any():
                     row = part.start + int(beyond.argmax())
                     self.fail(row, beyond_the_end(names[self.chroms[self.codes[row]]], self.starts[row], genome))
                 clipped += int(np.count_nonzero(keep[part] & (ends > size)))
                 np.minimum(ends, size, out=ends)
-            self.notes += placement_notes(self.source, genome, self.chroms, names, counted(foreign, "row"))
+            self.notes += placement_notes(self.source, genome, self.chroms, names, counted(self.foreign, "row"))
             if clipped:
                 self.notes.append(f"{counted(clipped, 'row')} crossed a chromosome's end and were clipped.")
             self.chroms = [names.get(chrom, chrom) for chrom in self.chroms]
