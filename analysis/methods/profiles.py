@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.work import Work
-from analysis.stats import bands
+from analysis.stats import bands, pooling
 from attributes import intervals
 from attributes.attribute import Attribute
 from attributes.compiler import kernel
@@ -134,7 +134,7 @@ def all_bins(places: Ints, shape: Shape) -> tuple[Ints, Ints]:
 
 @kernel
 def fill_rows(matrix: np.ndarray, rows: Ints, track: Track, places: Ints, shape: Shape) -> None:
-    """`kernels.means` over `all_bins`, without holding the bins of more than one site. That is four times as fast."""
+    """`kernels.means` over `all_bins`, without holding the bins of more than one site."""
     count, last = matrix.shape[1], len(track.starts)
     starts, ends = np.empty(count, np.int64), np.empty(count, np.int64)
     for site in range(len(rows)):
@@ -160,31 +160,39 @@ def fill_rows(matrix: np.ndarray, rows: Ints, track: Track, places: Ints, shape:
                 out[k] = total / bases
 
 
-def loci_of(sites: pl.DataFrame, bins: Bins) -> Ints:
+def middles_of(sites: pl.DataFrame, bins: Bins) -> Ints:
+    """Where each site's row is centred, with all chromosomes on one axis."""
+    lows, highs = cores_of(sites, bins.anchor)
+    [(starts, ends)] = intervals.on_one_axis(sites.select("chrom", start=lows, end=highs))
+    return (starts + ends) // 2
+
+
+def loci_of(middles: Ints, bins: Bins) -> Ints:
     """A number for each site that rises along the genome, and that neighbours share."""
-    [(starts, ends)] = intervals.on_one_axis(sites)
-    middles = (starts + ends) // 2
     loci = middles // max(LOCUS_BASES, bins.width)
-    # Sites from a short stretch of genome would all be one locus.
+    # Sites from a short stretch of genome would all be a few loci.
     return loci if len(np.unique(loci)) >= 4 * bands.LEAST_BLOCKS else middles // (2 * bins.width)
 
 
-def mean_curves(matrix: np.ndarray, loci: Ints, groups: Ints, bins: Bins, seed: int = 0) -> list[pl.DataFrame]:
-    """`mean_curve` for the rows of each group, numbered from 0. A row of a negative group is in none."""
-    labels, bounds = np.full(len(groups), -1), [0]
+def mean_curves(matrix: np.ndarray, middles: Ints, groups: Ints, bins: Bins, seed: int = 0) -> list[pl.DataFrame]:
+    """mean, low, high and n of each column, for each group of rows from 0. A row of a negative group is in none."""
+    labels, bounds, has_data = np.full(len(groups), -1), [0], pooling.rows_with_data(matrix)
     for group in range(groups.max(initial=-1) + 1):
-        blocks = bands.blocks_of(loci[groups == group])
-        labels[groups == group] = bounds[-1] + blocks
+        rows = (groups == group) & has_data
+        blocks = bands.blocks_of(loci_of(middles[rows], bins))
+        labels[rows] = bounds[-1] + blocks
         bounds.append(bounds[-1] + blocks.max(initial=-1) + 1)
-    sums, counts = bands.labelled_sums(matrix, labels, bounds[-1])
+    sums, counts = np.zeros((2, bounds[-1], matrix.shape[1]))
+    pooling.add_rows(matrix, labels, sums, counts)
     curves = []
     for part in map(slice, bounds, bounds[1:]):
         mean, low, high = bands.band(sums[part], counts[part], seed)
         sites = counts[part].sum(0).astype(np.int64)
-        curves.append(pl.DataFrame({"position": bins.positions, "mean": mean, "low": low, "high": high, "n": sites}))
+        curves.append(pl.DataFrame({"mean": mean, "low": low, "high": high, "n": sites}))
     return curves
 
 
 def mean_curve(matrix: np.ndarray, sites: pl.DataFrame, bins: Bins, seed: int = 0) -> pl.DataFrame:
     """For each bin's `position`: the `mean` over the `n` sites with data, and its 95% band from `low` to `high`."""
-    return mean_curves(matrix, loci_of(sites, bins), np.zeros(sites.height, np.int64), bins, seed)[0]
+    [curve] = mean_curves(matrix, middles_of(sites, bins), np.zeros(sites.height, np.int64), bins, seed)
+    return curve.insert_column(0, pl.Series("position", bins.positions))

@@ -5,25 +5,10 @@ from statistics import NormalDist
 import numpy as np
 
 from analysis.stats.uncertainty import MOST_BLOCKS, RESAMPLES, draws
-from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
 LEAST_BLOCKS = 5
 Z = NormalDist().inv_cdf(0.975)
-
-
-@kernel
-def labelled_sums(matrix: np.ndarray, labels: Ints, count: int) -> tuple[Floats, Floats]:
-    """For each label and column, the sum and the number of the values that are not NaN. A negative label is skipped."""
-    sums, counts = np.zeros((count, matrix.shape[1])), np.zeros((count, matrix.shape[1]))
-    for row in range(len(labels)):
-        if labels[row] >= 0:
-            values, total, number = matrix[row], sums[labels[row]], counts[labels[row]]
-            for column in range(len(values)):
-                known = values[column] == values[column]
-                total[column] += values[column] if known else 0.0
-                number[column] += 1.0 if known else 0.0
-    return sums, counts
 
 
 def blocks_of(loci: Ints) -> Ints:
@@ -33,7 +18,7 @@ def blocks_of(loci: Ints) -> Ints:
 
 
 def band(sums: Floats, counts: Floats, seed: int) -> tuple[Floats, Floats, Floats]:
-    """Each column's mean and its 95% interval, from `labelled_sums` by block. NaN where too few blocks have data."""
+    """Each column's mean and its 95% interval, from its sums and counts by block. NaN if too few have data."""
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = sums.sum(0) / counts.sum(0)
         if len(sums) < LEAST_BLOCKS:

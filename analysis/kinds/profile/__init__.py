@@ -1,0 +1,78 @@
+"""Heatmaps and mean curves of tracks around sites."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from analysis.engine.kind import Kind
+from analysis.engine.params import AnalysisParams, Bases, Basic, Input, in_bases
+
+MOST_TRACKS = 100
+MOST_GROUPS = 20
+Flank = Annotated[int, Field(ge=0, le=10**9), BeforeValidator(in_bases)]
+
+
+class Params(AnalysisParams):
+    tracks: Annotated[list[str], Input("values", controls=True)] = Field(
+        min_length=1, max_length=MOST_TRACKS, description="What to draw: coverage, methylation, regions or DNA."
+    )
+    regions: Annotated[list[str], Input("regions")] = Field(
+        min_length=1, max_length=MOST_GROUPS, description="The sites, such as peaks or genes. Each set is a group."
+    )
+    anchor: Annotated[Literal["auto", "start", "end", "center", "summit", "scale"], Basic] = Field(
+        "auto",
+        description="Where to line the sites up; scale stretches them to one length. auto: the summit if they have "
+        "one, the start (5' end) if they have strands, and otherwise the center.",
+    )
+    flank: Annotated[Flank | None, Basic] = Field(
+        None, description="How far to look on each side. Default: 3 kb, or more for long regions."
+    )
+    clusters: Annotated[int | None, Basic] = Field(
+        None, ge=1, le=MOST_GROUPS, description="Split the sites into this many clusters of similar pattern."
+    )
+    bin_size: Bases | None = Field(None, description="The bases in a bin. Default: what gives about 120 bins.")
+    upstream: Flank | None = Field(None, description="Another flank on the 5' side.")
+    downstream: Flank | None = Field(None, description="Another flank on the 3' side.")
+    scaled_length: Bases | None = Field(
+        None, description="With the anchor scale, the length that regions are stretched to. Default: both flanks'."
+    )
+    split_by: str | None = Field(
+        None, description="Group the sites by this column, by header or number. Many numbers make four quarters."
+    )
+    sort_by: str | None = Field(
+        None,
+        description="Order the rows by a track's name, a column, length or position. Default: by the mean signal. "
+        "The result's page can sort them again.",
+    )
+    cluster_by: list[str] | None = Field(None, description="The names of the tracks to cluster by. Default: all.")
+    average_by: list[str] | None = Field(
+        None, description="Average the tracks of one mark that agree in these fields, such as sample or condition."
+    )
+    versus_control: Literal["no", "subtract", "divide"] = Field(
+        "no", description="Subtract the track that the field control names, or draw the log2 ratio to it."
+    )
+    depth: Literal["auto", "equal", "as-is"] = Field(
+        "auto",
+        description="equal: divide each coverage track by its mean. auto: do so for several files of reads, and "
+        "scale a control to its track. as-is: scale nothing.",
+    )
+    control_sites: bool = Field(True, description="Draw the same curve at matched control sites.")
+    deeptools: bool = Field(False, description="Also write the matrix for deepTools' plotHeatmap and plotProfile.")
+
+    @model_validator(mode="after")
+    def check_choices(self) -> Self:
+        if self.scaled_length and self.anchor != "scale":
+            raise ValueError("scaled_length is for the anchor scale. Choose that anchor, or leave it out")
+        if self.cluster_by and not self.clusters:
+            raise ValueError("cluster_by needs a number of clusters")
+        return self
+
+
+KIND = Kind(
+    name="profile",
+    title="Signal around sites",
+    question="What do my tracks look like around these peaks or genes?",
+    description="Draw heatmaps and mean curves of tracks around sites, against matched control sites.",
+    params=Params,
+    order=11,
+)

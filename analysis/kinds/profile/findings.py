@@ -1,0 +1,125 @@
+"""What a curve shows, and whether a few sites make it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from analysis.methods.profiles import Bins
+from analysis.stats.pooling import span_means
+from attributes.track import Floats, Ints
+
+Pattern = Literal["peak", "dip", "slope", "higher", "lower", "flat", "unclear"]
+MARGIN = 2.5
+"""A peak or dip stands this many half-widths of the band from the ends, since it is the most extreme of many bins."""
+MIDDLE_MARGIN = 1.4
+"""The same for the bins at the sites as a whole, where one is expected. That is about a 99% interval."""
+PLATEAU = 0.75
+LEAST_SHARE = 0.1
+"""Of the best covered bin's sites, which a bin must have to be the peak or dip."""
+FEW_SITES, FEW_SHARE = 5, 0.01
+STANDS_OUT = 4
+"""Such a site reaches this many times as far from the usual level as nine sites in ten."""
+MAKES = 0.4
+"""The share of the curve's range that goes with them."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    pattern: Pattern
+    position: int | None = None
+    value: float | None = None
+    ends: float | None = None
+    background: float | None = None
+
+
+def level_of(curve: pl.DataFrame, column: str = "mean") -> float | None:
+    """The mean over all its cells with data."""
+    known = curve.drop_nans(column)
+    return float(np.average(known[column], weights=known["n"])) if known.height else None
+
+
+def lifts_of(matrix: np.ndarray, bins: Bins) -> np.ndarray:
+    """How far each row is higher at its site than at its two ends, as a matrix of one column."""
+    tenth, middle = max(bins.count // 10, 1), middle_of(bins)
+    left, right = (span_means(matrix, first, first + tenth) for first in (0, bins.count - tenth))
+    ends = (np.fmin(left, right) + np.fmax(left, right)) / 2
+    return (span_means(matrix, middle.start, middle.stop) - ends).astype(np.float32)[:, None]
+
+
+def middle_of(bins: Bins) -> slice:
+    """The bins of the scaled regions, or those near the anchor."""
+    first, reach = bins.upstream // bins.size, 0 if bins.body else max(bins.count // 6, 1)
+    return slice(max(first - reach, 0), min(first + bins.body // bins.size + reach, bins.count))
+
+
+def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | None, bins: Bins) -> Finding:
+    """`lift` is the mean of `lifts_of` with its band."""
+    background = None if control is None else level_of(control)
+    rows = curve.drop_nans("low").filter(pl.col("n") >= LEAST_SHARE * pl.col("n").max())
+    if rows.is_empty():
+        return Finding("unclear", value=level_of(curve), background=background)
+    position, mean, low, high, sites = (rows[name].to_numpy() for name in ("position", "mean", "low", "high", "n"))
+    tenth = max(len(mean) // 10, 1)
+    left, right = (np.average(mean[end], weights=sites[end]) for end in (slice(tenth), slice(-tenth, None)))
+    ends = float(left + right) / 2
+    # A bin in which few sites happen to agree has a narrow band by chance, so none counts as narrower than most.
+    half = np.maximum(np.where(mean > ends, mean - low, high - mean), np.median(high - low) / 2)
+    distance, rounding = np.abs(mean - ends), 1e-6 * abs(ends)
+    clear = distance > MARGIN * half + rounding
+    rise, least, most = lift.select("mean", "low", "high").row(0)
+    if abs(rise) > MIDDLE_MARGIN * (rise - least if rise > 0 else most - rise) + rounding:
+        clear |= np.isin(position, bins.positions[middle_of(bins)]) & ((mean - ends) * rise > 0)
+    if clear.any():
+        at = int(np.argmax(np.where(clear, distance, 0)))
+        # A step from one level to another has its extreme on one of the two.
+        if distance[at] < 0.75 * abs(left - right):
+            return Finding("slope", int(position[mean.argmax()]), float(mean.max()), ends, background)
+        at = centre_of((mean - ends) / (mean[at] - ends), at, position)
+        return Finding("peak" if mean[at] > ends else "dip", int(position[at]), float(mean[at]), ends, background)
+    pattern: Pattern = "flat"
+    if control is not None and (top := level_of(control, "high")) is not None:
+        bottom = level_of(control, "low")
+        pattern = "higher" if np.median(low) > top else "lower" if np.median(high) < bottom else "flat"
+    return Finding(pattern, None, level_of(curve), ends, background)
+
+
+def centre_of(heights: Floats, top: int, positions: Ints) -> int:
+    """The middle of the bins around the top that are nearly as high, since on a broad top chance picks the highest."""
+    lower = np.r_[-1, np.flatnonzero(heights < PLATEAU), len(heights)]
+    first, last = lower[lower < top][-1] + 1, lower[lower > top][0] - 1
+    middle, anchor = (first + last + 1) // 2, np.searchsorted(positions, 0)
+    return int(anchor if abs(anchor - middle) <= (last - first) // 6 else middle)
+
+
+def dominant_sites(
+    matrix: np.ndarray, rows: Ints, extremes: Floats, curve: pl.DataFrame
+) -> list[tuple[int, float, float]]:
+    """Those few of `rows` that make their curve, the strongest first, each with its extreme and a typical site's.
+
+    `extremes` has the lowest and the highest value of each row of the matrix.
+    """
+    rows = rows[~np.isnan(extremes[rows, 0])]
+    if len(rows) < 2:
+        return []
+    lows, highs = extremes[rows].T
+    usual = np.median((lows + highs) / 2 if np.median(lows) < 0 else lows)
+    values = np.where(highs - usual >= usual - lows, highs, lows)
+    reach = np.abs(values - usual)
+    order = np.argsort(-reach, kind="stable")
+    most = min(max(FEW_SITES, int(FEW_SHARE * len(rows))), max(len(rows) // 4, 1))
+    few = order[:most][reach[order[:most]] > STANDS_OUT * reach[order[max(most, len(rows) // 10)]]]
+    if not len(few):
+        return []
+    mean, sites, taken = curve["mean"].to_numpy(), curve["n"].to_numpy(), matrix[rows[few]].astype(np.float64)
+    left = sites - np.cumsum(~np.isnan(taken), 0)
+    # Row k is the curve without the first k + 1 of them.
+    without = np.where(left > 0, (mean * sites - np.nancumsum(taken, 0)) / np.maximum(left, 1), mean)
+    changes = np.nanmax(np.abs(without - mean), 1)
+    both = np.append(mean, without[-1])
+    if not changes.max() > MAKES * (np.nanmax(both) - np.nanmin(both)):
+        return []
+    few = few[: np.argmax(changes >= 0.9 * changes.max()) + 1]
+    typical = float(np.median(values))
+    return [(int(rows[one]), float(values[one]), typical) for one in few]

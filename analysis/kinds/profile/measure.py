@@ -1,0 +1,145 @@
+"""All that is computed from one panel's matrix."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from analysis.kinds.profile.findings import Finding, dominant_sites, finding_of, lifts_of
+from analysis.kinds.profile.outputs import BACKGROUND
+from analysis.kinds.profile.panels import Panel
+from analysis.methods.profiles import Bins, mean_curves, middles_of
+from analysis.stats.pooling import row_facts
+from attributes.errors import InputError
+from attributes.track import Floats, Ints
+
+LEAST_PUBLIC = 10
+"""The sites in a bin of a curve whose shape a share link shows."""
+SAMPLED_CELLS = 100_000
+FINDINGS = pl.Schema(
+    {"track": pl.String, "group": pl.String, "sites": pl.Int64, "pattern": pl.String, "position": pl.Int64}
+    | dict.fromkeys(["value", "ends", "background"], pl.Float64)
+)
+DOMINANT = pl.Schema(
+    {"rank": pl.UInt32, "track": pl.String, "group": pl.String, "value": pl.Float64, "typical": pl.Float64}
+)
+
+
+@dataclass(frozen=True)
+class Places:
+    """Sites or their controls, with what their curves need."""
+
+    table: pl.DataFrame
+    bins: Bins
+    seed: int
+
+    @cached_property
+    def middles(self) -> Ints:
+        return middles_of(self.table, self.bins)
+
+    @cached_property
+    def groups(self) -> Ints:
+        return np.array(self.table["number"])
+
+    def means(self, matrix: np.ndarray, parts: Ints) -> list[pl.DataFrame]:
+        return mean_curves(matrix, self.middles, parts, self.bins, self.seed)
+
+    def curves(self, matrix: np.ndarray, parts: Ints) -> list[pl.DataFrame]:
+        return [rows.insert_column(0, pl.Series("position", self.bins.positions)) for rows in self.means(matrix, parts)]
+
+
+class Described(NamedTuple):
+    """One part of the sites, in one panel."""
+
+    sites: int
+    """Those with data."""
+    curve: pl.DataFrame
+    finding: Finding
+
+
+class Measured:
+    """A panel's curves and findings. Those of the clusters are added once these are known."""
+
+    def __init__(self, panel: Panel, matrix: np.ndarray, sites: Places, controls: Places, groups: list[str]) -> None:
+        """`matrix` has the rows of the sites, and then those of their controls."""
+        self.panel, self.sites = panel, sites
+        matrix, at_controls = matrix[: sites.table.height], matrix[sites.table.height :]
+        facts = row_facts(matrix)
+        self.means, self.extremes, self.lifts = facts[:, 0], facts[:, 1:], lifts_of(matrix, sites.bins)
+        if np.isinf(self.extremes).any():
+            raise InputError(f"{panel.name} has values beyond 1e38, which the matrix cannot hold. Scale it down.")
+        cells = matrix[:: matrix.size // SAMPLED_CELLS + 1].ravel()
+        self.usual = np.full(2, np.nan) if np.isnan(cells).all() else np.nanquantile(cells, [0.01, 0.98])
+        self.parts: dict[str, Described] = {}
+        self.dominant: list[tuple] = []
+        theirs = controls.curves(at_controls, controls.groups)
+        self.add(matrix, sites.groups, groups, theirs)
+        if len(groups) == 1:
+            self.whole, self.backgrounds = self.parts[groups[0]], dict(zip([BACKGROUND], theirs, strict=False))
+            return
+        pooled = controls.curves(at_controls, 0 * controls.groups)
+        [self.whole] = self.described(matrix, 0 * sites.groups, pooled)
+        names = [BACKGROUND, *(f"{BACKGROUND} of {group}" for group in groups)]
+        self.backgrounds = dict(zip(names, pooled + theirs, strict=False))
+
+    def add_clusters(self, matrix: np.ndarray, clusters: Ints, names: list[str]) -> None:
+        self.add(matrix, clusters - 1, names, list(self.backgrounds.values())[:1] * len(names))
+
+    def add(self, matrix: np.ndarray, parts: Ints, names: list[str], controls: list[pl.DataFrame]) -> None:
+        for number, (name, part) in enumerate(zip(names, self.described(matrix, parts, controls), strict=True)):
+            self.parts[name] = part
+            few = dominant_sites(matrix, np.flatnonzero(parts == number), self.extremes, part.curve)
+            self.dominant += [(row, self.panel.name, name, *values) for row, *values in few]
+
+    def described(self, matrix: np.ndarray, parts: Ints, controls: list[pl.DataFrame]) -> list[Described]:
+        """The last parts may have no controls."""
+        curves, lifts = self.sites.curves(matrix, parts), self.sites.means(self.lifts, parts)
+        counts = np.bincount(parts[(parts >= 0) & ~np.isnan(self.means)], minlength=len(curves)).tolist()
+        return [
+            Described(count, curve, finding_of(curve, lift, control, self.sites.bins))
+            for count, curve, lift, control in zip_longest(counts, curves, lifts, controls)
+        ]
+
+    @property
+    def profile(self) -> pl.DataFrame:
+        return pl.concat(
+            curve.select(pl.lit(self.panel.name).alias("track"), pl.lit(group).alias("group"), pl.all())
+            for group, curve in ({name: part.curve for name, part in self.parts.items()} | self.backgrounds).items()
+        )
+
+    @property
+    def findings(self) -> pl.DataFrame:
+        rows = [
+            {"track": self.panel.name, "group": group, "sites": sites, **asdict(finding)}
+            for group, (sites, _, finding) in self.parts.items()
+        ]
+        return pl.DataFrame(rows, FINDINGS)
+
+    @property
+    def limits(self) -> dict[str, str | float]:
+        """For the colours: a range that holds most cells and the curves, and the full one."""
+        means: Floats = np.concatenate([part.curve["mean"].to_numpy() for part in self.parts.values()])
+        values = np.append(self.usual, means)
+        return {
+            "track": self.panel.name,
+            "low": np.fmin.reduce(values),
+            "high": np.fmax.reduce(values),
+            "least": np.fmin.reduce(self.extremes[:, 0]),
+            "most": np.fmax.reduce(self.extremes[:, 1]),
+        }
+
+    @property
+    def shape(self) -> pl.DataFrame:
+        """The curves of all sites and of their controls, from 0 to 1, and only where many places have data."""
+        both = {"all sites": self.whole.curve} | dict(list(self.backgrounds.items())[:1])
+        rows = pl.concat(curve.with_columns(group=pl.lit(group)) for group, curve in both.items())
+        is_public = (pl.col("n") >= LEAST_PUBLIC) & pl.col("low").is_not_nan()
+        values = pl.col("mean", "low", "high")
+        bottom, top = pl.col("low").min(), pl.col("high").max()
+        rows = rows.with_columns(pl.when(is_public).then(values))
+        return rows.select(
+            pl.lit(self.panel.name).alias("track"), "group", "position", (values - bottom) / (top - bottom)
+        )

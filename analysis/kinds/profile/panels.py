@@ -1,0 +1,243 @@
+"""From tracks to the panels of the figure: scaled for depth, set against their controls, and averaged."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from analysis.engine.work import Work
+from analysis.kinds.profile import Params
+from analysis.kinds.profile.outputs import Family, PanelFacts
+from analysis.methods.profiles import Bins, matrix_of
+from analysis.methods.sample_fields import controls_of
+from analysis.text import words
+from attributes import sequence
+from attributes.attribute import Attribute
+from attributes.errors import InputError, listed, shown
+from attributes.layout import Block
+from attributes.meaning import sample_of
+
+EVEN = "× mean coverage"
+UNEVEN = 2
+"""Coverage tracks whose means differ more than this are worth a note."""
+DNA_UNITS = {"gc": "GC share", "cpg_oe": "CpG observed / expected", "repeats": "share in repeats"}
+
+
+@dataclass(frozen=True)
+class Scaled:
+    track: Attribute
+    factor: float = 1.0
+
+    def matrix(self, sites: pl.DataFrame, bins: Bins, work: Work) -> np.ndarray:
+        matrix = matrix_of(self.track, sites, bins, work)
+        if self.factor != 1:
+            matrix *= self.factor
+        return matrix
+
+
+@dataclass(frozen=True)
+class Replicate:
+    signal: Scaled
+    controls: tuple[Scaled, ...] = ()
+    pseudocount: float | None = None
+    """With this, the log2 ratio to the controls' mean is taken, and otherwise the difference."""
+
+    def matrix(self, sites: pl.DataFrame, bins: Bins, work: Work) -> np.ndarray:
+        matrix = self.signal.matrix(sites, bins, work)
+        if not self.controls:
+            return matrix
+        control = mean_matrix(self.controls, sites, bins, work)
+        if self.pseudocount is None:
+            return np.subtract(matrix, control, out=matrix)
+        matrix += self.pseudocount
+        control += self.pseudocount
+        return np.log2(np.divide(matrix, control, out=matrix), out=matrix)
+
+
+@dataclass(frozen=True)
+class Panel:
+    name: str
+    unit: str
+    family: Family
+    replicates: tuple[Replicate, ...]
+
+    @property
+    def facts(self) -> PanelFacts:
+        return {"name": self.name, "unit": self.unit, "family": self.family, "averaged": len(self.replicates)}
+
+    @property
+    def scaling(self) -> pl.DataFrame:
+        rows = [
+            (self.name, part.track.name, "signal" if part is one.signal else "control", part.factor, one.pseudocount)
+            for one in self.replicates
+            for part in (one.signal, *one.controls)
+        ]
+        columns = dict.fromkeys(["track", "input", "role"], pl.String) | dict.fromkeys(
+            ["factor", "pseudocount"], pl.Float64
+        )
+        return pl.DataFrame(rows, columns, orient="row")
+
+    @property
+    def is_combined(self) -> bool:
+        return len(self.replicates) > 1 or bool(self.replicates[0].controls)
+
+    def matrix(self, sites: pl.DataFrame, bins: Bins, work: Work) -> np.ndarray:
+        return mean_matrix(self.replicates, sites, bins, work)
+
+
+def mean_matrix(
+    parts: tuple[Scaled, ...] | tuple[Replicate, ...], sites: pl.DataFrame, bins: Bins, work: Work
+) -> np.ndarray:
+    """In each cell, the mean of the parts that have data there."""
+    if len(parts) == 1:
+        return parts[0].matrix(sites, bins, work)
+    total, counts = (np.zeros((sites.height, bins.count), kind) for kind in (np.float64, np.uint8))
+    for part in parts:
+        matrix = part.matrix(sites, bins, work)
+        known = ~np.isnan(matrix)
+        np.add(total, matrix, out=total, where=known)
+        counts += known
+    with np.errstate(invalid="ignore"):
+        return np.divide(total, counts, out=matrix, casting="same_kind")
+
+
+def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel]:
+    controls = controls_for(params, tracks)
+    serving = {control.name for named in controls.values() for control in named}
+    drawn = [track for track in tracks if track.name not in serving]
+    covering = [track for track in drawn if is_coverage(track)]
+    libraries = [track for track in covering if track.fragments]
+    evened = {"equal": covering, "auto": libraries if len(libraries) > 1 else [], "as-is": []}[params.depth]
+    is_mixed = len({track.methylation_scale for track in tracks} - {None}) > 1
+
+    def scaled(track: Attribute) -> Scaled:
+        if track in evened:
+            return Scaled(track, 1 / mean_level(track, work))
+        return Scaled(track, 100 if is_mixed and track.methylation_scale == "fraction" else 1)
+
+    panels = []
+    for track in drawn:
+        unit, family = unit_of(track, is_mixed)
+        panel = Panel(track.name, EVEN if track in evened else unit, family, (Replicate(scaled(track)),))
+        if controls.get(track.name):
+            panel = against(panel, [scaled(control) for control in controls[track.name]], params, work)
+        panels.append(panel)
+    if params.depth == "auto":
+        note_depths([track for track in covering if track not in evened], work)
+    return averaged(panels, params.average_by) if params.average_by else panels
+
+
+def is_coverage(track: Attribute) -> bool:
+    """Whether deeper sequencing would multiply its values."""
+    return unit_of(track, False)[1] == "signal" and not track.is_set
+
+
+def unit_of(track: Attribute, as_percent: bool) -> tuple[str, Family]:
+    if track.kind == "sequence":
+        sequence.require_single(track)
+        measure = track.measure or "gc"
+        return DNA_UNITS.get(measure, f"{measure.partition(':')[2]} per base"), "dna"
+    if track.kind == "regions" or (track.is_indicator and track.type != "methylation"):
+        return "share covered", "regions"
+    if track.type == "methylation":
+        return (
+            "% methylated" if as_percent or track.methylation_scale == "percent" else "share methylated",
+            "methylation",
+        )
+    if not track.is_of_reads and np.fmin.reduce(track.track.values) < 0:
+        return "signed signal", "signed"
+    return "peak score" if track.peaks else "signal", "signal"
+
+
+def mean_level(track: Attribute, work: Work) -> float:
+    """The mean over all bases with data that the masks leave."""
+
+    def sums(block: Block) -> tuple[float, int]:
+        rows = block.track(track)
+        return float(((rows.ends - rows.starts) * rows.values).sum()), rows.bases
+
+    total, bases = np.sum(work.map(sums, work.layout.blocks), 0)
+    if not total > 0:
+        raise InputError(f"{track.name} is zero throughout, so it has no depth to scale by. Leave it out.")
+    return float(total / bases)
+
+
+def note_depths(tracks: list[Attribute], work: Work) -> None:
+    """Tracks of one mark will be read as more or less of it, so say if the whole of one is higher."""
+    marks: dict[str | None, dict[str, float]] = {}
+    for track in tracks if len(tracks) > 1 else []:
+        rows = sample_of(track.track).defined()
+        filled = sum(track.last_bases.values()) * rows.rows / track.track.rows
+        total = float(((rows.ends - rows.starts) * rows.values).sum())
+        marks.setdefault(track.fields.get("mark"), {})[track.name] = total / (
+            filled if track.gaps == "zero" else rows.bases or 1
+        )
+    for levels in marks.values():
+        low, high = min(levels, key=levels.__getitem__), max(levels, key=levels.__getitem__)
+        if levels[high] > UNEVEN * levels[low] > 0:
+            work.notes.append(
+                f"Over the genome, {high} is about {levels[high] / levels[low]:.1f} times as high as {low}, and both "
+                "are drawn as they are. If that is sequencing depth, set depth to equal."
+            )
+
+
+def controls_for(params: Params, tracks: list[Attribute]) -> dict[str, list[Attribute]]:
+    if params.versus_control == "no":
+        return {}
+    # Peaks have had their control.
+    peaks = {track.name for track in tracks if track.is_set}
+    controls = {name: named for name, named in controls_of(tracks).items() if name not in peaks}
+    if not controls:
+        raise InputError(
+            "versus_control: no signal among the tracks names its control. Give the sample sheet a column control, or "
+            "a track the read option field.control=NAME, where NAME is another of the tracks."
+        )
+    return controls
+
+
+def against(panel: Panel, controls: list[Scaled], params: Params, work: Work) -> Panel:
+    signal = panel.replicates[0].signal
+    if other := [one.track.name for one in controls if unit_of(one.track, True) != unit_of(signal.track, True)]:
+        raise InputError(
+            f"versus_control: {panel.name} and its control {other[0]} measure different things. Check the field "
+            "control, and the read option type."
+        )
+    divides, has_depth = params.versus_control == "divide", is_coverage(signal.track)
+    if divides and not has_depth:
+        raise InputError(f"versus_control: {panel.name} is not coverage, so a ratio means nothing. Choose subtract.")
+    level = signal.factor * mean_level(signal.track, work) if has_depth else 0
+    if has_depth and params.depth != "as-is":
+        controls = [Scaled(control.track, level / mean_level(control.track, work)) for control in controls]
+    replicate = Replicate(signal, tuple(controls), level if divides else None)
+    return Panel(panel.name, "log2 over control" if divides else f"{panel.unit} − control", "signed", (replicate,))
+
+
+def averaged(panels: list[Panel], fields: list[str]) -> list[Panel]:
+    """A track that lacks one of the fields stays by itself."""
+    tracks = [panel.replicates[0].signal.track for panel in panels]
+    known = [track.fields | ({"sample": track.sample} if track.sample else {}) for track in tracks]
+    names = list(dict.fromkeys(name for has in known for name in has))
+    if absent := [field for field in fields if field.lower() not in map(str.lower, names)]:
+        raise InputError(
+            f"average_by: no track has the field {shown(absent[0])}. They have {listed(names, 20) or 'none'}. Fields "
+            "come from a sample sheet, or from read options such as sample=K562."
+        )
+    fields = [name for field in fields for name in names if name.lower() == field.lower()]
+    if len({has.get("mark") for has in known}) > 1 and "mark" not in fields:
+        fields.append("mark")
+    alike: dict[str | tuple[str, ...], list[Panel]] = {}
+    for panel, has in zip(panels, known, strict=True):
+        is_described = all(field in has for field in fields if field != "mark") and has.keys() & set(fields)
+        alike.setdefault(tuple(has.get(field, "") for field in fields) if is_described else panel.name, []).append(
+            panel
+        )
+    found: dict[str, Panel] = {}
+    for key, (first, *others) in alike.items():
+        if other := next((panel for panel in others if panel.unit != first.unit), None):
+            raise InputError(
+                f"average_by: {first.name} ({first.unit}) cannot be averaged with {other.name} ({other.unit}). Give "
+                "them different values of the field mark."
+            )
+        name = words.unused(key if isinstance(key, str) else " ".join(filter(None, key)), found)
+        found[name] = replace(first, name=name, replicates=tuple(panel.replicates[0] for panel in (first, *others)))
+    return list(found.values())

@@ -1,0 +1,215 @@
+"""The sites of all region sets as one table, and the bins that suit them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import polars as pl
+
+from analysis.kinds.profile import MOST_GROUPS, Params
+from analysis.kinds.profile.order import COLUMN
+from analysis.kinds.profile.outputs import BACKGROUND
+from analysis.methods.profiles import Anchor, Bins, are_turned, cores_of
+from analysis.text import words
+from attributes.attribute import Attribute
+from attributes.errors import InputError, counted, listed, shown
+from attributes.features import summit_of
+from attributes.gene_models import NAME_COLUMNS
+from attributes.genome import natural_order
+from attributes.layout import Layout
+
+USUAL_FLANK = 3_000
+USUAL_BINS = 120
+MOST_BINS = 10_000
+NO_VALUE = "no value"
+NOT_TO_SORT_BY = (
+    "chrom", "start", "end", "strand", "thickStart", "thickEnd", "itemRgb", "blockCount", "blockSizes", "blockStarts",
+)  # fmt: skip
+MOST_COLUMNS = 30
+
+
+@dataclass(frozen=True)
+class Gathered:
+    table: pl.DataFrame
+    """In genome order: rank, chrom, start, end, name, strand, summit, group and its number, and the files' columns."""
+    groups: list[str]
+    unknown: int
+    """The sites that were left out because the genome or all tracks lack their chromosome."""
+
+
+def gather(params: Params, sets: list[Attribute], tracks: list[Attribute], layout: Layout) -> Gathered:
+    tables = [sites_of(regions, params) for regions in sets]
+    table = pl.concat(tables, how="diagonal_relaxed")
+    if params.chromosomes:
+        table = table.filter(pl.col("chrom").is_in(layout.chroms))
+    known = table["chrom"].is_in([chrom for chrom in layout.chroms if any(chrom in track.spans for track in tracks)])
+    unknown, table = int((~known).sum()) + sum(regions.foreign_rows for regions in sets), table.filter(known)
+    present = set(table["set"])
+    if absent := [regions for regions in sets if regions.name not in present]:
+        raise InputError(
+            f"regions: no site of {absent[0].name} is on a chromosome in use that a track has. It has "
+            f"{listed(list(absent[0].spans), 3)}, and {tracks[0].name} has {listed(list(tracks[0].spans), 3)}."
+        )
+    labels, groups = table["set"], [regions.name for regions in sets]
+    if params.split_by:
+        values, order = split(table["split"], params.split_by)
+        labels = values if len(sets) == 1 else labels + ": " + values
+        found = set(labels)
+        groups = order if len(sets) == 1 else [f"{name}: {value}" for name in groups for value in order]
+        groups = [group for group in groups if group in found]
+    if len(groups) > MOST_GROUPS:
+        raise InputError(f"split_by: that makes {len(groups)} groups, and the limit is {MOST_GROUPS}. Give fewer sets.")
+    # The curves of control sites and of clusters have names too.
+    taken = {BACKGROUND, *(f"{BACKGROUND} of {group}" for group in groups)}
+    taken |= {f"cluster {number + 1}" for number in range(params.clusters or 0)}
+    names = {group: words.unused(group, taken | set(groups)) if group in taken else group for group in groups}
+    table = table.drop("set", "split").with_columns(
+        group=labels.replace(names), number=labels.cast(pl.Enum(groups)).to_physical().cast(pl.Int64)
+    )
+    table = table.sort(pl.col("chrom").cast(pl.Enum(layout.chroms)), "start", "end", maintain_order=True)
+    return Gathered(with_typed_columns(table).with_row_index("rank"), list(names.values()), unknown)
+
+
+def with_typed_columns(table: pl.DataFrame) -> pl.DataFrame:
+    """The files' columns as numbers where they are, and without those that never vary."""
+    columns = [column for column in table if column.name.startswith(COLUMN)]
+    typed = [column if (numbers := as_numbers(column)) is None else numbers for column in columns]
+    return table.drop(column.name for column in columns).hstack([one for one in typed if one.n_unique() > 1])
+
+
+def sites_of(regions: Attribute, params: Params) -> pl.DataFrame:
+    rows = regions.regions()
+    columns = columns_of(regions, rows)
+    names = first_column(rows, NAME_COLUMNS).replace(".", None)
+    if regions.labels:
+        names = columns[COLUMN + "state"] = pl.Series(regions.labels).gather(
+            rows["value"].cast(pl.UInt32, strict=False)
+        )
+    strand = (
+        first_column(rows, ["strand"])
+        .replace_strict({"+": "+", "1": "+", "-": "-", "-1": "-"}, default=".")
+        .fill_null(".")
+    )
+    summit = summit_of(rows)
+    if params.anchor == "summit" and summit.has_nulls():
+        place = words.position(*rows.filter(summit.is_null()).select("chrom", "start", "end").row(0))
+        raise InputError(
+            f"anchor: {regions.name} gives no summit for {place}. narrowPeak, MACS and SEACR files do. Choose center."
+        )
+    values = pl.lit(None, pl.String) if not params.split_by else column_of(regions, params.split_by, columns)
+    return rows.select(pl.col("chrom").cast(pl.String), "start", "end").with_columns(
+        name=names, strand=strand, summit=summit, set=pl.lit(regions.name), split=values, **columns
+    )
+
+
+def columns_of(regions: Attribute, rows: pl.DataFrame) -> dict[str, pl.Series]:
+    """Those that are worth sorting by, as text."""
+    columns = {name: rows[name] for name in rows.columns if name not in NOT_TO_SORT_BY}
+    value = columns.pop("value")
+    if regions.kind == "signal" and not set(regions.columns[3:]) & set(columns):
+        columns[regions.columns[3] if len(regions.columns) == 4 else "value"] = value
+    return {COLUMN + name: columns[name].cast(pl.String) for name in list(columns)[:MOST_COLUMNS]}
+
+
+def first_column(rows: pl.DataFrame, names: Sequence[str]) -> pl.Series:
+    """Each row's text in the first of these columns that has one, whatever their letter case."""
+    found = [column for name in names for column in rows.columns if column.lower() == name]
+    return rows.with_columns(chrom=pl.coalesce(*(rows[column] for column in found), pl.lit(None, pl.String)))["chrom"]
+
+
+def column_of(regions: Attribute, which: str, columns: dict[str, pl.Series]) -> pl.Series:
+    """A column as text, by its header or its number, for the rows that are regions."""
+    if COLUMN + which in columns:
+        return columns[COLUMN + which]
+    values = regions.column(which)
+    if len(values) > regions.regions().height:
+        values = values.filter(regions.column("value") == 1)
+    return values.cast(pl.String)
+
+
+def as_numbers(values: pl.Series) -> pl.Series | None:
+    """A column of text as numbers, if all that it states are."""
+    stated = values.replace(["", ".", "NA", "NaN", "nan"], None)
+    numbers = stated.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == stated.null_count() < len(values) else None
+
+
+def split(values: pl.Series, column: str) -> tuple[pl.Series, list[str]]:
+    """Each site's group, and the groups in order."""
+    numbers = as_numbers(values)
+    if numbers is not None and numbers.n_unique() > MOST_GROUPS:
+        # Equal values stay together, so a quarter may be larger or absent.
+        quarters = (numbers.rank("min", descending=True).cast(pl.Int64) - 1) * 4 // numbers.count()
+        parts = {
+            quarter: numbers.filter(quarters == quarter).sort() for quarter in quarters.drop_nulls().unique().sort()
+        }
+        ends = [end for part in parts.values() for end in (part[0], part[-1])]
+        digits = next(n for n in range(3, 18) if len({f"{end:.{n}g}" for end in ends[::2]}) == len(parts))
+        spelt = [f"{float(f'{end:.{digits}g}'):.15g}" for end in ends]
+        names = {
+            key: f"{column} {low} to {high}" for key, low, high in zip(parts, spelt[::2], spelt[1::2], strict=True)
+        }
+        return quarters.replace_strict(names, default=NO_VALUE).fill_null(NO_VALUE), [
+            *dict.fromkeys(names.values()),
+            NO_VALUE,
+        ]
+    values = values.replace("", None).fill_null(NO_VALUE)
+    if values.n_unique() > MOST_GROUPS:
+        raise InputError(
+            f"split_by: the column {shown(column)} has {values.n_unique():,} different values, and the limit is "
+            f"{MOST_GROUPS} groups. Choose another column, or sort by this one."
+        )
+    return values, sorted(set(values), key=natural_order)
+
+
+def anchor_for(sites: pl.DataFrame) -> Anchor:
+    if not sites["summit"].has_nulls():
+        return "summit"
+    return "start" if 2 * (sites["strand"] != ".").sum() > sites.height else "center"
+
+
+def round_length(least: float, steps: tuple[int, ...] = (1, 2, 5)) -> int:
+    return next(step * 10**power for power in count() for step in steps if step * 10**power >= least)
+
+
+def choose_bins(params: Params, sites: pl.DataFrame, notes: list[str]) -> Bins:
+    anchor = anchor_for(sites) if params.anchor == "auto" else params.anchor
+    typical = float(np.median((sites["end"] - sites["start"]).to_numpy()))
+    wanted = typical * {"center": 1, "summit": 1, "scale": 0.2}.get(anchor, 0)
+    usual = round_length(max(USUAL_FLANK, wanted, 10 * (params.bin_size or 0)), (1, 2, 3, 5))
+    given = [params.flank if side is None else side for side in (params.upstream, params.downstream)]
+    upstream, downstream = (usual if side is None else side for side in given)
+    body = (params.scaled_length or upstream + downstream or 2 * usual) if anchor == "scale" else 0
+    if not (width := upstream + downstream + body):
+        raise InputError("flank: with no flank on either side there is nothing to draw. Give one, or choose scale.")
+    size = params.bin_size or size_for(width, math.gcd(upstream, downstream, body))
+    upstream, downstream, body = (-(-length // size) * size for length in (upstream, downstream, body))
+    bins = Bins(anchor, upstream, downstream, size, body)
+    if bins.width != width:
+        notes.append(
+            f"To hold whole bins of {words.bases(size)}, the flanks are {bins.upstream:,} bases upstream and "
+            f"{bins.downstream:,} downstream" + (f", and the scaled length is {bins.body:,}." if body else ".")
+        )
+    if bins.count > MOST_BINS:
+        raise InputError(
+            f"bin_size: {words.bases(width)} in bins of {counted(size, 'base')} are {bins.count:,} bins, and the limit "
+            f"is {MOST_BINS:,}. Choose a bin size of {round_length(width / MOST_BINS):,} or more, or a shorter flank."
+        )
+    return bins
+
+
+def size_for(width: int, common: int) -> int:
+    """A bin size near the usual one; if there is one, a size that divides `common` and so all the lengths."""
+    ideal = width / USUAL_BINS
+    sizes = [step * 10**power for power in range(12) for step in (1, 2, 5, 25)]
+    near = [size for size in sizes if ideal / 2 <= size <= 2 * ideal] or [1]
+    return min(near, key=lambda size: (common % size != 0, abs(math.log(size / ideal))))
+
+
+def windows_of(sites: pl.DataFrame, bins: Bins) -> pl.DataFrame:
+    """chrom, start and end of what each site's row shows, which may reach past its chromosome."""
+    (lows, highs), turned = cores_of(sites, bins.anchor), are_turned(sites)
+    left, right = np.where(turned, bins.downstream, bins.upstream), np.where(turned, bins.upstream, bins.downstream)
+    return pl.DataFrame({"chrom": sites["chrom"], "start": lows - left, "end": highs + right})

@@ -1,0 +1,261 @@
+"""The heatmaps with their controls, one group or cluster of them, and the tracks' curves on top of each other."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from analysis.engine.stored import Stored
+from analysis.kinds.profile import picture
+from analysis.kinds.profile.order import in_order, key_named, keys_of
+from analysis.kinds.profile.outputs import BACKGROUND, Summary
+from analysis.kinds.profile.picture import Shown
+from analysis.pages.sections import (
+    Choices,
+    Figure,
+    Focus,
+    FollowUp,
+    Links,
+    Page,
+    Section,
+    Selection,
+    Table,
+    Text,
+    chosen,
+    link,
+)
+from analysis.plots import figures
+from analysis.plots.curves import Curve, curves
+from analysis.text import words
+from attributes.errors import InputError, counted, listed, shown
+
+ON_A_PAGE = 12
+COLOURS = {"shared": "shared by tracks of one kind", "own": "each track's own", "full": "up to the highest value"}
+SPLITS = {"cluster": "clusters", "number": "groups"}
+ORDERS = {"usual": "usual", "reversed": "reversed"}
+MOST_MEANS = 4
+"""Columns of the page's table of sites."""
+
+
+def page(result: Stored[Summary], selection: Selection) -> Page:
+    if not result.allows("profile") and not selection:
+        return Page("Signal around sites", list(shapes(result)))
+    if chosen(selection, "view", ["heatmaps", "curves"]) == "curves":
+        return curves_page(result, selection)
+    return heatmap_page(result, selection)
+
+
+def heatmap_page(result: Stored[Summary], selection: Selection) -> Page:
+    summary, parts = result.summary, result.table("_parts").collect().to_dicts()
+    part = parts[chosen(selection, "part", range(len(parts)))] if "part" in selection else None
+    split = part["split"] if part else chosen(selection, "split", list(SPLITS) if summary["clusters"] else ["number"])
+    sites = result.table("sites").collect()
+    columns = sites.columns
+    sites = sites.hstack(result.table("_keys").collect()).with_row_index("row")
+    keys = keys_of(summary["tracks"], sites.schema)
+    by = chosen(selection, "by", list(keys), key_named(keys, result.parameters["sort_by"]))
+    order, colours = chosen(selection, "direction", list(ORDERS)), chosen(selection, "colours", list(COLOURS))
+    sites = in_order(
+        sites.filter(pl.col(split) == part["key"]) if part else sites, split, keys[by], reverse=order != "usual"
+    )
+    drawn, skipped = sites.filter("has_data", pl.col(split).is_not_null()), None
+    if "rows" in selection:
+        skipped, stop = row_range(selection["rows"], drawn.height)
+        sites = drawn = drawn[skipped:stop]
+    alike = [one for one in parts if one["split"] == split]
+    pieces = [
+        Shown(one["label"], colour, drawn.filter(pl.col(split) == one["key"]), split == "number")
+        for one, colour in zip(alike, picture.colours_for([one["label"] for one in alike]), strict=True)
+    ]
+    pieces = [piece for piece in pieces if piece.sites.height]
+    tracks, paging = track_page(summary, selection)
+    sections: list[Section] = [*warnings(result, [piece.label for piece in pieces])[: skipped is None]]
+    sections += (
+        picture.heatmaps(result, selection, pieces, tracks, colours, skipped)
+        if pieces
+        else [Text("", "No track has data around these sites.")]
+    )
+    sections += paging
+    if skipped is None:
+        sections.append(Choices("Sort by", "by", {name: key.label for name, key in keys.items()}, by))
+        sections.append(Choices("Order", "direction", ORDERS, order, half=True))
+        if summary["clusters"] and not part:
+            sections.append(Choices("Split into", "split", SPLITS, split, half=True))
+    sections.append(Choices("Colours", "colours", COLOURS, colours))
+    table = sites_table(result, selection, sites.select(columns))
+    if skipped is not None:
+        trail = {part["label"] if part else "All sites": link(selection, rows=None)}
+        return Page(
+            f"Rows {skipped + 1:,} to {skipped + sites.height:,}",
+            [*sections, table],
+            trail,
+            f"Sorted by {keys[by].label}.",
+        )
+    if len(summary["tracks"]) > 1:
+        sections.append(
+            Links("", {"Compare the tracks' curves in one figure": link(view="curves", part=selection.get("part"))})
+        )
+    labels = [part["label"]] if part else [one["label"] for one in alike]
+    if part or len(parts) == 1:
+        sections += buttons(result, part or parts[0], parts)
+    else:
+        sections.append(parts_table(sites, parts, split))
+    sections += [findings_table(result, labels), *dominant_table(result, labels), table]
+    if (
+        result.table("scaling")
+        .collect()
+        .select(((pl.col("factor") != 1) | (pl.col("input") != pl.col("track"))).any())
+        .item()
+    ):
+        sections.append(Table("How the tracks were scaled and combined", result.table("scaling"), of="scaling"))
+    return Page(part["label"] if part else "Signal around sites", sections)
+
+
+def row_range(text: str, count: int) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d{1,10})-(\d{1,10})", text)) or not 1 <= int(match[1]) <= int(match[2]) <= count:
+        raise InputError(f"This result has no rows {shown(text)}.")
+    return int(match[1]) - 1, int(match[2])
+
+
+def track_page(summary: Summary, selection: Selection) -> tuple[range, list[Section]]:
+    """The tracks to draw, and if those are not all, the way to the others."""
+    count = len(summary["tracks"])
+    pages = {first: f"{first + 1} to {min(first + ON_A_PAGE, count)}" for first in range(0, count, ON_A_PAGE)}
+    first = chosen(selection, "first", list(pages))
+    return range(count)[first : first + ON_A_PAGE], [Choices("Tracks", "first", pages, first)] if len(pages) > 1 else []
+
+
+def warnings(result: Stored[Summary], labels: list[str]) -> list[Section]:
+    rows = result.table("dominant").filter(pl.col("group").is_in(labels)).collect()
+    sentences = []
+    for (track, group), few in rows.partition_by("track", "group", as_dict=True).items():
+        names = [
+            words.position(chrom, start, end) + (f" ({name})" if name else "")
+            for chrom, start, end, name in few.select("chrom", "start", "end", "name").iter_rows()
+        ]
+        sentences.append(
+            f"Much of the curve of {track} in {group} comes from {counted(few.height, 'site')}: {listed(names, 3)}."
+        )
+    more = ["The table below has the other curves."] if len(sentences) > 3 else []
+    advice = "Look at them before you trust it. Artefacts can be left out with exclude."
+    return [Text("", " ".join([*sentences[:3], *more, advice]), warning=True)] if sentences else []
+
+
+def dominant_table(result: Stored[Summary], labels: list[str]) -> list[Section]:
+    rows = result.table("dominant").filter(pl.col("group").is_in(labels)).collect()
+    return [Table("The few sites that make a curve", rows, of="dominant")] if rows.height else []
+
+
+def findings_table(result: Stored[Summary], labels: list[str]) -> Table:
+    rows = result.table("findings").filter(pl.col("group").is_in(labels))
+    help_line = "Clusters were chosen to differ, so their differences are no evidence by themselves."
+    is_clustered = result.table("_parts").filter(pl.col("label").is_in(labels), split="cluster").collect().height
+    return Table("What the curves show", rows, of="findings", help=help_line if is_clustered else "")
+
+
+def parts_table(sites: pl.DataFrame, parts: list[dict[str, Any]], split: str) -> Links:
+    items = {
+        f"{part['label']} ({(sites[split] == part['key']).sum():,})": link(part=number)
+        for number, part in enumerate(parts)
+        if part["split"] == split
+    }
+    help_line = "Open one to see it alone, to save it to your library, or to find out what is special about it."
+    return Links(SPLITS[split].capitalize(), items, help=help_line)
+
+
+def buttons(result: Stored[Summary], part: dict[str, Any], parts: list[dict[str, Any]]) -> list[Section]:
+    regions = part["file"] or result.parameters["regions"][parts.index(part)]
+    changes = {"regions": regions, "features": result.parameters["tracks"]}
+    help_line = "Tests these tracks against matched controls. Run it again from there to add other features."
+    found: list[Section] = [
+        FollowUp(
+            "What is special about these sites?",
+            "Characterize them",
+            changes,
+            analysis="characterize",
+            help=help_line,
+            half=True,
+        )
+    ]
+    if part["file"]:
+        help_line = "They become regions that any analysis can use, with their names and strands."
+        found.append(
+            FollowUp("Keep these sites", "Save to the library", {}, saves=part["file"], help=help_line, half=True)
+        )
+    return found
+
+
+def sites_table(result: Stored[Summary], selection: Selection, sites: pl.DataFrame) -> Table:
+    summary = result.summary
+    hidden = ["anchor", *(f"mean {track['name']}" for track in summary["tracks"][MOST_MEANS:])]
+    hidden += [name for name in ("name", "strand", "group", "cluster") if sites[name].n_unique() == 1]
+    return Table(
+        "Sites",
+        sites,
+        link=lambda site: link(selection, locus=picture.locus_of(site, result)),
+        hidden=hidden,
+        of="sites",
+        help="In the order of the heatmap.",
+    )
+
+
+def curves_page(result: Stored[Summary], selection: Selection) -> Page:
+    summary, labels = result.summary, result.table("_parts").collect()["label"].to_list()
+    number = chosen(selection, "part", range(len(labels)))
+    rows = result.table("profile").filter(group=labels[number]).collect()
+    sections: list[Section] = [Choices("Sites", "part", dict(enumerate(labels)), number)] if len(labels) > 1 else []
+    for unit in dict.fromkeys(track["unit"] for track in summary["tracks"]):
+        names = [track["name"] for track in summary["tracks"] if track["unit"] == unit]
+        most = picture.MOST_POINTS // len(summary["tracks"])
+        drawn = [
+            picture.curve_of(rows.filter(pl.col("track") == name), summary, name, colour, most)
+            for name, colour in zip(names, picture.colours_for(names), strict=True)
+        ]
+        sections.append(replace(curve_figure(unit[0].upper() + unit[1:], drawn, summary, unit), half=False))
+    return Page(
+        f"The tracks at {labels[number]}",
+        sections,
+        lead="Mean curves with their 95% bands. Tracks of one kind share a figure.",
+    )
+
+
+def curve_figure(title: str, drawn: list[Curve], summary: Summary, unit: str) -> Figure:
+    guides = [figures.guide(x=x) for x in {0, summary["scaled_length"]}]
+    return curves(title, drawn, picture.position_axis(summary), unit, guides=guides, half=True)
+
+
+def shapes(result: Stored[Summary]) -> list[Figure]:
+    """What a link that hides the inputs' values shows."""
+    found, summary = [], result.summary
+    for (track,), rows in result.table("_shapes").collect().partition_by("track", as_dict=True).items():
+        most = picture.MOST_POINTS // len(summary["tracks"]) // 2
+        drawn = [
+            picture.curve_of(curve, summary, "control sites", "#555555", most, dotted=True)
+            if group == BACKGROUND
+            else picture.curve_of(curve, summary, "all sites", figures.PALETTE[0], most)
+            for (group,), curve in rows.partition_by("group", as_dict=True).items()
+        ]
+        found.append(curve_figure(str(track), drawn, summary, "From lowest (0) to highest (1)"))
+    return found
+
+
+def focus(result: Stored[Summary], selection: Selection) -> Focus:
+    reason = pl.format("cluster {}", "cluster").fill_null(pl.col("group"))
+    factors = result.table("scaling").collect().unique("input", keep="first", maintain_order=True)
+    return Focus(
+        tracks=[],
+        regions=result.table("sites").select("chrom", "start", "end", reason=reason),
+        factors=dict(factors.filter(pl.col("factor") != 1).select("input", "factor").iter_rows()),
+        trail={"Heatmaps": link(selection, locus=None)} if len(selection) > 1 else {},
+    )
+
+
+def report_pages(result: Stored[Summary]) -> list[dict[str, Any]]:
+    if not result.allows("profile"):
+        return []
+    count = len(result.summary["tracks"])
+    return [
+        *({"first": first} for first in range(ON_A_PAGE, count, ON_A_PAGE)),
+        *([{"view": "curves"}] if count > 1 else []),
+    ]

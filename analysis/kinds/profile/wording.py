@@ -1,0 +1,145 @@
+"""The headline, the notes and the methods paragraph. A share link shows them, so they hold no value and no place."""
+
+from analysis.kinds.profile import Params
+from analysis.kinds.profile.clusters import COLUMNS, STARTS
+from analysis.kinds.profile.findings import Finding
+from analysis.kinds.profile.measure import Measured
+from analysis.kinds.profile.outputs import Summary
+from analysis.kinds.profile.panels import EVEN, Panel
+from analysis.stats.uncertainty import RESAMPLES
+from analysis.text import words
+from attributes.errors import counted, listed
+
+ANCHORS = {"start": "start", "end": "end", "center": "centre", "summit": "summit"}
+IN_HEADLINE = 3
+
+
+def headline(summary: Summary, measured: list[Measured], groups: list[str], sets: list[str]) -> str:
+    """A sentence for each of two region sets, or else one for all sites. `groups` are the sets' names as groups."""
+    first = measured[:IN_HEADLINE]
+    told = {listed(sets, 3): [one.whole for one in first]}
+    if len(groups) == 2:
+        told = {group: [one.parts[group] for one in first] for group in groups}
+    sentences = []
+    for name, parts in told.items():
+        clauses = [clause(one.panel, part.finding, summary) for one, part in zip(first, parts, strict=True)]
+        having = " with data" if summary["counts"]["without_data"] else ""
+        sites = counted(max(part.sites for part in parts), "site")
+        sentences.append(f"Around {sites}{having} of {name}: {'; '.join(clauses)}.")
+    if len(measured) > len(first):
+        sentences.append(f"The table has {counted(len(measured) - len(first), 'more track')}.")
+    if summary["made_by_few"]:
+        sentences.append(f"Take care: a few sites make a curve of {listed(summary['made_by_few'], 3)}.")
+    return " ".join(sentences)
+
+
+def clause(panel: Panel, finding: Finding, summary: Summary) -> str:
+    where = "" if finding.position is None else place(finding.position, summary)
+    said = {
+        "peak": f"peaks {where}",
+        "dip": f"dips {where}",
+        "slope": f"changes level, and is highest {where}",
+        "higher": "is high throughout",
+        "lower": "is low throughout",
+        "flat": "shows no clear peak or dip",
+        "unclear": "has data at too few places to tell",
+    }[finding.pattern]
+    size = "" if finding.pattern in ("flat", "unclear") else compared(panel, finding)
+    return f"{panel.name} {said}{f' ({size})' if size else ''}"
+
+
+def compared(panel: Panel, finding: Finding) -> str:
+    base, other = (
+        (finding.ends, "the flanks' ends") if finding.background is None else (finding.background, "control sites")
+    )
+    if finding.value is None or base is None or panel.family == "signed":
+        return ""
+    if panel.family == "methylation":
+        points = (finding.value - base) * (1 if panel.unit.startswith("%") else 100)
+        return f"{abs(points):.{0 if abs(points) >= 10 else 1}f} points {'above' if points > 0 else 'below'} {other}"
+    return f"{words.number(float(f'{finding.value / base:.3g}'))} times the level at {other}" if base > 0 else ""
+
+
+def place(position: int, summary: Summary) -> str:
+    """Where a bin is, such as "150 bp downstream of the start"."""
+    size, body = summary["bin_size"], summary["scaled_length"]
+    if 0 <= position < body:
+        return f"{(position + size / 2) / body:.0%} of the way along them"
+    anchor = ANCHORS.get(summary["anchor"], "start" if position < 0 else "end")
+    distance = -position - size if position < 0 else position - body
+    if not distance:
+        return f"at the {anchor}"
+    is_stranded = summary["counts"]["without_strand"] < summary["sites"]
+    sides = ("upstream", "downstream") if is_stranded else ("left", "right")
+    return f"{words.bases(distance + size // 2)} {sides[position >= 0]} of the {anchor}"
+
+
+def notes(params: Params, summary: Summary, measured: list[Measured]) -> list[str]:
+    counts, sites = summary["counts"], summary["sites"]
+    rules = {
+        "Without a strand, and so drawn as on +": counts["without_strand"],
+        "Reaching past a chromosome's end, where the bins are missing": counts["off_the_end"],
+        "With fewer bases than the scaled length has bins, so that a base fills several": counts["shorter_than_bins"],
+        "Without data in any track, and so in the matrix but not in the heatmap": counts["without_data"],
+    }
+    found = [f"{rule}: {count:,} of {counted(sites, 'site')}." for rule, count in rules.items() if count]
+    if unknown := counts["unknown_chromosome"]:
+        found.append(
+            f"Left out on chromosomes that are unknown, not in use or in no track: {counted(unknown, 'site')}."
+        )
+    if params.control_sites and not summary["control_sites"]:
+        found.append("There are no control sites: the regions leave no room for others of their length.")
+    if empty := [one.panel.name for one in measured if not one.whole.sites]:
+        found.append(f"There is no data around any site in {listed(empty)}.")
+    if params.versus_control != "no" and (
+        bare := [one.panel.name for one in measured if not one.panel.replicates[0].controls]
+    ):
+        found.append(f"Drawn without a control: {listed(bare)}.")
+    if summary["made_by_few"]:
+        found.append(
+            f"A few sites make a curve of {listed(summary['made_by_few'])}. The table dominant names them. If they are "
+            "artefacts, leave them out with exclude."
+        )
+    return found
+
+
+def methods(params: Params, summary: Summary, panels: list[Panel], sets: list[str]) -> str:
+    upstream, downstream = (words.bases(summary[side]) for side in ("upstream", "downstream"))
+    if summary["anchor"] == "scale":
+        window = (
+            f"from {upstream} upstream to {downstream} downstream of each region, which was itself cut into "
+            f"{counted(summary['scaled_length'] // summary['bin_size'], 'bin')} of equal length"
+        )
+    else:
+        window = f"from {upstream} upstream to {downstream} downstream of each site's {ANCHORS[summary['anchor']]}"
+    sentences = [
+        f"For {counted(summary['sites'], 'site')} of {listed(sets, 20)}, the base-weighted mean of "
+        f"{listed([panel.name for panel in panels], 20)} was taken in bins of {words.bases(summary['bin_size'])}, "
+        f"{window}. Sites on the minus strand were reversed, and bins without data were left missing."
+    ]
+    if evened := [panel.name for panel in panels if panel.unit.startswith(EVEN)]:
+        sentences.append(f"Coverage was divided by its mean over the genome in {listed(evened, 20)}.")
+    if params.versus_control != "no":
+        scaled = "" if params.depth == "as-is" else ", scaled to the same mean coverage,"
+        ratio = "divided out, as a log2 ratio with the track's mean coverage added to both sides"
+        sentences.append(
+            f"Each track's control{scaled} was {'subtracted' if params.versus_control == 'subtract' else ratio}."
+        )
+    if params.average_by:
+        sentences.append(f"Tracks of the same mark and {listed(params.average_by, 10)} were averaged bin by bin.")
+    sentences.append(
+        "Curves are means over the sites with data. Their 95% bands are percentile intervals from "
+        f"{RESAMPLES:,} resamples of blocks of neighbouring sites, widened where blocks are few."
+    )
+    if summary["control_sites"]:
+        sentences.append(
+            f"The background is the same curve at {counted(summary['control_sites'], 'random control site')}, each "
+            "with the chromosome, length and strand of a site, and overlapping none."
+        )
+    if summary["clusters"]:
+        sentences.append(
+            f"Sites were split into {counted(summary['clusters'], 'cluster')} by k-means (the best of {STARTS} starts) "
+            f"on {listed(params.cluster_by or ['all tracks'], 20)}, each in up to {COLUMNS} bins and scaled to unit "
+            "variance, signals after an inverse hyperbolic sine."
+        )
+    return " ".join(sentences)
