@@ -35,6 +35,8 @@ class Input:
     """Whether its rows count toward which chromosomes there are, and where they end."""
     controls: bool = False
     """Whether a sample sheet's controls come along with its tracks."""
+    counts: bool = False
+    """Whether a command also takes its tracks as the columns of one count table."""
     crowd: int | None = None
     """With more files than this, `run.check_crowd` gets their names and samples before any is read."""
     fallback: str | None = None

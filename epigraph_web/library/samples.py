@@ -1,5 +1,6 @@
 """What is known of each track's sample: from a sheet, or from a grid that begins with what the names suggest."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +50,13 @@ def apply_sheet(user: User, file: UploadedFile, notes: list[str]) -> list[Entry]
     assert file.file
     file.flush()
     rows = read_sample_sheet(Path(file.file.name), file.name or "The sheet")
-    # To the sheet, a track is a file in a folder that is named after its id.
-    entries = {f"{entry.id}/{(entry.upload or entry).name}": entry for entry in tracks_of(user)}
+    # To the sheet, a track is a file in a folder that is named after its id. A table's columns go by their own names.
+    tracks = list(tracks_of(user))
+    uses = Counter(entry.upload_id for entry in tracks)
+    entries = {
+        f"{entry.id}/{(entry.upload if entry.upload and uses[entry.upload_id] == 1 else entry).name}": entry
+        for entry in tracks
+    }
 
     def named(cell: str) -> list[str]:
         as_uploaded = [file for file in entries if base_name(file) == base_name(cell)]
