@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from attributes import zoom
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted
 from attributes.meaning import CHOSEN, NO_READS, by_values, chosen
@@ -53,7 +54,9 @@ def with_type(attribute: Attribute, options: ReadOptions) -> Attribute:
 
 def without_placeholders(attribute: Attribute) -> Attribute:
     """A methylome in which -1 is missing."""
-    if attribute.site_reads or not (unread := attribute.track.values == NO_READS).any():
+    if attribute.site_reads or zoom.lowest(attribute) > NO_READS:
+        return attribute
+    if not (unread := attribute.track.values == NO_READS).any():
         return attribute
     track = attribute.track._replace(values=np.where(unread, np.nan, attribute.track.values))
     remark = f"{counted(int(unread.sum()), 'site')} with the value -1 have no reads, and count as missing."

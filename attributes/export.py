@@ -92,23 +92,28 @@ def write_bigwig(attribute: Attribute, path: Path) -> None:
         bigwig_writer.write(file, sizes, parts, extent / attribute.track.rows)
 
 
-def write_bed(attribute: Attribute, path: Path) -> None:
+def bed_batches(attribute: Attribute) -> Iterator[pl.DataFrame]:
     """Regions in three columns, and states with their label and colour, as genome browsers draw them."""
+    for batch in batches(attribute):
+        rows = batch.drop("value")
+        if attribute.labels:
+            states = batch["value"].cast(pl.UInt32)
+            names = pl.Series([re.sub(r"\s", "_", label) for label in attribute.labels]).gather(states)
+            colours = [",".join(map(str, bytes.fromhex(colour[1:]))) for colour in state_colours(attribute.labels)]
+            rows = rows.with_columns(
+                name=names,
+                score=attribute.state_model or 0,
+                strand=pl.lit("."),
+                first="start",
+                last="end",
+                rgb=pl.Series(colours).gather(states),
+            )
+        yield rows
+
+
+def write_bed(attribute: Attribute, path: Path) -> None:
     with path.open("wb") as file:
-        for batch in batches(attribute):
-            rows = batch.drop("value")
-            if attribute.labels:
-                states = batch["value"].cast(pl.UInt32)
-                names = pl.Series([re.sub(r"\s", "_", label) for label in attribute.labels]).gather(states)
-                colours = [",".join(map(str, bytes.fromhex(colour[1:]))) for colour in state_colours(attribute.labels)]
-                rows = rows.with_columns(
-                    name=names,
-                    score=attribute.state_model or 0,
-                    strand=pl.lit("."),
-                    first="start",
-                    last="end",
-                    rgb=pl.Series(colours).gather(states),
-                )
+        for rows in bed_batches(attribute):
             rows.write_csv(file, separator="\t", include_header=False, quote_style="never")
 
 

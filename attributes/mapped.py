@@ -28,7 +28,8 @@ FAILED = ctypes.c_void_p(-1).value
 class Mapping:
     """A whole file as bytes, for as long as an array refers to it."""
 
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, path: Path | None = None) -> None:
+        self.path = path
         self.size = os.fstat(descriptor).st_size
         # Copy-on-write, because numba compiles every kernel a second time for read-only arrays.
         self.address = libc.mmap(None, self.size, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE, descriptor, 0)
@@ -43,7 +44,7 @@ def load(path: Path) -> np.ndarray:
     with path.open("rb") as file:
         np.lib.format.read_magic(file)
         (count,), _, kind = np.lib.format.read_array_header_1_0(file)
-        return np.frombuffer(np.asarray(Mapping(file.fileno())).data, kind, count, file.tell())
+        return np.frombuffer(np.asarray(Mapping(file.fileno(), path)).data, kind, count, file.tell())
 
 
 def save(array: np.ndarray, path: Path) -> None:

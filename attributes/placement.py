@@ -96,6 +96,14 @@ def harmonise(attributes: list[Attribute], genome: Genome | None = None) -> list
     return result
 
 
+def spelt_as(attribute: Attribute, sizes: dict[str, int], genome: Genome | None) -> Attribute:
+    """With its chromosomes named as in `sizes`, or in the genome that those are from. No row is checked or dropped."""
+    if attribute.spans.keys() <= sizes.keys() or (genome and attribute.genome is genome):
+        return attribute
+    found = (genome or Genome("", sizes)).resolve(attribute.spans)
+    return renamed(attribute, {chrom: found.get(chrom, chrom) for chrom in [*attribute.header_sizes, *attribute.spans]})
+
+
 def renamed(attribute: Attribute, names: dict[str, str]) -> Attribute:
     if all(old == new for old, new in names.items()):
         return attribute

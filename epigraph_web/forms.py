@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from typing import Any, Generic
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.models import User
 
 from analysis.engine.params import FITTING_KINDS, Option, as_list, options_of
 from attributes.errors import InputError, listed
 from attributes.genome import BUILT_IN
 from attributes.options import Model, validated
+from attributes.references import NOTHING, TITLES, is_reference
+from attributes.references.shelf import Shelf
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import as_id
 from epigraph_web.library.models import Entry, Upload
 
 BETWEEN_LENGTHS = r"[,;]?\s+(?![kKmM]?b)|;|,(?!\d{3}\b)"  # but not within "5 kb" or "10,000"
+BLACKLIST = "@blacklist"
 NONE = ("", "—")
 
 
@@ -27,13 +31,18 @@ class ModelForm(forms.Form, Generic[Model]):
         *arguments: Any,
         kind: str = "",
         without: Sequence[str] = (),
-        **settings: Any,
+        **more: Any,
     ) -> None:
-        super().__init__(*arguments, **settings)
+        super().__init__(*arguments, **more)
         self.model, self.user, self.kind = model, user, kind
         self.options = [option for option in options_of(model) if option.name not in without]
         needed = any(option.input and option.input.role in FITTING_KINDS for option in self.options)
         self.attributes = list(Entry.objects.visible_to(user).ready().order_by("simulated", "name")) if needed else []
+        self.installed: dict[str, list[str]] = {}
+        """For an analysis: by role, the genomes that have that reference."""
+        for record in Shelf(settings.DATA.root).records() if kind else ():
+            self.installed.setdefault(record.role, []).append(record.genome)
+        self.prominent = ["exclude"] if "blacklist" in self.installed else []
         self.lacking: list[str] = []
         """Required fields for which the library has nothing that fits."""
         self.gone: dict[str, str] = {}
@@ -48,6 +57,12 @@ class ModelForm(forms.Form, Generic[Model]):
                 self.initial[option.name] = value if is_ticked else " ".join(map(str, value))
             if option.input and kind:
                 self.keep_gone(option)
+
+    def preselect_blacklist(self) -> None:
+        """If any of the user's tracks is on a genome that has one."""
+        genomes = {attribute.version.genome for attribute in self.attributes if attribute.version}
+        if genomes & set(self.installed.get("blacklist", ())):
+            self.initial["exclude"] = BLACKLIST
 
     def offer(self, name: str, value: str, label: str) -> None:
         field = self.fields[name]
@@ -70,6 +85,11 @@ class ModelForm(forms.Form, Generic[Model]):
                 picker = forms.CheckboxSelectMultiple()
                 picker.groups = self.groups_among(choices)  # type: ignore[attr-defined]
                 return forms.MultipleChoiceField(choices=choices, widget=picker)
+            fallback = option.input.fallback[1:] if option.input and option.input.fallback else None
+            if fallback and (fallback in self.installed or self.initial.get(option.name) == NOTHING):
+                return forms.ChoiceField(
+                    choices=[("", f"The installed {TITLES[fallback]}"), (NOTHING, "None"), *choices]
+                )
             return forms.ChoiceField(choices=[NONE, *choices] if option.default is None else choices)
         return forms.BooleanField() if option.type is bool else forms.CharField()
 
@@ -99,6 +119,11 @@ class ModelForm(forms.Form, Generic[Model]):
             fitting = [attribute for attribute in self.attributes if attribute.fits(option.input.role)]
             choices = [(word, word) for word in option.input.keywords]
             choices += [(str(attribute.id), attribute.label) for attribute in fitting]
+            if option.input.role in ("regions", "features", "values"):
+                choices += [
+                    (f"@{role}", f"Installed {TITLES[role]} ({listed(genomes, 4)})")
+                    for role, genomes in self.installed.items()
+                ]
             # An earlier job may have named an attribute with read options, as ID::key=value.
             labels = dict(choices)
             given = self.data.getlist(option.name) if hasattr(self.data, "getlist") else []
@@ -106,12 +131,16 @@ class ModelForm(forms.Form, Generic[Model]):
                 name, marked, rest = reference.partition("::")
                 if marked and name in labels:
                     choices.append((reference, f"{labels[name]} with {rest}"))
+                elif reference not in labels and is_reference(reference):
+                    choices.append((reference, reference))
         if option.required and not choices:
             self.lacking.append(option.label.lower())
         return choices
 
     def group(self, basic: bool) -> list[forms.BoundField]:
-        return [self[option.name] for option in self.options if option.basic == basic]
+        return [
+            self[option.name] for option in self.options if (option.basic or option.name in self.prominent) == basic
+        ]
 
     @property
     def basic(self) -> list[forms.BoundField]:

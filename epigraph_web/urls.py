@@ -4,12 +4,12 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import URLPattern, include, path
 
-from epigraph_web import views
+from epigraph_web import figures, views
 from epigraph_web.accounts import views as accounts
 from epigraph_web.api import api
-from epigraph_web.jobs import results
+from epigraph_web.jobs import hub, results
 from epigraph_web.jobs import views as jobs
-from epigraph_web.library import samples
+from epigraph_web.library import locus, references, samples
 from epigraph_web.library import views as library
 
 api_urls = api.urls
@@ -23,6 +23,7 @@ result_files = [
     path("files/<name>", results.file),
     path("report.html", results.report),
     path("result.zip", results.archive),
+    path("figures", results.convert_figures),
 ]
 sign_in = LoginView.as_view(template_name="accounts/sign_in.html", extra_context={"sign_up": settings.OPEN_SIGN_UP})
 
@@ -42,6 +43,11 @@ urlpatterns = [
     path("library/upload/", library.upload, name="upload"),
     path("library/preview/", library.preview, name="preview"),
     path("library/samples/", samples.page, name="samples"),
+    path("library/locus/", locus.page, name="library-locus"),
+    path("library/figures", figures.convert),
+    path("library/references/", references.page, name="references"),
+    path("library/references/install/", references.install, name="install-references"),
+    path("library/references/register/", references.register, name="register-reference"),
     path("library/derive/", library.derive, name="derive"),
     path("library/files/", library.add_genome, name="add-genome"),
     path("library/files/<uuid:upload_id>/delete/", library.delete_file, name="delete-file"),
@@ -64,6 +70,11 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/save/", jobs.save_track, name="save-track"),
     path("shared/<token>/", results.page, name="shared"),
     path("shared/<token>/", include(result_files)),
+    path("shared/<token>/hub.txt", hub.hub),
+    path("shared/<token>/igv.json", hub.web_session),
+    path("shared/<token>/igv.xml", hub.desktop_session),
+    path("shared/<token>/chrom.sizes", hub.sizes),
+    path("shared/<token>/tracks/<name>", hub.track),
 ]
 
 handler404 = views.not_found

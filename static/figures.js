@@ -43,6 +43,14 @@ async function draw(plot) {
       epigraph.go(filled(layout.meta.link, [Math.max(1, Math.round(start) + 1), Math.max(2, Math.round(end))]));
     }
   });
+  if (layout.meta?.click) {
+    // Plotly passes on a click only if it was no drag.
+    plot.addEventListener("click", ({ clientX }) => {
+      const { xaxis } = plot._fullLayout;
+      const pixel = clientX - plot.getBoundingClientRect().left - xaxis._offset;
+      if (pixel >= 0 && pixel < xaxis._length) epigraph.go(filled(layout.meta.click.link, [Math.floor(xaxis.p2l(pixel)) + 1]));
+    });
+  }
   for (const [axis, label] of Object.entries(layout.meta?.limits ?? {})) plot.before(limitBoxes(plot, axis, label));
   plot.dataset.state = "drawn";
 }
@@ -63,12 +71,5 @@ function limitBoxes(plot, axis, label) {
 epigraph.drawAll = () => {
   for (const plot of document.querySelectorAll(".plot:not([data-state])")) if (plot.offsetParent) draw(plot);
 };
-
-document.addEventListener("click", ({ target }) => {
-  if (!target.dataset.save) return;
-  const plot = target.closest("section").querySelector(".plot");
-  const size = { width: plot.clientWidth, height: plot.clientHeight, scale: target.dataset.save === "png" ? 3 : 1 };
-  Plotly.downloadImage(plot, { format: target.dataset.save, filename: plot.dataset.name, ...size });
-});
 
 epigraph.drawAll();

@@ -3,13 +3,14 @@
 import sys
 import tempfile
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from analysis.commands import AddCommand
+from analysis.commands import AddCommand, figures
 from analysis.engine.kind import Kind, all_kinds
 from analysis.engine.params import options_of, sheet_option
 from attributes.options import validated
@@ -24,6 +25,11 @@ def add_commands(add: AddCommand) -> None:
         add_options(parser, kind.params)
         parser.add_argument(
             "--data", type=Path, metavar="DIR", help="Where references are. Default: $EPIGRAPH_DATA or ~/.epigraph."
+        )
+        parser.add_argument(
+            "--figures",
+            action="store_true",
+            help=f"Also write {figures.FILE}, as SVG and PDF. Needs the extra figures.",
         )
         parser.set_defaults(run=partial(analyse, kind))
     parser = add("simulate", "Write small simulated tracks with a planted truth, for every analysis.")
@@ -98,12 +104,17 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
 
     params, passed_over = with_folders(params)
     names = ["report.html", *(output.file for output in kind.outputs if not output.name.startswith("_"))]
+    names += [figures.FILE] if arguments.figures else []
     inputs = [Path(text.partition("::")[0]) for text in files_named(params)] + ([sheet] if sheet else [])
     destination = new_folder(arguments.out, REPORT, names=names, inputs=inputs, purpose={"analysis": kind.name})
+    drawing = figures.browser() if arguments.figures else nullcontext()
     source = Paths(data=arguments.data)
     try:
-        with destination as draft, tempfile.TemporaryDirectory(dir=draft.parent) as folder:
+        with drawing as browser, destination as draft, tempfile.TemporaryDirectory(dir=draft.parent) as folder:
             result = runner.run(kind, params, source, Path(folder), show_progress)
+            if browser:
+                show_progress(1, "Drawing the figures")
+                (draft / figures.FILE).write_bytes(figures.figures_zip(result, browser))
             export.write_folder(result, draft)
     finally:
         show_progress(1, "")

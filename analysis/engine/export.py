@@ -9,8 +9,9 @@ from typing import Any
 
 from analysis.engine.result import REPORT
 from analysis.engine.stored import Stored
+from analysis.methods.genes import gene_list
 from analysis.pages.report import offline_report
-from analysis.text.tables import tsv_parts
+from analysis.text.tables import lines_text, tsv_parts
 from attributes.destinations import write_marker
 
 
@@ -37,12 +38,15 @@ def files_of(result: Stored) -> Iterator[tuple[str, Iterable[bytes]]]:
     for name in result.offered("tables"):
         output = result.kind.output(name)
         yield output.file, parquet_parts(result, name) if output.parquet else tsv_parts(result.table(name))
+        if output.genes and result.genes:
+            yield f"{name}.genes.txt", [lines_text(gene_list(result.table(name), result.genes))]
     for name in result.offered("files"):
         yield name, contents(result.file(name))
     yield "report.html", [offline_report(result).encode()]
 
 
 def write_folder(result: Stored, folder: Path) -> None:
+    """Whatever the folder holds already counts as part of the result."""
     for name, parts in files_of(result):
         with (folder / name).open("wb") as file:
             file.writelines(parts)

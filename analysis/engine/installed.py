@@ -43,7 +43,7 @@ def with_references(params: Params, source: Source, genome: Genome | None) -> tu
             try:
                 values = [source.shelf.versioned(name, genome) if is_reference(name) else name for name in values]
             except InputError as error:
-                raise InputError(f"{option.name}: {error}") from None
+                raise type(error)(f"{option.name}: {error}") from None
             used[option.name] = values if option.many else values[0]
     return params.model_copy(update=used), params.model_copy(update=used | refused)
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from analysis.engine.sources import Pinned
 from analysis.pages.attribute import profile
-from attributes import derive, limits, store
+from attributes import derive, limits, store, zoom
 from attributes.attribute import Attribute
 from attributes.destinations import file_name
 from attributes.errors import InputError
 from attributes.extract import extract
 from attributes.options import ReadOptions
 from attributes.read import read, stem_of
+from attributes.references import install
 from attributes.states import are_counts
 
 Outcome = dict[str, Any]
@@ -50,11 +51,26 @@ def export(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
     return {"summary": {"file": name}}
 
 
+def reference(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
+    """It fills the data folder's references, and leaves its own folder empty."""
+    genome = source.genome(params["genome"])
+    if upload := params.get("upload"):
+        path = source.root / source.inputs[upload]["path"]
+        outcome = install.Outcome(install.register(source.shelf, genome, params["role"], path, source.spelled(upload)))
+    else:
+        outcome = install.install(source.shelf, genome, update=params["update"])
+    text = "\n".join(outcome.lines()) or "Everything is installed already."
+    if outcome.problems and not outcome.installed:
+        raise InputError(text)
+    return {"summary": {"text": text}}
+
+
 def stored_attributes(attributes: list[Attribute], folder: Path, source: str = "") -> Outcome:
     entries = []
     for number, attribute in enumerate(attributes):
         attribute = replace(attribute, fields={})  # The library holds these, since they can change.
         store.save(attribute, folder / str(number))
+        zoom.write(attribute, folder / str(number))
         about = {"facts": attribute.describe(), "profile": profile(attribute), "picked": attribute.picked}
         entries.append(about | {"can_be_states": can_be_states(attribute), "stem": stem_of(source)})
     return {"attributes": entries}
@@ -70,4 +86,4 @@ def can_be_states(attribute: Attribute) -> bool:
     return attribute.kind == "states" or (numbered and not are_counts(attribute.track.defined().values))
 
 
-WORK = {"import": import_file, "derive": compute, "save": save_track, "export": export}
+WORK = {"import": import_file, "derive": compute, "save": save_track, "export": export, "reference": reference}

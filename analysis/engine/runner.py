@@ -14,11 +14,11 @@ from analysis.engine.installed import genome_of, with_references
 from analysis.engine.kind import Kind
 from analysis.engine.params import AnalysisParams, options_of, references
 from analysis.engine.sources import Source
-from analysis.engine.stored import Stored
+from analysis.engine.stored import UNSEQUENCED, Stored
 from analysis.engine.work import Progress, Work
 from analysis.methods import genes
 from analysis.text import words
-from attributes import gene_models
+from attributes import gene_models, store
 from attributes.attribute import Attribute
 from attributes.genome import Genome
 from attributes.references import is_reference
@@ -49,8 +49,10 @@ def run(kind: Kind, params: AnalysisParams, source: Source, folder: Path, progre
         result.notes += [*([] if kind.repeats_names else renaming_notes(inputs)), *work.notes, *scope.notes()]
         facts = facts_of(kind, params, repeatable, source, inputs, work.layout.genome)
         results.save(result, facts, work.layout.sizes, folder)
+        if (unsequenced := work.layout.blocks[0].unsequenced) and unsequenced.spans:
+            store.save(unsequenced, folder / UNSEQUENCED)
     opened = {reference_of(attribute, inputs): attribute for group in inputs.groups.values() for attribute in group}
-    return Stored(folder, opened.__getitem__)
+    return Stored(folder, opened.__getitem__, shelf=source.shelf)
 
 
 def add_genes(result: results.Result, kind: Kind, annotation: Attribute | None, islands: Attribute | None) -> list[str]:

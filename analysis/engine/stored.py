@@ -17,9 +17,11 @@ from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.genome import Genome, built_in
 from attributes.options import without_fields
-from attributes.placement import renamed
+from attributes.placement import spelt_as
 from attributes.references import PUBLIC
+from attributes.references.shelf import Shelf
 
+UNSEQUENCED = "unsequenced"
 Summary = TypeVar("Summary", covariant=True)
 
 
@@ -35,6 +37,7 @@ class Stored(Generic[Summary]):
     open_reference: Callable[[str], Attribute]
     reveal: bool = True
     """Whether the reader may see the inputs' values."""
+    shelf: Shelf | None = None
 
     @cached_property
     def report(self) -> dict[str, Any]:
@@ -83,13 +86,23 @@ class Stored(Generic[Summary]):
         """An input, with its chromosomes spelt as in the result."""
         if not self.may_open(name):
             raise Withheld("This link does not reveal the inputs' values.")
-        attribute = replace(self.open_reference(self.references[name]), name=name)
-        if attribute.spans.keys() <= self.sizes.keys():
-            return attribute
-        found = (self.genome or Genome("", self.sizes)).resolve(attribute.spans)
-        return renamed(
-            attribute, {chrom: found.get(chrom, chrom) for chrom in [*attribute.header_sizes, *attribute.spans]}
-        )
+        return spelt_as(replace(self.open_reference(self.references[name]), name=name), self.sizes, self.genome)
+
+    @cached_property
+    def installed(self) -> dict[str, Attribute]:
+        """By role, the references that its assembly has today and that the reader may see."""
+        found = self.shelf.opened(self.genome) if self.shelf else {}
+        return {role: each for role, each in found.items() if self.reveal or each.format == PUBLIC}
+
+    @cached_property
+    def genes(self) -> Attribute | None:
+        """Its annotation, or else the installed genes."""
+        name = self.parameters["annotation"]
+        return self.open_input(name) if name and self.may_open(name) else self.installed.get("genes")
+
+    def unsequenced(self) -> Attribute | None:
+        """What the run left out as such. It says where the inputs show nothing."""
+        return store.load(folder) if self.reveal and (folder := self.folder / UNSEQUENCED).exists() else None
 
     @property
     def kind(self) -> Kind:

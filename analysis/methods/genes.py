@@ -114,3 +114,17 @@ def find(annotation: Attribute, name: str) -> tuple[str, int, int] | None:
     copies = intervals.union(rows["start"].to_numpy(), rows["end"].to_numpy())
     near = copies.take(copies.starts < copies.ends[0] + 1_000_000)
     return chrom, int(near.starts[0]), int(near.ends[-1])
+
+
+def starting_with(annotation: Attribute, text: str) -> list[str]:
+    names = gene_models.of(annotation).filter(pl.col("name").str.to_lowercase().str.starts_with(text.lower()))
+    return names.select(pl.col("name").unique().sort()).collect()["name"].to_list()
+
+
+def gene_list(rows: pl.LazyFrame, annotation: Attribute) -> pl.Series:
+    """Each row's nearest genes, once, in the rows' order. Of an annotation without strands, its nearest rows."""
+    found = annotated(rows.select("chrom", "start", "end").collect(), gene_models.of(annotation).collect(), None)
+    if "gene" not in found.columns:
+        return found["nearest"].drop_nulls().unique(maintain_order=True)
+    names = pl.concat_list("gene", pl.col("other_genes").str.split(", ").fill_null([])).explode()
+    return found.select(names.drop_nulls().unique(maintain_order=True)).to_series()

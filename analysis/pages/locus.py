@@ -1,145 +1,170 @@
-"""The locus view under every result: inputs, result tracks and annotation over one stretch."""
+"""The locus view: tracks, genes and a result's regions over one stretch."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from analysis.engine.outputs import PLACE, Column
 from analysis.engine.stored import Stored, Withheld
-from analysis.methods import genes
-from analysis.pages.paging import around
-from analysis.pages.sections import Choices, Figure, Focus, LocusBar, Page, Section, Selection, Text, link
+from analysis.pages import positions
+from analysis.pages.lane_choice import chosen_lanes, label_of, lane_form, settled
+from analysis.pages.scene import Library, Mask, Offer, Scene, of_result
+from analysis.pages.sections import Figure, Focus, LocusBar, Page, Section, Selection, Table, Text, link
+from analysis.pages.values import values_table
 from analysis.plots import figures, lanes
 from analysis.plots.curves import Curve, curves
+from analysis.plots.gene_lane import gene_lane
+from analysis.plots.stretch import Stretch
 from analysis.text import words
+from attributes import intervals
 from attributes.attribute import Attribute
-from attributes.errors import InputError, listed, shown
-from attributes.genome import Genome
+from attributes.errors import InputError
+from attributes.track import EMPTY, Track, concatenate
 
-LANES = 12
-STAYING = 4
-NARROWEST = 20
-POSITION = re.compile(r"(.+?)[:\s]\s*([\d,]{1,17})(?:\s*(?:-|–|\.\.|\s)\s*([\d,]{1,17}))?", re.S)
-
-
-def parse_locus(text: str, result: Stored, annotation: Attribute | None) -> tuple[str, int, int]:
-    """`chr1:1,001-2,000` (1-based), a single position, a chromosome, or a name in the annotation."""
-    genome = Genome("", result.sizes)
-    text = text.strip()
-    if chrom := genome.resolve([text]).get(text):
-        return chrom, 0, result.sizes[chrom]
-    if (match := POSITION.fullmatch(text)) and (chrom := genome.resolve([match[1]]).get(match[1])):
-        first, last = sorted(int("0" + part.replace(",", "")) for part in (match[2], match[3] or match[2]))
-        if first > result.sizes[chrom]:
-            raise InputError(f"{chrom} ends at {result.sizes[chrom]:,} in this result.")
-        room = 0 if match[3] else 5_000
-        return clipped(result, chrom, first - 1 - room, last + room)
-    if annotation and (gene := genes.find(annotation, text)):
-        if gene[0] not in result.sizes:
-            raise InputError(f"{text} is on {gene[0]}, which this result does not cover.")
-        room = (gene[2] - gene[1]) // 4 + 500
-        return clipped(result, gene[0], gene[1] - room, gene[2] + room)
-    names = f"a name in {annotation.name}" if annotation else "a gene (names need an annotation, under Advanced)"
-    raise InputError(f"{shown(text)} is neither a position on {listed(list(result.sizes), 3)}, nor {names}.")
+REASON = Column("reason", "Why the result lists this region.")
+GROUPING = ("condition", "sample", "mark")
+Opened = dict[str, Attribute | pl.LazyFrame]
 
 
-def clipped(result: Stored, chrom: str, start: int, end: int) -> tuple[str, int, int]:
-    end = min(max(end, start + NARROWEST, NARROWEST), result.sizes[chrom])
-    return chrom, max(0, min(start, end - NARROWEST)), end
-
-
-def locus_page(result: Stored, selection: Selection, focus_of: Callable[[Stored, Selection], Focus] | None) -> Page:
+def locus_page(
+    result: Stored, selection: Selection, focus_of: Callable[[Stored, Selection], Focus] | None, library: Library | None
+) -> Page:
     focus = Focus()
     with suppress(Withheld):
         focus = focus_of(result, selection) if focus_of else focus
-    named = result.parameters["annotation"]
-    # Annotation is an input like any other: only those who may see the inputs get its rows.
-    annotation = result.open_input(named) if named and result.reveal else None
+
+    def more(stretch: Stretch) -> list[Section]:
+        sections: list[Section] = []
+        if not result.reveal:
+            sections.append(Text("", "This link does not reveal the input tracks, so they are not drawn."))
+        elif focus.scatter:
+            sections += scatter(stretch, *map(result.open_input, focus.scatter))
+        return sections + (focus.sections(stretch.chrom, stretch.start, stretch.end) if focus.sections else [])
+
+    return scene_page(of_result(result, focus, library), selection, more)
+
+
+def scene_page(scene: Scene, asked: Selection, more: Callable[[Stretch], list[Section]] = lambda _: []) -> Page:
+    keys, about_lanes = chosen_lanes(scene, asked)
+    selection, focus = settled(asked, keys), scene.focus
+    opened = {key: offer.open() for key, offer in scene.offers.items() if key in keys or offer.is_annotation}
+    annotations = [attribute for key, attribute in attributes_in(opened).items() if scene.offers[key].is_annotation]
     try:
-        chrom, start, end = parse_locus(selection["locus"], result, annotation)
+        place = positions.parse_locus(selection["locus"], scene.sizes, annotations)
     except InputError as error:
-        bar = LocusBar("Locus", selection["locus"], {})
+        bar = LocusBar("Locus", selection["locus"], {}, selection)
         return Page("Locus", [bar, Text("", str(error), warning=True)], focus.trail)
-    regions = focus.regions
-    here = words.position(chrom, start, end)
-    sections: list[Section] = [LocusBar("Locus", here, steps(result, selection, regions, chrom, start, end))]
-    inputs = focus.inputs
-    if inputs is None:
-        inputs = [
-            row["name"] for row in result.report["provenance"]["inputs"] if row["role"] not in ("annotation", "islands")
-        ]
-    tracks = [
-        name for name in (result.report["tracks"] if focus.tracks is None else focus.tracks) if result.allows(name)
+    stretch, here = Stretch(*place, scene.sizes[place[0]]), words.position(*place)
+    shown, regions = {key: opened[key] for key in keys}, regions_in(stretch, focus)
+    figure = tracks_figure(scene, stretch, shown, regions, selection)
+    at = asked.get("at", "").replace(",", "")
+    position = int(at) - 1 if at.isdecimal() and len(at) < 18 else -1
+    if stretch.start <= position < stretch.end:
+        figure.layout["shapes"].append(figures.guide(x=position, colour=figures.INK, dash="dot") | {"name": "cursor"})
+    else:
+        position = (stretch.start + stretch.end) // 2
+    sections = [
+        LocusBar("Locus", here, positions.steps(scene, selection, focus.regions, place), selection),
+        *about_lanes,
+        figure,
+        lane_form(scene, selection, keys, is_open="edit" in asked),
     ]
-    openers = [(result.open_input, name) for name in inputs if result.reveal]
-    produced = [(result.track, name) for name in tracks]
-    # A few tracks of the result stay on every page. Many come first, and are paged like the inputs.
-    openers, staying = (openers, produced) if len(produced) <= STAYING else (produced + openers, [])
-    if len(openers) > LANES:
-        groups = {
-            first: f"{first + 1} to {min(first + LANES, len(openers))}" for first in range(0, len(openers), LANES)
-        }
-        first = next((first for first in groups if str(first) == selection.get("lanes")), 0)
-        sections.append(Choices("Tracks", "lanes", groups, first))
-        openers = openers[first : first + LANES]
-    stretch = lanes.Stretch(chrom, start, end, result.sizes[chrom])
-    colours = figures.group_colours(focus.groups.values())
-    drawn = [
-        stretch.lane(opener(name), colours.get(focus.groups.get(name, "")), focus.factors.get(name, 1))
-        for opener, name in openers + staying
-    ]
-    drawn += [stretch.curve(label, rows) for label, rows in focus.curves.items()]
-    if annotation:
-        drawn.append(stretch.genes(annotation))
-    data, layout = lanes.stacked(drawn, stretch, None if regions is None else stretch.rows_of(regions))
-    layout["meta"] = {"link": link(selection, locus=None) + "&" + link(locus=chrom)[1:] + ":{0}-{1}"}
-    help_line = "Drag across the tracks to zoom in. Where many rows share a pixel, it shows their mean."
-    shading = " The result's regions are shaded." if regions is not None else ""
-    sections.append(Figure("Tracks", data, layout, help=help_line + shading))
-    if not result.reveal:
-        sections.append(Text("", "This link does not reveal the input tracks, so they are not drawn."))
-    elif focus.scatter:
-        sections += scatter(stretch, *map(result.open_input, focus.scatter))
-    if focus.sections:
-        sections += focus.sections(chrom, start, end)
-    return Page(f"{here} ({words.bases(end - start)})", sections, focus.trail)
+    if regions.height:
+        sections.append(Table("Shaded regions", regions, columns=(*PLACE, REASON)))
+    tracks = {key: each for key, each in attributes_in(shown).items() if not scene.offers[key].is_annotation}
+    if labelled := [(label_of(key, selection) or scene.offers[key].name, each) for key, each in tracks.items()]:
+        sections.append(values_table(stretch, position, labelled))
+    return Page(f"{here} ({words.bases(stretch.width)})", sections + more(stretch), focus.trail)
 
 
-def steps(
-    result: Stored, selection: Selection, regions: pl.LazyFrame | None, chrom: str, start: int, end: int
-) -> dict[str, str | None]:
-    def moved(first: int, last: int) -> str | None:
-        _, first, last = clipped(result, chrom, first, last)
-        return None if (first, last) == (start, end) else link(selection, locus=f"{chrom}:{first + 1}-{last}")
+def opening(attribute: Attribute) -> str:
+    """A place worth a first look: around the highest value of the first chromosome."""
+    chrom, size = next(iter(attribute.last_bases.items()))
+    rows = attribute.on(chrom)
+    middle = int(rows.starts[np.argmax(np.nan_to_num(rows.values, nan=-np.inf))])
+    return f"{chrom}:{max(middle - 25_000, 0) + 1}-{min(middle + 25_000, attribute.sizes.get(chrom, size))}"
 
-    width = end - start
-    left, right = min(width // 2, start), min(width // 2, result.sizes[chrom] - end)
-    found = {
-        "← Left": moved(start - left, end - left),
-        "Right →": moved(start + right, end + right),
-        "Zoom in": moved(start + width // 3, end - width // 3),
-        "Zoom out": moved(start - width, end + width),
+
+def attributes_in(opened: Opened) -> dict[str, Attribute]:
+    return {key: each for key, each in opened.items() if isinstance(each, Attribute)}
+
+
+def regions_in(stretch: Stretch, focus: Focus) -> pl.DataFrame:
+    if focus.regions is None:
+        return pl.DataFrame()
+    reason = pl.col("reason") if "reason" in focus.regions.collect_schema() else pl.lit(None, pl.String)
+    rows = focus.regions.select("chrom", "start", "end", reason=reason.fill_null("A region of this result"))
+    return stretch.rows_of(rows).unique().sort("start", "end", "reason")
+
+
+def groups_of(focus: Focus, tracks: dict[str, Attribute]) -> dict[str, str]:
+    """By key: as the analysis says, or else by the first field that tells some of the tracks apart."""
+    if focus.groups:
+        inputs = {key: each.name for key, each in tracks.items() if key.startswith("i")}
+        return {key: focus.groups[name] for key, name in inputs.items() if name in focus.groups}
+    for field in GROUPING:
+        values = {key: each.sample if field == "sample" else each.fields.get(field) for key, each in tracks.items()}
+        groups = {key: value for key, value in values.items() if value and tracks[key].kind != "states"}
+        if 1 < len(set(groups.values())) <= len(figures.PALETTE):
+            return groups
+    return {}
+
+
+def tracks_figure(scene: Scene, stretch: Stretch, shown: Opened, regions: pl.DataFrame, selection: Selection) -> Figure:
+    focus, groups = scene.focus, groups_of(scene.focus, attributes_in(shown))
+    colours = figures.group_colours((focus.groups or groups).values())
+    drawn, shapes = [], []
+    if regions.height:
+        drawn.append(lanes.reasons(stretch, regions))
+        shapes += lanes.bands(
+            intervals.union(regions["start"].to_numpy(), regions["end"].to_numpy()), lanes.SHADE, 0.13
+        )
+    for key, content in shown.items():
+        offer = scene.offers[key]
+        factor = focus.factors.get(offer.name, 1) if key.startswith("i") else 1
+        colour = colours[groups[key]] if key in groups else figures.PALETTE[6] if groups else None
+        lane = lane_of(stretch, offer, content, colour, factor)
+        label = label_of(key, selection) or lane.label
+        if lane.reach and f"{factor:.3g}" != "1":
+            label += f" (× {factor:.3g})"
+        drawn.append(replace(lane, label=label, scale=None if selection.get("scale") == "own" else lane.scale))
+    masks = {mask.label: rows for mask in scene.masks if (rows := masked_rows(stretch, mask)).rows}
+    drawn += [lanes.masked(label, rows) for label, rows in masks.items()]
+    shapes += lanes.bands(intervals.union(*concatenate([EMPTY, *masks.values()])[:2]), lanes.MASK, 0.18)
+    legend = {group: colour for group, colour in colours.items() if group in groups.values()}
+    data, layout = lanes.stacked(drawn, stretch, scene.assembly, shapes, legend)
+    layout["meta"] = {
+        "link": link(selection, locus=None) + "&" + link(locus=stretch.chrom)[1:] + ":{0}-{1}",
+        "click": {"link": link(selection) + "&at={0}#s-values_at_one_position"},
     }
-    if regions is not None:
-        rank = pl.col("chrom").cast(pl.String).cast(pl.Enum(list(result.sizes))).to_physical().cast(pl.Int64)
-        chrom_number = list(result.sizes).index(chrom)
-        places = regions.select("chrom", "start", "end", key=rank * 2**42 + pl.col("start") + pl.col("end"))
-        middle = chrom_number * 2**42 + start + end
-        for label, side, order in (
-            ("Previous region", pl.col("key") < middle, True),
-            ("Next region", pl.col("key") > middle, False),
-        ):
-            rows = places.filter(side).sort("key", descending=order).head(2).collect().iter_rows()
-            loci = [around(result, *row[:3]) for row in rows]
-            # At a chromosome's end a region is off centre, and would otherwise lead to itself.
-            others = [locus for locus in loci if locus != f"{chrom}:{start + 1}-{end}"]
-            found[label] = link(selection, locus=others[0]) if others else None
-    return found
+    help_line = "Drag across the tracks to zoom in."
+    if selection.get("scale") != "own":
+        help_line += " Tracks of one kind share their scale."
+    help_line += " Where many rows share a pixel, it shows their highest value, and of methylation their mean."
+    return Figure("Tracks", data, layout, help=help_line)
 
 
-def scatter(stretch: lanes.Stretch, a: Attribute, b: Attribute) -> list[Section]:
+def lane_of(
+    stretch: Stretch, offer: Offer, content: Attribute | pl.LazyFrame, colour: str | None, factor: float
+) -> lanes.Lane:
+    if isinstance(content, pl.LazyFrame):
+        return lanes.curve(stretch, offer.name, content)
+    if offer.is_annotation or content.format in ("gff", "genepred"):
+        return gene_lane(stretch, content)
+    lane = lanes.lane(stretch, content, None if content.kind == "regions" and offer.own_scale else colour, factor)
+    return replace(lane, scale=None) if offer.own_scale and content.type == "signal" else lane
+
+
+def masked_rows(stretch: Stretch, mask: Mask) -> Track:
+    rows = stretch.covered(mask.regions).joined()
+    whole = Track(np.array([stretch.start]), np.array([stretch.end]), np.ones(1))
+    return intervals.subtract(whole, rows) if mask.outside else rows
+
+
+def scatter(stretch: Stretch, a: Attribute, b: Attribute) -> list[Section]:
     (starts, ends, x), (_, _, y) = stretch.paired(a, b)
     both = np.isfinite(x) & np.isfinite(y)
     if not both.any():

@@ -7,12 +7,17 @@ from urllib.parse import urlencode
 import polars as pl
 
 from analysis.engine.stored import Stored
+from analysis.pages.positions import around
 from analysis.pages.sections import Selection, Table, link
+from analysis.plots.genome import Chromosomes
 from analysis.text import words
+from attributes.errors import listed
+from attributes.references.download import UCSC_NAMES
 
 CONTROLS = ("table", "sort", "order", "search", "page", "download")
 PLACE = ("chrom", "start", "end")
-UCSC_NAMES = {"T2T": "hs1"}
+MOST_GENES = 3
+"""In one cell."""
 
 
 @dataclass
@@ -43,9 +48,20 @@ def has_places(table: Table) -> bool:
     return set(PLACE) <= set(table.rows.collect_schema())
 
 
-def heading(name: str, table: Table, result: Stored) -> tuple[str, str]:
+def downloads(table: Table, result: Chromosomes | None) -> dict[str, str]:
+    """The labels of a table's downloads, by their forms."""
+    if not has_places(table):
+        return {"tsv": "TSV"}
+    return {"tsv": "TSV", "bed": "BED"} | (
+        {"genes": "Gene list"} if isinstance(result, Stored) and result.genes else {}
+    )
+
+
+def heading(name: str, table: Table, result: Chromosomes) -> tuple[str, str]:
     """A column's header and tooltip."""
-    column = result.kind.output(table.of).column(name) if table.of else None
+    column = next((column for column in table.columns if column.name == name), None)
+    if table.of and isinstance(result, Stored):
+        column = result.kind.output(table.of).column(name) or column
     if column and column.name != name:  # It is named after something of the user's.
         return name, column.help
     plain = name.replace("_", " ") if name.islower() else name
@@ -53,7 +69,7 @@ def heading(name: str, table: Table, result: Stored) -> tuple[str, str]:
 
 
 def screenful(
-    table: Table, key: str, result: Stored, selection: Selection, query: Selection, size: int
+    table: Table, key: str, result: Chromosomes, selection: Selection, query: Selection, size: int
 ) -> dict[str, Any]:
     """What the table's template needs. The controls in `query` apply to the one table that it names."""
     controls = {name: query[name] for name in CONTROLS if name in query} if query.get("table") == key else {}
@@ -65,7 +81,10 @@ def screenful(
     asked = controls.get("page", "1")
     page = min(max(int(asked), 1), pages) if asked.isdecimal() and len(asked) < 12 else 1
     placed = has_places(table)
-    columns = [name for name in schema if name not in table.hidden and not (placed and name in PLACE)]
+    # Beside a gene and its start site, the nearest row is one number too many, and equally near genes share a cell.
+    has_genes = {"gene", "other_genes"} <= set(schema) and "annotation_gene" not in schema
+    hidden = [*table.hidden, *(("nearest", "distance", "other_genes") if has_genes else ())]
+    columns = [name for name in schema if name not in hidden and not (placed and name in PLACE)]
     headers = []
     for name in ["chrom", *columns] if placed else columns:
         order = controls.get("order", "ascending") if controls.get("sort") == name else None
@@ -79,6 +98,8 @@ def screenful(
     assembly = result.genome and UCSC_NAMES.get(result.genome.name, result.genome.name)
     body = []
     for row in rows.slice((page - 1) * size, size).collect().iter_rows(named=True):
+        if has_genes and row["other_genes"]:
+            row["gene"] = listed([row["gene"], *row["other_genes"].split(", ")], MOST_GENES)
         cells = [Cell(words.number(row[name]), numeric=schema[name].is_numeric()) for name in columns]
         if placed:
             chrom, start, end = (row[name] for name in PLACE)
@@ -101,13 +122,5 @@ def screenful(
         "kept": {name: value for name, value in here.items() if name not in ("search", "page")},
         "previous": link(here, page=page - 1) if page > 1 else None,
         "next": link(here, page=page + 1) if page < pages else None,
-        "downloads": {
-            form.upper(): link(here, download=form, page=None) for form in (["tsv", "bed"] if placed else ["tsv"])
-        },
+        "downloads": {label: link(here, download=form, page=None) for form, label in downloads(table, result).items()},
     }
-
-
-def around(result: Stored, chrom: str, start: int, end: int) -> str:
-    """A region with some room on both sides, as a URL names it."""
-    room = max((end - start) // 2, 500)
-    return f"{chrom}:{max(start - room, 0) + 1}-{min(end + room, result.sizes.get(chrom, end))}"

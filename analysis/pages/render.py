@@ -3,16 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from analysis.engine.stored import Stored, Withheld
+from analysis.methods.genes import gene_list
 from analysis.pages import assets, paging
+from analysis.pages.lane_choice import label_of
+from analysis.pages.scene import Library, Scene
 from analysis.pages.sections import Page, Section, Selection, Table, Text, link
 from analysis.plots.encoding import as_json
+from analysis.plots.genome import Chromosomes
 from analysis.text import words
-from analysis.text.tables import bed_parts, tsv_parts
+from analysis.text.tables import bed_parts, lines_text, tsv_parts
 from attributes.destinations import file_name
 from attributes.errors import InputError
 
@@ -32,14 +37,19 @@ def selection_of(query: Selection) -> dict[str, str]:
     return {key: value for key, value in query.items() if key not in paging.CONTROLS and value != ""}
 
 
-def page_of(result: Stored, query: Selection) -> Page:
+def page_of(result: Stored, query: Selection, library: Library | None = None) -> Page:
+    """`library` has the tracks that a signed-in reader may add to a locus."""
     selection = selection_of(query)
     views = result.kind.module("views")
     try:
         if "locus" in selection:
             from analysis.pages.locus import locus_page
 
-            return locus_page(result, selection, getattr(views, "focus", None))
+            return locus_page(result, selection, getattr(views, "focus", None), library)
+        if "figures" in selection:
+            from analysis.pages.paper import figures_page
+
+            return figures_page(result, selection)
         page = views.page(result, selection)
     except Withheld as error:
         return Page("Not part of this link", [Text("", str(error))])
@@ -64,29 +74,41 @@ def page_html(
     result: Stored, page: Page, query: Selection, *, offline: bool = False, owner: dict[str, str] | None = None
 ) -> Markup:
     """`owner` holds `follow_up_url` and `csrf_token` for a reader who may start jobs."""
-    selection = selection_of(query)
-    sections = keyed(page)
+    names = (row["name"] for row in result.report["provenance"]["inputs"])
+    labels = {name: label for number, name in enumerate(names) if (label := label_of(f"i{number}", query))}
+    values = parts_of(result, page, query, offline) | {"owner": owner, "labels": labels}
+    level = 3 if values["selection"] else 2
+    return Markup(templates().get_template("page.html").render(values, page=page, report=result.report, level=level))
+
+
+def parts_of(extent: Chromosomes, page: Page, query: Selection, offline: bool) -> dict[str, Any]:
+    selection, sections = selection_of(query), keyed(page)
     screens = {
-        key: paging.screenful(section, key, result, selection, query, 100 if offline else 25)
+        key: paging.screenful(section, key, extent, selection, query, 100 if offline else 25)
         for key, section in sections.items()
         if isinstance(section, Table)
     }
-    template = templates().get_template("page.html")
-    values = {"sections": sections, "screens": screens, "selection": selection, "offline": offline, "owner": owner}
-    return Markup(template.render(page=page, report=result.report, **values))
+    return {"sections": sections, "screens": screens, "selection": selection, "offline": offline}
+
+
+def sections_html(extent: Chromosomes, page: Page, query: Selection) -> Markup:
+    """A page that belongs to no result."""
+    values = parts_of(extent, page, query, offline=False)
+    return Markup(templates().get_template("sections.html").render(values, owner={}, labels={}, level=2))
 
 
 def figures_html(sections: list[Section]) -> Markup:
-    """Sections that belong to no result. They cannot be tables."""
-    values = {"sections": keyed(Page("", sections)), "selection": {}, "offline": False, "owner": {}}
-    return Markup(templates().get_template("sections.html").render(values))
+    """Sections that belong to no result, and have no places."""
+    return sections_html(Scene({}, None, None), Page("", sections), {})
 
 
-def download(page: Page, query: Selection) -> tuple[str, Iterable[bytes]]:
-    """The name and content of the file that a table's download link asks for."""
+def download(page: Page, query: Selection, result: Stored | None = None) -> tuple[str, Iterable[bytes]]:
+    """The name and content of the file that a table's download link asks for. Gene lists need the `result`."""
     key, form = query.get("table", ""), query["download"]
     table = keyed(page).get(key)
-    if not isinstance(table, Table) or form not in ("tsv", "bed") or (form == "bed" and not paging.has_places(table)):
+    if not isinstance(table, Table) or form not in paging.downloads(table, result):
         raise InputError("This page has no such download.")
     rows = paging.searched(table, query)
+    if form == "genes" and result and result.genes:
+        return f"{key}.genes.txt", [lines_text(gene_list(rows, result.genes))]
     return f"{key}.{form}", tsv_parts(rows) if form == "tsv" else bed_parts(rows)

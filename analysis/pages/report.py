@@ -1,30 +1,27 @@
-"""The offline report: a result's main pages in one file that needs no network."""
-
-from concurrent.futures import ThreadPoolExecutor
+"""The offline report: a result's main pages and top loci in one file that needs no network."""
 
 from markupsafe import Markup
 
 from analysis.engine.stored import Stored
 from analysis.pages import assets
-from analysis.pages.render import page_html, page_of, templates
+from analysis.pages.paper import Drawn, main_pages
+from analysis.pages.render import page_html, templates
 from analysis.pages.sections import link
 
 
 def offline_report(result: Stored) -> str:
-    kind = result.kind
-    views = kind.module("views")
-    selections: list[dict] = [{}, *(views.report_pages(result) if hasattr(views, "report_pages") else ())]
-    queries = [{key: str(value) for key, value in selection.items()} for selection in selections]
-    with ThreadPoolExecutor(2) as pool:
-        drawn = pool.map(lambda query: page_html(result, page_of(result, query), query, offline=True), queries)
-        pages = dict(zip(map(link, queries), drawn, strict=True))
+    return one_file(result, main_pages(result, {}))
+
+
+def one_file(result: Stored, drawn: Drawn) -> str:
+    pages = {link(query): page_html(result, page, query, offline=True) for query, page in drawn}
+    loci = {link(query): page.title for query, page in drawn if "locus" in query}
     sources = {
         "style": assets.STATIC / "site.css",
         "plotly": assets.plotly_folder() / "plotly.min.js",
-        "figures": assets.STATIC / "figures.js",
-        "offline": assets.STATIC / "offline.js",
+        **{name: assets.STATIC / f"{name}.js" for name in ("figures", "export", "offline")},
     }
     inlined = {
         name: Markup(path.read_text("utf-8").replace("</script", "<\\/script")) for name, path in sources.items()
     }
-    return templates().get_template("offline.html").render(title=kind.title, pages=pages, **inlined)
+    return templates().get_template("offline.html").render(title=result.kind.title, pages=pages, loci=loci, **inlined)

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 import polars as pl
 
+from analysis.engine.outputs import Column
 from attributes.errors import InputError, shown
 
 Selection = Mapping[str, str]
@@ -81,6 +82,8 @@ class Table(Section):
     empty: str = "Nothing to list."
     of: str | None = None
     """The output whose declared columns give the headers and their tooltips."""
+    columns: Sequence[Column] = ()
+    """The same, for a table that is no output."""
 
 
 @dataclass
@@ -126,6 +129,36 @@ class LocusBar(Section):
 
     locus: str
     steps: Mapping[str, str | None]
+    kept: Selection
+    """What a search keeps of the selection."""
+
+
+@dataclass
+class LaneRow:
+    field: str
+    """The key of its label in the URL."""
+    name: str
+    label: str
+    moves: Mapping[str, str | None]
+    """By a button's word, the lanes that it leads to."""
+
+
+@dataclass
+class LaneForm(Section):
+    """Labels tracks, and in the locus view also adds, orders and hides them."""
+
+    rows: Sequence[LaneRow]
+    kept: Selection
+    show: str | None
+    addable: Mapping[str, Mapping[str, str]]
+    """Under some headings, names by key."""
+    own_scales: bool | None
+    is_open: bool
+
+
+@dataclass
+class FigureBundle(Section):
+    """The button that downloads all of a page's figures."""
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from analysis.plots.names import shortened
 from attributes.states import state_colours
 
 # ColorBrewer's red-blue and blue scales and Okabe and Ito's palette stay distinct for colour-blind readers.
@@ -26,15 +27,10 @@ def axis(title: str = "", **more: Any) -> dict[str, Any]:
 
 def categories(names: Sequence[Any], title: str = "", **more: Any) -> dict[str, Any]:
     """An axis with a name at 0, 1, 2 and so on. Long names are shortened."""
-    labels = [shortened(str(name)) for name in names]
+    labels = [shortened(name if isinstance(name, str) else str(name)) for name in names]
     ticks = {"tickmode": "array", "tickvals": list(range(len(names))), "ticktext": labels, "tickcolor": "white"}
     font = {"tickfont": {"size": 12 if len(names) <= 30 else 9}}
     return axis(title, **(ticks | font | {"showgrid": False, "showline": False, "fixedrange": True} | more))
-
-
-def shortened(text: str, width: int = 32) -> str:
-    """Cut in the middle, since names tend to differ at one end."""
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 
 def colour_bar(label: str) -> dict[str, Any]:

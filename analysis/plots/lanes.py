@@ -1,214 +1,254 @@
-"""Tracks drawn over one stretch of a chromosome, with no more detail than a screen can show."""
+"""Tracks as lanes, one above the other, over one stretch of a chromosome."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from analysis.plots import figures
-from attributes import gene_models, kernels
+from analysis.plots.figures import Spec
+from analysis.plots.names import distinct
+from analysis.plots.stretch import PIXELS, Stretch, single
+from analysis.text import words
+from attributes import intervals
 from attributes.attribute import Attribute
-from attributes.layout import Block
+from attributes.meaning import UNKNOWN, WHOLE
 from attributes.states import state_colours
 from attributes.track import Floats, Ints, Track
 
-PIXELS = 1000
-MOST_GENES = 60
-LEAST_BASES_OF_DNA = 50
-MOST_BASES_OF_DNA = 5_000_000
+BARE = {"visible": False, "range": [-0.6, 0.6]}
+SHADE, MASK = "#e69f00", "#7b8794"
+LETTERS = 110
+"""About as many as fit across a printed figure."""
+MOST_SHADED = 200
+LABEL_HEIGHT = 21
 
 
 @dataclass
 class Lane:
     label: str
-    traces: list[dict[str, Any]]
-    height: int = 70
-    axis: dict[str, Any] = field(default_factory=dict)
-    scale: str | None = None
+    traces: list[Spec]
+    height: int = 52
+    axis: Spec = field(default_factory=dict)
+    reach: tuple[float, float] | None = None
+    """The lowest and highest value to show, for a lane whose axis follows its values."""
+    scale: Hashable = None
     """Lanes with the same one share their axis."""
 
 
-BARE = {"visible": False, "range": [-0.6, 0.6]}
+def scale_of(attribute: Attribute) -> Hashable:
+    """What tracks must have in common to be compared by height."""
+    if attribute.kind == "sequence":
+        return single(attribute).measure
+    if attribute.is_set:
+        return "ones" if attribute.is_indicator else "peaks"
+    # Fold enrichment without a zero is no other kind of number than the same with one.
+    return ("coverage", None) if attribute.meaning == UNKNOWN else (attribute.type, attribute.meaning.unit)
 
 
-@dataclass(frozen=True)
-class Stretch:
-    chrom: str
-    start: int
-    end: int
-    size: int
-    """Of the whole chromosome."""
-
-    def pixels(self) -> tuple[Ints, Ints]:
-        edges = np.unique(np.linspace(self.start, self.end, PIXELS + 1).astype(np.int64))
-        return edges[:-1].copy(), edges[1:].copy()
-
-    def track(self, attribute: Attribute) -> Track:
-        """The attribute's bases with data in and around the stretch."""
-        rows = attribute.on(self.chrom).touching(self.start, self.end)
-        if attribute.gaps == "zero" and self.chrom in attribute.spans:
-            reach = min(self.start, rows.starts[:1].min(initial=self.start)), rows.ends[-1:].max(initial=self.end)
-            rows = kernels.fill(rows, Track(np.array([reach[0]]), np.array([reach[1]]), np.ones(1)), 0.0)
-        return rows.defined()
-
-    def means(self, attribute: Attribute, starts: Ints, ends: Ints) -> Floats:
-        if attribute.kind != "sequence":
-            return kernels.means(self.track(attribute), starts, ends)
-        # A pixel shows the bases from its start on: enough to mean something, and over a long stretch only a sample.
-        ends = np.clip(ends, np.minimum(starts + LEAST_BASES_OF_DNA, self.size), starts + MOST_BASES_OF_DNA // PIXELS)
-        block = Block([self.chrom], np.zeros(1, np.int64), np.array([self.size]), np.ones(1, bool))
-        return block.means(single(attribute), starts, ends)
-
-    def summary(self, attribute: Attribute) -> Track:
-        if attribute.kind != "sequence" and (rows := self.track(attribute)).rows <= PIXELS:
-            return rows
-        starts, ends = self.pixels()
-        return Track(starts, ends, self.means(attribute, starts, ends)).defined().joined()
-
-    def paired(self, a: Attribute, b: Attribute) -> tuple[Track, Track]:
-        """Two attributes on the same pieces: those of their collection, or pixels where that has too many."""
-        if "sequence" not in (a.kind, b.kind) and (x := self.track(a)).rows + (y := self.track(b)).rows <= 3 * PIXELS:
-            starts, ends, left, right = kernels.collect(x, y)
-            return Track(starts, ends, left), Track(starts, ends, right)
-        starts, ends = self.pixels()
-        return Track(starts, ends, self.means(a, starts, ends)), Track(starts, ends, self.means(b, starts, ends))
-
-    def lane(self, attribute: Attribute, colour: str | None = None, factor: float = 1) -> Lane:
-        if attribute.kind == "states":
-            return self.states(attribute)
-        rows = self.summary(attribute)
-        if attribute.kind == "regions":
-            rows = rows.take(rows.values > 0)
-            return Lane(attribute.name, [blocks(rows.starts, rows.ends, figures.PALETTE[2])], 18, BARE)
-        label = f"{attribute.name} ({single(attribute).measure})" if attribute.kind == "sequence" else attribute.name
-        trace = steps(rows._replace(values=rows.values * factor), colour or figures.PALETTE[0])
-        return Lane(label, [trace], scale=attribute.type)
-
-    def states(self, attribute: Attribute) -> Lane:
-        rows = self.track(attribute)
-        if rows.rows > PIXELS:
-            starts, ends = self.pixels()
-            middles = (starts + ends) // 2
-            rows = Track(starts, ends, kernels.means(rows, middles, middles + 1)).defined().joined()
-        states = rows.values.astype(np.int64)
-        trace = blocks(rows.starts, rows.ends, np.array(state_colours(attribute.labels))[states].tolist())
-        trace |= {"hovertext": [attribute.labels[state] for state in states], "hoverinfo": "text"}
-        trace["marker"]["line"] = {"width": 0}
-        return Lane(attribute.name, [trace], 22, BARE)
-
-    def rows_of(self, table: pl.LazyFrame) -> pl.DataFrame:
-        here = (pl.col("chrom") == self.chrom) & (pl.col("start") < self.end) & (pl.col("end") > self.start)
-        return table.filter(here).collect()
-
-    def curve(self, label: str, table: pl.LazyFrame) -> Lane:
-        middle = (pl.col("start") + pl.col("end")) // 2
-        pixel = (middle - self.start) * PIXELS // (self.end - self.start)
-        points = (
-            self.rows_of(table).group_by(pixel.alias("pixel")).agg(x=middle.mean(), y=pl.col("value").mean()).sort("x")
-        )
-        style = {"mode": "markers", "marker": {"size": 6 if points.height < 100 else 3, "color": figures.PALETTE[1]}}
-        return Lane(label, [{"type": "scatter", "x": points["x"], "y": points["y"], "name": "", **style}])
-
-    def genes(self, annotation: Attribute) -> Lane:
-        rows = self.rows_of(gene_models.of(annotation, self.chrom))
-        if rows["name"].null_count() == 0:
-            rows = rows.group_by("name", "strand").agg(pl.col("start").min(), pl.col("end").max()).sort("start", "name")
-        if not 0 < rows.height <= MOST_GENES:
-            starts, ends = self.pixels()
-            cover = (
-                Track(starts, ends, self.means(replace(annotation, gaps="missing"), starts, ends) * 0)
-                .defined()
-                .joined()
-            )
-            return Lane(annotation.name, [blocks(cover.starts, cover.ends, "#52606d")], 18, BARE)
-        width = self.end - self.start
-        reaches: list[float] = []
-        levels, places, labels = [], [], []
-        for row in rows.iter_rows(named=True):
-            label = figures.shortened(row["name"] or "", 20) + {"+": " →", "-": " ←"}.get(row["strand"], "")
-            room = len(label) * width / 180  # half the label's width, on a narrow screen
-            first, last = max(row["start"], self.start), min(row["end"], self.end)
-            place = min(max((first + last) / 2, self.start + room), self.end - room)
-            level = next(
-                (level for level, reach in enumerate(reaches) if reach < min(first, place - room)), len(reaches)
-            )
-            reaches[level : level + 1] = [max(last, place + room)]
-            levels.append(-level)
-            places.append(place)
-            labels.append(label)
-        bodies = blocks(rows["start"].to_numpy(), rows["end"].to_numpy(), "#52606d") | {"y": levels, "width": 0.2}
-        names = {
-            "type": "scatter",
-            "mode": "text",
-            "x": places,
-            "y": np.add(levels, -0.4),
-            "text": labels,
-            "hoverinfo": "skip",
-        }
-        axis = BARE | {"range": [0.2 - len(reaches), 0.2]}
-        return Lane(annotation.name, [bodies, names | {"textfont": {"size": 11}}], 28 * len(reaches), axis)
+def lane(stretch: Stretch, attribute: Attribute, colour: str | None = None, factor: float = 1) -> Lane:
+    if attribute.kind == "states":
+        return states(stretch, attribute)
+    if attribute.kind == "regions":
+        rows = stretch.covered(attribute)
+        return Lane(attribute.name, [blocks(rows.starts, rows.ends, colour or figures.PALETTE[2])], 12, BARE)
+    colour = colour or figures.PALETTE[0]
+    if attribute.methylation_scale:
+        return methylation(stretch, attribute, colour)
+    label = f"{attribute.name} ({single(attribute).measure})" if attribute.kind == "sequence" else attribute.name
+    parts = [rows._replace(values=rows.values * factor) for rows in outlines(stretch, attribute)]
+    reach = reach_of(np.concatenate([rows.values for rows in parts]))
+    return Lane(label, [area(stretch, rows, colour) for rows in parts], reach=reach, scale=scale_of(attribute))
 
 
-def single(dna: Attribute) -> Attribute:
-    """A group of k-mers is drawn as GC content."""
-    return replace(dna, measure="gc") if (dna.measure or "").startswith("kmers") else dna
+def outlines(stretch: Stretch, attribute: Attribute) -> list[Track]:
+    """A signal's rows; or each pixel's highest value, and its lowest if negative, so that no peak is averaged away."""
+    if attribute.kind == "sequence":
+        return [stretch.by_pixel(stretch.means(attribute)).defined()]
+    if stretch.is_detailed(attribute):
+        return [stretch.track(attribute).touching(stretch.start, stretch.end)]
+    low, high = stretch.extremes(attribute)
+    above = stretch.by_pixel(np.maximum(np.nan_to_num(high) if stretch.has_zero_gaps(attribute) else high, 0))
+    return [above.defined(), stretch.by_pixel(low).take(low < 0)] if (low < 0).any() else [above.defined()]
 
 
-def blocks(starts: Ints, ends: Ints, colour: str | list[str]) -> dict[str, Any]:
-    shape = {"type": "bar", "orientation": "h", "base": starts, "x": ends - starts, "y": np.zeros(len(starts), int)}
-    return shape | {"width": 1, "marker": {"color": colour, "line": {"color": colour, "width": 1}}, "hoverinfo": "skip"}
+def reach_of(values: Floats) -> tuple[float, float]:
+    return float(np.fmin.reduce(values, initial=0)), float(np.fmax.reduce(values, initial=0))
 
 
-def steps(rows: Track, colour: str) -> dict[str, Any]:
-    """Bars from zero, so that a gap stays blank."""
+def area(stretch: Stretch, rows: Track, colour: str) -> Spec:
+    """One filled outline, which is broken where there is no data."""
+    rows = rows.joined()
+    opens = np.append(True, rows.starts[1:] != rows.ends[:-1])[: rows.rows]
+    closes, always, zeros = np.roll(opens, -1), np.ones(rows.rows, bool), np.zeros(rows.rows)
+    kept = np.column_stack([opens, always, closes, closes])
+    x = np.column_stack([rows.starts, rows.starts, rows.ends, rows.ends]).clip(stretch.start, stretch.end)
+    y = np.column_stack([zeros, rows.values, zeros, zeros + np.nan])
     return {
-        "type": "bar",
-        "x": rows.starts,
-        "offset": 0,
-        "width": rows.ends - rows.starts,
-        "y": rows.values,
-        "marker": {"color": colour, "line": {"color": colour, "width": 0.6}},
+        "type": "scatter",
+        "mode": "lines",
+        "x": x[kept],
+        "y": y[kept],
+        "line": {"color": colour, "width": 0.6, "shape": "hv", "simplify": False},
+        "fill": "tozeroy",
+        "fillcolor": colour,
         "hovertemplate": "%{y:.4g}<extra></extra>",
     }
 
 
-def stacked(lanes: list[Lane], stretch: Stretch, shaded: pl.DataFrame | None) -> tuple[list[dict], dict[str, Any]]:
-    """A figure's data and layout: the lanes one above the other, each under its label."""
-    gap = 26
-    total = sum(lane.height + gap for lane in lanes) or 1
-    data: list[dict] = []
-    along = figures.axis(stretch.chrom, range=[stretch.start, stretch.end], tickformat=",d", showgrid=False, nticks=7)
-    layout: dict[str, Any] = {
-        "xaxis": along | {"anchor": f"y{len(lanes)}" if len(lanes) > 1 else "y"},
-        "annotations": [],
-    }
+def points(x: Floats, y: Floats, colour: str, unit: str = "") -> Spec:
+    marker = {"size": 6 if len(x) < 100 else 3.5, "color": colour, "opacity": 0.8}
+    hover = f"%{{y:.4g}}{unit}<extra></extra>"
+    return {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker, "hovertemplate": hover}
+
+
+def methylation(stretch: Stretch, attribute: Attribute, colour: str) -> Lane:
+    rows = stretch.rows(attribute) if stretch.is_detailed(attribute) else stretch.by_pixel(stretch.means(attribute))
+    rows = rows.defined()
+    middles = (rows.starts.clip(stretch.start) + rows.ends.clip(None, stretch.end)) // 2
+    trace = points(middles, rows.values * 100 / WHOLE[attribute.methylation_scale], colour, "%")
+    axis = {"range": [-7, 107], "tickvals": [0, 50, 100], "ticksuffix": "%", "showgrid": True}
+    return Lane(attribute.name, [trace], axis=axis)
+
+
+def states(stretch: Stretch, attribute: Attribute) -> Lane:
+    rows = stretch.rows(attribute)
+    if not stretch.is_detailed(attribute):
+        middles = (stretch.edges[:-1] + stretch.edges[1:]) // 2
+        at = np.searchsorted(rows.ends, middles, "right").clip(None, rows.rows - 1)
+        inside = (rows.starts[at] <= middles) & (middles < rows.ends[at])
+        rows = stretch.by_pixel(np.where(inside, rows.values[at], np.nan)).joined()
+    rows = rows.defined()
+    numbers = rows.values.astype(np.int64)
+    trace = blocks(rows.starts, rows.ends, np.array(state_colours(attribute.labels))[numbers].tolist())
+    trace |= {"hovertext": [attribute.labels[number] for number in numbers], "hoverinfo": "text"}
+    trace["marker"]["line"] = {"width": 0}
+    return Lane(attribute.name, [trace], 20, BARE)
+
+
+def curve(stretch: Stretch, label: str, table: pl.LazyFrame) -> Lane:
+    middle = (pl.col("start").clip(stretch.start) + pl.col("end").clip(None, stretch.end)) // 2
+    pixel = (middle - stretch.start) * PIXELS // stretch.width
+    rows = stretch.rows_of(table).group_by(pixel.alias("pixel")).agg(x=middle.mean(), y=pl.col("value").mean())
+    x, y = rows.sort("x").select("x", pl.col("y").cast(pl.Float64)).to_numpy().T
+    return Lane(label, [points(x, y, figures.PALETTE[6]) | {"cliponaxis": False}], reach=reach_of(y))
+
+
+def blocks(starts: Ints, ends: Ints, colour: str | list[str]) -> Spec:
+    shape = {"type": "bar", "orientation": "h", "base": starts, "x": ends - starts, "y": np.zeros(len(starts), int)}
+    marker = {"color": colour, "line": {"color": colour, "width": 0.6}}
+    return shape | {"width": 1, "marker": marker, "hoverinfo": "skip"}
+
+
+def captions(stretch: Stretch, starts: Ints, ends: Ints, texts: Sequence[str], below: float) -> tuple[list[int], Spec]:
+    """A level for each block, from 0 downwards, on which it and its text meet no other; and the trace of the texts."""
+    reaches: list[float] = []
+    levels, places = [], []
+    for start, end, text in zip(starts.clip(stretch.start), ends.clip(None, stretch.end), texts, strict=True):
+        room = min((len(text) + 2) * stretch.width / LETTERS, stretch.width) / 2
+        place = min(max((start + end) / 2, stretch.start + room), stretch.end - room)
+        level = next((level for level, reach in enumerate(reaches) if reach < min(start, place - room)), len(reaches))
+        reaches[level : level + 1] = [max(end, place + room) + stretch.width / 200]
+        levels.append(-level)
+        places.append(float(place))
+    trace = {"type": "scatter", "mode": "text", "x": places, "y": np.subtract(levels, below), "text": list(texts)}
+    return levels, trace | {"hoverinfo": "skip", "textfont": {"size": 11}, "cliponaxis": False}
+
+
+def levelled(label: str, traces: list[Spec], levels: list[int]) -> Lane:
+    depth = 1 - min(levels)
+    return Lane(label, traces, 30 * depth, BARE | {"range": [0.25 - depth, 0.25]})
+
+
+def reasons(stretch: Stretch, regions: pl.DataFrame) -> Lane:
+    """The shaded regions, each with its `reason` if there are few."""
+    starts, ends = regions["start"].to_numpy(), regions["end"].to_numpy()
+    if regions.height > 4:
+        return Lane("Regions of this result", [blocks(*merged(stretch, starts, ends)[:2], SHADE)], 8, BARE)
+    levels, texts = captions(stretch, starts, ends, distinct(regions["reason"].to_list(), 80), 0.38)
+    return levelled("", [blocks(starts, ends, SHADE) | {"y": levels, "width": 0.18}, texts], levels)
+
+
+def merged(stretch: Stretch, starts: Ints, ends: Ints) -> Track:
+    """Intervals as at most one block for each pixel."""
+    step = max(stretch.width // PIXELS, 1) if len(starts) > PIXELS else 1
+    return intervals.union(starts - starts % step, ends + -ends % step).joined()
+
+
+def masked(label: str, rows: Track) -> Lane:
+    return Lane(label, [blocks(rows.starts, rows.ends, MASK)], 8, BARE)
+
+
+def rounded_up(value: float) -> float:
+    """To two significant digits, away from zero."""
+    if not 1e-300 < abs(value) < 1e300:
+        return 0 if abs(value) < 1 else value
+    unit = 10.0 ** (math.floor(math.log10(abs(value))) - 1)
+    return math.copysign(math.ceil(abs(value) / unit - 1e-6) * unit, value)
+
+
+def y_axis(lane: Lane, lanes: Sequence[Lane]) -> Spec:
+    plain = {"fixedrange": True, "showgrid": False, "tickfont": {"size": 10}, "ticklen": 3, "anchor": "free"}
+    if not lane.reach:
+        return plain | lane.axis
+    alike = [other.reach for other in lanes if other.reach and lane.scale and other.scale == lane.scale]
+    low, high = map(rounded_up, reach_of(np.ravel(alike or lane.reach)))
+    high = high if low or high else 1
+    ticks = sorted({low, high})
+    return plain | {"range": [low, high], "tickvals": ticks, "ticktext": [words.number(float(at)) for at in ticks]}
+
+
+def scale_bar(stretch: Stretch) -> tuple[Spec, Spec]:
+    """A shape and its annotation, under the lanes."""
+    power = 10 ** math.floor(math.log10(max(stretch.width / 5, 1)))
+    length = power * max(digit for digit in (1, 2, 5) if digit * power <= max(stretch.width / 5, 1))
+    line = {"type": "line", "x0": stretch.end - length, "x1": stretch.end, "line": {"color": figures.INK, "width": 2}}
+    below = {"yref": "paper", "ysizemode": "pixel", "yanchor": 0, "y0": -14, "y1": -14}
+    place = {"x": stretch.end - length, "xanchor": "right", "xshift": -3, "yref": "paper", "y": 0, "yshift": -14}
+    return line | below, place | {"text": words.bases(length), "yanchor": "middle", "showarrow": False}
+
+
+def bands(rows: Track, colour: str, opacity: float) -> list[Spec]:
+    """Shapes behind all lanes."""
+    band = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "fillcolor": colour, "opacity": opacity}
+    places = zip(rows.starts.tolist(), rows.ends.tolist(), strict=True) if rows.rows <= MOST_SHADED else ()
+    return [band | {"x0": start, "x1": end, "layer": "below", "line": {"width": 0}} for start, end in places]
+
+
+def stacked(
+    lanes: list[Lane], stretch: Stretch, assembly: str | None, shapes: list[Spec], groups: Mapping[str, str]
+) -> tuple[list[Spec], Spec]:
+    """A figure's data and layout: each lane under its label. `groups` has the colours for a legend."""
+    lanes = lanes or [Lane("", [blocks(np.zeros(0, int), np.zeros(0, int), MASK)], 8, BARE)]
+    total = sum(lane.height + (LABEL_HEIGHT if lane.label else 6) for lane in lanes)
+    title = f"{stretch.chrom} ({assembly})" if assembly else stretch.chrom
+    along = figures.axis(title, range=[stretch.start, stretch.end], tickformat=",d", showgrid=False, tickangle=0)
+    bar, length = scale_bar(stretch)
+    layout: Spec = {"xaxis": along | {"side": "top", "anchor": "free", "position": 1}, "annotations": [length]}
+    data: list[Spec] = []
     top = total
-    for number, lane in enumerate(lanes, 1):
-        name, top = "" if number == 1 else str(number), top - gap
-        data += [trace | {"yaxis": f"y{name}"} for trace in lane.traces]
+    for number, (lane, label) in enumerate(zip(lanes, distinct([lane.label for lane in lanes], 90), strict=True), 1):
+        name, top = "" if number == 1 else str(number), top - (LABEL_HEIGHT if label else 6)
+        data += [trace | {"yaxis": f"y{name}", "showlegend": False} for trace in lane.traces]
         domain = [(top - lane.height) / total, top / total]
-        layout[f"yaxis{name}"] = {"domain": domain, "fixedrange": True, "nticks": 4, "showgrid": False} | lane.axis
-        first = next(at for at, other in enumerate(lanes, 1) if other.scale == lane.scale)
-        if lane.scale and first < number:
-            layout[f"yaxis{name}"]["matches"] = f"y{first}" if first > 1 else "y"
-        place = {"xref": "paper", "yref": "paper", "x": 0, "y": domain[1], "xanchor": "left", "yanchor": "bottom"}
-        layout["annotations"].append(place | {"text": figures.shortened(lane.label, 90), "showarrow": False})
+        layout[f"yaxis{name}"] = y_axis(lane, lanes) | {"domain": domain, "position": 0}
+        if label:
+            place = {"xref": "paper", "yref": "paper", "x": 0, "y": domain[1], "xanchor": "left", "yanchor": "bottom"}
+            layout["annotations"].append(place | {"text": label, "showarrow": False, "xshift": 2, "yshift": -1})
         top -= lane.height
-    shade = {
-        "type": "rect",
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "fillcolor": "#e69f00",
-        "opacity": 0.14,
-        "layer": "below",
-    }
-    rows = [] if shaded is None or shaded.height > 200 else shaded.select("start", "end").iter_rows()
-    layout["shapes"] = [shade | {"x0": start, "x1": end, "line": {"width": 0}} for start, end in rows]
+    key = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
+    for group, colour in groups.items():
+        data.append(
+            key | {"name": figures.shortened(group), "marker": {"color": colour, "symbol": "square", "size": 9}}
+        )
+    margin = {"l": 48, "r": 36, "t": 50, "b": 50 if groups else 28}
     return data, layout | {
-        "height": total + 70,
-        "showlegend": False,
+        "height": total + margin["t"] + margin["b"],
+        "margin": margin,
+        "shapes": [*shapes, bar],
+        "showlegend": bool(groups),
+        "legend": {"y": -20 / total, "yanchor": "top", "itemclick": False, "itemdoubleclick": False},
         "barmode": "overlay",
-        "margin": {"l": 55, "r": 35, "t": 6, "b": 55},
     }

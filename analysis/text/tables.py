@@ -46,3 +46,9 @@ def bed_text(table: pl.LazyFrame | pl.DataFrame, name: pl.Expr | None = None) ->
 
 def ranked_bed(table: pl.DataFrame) -> str:
     return bed_text(table, pl.format("rank_{}", "rank"))
+
+
+def lines_text(names: pl.Series) -> bytes:
+    """One name a line, as tools for gene sets take them."""
+    lines = pl.select(as_text(pl.lit(names).str.replace_all(r"\s", " ")) + "\n").to_series()
+    return "".join(lines).encode()

@@ -21,6 +21,10 @@ from attributes.read import reopened
 from attributes.references import NAME, TITLES, VERSION_DIGITS
 
 
+class NotInstalled(InputError):
+    """A genome lacks a reference, or the inputs lack a genome."""
+
+
 @dataclass(frozen=True)
 class Record:
     genome: str
@@ -34,6 +38,10 @@ class Record:
     @property
     def version(self) -> str:
         return self.sha256[:VERSION_DIGITS]
+
+    @property
+    def file(self) -> str:
+        return self.source.rpartition("/")[2]
 
     @property
     def title(self) -> str:
@@ -70,19 +78,26 @@ class Shelf:
         records = self.records(genome) if genome else []
         return {f"@{record.role}": f"@{record.role}:{record.version}" for record in records}
 
+    def opened(self, genome: Genome | None) -> dict[str, Attribute]:
+        """The versions in use, by role."""
+        if not genome:
+            return {}
+        folder = self.folder(genome)
+        return {each.role: store.load(folder / f"{each.role}-{each.version}") for each in self.records(genome)}
+
     def versioned(self, reference: str, genome: Genome | None) -> str:
         """The same reference with its version, or an error that says how to get it."""
         match = NAME.fullmatch(reference)
         assert match
         role, version, options = match.groups("")
         if not genome:
-            raise InputError(f"@{role} needs a genome, and the inputs have none. Choose one, such as hg38.")
+            raise NotInstalled(f"@{role} needs a genome, and the inputs have none. Choose one, such as hg38.")
         current = self.installed(genome).get(f"@{role}")
         if version and (self.folder(genome) / f"{role}-{version}").is_dir():
             return reference
         if not current:
             remedy = f"Run `epigraph reference {genome.name}`" if is_built_in(genome) else "Register a file for it"
-            raise InputError(f"@{role} is not installed for {genome.name}. {remedy}, or see References on the site.")
+            raise NotInstalled(f"@{role} is not installed for {genome.name}. {remedy}, or see References on the site.")
         if version:
             raise InputError(
                 f"@{role}:{version} is another version of the {genome.name} {TITLES[role]} than is installed here. "

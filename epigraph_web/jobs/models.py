@@ -1,6 +1,8 @@
 """The job row is the truth: a message to a worker only says that there is something to look for."""
 
 import secrets
+import shutil
+from pathlib import Path
 from typing import Self
 from uuid import uuid4
 
@@ -92,7 +94,13 @@ class Job(models.Model):
             raise InputError(
                 f"This job has no result: it is {self.status}." if self.is_analysis else "This job is not an analysis."
             )
-        return Stored(settings.DATA / self.place, Pinned(settings.DATA.root, self.inputs).attribute, reveal)
+        source = Pinned(settings.DATA.root, self.inputs)
+        return Stored(settings.DATA / self.place, source.attribute, reveal, source.shelf)
+
+    @property
+    def browser_files(self) -> Path:
+        """The folder of the tracks that its link has served to other genome browsers."""
+        return settings.DATA / self.place / "browser"
 
     def share(self, *, values: bool) -> None:
         """A link that gains the inputs' values is a new link, so that earlier readers gain nothing."""
@@ -109,3 +117,5 @@ class Job(models.Model):
     def revoke(self) -> None:
         self.share_token, self.share_values = None, False
         self.save(update_fields=["share_token", "share_values"])
+        if self.place:
+            shutil.rmtree(self.browser_files, ignore_errors=True)

@@ -1,21 +1,22 @@
 """A result's pages and downloads, for its owner or for whoever holds its link."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
-from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase
 from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import cache_control
-from django.views.decorators.http import require_safe
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
 
 from analysis.engine import export
 from analysis.engine.stored import Stored
@@ -23,14 +24,12 @@ from analysis.pages.render import download, page_html, page_of
 from analysis.pages.report import offline_report
 from analysis.text.tables import tsv_parts
 from attributes.destinations import file_name
+from attributes.references.download import UCSC_NAMES
+from epigraph_web import figures
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.models import Job
-
-TYPES = {
-    "tsv": "text/tab-separated-values; charset=utf-8",
-    "zip": "application/zip",
-    "html": "text/html; charset=utf-8",
-}
+from epigraph_web.library.locus import Tracks
+from epigraph_web.responses import attachment
 
 
 @dataclass
@@ -51,7 +50,9 @@ class Reader:
         return reverse("shared", args=[self.job.share_token]) if self.by_link else self.job.get_absolute_url()
 
 
-def for_readers(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+def for_readers(
+    view: Callable[..., HttpResponseBase], methods: Container[str] = ("GET", "HEAD")
+) -> Callable[..., HttpResponseBase]:
     """Find the job by its id for a signed-in user, or by its share token for anyone."""
 
     @wraps(view)
@@ -67,14 +68,7 @@ def for_readers(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResp
         return view(request, Reader(job, bool(token) or preview, preview), **rest)
 
     # A browser must keep no copy, or Back would show a result whose link is revoked.
-    return login_not_required(require_safe(cache_control(no_store=True, private=True)(checked)))
-
-
-def attachment(name: str, parts: Iterable[bytes]) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return StreamingHttpResponse(
-        parts, TYPES.get(name.rpartition(".")[2], "text/plain; charset=utf-8"), headers=headers
-    )
+    return login_not_required(require_http_methods(methods)(cache_control(no_store=True, private=True)(checked)))
 
 
 def share_url(request: HttpRequest, job: Job) -> str:
@@ -93,14 +87,16 @@ def page(request: HttpRequest, reader: Reader) -> HttpResponseBase:
         "reader": reader,
         "mine": not reader.by_link and job.owner_id == request.user.pk,
     }
+    if job.kind == "reference":
+        return redirect("references")
     if job.kind != "export" and not job.is_analysis:
         return redirect(job.made.first() or "library")
     if job.status != "done" or not job.is_analysis:
         return render(request, "jobs/state.html", context)
     result, query = reader.result, request.GET.dict()
-    drawn = page_of(result, query)
+    drawn = page_of(result, query, Tracks.of(request) if "locus" in query and not reader.by_link else None)
     if "download" in query:
-        return attachment(*download(drawn, query))
+        return attachment(*download(drawn, query, result))
     owner = (
         {}
         if reader.by_link
@@ -116,7 +112,29 @@ def page(request: HttpRequest, reader: Reader) -> HttpResponseBase:
         "hidden": result.contents(safe=False),
         "share_url": share_url(request, job) if context["mine"] and job.share_token else None,
     }
+    if job.share_values and (context["mine"] or (reader.by_link and not reader.preview)):
+        context["browsers"] = browser_links(result, share_url(request, job))
+    if not reader.by_link and not query and result.genome and not result.genes:
+        context["without_genes"] = [result.genome.name]
     return render(request, "jobs/result.html", context)
+
+
+def browser_links(result: Stored, base: str) -> dict[str, str]:
+    """By label. Each leads to another program, which then asks this site for the tracks."""
+    links = {
+        "IGV session, to download": f"{base}igv.xml",
+        "Open in IGV-Web": "https://igv.org/app/?" + urlencode({"sessionURL": f"{base}igv.json"}),
+    }
+    if result.genome:
+        hub = {"db": UCSC_NAMES.get(result.genome.name, result.genome.name), "hubUrl": f"{base}hub.txt"}
+        links |= {"Open in UCSC": "https://genome.ucsc.edu/cgi-bin/hgTracks?" + urlencode(hub), "Hub": f"{base}hub.txt"}
+    return links
+
+
+@csrf_exempt
+@partial(for_readers, methods=["POST"])
+def convert_figures(request: HttpRequest, reader: Reader) -> HttpResponseBase:
+    return figures.convert(request)
 
 
 def table_of(result: Stored, name: str) -> HttpResponseBase:

@@ -14,13 +14,14 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from analysis.engine.kind import Kind, all_kinds
-from analysis.engine.params import FITTING_KINDS, options_of
+from analysis.engine.params import FITTING_KINDS, AnalysisParams, options_of
 from analysis.pages.render import keyed, page_of
 from analysis.pages.sections import FollowUp
 from attributes.errors import InputError
 from attributes.options import validated
+from attributes.references.shelf import NotInstalled
 from epigraph_web.accounts.models import user_of
-from epigraph_web.forms import ModelForm
+from epigraph_web.forms import BLACKLIST, ModelForm
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import as_id, submit_analysis
 from epigraph_web.library import actions, removal
@@ -45,15 +46,29 @@ def new(request: HttpRequest, kind_name: str) -> HttpResponse:
         raise InputError("This address is cut off. Open the form again from its result.") from None
     initial = carried_over(kind, earlier, changes)
     form = ModelForm(kind.params, user, request.POST or None, initial=initial, kind=kind.name)
+    if "from" not in request.GET:
+        form.preselect_blacklist()
     context: dict[str, Any] = {"kind": kind, "form": form}
     if request.method == "POST":
         try:
             params = form.result(**trained_upload(request))
             title = "".join(filter(str.isprintable, request.POST.get("title", ""))).strip()
-            return redirect(submit_analysis(user, kind, params, title))
+            return redirect(submit_form(request, kind, params, title))
         except InputError as error:
             return render(request, "jobs/new.html", context | {"problem": error}, status=400)
     return render(request, "jobs/new.html", context)
+
+
+def submit_form(request: HttpRequest, kind: Kind, params: AnalysisParams, title: str) -> Job:
+    """The form chose the blacklist before it knew the tracks, whose genome may have none."""
+    try:
+        return submit_analysis(user_of(request), kind, params, title)
+    except NotInstalled:
+        if params.exclude != BLACKLIST:
+            raise
+    job = submit_analysis(user_of(request), kind, params.model_copy(update={"exclude": None}), title)
+    messages.warning(request, "No blacklist is installed for these tracks' genome, so none is left out.")
+    return job
 
 
 def carried_over(kind: Kind, earlier: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -31,7 +31,7 @@ SMALL_FILE_BYTES = 2**26
 @contextmanager
 def storing(user: User, file: UploadedFile, purpose: str = "track") -> Iterator[Upload]:
     """A transaction in which a received file becomes an upload. If it fails, nothing of the file stays."""
-    limit = settings.UPLOAD_BYTES if purpose == "track" else SMALL_FILE_BYTES
+    limit = settings.UPLOAD_BYTES if purpose in ("track", "reference") else SMALL_FILE_BYTES
     upload = Upload(owner=user, name=file.name or "unnamed", purpose=purpose, size=file.size or 0)
     if upload.size > limit:
         raise InputError(

@@ -25,7 +25,7 @@ from epigraph_web.forms import ModelForm
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins
 from epigraph_web.jobs.quota import used_by
-from epigraph_web.library import actions, removal
+from epigraph_web.library import actions, references, removal
 from epigraph_web.library.models import SAME_GENOME, Entry, Upload
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 
@@ -56,6 +56,7 @@ def listing(request: HttpRequest) -> HttpResponse:
         "page": page,
         "search": search,
         "simulated": simulated,
+        "without_genes": references.without_genes(references.assemblies_of(user_of(request))),
         "has_simulated": everything.filter(simulated=True).exists(),
         "waiting": any(attribute.waiting for attribute in page),
         "files": Upload.objects.filter(owner=user_of(request)).exclude(purpose="track"),

@@ -24,6 +24,10 @@ PAGES = {
         "POST library/preview/",
         "GET library/derive/",
         "GET library/samples/",
+        "GET library/locus/",
+        "POST library/figures",
+        "GET library/references/",
+        "POST library/references/install/",
         "POST library/files/",
         "GET new/<kind_name>/",
         "GET jobs/",
@@ -42,11 +46,22 @@ PAGES = {
             for part in ("", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")
         ),
         *(f"POST jobs/<uuid:job_id>/{step}/" for step in ("cancel", "delete", "share", "follow-up", "save")),
+        "POST jobs/<uuid:job_id>/figures",
+        "POST jobs/<uuid:job_id>/preview/figures",
     ],
     "link": [
-        f"GET shared/<token>/{part}" for part in ("", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")
+        *(
+            f"GET shared/<token>/{part}"
+            for part in ("", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")
+        ),
+        "POST shared/<token>/figures",
     ],
-    "nobody": ["GET sign-in/<secret>/", "GET sign-up/", "GET admin/", "GET admin/auth/user/", "GET api/"],
+    "nobody": [
+        *("GET sign-in/<secret>/", "GET sign-up/", "GET admin/", "GET admin/auth/user/", "GET api/"),
+        "POST library/references/register/",
+        # The link here hides the values. test_other_browsers has one that reveals them.
+        *(f"GET shared/<token>/{part}" for part in ("hub.txt", "igv.json", "igv.xml", "chrom.sizes", "tracks/<name>")),
+    ],
 }
 OPERATIONS = {
     "users": [

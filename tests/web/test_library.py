@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import re
 
 import pybigtools
 import pytest
@@ -37,7 +38,9 @@ def test_results_outlive_rereading_renaming_and_deleting_and_then_the_disk_is_fr
     locus = f"/jobs/{job.id}/?locus=chr1:1-5000"
 
     def figures():
-        return owner.browser.get(locus).text.partition('class="sections"')[2]
+        """Without the list of the library's tracks, which does change."""
+        sections = owner.browser.get(locus).text.partition('class="sections"')[2]
+        return re.sub(r'\s*<select name="add".*?</select>', "", sections, flags=re.S)
 
     before = figures()
     owner.call("post", f"attributes/{tracks[0]}/read", {"average": 5})

@@ -11,7 +11,7 @@ import polars as pl
 from analysis.engine.stored import Stored
 from analysis.kinds.discover.outputs import Summary
 from analysis.kinds.discover.wording import NO_MARK
-from analysis.pages.locus import LANES
+from analysis.pages.lane_choice import LANES
 from analysis.pages.sections import (
     Choices,
     Facts,

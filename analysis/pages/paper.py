@@ -1,0 +1,72 @@
+"""A result's main pages and top loci: for the offline report, and as one page of figures for a paper."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import chain, zip_longest
+
+from analysis.engine.outputs import BACKGROUND
+from analysis.engine.stored import Stored
+from analysis.pages.lane_choice import LABEL, label_of
+from analysis.pages.paging import PLACE, has_places
+from analysis.pages.positions import around
+from analysis.pages.render import page_of
+from analysis.pages.sections import Figure, FigureBundle, LaneForm, LaneRow, Page, Section, Selection, Table
+
+TOP_LOCI = 8
+MOST_LABELS = 100
+Drawn = list[tuple[Selection, Page]]
+
+
+def main_pages(result: Stored, labels: Selection) -> Drawn:
+    views = result.kind.module("views")
+    selections: list[dict] = [{}, *(views.report_pages(result) if hasattr(views, "report_pages") else ())]
+
+    def drawn(queries: list[Selection]) -> Drawn:
+        with ThreadPoolExecutor(2) as pool:
+            return list(pool.map(lambda query: (query, page_of(result, {**query, **labels})), queries))
+
+    pages = drawn([{key: str(value) for key, value in selection.items()} for selection in selections])
+    return pages + drawn(top_loci(result, pages))
+
+
+def top_loci(result: Stored, pages: Drawn) -> list[Selection]:
+    """The first rows of the pages' tables of places, in turn, as their links name them. Findings come first."""
+    tables = [
+        (query, section)
+        for query, page in pages
+        for section in page.sections
+        if isinstance(section, Table) and has_places(section) and "locus" not in query
+    ]
+    findings = [(query, table) for query, table in tables if table.of and result.kind.output(table.of).genes]
+    # Tables that come later, such as those of single chromosomes, repeat the places of the first.
+    ranked = [
+        [
+            {**query, "locus": around(result, *row)}
+            for row in table.rows.lazy().select(PLACE).head(TOP_LOCI).collect().rows()
+        ]
+        for query, table in (findings or tables)[:4]
+    ]
+    loci: dict[str, Selection] = {}
+    for query in filter(None, chain(*zip_longest(*ranked))):
+        loci.setdefault(query["locus"], query)
+    return list(loci.values())[:TOP_LOCI]
+
+
+def figures_page(result: Stored, selection: Selection) -> Page:
+    labels = {key: value for key, value in selection.items() if key.startswith(LABEL)}
+    figures: list[Section] = []
+    for query, page in main_pages(result, labels):
+        shown = [section for section in page.sections if isinstance(section, Figure)]
+        if "locus" in query:
+            figures += [replace(figure, title=page.title, help="") for figure in shown[:1]]
+        else:
+            figures += [replace(each, title=f"{each.title}: {page.title}" if query else each.title) for each in shown]
+    inputs = enumerate(result.report["provenance"]["inputs"][:MOST_LABELS])
+    rows = [
+        LaneRow(f"{LABEL}i{number}", row["name"], label_of(f"i{number}", selection), {})
+        for number, row in inputs
+        if row["role"] not in BACKGROUND
+    ]
+    form = LaneForm("Label the tracks", rows, {"figures": "all"}, None, {}, None, "edit" in selection)
+    lead = "The figures of the main pages, and the top loci. Any other view's figures download from their own page."
+    return Page("Figures for a paper", [FigureBundle(""), form, *figures], lead=lead)

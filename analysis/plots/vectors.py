@@ -1,0 +1,58 @@
+"""Figures as a browser has drawn them, turned into PDF files and packed."""
+
+import io
+import re
+import zipfile
+from xml.etree import ElementTree
+
+from attributes.destinations import file_name
+from attributes.errors import InputError
+
+SVG = "{http://www.w3.org/2000/svg}"
+DRAWING = {"svg", "g", "defs", "clipPath", "path", "rect", "line", "circle", "text", "tspan", "linearGradient", "stop"}
+"""All that a figure needs. Other elements could name a file or an address, or multiply the work."""
+MOST_BYTES = 40 * 2**20
+MOST_FIGURES = 300
+DEEPEST = 30
+POINTS_PER_PIXEL = 0.75
+
+
+def checked(svg: bytes) -> ElementTree.Element:
+    """A figure may come from anyone who has a share link."""
+    try:
+        text = svg.decode()
+        root = ElementTree.fromstring(text) if text.startswith("<svg") else None  # So it declares no entities.
+    except (ElementTree.ParseError, UnicodeDecodeError):
+        root = None
+    if root is None:
+        raise InputError("That is not a figure in SVG.")
+    level = [root]
+    for _ in range(DEEPEST):
+        if others := {each.tag.removeprefix(SVG) for each in level} - DRAWING:
+            raise InputError(f"A figure cannot hold {min(others)[:40]} elements.")
+        level = [child for each in level for child in each]
+    if level or not all(re.fullmatch(r"\d{1,5}(\.\d+)?", root.get(side, "")) for side in ("width", "height")):
+        raise InputError("That figure has no size, or is nested too deeply.")
+    return root
+
+
+def as_pdf(svg: bytes) -> bytes:
+    """With its fonts embedded, and as large as the SVG prints."""
+    from vl_convert import svg_to_pdf
+
+    root = checked(svg)
+    for side in ("width", "height"):
+        root.set(side, str(float(root.attrib[side]) * POINTS_PER_PIXEL))
+    try:
+        return svg_to_pdf(ElementTree.tostring(root, encoding="unicode"))
+    except ValueError:
+        raise InputError("That figure cannot be turned into a PDF.") from None
+
+
+def bundle(figures: list[tuple[str, bytes]]) -> bytes:
+    """A zip that holds each named SVG, numbered, and its PDF."""
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, (name, svg) in enumerate(figures, 1):
+            for ending, content in (("pdf", as_pdf(svg)), ("svg", svg)):
+                archive.writestr(f"{number:02}_{file_name(name)}.{ending}", content)
+    return packed.getvalue()
