@@ -4,7 +4,7 @@ Sites are a table of chrom, start and end, in any order. With a column `strand`,
 `summit` needs a column `summit`, the position of that base.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ from attributes.layout import Block
 from attributes.track import Ints, Track, slices
 
 Anchor = Literal["start", "end", "center", "summit", "scale"]
+COMPLEMENTS = str.maketrans("ACGTURYKMBDHV", "TGCAAYRMKVHDB")
 LOCUS_BASES = 100_000
 """Sites this close may be alike, so a band resamples them together."""
 
@@ -87,12 +88,19 @@ def matrix_of(attribute: Attribute, sites: pl.DataFrame, bins: Bins, work: Work)
         if attribute.kind != "sequence":
             fill_rows(matrix, rows, block.track(attribute), places, shape)
             return
-        for part in slices(len(rows), 2**18 // bins.count + 1):
-            means = block.means(attribute, *all_bins(places[part], shape)).reshape(-1, bins.count)
-            matrix[rows[part]] = np.where(turned[rows[part], None], means[:, ::-1], means)
+        for is_turned, read, step in ((False, attribute, 1), (True, other_strand(attribute), -1)):
+            which = np.flatnonzero(turned[rows] == is_turned)
+            for part in (which[some] for some in slices(len(which), 2**18 // bins.count + 1)):
+                matrix[rows[part]] = block.means(read, *all_bins(places[part], shape)).reshape(len(part), -1)[:, ::step]
 
     work.map(measure, zip(work.layout.blocks, firsts, strict=False))
     return matrix
+
+
+def other_strand(dna: Attribute) -> Attribute:
+    """DNA whose pattern, if it counts one, is counted on the minus strand."""
+    kind, _, pattern = (dna.measure or "").partition(":")
+    return replace(dna, measure=f"pattern:{pattern.translate(COMPLEMENTS)[::-1]}") if kind == "pattern" else dna
 
 
 Shape = tuple[int, int, int, int]

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from analysis.kinds.profile.matrices import row_parts
 from analysis.kinds.profile.outputs import Family
 from analysis.stats.pooling import pooled_columns
+from attributes import mapped
 from attributes.errors import InputError, counted
 from attributes.track import Floats, Ints
 
@@ -14,7 +16,9 @@ STARTS = 10
 
 def features_of(matrix: np.ndarray, family: Family) -> np.ndarray:
     """A track's rows in a few wide bins, around each bin's mean and with a variance of 1 in all. Missing becomes 0."""
-    values = pooled_columns(matrix, -(-matrix.shape[1] // COLUMNS))
+    step = -(-matrix.shape[1] // COLUMNS)
+    values = np.vstack([pooled_columns(matrix[part], step) for part in row_parts(*matrix.shape)])
+    mapped.drop_pages(matrix)
     known = ~np.isnan(values)
     if not known.any():
         return np.zeros_like(values)

@@ -1,14 +1,12 @@
-"""The matrices on disk: NumPy's .npz, written and read a part at a time, and deepTools' text format."""
+"""The matrices on disk: NumPy's .npz, written and read a part at a time."""
 
-import json
 import struct
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
-import polars as pl
-from isal import igzip
 
 from analysis.engine.work import Work
 from analysis.methods.profiles import Bins
@@ -18,7 +16,7 @@ from attributes.errors import InputError, counted
 from attributes.track import Ints, slices
 
 PART_CELLS = 2**19
-HELD_BYTES = 2**28
+HELD_BYTES = 2**27
 MOST_BYTES = 20 * 2**30
 WORKING_COPIES = 7
 """Of one track's matrix, when replicates with several controls are averaged."""
@@ -40,11 +38,9 @@ def require_room(sites: int, bins: Bins, tracks: int, *, combined: bool) -> None
     )
 
 
-def held(matrix: np.ndarray, number: int, work: Work) -> np.ndarray:
-    """The same matrix until the order of its rows is known; mapped from disk once there are many."""
-    if (number + 1) * matrix.nbytes <= HELD_BYTES:
-        return matrix
-    mapped.save(matrix.ravel(), path := work.scratch / f"matrix-{number}.npy")
+def on_disk(matrix: np.ndarray, work: Work) -> np.ndarray:
+    """The same matrix, mapped from a scratch file."""
+    mapped.save(matrix.ravel(), path := work.scratch / f"{uuid4()}.npy")
     return mapped.load(path).reshape(matrix.shape)
 
 
@@ -83,49 +79,3 @@ class Matrices:
         first, stop, _ = part.indices(self.sites)
         offset = self.offsets[number] + 4 * first * self.bins
         return np.fromfile(self.path, np.float32, (stop - first) * self.bins, offset=offset).reshape(-1, self.bins)
-
-
-def write_deeptools(
-    path: Path, matrices: Matrices, names: Sequence[str], sites: pl.DataFrame, groups: pl.Series, bins: Bins
-) -> None:
-    """As `computeMatrix` writes it. Each group's rows are together, and those with none, at the end, are left out."""
-    sizes, labels = groups.drop_nulls().rle().struct.unnest()
-    point = {"start": "TSS", "end": "TES", "scale": None}.get(bins.anchor, "center")
-    for_each = {"upstream": bins.upstream, "downstream": bins.downstream, "body": bins.body, "bin size": bins.size}
-    for_each |= {"unscaled 5 prime": 0, "unscaled 3 prime": 0}
-    header = {key: [value] * len(names) for key, value in (for_each | {"ref point": point}).items()} | {
-        "verbose": False,
-        "bin avg type": "mean",
-        "missing data as zero": False,
-        "min threshold": None,
-        "max threshold": None,
-        "scale": 1,
-        "skip zeros": False,
-        "nan after end": False,
-        "proc number": 1,
-        "sort regions": "keep",
-        "sort using": "mean",
-        "group_labels": labels.to_list(),
-        "group_boundaries": [0, *sizes.cum_sum()],
-        "sample_labels": list(names),
-        "sample_boundaries": [number * bins.count for number in range(len(names) + 1)],
-    }
-    places = as_bed(sites.head(int(sizes.sum())))
-
-    def lines() -> Iterable[bytes]:
-        # deepTools takes every @ out of the header's line.
-        yield b"@" + json.dumps(header, separators=(",", ":")).replace("@", "\\u0040").encode() + b"\n"
-        for part in row_parts(places.height, bins.count * len(names)):
-            part = slice(part.start, min(part.stop, places.height))
-            values = pl.from_numpy(np.hstack([matrices.rows(n, part) for n in range(len(names))]), orient="row")
-            rows = places[part].hstack(values.fill_nan(None))
-            yield rows.write_csv(separator="\t", include_header=False, null_value="nan", quote_style="never").encode()
-
-    with igzip.IGzipFile(path, "wb", 1, mtime=0) as file:
-        file.writelines(lines())
-
-
-def as_bed(sites: pl.DataFrame) -> pl.DataFrame:
-    """The six columns of BED. A site without a name is called after its place."""
-    name = pl.col("name").fill_null(pl.format("{}:{}-{}", "chrom", pl.col("start") + 1, "end"))
-    return sites.select("chrom", "start", "end", name.str.replace_all(r"\s", "_"), score=0, strand="strand")

@@ -13,6 +13,7 @@ from analysis.kinds.profile.outputs import BACKGROUND
 from analysis.kinds.profile.panels import Panel
 from analysis.methods.profiles import Bins, mean_curves, middles_of
 from analysis.stats.pooling import row_facts
+from attributes import mapped
 from attributes.errors import InputError
 from attributes.track import Floats, Ints
 
@@ -63,10 +64,16 @@ class Described(NamedTuple):
 class Measured:
     """A panel's curves and findings. Those of the clusters are added once these are known."""
 
-    def __init__(self, panel: Panel, matrix: np.ndarray, sites: Places, controls: Places, groups: list[str]) -> None:
-        """`matrix` has the rows of the sites, and then those of their controls."""
-        self.panel, self.sites = panel, sites
-        matrix, at_controls = matrix[: sites.table.height], matrix[sites.table.height :]
+    def __init__(
+        self,
+        panel: Panel,
+        matrix: np.ndarray,
+        at_controls: np.ndarray,
+        sites: Places,
+        controls: Places,
+        groups: list[str],
+    ) -> None:
+        self.panel, self.matrix, self.sites = panel, matrix, sites
         facts = row_facts(matrix)
         self.means, self.extremes, self.lifts = facts[:, 0], facts[:, 1:], lifts_of(matrix, sites.bins)
         if np.isinf(self.extremes).any():
@@ -76,27 +83,28 @@ class Measured:
         self.parts: dict[str, Described] = {}
         self.dominant: list[tuple] = []
         theirs = controls.curves(at_controls, controls.groups)
-        self.add(matrix, sites.groups, groups, theirs)
+        self.add(sites.groups, groups, theirs)
         if len(groups) == 1:
             self.whole, self.backgrounds = self.parts[groups[0]], dict(zip([BACKGROUND], theirs, strict=False))
             return
         pooled = controls.curves(at_controls, 0 * controls.groups)
-        [self.whole] = self.described(matrix, 0 * sites.groups, pooled)
+        [self.whole] = self.described(0 * sites.groups, pooled)
         names = [BACKGROUND, *(f"{BACKGROUND} of {group}" for group in groups)]
         self.backgrounds = dict(zip(names, pooled + theirs, strict=False))
 
-    def add_clusters(self, matrix: np.ndarray, clusters: Ints, names: list[str]) -> None:
-        self.add(matrix, clusters - 1, names, list(self.backgrounds.values())[:1] * len(names))
+    def add_clusters(self, clusters: Ints, names: list[str]) -> None:
+        self.add(clusters - 1, names, list(self.backgrounds.values())[:1] * len(names))
+        mapped.drop_pages(self.matrix)
 
-    def add(self, matrix: np.ndarray, parts: Ints, names: list[str], controls: list[pl.DataFrame]) -> None:
-        for number, (name, part) in enumerate(zip(names, self.described(matrix, parts, controls), strict=True)):
+    def add(self, parts: Ints, names: list[str], controls: list[pl.DataFrame]) -> None:
+        for number, (name, part) in enumerate(zip(names, self.described(parts, controls), strict=True)):
             self.parts[name] = part
-            few = dominant_sites(matrix, np.flatnonzero(parts == number), self.extremes, part.curve)
+            few = dominant_sites(self.matrix, np.flatnonzero(parts == number), self.extremes, part.curve)
             self.dominant += [(row, self.panel.name, name, *values) for row, *values in few]
 
-    def described(self, matrix: np.ndarray, parts: Ints, controls: list[pl.DataFrame]) -> list[Described]:
+    def described(self, parts: Ints, controls: list[pl.DataFrame]) -> list[Described]:
         """The last parts may have no controls."""
-        curves, lifts = self.sites.curves(matrix, parts), self.sites.means(self.lifts, parts)
+        curves, lifts = self.sites.curves(self.matrix, parts), self.sites.means(self.lifts, parts)
         counts = np.bincount(parts[(parts >= 0) & ~np.isnan(self.means)], minlength=len(curves)).tolist()
         return [
             Described(count, curve, finding_of(curve, lift, control, self.sites.bins))

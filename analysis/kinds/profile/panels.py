@@ -1,6 +1,8 @@
 """From tracks to the panels of the figure: scaled for depth, set against their controls, and averaged."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -14,8 +16,6 @@ from analysis.text import words
 from attributes import sequence
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed, shown
-from attributes.layout import Block
-from attributes.meaning import sample_of
 
 EVEN = "× mean coverage"
 UNEVEN = 2
@@ -101,83 +101,70 @@ def mean_matrix(
         return np.divide(total, counts, out=matrix, casting="same_kind")
 
 
+class Nature(NamedTuple):
+    """What a track's values are."""
+
+    unit: str
+    family: Family
+    level: float | None = None
+    """Of coverage, which deeper sequencing would multiply: its mean over the bases that the masks leave."""
+
+
 def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel]:
     controls = controls_for(params, tracks)
     serving = {control.name for named in controls.values() for control in named}
     drawn = [track for track in tracks if track.name not in serving]
-    covering = [track for track in drawn if is_coverage(track)]
+    is_mixed = len({track.methylation_scale for track in tracks} - {None}) > 1
+    natures = dict(zip(tracks, work.map(lambda track: nature_of(track, is_mixed, work), tracks), strict=True))
+    covering = [track for track in drawn if natures[track].level]
     libraries = [track for track in covering if track.fragments]
     evened = {"equal": covering, "auto": libraries if len(libraries) > 1 else [], "as-is": []}[params.depth]
-    is_mixed = len({track.methylation_scale for track in tracks} - {None}) > 1
 
     def scaled(track: Attribute) -> Scaled:
         if track in evened:
-            return Scaled(track, 1 / mean_level(track, work))
+            return Scaled(track, 1 / cast(float, natures[track].level))
         return Scaled(track, 100 if is_mixed and track.methylation_scale == "fraction" else 1)
 
     panels = []
     for track in drawn:
-        unit, family = unit_of(track, is_mixed)
+        unit, family, _ = natures[track]
         panel = Panel(track.name, EVEN if track in evened else unit, family, (Replicate(scaled(track)),))
         if controls.get(track.name):
-            panel = against(panel, [scaled(control) for control in controls[track.name]], params, work)
+            panel = against(panel, [scaled(control) for control in controls[track.name]], natures, params)
         panels.append(panel)
     if params.depth == "auto":
-        note_depths([track for track in covering if track not in evened], work)
+        work.notes += depth_notes({track: natures[track].level or 0 for track in covering if track not in evened})
     return averaged(panels, params.average_by) if params.average_by else panels
 
 
-def is_coverage(track: Attribute) -> bool:
-    """Whether deeper sequencing would multiply its values."""
-    return unit_of(track, False)[1] == "signal" and not track.is_set
-
-
-def unit_of(track: Attribute, as_percent: bool) -> tuple[str, Family]:
+def nature_of(track: Attribute, as_percent: bool, work: Work) -> Nature:
     if track.kind == "sequence":
         sequence.require_single(track)
         measure = track.measure or "gc"
-        return DNA_UNITS.get(measure, f"{measure.partition(':')[2]} per base"), "dna"
-    if track.kind == "regions" or (track.is_indicator and track.type != "methylation"):
-        return "share covered", "regions"
+        return Nature(DNA_UNITS.get(measure, f"{measure.partition(':')[2]} per base"), "dna")
     if track.type == "methylation":
-        return (
-            "% methylated" if as_percent or track.methylation_scale == "percent" else "share methylated",
-            "methylation",
-        )
+        is_percent = as_percent or track.methylation_scale == "percent"
+        return Nature("% methylated" if is_percent else "share methylated", "methylation")
+    if track.kind == "regions" or (track.is_indicator and not track.is_of_reads):
+        return Nature("share covered", "regions")
     if not track.is_of_reads and np.fmin.reduce(track.track.values) < 0:
-        return "signed signal", "signed"
-    return "peak score" if track.peaks else "signal", "signal"
+        return Nature("signed signal", "signed")
+    if track.peaks:
+        return Nature("peak score", "signal")
+    total = bases = 0.0
+    for rows in (block.track(track) for block in work.layout.blocks):
+        total, bases = total + np.einsum("i,i", rows.ends - rows.starts, rows.values), bases + rows.bases
+    return Nature("signal", "signal", float(total / (bases or 1)))
 
 
-def mean_level(track: Attribute, work: Work) -> float:
-    """The mean over all bases with data that the masks leave."""
-
-    def sums(block: Block) -> tuple[float, int]:
-        rows = block.track(track)
-        return float(((rows.ends - rows.starts) * rows.values).sum()), rows.bases
-
-    total, bases = np.sum(work.map(sums, work.layout.blocks), 0)
-    if not total > 0:
-        raise InputError(f"{track.name} is zero throughout, so it has no depth to scale by. Leave it out.")
-    return float(total / bases)
-
-
-def note_depths(tracks: list[Attribute], work: Work) -> None:
+def depth_notes(levels: dict[Attribute, float]) -> Iterator[str]:
     """Tracks of one mark will be read as more or less of it, so say if the whole of one is higher."""
-    marks: dict[str | None, dict[str, float]] = {}
-    for track in tracks if len(tracks) > 1 else []:
-        rows = sample_of(track.track).defined()
-        filled = sum(track.last_bases.values()) * rows.rows / track.track.rows
-        total = float(((rows.ends - rows.starts) * rows.values).sum())
-        marks.setdefault(track.fields.get("mark"), {})[track.name] = total / (
-            filled if track.gaps == "zero" else rows.bases or 1
-        )
-    for levels in marks.values():
-        low, high = min(levels, key=levels.__getitem__), max(levels, key=levels.__getitem__)
-        if levels[high] > UNEVEN * levels[low] > 0:
-            work.notes.append(
-                f"Over the genome, {high} is about {levels[high] / levels[low]:.1f} times as high as {low}, and both "
-                "are drawn as they are. If that is sequencing depth, set depth to equal."
+    for mark in dict.fromkeys(track.fields.get("mark") for track in levels):
+        alike = sorted((track for track in levels if track.fields.get("mark") == mark), key=levels.__getitem__)
+        if (ratio := levels[alike[-1]] / levels[alike[0]]) > UNEVEN:
+            yield (
+                f"Over the genome, {alike[-1].name} is {ratio:.1f} times as high as {alike[0].name}, and both are "
+                "drawn as they are. If that is sequencing depth, set depth to equal."
             )
 
 
@@ -185,7 +172,7 @@ def controls_for(params: Params, tracks: list[Attribute]) -> dict[str, list[Attr
     if params.versus_control == "no":
         return {}
     # Peaks have had their control.
-    peaks = {track.name for track in tracks if track.is_set}
+    peaks = {track.name for track in tracks if track.is_set and not track.is_of_reads}
     controls = {name: named for name, named in controls_of(tracks).items() if name not in peaks}
     if not controls:
         raise InputError(
@@ -195,19 +182,21 @@ def controls_for(params: Params, tracks: list[Attribute]) -> dict[str, list[Attr
     return controls
 
 
-def against(panel: Panel, controls: list[Scaled], params: Params, work: Work) -> Panel:
-    signal = panel.replicates[0].signal
-    if other := [one.track.name for one in controls if unit_of(one.track, True) != unit_of(signal.track, True)]:
+def against(panel: Panel, controls: list[Scaled], natures: dict[Attribute, Nature], params: Params) -> Panel:
+    signal, divides = panel.replicates[0].signal, params.versus_control == "divide"
+    nature = natures[signal.track]
+    if other := [one.track.name for one in controls if natures[one.track].unit != nature.unit]:
         raise InputError(
             f"versus_control: {panel.name} and its control {other[0]} measure different things. Check the field "
             "control, and the read option type."
         )
-    divides, has_depth = params.versus_control == "divide", is_coverage(signal.track)
-    if divides and not has_depth:
+    if empty := [one.track.name for one in (signal, *controls) if natures[one.track].level == 0]:
+        raise InputError(f"versus_control: {empty[0]} is zero throughout, so it cannot be scaled. Leave it out.")
+    if divides and nature.level is None:
         raise InputError(f"versus_control: {panel.name} is not coverage, so a ratio means nothing. Choose subtract.")
-    level = signal.factor * mean_level(signal.track, work) if has_depth else 0
-    if has_depth and params.depth != "as-is":
-        controls = [Scaled(control.track, level / mean_level(control.track, work)) for control in controls]
+    level = signal.factor * (nature.level or 0)
+    if level and params.depth != "as-is":
+        controls = [Scaled(one.track, level / cast(float, natures[one.track].level)) for one in controls]
     replicate = Replicate(signal, tuple(controls), level if divides else None)
     return Panel(panel.name, "log2 over control" if divides else f"{panel.unit} − control", "signed", (replicate,))
 

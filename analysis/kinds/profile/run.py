@@ -11,6 +11,7 @@ from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.profile import Params, matrices, wording
 from analysis.kinds.profile.clusters import clusters_of, features_of
+from analysis.kinds.profile.deeptools import as_bed, write_deeptools
 from analysis.kinds.profile.measure import DOMINANT, Measured, Places
 from analysis.kinds.profile.order import COLUMN, in_order, key_named, keys_of
 from analysis.kinds.profile.outputs import DEEPTOOLS, MATRIX, Counts, Summary
@@ -18,13 +19,14 @@ from analysis.kinds.profile.panels import Panel, panels_of
 from analysis.kinds.profile.sites import Gathered, choose_bins, gather, windows_of
 from analysis.methods.controls import matched_controls
 from analysis.methods.profiles import Bins, cores_of
-from attributes import mapped
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError, listed, shown
+from attributes.track import slices
 
 MOST_CONTROLS = 5_000
 """For each group. Their curve is nearly level, and needs no more."""
+LISTED = ["chrom", "start", "end", "name", "strand", "group", "cluster", "anchor"]
 GEOMETRY = ["chrom", "start", "end", "strand", "summit", "number"]
 
 
@@ -53,17 +55,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
 
     work.progress(0.05, "Choosing control sites")
     controls = control_sites(sites, tracks, work) if params.control_sites else sites.select(GEOMETRY).clear()
-    places = pl.concat([sites.select(GEOMETRY), controls])
-    at_sites, at_controls = Places(sites, bins, params.seed), Places(controls, bins, params.seed)
-    measured, held, features = [], {}, []
-    for number, panel in enumerate(panels):
-        work.progress(0.1 + 0.7 * number / len(panels), f"Measuring track {number + 1} of {len(panels)}")
-        matrix = panel.matrix(places, bins, work)
-        measured.append(Measured(panel, matrix, at_sites, at_controls, groups))
-        if panel.name in clustered:
-            features.append(features_of(matrix[: sites.height], panel.family))
-        held[panel.name] = matrices.held(matrix[: sites.height], number, work)
-        del matrix
+    measured = measure_all(panels, Places(sites, bins, params.seed), Places(controls, bins, params.seed), groups, work)
     sites = with_means(sites, measured, bins)
 
     parts = [
@@ -71,11 +63,11 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     ]
     if params.clusters:
         work.progress(0.8, "Clustering the sites")
-        sites, clusters = with_clusters(sites, np.hstack(features), params, measured, held)
+        sites, clusters = with_clusters(sites, params, measured, clustered)
         parts += clusters
     work.progress(0.9, "Writing the matrix")
     ordered = in_order(sites, parts[-1].split, key)
-    files = matrix_files(ordered, held, bins, params, work)
+    files = matrix_files(ordered, measured, bins, params, work)
     saved = {part.file: part_track(part, ordered, sets, work) for part in parts if part.file}
     dominant = pl.DataFrame([row for one in measured for row in one.dominant], DOMINANT, orient="row")
     summary: Summary = {
@@ -93,17 +85,6 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "counts": counts_of(sites, gathered, bins, work),
         "made_by_few": dominant["track"].unique(maintain_order=True).to_list(),
     }
-    shown_columns = [
-        "chrom",
-        "start",
-        "end",
-        "name",
-        "strand",
-        "group",
-        "cluster",
-        "anchor",
-        pl.selectors.starts_with("mean "),
-    ]
     return Result(
         headline=wording.headline(summary, measured, [] if params.split_by else groups, [one.name for one in sets]),
         methods=wording.methods(params, summary, panels, [one.name for one in sets]),
@@ -111,7 +92,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         tables={
             "profile": pl.concat(one.profile for one in measured),
             "findings": pl.concat(one.findings for one in measured),
-            "sites": ordered.select(shown_columns),
+            "sites": ordered.select(*LISTED, pl.selectors.starts_with("mean ")),
             "dominant": sites["chrom", "start", "end", "name"][dominant["rank"]].hstack(dominant.drop("rank")),
             "scaling": pl.concat(panel.scaling for panel in panels),
             "_keys": ordered.select("rank", "number", "has_data", pl.selectors.starts_with(COLUMN)),
@@ -129,7 +110,7 @@ def clustered_panels(params: Params, panels: list[Panel]) -> list[str]:
     names = [panel.name for panel in panels]
     if unknown := [name for name in params.cluster_by or [] if name not in names]:
         raise InputError(f"cluster_by: there is no track {shown(unknown[0])}. Choose from {listed(names, 30)}.")
-    return (params.cluster_by or names) if params.clusters else []
+    return params.cluster_by or names
 
 
 def control_sites(sites: pl.DataFrame, tracks: list[Attribute], work: Work) -> pl.DataFrame:
@@ -142,6 +123,25 @@ def control_sites(sites: pl.DataFrame, tracks: list[Attribute], work: Work) -> p
     )
     draws = pl.Series(work.rng.random(controls.height))
     return controls.with_columns(draw=draws).filter(pl.col("draw").rank().over("number") <= MOST_CONTROLS).drop("draw")
+
+
+def measure_all(panels: list[Panel], sites: Places, controls: Places, groups: list[str], work: Work) -> list[Measured]:
+    """Small matrices are made side by side and stay in memory. Large ones are made in turn, and wait on disk."""
+    places, count = pl.concat(one.table.select(GEOMETRY) for one in (sites, controls)), sites.table.height
+    is_small = 4 * places.height * sites.bins.count * len(panels) <= matrices.HELD_BYTES
+
+    def measure(panel: Panel) -> Measured:
+        matrix = panel.matrix(places, sites.bins, work)
+        measured = Measured(panel, matrix[:count], matrix[count:], sites, controls, groups)
+        if not is_small:
+            measured.matrix = matrices.on_disk(measured.matrix, work)
+        return measured
+
+    found: list[Measured] = []
+    for batch in slices(len(panels), work.threads if is_small else 1):
+        work.progress(0.1 + 0.7 * len(found) / len(panels), f"Measuring track {len(found) + 1} of {len(panels)}")
+        found += work.map(measure, panels[batch])
+    return found
 
 
 def with_data(measured: list[Measured]) -> np.ndarray:
@@ -161,31 +161,29 @@ def with_means(sites: pl.DataFrame, measured: list[Measured], bins: Bins) -> pl.
 
 
 def with_clusters(
-    sites: pl.DataFrame, features: np.ndarray, params: Params, measured: list[Measured], held: dict[str, np.ndarray]
+    sites: pl.DataFrame, params: Params, measured: list[Measured], clustered: list[str]
 ) -> tuple[pl.DataFrame, list[Part]]:
     """Also adds the clusters' curves to what was measured."""
     assert params.clusters
-    used = [one for one in measured if not params.cluster_by or one.panel.name in params.cluster_by]
-    signal = next(iter(keys_of([one.panel.facts for one in used], sites.schema).values())).value
-    has_data = with_data(used)
-    clusters = clusters_of(
-        features, has_data, sites.select(signal).to_series().to_numpy(), params.clusters, params.seed
-    )
+    used = [one for one in measured if one.panel.name in clustered]
+    features = np.hstack([features_of(one.matrix, one.panel.family) for one in used])
+    signal = sites.select(next(iter(keys_of([one.panel.facts for one in used], sites.schema).values())).value)
+    clusters = clusters_of(features, with_data(used), signal.to_series().to_numpy(), params.clusters, params.seed)
     parts = [Part("cluster", n, f"cluster {n}", f"cluster_{n}.bed") for n in range(1, clusters.max() + 1)]
     for one in measured:
-        one.add_clusters(held[one.panel.name], clusters, [part.label for part in parts])
-        mapped.drop_pages(held[one.panel.name])
+        one.add_clusters(clusters, [part.label for part in parts])
     return sites.with_columns(cluster=pl.Series(clusters).replace(0, None)), parts
 
 
 def matrix_files(
-    ordered: pl.DataFrame, held: dict[str, np.ndarray], bins: Bins, params: Params, work: Work
+    ordered: pl.DataFrame, measured: list[Measured], bins: Bins, params: Params, work: Work
 ) -> dict[str, str | Path]:
-    matrices.write_npz(path := work.scratch / MATRIX, held, ordered["rank"].cast(pl.Int64).to_numpy())
+    by_name = {one.panel.name: one.matrix for one in measured}
+    matrices.write_npz(path := work.scratch / MATRIX, by_name, ordered["rank"].cast(pl.Int64).to_numpy())
     if not params.deeptools:
         return {MATRIX: path}
     labels = ordered.select(pl.format("cluster {}", "cluster") if params.clusters else "group").to_series()
-    matrices.write_deeptools(work.scratch / DEEPTOOLS, matrices.Matrices(path), list(held), ordered, labels, bins)
+    write_deeptools(work.scratch / DEEPTOOLS, matrices.Matrices(path), list(by_name), ordered, labels, bins)
     return {MATRIX: path, DEEPTOOLS: work.scratch / DEEPTOOLS}
 
 
@@ -196,7 +194,7 @@ def part_track(part: Part, sites: pl.DataFrame, sets: list[Attribute], work: Wor
         "chrom", "start", "end", "name", "strand", peak=(pl.col("summit") - pl.col("start")).cast(pl.String)
     )
     name = f"{sets[0].name} {part.label}" if len(sets) == 1 else part.label
-    bed = matrices.as_bed(rows).write_csv(separator="\t", include_header=False, quote_style="never")
+    bed = as_bed(rows).write_csv(separator="\t", include_header=False, quote_style="never")
     return from_frame(name, kept, work.layout.genome, "zero"), bed
 
 

@@ -46,7 +46,7 @@ def gather(params: Params, sets: list[Attribute], tracks: list[Attribute], layou
         table = table.filter(pl.col("chrom").is_in(layout.chroms))
     known = table["chrom"].is_in([chrom for chrom in layout.chroms if any(chrom in track.spans for track in tracks)])
     unknown, table = int((~known).sum()) + sum(regions.foreign_rows for regions in sets), table.filter(known)
-    present = set(table["set"])
+    present = set(table["set"].unique())
     if absent := [regions for regions in sets if regions.name not in present]:
         raise InputError(
             f"regions: no site of {absent[0].name} is on a chromosome in use that a track has. It has "
@@ -56,7 +56,7 @@ def gather(params: Params, sets: list[Attribute], tracks: list[Attribute], layou
     if params.split_by:
         values, order = split(table["split"], params.split_by)
         labels = values if len(sets) == 1 else labels + ": " + values
-        found = set(labels)
+        found = set(labels.unique())
         groups = order if len(sets) == 1 else [f"{name}: {value}" for name in groups for value in order]
         groups = [group for group in groups if group in found]
     if len(groups) > MOST_GROUPS:

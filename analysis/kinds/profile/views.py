@@ -34,6 +34,8 @@ ON_A_PAGE = 12
 COLOURS = {"shared": "shared by tracks of one kind", "own": "each track's own", "full": "up to the highest value"}
 SPLITS = {"cluster": "clusters", "number": "groups"}
 ORDERS = {"usual": "usual", "reversed": "reversed"}
+MOST_REDRAWN, MOST_OFFLINE = 5_000_000, 4
+"""The cells up to which the offline report holds other views, each a megabyte; and its sort orders and parts."""
 MOST_MEANS = 4
 """Columns of the page's table of sites."""
 
@@ -100,7 +102,7 @@ def heatmap_page(result: Stored[Summary], selection: Selection) -> Page:
     if part or len(parts) == 1:
         sections += buttons(result, part or parts[0], parts)
     else:
-        sections.append(parts_table(sites, parts, split))
+        sections.append(part_links(sites, parts, split))
     sections += [findings_table(result, labels), *dominant_table(result, labels), table]
     if (
         result.table("scaling")
@@ -154,7 +156,7 @@ def findings_table(result: Stored[Summary], labels: list[str]) -> Table:
     return Table("What the curves show", rows, of="findings", help=help_line if is_clustered else "")
 
 
-def parts_table(sites: pl.DataFrame, parts: list[dict[str, Any]], split: str) -> Links:
+def part_links(sites: pl.DataFrame, parts: list[dict[str, Any]], split: str) -> Links:
     items = {
         f"{part['label']} ({(sites[split] == part['key']).sum():,})": link(part=number)
         for number, part in enumerate(parts)
@@ -254,8 +256,17 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
 def report_pages(result: Stored[Summary]) -> list[dict[str, Any]]:
     if not result.allows("profile"):
         return []
-    count = len(result.summary["tracks"])
-    return [
-        *({"first": first} for first in range(ON_A_PAGE, count, ON_A_PAGE)),
-        *([{"view": "curves"}] if count > 1 else []),
-    ]
+    summary = result.summary
+    count, parts = len(summary["tracks"]), summary["groups"] + summary["clusters"]
+    pages: list[dict[str, Any]] = [{"first": first} for first in range(ON_A_PAGE, count, ON_A_PAGE)]
+    if count > 1:
+        pages.append({"view": "curves"})
+    if count * summary["sites"] * summary["bins"] <= MOST_REDRAWN:
+        pages.append({"by": "length"})
+        if count > 1:
+            pages += [{"colours": "own"}, *({"by": f"track{number}"} for number in range(min(count, MOST_OFFLINE)))]
+        if parts > 1:
+            pages += [
+                {"part": part} for part in range(summary["groups"] * bool(summary["clusters"]), parts)[:MOST_OFFLINE]
+            ]
+    return pages
