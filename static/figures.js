@@ -31,6 +31,7 @@ function filled(template, values) {
 async function draw(plot) {
   const { data, layout } = JSON.parse(plot.nextElementSibling.textContent);
   plot.dataset.state = "drawing";
+  if (layout.meta?.leastWidth) plot.style.minWidth = `${layout.meta.leastWidth}px`;
   await Plotly.newPlot(plot, data, { ...layout, template: TEMPLATE }, CONFIG);
   const addressOf = ({ points: [point] }) =>
     point.data.meta?.link && point.customdata != null && filled(point.data.meta.link, [point.customdata].flat());

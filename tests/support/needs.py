@@ -22,6 +22,11 @@ def program(*names):
     return lacking(names[0])
 
 
+def peer(name):
+    """A program of the peers' own environment, which needs another Python; or else one that is installed."""
+    return shutil.which(name, path=Path(__file__).parents[2] / ".venv" / "peers" / "bin") or program(name)
+
+
 def real_data():
     if not os.environ.get("EPIGRAPH_TEST_DATA"):
         # They are not in the repository and cannot be installed, so even CI can only use them where they are.
