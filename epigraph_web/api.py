@@ -23,12 +23,16 @@ from epigraph_web.accounts.models import Token, user_of
 from epigraph_web.jobs import results
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins, submit_analysis
-from epigraph_web.library import actions, removal, samples
+from epigraph_web.library import actions, references, removal, samples
 from epigraph_web.library.models import Entry
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 from epigraph_web.middleware import explained, refusal
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+class Installing(Strict):
+    assembly: str
 
 
 class Bearer(HttpBearer):
@@ -217,6 +221,19 @@ def apply_sample_sheet(request: HttpRequest, file: File[UploadedFile]) -> Any:
 def upload_genome(request: HttpRequest, file: File[UploadedFile]) -> Any:
     """Upload a chromosome-sizes file. Its `id` serves as `genome`."""
     return {"id": actions.add_file(user_of(request), file, "genome").id}
+
+
+@api.get("/references")
+def list_references(request: HttpRequest) -> Any:
+    """The installed genes, CpG islands, gaps and blacklists. Any analysis takes one as `@genes` and so on."""
+    fields = ("genome", "role", "rows", "date", "file", "sha256")
+    return [{name: getattr(record, name) for name in fields} for record in references.shelf().records()]
+
+
+@api.post("/references", response=JobState)
+def install_references(request: HttpRequest, params: Installing) -> Any:
+    """Start downloading those that an `assembly` lacks. For an administrator, this also updates the others."""
+    return job_state(request, references.start_installing(user_of(request), params.assembly))
 
 
 @api.post("/models")

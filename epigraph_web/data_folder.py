@@ -9,7 +9,7 @@ from pathlib import Path
 
 from attributes.errors import InputError
 
-PARTS = ("uploads", "store", "tmp", "broker")
+PARTS = ("uploads", "store", "tmp", "broker", "references")
 MARKER = ".epigraph-data"
 NO_CONTENT = {"lost+found", ".DS_Store"}
 DRAFT = re.compile(r"(job|discarded)-[0-9a-f-]{36}(-\d+)?|tmp[a-z0-9_]{8}(\.upload.*)?")

@@ -72,7 +72,8 @@ async function vectorOf(plot) {
     for (const image of copy.querySelectorAll(".hm image")) {
       image.replaceWith(...cellsOf(image.parentNode.__data__[0], copy._fullLayout));
     }
-    return Plotly.Snapshot.toSVG(copy);
+    // With a view box, the figure scales as a whole where it is placed.
+    return Plotly.Snapshot.toSVG(copy).replace("<svg", `<svg viewBox="0 0 ${layout.width} ${layout.height}"`);
   } finally {
     Plotly.purge(copy);
     copy.remove();

@@ -33,7 +33,9 @@ for (const picker of document.querySelectorAll("[data-picker]:has([data-filter])
   filter.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
   picker.addEventListener("click", ({ target: { dataset: { pick } } }) => {
     if (!pick) return;
-    for (const label of labels) if (pick === "none" || !label.hidden) label.control.checked = pick === "all";
+    // Installed references are no tracks of the user's, so "all" takes them only if the filter asks for them.
+    const meant = ({ hidden, control }) => !hidden && (filter.value || !control.value.startsWith("@"));
+    for (const label of labels) if (pick === "none" || meant(label)) label.control.checked = pick === "all";
     update();
   });
   update();

@@ -5,6 +5,7 @@ import tempfile
 
 FOLDER = tempfile.TemporaryDirectory(prefix="epigraph-tests-")
 os.environ["EPIGRAPH_DATA"] = FOLDER.name
+os.environ["EPIGRAPH_REFERENCE_MIRROR"] = f"{FOLDER.name}/no-mirror"  # No test may contact the real sources.
 for name in ("DATABASE_URL", "REDIS_URL", "EPIGRAPH_URL"):
     os.environ.pop(name, None)
 

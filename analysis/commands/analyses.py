@@ -116,10 +116,11 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
                 show_progress(1, "Drawing the figures")
                 (draft / figures.FILE).write_bytes(figures.figures_zip(result, browser))
             export.write_folder(result, draft)
+            genes = [f"First genes in {name}.tsv: {names}" for name, names in result.first_genes().items()]
     finally:
         show_progress(1, "")
     tips = reference_tips(params, source)
-    print(result.report["headline"], *passed_over, *tips, f"Report: {arguments.out / 'report.html'}", sep="\n")
+    print(result.report["headline"], *genes, *passed_over, *tips, f"Report: {arguments.out / 'report.html'}", sep="\n")
 
 
 def simulate(arguments: Namespace) -> None:

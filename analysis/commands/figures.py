@@ -45,4 +45,4 @@ def figures_zip(result: "Stored", running: "Browser") -> bytes:
 
     page = running.new_page(offline=True)
     page.set_content(one_file(result, [({}, figures_page(result, {}))]), timeout=0)
-    return bundle([(name, svg.encode()) for name, svg in page.evaluate("epigraph.vectors()")])
+    return bundle(page.evaluate("epigraph.vectors()"))

@@ -38,7 +38,7 @@ def files_of(result: Stored) -> Iterator[tuple[str, Iterable[bytes]]]:
     for name in result.offered("tables"):
         output = result.kind.output(name)
         yield output.file, parquet_parts(result, name) if output.parquet else tsv_parts(result.table(name))
-        if output.genes and result.genes:
+        if output.genes and result.genes and result.parameters["annotation"]:
             yield f"{name}.genes.txt", [lines_text(gene_list(result.table(name), result.genes))]
     for name in result.offered("files"):
         yield name, contents(result.file(name))

@@ -12,9 +12,10 @@ import polars as pl
 
 from analysis.engine.kind import Kind, all_kinds
 from analysis.engine.result import FORMAT_VERSION, REPORT
+from analysis.methods.genes import gene_list, has_gene_columns
 from attributes import store
 from attributes.attribute import Attribute
-from attributes.errors import InputError
+from attributes.errors import InputError, listed
 from attributes.genome import Genome, built_in
 from attributes.options import without_fields
 from attributes.placement import spelt_as
@@ -79,8 +80,11 @@ class Stored(Generic[Summary]):
 
     def may_open(self, name: str | None) -> bool:
         """Whether the reader may see an input. Anyone may see a public reference."""
-        rows = self.report["provenance"]["inputs"]
-        return self.reveal or any((row["name"], row["format"]) == (name, PUBLIC) for row in rows)
+        return self.reveal or name in self.public_inputs
+
+    @cached_property
+    def public_inputs(self) -> set[str]:
+        return {row["name"] for row in self.report["provenance"]["inputs"] if row["format"] == PUBLIC}
 
     def open_input(self, name: str) -> Attribute:
         """An input, with its chromosomes spelt as in the result."""
@@ -133,6 +137,12 @@ class Stored(Generic[Summary]):
         declared = filter(None, map(self.kind.output(name).column, rows.collect_schema()))
         private = [column for column in declared if column.private]
         return rows.drop(each.name for each in private if not self.may_open(self.parameters.get(each.from_input or "")))
+
+    def first_genes(self, rows: int = 6) -> dict[str, str]:
+        """By table, the genes at its first rows."""
+        tables = {name: self.table(name) for name in self.offered("tables") if self.kind.output(name).genes}
+        found = {name: gene_list(table.head(rows)) for name, table in tables.items() if has_gene_columns(table)}
+        return {name: listed(genes.to_list(), rows) for name, genes in found.items() if len(genes)}
 
     def track(self, name: str) -> Attribute:
         return store.load(self.path("tracks", name))

@@ -121,10 +121,18 @@ def starting_with(annotation: Attribute, text: str) -> list[str]:
     return names.select(pl.col("name").unique().sort()).collect()["name"].to_list()
 
 
-def gene_list(rows: pl.LazyFrame, annotation: Attribute) -> pl.Series:
+def has_gene_columns(rows: pl.LazyFrame | pl.DataFrame) -> bool:
+    """Whether its `gene` is the one that `annotated` gave, and not a column of the user's."""
+    columns = set(rows.collect_schema())
+    return {"gene", "other_genes"} <= columns and not {"annotation_gene", "annotation_other_genes"} & columns
+
+
+def gene_list(rows: pl.LazyFrame, annotation: Attribute | None = None) -> pl.Series:
     """Each row's nearest genes, once, in the rows' order. Of an annotation without strands, its nearest rows."""
-    found = annotated(rows.select("chrom", "start", "end").collect(), gene_models.of(annotation).collect(), None)
-    if "gene" not in found.columns:
-        return found["nearest"].drop_nulls().unique(maintain_order=True)
-    names = pl.concat_list("gene", pl.col("other_genes").str.split(", ").fill_null([])).explode()
-    return found.select(names.drop_nulls().unique(maintain_order=True)).to_series()
+    if annotation and not has_gene_columns(rows):
+        places = rows.select("chrom", "start", "end").collect()
+        rows = annotated(places, gene_models.of(annotation).collect(), None).lazy()
+    names = pl.col("nearest")
+    if has_gene_columns(rows):
+        names = pl.concat_list("gene", pl.col("other_genes").str.split(", ").fill_null([])).explode()
+    return rows.select(names.drop_nulls().unique(maintain_order=True)).collect().to_series()

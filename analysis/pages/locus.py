@@ -11,7 +11,7 @@ from analysis.engine.outputs import PLACE, Column
 from analysis.engine.stored import Stored, Withheld
 from analysis.pages import positions
 from analysis.pages.lane_choice import chosen_lanes, label_of, lane_form, settled
-from analysis.pages.scene import Library, Mask, Offer, Scene, of_result
+from analysis.pages.scene import ISLANDS, Library, Mask, Offer, Scene, of_result
 from analysis.pages.sections import Figure, Focus, LocusBar, Page, Section, Selection, Table, Text, link
 from analysis.pages.values import values_table
 from analysis.plots import figures, lanes
@@ -124,6 +124,8 @@ def tracks_figure(scene: Scene, stretch: Stretch, shown: Opened, regions: pl.Dat
         )
     for key, content in shown.items():
         offer = scene.offers[key]
+        if key == ISLANDS and isinstance(content, Attribute) and not stretch.rows(content).rows:
+            continue
         factor = focus.factors.get(offer.name, 1) if key.startswith("i") else 1
         colour = colours[groups[key]] if key in groups else figures.PALETTE[6] if groups else None
         lane = lane_of(stretch, offer, content, colour, factor)

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 import polars as pl
 
 from analysis.engine.stored import Stored
+from analysis.methods.genes import has_gene_columns
 from analysis.pages.positions import around
 from analysis.pages.sections import Selection, Table, link
 from analysis.plots.genome import Chromosomes
@@ -82,7 +83,7 @@ def screenful(
     page = min(max(int(asked), 1), pages) if asked.isdecimal() and len(asked) < 12 else 1
     placed = has_places(table)
     # Beside a gene and its start site, the nearest row is one number too many, and equally near genes share a cell.
-    has_genes = {"gene", "other_genes"} <= set(schema) and "annotation_gene" not in schema
+    has_genes = has_gene_columns(rows)
     hidden = [*table.hidden, *(("nearest", "distance", "other_genes") if has_genes else ())]
     columns = [name for name in schema if name not in hidden and not (placed and name in PLACE)]
     headers = []

@@ -30,7 +30,7 @@ def main_pages(result: Stored, labels: Selection) -> Drawn:
 
 
 def top_loci(result: Stored, pages: Drawn) -> list[Selection]:
-    """The first rows of the pages' tables of places, in turn, as their links name them. Findings come first."""
+    """The first rows of the pages' tables of places, in turn, as their links name them. No two overlap."""
     tables = [
         (query, section)
         for query, page in pages
@@ -40,16 +40,14 @@ def top_loci(result: Stored, pages: Drawn) -> list[Selection]:
     findings = [(query, table) for query, table in tables if table.of and result.kind.output(table.of).genes]
     # Tables that come later, such as those of single chromosomes, repeat the places of the first.
     ranked = [
-        [
-            {**query, "locus": around(result, *row)}
-            for row in table.rows.lazy().select(PLACE).head(TOP_LOCI).collect().rows()
-        ]
+        [(query, row) for row in table.rows.lazy().select(PLACE).head(4 * TOP_LOCI).collect().rows()]
         for query, table in (findings or tables)[:4]
     ]
-    loci: dict[str, Selection] = {}
-    for query in filter(None, chain(*zip_longest(*ranked))):
-        loci.setdefault(query["locus"], query)
-    return list(loci.values())[:TOP_LOCI]
+    taken: list[tuple[Selection, tuple]] = []
+    for query, (chrom, start, end) in filter(None, chain(*zip_longest(*ranked))):
+        if not any(other == chrom and first < end and start < last for _, (other, first, last) in taken):
+            taken.append((query, (chrom, start, end)))
+    return [{**query, "locus": around(result, *place)} for query, place in taken[:TOP_LOCI]]
 
 
 def figures_page(result: Stored, selection: Selection) -> Page:

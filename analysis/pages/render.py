@@ -9,11 +9,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from analysis.engine.stored import Stored, Withheld
-from analysis.methods.genes import gene_list
+from analysis.methods.genes import gene_list, has_gene_columns
 from analysis.pages import assets, paging
 from analysis.pages.lane_choice import label_of
 from analysis.pages.scene import Library, Scene
-from analysis.pages.sections import Page, Section, Selection, Table, Text, link
+from analysis.pages.sections import Facts, Page, Section, Selection, Table, Text, link
 from analysis.plots.encoding import as_json
 from analysis.plots.genome import Chromosomes
 from analysis.text import words
@@ -53,10 +53,22 @@ def page_of(result: Stored, query: Selection, library: Library | None = None) ->
         page = views.page(result, selection)
     except Withheld as error:
         return Page("Not part of this link", [Text("", str(error))])
+    if not selection:
+        page = with_genes(page, result)
     if result.reveal or selection:
         return page
     note = f"This link hides the inputs' values, so it leaves out: {'; '.join(result.contents(safe=False))}."
     return replace(page, sections=[*page.sections, Text("", note)])
+
+
+def with_genes(page: Page, result: Stored) -> Page:
+    """A first page names some genes, also where the regions themselves are a page further down."""
+    tables = [section.rows for section in page.sections if isinstance(section, Table)]
+    if any(map(has_gene_columns, tables)) or not (genes := result.first_genes()):
+        return page
+    items = {name.replace("_", " ").capitalize(): names for name, names in genes.items()}
+    help_line = "Those nearest to the first rows of each table. The downloads have whole lists."
+    return replace(page, sections=[*page.sections, Facts("Genes", items, help=help_line)])
 
 
 def key_of(section: Section) -> str:

@@ -1,9 +1,16 @@
-"""Figures as a browser has drawn them, turned into PDF files and packed."""
+"""Figures as a browser has drawn them, turned into PDF files and packed.
+
+As a program, it takes a form and named figures as JSON on its input, and writes the file or else a complaint.
+"""
 
 import io
+import json
 import re
+import sys
 import zipfile
 from xml.etree import ElementTree
+
+from vl_convert import svg_to_pdf
 
 from attributes.destinations import file_name
 from attributes.errors import InputError
@@ -11,18 +18,15 @@ from attributes.errors import InputError
 SVG = "{http://www.w3.org/2000/svg}"
 DRAWING = {"svg", "g", "defs", "clipPath", "path", "rect", "line", "circle", "text", "tspan", "linearGradient", "stop"}
 """All that a figure needs. Other elements could name a file or an address, or multiply the work."""
-MOST_BYTES = 40 * 2**20
-MOST_FIGURES = 300
 DEEPEST = 30
 POINTS_PER_PIXEL = 0.75
 
 
-def checked(svg: bytes) -> ElementTree.Element:
+def checked(svg: str) -> ElementTree.Element:
     """A figure may come from anyone who has a share link."""
     try:
-        text = svg.decode()
-        root = ElementTree.fromstring(text) if text.startswith("<svg") else None  # So it declares no entities.
-    except (ElementTree.ParseError, UnicodeDecodeError):
+        root = ElementTree.fromstring(svg) if svg.startswith("<svg") else None  # So it declares no entities.
+    except ElementTree.ParseError:
         root = None
     if root is None:
         raise InputError("That is not a figure in SVG.")
@@ -36,11 +40,10 @@ def checked(svg: bytes) -> ElementTree.Element:
     return root
 
 
-def as_pdf(svg: bytes) -> bytes:
+def as_pdf(svg: str) -> bytes:
     """With its fonts embedded, and as large as the SVG prints."""
-    from vl_convert import svg_to_pdf
-
     root = checked(svg)
+    root.set("viewBox", f"0 0 {root.get('width')} {root.get('height')}")
     for side in ("width", "height"):
         root.set(side, str(float(root.attrib[side]) * POINTS_PER_PIXEL))
     try:
@@ -49,10 +52,19 @@ def as_pdf(svg: bytes) -> bytes:
         raise InputError("That figure cannot be turned into a PDF.") from None
 
 
-def bundle(figures: list[tuple[str, bytes]]) -> bytes:
+def bundle(figures: list[tuple[str, str]]) -> bytes:
     """A zip that holds each named SVG, numbered, and its PDF."""
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for number, (name, svg) in enumerate(figures, 1):
-            for ending, content in (("pdf", as_pdf(svg)), ("svg", svg)):
-                archive.writestr(f"{number:02}_{file_name(name)}.{ending}", content)
+            for ending, content in (("pdf", as_pdf(svg)), ("svg", svg.encode())):
+                archive.writestr(f"{number:02}_{file_name(name).strip('_')}.{ending}", content)
     return packed.getvalue()
+
+
+if __name__ == "__main__":
+    form, figures = json.load(sys.stdin.buffer)
+    try:
+        sys.stdout.buffer.write(bundle(figures) if form == "zip" else as_pdf(figures[0][1]))
+    except InputError as error:
+        sys.stdout.buffer.write(str(error).encode())
+        sys.exit(2)

@@ -1,7 +1,6 @@
 """The page of references. Any user may install what is missing; an administrator updates, and registers files."""
 
 from django.conf import settings
-from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
@@ -57,18 +56,20 @@ def page(request: HttpRequest) -> HttpResponse:
     return render(request, "library/references.html", context)
 
 
-@require_POST
 @transaction.atomic
-def install(request: HttpRequest) -> HttpResponse:
-    user = user_of(request)
-    if not (genome := built_in(name := request.POST.get("assembly", ""))):
-        raise InputError(f"{shown(name)} is not one of {', '.join(BUILT_IN)}.")
+def start_installing(user: User, assembly: str) -> Job:
+    """The user's job that does it, which may have been started before."""
+    if not (genome := built_in(assembly)):
+        raise InputError(f"{shown(assembly)} is not one of {', '.join(BUILT_IN)}.")
     title = f"Install the references of {genome.name}"
-    if Job.objects.filter(kind=KIND, title=title).unfinished().exists():
-        messages.info(request, f"The references of {genome.name} are being installed already.")
-    else:
-        # An update changes what other users' next runs give.
-        Pins(user).submit(KIND, title, {"genome": genome.name, "update": user.is_staff})
+    running = Job.objects.filter(owner=user, kind=KIND, title=title).unfinished().first()
+    # An update changes what other users' next runs give.
+    return running or Pins(user).submit(KIND, title, {"genome": genome.name, "update": user.is_staff})
+
+
+@require_POST
+def install(request: HttpRequest) -> HttpResponse:
+    start_installing(user_of(request), request.POST.get("assembly", ""))
     return redirect("references")
 
 

@@ -11,7 +11,7 @@ from tests.support.running import write_rows
 @pytest.fixture
 def folder(transactional_db):
     """The data folder, with nothing stored in it."""
-    for part in ("uploads", "store", "tmp", "broker"):
+    for part in ("uploads", "store", "tmp", "broker", "references"):
         shutil.rmtree(settings.DATA / part)
         (settings.DATA / part).mkdir()
     return settings.DATA.root

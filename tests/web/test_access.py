@@ -71,6 +71,8 @@ OPERATIONS = {
         "POST genomes",
         "POST samples",
         "POST models",
+        "GET references",
+        "POST references",
         "GET jobs",
         *(f"POST analyses/{name}" for name in all_kinds()),
     ],

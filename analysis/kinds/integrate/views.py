@@ -64,7 +64,7 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
     view = selection.get("view", "")
     return Focus(
         inputs=[],
-        regions=result.table("extremes"),
+        regions=result.table("extremes").with_columns(reason=pl.format("A {} region, mostly {}", "kind", "dominant")),
         sections=lambda chrom, start, end: stretch_sections(result, selection, chrom, start, end),
         trail={VIEWS[view]: link(view=view)} if view in VIEWS else {},
     )

@@ -56,10 +56,12 @@ def report_pages(result: Stored[Summary]) -> Iterator[Selection]:
 def focus(result: Stored[Summary], selection: Selection) -> Focus:
     number, label = state_of(result, selection)
     units = result.table("predictions").filter(state=label)
+    kind = pl.when("stable").then(pl.lit("stable")).otherwise(pl.lit("variable"))
+    reason = pl.format("A {} unit with an extreme score", kind)
     return Focus(
         inputs=[result.parameters["sequence"]],
         curves={f"Held-out log-odds of the units taken from {label}": units.rename({"log_odds": "value"})},
-        regions=result.table("extremes").filter(state=label),
+        regions=result.table("extremes").filter(state=label).with_columns(reason=reason),
         sections=lambda *locus: [each_sample(result, selection, *locus)],
         trail={f"State {label}": link(state=number)} if "state" in selection else {},
     )

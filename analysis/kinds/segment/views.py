@@ -44,7 +44,8 @@ def inputs_as(result: Stored[Summary], *roles: str) -> list[str]:
 
 
 def focus(result: Stored[Summary], selection: Selection) -> Focus:
-    return Focus(inputs_as(result, "signal", *LABEL_FIELDS), regions=result.table("segments"))
+    regions = result.table("segments").with_columns(reason=pl.format("Active segment, rank {}", "rank"))
+    return Focus(inputs_as(result, "signal", *LABEL_FIELDS), regions=regions)
 
 
 def segment_sections(result: Stored[Summary]) -> list[Section]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from analysis.engine.params import as_list
 from analysis.engine.stored import Stored
@@ -51,7 +52,8 @@ def with_earlier_labels(earlier: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def focus(result: Stored[Summary], selection: Selection) -> Focus:
-    return Focus(regions=result.table("suggested"))
+    reason = pl.format("Suggestion {}: the signal varies much here", "rank")
+    return Focus(regions=result.table("suggested").with_columns(reason=reason))
 
 
 def marked_overview(result: Stored[Summary]) -> Figure:

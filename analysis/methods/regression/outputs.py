@@ -131,5 +131,5 @@ REGRESSION_OUTPUTS = [
     # Every method has correlate's tables, for its pages.
     Output("_*_pairs", "each method's held-out scores", always),
     Output("_*_chromosomes", "each method's held-out scores", always),
-    *(replace(output, name=f"_*_{output.name}", genes=False) for output in WINDOW_OUTPUTS if "." not in output.name),
+    *(replace(output, name=f"_*_{output.name}") for output in WINDOW_OUTPUTS if "." not in output.name),
 ]
