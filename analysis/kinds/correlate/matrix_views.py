@@ -17,9 +17,10 @@ from analysis.plots import figures
 from analysis.plots.curves import Curve, curves
 from analysis.plots.figures import FAINT, group_colours
 from analysis.plots.heatmap import add_groups, add_tree, heatmap
-from analysis.stats.clustering import leaves
+from analysis.stats.clustering import average_linkage, leaves
 
 MOST_WITH_RANGES, MOST_WITH_TEXT, MOST_NAMED_TWICE, MOST_CLICKABLE = 8, 20, 30, 200
+MEASURES = {"enrichment": "Enrichment", "jaccard": "Jaccard index"}
 SHOWN = ["a", "b", "same", "enrichment", "jaccard", "r", "ci_low", "ci_high", "n"]
 SHOWN += ["loci", "r_without_loci", "regions", "differences", "problem"]
 
@@ -30,12 +31,14 @@ def matrix_page(result: Stored[Summary], selection: Selection) -> Page:
     pairs = result.table("pairs").collect()
     shown = [name for name in SHOWN if name in pairs.columns and pairs[name].count()]
     colouring = colouring_of(result, selection)
-    pairs = pairs.sort("r", descending=True, nulls_last=True, maintain_order=True)
+    measure = chosen(selection, "measure", list(measures)) if (measures := measures_of(result, pairs)) else "r"
+    pairs = pairs.sort(measure, descending=True, nulls_last=True, maintain_order=True)
     if "same" in pairs.columns:
         pairs = pairs.sort(pl.col("same").str.count_matches(","), descending=True, nulls_last=True, maintain_order=True)
     sections: list[Section] = [
         *([colouring.switch] if colouring and len(colouring.switch.options) > 1 else []),
-        matrix(result, names, pairs, colouring),
+        *([Choices("Show", "measure", measures, measure)] if measures else []),
+        matrix(result, names, pairs, colouring) if measure == "r" else overlaps(names, pairs, measure, colouring),
         Table(
             "Pairs",
             pairs.select(*shown, pl.exclude(shown)),
@@ -55,6 +58,13 @@ def matrix_page(result: Stored[Summary], selection: Selection) -> Page:
         wide = wide.pivot("component", index="track", values="loading")
         sections += [components(loadings, colouring), Table("Tracks on the components", wide, of="_loadings")]
     return Page("All pairs", sections)
+
+
+def measures_of(result: Stored[Summary], pairs: pl.DataFrame) -> dict[str, str]:
+    """What the matrix of three or more sets of regions can show. Their r is small however much they coincide."""
+    if "enrichment" not in pairs.columns or pairs.height == 1 or pairs["enrichment"].count() < pairs["r"].count():
+        return {}
+    return MEASURES | {"r": name_of_r(result.parameters["method"], bool(result.parameters["control"]))}
 
 
 @dataclass(frozen=True)
@@ -106,11 +116,46 @@ def matrix(result: Stored[Summary], names: list[str], pairs: pl.DataFrame, colou
     if merges:
         add_tree(figure, merges, order, "1 − r")
         figure.help += " The tree joins the most alike tracks first."
+    return finished(figure, labels, colouring)
+
+
+def overlaps(names: list[str], pairs: pl.DataFrame, measure: str, colouring: Colouring | None) -> Figure:
+    folds, jaccards = (matrix_of(names, pairs, column) for column in MEASURES)
+    order = leaves(average_linkage(1 / (1 + np.nan_to_num(folds, nan=1))))
+    folds, jaccards, labels = folds[np.ix_(order, order)], jaccards[np.ix_(order, order)], [names[at] for at in order]
+    by_fold = measure == "enrichment"
+
+    def cell(fold: float, jaccard: float) -> str:
+        parts = [f"{fold:,.0f}×" if fold >= 10 else f"{fold:.2g}×", f"J {jaccard:.2g}"][:: 1 if by_fold else -1]
+        return "" if np.isnan(fold) else "\n".join(parts[: 2 if len(names) <= MOST_WITH_RANGES else 1])
+
+    # Sets that share nothing get the strongest colour of depletion.
+    reach = float(np.abs(np.log2(folds[folds > 0])).max(initial=1))
+    figure = heatmap(
+        "All pairs",
+        (np.log2(np.maximum(folds, 2**-reach)) if by_fold else jaccards).round(4),
+        labels,
+        labels,
+        "log2 enrichment" if by_fold else "Jaccard index",
+        diverging=by_fold,
+        text=[list(map(cell, *row)) for row in zip(folds, jaccards, strict=True)]
+        if len(names) <= MOST_WITH_TEXT
+        else None,
+        link="?a={0}&b={1}" if len(names) <= MOST_CLICKABLE else None,
+        keys=(order, order),
+        help="Enrichment (×) is the bases that two sets share over what chance would give. The Jaccard index (J) is "
+        "those bases over the bases in either. Neither allows for a shared liking for genes; characterize does.",
+    )
+    return finished(figure, labels, colouring)
+
+
+def finished(figure: Figure, names: list[str], colouring: Colouring | None) -> Figure:
+    """`names` are in the figure's order."""
     if colouring:
-        add_groups(figure, [colouring.values.get(name) for name in labels], group_colours(colouring.values.values()))
+        add_groups(figure, [colouring.values.get(name) for name in names], group_colours(colouring.values.values()))
     if len(names) > MOST_NAMED_TWICE:  # Their names would overlap on a narrow screen.
         figure.layout["xaxis"] |= figures.axis("The same tracks, in the same order", showticklabels=False)
-    if clickable:
+    if len(names) <= MOST_CLICKABLE:
         figure.help += " Click a cell to open that pair."
     return figure
 

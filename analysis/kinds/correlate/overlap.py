@@ -1,11 +1,10 @@
 """Two sets of peaks, whose r is small even when they coincide far more than by chance."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from analysis.engine.work import Mapper
 from analysis.methods.correlation.facts import PairFacts
+from analysis.methods.sets import as_ones
 from attributes import kernels
 from attributes.attribute import Attribute
 from attributes.layout import Block, Layout
@@ -29,10 +28,3 @@ def overlap(a: Attribute, b: Attribute, layout: Layout, mapper: Mapper) -> PairF
         "jaccard": shared / (in_a + in_b - shared),
         "enrichment": shared * total / (in_a * in_b),
     }
-
-
-def as_ones(attribute: Attribute) -> Attribute:
-    """1 in the set and 0 outside it, whatever a peak's score."""
-    if attribute.is_indicator and not attribute.peaks:
-        return attribute
-    return replace(attribute, gaps="zero", track=attribute.track._replace(values=np.ones(attribute.track.rows)))

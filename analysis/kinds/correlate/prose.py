@@ -13,16 +13,36 @@ def headline(pairs: list[PairFacts], tracks: int, params: Params) -> str:
     best, worst = max(pairs, key=lambda pair: pair["r"]), min(pairs, key=lambda pair: pair["r"])
     if tracks == 2 or len(pairs) == 1:
         return f"{effect(best, name, params.model_dump())} {findings(best, params.select)}".strip()
+    sets = [pair for pair in pairs if pair.get("enrichment") is not None]
+    if len(sets) == len(pairs):
+        most, least = max(sets, key=lambda pair: pair["enrichment"]), min(sets, key=lambda pair: pair["enrichment"])
+        return (
+            f"Of {tracks} sets of regions, {most['a']} and {most['b']} coincide most: {sharing(most)}. "
+            f"{least['a']} and {least['b']} coincide least: {sharing(least)}."
+        )
     parts = [
         f"Of {tracks} tracks, {best['a']} and {best['b']} agree most ({name} = {best['r']:.2f}).",
         resting(best),
         f"{worst['a']} and {worst['b']} agree least ({worst['r']:.2f}).",
     ]
+    if sets:
+        most = max(sets, key=lambda pair: pair["enrichment"])
+        parts.append(f"Of the sets of regions, {most['a']} and {most['b']} coincide most: {sharing(most)}.")
     if others := sum(bool(pair["loci"]) for pair in pairs if pair is not best):
         parts.append(f"In {counted(others, 'other pair' if best['loci'] else 'pair')}, r rests on a few loci.")
     if (fewest := min(pair["n"] for pair in pairs)) < FEW:
         parts.append(f"Some pairs have only {fewest} points, which can give any r by chance.")
     return " ".join(filter(None, parts))
+
+
+def sharing(pair: PairFacts) -> str:
+    if not pair["shared_bases"]:
+        return "they share no base"
+    times = f"{pair['enrichment']:,.1f}" if pair["enrichment"] >= 1 else f"{pair['enrichment']:.2g}"
+    return (
+        f"they share {words.bases(pair['shared_bases'])}, {times} times what chance would give "
+        f"(Jaccard index {pair['jaccard']:.2g})"
+    )
 
 
 def methods(params: Params, observer: Observer, windows: bool, tracks: int) -> str:

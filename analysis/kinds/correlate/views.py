@@ -7,7 +7,7 @@ import polars as pl
 
 from analysis.engine.stored import Stored
 from analysis.kinds.correlate.check_views import checks_page, verdict_section
-from analysis.kinds.correlate.matrix_views import matrix_page
+from analysis.kinds.correlate.matrix_views import matrix_page, measures_of
 from analysis.kinds.correlate.outputs import Summary
 from analysis.pages.pair import PairView
 from analysis.pages.sections import Focus, FollowUp, Links, Page, Section, Selection, chosen, link
@@ -63,10 +63,12 @@ def report_pages(result: Stored[Summary]) -> Iterator[dict[str, Any]]:
         yield from (
             {"field": field} for field in result.table("_fields").collect()["field"].unique(maintain_order=True)
         )
+    measures = measures_of(result, result.table("pairs").collect())
+    yield from ({"measure": measure} for measure in measures)
     strongest = (
         result.table("pairs")
         .drop_nulls("r")
-        .sort(pl.col("r").abs(), descending=True, maintain_order=True)
+        .sort(pl.col("enrichment" if measures else "r").abs(), descending=True, maintain_order=True)
         .head(PAIRS_IN_REPORT)
     )
     for a, b in strongest.select("a", "b").collect().iter_rows():
