@@ -13,10 +13,10 @@ import polars as pl
 from numpy.random import Generator
 
 from analysis.engine.work import Work
+from analysis.methods.genes import start_sites
 from analysis.stats import matching
 from attributes import intervals, sequence, unsequenced
 from attributes.attribute import Attribute
-from attributes.features import select_feature
 from attributes.layout import Block
 from attributes.track import EMPTY, Floats, Ints, Track, as_ints
 
@@ -105,6 +105,8 @@ class Matcher:
     genes: Attribute | None = None
     dna: Attribute | None = None
     background: Attribute | None = None
+    by_length: bool = True
+    """Whether a background's rows must be about as long as their region. Other controls are always as long."""
 
     @cached_property
     def takes_rows(self) -> bool:
@@ -114,22 +116,32 @@ class Matcher:
         ours, theirs = (np.median(rows["end"] - rows["start"]) for rows in (self.regions, self.background.regions()))
         return bool(theirs < TERRITORY * ours)
 
+    @property
+    def matched(self) -> list[int]:
+        """The numbers of the `matching` variables in which controls are like their regions."""
+        length = [matching.LENGTH] if self.by_length or not self.takes_rows else []
+        genes = [matching.DISTANCE, matching.SIDE, matching.CROWD] if self.genes else []
+        dna = [matching.GC, matching.GC_BESIDE, matching.GC_AROUND] if self.dna else []
+        return [*length, *genes, *dna]
+
+    @property
+    def likeness(self) -> list[str]:
+        """The same in words."""
+        names = {matching.LENGTH: "length", matching.DISTANCE: "distance to a start site", matching.GC: "GC content"}
+        return [name for number, name in names.items() if number in self.matched]
+
     @cached_property
-    def start_sites(self) -> dict[str, tuple[Ints, Ints]]:
+    def sites(self) -> dict[str, tuple[Ints, Ints]]:
         """By chromosome: their positions and strands."""
         if not self.genes:
             return {}
-        sites = select_feature(self.genes.regions(), "tss", self.genes.name)
-        sites = sites.unique(["chrom", "start"], keep="first", maintain_order=True).sort("start", maintain_order=True)
-        strands = sites.get_column("strand", default=pl.repeat(".", sites.height, eager=True))
-        signs = as_ints(strands.replace_strict({"+": 1, "-": -1, "1": 1, "-1": -1}, default=0).to_numpy())
+        sites = start_sites(self.genes).unique(["chrom", "start"], keep="first", maintain_order=True)
+        signs = as_ints(sites["strand"].replace_strict({"+": 1, "-": -1}, default=0).to_numpy())
         return {chrom: (starts, signs[numbers]) for chrom, (numbers, starts, _) in by_chromosome(sites).items()}
 
     def landscape(self, chrom: str) -> matching.Landscape:
         dna = np.asarray(sequence.bases_of(self.dna, chrom)) if self.dna else np.empty(0, np.uint8)
-        dna = dna.view()
-        dna.flags.writeable = False  # As stored DNA is, so that the kernels are compiled for one form.
-        sites, strands = self.start_sites.get(chrom, (EMPTY.starts, EMPTY.starts))
+        sites, strands = self.sites.get(chrom, (EMPTY.starts, EMPTY.starts))
         return matching.Landscape(sites, strands, dna, matching.running_counts(dna))
 
     def variables(self, rows: pl.DataFrame) -> Floats:
@@ -176,18 +188,21 @@ class Matcher:
         rows = self.background.regions().select(PLACE).unique(maintain_order=True)
         rows = rows.filter(within(rows, land) & ~intervals.rows_overlapping(rows, self.regions))
         wanted, offered = self.variables(self.regions), self.variables(rows)
+        if not self.by_length:
+            wanted[:, matching.LENGTH] = offered[:, matching.LENGTH] = np.nan
         found = np.full((self.regions.height, each), -1)
 
-        def match(ours: Ints, theirs: Ints) -> None:
+        def match(ours: Ints, theirs: Ints, worst: float) -> None:
             ours = ours[alike_together(wanted[ours])]
-            found[ours] = np.append(theirs, -1)[matching.draw_rows(offered[theirs], wanted[ours], each, self.work.rng)]
+            drawn = matching.draw_rows(offered[theirs], wanted[ours], each, worst, self.work.rng)
+            found[ours] = np.append(theirs, -1)[drawn]
 
         near = by_chromosome(rows)
         for chrom, (numbers, _, _) in by_chromosome(self.regions).items():
             if chrom in near:
-                match(numbers, near[chrom][0])
-        # A small background has few rows on each chromosome, and one from another is better than none.
-        match(np.flatnonzero((found[:, 0] < 0) & within(self.regions, land)), np.arange(rows.height))
+                match(numbers, near[chrom][0], matching.CLOSE)
+        # A small background has few rows on each chromosome, and one from another is better than a poor one.
+        match(np.flatnonzero((found[:, 0] < 0) & within(self.regions, land)), np.arange(rows.height), np.inf)
         of, slots = np.nonzero(found >= 0)
         return rows[found[of, slots]].with_columns(of=of)
 

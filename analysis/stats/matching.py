@@ -14,17 +14,25 @@ from attributes.compiler import kernel
 from attributes.formats.dna import UNKNOWN
 from attributes.track import Floats, Ints, Track
 
-LENGTH, DISTANCE, SIDE, CROWD, GC, GC_AROUND = range(6)
-"""The variables of a place: the log of its length; the log of `NEAR` plus the distance from its middle to the nearest
-start site; which side of that it is on, from -1 upstream to 1; the log of 1 plus the start sites within `AROUND`; its
-GC content; and that of the `AROUND` bases on both sides. One that is unknown, or not to be matched, is NaN."""
-TOLERANCES = np.array([0.1, 0.1, 0.5, 0.25, 0.01, 0.01])
+LENGTH, DISTANCE, SIDE, CROWD, GC, GC_BESIDE, GC_AROUND = range(7)
+"""The variables of a place. One that is unknown, or not to be matched, is NaN.
+
+- the log of its length;
+- the log of `NEAR` plus the distance from its middle to the nearest start site;
+- which side of that it is on, from -1 upstream to 1;
+- the log of 1 plus the start sites in it, with those up to `AROUND` away counted in part;
+- its GC content, that of the `BESIDE` bases on both sides, and that of the rest up to `AROUND`. A short place's own
+  bases tell only roughly how rich the DNA is there.
+"""
+TOLERANCES = np.array([0.1, 0.1, 0.5, 0.1, 0.012, 0.02, 0.02])
 """Differences that count alike, and as small."""
-CALIPERS = np.array([0.7, 0.7, np.inf, np.inf, 0.06, 0.06])
+CALIPERS = np.array([0.7, 0.7, np.inf, np.inf, 0.06, 0.1, 0.1])
 """A candidate that differs by more is no match."""
-NEAR, AROUND, PROMOTER = 200, 2_000, 5_000
-TRIES, PATIENCE = 2_000, 50
-"""With each `PATIENCE` tries, a search settles for one more unit of mismatch."""
+NEAR, BESIDE, AROUND, PROMOTER = 200, 400, 2_000, 5_000
+TRIES, PATIENCE, PATIENCE_WITH_DNA = 2_000, 50, 8
+"""With each `PATIENCE` tries, a search settles for one more unit of mismatch. DNA makes close matches rarer."""
+CLOSE = 9.0
+"""The mismatch of a good match."""
 STEP = 32
 
 
@@ -85,14 +93,16 @@ def describe(land: Landscape, start: int, end: int, out: Floats) -> None:
         offset = middle - land.sites[site]
         out[DISTANCE] = np.log(NEAR + abs(offset))
         out[SIDE] = land.strands[site] * min(max(offset / NEAR, -1), 1) if abs(offset) < PROMOTER else 0
-        crowd = rank(land.sites, end + AROUND) - rank(land.sites, start - AROUND)
+        crowd = 0.0
+        for place in land.sites[rank(land.sites, start - AROUND) : rank(land.sites, end + AROUND)]:
+            crowd += (1 - max(start - place, place - end, 0) / AROUND) ** 2
         out[CROWD] = np.log1p(crowd)
     if start < len(land.dna):
-        far_left, left = count_before(land, start - AROUND), count_before(land, start)
-        right, far_right = count_before(land, end), count_before(land, end + AROUND)
-        known, strong = right[0] - left[0], right[1] - left[1]
-        out[GC] = strong / known
-        out[GC_AROUND] = (far_right[1] - far_left[1] - strong) / (far_right[0] - far_left[0] - known)
+        known = strong = 0
+        for ring, reach in enumerate((0, BESIDE, AROUND)):
+            left, right = count_before(land, start - reach), count_before(land, end + reach)
+            out[GC + ring] = (right[1] - left[1] - strong) / (right[0] - left[0] - known)
+            known, strong = right[0] - left[0], right[1] - left[1]
 
 
 @kernel
@@ -115,6 +125,11 @@ def mismatch(found: Floats, wanted: Floats, owed: Floats) -> float:
         if not np.isnan(gap):
             total += ((gap - owed[k]) / TOLERANCES[k]) ** 2
     return total
+
+
+@kernel
+def will_do(least: float, tried: int, wanted: Floats) -> bool:
+    return least <= 1 + tried / (PATIENCE if np.isnan(wanted[GC]) else PATIENCE_WITH_DNA)
 
 
 @kernel
@@ -186,7 +201,7 @@ def search_places(
                     if score < least:
                         least, out[row, slot] = score, start
                         kept, found = found, kept
-                if least <= 1 + tried / PATIENCE:
+                if will_do(least, tried, wanted[row]):
                     break
             if least < np.inf:
                 settle(kept, wanted[row], owed)
@@ -194,28 +209,32 @@ def search_places(
                 break
 
 
-def draw_rows(offered: Floats, wanted: Floats, each: int, rng: Generator) -> Ints:
-    """Like `draw_places`, but among the rows of `offered`, whose numbers it gives. No place gets one row twice."""
+def draw_rows(offered: Floats, wanted: Floats, each: int, worst: float, rng: Generator) -> Ints:
+    """Like `draw_places`, but among the rows of `offered`, whose numbers it gives. No place gets one row twice.
+
+    A place's first match is better than `worst`. Further ones must be `CLOSE`, or a small offer would be used up
+    whatever it is like.
+    """
     out = np.full((len(wanted), each), -1)
-    search_rows(offered, rng.permutation(len(offered)), wanted, out)
+    search_rows(offered, rng.permutation(len(offered)), wanted, worst, out)
     return out
 
 
 @kernel
-def search_rows(offered: Floats, order: Ints, wanted: Floats, out: Ints) -> None:
+def search_rows(offered: Floats, order: Ints, wanted: Floats, worst: float, out: Ints) -> None:
     taken_by, owed, at = np.full(len(offered), -1), np.zeros(len(TOLERANCES)), 0
     for row in range(len(wanted)):
         for slot in range(out.shape[1]):
-            least = np.inf
+            least = CLOSE if slot else worst
             for tried in range(min(TRIES, len(offered))):
                 # Each search goes on where the last one stopped, which uses the rows evenly.
                 at = (at + 1) % len(offered)
                 score = mismatch(offered[order[at]], wanted[row], owed)
                 if score < least and taken_by[order[at]] != row:
                     least, out[row, slot] = score, order[at]
-                if least <= 1 + tried / PATIENCE:
+                if out[row, slot] >= 0 and will_do(least, tried, wanted[row]):
                     break
-            if least == np.inf:
+            if out[row, slot] < 0:
                 break
             taken_by[out[row, slot]] = row
             settle(offered[out[row, slot]], wanted[row], owed)

@@ -15,7 +15,7 @@ from tests.support.running import analyse, pages_of, write_rows
 def demo_of(name, folder):
     _, params = write_demo(all_kinds()[name], folder)
     genes = write_rows(folder / "genes.bed", [("chr1", 5000, 9000, "my gene")])
-    return analyse(folder, name, **params, annotation=genes)
+    return analyse(folder, name, **({"annotation": genes} | params))
 
 
 @pytest.mark.parametrize("name", all_kinds())

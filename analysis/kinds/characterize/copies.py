@@ -1,0 +1,50 @@
+"""Features that are the regions themselves, and so would tell nothing but that."""
+
+from analysis.kinds.characterize.features import Source
+from attributes import intervals
+from attributes.attribute import Attribute
+from attributes.errors import listed
+from attributes.layout import Block
+from attributes.track import Track
+
+NEARLY_ALL = 0.95
+
+
+def without_copies(sources: list[Source], own: list[Attribute], axis: Block, notes: list[str]) -> list[Source]:
+    """The sources that are none of `own`: the regions, and any background. They may have been saved another way."""
+    sets = [axis.covered(attribute) for attribute in own]
+    kept, copies, parents = [], [], []
+    for source in sources:
+        track, is_copy = source.attribute, source.attribute in own
+        if not is_copy and (source.family == "regions" or track.track.rows in (one.track.rows for one in own)):
+            theirs = axis.covered(track)
+            is_copy = source.family != "DNA" and any(coincide(ours, theirs) for ours in sets)
+            if not is_copy and len(own) == 1 and are_rows_of(sets[0], theirs):
+                parents.append(track.name)
+        if is_copy:
+            copies.append(track.name)
+        else:
+            kept.append(source)
+    if copies:
+        what = "the regions themselves" + (" or the background" if len(own) > 1 else "")
+        notes.append(f"Not tested, for being the same as {what}: {listed(copies)}.")
+    if parents:
+        notes.append(
+            f"The regions seem to be taken from {listed(parents)}, so that association is no finding. To ask what sets "
+            "them apart from the rest of it, give it as the background."
+        )
+    return kept
+
+
+def coincide(ours: Track, theirs: Track) -> bool:
+    least = NEARLY_ALL * max(ours.bases, theirs.bases, 1)
+    return min(ours.bases, theirs.bases) >= least and intervals.intersect(ours, theirs).bases >= least
+
+
+def are_rows_of(ours: Track, theirs: Track) -> bool:
+    """By a hundred of our rows."""
+    some = ours.take(slice(None, None, ours.rows // 100 + 1))
+    if not theirs.rows:
+        return False
+    same = theirs.take(theirs.starts.searchsorted(some.starts).clip(None, theirs.rows - 1))
+    return bool(((same.starts == some.starts) & (same.ends == some.ends)).mean() >= NEARLY_ALL)

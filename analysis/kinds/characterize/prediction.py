@@ -1,0 +1,164 @@
+"""How well bagged trees tell the regions from their controls on chromosomes that they have not seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.random import Generator
+
+from analysis.engine.work import Work
+from analysis.kinds.characterize.effects import Feature
+from analysis.kinds.characterize.features import Places
+from analysis.kinds.characterize.redundancy import values_of
+from analysis.kinds.characterize.sample import Paired, Sample
+from analysis.methods.classification.held_out import FOLDS, run_firsts
+from analysis.methods.controls import PLACE
+from analysis.stats import roc, trees
+from analysis.stats.folds import Folds, make_folds
+from attributes import intervals
+from attributes.attribute import Attribute
+from attributes.errors import InputError
+from attributes.track import Floats, Ints
+
+MOST_PAIRS, SCREENED, TREES, ROWS_PER_TREE = 2_500, 30, 40, 800
+LEAST_TO_LEARN_FROM = 5
+MOST_CANDIDATES = 500_000
+ALL, BASELINE = "all features", "matching variables alone"
+FAMILIES = {
+    "regions": "region sets",
+    "state": "chromatin states",
+    "signal": "signals",
+    "methylation": "methylation",
+    "DNA": "DNA",
+}
+
+
+def training_places(paired: Paired, rng: Generator) -> Ints:
+    """Some regions with one control each, in genome order. A background's row is there once at the most."""
+    rows = paired.rows.with_row_index()[rng.permutation(paired.rows.height)]
+    pairs = rows.filter(~pl.col("is_region")).unique(PLACE, keep="first", maintain_order=True)
+    pairs = pairs.unique("of", keep="first", maintain_order=True).head(MOST_PAIRS)
+    regions = rows.filter("is_region", pl.col("of").is_in(pairs["of"].implode()))
+    return np.sort(np.append(regions["index"], pairs["index"])).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Model:
+    columns: Ints
+    forest: trees.Bag
+
+
+@dataclass(frozen=True)
+class Learned:
+    rows: pl.DataFrame
+    folds: Folds
+    values: np.ndarray
+    """Shape (columns, rows): the features, and after them the matching variables."""
+    models: list[Model]
+    """With all features, by the fold that each has not seen."""
+    evaluation: pl.DataFrame
+    curves: pl.DataFrame
+
+
+def ranks_among(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """As `trees.as_ranks` gives them, but by the `known` values. One that is missing counts as the middle one."""
+    levels = known[~np.isnan(known)]
+    if not len(levels):
+        return np.zeros(len(values), np.float32)
+    return np.unique(levels).searchsorted(np.where(np.isnan(values), np.median(levels), values)).astype(np.float32)
+
+
+def learn(
+    tested: list[Feature], values: np.ndarray, variables: Floats, rows: pl.DataFrame, work: Work
+) -> Learned | None:
+    """None if the regions lie too close together for any to be held out."""
+    y = rows["is_region"].to_numpy()
+    where = (rows["chrom"].rle_id(), rows["start"], rows["end"])
+    chroms, starts, ends = (column.to_numpy().astype(np.int64) for column in where)
+    folds = make_folds(chroms, starts, ends, "chromosome", FOLDS, work.rng)
+    trainings = [folds.training(fold) for fold in range(folds.count)]
+    if any(min(y[train].sum(), (~y[train]).sum()) < LEAST_TO_LEARN_FROM for train in trainings):
+        return None
+    values = np.vstack([values, variables.T.astype(np.float32)])
+    x = np.array([ranks_among(row, row) for row in values])
+    baseline, families = np.arange(len(tested), len(x)), np.array([one.source.family for one in tested])
+    offers = {ALL: np.arange(len(tested))}
+    if len(set(families)) > 1:
+        offers |= {
+            label: np.flatnonzero(families == family) for family, label in FAMILIES.items() if family in families
+        }
+    if len(baseline):
+        offers[BASELINE] = np.arange(0)
+    # Features are screened within each training part, or the held-out rows would have helped to choose them.
+    merits = [merit(x[: len(tested), train], y[train]) for train in trainings]
+
+    def fit(item: tuple[tuple[str, int], Generator]) -> Model:
+        (method, fold), rng = item
+        offered, train = offers[method], trainings[fold]
+        columns = np.append(offered[np.argsort(-merits[fold][offered], kind="stable")[:SCREENED]], baseline)
+        leaf = max(2, trees.sample_size(y[train], ROWS_PER_TREE) // 80)
+        return Model(columns, trees.bag(x[columns].T[train], y[train], leaf, TREES, rng, ROWS_PER_TREE))
+
+    tasks = [(method, fold) for method in offers for fold in range(folds.count)]
+    models = dict(zip(tasks, work.map(fit, zip(tasks, work.rng.spawn(len(tasks)), strict=True)), strict=True))
+    scores = {method: np.empty(len(y)) for method in offers}
+    for (method, fold), model in models.items():
+        unseen = folds.held_out(fold)
+        scores[method][unseen] = balanced(model.forest.predict(x[model.columns].T[unseen]), y[trainings[fold]])
+    evaluation = pl.DataFrame([{"method": method, **area(scores[method], y)} for method in offers])
+    curves = [
+        pl.DataFrame(roc.curve(scores[method], y)._asdict()).select(pl.exclude("thresholds"), method=pl.lit(method))
+        for method in offers
+    ]
+    full = [models[ALL, fold] for fold in range(folds.count)]
+    return Learned(rows, folds, values, full, evaluation, pl.concat(curves))
+
+
+def balanced(probability: Floats, y: np.ndarray) -> Floats:
+    """As if regions and controls had been equally many in training, so that the folds' scores can be pooled."""
+    ours, theirs = probability / y.sum(), (1 - probability) / (~y).sum()
+    return ours / (ours + theirs)
+
+
+def merit(x: np.ndarray, y: np.ndarray) -> Floats:
+    """The size of each feature's correlation with the labels, but for a factor."""
+    return np.abs(x[:, y].mean(1) - x[:, ~y].mean(1)) / np.maximum(x.std(1), 1e-9)
+
+
+def area(scores: Floats, y: np.ndarray) -> dict[str, float]:
+    placed = roc.placements(scores, y)
+    auc, _, upper = roc.mean_placement(placed, y)
+    reach = max(upper - auc, roc.margin_in_batches(placed, y, np.unique(run_firsts(len(y)))))
+    return {"auc": auc, "low": max(auc - reach, 0), "high": min(auc + reach, 1)}
+
+
+def candidates_table(
+    candidates: Attribute, learned: Learned, tested: list[Feature], sample: Sample, work: Work, notes: list[str]
+) -> pl.DataFrame:
+    """Each candidate with its score, best first, by the trees that never saw its part of the genome."""
+    rows = candidates.regions().drop("value")
+    if rows.height > MOST_CANDIDATES:
+        raise InputError(f"candidates: {candidates.name} has {rows.height:,} rows; at most {MOST_CANDIDATES:,} can be.")
+    here, starts, ends = sample.axis.place(rows)
+    if not len(here):
+        raise InputError(f"candidates: {candidates.name} has no row on the chromosomes in use.")
+    if len(here) < rows.height:
+        notes.append(
+            f"{rows.height - len(here):,} candidates lie on chromosomes that are not in use, and have no score."
+        )
+    rows = rows[here]
+    used = np.unique(np.concatenate([model.columns for model in learned.models]))
+    features = [tested[column] for column in used if column < len(tested)]
+    measured = values_of(features, Places(starts, ends, sample.axis, work.layout.blocks), work)
+    values = [*measured, *sample.matcher.variables(rows)[:, sample.matcher.matched].T.astype(np.float32)]
+    x = np.array([ranks_among(row, learned.values[column]) for column, row in zip(used, values, strict=True)])
+    fold_of = learned.folds.of[intervals.nearest_rows(rows, learned.rows)["index"].fill_null(0).to_numpy()]
+    score, y = np.empty(rows.height), learned.rows["is_region"].to_numpy()
+    for fold, model in enumerate(learned.models):
+        if len(mine := np.flatnonzero(fold_of == fold)):
+            said = model.forest.predict(x[used.searchsorted(model.columns)].T[mine])
+            score[mine] = balanced(said, y[learned.folds.training(fold)])
+    names = ["name"] if "name" in rows.columns else []
+    is_yours = intervals.rows_overlapping(rows, sample.matcher.regions)
+    table = rows.select(*PLACE, *names, score=score.round(6), in_regions=is_yours)
+    return table.sort("score", descending=True, maintain_order=True).with_columns(rank=pl.int_range(1, pl.len() + 1))

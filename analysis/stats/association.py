@@ -1,0 +1,229 @@
+"""Whether a feature differs between regions and their controls, although neighbouring places are alike.
+
+The difference in means gets the larger of two standard errors. One is from its sums over long blocks of the genome,
+and holds when a few clusters carry it. The other is from moving all places along their chromosomes together, and
+holds when clusters have missed a feature by chance.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from attributes.compiler import kernel
+from attributes.track import Floats, Ints
+
+LEVEL = 0.95
+ALIKE = 0.5
+"""Features that correlate this strongly are redundant."""
+MOST_KEPT = 20
+LEFT_BY_MATCHING = 0.05
+"""The share of a bias that matching may leave, since it measures a place's likings only roughly."""
+
+
+class Pairing(NamedTuple):
+    """Regions and their controls, in genome order."""
+
+    is_region: np.ndarray
+    of: Ints
+    """The number of the region that each place is, or is a control for."""
+    blocks: Ints
+    """Rising from 0."""
+
+
+@kernel
+def weights_of(values: np.ndarray, pairing: Pairing) -> Floats:
+    """1 for a region, and -1 shared among its controls. Without a value, or without a partner that has one, 0."""
+    known = np.zeros((pairing.of.max() + 1, 2), np.int32)
+    for row in range(len(values)):
+        known[pairing.of[row], int(pairing.is_region[row])] += not np.isnan(values[row])
+    weights = np.zeros(len(values))
+    for row in range(len(values)):
+        controls, regions = known[pairing.of[row], 0], known[pairing.of[row], 1]
+        if controls and regions and not np.isnan(values[row]):
+            weights[row] = 1 if pairing.is_region[row] else -1 / controls
+    return weights
+
+
+@kernel
+def block_sums(values: np.ndarray, weights: Floats, blocks: Ints) -> Floats:
+    """Shape (6, 2, blocks): of controls and of regions, the sums of w, wx, wxx, 1, x and ww, with w made positive."""
+    sums = np.zeros((blocks[-1] + 1, 2, 6))
+    for row in range(len(values)):
+        if weights[row]:
+            block, side, w, x = blocks[row], int(weights[row] > 0), abs(weights[row]), float(values[row])
+            sums[block, side, 0] += w
+            sums[block, side, 1] += w * x
+            sums[block, side, 2] += w * x * x
+            sums[block, side, 3] += 1
+            sums[block, side, 4] += x
+            sums[block, side, 5] += w * w
+    return sums.T
+
+
+@kernel
+def inflation(shifted: np.ndarray, weights: Floats, bounds: Ints) -> float:
+    """How many times the variance of the difference exceeds that of independent places; at least 1.
+
+    `shifted` has shape (shifts, places), and `bounds` are the first places of the chromosomes, and one past the last.
+    """
+    observed = independent = 0.0
+    totals, net = np.empty(len(shifted)), np.empty(len(shifted))
+    for chrom in range(len(bounds) - 1):
+        ww = wwx = wwxx = 0.0
+        for shift in range(len(shifted)):
+            total = balance = 0.0
+            for row in range(bounds[chrom], bounds[chrom + 1]):
+                w, x = weights[row], float(shifted[shift, row])
+                if not np.isnan(x):
+                    total, balance = total + w * x, balance + w
+                    ww, wwx, wwxx = ww + w * w, wwx + w * w * x, wwxx + w * w * x * x
+            totals[shift], net[shift] = total, balance
+        if ww and wwxx - wwx * wwx / ww > 1e-10 * wwxx:
+            independent += wwxx - wwx * wwx / ww
+            for shift in range(len(shifted)):
+                observed += (totals[shift] - net[shift] * wwx / ww) ** 2
+    return max(observed / independent, 1.0) if independent else 1.0
+
+
+class Contrast(NamedTuple):
+    """The regions' mean against the controls'."""
+
+    regions: int
+    controls: int
+    """Both count those that have a value and a partner."""
+    mean: float
+    control_mean: float
+    total: float
+    control_total: float
+    """Unweighted: of zeros and ones, the number of ones."""
+    spread: float
+    """The root of the mean of the two variances."""
+    error: float
+    """The standard error of the difference."""
+    freedom: float
+    terms: Floats
+    """Shape (2, blocks): what each block adds to the error of the controls' mean, and of the regions'."""
+    inflation: float
+
+    @property
+    def z(self) -> float:
+        return (self.mean - self.control_mean) / self.error if self.error else 0.0
+
+    @property
+    def p(self) -> float:
+        return p_value(self.z, self.freedom)
+
+    @property
+    def quantile(self) -> float:
+        return float(stdtrit(self.freedom, (1 + LEVEL) / 2))
+
+
+def p_value(z: float, freedom: float) -> float:
+    return float(2 * stdtr(freedom, -abs(z)))
+
+
+def contrast(values: np.ndarray, weights: Floats, blocks: Ints, inflated: float) -> Contrast:
+    """At least one region must have a weight."""
+    sums = block_sums(values, weights, blocks)
+    w, wx, wxx, rows, totals, ww = sums.sum(2)
+    means = wx / w
+    if math.isclose(means[0], means[1], rel_tol=1e-11):  # Rounding must not pass for a difference.
+        means[0] = means[1]
+    variances = wxx / w - means**2
+    variances[variances < 1e-10 * means**2] = 0
+    terms = (sums[1] - sums[0] * means[:, None]) / w[:, None]
+    # Blocks count for as many as there would be if all were equally full.
+    loads = (sums[0] ** 2).sum(0)
+    freedom = max(loads.sum() ** 2 / (loads**2).sum() - 1, 1)
+    over_blocks = ((terms[1] - terms[0]) ** 2).sum() * (freedom + 1) / freedom
+    shares = rows / rows.sum()
+    gap = means[1] - means[0]
+    over_shifts = inflated * (shares @ variances + shares.prod() * gap**2) * ww.sum() / w[1] ** 2
+    spread = math.sqrt(variances.mean())
+    error = math.sqrt(max(over_blocks, over_shifts)) if over_shifts else 0.0
+    return Contrast(
+        int(rows[1]), int(rows[0]), means[1], means[0], totals[1], totals[0], spread, error, freedom, terms, inflated
+    )
+
+
+def doubted(found: Contrast, unmatched: Contrast) -> Contrast:
+    """With an error that allows for a remnant of what matching took away, which many regions would make significant."""
+    removed = (unmatched.mean - unmatched.control_mean) - (found.mean - found.control_mean)
+    return found._replace(error=math.hypot(found.error, LEFT_BY_MATCHING * removed))
+
+
+class Effect(NamedTuple):
+    effect: float
+    low: float
+    high: float
+
+
+def standardised(found: Contrast) -> Effect:
+    """The difference in standard deviations."""
+    gap, reach = found.mean - found.control_mean, found.quantile * found.error
+    # Where each side is constant, the only spread is that between them.
+    scale = found.spread or abs(gap) / 2 or 1
+    return Effect(gap / scale, (gap - reach) / scale, (gap + reach) / scale)
+
+
+def log2_fold(found: Contrast) -> Effect:
+    """The ratio of two shares. Each gains half a region, so that a share of zero gives a number."""
+    shares = np.array([found.control_mean, found.mean]) + 0.5 / found.regions
+    effect = math.log2(shares[1] / shares[0])
+    relative = found.terms / shares[:, None]
+    counting = (np.maximum(1 - shares, 0) / shares / [found.controls, found.regions]).sum()
+    variance = max(((relative[1] - relative[0]) ** 2).sum(), found.inflation * counting)
+    near = far = found.quantile * math.sqrt(variance) / math.log(2)
+    if found.z and (near < abs(effect)) != (abs(found.z) > found.quantile):
+        # The test decides whether the interval holds zero.
+        near = abs(effect / found.z) * found.quantile
+    return Effect(effect, effect - near, effect + far) if effect > 0 else Effect(effect, effect - far, effect + near)
+
+
+def leaders_of(covariance: Floats) -> Ints:
+    """For features from the strongest down: the earlier leader that each is most like, or itself if none is `ALIKE`."""
+    spreads = np.sqrt(np.diag(covariance))
+    alike = np.abs(covariance / np.outer(spreads, spreads))
+    leaders = np.arange(len(covariance))
+    for feature in range(1, len(leaders)):
+        earlier = np.unique(leaders[:feature])
+        if alike[feature, best := earlier[np.argmax(alike[feature, earlier])]] >= ALIKE:
+            leaders[feature] = best
+    return leaders
+
+
+def given_the_others(found: list[Contrast], covariance: Floats, level: float) -> tuple[list[int], Floats]:
+    """The features that each add something, and every feature's p-value given the rest of those.
+
+    They are chosen one at a time. A feature is tested on what a linear fit on the chosen ones leaves of it.
+    """
+    spreads = np.sqrt(np.diag(covariance))
+    r = covariance / np.outer(spreads, spreads)
+    # A feature's sums are over the regions where it has a value, so they combine as sums and not as means.
+    scales = np.array([one.regions for one in found]) / spreads
+    gaps = scales * [one.mean - one.control_mean for one in found]
+    terms = scales[:, None] * [one.terms[1] - one.terms[0] for one in found]
+    errors = scales * [one.error for one in found]
+
+    def z_of(feature: int, others: list[int]) -> float:
+        slopes = np.linalg.solve(r[np.ix_(others, others)], r[others, feature])
+        if (left := 1 - slopes @ r[others, feature]) < 1e-3:
+            return 0
+        over_blocks = np.linalg.norm(terms[feature] - slopes @ terms[others])
+        return abs(gaps[feature] - slopes @ gaps[others]) / max(over_blocks, errors[feature] * math.sqrt(left))
+
+    def p_of(feature: int, kept: list[int]) -> float:
+        return p_value(z_of(feature, [other for other in kept if other != feature]), found[feature].freedom)
+
+    kept = [0]
+    while len(kept) < min(MOST_KEPT, len(found)):
+        best = max((one for one in range(len(found)) if one not in kept), key=lambda one: z_of(one, kept))
+        if p_of(best, kept) > level:
+            break
+        kept.append(best)
+    # Later ones may together have made an earlier one needless.
+    while len(kept) > 1 and p_of(weakest := max(kept, key=lambda one: p_of(one, kept)), kept) > level:
+        kept.remove(weakest)
+    return kept, np.array([p_of(feature, kept) for feature in range(len(found))])
