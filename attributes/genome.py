@@ -66,12 +66,17 @@ def natural_order(name: str) -> tuple:
     return group, re.sub(r"\d+", lambda digits: digits[0].zfill(12), bare), name
 
 
-@cache
 def built_in(name: str) -> Genome | None:
     known = {assembly.lower(): assembly for assembly in BUILT_IN} | OTHER_NAMES
-    if name.lower() not in known:
-        return None
-    name = known[name.lower()]
+    return assembly_named(known[name.lower()]) if name.lower() in known else None
+
+
+def is_built_in(genome: Genome) -> bool:
+    return genome.name in BUILT_IN and genome == assembly_named(genome.name)
+
+
+@cache
+def assembly_named(name: str) -> Genome:
     facts = json.loads(gzip.decompress((Path(__file__).parent / "assemblies" / f"{name}.json.gz").read_bytes()))
     sizes = {chrom: size for chrom, size, _ in facts["sequences"]}
     aliases = {other: chrom for chrom, _, others in facts["sequences"] for other in others}

@@ -7,6 +7,7 @@ without one only from 3.13 on, so this asks the C library.
 import ctypes
 import mmap
 import os
+import re
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ libc.mmap.restype = ctypes.c_void_p
 libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64]
 libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 libc.madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
+HEADER = re.compile(r"\{'descr': '([<>|][biuf][1248])', 'fortran_order': False, 'shape': \((\d+),\), \} *\n")
 PART = 2**22
 FAILED = ctypes.c_void_p(-1).value
 
@@ -43,8 +45,10 @@ def load(path: Path) -> np.ndarray:
     """A one-dimensional array. Raises ValueError if the file is not whole."""
     with path.open("rb") as file:
         np.lib.format.read_magic(file)
-        (count,), _, kind = np.lib.format.read_array_header_1_0(file)
-        return np.frombuffer(np.asarray(Mapping(file.fileno(), path)).data, kind, count, file.tell())
+        # numpy's own reader uses `ast`, which in some releases of Python 3.11 fails if two threads are in it.
+        if not (header := HEADER.fullmatch(file.read(int.from_bytes(file.read(2), "little")).decode("latin-1"))):
+            raise ValueError(f"{path.name} holds no array of one dimension")
+        return np.frombuffer(np.asarray(Mapping(file.fileno(), path)).data, header[1], int(header[2]), file.tell())
 
 
 def save(array: np.ndarray, path: Path) -> None:

@@ -5,9 +5,8 @@ from typing import Any, TypeVar
 from analysis.engine.params import AnalysisParams, references
 from analysis.engine.sources import Source
 from attributes.errors import InputError
-from attributes.genome import Genome
+from attributes.genome import Genome, is_built_in
 from attributes.references import NOTHING, is_reference
-from attributes.references.shelf import is_built_in
 
 Params = TypeVar("Params", bound=AnalysisParams)
 

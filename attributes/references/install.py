@@ -12,12 +12,12 @@ from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError
 from attributes.features import start_sites
-from attributes.genome import Genome
+from attributes.genome import Genome, is_built_in
 from attributes.options import ReadOptions
 from attributes.read import is_packed, read, sha256
 from attributes.references import PUBLIC, TITLES
 from attributes.references.download import ADDRESSES, MIRROR, Absent, Unreachable, Wanted, candidates, fetch
-from attributes.references.shelf import Record, Shelf, is_built_in
+from attributes.references.shelf import Record, Shelf
 
 BLACKLISTS = {
     "hg19": "1a4ba636f791936ab8952cb068f496ccbd55ec4753539547c5d3d055ed00642a",

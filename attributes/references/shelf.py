@@ -15,7 +15,7 @@ from attributes import store
 from attributes.attribute import Attribute
 from attributes.destinations import new_file
 from attributes.errors import InputError
-from attributes.genome import BUILT_IN, Genome, built_in
+from attributes.genome import Genome, is_built_in
 from attributes.options import split_reference
 from attributes.read import reopened
 from attributes.references import NAME, TITLES, VERSION_DIGITS
@@ -46,10 +46,6 @@ class Record:
     @property
     def title(self) -> str:
         return TITLES[self.role]
-
-
-def is_built_in(genome: Genome) -> bool:
-    return genome.name in BUILT_IN and genome is built_in(genome.name)
 
 
 @dataclass(frozen=True)

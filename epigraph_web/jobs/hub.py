@@ -127,7 +127,8 @@ def track(request: HttpRequest, job: Job, name: str) -> HttpResponseBase:
         response = refusal(request, "This track is being written. Try again in a minute.", 503)
         response["Retry-After"] = "30"
         return response
-    return WhiteNoiseMiddleware.serve(StaticFile(str(path), [("Content-Type", "application/octet-stream")]), request)
+    headers = [("Content-Type", "application/octet-stream"), ("Accept-Ranges", "bytes")]
+    return WhiteNoiseMiddleware.serve(StaticFile(str(path), headers), request)
 
 
 def is_written(future: Future) -> bool:

@@ -34,7 +34,7 @@ def watched_page(browser, width=1280):
     )
     yield page
     context.close()
-    assert not problems
+    assert not problems, problems
 
 
 def drawn(page):

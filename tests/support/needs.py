@@ -32,3 +32,9 @@ def real_data():
         # They are not in the repository and cannot be installed, so even CI can only use them where they are.
         pytest.skip("needs EPIGRAPH_TEST_DATA, a folder of real public tracks")
     return Path(os.environ["EPIGRAPH_TEST_DATA"])
+
+
+def igv_js():
+    """The file igv.min.js of the npm package igv."""
+    path = Path(os.environ.get("EPIGRAPH_IGV_JS", ""))
+    return path if path.is_file() else lacking("igv.js (EPIGRAPH_IGV_JS)")

@@ -1,0 +1,146 @@
+"""Nearest genes, distances and contexts, against bedtools and a loop; and gene models from every format."""
+
+import subprocess
+from collections import defaultdict
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from analysis.engine.sources import Paths
+from analysis.methods import genes
+from attributes import gene_models
+from attributes.build import from_frame
+from tests.reference import genes as reference
+from tests.support.mirror import gene
+from tests.support.running import write_rows
+
+stretches = st.lists(
+    st.tuples(st.sampled_from(["chr1", "chr2"]), st.integers(0, 200), st.integers(1, 60)), min_size=1, max_size=12
+)
+
+
+def table(rows):
+    return pl.DataFrame([(c, s, s + n) for c, s, n in rows], ["chrom", "start", "end"], orient="row")
+
+
+def opened(path):
+    return Paths().attribute(str(path), None)
+
+
+def annotated(regions, annotation, islands=None):
+    return genes.annotated(regions, gene_models.of(annotation).collect(), islands)
+
+
+@given(stretches, stretches)
+def test_the_nearest_row_matches_a_loop(regions, rows):
+    rows = table(rows).with_columns(name=pl.format("gene{}", pl.int_range(pl.len())))
+    for chrom, start, end, name, distance in annotated(table(regions), from_frame("genes", rows, None)).iter_rows():
+        gaps = {gene: max(s - end, start - e, 0) for c, s, e, gene in rows.iter_rows() if c == chrom}
+        assert distance == gaps.get(name) == min(gaps.values(), default=None)
+
+
+def require_as_bedtools(regions, genes_file, bedtools, folder):
+    """Gives the rows. bedtools gets start sites that awk has made."""
+    sites = r"""awk -v OFS='\t' '{p = $6 == "-" ? $3 - 1 : $2; print $1, p, p + 1, $4, 0, $6}'"""
+    regions = regions.select("chrom", "start", "end").unique().sort(pl.all())
+    line = f"zcat -f {genes_file} | {sites} | sort -k1,1 -k2,2n | {bedtools} closest -D b -t all -a $0 -b stdin"
+    printed = subprocess.check_output(["sh", "-c", line, write_rows(folder / "regions.bed", regions)], text=True)
+    theirs = defaultdict(set)
+    for cells in map(str.split, printed.splitlines()):
+        theirs[cells[0], int(cells[1]), int(cells[2])].add(
+            (None, None) if cells[3] == "." else (cells[6], int(cells[9]))
+        )
+    ours = annotated(regions, opened(genes_file))
+    for *place, name, distance, others in ours.select(*regions.columns, "gene", "tss_distance", "other_genes").rows():
+        assert (name, distance) in theirs[*place], place
+        assert {name, *(others.split(", ") if others else ())} == {name for name, _ in theirs[*place]}, place
+    return ours
+
+
+def test_start_sites_and_ties_are_those_of_bedtools_closest(bedtools, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"chr{n % 2 + 1}", start := rng.integers(1000), start + rng.integers(1, 300), f"g{n}", 0, rng.choice([*"+-"]))
+        for n in range(300)
+    ]
+    regions = table(
+        [(f"chr{rng.integers(1, 4)}", int(rng.integers(1500)), int(rng.integers(1, 25))) for _ in range(3000)]
+    )
+    ours = require_as_bedtools(regions, write_rows(tmp_path / "genes.bed", rows), bedtools, tmp_path)
+    tied = ours.drop_nulls("other_genes")["tss_distance"].sign()
+    assert min((tied == side).sum() for side in (-1, 0, 1)) > 20 and ours["gene"].null_count() > 500
+
+
+def test_real_peaks_get_the_genes_of_bedtools_closest(bedtools, data, tmp_path):
+    peaks = opened(data / "encode-h1-hg19/wgEncodeSydhTfbsH1hescZnf143IggrabPk.narrowPeak.gz").regions()
+    ours = require_as_bedtools(
+        peaks, data / "genes-and-blacklists/hg19.protein-coding-genes.bed.gz", bedtools, tmp_path
+    )
+    assert ours.height > 80_000 and ours["other_genes"].count() > 100
+    assert set(ours["context"]) == {"promoter", "gene body", "intergenic"}, "these genes have no exons"
+
+
+EXONS = {"+": [(2_000, 2_300), (4_000, 4_200), (7_000, 7_900)], "-": [(10_000, 10_400), (13_000, 13_500)]}
+CODING = {"+": (2_100, 7_500), "-": (10_200, 13_300)}
+NAMES = {"+": "ABC1", "-": "XYZ2"}
+
+
+def as_format(form):
+    for strand, exons in EXONS.items():
+        name, (low, high), start, end = NAMES[strand], CODING[strand], exons[0][0], exons[-1][1]
+        parts = [("exon", *exon) for exon in exons] + [("CDS", max(a, low), min(b, high)) for a, b in exons]
+        if form == "txt":
+            yield gene(name, strand, (low, high), *exons)
+        elif form == "bed":
+            blocks = (",".join(str(b - a) for a, b in exons), ",".join(str(a - start) for a, _ in exons))
+            yield "chr1", start, end, name, 0, strand, low, high, 0, len(exons), *blocks
+        else:
+            tags = {"gene": f"ID=g{name};Name={name}", "mRNA": f"ID=t{name};Name={name}-201;Parent=g{name}"}
+            for kind, first, last in [("gene", start, end), ("mRNA", start, end), *parts]:
+                gtf = f'gene_id "g{name}"; transcript_id "t{name}"; gene_name "{name}";'
+                text = gtf if form == "gtf" else tags.get(kind, f"Parent=t{name};Name=part{first}")
+                yield "chr1", "test", kind, first + 1, last, ".", strand, ".", text
+
+
+@pytest.mark.parametrize("form", ["txt", "bed", "gtf", "gff3"])
+def test_every_format_gives_the_same_models(form, tmp_path):
+    models = gene_models.of(opened(write_rows(tmp_path / f"genes.{form}", list(as_format(form))))).collect()
+    assert models.rows() == [
+        (
+            "chr1",
+            exons[0][0],
+            exons[-1][1],
+            NAMES[strand],
+            strand,
+            *CODING[strand],
+            *map(list, zip(*exons, strict=True)),
+        )
+        for strand, exons in EXONS.items()
+    ]
+
+
+def test_contexts_match_a_loop_at_every_edge(tmp_path):
+    annotation = opened(write_rows(tmp_path / "genes.txt", list(as_format("txt"))))
+    edges = [1_000, 3_001, 12_499, 14_500, *(edge for exons in EXONS.values() for exon in exons for edge in exon)]
+    regions = table([("chr1", edge + shift, length) for edge in edges for shift in range(-3, 2) for length in (1, 2)])
+    models = [(exons[0][0], exons[-1][1], strand, exons) for strand, exons in EXONS.items()]
+    expected = [reference.context(row[1:], models) for row in regions.rows()]
+    assert genes.context(regions, annotation).to_list() == expected and len(set(expected)) == 4
+    assert genes.start_sites(annotation)["start"].to_list() == [2_000, 13_499]
+
+
+def test_shores_reach_two_kilobases():
+    regions = table([("chr1", start, 1) for start in (2_999, 3_000, 5_000, 5_499, 5_500, 7_499, 7_500)])
+    found = genes.island_context(regions, from_frame("islands", table([("chr1", 5_000, 500)]), None))
+    assert found.to_list() == ["open sea", "shore", "island", "island", "shore", "shore", "open sea"]
+
+
+def test_a_gene_list_has_every_tie_and_no_column_of_the_user(tmp_path):
+    annotation = opened(write_rows(tmp_path / "genes.txt", list(as_format("txt"))))
+    regions = table([("chr1", 0, 20_000), ("chr1", 0, 5), ("chr9", 0, 5)]).with_columns(gene=pl.lit("mine"))
+    rows = annotated(regions, annotation)
+    assert rows["gene"].to_list() == ["mine"] * 3 and rows["annotation_gene"].to_list() == ["XYZ2", "ABC1", None]
+    assert genes.gene_list(rows.lazy(), annotation).to_list() == ["XYZ2", "ABC1"]
