@@ -19,13 +19,20 @@ def file_name(text: str) -> str:
 
 def is_within(path: Path, other: Path) -> bool:
     """Whether `path` is `other` or lies below it, whatever links or letter case lead there."""
+    return other.exists() and lineage(other)[0] in lineage(path)
+
+
+def lineage(path: Path) -> list[tuple[int, int]]:
+    """The device and inode of a path, if it exists, and of each folder above it."""
     path = path.resolve()
-    return other.exists() and any(part.exists() and part.samefile(other) for part in (path, *path.parents))
+    return [(found.st_dev, found.st_ino) for found in (part.stat() for part in (path, *path.parents) if part.exists())]
 
 
 def require_no_input(out: Path, replaced: Sequence[Path], inputs: Iterable[Path]) -> None:
-    for source in inputs:
-        if any(is_within(source, path) or is_within(path, source) for path in replaced if path.exists()):
+    lineages = [lineage(path) for path in replaced if path.exists()]
+    for source in inputs if lineages else ():
+        theirs, exists = lineage(source), source.exists()
+        if any(ours[0] in theirs or (exists and theirs[0] in ours) for ours in lineages):
             raise InputError(f"Writing to {out} would replace the input {source}. Choose another --out.")
 
 

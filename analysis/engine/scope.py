@@ -97,7 +97,8 @@ def lay_out(params: AnalysisParams, inputs: Inputs, work: Work) -> tuple[Layout,
     holes = (
         block.holes if block.mask is None else intervals.intersect(block.holes, block.mask) for block in layout.blocks
     )
-    zeros = zip(tracks, work.map(long_zeros, tracks), strict=True)
+    coverages = [track for track in tracks if track.is_of_reads]
+    zeros = zip(coverages, work.map(long_zeros, coverages), strict=True)
     return layout, Scope(
         genome=layout.genome.name if layout.genome else None,
         chromosomes=layout.chroms if params.chromosomes else [],

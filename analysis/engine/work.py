@@ -27,7 +27,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 HELD_BYTES = 2**27
 HELD_ROWS = 25_000_000
-TIDY_SECONDS = 0.000_2
+TIDY_SECONDS = 0.001
 """For each mapped input, between two rounds of giving their memory back, which would outweigh small steps."""
 
 
