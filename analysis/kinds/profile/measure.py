@@ -75,9 +75,10 @@ class Measured:
     ) -> None:
         self.panel, self.matrix, self.sites = panel, matrix, sites
         facts = row_facts(matrix)
-        self.means, self.extremes, self.lifts = facts[:, 0], facts[:, 1:], lifts_of(matrix, sites.bins)
+        self.means, self.extremes = facts[:, 0], facts[:, 1:]
         if np.isinf(self.extremes).any():
             raise InputError(f"{panel.name} has values beyond 1e38, which the matrix cannot hold. Scale it down.")
+        self.lifts = lifts_of(matrix, sites.bins)
         cells = matrix[:: matrix.size // SAMPLED_CELLS + 1].ravel()
         self.usual = np.full(2, np.nan) if np.isnan(cells).all() else np.nanquantile(cells, [0.01, 0.98])
         self.parts: dict[str, Described] = {}

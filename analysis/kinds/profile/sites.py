@@ -161,7 +161,10 @@ def split(values: pl.Series, column: str) -> tuple[pl.Series, list[str]]:
             f"split_by: the column {shown(column)} has {values.n_unique():,} different values, and the limit is "
             f"{MOST_GROUPS} groups. Choose another column, or sort by this one."
         )
-    return values, sorted(set(values), key=natural_order)
+    distinct = values.unique().sort()
+    if (ranks := as_numbers(distinct.replace(NO_VALUE, None))) is not None:
+        return values, distinct.gather(ranks.arg_sort(nulls_last=True)).to_list()
+    return values, sorted(distinct, key=lambda value: (value == NO_VALUE, natural_order(value)[1:]))
 
 
 def anchor_for(sites: pl.DataFrame) -> Anchor:

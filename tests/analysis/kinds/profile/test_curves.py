@@ -1,0 +1,160 @@
+"""Bands, backgrounds, findings and warnings say what is true of planted and of real data."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from analysis.kinds.profile.findings import dominant_sites, finding_of, lifts_of
+from analysis.methods.profiles import Bins, mean_curve, mean_curves, middles_of
+from analysis.stats.pooling import row_facts
+from attributes.build import from_frame
+from tests.support.profiles import GENOME, PLACES, STARTS, bumps, matrices, signal, sites, table
+from tests.support.running import analyse, pages_of, write_rows
+
+BINS = Bins("start", 1000, 1000, 50)
+
+
+def places_at(starts):
+    return pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 1})
+
+
+def smooth_rows(rng, count):
+    return np.cumsum(rng.standard_normal((count, BINS.count + 8)), 1)[:, 8:] / 4
+
+
+@pytest.mark.parametrize(("loci", "each"), [(8, 1), (40, 12), (300, 1)])
+def test_bands_hold_the_true_mean_although_neighbours_are_alike(loci, each):
+    rng, held = np.random.default_rng(loci), []
+    places = places_at(np.repeat(np.arange(loci) * 500_000 + 50_000, each) + np.tile(np.arange(each) * 700, loci))
+    for seed in range(40):
+        matrix = np.repeat(rng.standard_normal((loci, BINS.count)), each, 0) + rng.normal(
+            0, 0.3, (loci * each, BINS.count)
+        )
+        curve = mean_curve(matrix.astype(np.float32), places, BINS, seed % 4)
+        held.append(((curve["low"] <= 0) & (curve["high"] >= 0)).mean())
+    assert 0.925 < np.mean(held) < 0.97
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [12, 300])
+@pytest.mark.parametrize("noise", ["white", "smooth", "skewed"])
+def test_noise_is_seldom_a_peak_or_made_by_few(noise, count):
+    rng, places, called, warned = np.random.default_rng(count), places_at(np.arange(count) * 200_000), 0, 0
+    for _ in range(200):
+        rows = rng.standard_normal((count, BINS.count)) if noise == "white" else smooth_rows(rng, count)
+        if noise == "skewed":
+            rows = rng.poisson(np.exp(rng.normal(0, 0.7, (count, 1))), (count, BINS.count))
+        matrix = rows.astype(np.float32)
+        curve = mean_curve(matrix, places, BINS)
+        [lift] = mean_curves(lifts_of(matrix, BINS), middles_of(places, BINS), np.zeros(count, int), BINS)
+        called += finding_of(curve, lift, None, BINS).pattern != "flat"
+        warned += bool(dominant_sites(matrix, np.arange(count), row_facts(matrix)[:, 1:], curve))
+    assert called <= 8 and warned <= 8
+
+
+def test_each_pattern_is_named_and_the_background_is_level(tmp_path):
+    rng, phase = np.random.default_rng(0), (STARTS - PLACES[0] + 10_000) % 20_000 - 10_000
+    planted = {
+        "peak": 5 + bumps(20, offset=600),
+        "dip": 30 - bumps(25),
+        "slope": 5 + 10 * (phase >= 0),
+        "higher": 5 + 10 * (np.abs(phase) < 4000),
+        "flat": 5 + 0 * phase,
+    }
+    tracks = [signal(name, rng.poisson(level)) for name, level in planted.items()]
+    result = analyse(tmp_path, "profile", tracks=tracks, regions=[sites()], bin_size=100)
+    found = table(result, "findings")
+    assert found["pattern"].to_list() == list(planted) and abs(found["position"][0] - 550) <= 100
+    assert (
+        "bp downstream of the start" in result.report["headline"]
+        and "dip dips at the start" in result.report["headline"]
+    )
+    background = table(result, "profile", track="peak", group="background")
+    assert background["n"].max() == 99 and background["mean"].mean() == pytest.approx(planted["peak"].mean(), rel=0.1)
+    assert background["mean"].max() < 8 and table(result, "dominant").is_empty()
+
+
+@pytest.mark.parametrize(("width", "height"), [(200, 3000), (10**6, 900), (200, -3000)])
+def test_a_few_sites_that_make_the_curve_are_named(width, height, tmp_path):
+    values = np.random.default_rng(0).poisson(3 + bumps(2)) + bumps(height, PLACES[[7, 60]], -1000, width)
+    result = analyse(tmp_path, "profile", tracks=[signal("a", values)], regions=[sites()])
+    names = {f"s{place}" for place in PLACES[[7, 60]]}
+    assert (
+        set(table(result, "dominant")["name"]) == names and "a few sites make a curve of a" in result.report["headline"]
+    )
+    warning = pages_of(result, 1)["?"].partition("Much of the curve")[2].partition("</p>")[0]
+    assert all(name in warning for name in names)
+    assert not any(name in " ".join([result.report["headline"], *result.report["notes"]]) for name in names)
+
+
+def test_replicates_are_averaged_after_their_controls(tmp_path):
+    rng = np.random.default_rng(0)
+    values = {
+        name: rng.poisson(depth * (2 + bumps(9 * (name != "input")))) * 1.0
+        for name, depth in (("r1", 1), ("r2", 2), ("input", 5), ("other", 1))
+    }
+    values["r2"][PLACES[0] // 100] = np.nan
+    tracks = [
+        signal("r1", values["r1"], "K", mark="ac", control="input"),
+        signal("r2", values["r2"], "K", mark="ac", control="input"),
+        signal("other", values["other"], "K", mark="me", control="input"),
+        signal("input", values["input"], "input", mark="Input"),
+    ]
+    cells = {name: track[PLACES[:, None] // 100 + np.arange(-5, 5)] for name, track in values.items()}
+    means = {name: np.nanmean(track) for name, track in values.items()}
+    control = cells["input"] / means["input"]
+    expected = {
+        ("no", "auto"): lambda name: cells[name],
+        ("no", "equal"): lambda name: cells[name] / means[name],
+        ("subtract", "as-is"): lambda name: cells[name] - cells["input"],
+        ("subtract", "auto"): lambda name: cells[name] - control * means[name],
+        ("divide", "auto"): lambda name: np.log2((cells[name] / means[name] + 1) / (control + 1)),
+    }
+    for (versus, depth), of in expected.items():
+        options = {"versus_control": versus, "depth": depth, "average_by": ["sample"], "sort_by": "position"}
+        result = analyse(tmp_path, "profile", tracks=tracks, regions=[sites()], flank=500, bin_size=100, **options)
+        found = matrices(result)
+        assert list(found) == ["K ac", "K me", "input Input"][: 3 if versus == "no" else 2]
+        np.testing.assert_allclose(found["K ac"], np.nanmean([of("r1"), of("r2")], 0), atol=1e-4)
+        np.testing.assert_allclose(found["K me"], of("other"), atol=1e-4)
+
+
+def test_libraries_of_reads_are_scaled_to_one_depth_and_other_tracks_get_a_note(tmp_path):
+    starts = np.random.default_rng(0).integers(0, 200_000, 3000)
+    reads = [("chr1", start, start + 50, "N", 1000, "+") for start in starts.tolist()]
+    files = [write_rows(tmp_path / f"{name}.tagAlign", reads * times) for name, times in (("shallow", 1), ("deep", 3))]
+    result = analyse(tmp_path, "profile", tracks=files, regions=[sites(places=PLACES[:9])])
+    np.testing.assert_allclose(matrices(result)["shallow"], matrices(result)["deep"], rtol=1e-6)
+    factors = table(result, "scaling")["factor"]
+    assert factors[0] == pytest.approx(3 * factors[1]) and "divided by its mean" in result.report["methods"]
+    result = analyse(tmp_path, "profile", tracks=[signal("a", 2), signal("b", 6)], regions=[sites()])
+    assert (matrices(result)["b"] == 6).all() and "b is 3.0 times as high as a" in " ".join(result.report["notes"])
+
+
+def test_fractions_meet_percentages_as_percent(tmp_path):
+    starts = np.arange(0, 100_000, 37)
+    rows = pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 1, "value": starts % 11 / 10})
+    tracks = [
+        from_frame("fraction", rows, GENOME),
+        from_frame("percent", rows.with_columns(pl.col("value") * 100), GENOME),
+    ]
+    found = matrices(analyse(tmp_path, "profile", tracks=tracks, regions=[sites(places=PLACES[:4])]))
+    np.testing.assert_allclose(found["fraction"], found["percent"], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("track", "regions", "pattern", "reach", "ratio"),
+    [
+        ("roadmap-marks-hg19-pilot/E116_H3K4me3*", "debian-chromhmm/RefSeqTSS.hg19*", "peak", 1000, 5),
+        ("roadmap-marks-hg19-pilot/E116_H3K4me3*", "genes-and-blacklists/hg19.protein*", "peak", 1000, 5),
+        ("encode-h1-hg19/H1.Bisulfite*", "encode-h1-hg19/chr21.CpGi*", "dip", 100, 2),
+        ("macs-ctcf-chr22/*treat_pileup*", "macs-ctcf-chr22/*.narrowPeak", "peak", 0, 50),
+    ],
+)
+def test_known_biology(track, regions, pattern, reach, ratio, data, tmp_path):
+    result = analyse(
+        tmp_path, "profile", tracks=list(data.glob(track)), regions=list(data.glob(regions)), genome="hg19"
+    )
+    found = table(result, "findings").row(0, named=True)
+    assert found["pattern"] == pattern and abs(found["position"]) <= reach and not result.summary["made_by_few"]
+    assert (found["value"] / found["background"]) ** (1 if pattern == "peak" else -1) > ratio
