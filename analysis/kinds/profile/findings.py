@@ -94,11 +94,12 @@ def centre_of(heights: Floats, top: int, positions: Ints) -> int:
 
 
 def dominant_sites(
-    matrix: np.ndarray, rows: Ints, extremes: Floats, curve: pl.DataFrame
+    matrix: np.ndarray, rows: Ints, extremes: Floats, curve: pl.DataFrame, least_range: float = 0
 ) -> list[tuple[int, float, float]]:
     """Those few of `rows` that make their curve, the strongest first, each with its extreme and a typical site's.
 
-    `extremes` has the lowest and the highest value of each row of the matrix.
+    `extremes` has the lowest and the highest value of each row of the matrix. A curve that is level beside the others
+    of its figure counts as having `least_range`.
     """
     rows = rows[~np.isnan(extremes[rows, 0])]
     if len(rows) < 2:
@@ -118,7 +119,7 @@ def dominant_sites(
     without = np.where(left > 0, (mean * sites - np.nancumsum(taken, 0)) / np.maximum(left, 1), mean)
     changes = np.nanmax(np.abs(without - mean), 1)
     both = np.append(mean, without[-1])
-    if not changes.max() > MAKES * (np.nanmax(both) - np.nanmin(both)):
+    if not changes.max() > MAKES * max(np.nanmax(both) - np.nanmin(both), least_range):
         return []
     few = few[: np.argmax(changes >= 0.9 * changes.max()) + 1]
     typical = float(np.median(values))

@@ -15,7 +15,7 @@ from analysis.methods.profiles import Bins, mean_curves, middles_of
 from analysis.stats.pooling import row_facts
 from attributes import mapped
 from attributes.errors import InputError
-from attributes.track import Floats, Ints
+from attributes.track import Ints
 
 LEAST_PUBLIC = 10
 """The sites in a bin of a curve whose shape a share link shows."""
@@ -94,13 +94,16 @@ class Measured:
         self.backgrounds = dict(zip(names, pooled + theirs, strict=False))
 
     def add_clusters(self, clusters: Ints, names: list[str]) -> None:
-        self.add(clusters - 1, names, list(self.backgrounds.values())[:1] * len(names))
+        whole = self.whole.curve["mean"].to_numpy()
+        # A cluster of sites without signal has a level curve, whose every ripple comes from a few of them.
+        least_range = np.fmax.reduce(whole) - np.fmin.reduce(whole)
+        self.add(clusters - 1, names, list(self.backgrounds.values())[:1] * len(names), least_range)
         mapped.drop_pages(self.matrix)
 
-    def add(self, parts: Ints, names: list[str], controls: list[pl.DataFrame]) -> None:
+    def add(self, parts: Ints, names: list[str], controls: list[pl.DataFrame], least_range: float = 0) -> None:
         for number, (name, part) in enumerate(zip(names, self.described(parts, controls), strict=True)):
             self.parts[name] = part
-            few = dominant_sites(self.matrix, np.flatnonzero(parts == number), self.extremes, part.curve)
+            few = dominant_sites(self.matrix, np.flatnonzero(parts == number), self.extremes, part.curve, least_range)
             self.dominant += [(row, self.panel.name, name, *values) for row, *values in few]
 
     def described(self, parts: Ints, controls: list[pl.DataFrame]) -> list[Described]:
@@ -129,16 +132,15 @@ class Measured:
 
     @property
     def limits(self) -> dict[str, str | float]:
-        """For the colours: a range that holds most cells and the curves, and the full one."""
-        means: Floats = np.concatenate([part.curve["mean"].to_numpy() for part in self.parts.values()])
-        values = np.append(self.usual, means)
-        return {
-            "track": self.panel.name,
-            "low": np.fmin.reduce(values),
-            "high": np.fmax.reduce(values),
-            "least": np.fmin.reduce(self.extremes[:, 0]),
-            "most": np.fmax.reduce(self.extremes[:, 1]),
-        }
+        """For the colours: a range that holds most cells and reaches the curves' bands, and the full one."""
+        bands = pl.concat(part.curve for part in self.parts.values())
+        low, high = (
+            np.fmin.reduce(np.append(bands["high"], self.usual[0])),
+            np.fmax.reduce(np.append(bands["low"], self.usual[1])),
+        )
+        least, most = np.fmin.reduce(self.extremes[:, 0]), np.fmax.reduce(self.extremes[:, 1])
+        low, high = (low, high) if low < high else (least, most)
+        return {"track": self.panel.name, "low": low, "high": high, "least": least, "most": most}
 
     @property
     def shape(self) -> pl.DataFrame:

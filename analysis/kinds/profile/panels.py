@@ -18,6 +18,7 @@ from attributes.attribute import Attribute
 from attributes.errors import InputError, listed, shown
 
 EVEN = "× mean coverage"
+RATIO = "log2 over control"
 UNEVEN = 2
 """Coverage tracks whose means differ more than this are worth a note."""
 DNA_UNITS = {"gc": "GC share", "cpg_oe": "CpG observed / expected", "repeats": "share in repeats"}
@@ -198,7 +199,7 @@ def against(panel: Panel, controls: list[Scaled], natures: dict[Attribute, Natur
     if level and params.depth != "as-is":
         controls = [Scaled(one.track, level / cast(float, natures[one.track].level)) for one in controls]
     replicate = Replicate(signal, tuple(controls), level if divides else None)
-    return Panel(panel.name, "log2 over control" if divides else f"{panel.unit} − control", "signed", (replicate,))
+    return Panel(panel.name, RATIO if divides else f"{panel.unit} − control", "signed", (replicate,))
 
 
 def averaged(panels: list[Panel], fields: list[str]) -> list[Panel]:

@@ -1,6 +1,5 @@
 """The figures: the stored matrices pooled to a screenful, under their curves."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +25,8 @@ MOST_CELLS = 190_000
 MOST_POINTS = 9_000
 """Of all curves of a page. With the cells, that keeps it under 2 MB."""
 MOST_BACKGROUNDS = 4
+GREY = "#555555"
+"""For the control sites."""
 SHADES = {
     "signal": [[0, "#ffffff"], [0.25, "#bdd7e7"], [0.5, "#6baed6"], [0.75, "#2171b5"], [1, "#08306b"]],
     "signed": figures.DIVERGING,
@@ -46,13 +47,9 @@ class Shown:
     is_group: bool
 
 
-def colours_for(labels: Sequence[str]) -> list[str]:
-    palette = [colour for colour in figures.PALETTE if colour != "#555555"]  # Grey is for the control sites.
-    return (
-        palette[: len(labels)]
-        if len(labels) <= len(palette)
-        else list(state_colours([str(n) for n in range(len(labels))]))
-    )
+def colours_for(count: int) -> list[str]:
+    palette = [colour for colour in figures.PALETTE if colour != GREY]
+    return palette[:count] if count <= len(palette) else list(state_colours([str(n) for n in range(count)]))
 
 
 def locus_of(site: dict, result: Stored[Summary]) -> str:
@@ -83,7 +80,7 @@ def curves_of(profile: pl.DataFrame, summary: Summary, parts: list[Shown], most:
     if parts[0].is_group and summary["groups"] > 1 and len(parts) <= MOST_BACKGROUNDS:
         wanted += [(f"{BACKGROUND} of {part.label}", "their control sites", part.colour, True) for part in parts]
     else:
-        wanted.append((BACKGROUND, "control sites", "#555555", True))
+        wanted.append((BACKGROUND, "control sites", GREY, True))
     stored = profile.partition_by("group", as_dict=True)
     return [
         curve_of(stored[group,], summary, name, colour, most // len(wanted), dotted=dotted)

@@ -16,7 +16,7 @@ from analysis.kinds.profile.measure import DOMINANT, Measured, Places
 from analysis.kinds.profile.order import COLUMN, in_order, key_named, keys_of
 from analysis.kinds.profile.outputs import DEEPTOOLS, MATRIX, Counts, Summary
 from analysis.kinds.profile.panels import Panel, panels_of
-from analysis.kinds.profile.sites import Gathered, choose_bins, gather, windows_of
+from analysis.kinds.profile.sites import Gathered, choose_bins, gather, only_genes, windows_of
 from analysis.methods.controls import matched_controls
 from analysis.methods.profiles import Bins, cores_of
 from attributes.attribute import Attribute
@@ -43,7 +43,8 @@ class Part:
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
-    tracks, sets = inputs.many(params.tracks), inputs.many(params.regions)
+    tracks = inputs.many(params.tracks)
+    sets = [only_genes(regions, work.notes) for regions in inputs.many(params.regions)]
     gathered = gather(params, sets, tracks, work.layout)
     sites, groups = gathered.table, gathered.groups
     bins = choose_bins(params, sites, work.notes)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -15,7 +15,7 @@ from analysis.methods.profiles import Anchor, Bins, are_turned, cores_of
 from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed, shown
-from attributes.features import summit_of
+from attributes.features import from_gff, summit_of
 from attributes.gene_models import NAME_COLUMNS
 from attributes.genome import natural_order
 from attributes.layout import Layout
@@ -37,6 +37,19 @@ class Gathered:
     groups: list[str]
     unknown: int
     """The sites that were left out because the genome or all tracks lack their chromosome."""
+
+
+def only_genes(regions: Attribute, notes: list[str]) -> Attribute:
+    """A whole GTF or GFF file as its genes. Its exons and codons would otherwise each be a site."""
+    if regions.format != "gff" or regions.table is None or "transcript_id" not in regions.table.collect_schema():
+        return regions
+    rows = regions.regions()
+    if rows["type"].n_unique() == 1 or not rows["type"].str.to_lowercase().is_in(["exon", "cds"]).any():
+        return regions
+    if (genes := from_gff(rows, "gene")).is_empty():
+        return regions
+    notes.append(f"The sites of {regions.name} are its genes. The read option feature chooses others, such as exon.")
+    return replace(regions, table=genes.lazy())
 
 
 def gather(params: Params, sets: list[Attribute], tracks: list[Attribute], layout: Layout) -> Gathered:

@@ -1,14 +1,14 @@
 """The heatmaps with their controls, one group or cluster of them, and the tracks' curves on top of each other."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
 from analysis.engine.stored import Stored
 from analysis.kinds.profile import picture
-from analysis.kinds.profile.order import in_order, key_named, keys_of
+from analysis.kinds.profile.order import Key, in_order, key_named, keys_of
 from analysis.kinds.profile.outputs import BACKGROUND, Summary
 from analysis.kinds.profile.picture import Shown
 from analysis.pages.sections import (
@@ -45,73 +45,100 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
         return Page("Signal around sites", list(shapes(result)))
     if chosen(selection, "view", ["heatmaps", "curves"]) == "curves":
         return curves_page(result, selection)
-    return heatmap_page(result, selection)
+    return (rows_page if "rows" in selection else heatmap_page)(result, selection)
 
 
-def heatmap_page(result: Stored[Summary], selection: Selection) -> Page:
+@dataclass(frozen=True)
+class View:
+    """The sites and their order, as an address asks for them."""
+
+    parts: list[dict[str, Any]]
+    """All groups, and then all clusters."""
+    part: dict[str, Any] | None
+    """The only one to show."""
+    split: str
+    keys: dict[str, Key]
+    by: str
+    direction: str
+    sites: pl.DataFrame
+
+    @property
+    def shown_parts(self) -> list[dict[str, Any]]:
+        return [self.part] if self.part else [one for one in self.parts if one["split"] == self.split]
+
+    @property
+    def drawn(self) -> pl.DataFrame:
+        return self.sites.filter("has_data", pl.col(self.split).is_not_null())
+
+
+def view_of(result: Stored[Summary], selection: Selection) -> View:
     summary, parts = result.summary, result.table("_parts").collect().to_dicts()
     part = parts[chosen(selection, "part", range(len(parts)))] if "part" in selection else None
     split = part["split"] if part else chosen(selection, "split", list(SPLITS) if summary["clusters"] else ["number"])
-    sites = result.table("sites").collect()
-    columns = sites.columns
-    sites = sites.hstack(result.table("_keys").collect()).with_row_index("row")
+    sites = result.table("sites").collect().hstack(result.table("_keys").collect()).with_row_index("row")
     keys = keys_of(summary["tracks"], sites.schema)
     by = chosen(selection, "by", list(keys), key_named(keys, result.parameters["sort_by"]))
-    order, colours = chosen(selection, "direction", list(ORDERS)), chosen(selection, "colours", list(COLOURS))
-    sites = in_order(
-        sites.filter(pl.col(split) == part["key"]) if part else sites, split, keys[by], reverse=order != "usual"
-    )
-    drawn, skipped = sites.filter("has_data", pl.col(split).is_not_null()), None
-    if "rows" in selection:
-        skipped, stop = row_range(selection["rows"], drawn.height)
-        sites = drawn = drawn[skipped:stop]
-    alike = [one for one in parts if one["split"] == split]
-    pieces = [
-        Shown(one["label"], colour, drawn.filter(pl.col(split) == one["key"]), split == "number")
-        for one, colour in zip(alike, picture.colours_for([one["label"] for one in alike]), strict=True)
-    ]
-    pieces = [piece for piece in pieces if piece.sites.height]
-    tracks, paging = track_page(summary, selection)
-    sections: list[Section] = [*warnings(result, [piece.label for piece in pieces])[: skipped is None]]
-    sections += (
-        picture.heatmaps(result, selection, pieces, tracks, colours, skipped)
-        if pieces
-        else [Text("", "No track has data around these sites.")]
-    )
-    sections += paging
-    if skipped is None:
-        sections.append(Choices("Sort by", "by", {name: key.label for name, key in keys.items()}, by))
-        sections.append(Choices("Order", "direction", ORDERS, order, half=True))
-        if summary["clusters"] and not part:
-            sections.append(Choices("Split into", "split", SPLITS, split, half=True))
-    sections.append(Choices("Colours", "colours", COLOURS, colours))
-    table = sites_table(result, selection, sites.select(columns))
-    if skipped is not None:
-        trail = {part["label"] if part else "All sites": link(selection, rows=None)}
-        return Page(
-            f"Rows {skipped + 1:,} to {skipped + sites.height:,}",
-            [*sections, table],
-            trail,
-            f"Sorted by {keys[by].label}.",
-        )
+    direction = chosen(selection, "direction", list(ORDERS))
+    sites = sites.filter(pl.col(split) == part["key"]) if part else sites
+    return View(parts, part, split, keys, by, direction, in_order(sites, split, keys[by], reverse=direction != "usual"))
+
+
+def heatmap_page(result: Stored[Summary], selection: Selection) -> Page:
+    summary, view = result.summary, view_of(result, selection)
+    sections = heatmaps(result, selection, view, view.drawn, None)
+    sections.append(Choices("Sort by", "by", {name: key.label for name, key in view.keys.items()}, view.by))
+    sections.append(Choices("Order", "direction", ORDERS, view.direction, half=True))
+    if summary["clusters"] and not view.part:
+        sections.append(Choices("Split into", "split", SPLITS, view.split, half=True))
     if len(summary["tracks"]) > 1:
-        sections.append(
-            Links("", {"Compare the tracks' curves in one figure": link(view="curves", part=selection.get("part"))})
-        )
-    labels = [part["label"]] if part else [one["label"] for one in alike]
-    if part or len(parts) == 1:
-        sections += buttons(result, part or parts[0], parts)
+        address = link(view="curves", part=selection.get("part"))
+        sections.append(Links("", {"Compare the tracks' curves in one figure": address}))
+    dominant = result.table("dominant").collect()
+    dominant = dominant.filter(pl.col("group") == view.part["label"]) if view.part else dominant
+    if dominant.height:
+        sections.append(warning(dominant))
+    if view.part or len(view.parts) == 1:
+        sections += buttons(result, view.part or view.parts[0], view.parts)
     else:
-        sections.append(part_links(sites, parts, split))
-    sections += [findings_table(result, labels), *dominant_table(result, labels), table]
-    if (
-        result.table("scaling")
-        .collect()
-        .select(((pl.col("factor") != 1) | (pl.col("input") != pl.col("track"))).any())
-        .item()
-    ):
-        sections.append(Table("How the tracks were scaled and combined", result.table("scaling"), of="scaling"))
-    return Page(part["label"] if part else "Signal around sites", sections)
+        sections.append(part_links(view))
+    sections += [findings_table(result, view), sites_table(result, selection, view.sites)]
+    if dominant.height:
+        sections.append(Table("The few sites that make a curve", dominant, of="dominant"))
+    scaling = result.table("scaling").collect()
+    if ((scaling["factor"] != 1) | (scaling["input"] != scaling["track"])).any():
+        sections.append(Table("How the tracks were scaled and combined", scaling, of="scaling"))
+    return Page(view.part["label"] if view.part else "Signal around sites", sections)
+
+
+def rows_page(result: Stored[Summary], selection: Selection) -> Page:
+    view = view_of(result, selection)
+    first, stop = row_range(selection["rows"], view.drawn.height)
+    sites = view.drawn[first:stop]
+    sections = [*heatmaps(result, selection, view, sites, first), sites_table(result, selection, sites)]
+    trail = {view.part["label"] if view.part else "All sites": link(selection, rows=None)}
+    return Page(f"Rows {first + 1:,} to {stop:,}", sections, trail, f"Sorted by {view.keys[view.by].label}.")
+
+
+def heatmaps(
+    result: Stored[Summary], selection: Selection, view: View, sites: pl.DataFrame, skipped: int | None
+) -> list[Section]:
+    """With the choice of their colours; and of their tracks, if those are many."""
+    alike = [part for part in view.parts if part["split"] == view.split]
+    pieces = [
+        Shown(part["label"], colour, rows, view.split == "number")
+        for part, colour in zip(alike, picture.colours_for(len(alike)), strict=True)
+        if (rows := sites.filter(pl.col(view.split) == part["key"])).height
+    ]
+    if not pieces:
+        return [Text("", "No track has data around these sites.")]
+    count, colours = len(result.summary["tracks"]), chosen(selection, "colours", list(COLOURS))
+    pages = {first: f"{first + 1} to {min(first + ON_A_PAGE, count)}" for first in range(0, count, ON_A_PAGE)}
+    first = chosen(selection, "first", list(pages))
+    return [
+        *picture.heatmaps(result, selection, pieces, range(count)[first : first + ON_A_PAGE], colours, skipped),
+        *([Choices("Tracks", "first", pages, first)] if len(pages) > 1 else []),
+        Choices("Colours", "colours", COLOURS, colours),
+    ]
 
 
 def row_range(text: str, count: int) -> tuple[int, int]:
@@ -120,50 +147,33 @@ def row_range(text: str, count: int) -> tuple[int, int]:
     return int(match[1]) - 1, int(match[2])
 
 
-def track_page(summary: Summary, selection: Selection) -> tuple[range, list[Section]]:
-    """The tracks to draw, and if those are not all, the way to the others."""
-    count = len(summary["tracks"])
-    pages = {first: f"{first + 1} to {min(first + ON_A_PAGE, count)}" for first in range(0, count, ON_A_PAGE)}
-    first = chosen(selection, "first", list(pages))
-    return range(count)[first : first + ON_A_PAGE], [Choices("Tracks", "first", pages, first)] if len(pages) > 1 else []
-
-
-def warnings(result: Stored[Summary], labels: list[str]) -> list[Section]:
-    rows = result.table("dominant").filter(pl.col("group").is_in(labels)).collect()
+def warning(dominant: pl.DataFrame) -> Text:
     sentences = []
-    for (track, group), few in rows.partition_by("track", "group", as_dict=True).items():
+    for (track, group), few in dominant.partition_by("track", "group", as_dict=True).items():
         names = [
             words.position(chrom, start, end) + (f" ({name})" if name else "")
             for chrom, start, end, name in few.select("chrom", "start", "end", "name").iter_rows()
         ]
-        sentences.append(
-            f"Much of the curve of {track} in {group} comes from {counted(few.height, 'site')}: {listed(names, 3)}."
-        )
-    more = ["The table below has the other curves."] if len(sentences) > 3 else []
-    advice = "Look at them before you trust it. Artefacts can be left out with exclude."
-    return [Text("", " ".join([*sentences[:3], *more, advice]), warning=True)] if sentences else []
+        sites = f"{counted(few.height, 'site')}: {listed(names, 3)}"
+        sentences.append(f"Much of the curve of {track} in {group} comes from {sites}.")
+    more = ["A table below has the other curves."] if len(sentences) > 3 else []
+    advice = "Look at these loci before you trust it. Artefacts can be left out with exclude."
+    return Text("", " ".join([*sentences[:3], *more, advice]), warning=True)
 
 
-def dominant_table(result: Stored[Summary], labels: list[str]) -> list[Section]:
-    rows = result.table("dominant").filter(pl.col("group").is_in(labels)).collect()
-    return [Table("The few sites that make a curve", rows, of="dominant")] if rows.height else []
-
-
-def findings_table(result: Stored[Summary], labels: list[str]) -> Table:
-    rows = result.table("findings").filter(pl.col("group").is_in(labels))
+def findings_table(result: Stored[Summary], view: View) -> Table:
+    rows = result.table("findings").filter(pl.col("group").is_in([part["label"] for part in view.shown_parts]))
     help_line = "Clusters were chosen to differ, so their differences are no evidence by themselves."
-    is_clustered = result.table("_parts").filter(pl.col("label").is_in(labels), split="cluster").collect().height
-    return Table("What the curves show", rows, of="findings", help=help_line if is_clustered else "")
+    return Table("What the curves show", rows, of="findings", help=help_line if view.split == "cluster" else "")
 
 
-def part_links(sites: pl.DataFrame, parts: list[dict[str, Any]], split: str) -> Links:
+def part_links(view: View) -> Links:
     items = {
-        f"{part['label']} ({(sites[split] == part['key']).sum():,})": link(part=number)
-        for number, part in enumerate(parts)
-        if part["split"] == split
+        f"{part['label']} ({(view.sites[view.split] == part['key']).sum():,})": link(part=view.parts.index(part))
+        for part in view.shown_parts
     }
     help_line = "Open one to see it alone, to save it to your library, or to find out what is special about it."
-    return Links(SPLITS[split].capitalize(), items, help=help_line)
+    return Links(SPLITS[view.split].capitalize(), items, help=help_line)
 
 
 def buttons(result: Stored[Summary], part: dict[str, Any], parts: list[dict[str, Any]]) -> list[Section]:
@@ -194,7 +204,7 @@ def sites_table(result: Stored[Summary], selection: Selection, sites: pl.DataFra
     hidden += [name for name in ("name", "strand", "group", "cluster") if sites[name].n_unique() == 1]
     return Table(
         "Sites",
-        sites,
+        sites.select(result.table("sites").collect_schema().names()),
         link=lambda site: link(selection, locus=picture.locus_of(site, result)),
         hidden=hidden,
         of="sites",
@@ -212,7 +222,7 @@ def curves_page(result: Stored[Summary], selection: Selection) -> Page:
         most = picture.MOST_POINTS // len(summary["tracks"])
         drawn = [
             picture.curve_of(rows.filter(pl.col("track") == name), summary, name, colour, most)
-            for name, colour in zip(names, picture.colours_for(names), strict=True)
+            for name, colour in zip(names, picture.colours_for(len(names)), strict=True)
         ]
         sections.append(replace(curve_figure(unit[0].upper() + unit[1:], drawn, summary, unit), half=False))
     return Page(
@@ -233,7 +243,7 @@ def shapes(result: Stored[Summary]) -> list[Figure]:
     for (track,), rows in result.table("_shapes").collect().partition_by("track", as_dict=True).items():
         most = picture.MOST_POINTS // len(summary["tracks"]) // 2
         drawn = [
-            picture.curve_of(curve, summary, "control sites", "#555555", most, dotted=True)
+            picture.curve_of(curve, summary, "control sites", picture.GREY, most, dotted=True)
             if group == BACKGROUND
             else picture.curve_of(curve, summary, "all sites", figures.PALETTE[0], most)
             for (group,), curve in rows.partition_by("group", as_dict=True).items()

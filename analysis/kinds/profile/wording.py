@@ -5,7 +5,7 @@ from analysis.kinds.profile.clusters import COLUMNS, STARTS
 from analysis.kinds.profile.findings import Finding
 from analysis.kinds.profile.measure import Measured
 from analysis.kinds.profile.outputs import Summary
-from analysis.kinds.profile.panels import EVEN, Panel
+from analysis.kinds.profile.panels import EVEN, RATIO, Panel
 from analysis.stats.uncertainty import RESAMPLES
 from analysis.text import words
 from attributes.errors import counted, listed
@@ -52,8 +52,10 @@ def compared(panel: Panel, finding: Finding) -> str:
     base, other = (
         (finding.ends, "the flanks' ends") if finding.background is None else (finding.background, "control sites")
     )
-    if finding.value is None or base is None or panel.family == "signed":
+    if finding.value is None or base is None:
         return ""
+    if panel.family == "signed":  # A difference would be in the track's own units.
+        return f"{finding.value - base:+.1f} in log2 against {other}" if panel.unit == RATIO else ""
     if panel.family == "methylation":
         points = (finding.value - base) * (1 if panel.unit.startswith("%") else 100)
         return f"{abs(points):.{0 if abs(points) >= 10 else 1}f} points {'above' if points > 0 else 'below'} {other}"

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from analysis.engine.work import Work
 from analysis.methods.profiles import Bins, matrix_of
+from analysis.pages.render import page_of
 from attributes import memory
 from attributes.build import from_frame
 from attributes.errors import InputError
@@ -138,6 +139,34 @@ def test_odd_sites_are_handled_and_counted(with_genome, tmp_path):
     assert (by_name["short"][10:20] == 4001).all() and np.isnan(by_name["in_a_gap"]).all()
     assert "Around 4 sites with data" in result.report["headline"] and "too few places" in result.report["headline"]
     assert any("locus=" in address for address in pages_of(result, 1))
+
+
+def test_a_whole_gtf_file_gives_its_genes(tmp_path):
+    rows = [
+        ("chr1", "x", kind, start + 1, end, ".", "-", ".", 'gene_id "g"; transcript_id "t"; gene_name "G1";')
+        for kind, start, end in (
+            ("gene", 5000, 9000),
+            ("transcript", 5000, 9000),
+            ("exon", 5000, 5500),
+            ("exon", 8000, 9000),
+        )
+    ]
+    path = write_rows(tmp_path / "genes.gtf", rows)
+    for option, anchors in (("", [9000]), ("::feature=exon", [5500, 9000])):
+        result = analyse(tmp_path, "profile", tracks=[signal("a", 2)], regions=[f"{path}{option}"])
+        assert table(result, "sites").select("name", "anchor").rows() == [("G1", anchor) for anchor in anchors]
+
+
+def test_a_group_or_track_without_data_is_drawn_as_empty(tmp_path):
+    values = np.random.default_rng(0).poisson(2 + bumps(9)) * np.where(np.arange(20_000) < 10_000, 1, np.nan)
+    tracks = [signal("half", values), signal("edge", np.where(np.arange(20_000) < 9, 2, np.nan))]
+    regions = [sites("seen", PLACES[:30]), sites("unseen", PLACES[60:])]
+    result = analyse(tmp_path, "profile", tracks=tracks, regions=regions, clusters=2, deeptools=True)
+    assert table(result, "sites")["cluster"].null_count() == result.summary["counts"]["without_data"] == 39
+    assert "no data around any site in edge" in " ".join(result.report["notes"])
+    assert len(read_deeptools(result.file("deeptools_matrix.gz"))[1]) == 30
+    assert "No track has data around these sites" in str(page_of(result, {"part": "1"}))
+    assert 'class="plot"' in pages_of(result, 1)["?"]
 
 
 def test_defaults_follow_the_sites(tmp_path):
