@@ -178,8 +178,10 @@ def part_links(view: View) -> Links:
 
 def buttons(result: Stored[Summary], part: dict[str, Any], parts: list[dict[str, Any]]) -> list[Section]:
     regions = part["file"] or result.parameters["regions"][parts.index(part)]
-    changes = {"regions": regions, "features": result.parameters["tracks"]}
-    help_line = "Tests these tracks against matched controls. Run it again from there to add other features."
+    changes = {"regions": regions}
+    help_line = (
+        "Tests every track in your library against matched controls. Those drawn here may have chosen the sites."
+    )
     found: list[Section] = [
         FollowUp(
             "What is special about these sites?",
