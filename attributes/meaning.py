@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from attributes import mapped
 from attributes.errors import InputError
 from attributes.options import SignalType
 from attributes.track import Floats, Track
@@ -42,7 +43,10 @@ CHOSEN = "you chose that"
 
 def sample_of(track: Track) -> Track:
     """At most 100,000 rows, evenly spread."""
-    return track.take(slice(None, None, track.rows // 100_000 + 1))
+    sample = track.take(np.arange(0, track.rows, track.rows // 100_000 + 1))
+    for array in track:  # That has touched every page of a mapped track.
+        mapped.drop_pages(array)
+    return sample
 
 
 def are_sites(track: Track) -> bool:
