@@ -17,11 +17,6 @@ def file_name(text: str) -> str:
     return re.sub(r"[^\w.+-]+", "_", text, flags=re.ASCII).lstrip("._-+")[:120] or "unnamed"
 
 
-def is_within(path: Path, other: Path) -> bool:
-    """Whether `path` is `other` or lies below it, whatever links or letter case lead there."""
-    return other.exists() and lineage(other)[0] in lineage(path)
-
-
 def lineage(path: Path) -> list[tuple[int, int]]:
     """The device and inode of a path, if it exists, and of each folder above it."""
     path = path.resolve()
