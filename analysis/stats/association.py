@@ -46,20 +46,35 @@ def weights_of(values: np.ndarray, pairing: Pairing) -> Floats:
     return weights
 
 
+class Weights(NamedTuple):
+    of_places: Floats
+    """As `weights_of` gives them."""
+    blocks: Ints
+    loads: Floats
+    """Shape (2, blocks): the weight of each block's controls, made positive, and of its regions."""
+    counts: Ints
+    """Of the controls and of the regions that have a weight."""
+    squares: float
+
+
+def weigh(values: np.ndarray, pairing: Pairing) -> Weights:
+    weights = weights_of(values, pairing)
+    loads = np.array([np.bincount(pairing.blocks, np.maximum(sign * weights, 0)) for sign in (-1, 1)])
+    counts = np.array([np.count_nonzero(weights < 0), np.count_nonzero(weights > 0)])
+    return Weights(weights, pairing.blocks, loads, counts, float((weights**2).sum()))
+
+
 @kernel
-def block_sums(values: np.ndarray, weights: Floats, blocks: Ints) -> Floats:
-    """Shape (6, 2, blocks): of controls and of regions, the sums of w, wx, wxx, 1, x and ww, with w made positive."""
-    sums = np.zeros((blocks[-1] + 1, 2, 6))
+def block_sums(values: np.ndarray, weights: Floats, blocks: Ints) -> tuple[Floats, Floats, Floats]:
+    """Of the controls and of the regions: the sum of wx in each block, and the whole sums of wxx and of x."""
+    sums, squares, totals = np.zeros((2, blocks[-1] + 1)), np.zeros(2), np.zeros(2)
     for row in range(len(values)):
-        if weights[row]:
-            block, side, w, x = blocks[row], int(weights[row] > 0), abs(weights[row]), float(values[row])
-            sums[block, side, 0] += w
-            sums[block, side, 1] += w * x
-            sums[block, side, 2] += w * x * x
-            sums[block, side, 3] += 1
-            sums[block, side, 4] += x
-            sums[block, side, 5] += w * w
-    return sums.T
+        if values[row] and weights[row]:
+            side, w, x = int(weights[row] > 0), abs(weights[row]), float(values[row])
+            sums[side, blocks[row]] += w * x
+            squares[side] += w * x * x
+            totals[side] += x
+    return sums, squares, totals
 
 
 @kernel
@@ -71,16 +86,22 @@ def inflation(shifted: np.ndarray, weights: Floats, bounds: Ints) -> float:
     observed = independent = 0.0
     totals, net = np.empty(len(shifted)), np.empty(len(shifted))
     for chrom in range(len(bounds) - 1):
-        ww = wwx = wwxx = 0.0
+        here = weights[bounds[chrom] : bounds[chrom + 1]]
+        whole = ww = wwx = wwxx = 0.0
+        for w in here:
+            whole, ww = whole + w, ww + w * w * len(shifted)
         for shift in range(len(shifted)):
-            total = balance = 0.0
-            for row in range(bounds[chrom], bounds[chrom + 1]):
-                w, x = weights[row], float(shifted[shift, row])
-                if not np.isnan(x):
-                    total, balance = total + w * x, balance + w
-                    ww, wwx, wwxx = ww + w * w, wwx + w * w * x, wwxx + w * w * x * x
+            values, total, balance = shifted[shift, bounds[chrom] : bounds[chrom + 1]], 0.0, whole
+            for row in range(len(values)):
+                if values[row] == 0:  # As nearly all overlaps are.
+                    continue
+                w, x = here[row], float(values[row])
+                if np.isnan(x):
+                    balance, ww = balance - w, ww - w * w
+                else:
+                    total, wwx, wwxx = total + w * x, wwx + w * w * x, wwxx + w * w * x * x
             totals[shift], net[shift] = total, balance
-        if ww and wwxx - wwx * wwx / ww > 1e-10 * wwxx:
+        if wwxx and wwxx - wwx * wwx / ww > 1e-9 * wwxx:
             independent += wwxx - wwx * wwx / ww
             for shift in range(len(shifted)):
                 observed += (totals[shift] - net[shift] * wwx / ww) ** 2
@@ -124,27 +145,26 @@ def p_value(z: float, freedom: float) -> float:
     return float(2 * stdtr(freedom, -abs(z)))
 
 
-def contrast(values: np.ndarray, weights: Floats, blocks: Ints, inflated: float) -> Contrast:
+def contrast(values: np.ndarray, weights: Weights, inflated: float = 1) -> Contrast:
     """At least one region must have a weight."""
-    sums = block_sums(values, weights, blocks)
-    w, wx, wxx, rows, totals, ww = sums.sum(2)
-    means = wx / w
+    sums, squares, totals = block_sums(values, weights.of_places, weights.blocks)
+    (controls, regions), shares = weights.counts.tolist(), weights.counts / weights.counts.sum()
+    means = sums.sum(1) / regions
     if math.isclose(means[0], means[1], rel_tol=1e-11):  # Rounding must not pass for a difference.
         means[0] = means[1]
-    variances = wxx / w - means**2
+    variances = squares / regions - means**2
     variances[variances < 1e-10 * means**2] = 0
-    terms = (sums[1] - sums[0] * means[:, None]) / w[:, None]
+    terms = (sums - weights.loads * means[:, None]) / regions
     # Blocks count for as many as there would be if all were equally full.
-    loads = (sums[0] ** 2).sum(0)
+    loads = (weights.loads**2).sum(0)
     freedom = max(loads.sum() ** 2 / (loads**2).sum() - 1, 1)
     over_blocks = ((terms[1] - terms[0]) ** 2).sum() * (freedom + 1) / freedom
-    shares = rows / rows.sum()
     gap = means[1] - means[0]
-    over_shifts = inflated * (shares @ variances + shares.prod() * gap**2) * ww.sum() / w[1] ** 2
+    over_shifts = inflated * (shares @ variances + shares.prod() * gap**2) * weights.squares / regions**2
     spread = math.sqrt(variances.mean())
     error = math.sqrt(max(over_blocks, over_shifts)) if over_shifts else 0.0
     return Contrast(
-        int(rows[1]), int(rows[0]), means[1], means[0], totals[1], totals[0], spread, error, freedom, terms, inflated
+        regions, controls, means[1], means[0], totals[1], totals[0], spread, error, freedom, terms, inflated
     )
 
 

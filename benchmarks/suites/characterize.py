@@ -13,7 +13,7 @@ from attributes.read import read
 from benchmarks import inputs
 from benchmarks.harness import Bench
 
-REGIONS, SETS, PEAKS, GENES = 20_000, 1_000, 20_000, 20_000
+REGIONS, SETS, GENES = 20_000, 1_000, 20_000
 PLANTED_EVERY = 20
 CHROMS, SIZES = pl.Series(list(inputs.HUMAN)), np.array(list(inputs.HUMAN.values()))
 
@@ -30,7 +30,19 @@ def peaks(parts: list[tuple[pl.DataFrame, int]], rng: np.random.Generator) -> pl
     return rows.select("chrom", start=middle - half, end=middle + half).sort(pl.all())
 
 
+def as_narrow_peak(rows: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    signal = pl.Series(rng.lognormal(3, 1, rows.height).round(3))
+    columns = {"name": pl.lit("."), "score": 1000, "strand": pl.lit("."), "signal": signal, "p": -1, "q": signal / 10}
+    return rows.with_columns(**columns, peak=(pl.col("end") - pl.col("start")) // 2)
+
+
 def run(bench: Bench) -> None:
+    """Sets of the size and format that ENCODE publishes, and small plain ones, on which bedtools is quickest."""
+    against(bench, 40_000, "narrowPeak")
+    against(bench, 20_000, "bed")
+
+
+def against(bench: Bench, count: int, ending: str) -> None:
     """A third of all peaks are at promoters, and every twentieth set also goes with the regions."""
     rng, sets = np.random.default_rng(0), bench.scaled(SETS)
     sites = anywhere(GENES, rng).with_columns(strand=rng.choice(["+", "-"], GENES))
@@ -43,12 +55,13 @@ def run(bench: Bench) -> None:
     def write_sets(folder: Path) -> None:
         (folder / "bed").mkdir(parents=True, exist_ok=True)
         for number in range(sets):
-            shared = 0 if number % PLANTED_EVERY else PEAKS // 10
-            parts = [(sites, PEAKS // 3), (middles, shared), (anywhere(PEAKS, rng), PEAKS - PEAKS // 3 - shared)]
-            inputs.write(peaks(parts, rng), path := folder / "bed" / f"set{number}.bed")
+            shared = 0 if number % PLANTED_EVERY else count // 10
+            parts = [(sites, count // 3), (middles, shared), (anywhere(count, rng), count - count // 3 - shared)]
+            found, path = peaks(parts, rng), folder / "bed" / f"set{number}.{ending}"
+            inputs.write(found if ending == "bed" else as_narrow_peak(found, rng), path)
             store.save(read(path, ReadOptions(), built_in("hg38"))[0], folder / "imported" / f"set{number}")
 
-    library = bench.input("peak_sets", write_sets)
+    library = bench.input(f"peak_sets_{count}_{ending}", write_sets)
     words = ["--regions", regions, "--features", library / "imported", "--annotation", annotation, "--genome", "hg38"]
     ours = bench.epigraph("characterize", *words, "--out", "characterized")
     found = pl.read_csv(bench.folder / "characterized/features.tsv", separator="\t", infer_schema_length=None)
@@ -59,9 +72,9 @@ def run(bench: Bench) -> None:
     theirs = None
     if bench.peers:
         bench.command(f"cut -f 1-3 {regions} characterized/controls.bed > characterized_places.bed")
-        intersect = f"bedtools intersect -u -a characterized_places.bed -b {library}/bed/set$number.bed | wc -l"
+        intersect = f"bedtools intersect -u -a characterized_places.bed -b {library}/bed/set$number.{ending} | wc -l"
         theirs = bench.command(f"for number in $(seq 0 {sets - 1}); do {intersect}; done")
         counts = dict(found.select("feature", pl.col("regions_overlapping") + pl.col("controls_overlapping")).rows())
         assert [counts[f"set{number}"] for number in range(sets)] == list(map(int, theirs.answer.split()))
-    work = f"`characterize`: {REGIONS:,} regions against {sets:,} imported sets of {PEAKS:,} peaks"
+    work = f"`characterize`: {REGIONS:,} regions against {sets:,} imported sets of {count:,} peaks ({ending})"
     bench.report(work, ours, "under 10 s and 2 GB; 10×", "a loop of `bedtools intersect`", theirs)

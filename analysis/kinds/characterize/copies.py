@@ -12,13 +12,21 @@ NEARLY_ALL = 0.95
 
 def without_copies(sources: list[Source], own: list[Attribute], axis: Block, notes: list[str]) -> list[Source]:
     """The sources that are none of `own`: the regions, and any background. They may have been saved another way."""
-    sets = [axis.covered(attribute) for attribute in own]
+    sets, counts = [axis.covered(one) for one in own], [one.track.rows for one in own]
+    # A look at one chromosome rules out nearly all others.
+    probes = [max(((chrom, one.on(chrom)) for chrom in one.spans), key=lambda part: part[1].rows) for one in own]
+    probes = [(chrom, some_of(rows)) for chrom, rows in probes]
     kept, copies, parents = [], [], []
     for source in sources:
         track, is_copy = source.attribute, source.attribute in own
-        if not is_copy and (source.family == "regions" or track.track.rows in (one.track.rows for one in own)):
+        is_like = source.family == "regions" or (source.family == "signal" and track.track.rows in counts)
+        if (
+            not is_copy
+            and is_like
+            and any(intervals.overlaps(*rows[:2], track.on(chrom)).mean() > 0.5 for chrom, rows in probes)
+        ):
             theirs = axis.covered(track)
-            is_copy = source.family != "DNA" and any(coincide(ours, theirs) for ours in sets)
+            is_copy = any(coincide(ours, theirs) for ours in sets)
             if not is_copy and len(own) == 1 and are_rows_of(sets[0], theirs):
                 parents.append(track.name)
         if is_copy:
@@ -36,15 +44,18 @@ def without_copies(sources: list[Source], own: list[Attribute], axis: Block, not
     return kept
 
 
+def some_of(rows: Track) -> Track:
+    return rows.take(slice(None, None, rows.rows // 100 + 1))
+
+
 def coincide(ours: Track, theirs: Track) -> bool:
     least = NEARLY_ALL * max(ours.bases, theirs.bases, 1)
     return min(ours.bases, theirs.bases) >= least and intervals.intersect(ours, theirs).bases >= least
 
 
 def are_rows_of(ours: Track, theirs: Track) -> bool:
-    """By a hundred of our rows."""
-    some = ours.take(slice(None, None, ours.rows // 100 + 1))
     if not theirs.rows:
         return False
+    some = some_of(ours)
     same = theirs.take(theirs.starts.searchsorted(some.starts).clip(None, theirs.rows - 1))
     return bool(((same.starts == some.starts) & (same.ends == some.ends)).mean() >= NEARLY_ALL)

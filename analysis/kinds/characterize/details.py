@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.work import Work
-from analysis.kinds.characterize.effects import Feature, scaled, weights_for
+from analysis.kinds.characterize.effects import Feature, scaled
 from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE
 from analysis.kinds.characterize.sample import Paired, Sample
 from analysis.methods import genes
@@ -37,8 +37,8 @@ def balance_table(sample: Sample, matched: Floats, plain: Floats) -> pl.DataFram
 
     def compared(values: Floats, paired: Paired) -> association.Contrast | None:
         values = values.astype(np.float32)
-        weights = weights_for(values, paired)
-        return association.contrast(values, weights, paired.pairing.blocks, 1) if weights.any() else None
+        weights = paired.weights_for(values)
+        return association.contrast(values, weights) if weights.squares else None
 
     rows = []
     for number, (name, typical) in VARIABLES.items():
@@ -62,9 +62,9 @@ def context_table(sample: Sample, annotation: Attribute) -> pl.DataFrame:
     """The share of the regions, the controls and the unmatched controls in each part of genes."""
 
     def shares(paired: Paired) -> pl.DataFrame:
-        rows = pl.DataFrame({"context": genes.context(paired.rows, annotation), "weight": paired.weights})
+        rows = pl.DataFrame({"context": genes.context(paired.rows, annotation), "weight": paired.weights.of_places})
         parts = {"regions": pl.col("weight").clip(0, None), "controls": (-pl.col("weight")).clip(0, None)}
-        total = int(np.count_nonzero(paired.weights > 0))
+        total = int(paired.weights.counts[1])
         sums = rows.drop_nulls().group_by("context").agg(**{name: part.sum() / total for name, part in parts.items()})
         return sums.with_columns(pl.col(pl.Float64).round(9), pl.col("context").cast(pl.String))
 
@@ -91,7 +91,7 @@ def distributions_table(shown: list[Feature], values: np.ndarray, paired: Paired
     for one, row in zip(shown, values, strict=True):
         if one.source.is_overlap:
             continue
-        weights = weights_for(row, paired)
+        weights = paired.weights_for(row).of_places
         known, weights = scaled(row, one.knee)[weights != 0].astype(np.float64), weights[weights != 0]
         low, high = np.quantile(known, [0.001, 0.999])
         edges = np.histogram_bin_edges(known, HISTOGRAM_BINS, (low, high) if high > low else None)

@@ -8,12 +8,12 @@ import polars as pl
 from analysis.engine.work import Work
 from analysis.kinds.characterize.features import Places, Source
 from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE, NO_DIFFERENCE
-from analysis.kinds.characterize.sample import Paired, Sample
+from analysis.kinds.characterize.sample import Sample
 from analysis.stats import association, roc
 from analysis.stats.association import Contrast, Effect
 from analysis.stats.false_discovery import benjamini_hochberg
 from attributes.errors import InputError
-from attributes.track import Floats, Ints
+from attributes.track import Ints
 
 LEAST_WITH_DATA = 10
 BATCH_ROWS = 1_000_000
@@ -96,35 +96,33 @@ def batches_of(sources: list[Source]) -> list[list[Source]]:
     return batches
 
 
-def weights_for(values: np.ndarray, paired: Paired) -> Floats:
-    return association.weights_of(values, paired.pairing) if np.isnan(values.max()) else paired.weights
-
-
 def compare(source: Source, column: int, values: np.ndarray, sample: Sample) -> Feature:
     """`values` are those at the matched places, then at the plain ones, and last at the shifted ones."""
     matched, plain = sample.matched, sample.plain
     count, shifts = len(matched.starts), sample.shifted[0]
-    raw, weights = values[:count], weights_for(values[:count], matched)
-    if np.count_nonzero(weights > 0) < LEAST_WITH_DATA:
+    raw, weights = values[:count], matched.weights_for(values[:count])
+    if weights.counts[1] < LEAST_WITH_DATA:
         return Feature(source, column, problem=NO_DATA)
     knee = 0.0
     if source.family == "signal" and source.attribute.has_peaks and len(heights := np.abs(raw[np.abs(raw) > 0])):
         # A few towering peaks, or artefacts, would otherwise decide both the mean and the spread.
         knee = float(np.median(heights))
     values = scaled(values, knee)
-    inflation = association.inflation(values[-shifts.size :].reshape(shifts.shape), matched.weights, matched.bounds)
-    found = before = association.contrast(values[:count], weights, matched.pairing.blocks, inflation)
+    inflation = association.inflation(
+        values[-shifts.size :].reshape(shifts.shape), matched.weights.of_places, matched.bounds
+    )
+    found = before = association.contrast(values[:count], weights, inflation)
     if not found.error:
         return Feature(source, column, problem=CONSTANT)
     if source.is_overlap:
         auc, own = 0.5 + (found.mean - found.control_mean) / 2, found
     else:
-        auc = roc.auc(raw, weights > 0, np.abs(weights))
-        own = association.contrast(raw, weights, matched.pairing.blocks, inflation)
+        auc = roc.auc(raw, weights.of_places > 0, np.abs(weights.of_places))
+        own = association.contrast(raw, weights)
     if plain is not matched:
         others = values[count : -shifts.size]
-        if (weights := weights_for(others, plain)).any():
-            before = association.contrast(others, weights, plain.pairing.blocks, inflation)
+        if (weights := plain.weights_for(others)).squares:
+            before = association.contrast(others, weights, inflation)
             found = association.doubted(found, before)
     return Feature(source, column, found, before, (own.mean, own.control_mean), auc, knee)
 

@@ -1,5 +1,6 @@
 """Tracks as features: whether a place overlaps a set or a state, a signal's mean, and measures of its DNA."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -12,34 +13,35 @@ from attributes import sequence
 from attributes.attribute import Attribute
 from attributes.compiler import kernel
 from attributes.layout import Block
-from attributes.track import Ints, Track
+from attributes.track import Ints, Track, slices
 
 Family = Literal["regions", "state", "signal", "methylation", "DNA"]
 MEASURES = {"gc": "GC content", "cpg_oe": "CpG observed/expected", "repeats": "repeat content"}
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
-@dataclass(frozen=True)
 class Places:
-    """Stretches on the axis of the whole genome. Measuring is fastest where they come in order."""
+    """Stretches on the axis of the whole genome, held by start. `order` has the numbers that they came with."""
 
-    starts: Ints
-    ends: Ints
-    axis: Block
-    blocks: list[Block]
+    def __init__(self, starts: Ints, ends: Ints, axis: Block, blocks: list[Block]) -> None:
+        self.order = np.argsort(starts, kind="stable")
+        self.starts, self.ends, self.axis, self.blocks = starts[self.order], ends[self.order], axis, blocks
+        self.step = max(int(axis.extent.ends[-1]) // len(starts), 1)
+        steps = np.arange(0, axis.extent.ends[-1] + 1, self.step)
+        self.firsts = np.maximum.accumulate(self.ends).searchsorted(steps, "right")
+        """For each `step` of the axis, the first stretch that ends beyond its start."""
 
-    @cached_property
-    def parts(self) -> list[tuple[Block, Ints, Ints, Ints]]:
+    def parts(self) -> Iterator[tuple[Block, Ints, Ints, Ints]]:
         """For each block that has some: their numbers, and their starts and ends on its own axis."""
-        firsts = np.cumsum([0, *(len(block.chroms) for block in self.blocks[:-1])])
-        origins = self.axis.origins[firsts]
-        owners = np.searchsorted(origins, self.starts, "right") - 1
-        groups = np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1])
-        return [
-            (block, rows, self.starts[rows] - origin, self.ends[rows] - origin)
-            for block, origin, rows in zip(self.blocks, origins, groups, strict=False)
-            if len(rows)
-        ]
+        origins = self.axis.origins[np.cumsum([0, *(len(block.chroms) for block in self.blocks[:-1])])]
+        bounds = np.append(self.starts.searchsorted(origins), len(self.starts))
+        for block, origin, here in zip(self.blocks, origins, map(slice, bounds, bounds[1:]), strict=True):
+            if here.stop > here.start:
+                yield block, self.order[here], self.starts[here] - origin, self.ends[here] - origin
+
+    def mark(self, track: Track, value: float, out: np.ndarray) -> None:
+        """Write the value for those that overlap a row of the track."""
+        mark_sorted(track, self.firsts[track.starts // self.step], self.starts, self.ends, self.order, value, out)
 
 
 @dataclass(frozen=True)
@@ -62,23 +64,21 @@ class Source:
 
     def measure(self, places: Places) -> np.ndarray:
         """Shape (features, places), NaN without data."""
-        out = np.full((len(self.names), len(places.starts)), np.nan, np.float32)
         if self.is_overlap:
-            self.mark_overlaps(places, out)
-            return out
-        for block, rows, starts, ends in places.parts:
+            return self.overlaps(places)
+        out = np.full((len(self.names), len(places.starts)), np.nan, np.float32)
+        for block, rows, starts, ends in places.parts():
             if not self.words:
                 out[0, rows] = block.means(self.attribute, starts, ends)
                 continue
             every = sequence.words(len(self.words[0]))
-            for part in range(0, len(rows), 2**15):
-                some = slice(part, part + 2**15)
+            for some in slices(len(rows), 2**15):
                 shares = block.measures(self.attribute, starts[some], ends[some])
                 for number, word in enumerate(self.words):
                     out[number, rows[some]] = shares[:, [every.index(word), every.index(opposite(word))]].mean(1)
         return out
 
-    def mark_overlaps(self, places: Places, out: np.ndarray) -> None:
+    def overlaps(self, places: Places) -> np.ndarray:
         axis, attribute = places.axis, self.attribute
         if self.family == "regions" and (attribute.peaks or not attribute.is_indicator):
             known, sets = axis.extent.take(axis.has(attribute)), [axis.masked(axis.stored(attribute))]
@@ -86,8 +86,14 @@ class Source:
             known = axis.track(attribute)
             levels = range(len(self.names)) if self.family == "state" else [1]
             sets = [known.take(known.values == level) for level in levels]
+        out = np.zeros((len(sets), len(places.starts)), np.float32)
+        if known.bases < axis.extent.bases:
+            out[0] = np.nan
+            places.mark(known, 0.0, out[0])
+            out[1:] = out[0]
         for row, track in zip(out, sets, strict=True):
-            mark(track, known, places.starts, places.ends, row)
+            places.mark(track, 1.0, row)
+        return out
 
     def as_signal(self, number: int) -> Attribute:
         """One of the features as a track whose mean can be drawn."""
@@ -105,22 +111,17 @@ def opposite(word: str) -> str:
 
 
 @kernel
-def mark(track: Track, known: Track, starts: Ints, ends: Ints, out: np.ndarray) -> None:
-    """Write whether each stretch overlaps a row of `track`, unless it overlaps none of `known`.
-
-    This is `intervals.overlaps` for stretches that are nearly sorted, and many times as fast for them.
-    """
-    row = here = 0
-    for k in range(len(starts)):
-        if k == 0 or starts[k] < starts[k - 1]:
-            row = int(np.searchsorted(track.ends, starts[k], side="right"))
-            here = int(np.searchsorted(known.ends, starts[k], side="right"))
-        while row < len(track.ends) and track.ends[row] <= starts[k]:
-            row += 1
-        while here < len(known.ends) and known.ends[here] <= starts[k]:
-            here += 1
-        if here < len(known.ends) and known.starts[here] < ends[k]:
-            out[k] = row < len(track.ends) and track.starts[row] < ends[k]
+def mark_sorted(
+    track: Track, firsts: Ints, starts: Ints, ends: Ints, order: Ints, value: float, out: np.ndarray
+) -> None:
+    """`intervals.overlaps` for stretches sorted by start, of which no row overlaps one before its `firsts`."""
+    at = 0
+    for row in range(len(track.starts)):
+        start, end, at = track.starts[row], track.ends[row], max(at, firsts[row])
+        while at < len(starts) and starts[at] < end:
+            if ends[at] > start:
+                out[order[at]] = value
+            at += 1
 
 
 def sources_of(tracks: list[Attribute], kmers: int) -> list[Source]:

@@ -20,7 +20,7 @@ from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.track import Floats, Ints
 
-MOST_PAIRS, SCREENED, TREES, ROWS_PER_TREE = 2_500, 30, 40, 800
+MOST_PAIRS, SCREENED, TREES, ROWS_PER_TREE = 2_500, 30, 40, 500
 LEAST_TO_LEARN_FROM = 5
 MOST_CANDIDATES = 500_000
 ALL, BASELINE = "all features", "matching variables alone"
@@ -96,7 +96,7 @@ def learn(
         (method, fold), rng = item
         offered, train = offers[method], trainings[fold]
         columns = np.append(offered[np.argsort(-merits[fold][offered], kind="stable")[:SCREENED]], baseline)
-        leaf = max(2, trees.sample_size(y[train], ROWS_PER_TREE) // 80)
+        leaf = max(2, trees.sample_size(y[train], ROWS_PER_TREE) // 60)
         return Model(columns, trees.bag(x[columns].T[train], y[train], leaf, TREES, rng, ROWS_PER_TREE))
 
     tasks = [(method, fold) for method in offers for fold in range(folds.count)]

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.work import Work
-from analysis.kinds.characterize.effects import Feature, batches_of, scaled, weights_for
+from analysis.kinds.characterize.effects import Feature, batches_of, scaled
 from analysis.kinds.characterize.features import Places
 from analysis.kinds.characterize.sample import Paired
 from analysis.stats import association
@@ -46,7 +46,7 @@ def redundancy_table(called: list[Feature], values: np.ndarray, paired: Paired, 
         return pl.DataFrame(schema=schema)
     centred = np.zeros(values.shape, np.float32)
     for one, row, out in zip(called, values, centred, strict=True):
-        used = weights_for(row, paired) != 0
+        used = paired.weights_for(row).of_places != 0
         known = scaled(row, one.knee)[used]
         out[used] = known - known.mean(dtype=np.float64)
     covariance = np.zeros((len(called), len(called)))

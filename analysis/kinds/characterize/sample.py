@@ -10,13 +10,13 @@ from analysis.engine.work import Work
 from analysis.kinds.characterize import Params
 from analysis.kinds.characterize.features import Source
 from analysis.methods.controls import PLACE, Matcher, open_land, within
-from analysis.stats.association import Pairing, weights_of
+from analysis.stats.association import Pairing, Weights, weigh
 from analysis.stats.rounding import one_two_five
 from attributes import intervals
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted
 from attributes.layout import Block, Layout
-from attributes.track import Floats, Ints, Track, concatenate
+from attributes.track import Ints, Track, concatenate
 
 LEAST_REGIONS, MOST_REGIONS = 20, 500_000
 CONTROLS, MOST_EACH, MOST_CONTROLS = 80_000, 10, 1_000_000
@@ -49,9 +49,12 @@ class Paired:
         return cls(rows, starts, ends, pairing)
 
     @cached_property
-    def weights(self) -> Floats:
+    def weights(self) -> Weights:
         """For a feature that has a value everywhere."""
-        return weights_of(np.zeros(len(self.starts), np.float32), self.pairing)
+        return weigh(np.zeros(len(self.starts), np.float32), self.pairing)
+
+    def weights_for(self, values: np.ndarray) -> Weights:
+        return weigh(values, self.pairing) if np.isnan(values.max()) else self.weights
 
     @cached_property
     def bounds(self) -> Ints:

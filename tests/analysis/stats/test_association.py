@@ -14,7 +14,7 @@ def paired(rng, regions=60, each=3, blocks=20):
 
 def contrast_of(values, pairing):
     values = values.astype(np.float32)
-    return association.contrast(values, association.weights_of(values, pairing), pairing.blocks, 1.0)
+    return association.contrast(values, association.weigh(values, pairing))
 
 
 @pytest.mark.parametrize("seed", range(10))
