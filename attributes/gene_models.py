@@ -43,6 +43,12 @@ def of(annotation: Attribute, chrom: str | None = None) -> pl.LazyFrame:
     ).select(COLUMNS)
 
 
+def has_exons(attribute: Attribute) -> bool:
+    """Whether its format can give them."""
+    columns = () if attribute.table is None or attribute.kind != "regions" else attribute.table.collect_schema()
+    return bool({"transcript_id", "exonStarts", "blockSizes"} & set(columns))
+
+
 def from_gff(rows: pl.LazyFrame) -> pl.LazyFrame:
     """A transcript is the exons that name it. A gene without any stays as its span."""
     kind = pl.col("type").str.to_lowercase()

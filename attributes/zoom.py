@@ -12,6 +12,9 @@ from attributes import mapped
 from attributes.attribute import Attribute
 from attributes.track import Floats, Ints, Track
 
+LOWEST = "lowest.npy"
+"""Of a methylome, which would otherwise be searched for placeholders whenever it is opened."""
+PICKS = np.fmin, np.fmax
 BIN = 4096
 ROWS_PER_BIN = 4
 LEAST_ROWS = 20_000
@@ -39,13 +42,12 @@ def extremes(track: Track, edges: Ints) -> tuple[Floats, Floats]:
     return low, high
 
 
-PICKS = np.fmin, np.fmax
-
-
 def write(attribute: Attribute, folder: Path) -> None:
     """Beside the stored arrays. A file is named after its chromosome's first row, which no renaming moves."""
     if attribute.kind not in ("signal", "regions"):
         return
+    if attribute.type == "methylation":
+        mapped.save(np.array([lowest(attribute)]), folder / LOWEST)
     for chrom, (first, stop) in attribute.spans.items():
         bins = -(-attribute.last_bases[chrom] // BIN)
         if stop - first < max(LEAST_ROWS, ROWS_PER_BIN * bins):
@@ -60,14 +62,17 @@ def write(attribute: Attribute, folder: Path) -> None:
             mapped.drop_pages(array)
 
 
+def beside(attribute: Attribute, name: str) -> np.ndarray | None:
+    """What `write` wrote. A track that has changed since it was loaded is mapped from no file, and so has nothing."""
+    paths = [mapping.path for mapping in map(mapped.mapping_of, attribute.track) if mapping and mapping.path]
+    is_stored = len(paths) == len(attribute.track) and paths[0].with_name(name).exists()
+    return mapped.load(paths[0].with_name(name)) if is_stored else None
+
+
 def stored(attribute: Attribute, chrom: str) -> Summary | None:
-    """Every bin of a chromosome. A track that was changed since it was loaded is mapped from no file, and has none."""
-    first, stop = attribute.spans.get(chrom, (0, 0))
-    files = [mapping and mapping.path for mapping in map(mapped.mapping_of, attribute.track)]
-    if stop - first < LEAST_ROWS or not all(files) or not files[0]:
-        return None
-    path = files[0].with_name(f"zoom-{first}.npy")
-    return Summary(*mapped.load(path).reshape(4, -1)) if path.exists() else None
+    """Every bin of a chromosome."""
+    parts = beside(attribute, f"zoom-{attribute.spans[chrom][0]}.npy") if chrom in attribute.spans else None
+    return None if parts is None else Summary(*parts.reshape(4, -1))
 
 
 def between(attribute: Attribute, chrom: str, edges: Ints) -> Summary | None:
@@ -83,10 +88,6 @@ def between(attribute: Attribute, chrom: str, edges: Ints) -> Summary | None:
 
 
 def lowest(attribute: Attribute) -> float:
-    """A track's lowest value, to single precision; infinite if it has none."""
-    if not mapped.mapping_of(attribute.track.values) or len(attribute.spans) > 1_000:
-        return float(np.fmin.reduce(attribute.track.values, initial=np.inf))
-    parts = (
-        bins.low if (bins := stored(attribute, chrom)) else attribute.on(chrom).values for chrom in attribute.spans
-    )
-    return float(min((np.fmin.reduce(part, initial=np.inf) for part in parts), default=np.inf))
+    """A track's lowest value; infinite if it has none."""
+    known = beside(attribute, LOWEST)
+    return float(np.fmin.reduce(attribute.track.values if known is None else known, initial=np.inf))

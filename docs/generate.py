@@ -29,8 +29,8 @@ TABLES = f"""# Tables
 {GENERATED}
 
 Every analysis's tables, column by column. Positions are 0-based and half-open. A `*` stands for names from your data,
-such as those of states. With an `annotation`, some tables gain the gene columns `nearest`, the closest row's name, and
-`distance`, the bases between the two.
+such as those of states. With installed genes or an `annotation`, some tables gain the
+[gene columns](references.md#in-results).
 """
 API = f"""# HTTP API
 
@@ -129,7 +129,7 @@ def table_of(output: Output) -> str:
     about = f"**`{output.file}`**: {output.about}. {sharing.get(output.safe, 'A link without values may show it.')}"
     rows = [f"| `{column.name}` | {cell(column.help)} |" for column in output.columns if column not in PLACE]
     place = ["| `chrom`, `start`, `end` | The place. |"] if PLACE[1] in output.columns else []
-    genes = ["| `nearest`, `distance` | With an annotation. |"] if output.genes else []
+    genes = ["| `gene` and others | The [gene columns](references.md#in-results). |"] if output.genes else []
     return "\n".join([about, "", "| Column | Meaning |", "|---|---|", *place, *rows, *genes, ""])
 
 

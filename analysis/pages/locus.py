@@ -19,7 +19,7 @@ from analysis.plots.curves import Curve, curves
 from analysis.plots.gene_lane import gene_lane
 from analysis.plots.stretch import Stretch
 from analysis.text import words
-from attributes import intervals
+from attributes import gene_models, intervals
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.track import EMPTY, Track, concatenate
@@ -154,7 +154,7 @@ def lane_of(
 ) -> lanes.Lane:
     if isinstance(content, pl.LazyFrame):
         return lanes.curve(stretch, offer.name, content)
-    if offer.is_annotation or content.format in ("gff", "genepred"):
+    if offer.is_annotation or gene_models.has_exons(content):
         return gene_lane(stretch, content)
     lane = lanes.lane(stretch, content, None if content.kind == "regions" and offer.own_scale else colour, factor)
     return replace(lane, scale=None) if offer.own_scale and content.type == "signal" else lane

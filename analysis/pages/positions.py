@@ -49,7 +49,7 @@ def clipped(sizes: Sizes, chrom: str, start: int, end: int) -> Place:
 
 def around(extent: Chromosomes, chrom: str, start: int, end: int) -> str:
     """A region with some room on both sides, as a URL names it."""
-    room = max((end - start) // 2, 500)
+    room = max((end - start) // 2, 2_500)
     return f"{chrom}:{max(start - room, 0) + 1}-{min(end + room, extent.sizes.get(chrom, end))}"
 
 

@@ -17,7 +17,7 @@ COLUMNS = (
     Column("row", "The row that the value is from, 1-based.", "from"),
 )
 NEAR = 100
-"""A site counts if it is within this share of the view's width, since a click rarely hits its base."""
+"""A methylome's site counts if it is within one such part of the view, since a click rarely hits its base."""
 Cells = tuple[float | None, str, str]
 
 
@@ -34,7 +34,7 @@ def value_at(attribute: Attribute, stretch: Stretch, position: int) -> Cells:
         end = min(position + LEAST_BASES_OF_DNA, stretch.size)
         mean = Stretch(chrom, position, position + 1, stretch.size).means(attribute)[0]
         return float(mean), single(attribute).measure or "", words.position(chrom, position, end)
-    rows, reach = attribute.on(chrom), stretch.width // NEAR if attribute.is_of_sites else 0
+    rows, reach = attribute.on(chrom), stretch.width // NEAR if attribute.type == "methylation" else 0
     after = int(np.searchsorted(rows.ends, position, "right"))
     sides = [at for at in (after, after - 1) if 0 <= at < rows.rows]
     distances = {at: max(rows.starts[at] - position, position + 1 - rows.ends[at], 0) for at in sides}

@@ -36,6 +36,8 @@ class Lane:
     """The lowest and highest value to show, for a lane whose axis follows its values."""
     scale: Hashable = None
     """Lanes with the same one share their axis."""
+    padding: float = 0
+    """Room for points at both ends of the axis, as a share of it."""
 
 
 def scale_of(attribute: Attribute) -> Hashable:
@@ -133,7 +135,7 @@ def curve(stretch: Stretch, label: str, table: pl.LazyFrame) -> Lane:
     pixel = (middle - stretch.start) * PIXELS // stretch.width
     rows = stretch.rows_of(table).group_by(pixel.alias("pixel")).agg(x=middle.mean(), y=pl.col("value").mean())
     x, y = rows.sort("x").select("x", pl.col("y").cast(pl.Float64)).to_numpy().T
-    return Lane(label, [points(x, y, figures.PALETTE[6]) | {"cliponaxis": False}], reach=reach_of(y))
+    return Lane(label, [points(x, y, figures.PALETTE[6])], reach=reach_of(y), padding=0.08)
 
 
 def blocks(starts: Ints, ends: Ints, colour: str | list[str]) -> Spec:
@@ -196,8 +198,8 @@ def y_axis(lane: Lane, lanes: Sequence[Lane]) -> Spec:
     alike = [other.reach for other in lanes if other.reach and lane.scale and other.scale == lane.scale]
     low, high = map(rounded_up, reach_of(np.ravel(alike or lane.reach)))
     high = high if low or high else 1
-    ticks = sorted({low, high})
-    return plain | {"range": [low, high], "tickvals": ticks, "ticktext": [words.number(float(at)) for at in ticks]}
+    room, labels = lane.padding * (high - low), [words.number(float(at)) for at in (low, high)]
+    return plain | {"range": [low - room, high + room], "tickvals": [low, high], "ticktext": labels}
 
 
 def scale_bar(stretch: Stretch) -> tuple[Spec, Spec]:

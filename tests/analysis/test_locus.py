@@ -187,7 +187,6 @@ def test_stored_bins_give_the_same_picture_and_keep_a_single_base_peak(gaps, tmp
         np.testing.assert_allclose(stretch.extremes(stored), stretch.extremes(plain), rtol=1e-6)
         np.testing.assert_allclose(stretch.means(stored), stretch.means(plain), atol=1e-5)
         assert lanes.lane(stretch, stored).reach == pytest.approx((values[starts < end].min(), 90))
-    assert zoom.lowest(stored) == pytest.approx(values.min())
     assert not zoom.stored(read(tmp_path / "stored", ReadOptions(average=2))[0], "chr1"), "its values are others"
 
 
