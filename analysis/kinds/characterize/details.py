@@ -48,6 +48,7 @@ def balance_table(sample: Sample, matched: Floats, plain: Floats) -> pl.DataFram
                 {
                     "variable": name,
                     "matched": number in sample.matcher.matched,
+                    "unknown": sample.regions.height - after.regions,
                     "regions": typical(after.mean),
                     "controls": typical(after.control_mean),
                     "unmatched": typical(before.control_mean),

@@ -8,8 +8,8 @@ import polars as pl
 
 from analysis.engine.outputs import GENE
 from analysis.engine.stored import Stored
-from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE, Summary
-from analysis.kinds.characterize.phrases import amounts, finding, percent
+from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE, OVERLAPS, Summary
+from analysis.kinds.characterize.phrases import amounts, findings, percent
 from analysis.pages.paging import PLACE
 from analysis.pages.sections import Facts, Figure, FollowUp, Page, Section, Selection, Table, Text, chosen, link
 from analysis.plots.bars import Bars, bars, histogram
@@ -29,7 +29,7 @@ def features_of(result: Stored[Summary]) -> pl.DataFrame:
         rows = rows.with_columns(
             (pl.col(f"{group}_overlapping") / pl.col(group)).alias(f"in_{group}") for group in ("regions", "controls")
         )
-    return rows.with_columns(number=pl.int_range(pl.len()), is_overlap=pl.col("type").is_in(["regions", "state"]))
+    return rows.with_columns(number=pl.int_range(pl.len()), is_overlap=pl.col("type").is_in(OVERLAPS))
 
 
 def forest(title: str, rows: pl.DataFrame, unit: str) -> Figure:
@@ -38,7 +38,7 @@ def forest(title: str, rows: pl.DataFrame, unit: str) -> Figure:
         for row in rows.iter_rows(named=True)
     ]
     colours = [{MORE: HIGH, LESS: LOW}.get(verdict, INK) for verdict in rows["verdict"]]
-    groups = [Bars(rows["effect"], "against the controls", colours, None, hover, (rows["low"], rows["high"]), "circle")]
+    groups = [Bars(rows["effect"], "effect", colours, None, hover, (rows["low"], rows["high"]), "circle")]
     help_line = "Red is more in the regions, blue less, and black no clear difference. Lines are 95% intervals."
     if (rows["effect_unmatched"] != rows["effect"]).any():
         before = [f"{name} before matching: {value:.2f}" for name, value in rows["feature", "effect_unmatched"].rows()]
@@ -90,7 +90,7 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
 
 def lead(row: dict[str, Any]) -> str:
     if row["verdict"] in (MORE, LESS):
-        return f"Compared with their controls, the regions {finding(row)}."
+        return f"Compared with their controls, the regions {findings([row])}."
     sentence = f"The regions do not clearly differ from their controls in this ({amounts(row)})."
     if row["verdict"] == EXPLAINED:
         sentence += " They do differ from places that are not matched, so what was matched explains that."
@@ -147,7 +147,7 @@ def loci(result: Stored[Summary], row: dict[str, Any]) -> Iterator[Section]:
     rows, shown = result.table("regions"), result.summary["shown"]
     about = [*PLACE, "name", *(column.name for column in GENE)]
     values = [name for name in rows.collect_schema() if name not in about]
-    listed = [name for name in (*PLACE, "name", "gene", "context") if name in rows.collect_schema()]
+    listed = [name for name in rows.collect_schema() if name in about]
     help_line = "Open one to see this track there."
     if row["feature"] in shown:
         column = pl.nth(rows.collect_schema().names().index(values[shown.index(row["feature"])]))

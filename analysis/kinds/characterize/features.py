@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from analysis.kinds.characterize.outputs import OVERLAPS
 from analysis.methods.observations import distinct
 from analysis.methods.sets import as_ones
 from attributes import sequence
@@ -54,7 +55,7 @@ class Source:
 
     @property
     def is_overlap(self) -> bool:
-        return self.family in ("regions", "state")
+        return self.family in OVERLAPS
 
     @cached_property
     def words(self) -> list[str]:

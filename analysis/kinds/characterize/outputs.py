@@ -6,6 +6,8 @@ from analysis.engine.outputs import PLACE, Column, Output, always
 
 MORE, LESS, EXPLAINED, NO_DIFFERENCE = "higher", "lower", "explained by matching", "no clear difference"
 """The verdicts on a feature."""
+OVERLAPS = ("regions", "state")
+"""The types of feature that a place overlaps or not."""
 
 
 class Summary(TypedDict):
@@ -84,6 +86,7 @@ OUTPUTS = [
         [
             Column("variable", "What controls can be matched on."),
             Column("matched", "Whether they were."),
+            Column("unknown", "The regions for which the genes or the DNA do not tell it."),
             Column("regions", "Its mean in the regions; geometric for lengths, distances and counts."),
             Column("controls", "The same of the controls."),
             Column("unmatched", f"The same of {UNMATCHED}.", "before matching"),

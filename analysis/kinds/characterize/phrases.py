@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from analysis.kinds.characterize.outputs import OVERLAPS
+
 
 def percent(share: float) -> str:
     if 0.095 <= share <= 0.99 or share in (0, 1):
@@ -11,13 +13,23 @@ def percent(share: float) -> str:
 
 def amounts(row: dict[str, Any]) -> str:
     """A row of `features`, as "81% against 12%"."""
-    if row["type"] in ("regions", "state"):
+    if row["type"] in OVERLAPS:
         return f"{percent(row['in_regions'])} against {percent(row['in_controls'])}"
     return f"{abs(row['effect']):.{1 if abs(row['effect']) >= 0.95 else 2}f} standard deviations apart"
 
 
-def finding(row: dict[str, Any]) -> str:
-    """What the regions do, as in "they overlap X more often (81% against 12%)"."""
-    if row["type"] in ("regions", "state"):
-        return f"overlap {row['feature']} {'more' if row['effect'] > 0 else 'less'} often ({amounts(row)})"
-    return f"are {'higher' if row['effect'] > 0 else 'lower'} in {row['feature']} ({amounts(row)})"
+def findings(rows: list[dict[str, Any]]) -> str:
+    """What the regions do, as in "they more often overlap X (81% against 12%) and Y (9% against 1%)"."""
+    by_verb: dict[str, list[str]] = {}
+    for row in rows:
+        verbs = (
+            ("less often overlap", "more often overlap")
+            if row["type"] in OVERLAPS
+            else ("are lower in", "are higher in")
+        )
+        by_verb.setdefault(verbs[row["effect"] > 0], []).append(f"{row['feature']} ({amounts(row)})")
+    return ", and ".join(f"{verb} {joined(features)}" for verb, features in by_verb.items())
+
+
+def joined(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

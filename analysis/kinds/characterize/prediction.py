@@ -76,8 +76,8 @@ def learn(
     where = (rows["chrom"].rle_id(), rows["start"], rows["end"])
     chroms, starts, ends = (column.to_numpy().astype(np.int64) for column in where)
     folds = make_folds(chroms, starts, ends, "chromosome", FOLDS, work.rng)
-    trainings = [folds.training(fold) for fold in range(folds.count)]
-    if any(min(y[train].sum(), (~y[train]).sum()) < LEAST_TO_LEARN_FROM for train in trainings):
+    trainings = [whole_pairs(folds.training(fold), rows["of"].to_numpy()) for fold in range(folds.count)]
+    if min(map(len, trainings)) < 2 * LEAST_TO_LEARN_FROM:
         return None
     values = np.vstack([values, variables.T.astype(np.float32)])
     x = np.array([ranks_among(row, row) for row in values])
@@ -104,7 +104,7 @@ def learn(
     scores = {method: np.empty(len(y)) for method in offers}
     for (method, fold), model in models.items():
         unseen = folds.held_out(fold)
-        scores[method][unseen] = balanced(model.forest.predict(x[model.columns].T[unseen]), y[trainings[fold]])
+        scores[method][unseen] = model.forest.predict(x[model.columns].T[unseen])
     evaluation = pl.DataFrame([{"method": method, **area(scores[method], y)} for method in offers])
     curves = [
         pl.DataFrame(roc.curve(scores[method], y)._asdict()).select(pl.exclude("thresholds"), method=pl.lit(method))
@@ -114,10 +114,9 @@ def learn(
     return Learned(rows, folds, values, full, evaluation, pl.concat(curves))
 
 
-def balanced(probability: Floats, y: np.ndarray) -> Floats:
-    """As if regions and controls had been equally many in training, so that the folds' scores can be pooled."""
-    ours, theirs = probability / y.sum(), (1 - probability) / (~y).sum()
-    return ours / (ours + theirs)
+def whole_pairs(train: Ints, of: Ints) -> Ints:
+    """Those whose partner is there too. A held-out place's twin, of the other class, would teach the wrong answer."""
+    return train[np.bincount(of[train])[of[train]] == 2]
 
 
 def merit(x: np.ndarray, y: np.ndarray) -> Floats:
@@ -153,11 +152,10 @@ def candidates_table(
     values = [*measured, *sample.matcher.variables(rows)[:, sample.matcher.matched].T.astype(np.float32)]
     x = np.array([ranks_among(row, learned.values[column]) for column, row in zip(used, values, strict=True)])
     fold_of = learned.folds.of[intervals.nearest_rows(rows, learned.rows)["index"].fill_null(0).to_numpy()]
-    score, y = np.empty(rows.height), learned.rows["is_region"].to_numpy()
+    score = np.empty(rows.height)
     for fold, model in enumerate(learned.models):
         if len(mine := np.flatnonzero(fold_of == fold)):
-            said = model.forest.predict(x[used.searchsorted(model.columns)].T[mine])
-            score[mine] = balanced(said, y[learned.folds.training(fold)])
+            score[mine] = model.forest.predict(x[used.searchsorted(model.columns)].T[mine])
     names = ["name"] if "name" in rows.columns else []
     is_yours = intervals.rows_overlapping(rows, sample.matcher.regions)
     table = rows.select(*PLACE, *names, score=score.round(6), in_regions=is_yours)

@@ -42,6 +42,8 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
         facts(result.summary),
         *forests(features.filter(pl.col("feature").is_in(result.summary["shown"]))),
         *independent(features),
+        *controls(result),
+        *prediction(result),
         Table(
             "All features",
             features.select(*LISTED, pl.exclude(LISTED)),
@@ -50,8 +52,6 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
             of="features",
             help="The clearest differences come first. The download has more columns, such as counts and p-values.",
         ),
-        *controls(result),
-        *prediction(result),
     ]
     if result.allows("regions"):
         sections.append(Links("", {title: link(view=name) for name, title in lists_of(result).items()}))
@@ -131,7 +131,7 @@ def controls(result: Stored[Summary]) -> Iterator[Section]:
             half=True,
         )
     help_line = f"Matched on {', '.join(result.summary['matched_on'])}. The download controls.bed has the controls."
-    yield Table("The controls", balance, hidden=["difference_unmatched"], of="balance", help=help_line)
+    yield Table("The controls", balance, hidden=["unknown", "difference_unmatched"], of="balance", help=help_line)
 
 
 def prediction(result: Stored[Summary]) -> Iterator[Section]:

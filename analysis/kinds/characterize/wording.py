@@ -5,7 +5,7 @@ import polars as pl
 
 from analysis.kinds.characterize import Params, prediction
 from analysis.kinds.characterize.outputs import EXPLAINED, Summary
-from analysis.kinds.characterize.phrases import finding
+from analysis.kinds.characterize.phrases import findings, joined
 from analysis.kinds.characterize.sample import Sample
 from analysis.methods.controls import Matcher
 from analysis.stats import association
@@ -17,10 +17,6 @@ BALANCED, UNBALANCED = 0.1, 0.25
 """Differences in standard deviations: up to the first a match is good, and from the second it is poor."""
 FEW_BLOCKS = 10
 NO_MODEL = "The regions are too few, or lie too close together, to hold some out, so no model was fitted."
-
-
-def joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def poorly_matched(balance: pl.DataFrame, limit: float) -> list[str]:
@@ -40,7 +36,7 @@ def headline(
     tested, rate = counted(summary["features"], "feature"), f"at a false discovery rate of {100 * fdr:g}%"
     if called := summary["higher"] + summary["lower"]:
         strongest = features.filter(pl.col("group") == pl.col("feature")).head(NAMED)
-        found = joined([finding(row) for row in strongest.iter_rows(named=True)])
+        found = findings(strongest.to_dicts())
         sentences = [
             f"Compared with {against}, {ours} {found}.",
             f"Of {tested}, {called:,} {'differs' if called == 1 else 'differ'} {rate}.",
@@ -77,6 +73,11 @@ def cautions(
         notes.append("Without DNA (sequence), the controls are not matched for GC content.")
     if poor := poorly_matched(balance, BALANCED):
         notes.append(f"The controls still differ from the regions in {joined(poor)}. See the table balance.")
+    for name, count in balance.filter("matched", pl.col("unknown") > 0).select("variable", "unknown").iter_rows():
+        if (name := name.partition(" (")[0]) in summary["matched_on"]:
+            notes.append(
+                f"The inputs do not tell the {name} of {counted(count, 'region')}, so it is not matched there."
+            )
     controls = paired.rows.filter(~pl.col("is_region"))
     if moved := controls.filter(pl.col("chrom") != sample.regions["chrom"].gather(controls["of"]))["of"].n_unique():
         notes.append(

@@ -45,7 +45,7 @@ def sharing(pair: PairFacts) -> str:
     )
 
 
-def methods(params: Params, observer: Observer, windows: bool, tracks: int) -> str:
+def methods(params: Params, observer: Observer, windows: bool, tracks: int, has_sets: bool) -> str:
     regions = observer.regions.name if observer.regions else None
     controls = [control.name for control in observer.controls]
     weighted = "weighted by their length" if params.weighting == "base" else "each counted once"
@@ -82,6 +82,11 @@ def methods(params: Params, observer: Observer, windows: bool, tracks: int) -> s
         sentences.append(
             "Differences in level are windows whose quantile-normalised means differ at least twofold (signed tracks: "
             "by a standard deviation; methylation: by 20 points, not normalised) and are outliers among all windows."
+        )
+    if has_sets:
+        sentences.append(
+            "For sets of regions, enrichment is their shared bases over those expected if both were spread evenly, and "
+            "the Jaccard index their shared bases over those in either."
         )
     if tracks > 2:
         sentences.append(

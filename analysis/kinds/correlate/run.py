@@ -69,7 +69,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     files = {f"{name}.bed": bed_text(tables[name], label) for name in ("regions", "differences")}
     return Result(
         headline=headline,
-        methods=prose.methods(params, observer, windows, len(tracks)),
+        methods=prose.methods(params, observer, windows, len(tracks), "enrichment" in pairs.columns),
         summary=summary_of(facts, names, observer, windows),
         tables={**tables},
         files=files,

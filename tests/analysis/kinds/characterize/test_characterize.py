@@ -48,7 +48,7 @@ def test_the_demo_finds_what_was_planted(tmp_path):
     }
     assert found["partner_repeat"]["group"] == "simulated_library_partner"
     headline = result.report["headline"]
-    assert "overlap simulated_library_partner more often" in headline and "repeat" not in headline
+    assert "more often overlap simulated_library_partner (" in headline and "repeat" not in headline
     assert result.summary["auc"] > 0.8 and abs(result.summary["baseline_auc"] - 0.5) < 0.08
     assert result.table("balance").collect()["difference"].abs().max() < 0.02
     promoter = result.table("context").collect().row(0, named=True)
@@ -184,6 +184,14 @@ def test_the_model_scores_other_candidates(tmp_path, world):
         world.frame(alike).select("chrom", "start").rows()
     )
     assert table["score"][149] > 0.7 > 0.4 > table["score"][150] and not table["in_regions"].any()
+
+
+def test_on_one_chromosome_the_matching_variables_predict_nothing(tmp_path):
+    """A region's control may lie in another block, and has just its length."""
+    world = World(0, 1, 10_000_000)
+    regions = world.peaks("mine", world.scattered(300), world.rng.integers(200, 3_000, 300))
+    result = run(tmp_path, regions, world.peaks("feature", world.scattered(900)))
+    assert "blocks" in result.summary["cross_validation"] and abs(result.summary["baseline_auc"] - 0.5) < 0.07
 
 
 def test_a_command_takes_a_folder(tmp_path, world, cli):
