@@ -172,7 +172,7 @@ def submit_analysis(user: User, kind: Kind, params: AnalysisParams, title: str =
         # What is not installed is refused now, while the form is still open.
         source, pinned = Pinned(settings.DATA.root, pins.inputs), params.model_copy(update=values)
         with_references(pinned, source, genome_of(pinned, source))
-    names = list(dict.fromkeys(attribute.name for mark, attribute in used if mark.extends))
+    names = list(dict.fromkeys(attribute.name for mark, attribute in used if mark.extends and not mark.library))
     return pins.submit(
         kind.name, title or f"{kind.title}: {listed([shortened(name, 40) for name in names], 2)}", values, demo=demo
     )
