@@ -13,8 +13,8 @@ from attributes.track import Floats, Ints
 Pattern = Literal["peak", "dip", "slope", "higher", "lower", "flat", "unclear"]
 MARGIN = 2.5
 """A peak or dip stands this many half-widths of the band from the ends, since it is the most extreme of many bins."""
-MIDDLE_MARGIN = 1.4
-"""The same for the bins at the sites as a whole, where one is expected. That is about a 99% interval."""
+ZONE_MARGIN = 1.4
+"""The same for a zone as a whole, where one is expected. That is about a 99% interval."""
 PLATEAU = 0.75
 LEAST_SHARE = 0.1
 """Of the best covered bin's sites, which a bin must have to be the peak or dip."""
@@ -41,21 +41,24 @@ def level_of(curve: pl.DataFrame, column: str = "mean") -> float | None:
 
 
 def lifts_of(matrix: np.ndarray, bins: Bins) -> np.ndarray:
-    """How far each row is higher at its site than at its two ends, as a matrix of one column."""
-    tenth, middle = max(bins.count // 10, 1), middle_of(bins)
+    """How far each row is higher in each of `zones_of` than at its two ends."""
+    tenth = max(bins.count // 10, 1)
     left, right = (span_means(matrix, first, first + tenth) for first in (0, bins.count - tenth))
     ends = (np.fmin(left, right) + np.fmax(left, right)) / 2
-    return (span_means(matrix, middle.start, middle.stop) - ends).astype(np.float32)[:, None]
+    lifts = [span_means(matrix, zone.start, zone.stop) - ends for zone in zones_of(bins)]
+    return np.column_stack(lifts).astype(np.float32)
 
 
-def middle_of(bins: Bins) -> slice:
-    """The bins of the scaled regions, or those near the anchor."""
-    first, reach = bins.upstream // bins.size, 0 if bins.body else max(bins.count // 6, 1)
-    return slice(max(first - reach, 0), min(first + bins.body // bins.size + reach, bins.count))
+def zones_of(bins: Bins) -> list[slice]:
+    """The bins in which a peak or dip is expected: near the anchor, or at the scaled regions' start, body and end."""
+    first, last = bins.upstream // bins.size, (bins.upstream + bins.body) // bins.size
+    reach = max(bins.count // (16 if bins.body else 6), 1)
+    near = [slice(max(at - reach, 0), min(at + reach, bins.count)) for at in (first, last)]
+    return [*near, slice(first, last)] if bins.body else near[:1]
 
 
 def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | None, bins: Bins) -> Finding:
-    """`lift` is the mean of `lifts_of` with its band."""
+    """`lift` has the means of `lifts_of` with their bands."""
     background = None if control is None else level_of(control)
     rows = curve.drop_nans("low").filter(pl.col("n") >= LEAST_SHARE * pl.col("n").max())
     if rows.is_empty():
@@ -68,9 +71,9 @@ def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | 
     half = np.maximum(np.where(mean > ends, mean - low, high - mean), np.median(high - low) / 2)
     distance, rounding = np.abs(mean - ends), 1e-6 * abs(ends)
     clear = distance > MARGIN * half + rounding
-    rise, least, most = lift.select("mean", "low", "high").row(0)
-    if abs(rise) > MIDDLE_MARGIN * (rise - least if rise > 0 else most - rise) + rounding:
-        clear |= np.isin(position, bins.positions[middle_of(bins)]) & ((mean - ends) * rise > 0)
+    for zone, (rise, least, most) in zip(zones_of(bins), lift.select("mean", "low", "high").rows(), strict=True):
+        if abs(rise) > ZONE_MARGIN * (rise - least if rise > 0 else most - rise) + rounding:
+            clear |= np.isin(position, bins.positions[zone]) & ((mean - ends) * rise > 0)
     if clear.any():
         at = int(np.argmax(np.where(clear, distance, 0)))
         # A step from one level to another has its extreme on one of the two.

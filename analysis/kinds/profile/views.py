@@ -107,7 +107,8 @@ def heatmap_page(result: Stored[Summary], selection: Selection) -> Page:
     scaling = result.table("scaling").collect()
     if ((scaling["factor"] != 1) | (scaling["input"] != scaling["track"])).any():
         sections.append(Table("How the tracks were scaled and combined", scaling, of="scaling"))
-    return Page(view.part["label"] if view.part else "Signal around sites", sections)
+    title = f"{view.part['label'] if view.part else 'All sites'}, sorted by {view.keys[view.by].label}"
+    return Page(title if selection else "Signal around sites", sections)
 
 
 def rows_page(result: Stored[Summary], selection: Selection) -> Page:
