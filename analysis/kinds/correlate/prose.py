@@ -80,8 +80,9 @@ def methods(params: Params, observer: Observer, windows: bool, tracks: int, has_
             else "Each window was compared with those of its size on its chromosome."
         )
         sentences.append(
-            "Differences in level are windows whose quantile-normalised means differ at least twofold (signed tracks: "
-            "by a standard deviation; methylation: by 20 points, not normalised) and are outliers among all windows."
+            "Between tracks of one mark and type, candidate differences are places that differ more than the usual "
+            "variation between the two allows, and at least fourfold at peaks (other signal: twofold; tracks with "
+            "negative values: by a standard deviation; methylation: by 20 points over a run of CpGs)."
         )
     if has_sets:
         sentences.append(
