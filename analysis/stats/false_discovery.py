@@ -1,7 +1,7 @@
 """Which tests to report, so that only a given share of them, or of the regions that they merge into, is false.
 
-For regions, Benjamini and Hochberg's rule would count windows. But one true region holds many, and would excuse as many false
-windows that each become a region. So here the expected false windows are set against the number of regions.
+For regions, Benjamini and Hochberg's rule would count windows. But one true region holds many, and would excuse as
+many false windows that each become a region. So the expected false windows are set against the number of regions.
 """
 
 import math

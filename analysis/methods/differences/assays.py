@@ -1,0 +1,78 @@
+"""Which tracks can be compared with each other, and so which model suits them."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from attributes.attribute import Attribute
+from attributes.meaning import CHOSEN, Meaning
+from attributes.sample_names import sample_and_mark
+
+LEAST_REGION = 100
+
+Assay = Literal["reads", "table", "coverage", "signed", "methylation"]
+ASSAY_WORDS: dict[Assay, str] = {
+    "reads": "reads",
+    "table": "counts in regions",
+    "coverage": "coverage",
+    "signed": "a signal with negative values",
+    "methylation": "methylation",
+}
+
+
+def assay_of(track: Attribute) -> Assay | None:
+    """None for what has no level to compare: peaks, states and DNA."""
+    if track.kind != "signal" or (track.is_set and not track.fragments and track.type != "counts"):
+        return None
+    if track.type == "methylation":
+        return "methylation"
+    if track.fragments:
+        return "reads"
+    if track.type == "counts":
+        return "table"
+    return "signed" if track.type == "signal" and np.fmin.reduce(track.track.values, initial=0) < 0 else "coverage"
+
+
+def shared_assay(tracks: list[Attribute]) -> Assay | None:
+    """None if they are of mixed types."""
+    assays = {assay_of(track) for track in tracks}
+    if assays <= {"table", "coverage"} and all(track.meaning.origin == "values" for track in tracks):
+        # Whole numbers do not tell which of the two they are, but the rows do.
+        return "table" if are_counted_regions(tracks) else "coverage"
+    if assays == {"signed", "coverage"}:  # One replicate of a log ratio may happen to lack negative values.
+        return "signed"
+    return assays.pop() if len(assays) == 1 else None
+
+
+def are_counted_regions(tracks: list[Attribute]) -> bool:
+    """Whether all have the same rows, which are wide and mostly apart, as peaks are and bins are not."""
+    starts, ends, _ = tracks[0].track
+    if not all(np.array_equal(starts, track.track.starts) for track in tracks[1:]):
+        return False
+    are_apart = 4 * np.count_nonzero(starts[1:] > ends[:-1]) >= len(starts) - 1
+    return bool(are_apart and np.median(ends - starts) >= LEAST_REGION)
+
+
+def mark_of(track: Attribute) -> str:
+    """By its field, or else by its name. Empty if neither says."""
+    return track.fields.get("mark") or sample_and_mark(track.name)[1]
+
+
+def distinct_marks(tracks: list[Attribute]) -> list[str]:
+    if all(track.type == "methylation" for track in tracks):
+        return []  # WGBS and RRBS are written where marks are, and measure the same thing.
+    return list({mark.casefold(): mark for mark in map(mark_of, tracks) if mark}.values())
+
+
+def with_zeros(tracks: list[Attribute]) -> list[Attribute]:
+    """Coverage tracks, with zeros in the gaps of those that hold no zero, unless all have the same gaps."""
+    if len({track.track.bases for track in tracks}) == 1:
+        return tracks
+    reason = "it has no zero, and no rows where other samples have some"
+    return [
+        replace(track, gaps="zero", gaps_reason=reason, meaning=Meaning("coverage", None, reason))
+        if track.gaps == "missing" and track.gaps_reason != CHOSEN and track.track.values.all()
+        else track
+        for track in tracks
+    ]

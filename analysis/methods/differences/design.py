@@ -1,0 +1,87 @@
+"""Which samples are compared, and what else the model allows for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from attributes.track import Floats, Ints
+
+DRAWS = 500
+
+
+@dataclass(frozen=True)
+class Design:
+    """Its rows are replicates: independent samples, or the pooled samples of one subject in one group."""
+
+    members: Floats
+    """Samples by replicates: 1 where the sample is part of the replicate."""
+    in_first: np.ndarray
+    """Whether each replicate is of the first group."""
+    covariates: Floats
+    """Replicates by columns, without an intercept."""
+    strata: Ints
+    """Replicates with the same number are alike but for their group."""
+
+    @classmethod
+    def plain(cls, in_first: list[bool]) -> "Design":
+        count = len(in_first)
+        return cls(np.eye(count), np.array(in_first), np.empty((count, 0)), np.zeros(count, np.int64))
+
+    @cached_property
+    def nuisance(self) -> Floats:
+        """The intercept, and the covariates that add something to the ones before them."""
+        kept = np.ones((len(self.in_first), 1))
+        for column in self.covariates.T:
+            if np.linalg.matrix_rank(wider := np.column_stack([kept, column])) > kept.shape[1]:
+                kept = wider
+        return kept
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return np.ascontiguousarray(np.column_stack([self.nuisance, self.in_first]))
+
+    @property
+    def is_estimable(self) -> bool:
+        return bool(np.linalg.matrix_rank(self.matrix) == self.matrix.shape[1])
+
+    @property
+    def freedom(self) -> int:
+        """How many replicates are left over to show the noise."""
+        return self.matrix.shape[0] - self.matrix.shape[1]
+
+    @property
+    def sides(self) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each sample is of the first group, and of the second."""
+        return self.members @ self.in_first > 0, self.members @ ~self.in_first > 0
+
+    def pooled(self, amounts: Floats) -> Floats:
+        """The sums over each replicate's samples, which are the last axis."""
+        return amounts @ self.members
+
+    def without(self, replicate: int) -> "Design":
+        kept = np.arange(len(self.in_first)) != replicate
+        return Design(self.members[:, kept], self.in_first[kept], self.covariates[kept], self.strata[kept])
+
+    def swaps(self, most: int, rng: np.random.Generator) -> list["Design"]:
+        """Designs whose groups are dealt anew within the strata, those least like the real groups first."""
+        found = {}
+        for labels in self.shuffles(rng):
+            found[(labels ^ labels[0]).tobytes()] = replace(self, in_first=labels)
+        found.pop((self.in_first ^ self.in_first[0]).tobytes(), None)
+
+        def beyond_covariates(design: Design) -> Floats:
+            labels = design.in_first.astype(float)
+            rest = labels - self.nuisance @ np.linalg.lstsq(self.nuisance, labels)[0]
+            return rest / np.linalg.norm(rest)
+
+        real, fit = beyond_covariates(self), [swap for swap in found.values() if swap.is_estimable]
+        return sorted(fit, key=lambda swap: round(abs(float(beyond_covariates(swap) @ real)), 6))[:most]
+
+    def shuffles(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        places = np.argsort(self.strata, kind="stable")
+        for keys in rng.random((DRAWS, len(places))):
+            labels = np.empty_like(self.in_first)
+            labels[places] = self.in_first[np.lexsort((keys, self.strata))]
+            yield labels

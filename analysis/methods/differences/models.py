@@ -1,0 +1,156 @@
+"""The two models of a matrix of sites by samples: of counts, and of levels such as methylation."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.methods.differences.design import Design
+from analysis.stats import moderation, site_fits
+from analysis.stats.site_fits import Fits
+from attributes.track import Floats
+
+DISPERSIONS = np.geomspace(1e-4, 3, 10)
+SITES_FOR_DISPERSION = 4_000
+USUAL_DISPERSION = 0.05
+BETWEEN_SAMPLES = 0.01
+"""A level's variance that no number of reads removes, as a share of one read's. It only weighs samples against each
+other: the size of the variance comes from the data."""
+MOST_BETWEEN_SAMPLES = 0.02
+"""Without replicates to show it: at 50% methylation, this is a standard deviation of 7 points."""
+
+
+class Tests(NamedTuple):
+    """One number for each site; NaN where it could not be tested."""
+
+    effect: Floats
+    p: Floats
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A negative binomial quasi-likelihood test (Lund et al. 2012). Coverage is counted in units of its own noise."""
+
+    counts: Floats
+    sizes: Floats
+    """What each sample's counts are in proportion to."""
+    are_reads: bool
+    """Whether these are true counts, which cannot vary less than Poisson's law says."""
+    units: Floats
+    """By site: what turns a count of a sample of size 1 back into the tracks' values."""
+    dispersion: float | None = None
+    """If it is known. Otherwise it follows the sites' abundance."""
+
+    @cached_property
+    def levels(self) -> Floats:
+        return self.counts / self.sizes * self.units[:, None]
+
+    @cached_property
+    def abundance(self) -> Floats:
+        return (self.counts / self.sizes).mean(1)
+
+    @property
+    def stabilised(self) -> tuple[Floats, Floats]:
+        """The stronger sites on a scale on which they vary alike, and each value's variance from counting alone."""
+        strong = self.abundance >= np.median(self.abundance)
+        scaled, means, added = self.counts[strong] / self.sizes, self.abundance[strong, None], 2 / self.sizes.min()
+        return np.log2(scaled + added), means / self.sizes / ((means + added) * np.log(2)) ** 2
+
+    def effects(self, design: Design) -> Floats:
+        return replace(self, dispersion=self.dispersion or USUAL_DISPERSION).test(design).effect
+
+    def test(self, design: Design) -> Tests:
+        counts, sizes = design.pooled(self.counts), design.pooled(self.sizes)
+        means = counts @ (sizes.mean() / sizes / len(sizes))
+        abundance = np.log(means + 0.5)
+        if self.dispersion:
+            fits = site_fits.negative_binomial(design.matrix, counts, sizes, np.full(len(counts), self.dispersion))
+            return Tests(fits.effect, moderation.KNOWN.p_values(fits, [abundance]))
+        dispersions = dispersion_trend(design, counts, sizes, abundance)(abundance)
+        fits = site_fits.negative_binomial(design.matrix, counts, sizes, dispersions)
+        floor = 1 / (1 + dispersions * means) if self.are_reads or not design.freedom else moderation.TINY
+        return Tests(fits.effect, prior_of(design, fits, [abundance]).p_values(fits, [abundance], floor))
+
+
+def dispersion_trend(design: Design, counts: Floats, sizes: Floats, abundance: Floats) -> moderation.Trend:
+    """The dispersion at which sites of each abundance have the deviance that is to be expected."""
+    some = slice(None, None, len(counts) // SITES_FOR_DISPERSION + 1)
+    counts = np.ascontiguousarray(counts[some])
+    tried = [site_fits.negative_binomial(design.matrix, counts, sizes, np.full(len(counts), at)) for at in DISPERSIONS]
+
+    def fitting(group: np.ndarray) -> float:
+        if design.freedom:
+            ratios = [fits.residual[group].sum() / max(fits.freedom[group].sum(), 1) for fits in tried]
+        else:
+            ratios = [np.median(fits.gain[group]) / moderation.MEDIAN_CHI_SQUARE for fits in tried]
+        return float(np.exp(np.interp(0, -np.log(np.add(ratios, moderation.TINY)), np.log(DISPERSIONS))))
+
+    return moderation.trend(abundance[some], fitting)
+
+
+def prior_of(design: Design, fits: Fits, covariates: list[Floats]) -> moderation.Prior:
+    has_replicates = design.freedom > 0 and fits.freedom.any()
+    return (moderation.from_replicates if has_replicates else moderation.from_one_pair)(fits, covariates)
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A weighted linear model with moderated variances."""
+
+    levels: Floats
+    """NaN where a sample has no data."""
+    evidence: Floats
+    """What each level rests on, such as its reads; 0 without data."""
+    is_percent: bool
+    """Whether the levels are methylation, whose variance is greatest at 50."""
+    typical: "Levels | None" = None
+    """Sites to learn the variances from, if these ones were picked for their differences."""
+    scatter: float | None = None
+    """Of two single methylomes: how many times more their CpGs vary than the evidence explains."""
+
+    def take(self, which: np.ndarray) -> "Levels":
+        return replace(self, levels=self.levels[which], evidence=self.evidence[which])
+
+    @property
+    def abundance(self) -> Floats:
+        return self.evidence.mean(1)
+
+    @cached_property
+    def spread(self) -> Floats:
+        """By site: the variance of one read."""
+        if not self.is_percent:
+            return np.ones(len(self.levels))
+        means = np.nansum(self.levels, 1) / np.maximum(np.count_nonzero(self.evidence, axis=1), 1)
+        return means * (100 - means) + 200
+
+    @property
+    def stabilised(self) -> tuple[Floats, Floats]:
+        if self.typical:
+            return self.typical.stabilised
+        complete = self.take(self.evidence.min(1) > 0)
+        return complete.levels / np.sqrt(complete.spread)[:, None], np.zeros(complete.levels.shape)
+
+    def fit(self, design: Design) -> tuple[Fits, list[Floats]]:
+        """The fits, and what their variances depend on."""
+        evidence = design.pooled(self.evidence)
+        levels = design.pooled(np.nan_to_num(self.levels) * self.evidence) / np.maximum(evidence, moderation.TINY)
+        weights = evidence / (1 + BETWEEN_SAMPLES * evidence) / self.spread[:, None]
+        fits = site_fits.linear(design.matrix, levels, weights)
+        return fits, [np.log1p(evidence.mean(1)), self.spread if self.is_percent else levels.mean(1)]
+
+    def effects(self, design: Design) -> Floats:
+        return self.fit(design)[0].effect
+
+    def prior(self, design: Design) -> moderation.Prior:
+        return prior_of(design, *(self.typical or self).fit(design))
+
+    def test(self, design: Design) -> Tests:
+        fits, covariates = self.fit(design)
+        if np.isnan(fits.effect).all():
+            return Tests(fits.effect, fits.effect)
+        ceiling: Floats | float = np.inf
+        if self.scatter is not None:
+            # Two cell types may differ over half of the genome, and that must not be taken for noise.
+            ceiling = (self.scatter + MOST_BETWEEN_SAMPLES * self.abundance) / (1 + BETWEEN_SAMPLES * self.abundance)
+        return Tests(fits.effect, self.prior(design).p_values(fits, covariates, ceiling=ceiling))

@@ -1,0 +1,96 @@
+"""One track against another, as `correlate` lists it: the comparison without replicates, in the first track's units."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from analysis.engine.work import Mapper
+from analysis.methods.correlation.facts import Scale
+from analysis.methods.differences.amounts import Surveyor, amounts_of, measured, signed_study
+from analysis.methods.differences.assays import Assay, distinct_marks, shared_assay, with_zeros
+from analysis.methods.differences.design import Design
+from analysis.methods.differences.methylomes import methylation_study
+from analysis.methods.differences.study import Study
+from attributes.attribute import Attribute
+from attributes.errors import InputError
+from attributes.track import Floats
+
+LISTED = 10
+DESCRIBED_BASES = 10_000
+"""Two methylomes without a single run that differs are described in bins of this size."""
+WIDEST_RATIO = 2**10
+"""Against a mean of zero."""
+SCHEMA = {
+    **dict.fromkeys(("a", "b", "chrom"), pl.String),
+    **dict.fromkeys(("start", "end"), pl.Int64),
+    **dict.fromkeys(("log2_ratio", "q"), pl.Float64),
+    "direction": pl.String,
+    "size": pl.Int64,
+    **dict.fromkeys(("mean_a", "mean_b", "difference"), pl.Float64),
+}
+
+
+class Differences(NamedTuple):
+    scale: Scale | None
+    """None if the two were not compared."""
+    tables: dict[str, pl.DataFrame]
+
+
+NOT_COMPARED = Differences(
+    None, {"differences": pl.DataFrame(schema=SCHEMA), "largest_changes": pl.DataFrame(schema=SCHEMA).drop("q")}
+)
+
+
+def study_of(
+    tracks: list[Attribute], assay: Assay, given: pl.DataFrame | None, surveyor: Surveyor, seed: int, mapper: Mapper
+) -> Study:
+    if assay == "methylation":
+        layout, design, rng = surveyor.grid.layout, Design.plain([True, False]), np.random.default_rng(seed)
+        study = partial(methylation_study, tracks, given, design=design, layout=layout, rng=rng, mapper=mapper)
+        return runs if (runs := study(None)).sites.height else study(DESCRIBED_BASES)
+    if assay == "signed":
+        return signed_study(tracks, given, surveyor.grid, False, mapper)
+    amounts = amounts_of(with_zeros(tracks) if assay == "coverage" else tracks, assay, given, surveyor, False, mapper)
+    return amounts.scaled(amounts.sizes["sites"])
+
+
+def differences(
+    a: Attribute, b: Attribute, given: pl.DataFrame | None, surveyor: Surveyor, rate: float, seed: int, mapper: Mapper
+) -> Differences:
+    assay = shared_assay([a, b])
+    if not assay or len(distinct_marks([a, b])) > 1:
+        return NOT_COMPARED
+    try:
+        study = study_of([a, b], assay, given, surveyor, seed, mapper)
+    except InputError:  # They share no site, which leaves their correlation worth reporting.
+        return NOT_COMPARED
+    design = Design.plain([True, False])
+    calls = study.calls(design, rate)
+    scale: Scale = "points" if assay == "methylation" else "standard" if assay == "signed" else "ratio"
+    lengths = (study.sites["end"] - study.sites["start"]).to_numpy()
+
+    def table(places: pl.DataFrame, best: np.ndarray, levels: Floats) -> pl.DataFrame:
+        if scale == "points":  # Plain means, which are the same whether or not the files have reads.
+            levels = measured([a, b], places, surveyor.grid.layout, mapper)[0] * study.factors
+        x, y = levels.T / (study.factors[0] if scale == "ratio" else 1)
+        floor = np.maximum(x, y) / WIDEST_RATIO
+        change = {"log2_ratio": np.log2(np.maximum(x, floor) / np.maximum(y, floor))} if scale == "ratio" else {}
+        rows = places.with_columns(
+            a=pl.lit(a.name),
+            b=pl.lit(b.name),
+            direction=pl.Series(["low", "high"]).gather((calls.tests.effect[best] > 0).astype(int)),
+            size=lengths[best],
+            mean_a=x,
+            mean_b=y,
+            **(change or {"difference": x - y}),
+        )
+        return pl.concat([pl.DataFrame(schema=SCHEMA), rows], how="diagonal_relaxed").select(*SCHEMA)
+
+    found = study.regions(calls, rate)
+    called = table(found, found["best"].to_numpy(), study.described(found, calls, design)[1])
+    largest = np.argsort(-np.nan_to_num(np.abs(calls.tests.effect)), kind="stable")[:LISTED]
+    largest = largest[np.abs(calls.tests.effect[largest]) > 1e-6]
+    changes = table(study.sites[largest], largest, study.model.levels[largest]).drop("q")
+    return Differences(scale, {"differences": called, "largest_changes": changes})

@@ -1,0 +1,140 @@
+"""The windows that are worth a test: those with signal above the background, chosen without knowing the groups."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from analysis.stats.rounding import one_two_five
+from attributes import kernels
+from attributes.attribute import Attribute
+from attributes.layout import BinCost, Layout
+from attributes.meaning import sample_of
+from attributes.track import Floats, Ints
+
+SIZE, MOST_WINDOWS = 500, 10_000_000
+WINDOW_COST = BinCost(kept=80, passing=40)
+BROAD = 20
+"""So many windows make a broad one."""
+LEAST_STANDING = 20
+
+
+class Height(NamedTuple):
+    """How far above the background a window must stand."""
+
+    deviations: float
+    fold: float
+    broad_fold: float
+
+
+IN_THE_POOL = Height(3, 2, 1.4)
+IN_ONE_TRACK = Height(8, 2, 3)
+
+
+class Background(NamedTuple):
+    """Of a track's means over windows."""
+
+    level: float
+    deviation: float
+    mean: float
+    """Of all windows, with the peaks."""
+    windows: int
+    """Those with data."""
+    step: float
+    """What one read would add to a window, if the scatter between nearby windows were that of counting."""
+
+
+def background_of(means: Floats) -> Background:
+    """The mean and deviation of the windows that are left when the outstanding ones are dropped, again and again."""
+    known = means[~np.isnan(means)]
+    if not known.any():
+        return Background(0.0, 0.0, 0.0, len(known), 1.0)
+    stride = len(known) // 200_000 + 1
+    kept = known[::stride]
+    # Where most windows have no read, one with two or three is still background.
+    least = 3 * np.median(known[known > 0]) if 3 * np.count_nonzero(kept) < 2 * len(kept) else 0
+    for _ in range(20):
+        if (lower := kept <= max(kept.mean() + 3 * kept.std(), least)).all():
+            break
+        kept = kept[lower]
+    # Two apart, since one read may lie in two neighbours.
+    pairs = np.array([known[:-2:stride], known[2::stride]])
+    pairs = pairs[:, (pairs <= kept.max()).all(0)]
+    scatter = (np.diff(pairs, axis=0) ** 2).sum() / pairs.sum() if pairs.sum() > 0 else 0.0
+    return Background(kept.mean(), kept.std(), known.mean(), len(known), max(scatter, 1e-4 * abs(known.mean()), 1e-300))
+
+
+def default_size(tracks: list[Attribute], layout: Layout) -> int:
+    """500 bases, or more for coarser tracks and for huge genomes."""
+    samples = (sample_of(track.track) for track in tracks if track.track.rows)
+    coarsest = max((int(np.quantile(rows.ends - rows.starts, 0.1, method="lower")) for rows in samples), default=0)
+    return max(coarsest, next(iter(one_two_five(max(SIZE, sum(layout.sizes.values()) // MOST_WINDOWS)))))
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Windows of one size over the whole layout, numbered in genome order."""
+
+    layout: Layout
+    size: int
+
+    @cached_property
+    def firsts(self) -> Ints:
+        """The number of each chromosome's first window; and last, of all windows."""
+        return np.cumsum([0, *(-(-length // self.size) for length in self.layout.sizes.values())])
+
+    def means(self, track: Attribute) -> Floats:
+        """NaN where a window has less than half as many bases with data as is usual."""
+        means, bases = np.empty((2, self.firsts[-1]))
+        done = 0
+        for block in self.layout.blocks:
+            starts, ends = block.bins(self.size)
+            here = slice(done, done := done + len(starts))
+            means[here] = kernels.counted_means(block.track(track), starts, ends, bases[here])
+        if len(some := bases[bases > 0]):
+            means[bases < np.median(some[:: len(some) // 100_000 + 1]) / 2] = np.nan
+        return means
+
+    def places(self, firsts: Ints, lengths: Ints | int = 1) -> pl.DataFrame:
+        """chrom, start and end of some runs of windows, each cut at the end of the chromosome on which it begins."""
+        index = np.searchsorted(self.firsts, firsts, "right") - 1
+        starts = (firsts - self.firsts[index]) * self.size
+        ends = np.minimum(starts + lengths * self.size, np.array(list(self.layout.sizes.values()))[index])
+        return pl.DataFrame({"chrom": pl.Series(self.layout.chroms).gather(index), "start": starts, "end": ends})
+
+
+class Standing(NamedTuple):
+    """The numbers of the windows that stand out, and of the first window of each broad one that does."""
+
+    narrow: Ints
+    broad: Ints
+
+    def places(self, grid: Grid) -> pl.DataFrame:
+        firsts = np.concatenate(self)
+        lengths = np.repeat([1, BROAD], [len(self.narrow), len(self.broad)])
+        order = np.argsort(firsts, kind="stable")
+        return grid.places(firsts[order], lengths[order])
+
+
+def standing_out(means: Floats, background: Background, height: Height) -> Standing:
+    level, deviation = background[:2]
+    narrow = np.flatnonzero(means > max(level + height.deviations * deviation, height.fold * level))
+    runs = means[: len(means) // BROAD * BROAD].reshape(-1, BROAD)
+    levels = runs.mean(1)
+    if not np.isfinite(levels).any():
+        return Standing(narrow, narrow[:0])
+    usual = np.nanmedian(levels)
+    high = np.flatnonzero(levels > max(usual + height.deviations * deviation / BROAD**0.5, height.broad_fold * usual))
+    # A peak would lift its broad window too, and be reported as wide as that. So only level ones count.
+    ordered = np.sort(runs[high], 1)
+    body = ordered[:, : BROAD * 3 // 4].mean(1)
+    is_level = (ordered[:, -1] <= 1.5 * body + 4 * np.sqrt(body * background.step)) & (body > usual)
+    return Standing(narrow, BROAD * high[is_level])
+
+
+def has_enrichment(means: Floats, background: Background, standing: Standing) -> bool:
+    """Whether there are peaks or domains, and not just the upper end of an even spread."""
+    far = int(np.count_nonzero(means > background.level + 8 * background.deviation))
+    return len(standing.narrow) >= LEAST_STANDING and far >= len(standing.narrow) / 5
