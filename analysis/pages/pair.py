@@ -101,8 +101,12 @@ class PairView:
                     self.address, chrom=selection["chrom"], size=size
                 )
         pair = self.a, self.b
+        higher = pl.when(direction="high").then(pl.lit(self.a)).otherwise(pl.lit(self.b))
+        reasons = {"regions": pl.lit("r departs from the trend"), "differences": "Higher in " + higher}
         places = [
-            self.table(name).select("chrom", "start", "end") for name in ("regions", "differences") if self.has(name)
+            self.table(name).select("chrom", "start", "end", reason=reason)
+            for name, reason in reasons.items()
+            if self.has(name)
         ]
         regions = pl.concat(places) if places else None
         return Focus(pair, curves=curves, regions=regions, scatter=pair, trail=trail)
@@ -189,20 +193,22 @@ class PairView:
             hidden = ("z", "score") if self.facts["tested"] else TESTED
             yield self.listing("Most extreme windows", "extreme_windows", *hidden, help=help_line)
         if self.has("differences"):
-            unused = "difference" if self.facts["difference_scale"] == "ratio" else "log2_ratio"
-            help_line = (
-                f"Where one track is high and the other is not; high means higher in {self.a}. These are candidates: "
-                "without replicates, nothing shows that they would recur. They suit tracks of one kind of measurement."
-            )
-            empty = "Too few windows to tell." if self.facts["differences"] is None else "No difference is significant."
-            yield self.listing("Differences in level", "differences", unused, chrom=chrom, help=help_line, empty=empty)
-            if not chrom:
-                help_line = (
-                    "A description only, without the quantile normalisation that can hide one track's extra peaks."
-                )
-                yield self.listing(
-                    "Largest plain changes", "largest_changes", unused, help=help_line, empty="Nothing differs."
-                )
+            yield from self.differences(chrom)
+
+    def differences(self, chrom: str | None) -> Iterator[Section]:
+        if not (scale := self.facts["difference_scale"]):
+            yield Text("Differences in level", "Levels are compared only between two tracks of one mark and type.")
+            return
+        hidden = "size", "difference" if scale == "ratio" else "log2_ratio"
+        help_line = (
+            f"Where one track is high and the other is not; high means higher in {self.a}. These are candidates: "
+            "without replicates, nothing shows that they would recur."
+        )
+        empty = "Too few windows to tell." if self.facts["differences"] is None else "No difference is significant."
+        yield self.listing("Candidate differences", "differences", *hidden, chrom=chrom, help=help_line, empty=empty)
+        if not (chrom or self.facts["differences"]):
+            help_line = "A description only: some places always differ most, even if only by chance."
+            yield self.listing("Largest changes", "largest_changes", *hidden, help=help_line, empty="Nothing differs.")
 
     def cell_page(self, selection: Selection) -> Page:
         chrom, size = chosen(selection, "chrom", list(self.result.sizes)), self.size_of(selection)

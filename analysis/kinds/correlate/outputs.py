@@ -36,7 +36,7 @@ PAIR_COLUMNS = [
     Column("tested", "The windows that were tested, of all sizes."),
     Column("regions", "The regions in which the correlation deviates.", "deviating regions"),
     Column("loci", "If leaving out a few loci moves r by 0.2 or more: how many.", "deciding loci"),
-    Column("differences", "The places where one track is high and the other is not. Empty with too few windows."),
+    Column("differences", "Candidate places where one track is higher. Empty unless both are of one mark and type."),
     Column("difference_scale", "How levels were compared: as a ratio, in percentage points, or as standard scores."),
     Column("shared_bases", "For two sets of peaks: the bases in both."),
     Column("share_of_a", "The share of the first set's bases that are in both."),

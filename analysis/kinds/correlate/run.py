@@ -16,6 +16,9 @@ from analysis.methods.correlation.compare import PAIR_TYPES, Comparison, compare
 from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observer
 from analysis.methods.coverage import coverage_notes
+from analysis.methods.differences.amounts import Surveyor
+from analysis.methods.differences.pair import NOT_COMPARED, Differences, differences
+from analysis.methods.differences.windows import Grid, default_size
 from analysis.text.tables import bed_text
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted
@@ -103,16 +106,25 @@ def all_pairs(
     largest = max(observer.expected(*pair) for pair in pairs)
     outer, inner = mappers(len(pairs), largest, work)
 
-    def on_pair(pair: tuple[Attribute, Attribute]) -> Comparison:
+    surveyor = Surveyor(Grid(work.layout, default_size(tracks, work.layout)))
+    given = observer.regions.regions().select("chrom", "start", "end") if observer.regions else None
+    rate = params.threshold if params.select == "fdr" else 0.05
+
+    def on_pair(pair: tuple[Attribute, Attribute]) -> tuple[Comparison, Differences]:
         a, b = pair
-        found = compare(a, b, observer, params, work, mapper=inner, windows=windows, levels=windows)
+        found, levels = compare(a, b, observer, params, work, mapper=inner, windows=windows), NOT_COMPARED
+        if windows:
+            levels = levels if found.facts["problem"] else differences(a, b, given, surveyor, rate, params.seed, inner)
+            count = levels.tables["differences"].height if levels.scale else None
+            found.facts |= {"differences": count, "difference_scale": levels.scale}
         if a.is_set and b.is_set and not found.facts["problem"]:
             found.facts |= overlap.overlap(a, b, work.layout, inner)
-        return found
+        return found, levels
 
     def on_group(group: list[tuple[Attribute, Attribute]]) -> tuple[list[PairFacts], dict[str, pl.DataFrame]]:
-        found = list(map(on_pair, group))
-        return [comparison.facts for comparison in found], tables_of(found)
+        found, levels = zip(*map(on_pair, group), strict=True)
+        of_levels = {name: pl.concat(pair.tables[name] for pair in levels) for name in NOT_COMPARED.tables}
+        return [comparison.facts for comparison in found], of_levels | tables_of(list(found))
 
     work.progress(0, "Preparing the tracks")
     work.map(observer.prepare, [*tracks, *observer.controls])
@@ -173,7 +185,7 @@ def window_notes(pairs: pl.DataFrame, observer: Observer, params: Params) -> lis
         )
     if pairs["differences"].sum():
         notes.append(
-            "Differences are candidates: without replicates, nothing shows that they would recur. They mean most for "
-            "two tracks of one kind of measurement."
+            "Differences are candidates: without replicates, nothing shows that they would recur. With replicates, "
+            "use compare."
         )
     return notes

@@ -9,14 +9,14 @@ import polars as pl
 
 from analysis.engine.outputs import Output
 from analysis.engine.work import Mapper, Work
-from analysis.methods.correlation import differences, select
+from analysis.methods.correlation import select
 from analysis.methods.correlation import windows as sliding
-from analysis.methods.correlation.facts import PairFacts, Scale
+from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import Observed, Observer
 from analysis.methods.correlation.outputs import PAIR_OUTPUTS
 from analysis.methods.correlation.pair import Pair, Survey
 from analysis.methods.correlation.params import WindowParams
-from analysis.methods.correlation.tables import Columns, stacked, table_of
+from analysis.methods.correlation.tables import Columns, table_of
 from analysis.methods.correlation.windows import Windows
 from analysis.stats import correlation, uncertainty
 from attributes.attribute import Attribute
@@ -28,7 +28,7 @@ RANGE_N = 100
 PAIR_TYPES = {
     **dict.fromkeys(("r", "ci_low", "ci_high", "p_shift", "p_floor", "r_min", "r_max", "r_without_loci"), pl.Float64),
     **dict.fromkeys(("recommended_size", "tested", "regions", "loci"), pl.Int64),
-    "problem": pl.String,
+    **dict.fromkeys(("problem", "difference_scale"), pl.String),
 }
 """Column types for the facts that may be null for every pair."""
 
@@ -66,9 +66,8 @@ def compare(
     *,
     mapper: Mapper | None = None,
     windows: bool = True,
-    levels: bool = False,
 ) -> Comparison:
-    """A pair's facts and tables: without `windows` only chromosomes; with `levels` also the differences."""
+    """A pair's facts and tables: without `windows` only chromosomes."""
     raw = Pair.of(a, b, observer, mapper or work.map)
     overall = raw.adjusted()
     # Spearman's r ranks anew within each chromosome and window. What controls leave is taken once, for the genome.
@@ -104,12 +103,6 @@ def compare(
         del parts
         raw.tidy()
     comparison.facts["recommended_size"] = sliding.recommended(by_size)
-    if levels:
-        scale = scale_of(a, b, local)
-        if scale == "points":
-            by_size = {size: differences.in_percent(sized, a, b) for size, sized in by_size.items()}
-        add_levels(comparison, by_size, params, scale)
-        raw.tidy()
     if windows:
         add_windows(comparison, by_size, params)
         raw.tidy()
@@ -117,10 +110,9 @@ def compare(
 
 
 def empty_tables(observer: Observer, params: WindowParams) -> dict[str, pl.DataFrame]:
-    """The tables of windows and levels without rows, for scripts that expect their headers."""
+    """The tables of windows without rows, for scripts that expect their headers."""
     comparison = Comparison(observer, {"a": "", "b": "", "recommended_size": None})
     add_windows(comparison, {}, params)
-    add_levels(comparison, {}, params, "ratio")
     return comparison.tables
 
 
@@ -223,22 +215,3 @@ def described(windows: Columns) -> tuple[Columns, Ints, Floats]:
     columns |= {"skewness": third / second**1.5, "kurtosis": fourth / second**2 - 3}
     z = deviation / np.repeat(np.where(np.isnan(second), np.nan, sd), count)
     return columns, np.repeat(np.arange(len(count)), count), z
-
-
-def scale_of(a: Attribute, b: Attribute, pair: Pair) -> Scale:
-    if pair.survey.lowest.min() < 0:
-        return "standard"
-    return "points" if a.type == b.type == "methylation" else "ratio"
-
-
-def add_levels(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams, scale: Scale) -> None:
-    """Add the tables of differences, in sizes up to the recommended one: a larger window would dilute them."""
-    largest = comparison.facts["recommended_size"] or max(by_size, default=0)
-    sizes = {size: sized for size, sized in by_size.items() if size <= largest} or {0: sliding.NONE}
-    windows = stacked([differences.levels(sized, size, scale, params.overlap) for size, sized in sizes.items()])
-    found = select.significant(windows, params.threshold if params.select == "fdr" else 0.05)
-    changes = select.most_extreme(windows, windows["plain"])
-    changes["log2_ratio" if scale == "ratio" else "difference"] = changes["plain"]
-    calibrated = np.isfinite(windows["score"]).any()
-    comparison.facts |= {"differences": len(found["q"]) if calibrated else None, "difference_scale": scale}
-    comparison.arrays |= {"differences": found, "largest_changes": changes}

@@ -29,7 +29,7 @@ class PairFacts(TypedDict, total=False):
     problem: str | None
     # Only where levels were compared:
     differences: int | None
-    difference_scale: Scale
+    difference_scale: Scale | None
     # Only for two sets of peaks:
     shared_bases: int
     share_of_a: float

@@ -45,19 +45,22 @@ Q = Column(
 AGREEMENT = Column("direction", "high if the tracks agree more here than is usual, low if less.", "agreement")
 LOG2_RATIO = Column(
     "log2_ratio",
-    "For tracks without negative values: log2((first + 1) / (second + 1)), with both scaled to a mean of 1. In "
-    "differences they are also quantile-normalised.",
+    "For tracks without negative values: log2 of the two means beside it, or ±10 if one is zero.",
 )
 HIGHER = Column("direction", "high if the first track is the higher one, low if the second is.", "first track is")
-WITH_CONTROLS = "With controls, it is the mean of what they leave unexplained: of the ranks, for Spearman's r."
 LEVELS = (
-    BEST_SIZE,
-    Column("mean_a", f"The first track's mean in the window. {WITH_CONTROLS}", "mean of first"),
-    Column("mean_b", f"The second track's mean in the window. {WITH_CONTROLS}", "mean of second"),
+    Column("size", "The length in bases of the strongest window, or run of CpGs, here.", "window size"),
+    Column(
+        "mean_a",
+        "The first track's mean over the region. Reads give their count, and tracks with negative values a standard "
+        "score.",
+        "mean of first",
+    ),
+    Column("mean_b", "The second track's, scaled to the first one's depth.", "mean of second"),
     Column(
         "difference",
         "First minus second: in percentage points for methylation, and in standard deviations for tracks with "
-        "negative values. In differences, the latter are quantile-normalised.",
+        "negative values.",
     ),
 )
 

@@ -29,8 +29,6 @@ class Windows(NamedTuple):
     n: Ints
     r: Floats
     weight: Floats
-    mean_x: Floats
-    mean_y: Floats
     tamed_r: Floats
     """This and the rest are for the test: on tamed values, with a run of equal observations as one of capped weight."""
     tamed_n: Floats
@@ -41,7 +39,7 @@ class Windows(NamedTuple):
         return self if which.all() else Windows._make(column[which] for column in self)
 
 
-NONE = Windows._make([*np.empty((3, 0), np.int64), *np.empty((8, 0))])
+NONE = Windows._make([*np.empty((3, 0), np.int64), *np.empty((6, 0))])
 
 
 def default_sizes(pair: Pair, overlap: float) -> list[int]:
@@ -102,7 +100,7 @@ def scan(observed: Observed, pair: Pair, sizes: list[int], overlap: float, ranke
     runs = correlation.run_lengths(observations, extent.ends)
     tame = cells.moments(tamed(observations, pair), runs, CAP_IN_MEAN_RUNS * survey.run_length)
     windows = Windows(
-        *(starts + observed.offset, ends + observed.offset, n, r, plain.weight, plain.mean_x, plain.mean_y),
+        *(starts + observed.offset, ends + observed.offset, n, r, plain.weight),
         *(tame.r, tame.weight**2 / tame.n, tame.xx / tame.weight, tame.yy / tame.weight),
     )
     edges = np.cumsum([0, *(sized.shape[1] for sized in found)]).tolist()

@@ -68,5 +68,5 @@ def findings(pair: PairFacts, select: str) -> str:
     else:
         found = "Nowhere does their correlation depart significantly from the trend"
     if differences := pair.get("differences"):
-        return f"{found}; in {counted(differences, 'place')} one is high and the other is not."
+        return f"{found}; in {counted(differences, 'candidate place')} one is high and the other is not."
     return found + "."

@@ -235,7 +235,7 @@ def test_a_link_without_values_shows_no_levels(correlate, rng):
     pages = pages_of(replace(result, reveal=False))
     assert "Deviating regions" in pages["?a=0&b=1"]
     # With a peak in a track, each window's r would tell where it is.
-    assert "Genome overview" not in pages["?a=0&b=1"] and "Differences in level" not in pages["?a=0&b=1"]
+    assert "Genome overview" not in pages["?a=0&b=1"] and "Candidate differences" not in pages["?a=0&b=1"]
     assert "Density of values" not in pages["?a=0&b=1&view=checks"] and "leaves out: the places where" in pages["?"]
     assert not {"differences", "largest_changes"} & set(replace(result, reveal=False).offered("tables"))
 
