@@ -11,7 +11,7 @@ from typing import Any
 
 from attributes.errors import InputError, listed, shown
 from attributes.options import ReadOptions, changed, join_reference, split_reference, validated
-from attributes.read import stem_of
+from attributes.read import read, stem_of
 from attributes.sample_sheet import Row, read_sample_sheet
 
 MOST_SEARCHED = 100_000
@@ -114,16 +114,54 @@ def by_sample(row: Row, files: Files) -> str:
     return best[0]
 
 
-def references_in(sheet: Path, notes: list[str], *, controls: bool) -> list[str]:
-    """A sheet's tracks as `PATH::key=value`. Its paths are relative to its own folder."""
-
+def beside(sheet: Path) -> Files:
     def walked() -> Iterator[str]:
         return (str(Path(folder, name)) for folder, _, names in os.walk(sheet.parent) for name in names)
 
-    files = Files(
+    return Files(
         named=lambda name: [str(path)] if (path := sheet.parent / name).exists() else [],
         every=cache(lambda: sorted(islice(walked(), MOST_SEARCHED))),
         place="beside the sheet",
     )
-    assigned = assign(read_sample_sheet(sheet, sheet.name), files, notes, controls=controls)
+
+
+def references_in(sheet: Path, notes: list[str], *, controls: bool) -> list[str]:
+    """A sheet's tracks as `PATH::key=value`. Its paths are relative to its own folder."""
+    assigned = assign(read_sample_sheet(sheet, sheet.name), beside(sheet), notes, controls=controls)
     return [join_reference(track.file, changed(validated(ReadOptions, track.options))) for track in assigned]
+
+
+def peaks_in(sheet: Path) -> list[str]:
+    """The different files of the column peaks."""
+    rows = [row for row in read_sample_sheet(sheet, sheet.name) if row.peaks]
+    return list(dict.fromkeys(one_file(row.peaks, row, beside(sheet)) for row in rows))
+
+
+def columns_in(table: str, sheet: Path | None) -> list[str]:
+    """A count table's columns as `PATH::key=value`: one for each row of the sheet, or without a sheet all."""
+    path, given = split_reference(table)
+    options = {"type": "counts"} | changed(given)
+    if not sheet:
+        return [join_reference(path, {"column": "*"} | options)]
+    rows = read_sample_sheet(sheet, sheet.name)
+    found = read(Path(path), given.model_copy(update={"column": "*", "name": None}), checksum=False)
+    numbers = [track.picked["column"] for track in found]
+    headers = {track.columns[int(number) - 1]: number for track, number in zip(found, numbers, strict=True)}
+    chosen = [column_of(row, list(headers), Path(path).name) for row in rows]
+    if len(set(chosen)) < len(chosen):
+        raise InputError(f"Several rows of {sheet.name} name the same column of {Path(path).name}. Give each its own.")
+    # A header is looked for before a number, so a number must not be used where it is also a header.
+    columns = [header if headers[header] in headers else headers[header] for header in chosen]
+    described = ({"name": row.name, "sample": row.sample, "fields": row.fields} for row in rows)
+    pairs = zip(columns, described, strict=True)
+    return [join_reference(path, options | {"column": column} | about) for column, about in pairs]
+
+
+def column_of(row: Row, headers: list[str], table: str) -> str:
+    """The column that bears a row's name, or that of its file, as featureCounts and deepTools head them."""
+    names = [row.name, row.sample, stem_of(base_name(row.file))]
+    for name in filter(None, names):
+        exact = [header for header in headers if header == name]
+        if len(found := exact or [header for header in headers if stem_of(base_name(header.strip("'"))) == name]) == 1:
+            return found[0]
+    raise InputError(f"{row.where}: the sample {shown(row.sample)} is not in {table}, which has {listed(headers, 20)}.")

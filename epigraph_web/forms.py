@@ -23,6 +23,17 @@ BLACKLIST = "@blacklist"
 NONE = ("", "—")
 
 
+def items_in(line: str, *, are_lengths: bool) -> list[str]:
+    """Names may hold spaces, if commas stand between them."""
+    between = BETWEEN_LENGTHS if are_lengths else r"\s*[,;]\s*" if re.search("[,;]", line) else r"\s+"
+    return list(filter(None, re.split(between, line)))
+
+
+def as_line(items: list) -> str:
+    words = list(map(str, items))
+    return ", ".join(words) + "," if any(" " in word for word in words) else " ".join(words)
+
+
 class ModelForm(forms.Form, Generic[Model]):
     def __init__(
         self,
@@ -54,7 +65,7 @@ class ModelForm(forms.Form, Generic[Model]):
             if option.many:
                 value = as_list(self.initial.get(option.name, option.default))
                 is_ticked = isinstance(field, forms.MultipleChoiceField)
-                self.initial[option.name] = value if is_ticked else " ".join(map(str, value))
+                self.initial[option.name] = value if is_ticked else as_line(value)
             if option.input and kind:
                 self.keep_gone(option)
 
@@ -169,7 +180,7 @@ class ModelForm(forms.Form, Generic[Model]):
             if option.many and option.choices and option.default and not value:
                 raise InputError(f"{option.label}: tick at least one.")
             if option.many and isinstance(value, str):
-                value = list(filter(None, re.split(BETWEEN_LENGTHS if option.type is int else r"[,;\s]+", value)))
+                value = items_in(value, are_lengths=option.type is int)
             elif option.many and option.input:
                 # Checkboxes come back in the list's order; running again must keep the earlier one.
                 earlier = self.initial.get(option.name) or []

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from analysis.commands import AddCommand, figures
+from analysis.commands.sheets import from_sheet
 from analysis.engine.kind import Kind, all_kinds
 from analysis.engine.params import options_of, sheet_option
 from attributes.options import validated
@@ -56,12 +57,16 @@ def add_options(parser: ArgumentParser, model: type[BaseModel]) -> None:
         if option.many:
             settings |= {"nargs": "+", "action": "extend"}
         if option == several:
-            either = parser.add_mutually_exclusive_group(required=True)
+            counts = bool(option.input and option.input.counts)
+            either = parser.add_mutually_exclusive_group(required=not counts)
             settings["required"] = False
             either.add_argument(option.flag, **settings)
             either.add_argument(
                 "--samples", type=Path, metavar="SHEET", help=f"A sample sheet, in place of {option.flag}."
             )
+            if counts:
+                about = "A table of regions with a column of read counts for each sample, which the sheet names."
+                parser.add_argument("--counts", metavar="TABLE", help=about)
         else:
             parser.add_argument(option.flag, **settings)
 
@@ -78,22 +83,10 @@ def files_named(params: BaseModel) -> list[str]:
     return [text for value in values if value for text in (value if isinstance(value, list) else [value])]
 
 
-def from_sheet(sheet: Path, kind: Kind) -> dict[str, list[str]]:
-    from attributes.sample_files import references_in
-
-    option, notes = sheet_option(kind.params), list[str]()
-    assert option and option.input
-    references = references_in(sheet, notes, controls=option.input.controls)
-    for note in notes:
-        print(note, file=sys.stderr)
-    return {option.name: references}
-
-
 def analyse(kind: Kind, arguments: Namespace) -> None:
     values = {name: value for name, value in vars(arguments).items() if name in kind.params.model_fields}
-    if sheet := getattr(arguments, "samples", None):
-        values |= from_sheet(sheet, kind)
-    params = validated(kind.params, values)
+    sheet = getattr(arguments, "samples", None)
+    params = validated(kind.params, values | from_sheet(kind, arguments))
 
     from analysis.engine import export, runner
     from analysis.engine.folders import with_folders

@@ -1,0 +1,130 @@
+"""What a comparison writes."""
+
+from typing import TypedDict
+
+from analysis.engine.outputs import PLACE, Column, Output, Report, always, for_signals
+from analysis.kinds.compare import Scaling
+from analysis.methods.differences.assays import Assay
+from analysis.methods.differences.study import SiteKind
+
+
+class Summary(TypedDict):
+    groups: list[str]
+    samples: list[int]
+    replicates: list[int]
+    """Like `samples` and `higher`, of each group."""
+    assay: Assay
+    sites: SiteKind
+    tested: int
+    regions: int
+    higher: list[int]
+    domains: int
+    artefacts: int | None
+    """Without controls, None."""
+    candidates: bool
+    """Whether there are no replicates."""
+    normalisation: Scaling | None
+    shift: float | None
+    components: list[float]
+    """The shares of the variance that the first two explain."""
+    warnings: list[str]
+    """About the samples."""
+    verdict: str
+    in_doubt: bool
+
+
+def for_replicated(report: Report) -> bool:
+    """Between two single samples, the calls are simply the peaks of each."""
+    return for_signals(report) and not report["summary"]["candidates"]
+
+
+EFFECT = Column(
+    "effect",
+    "The first group against the second, allowing for covariates: a log2 ratio; for methylation, percentage points; "
+    "for tracks with negative values, a difference.",
+)
+Q = Column("q", "The share of false calls to expect among those at least as strong.", "false discovery rate")
+SAMPLE = Column("sample", "The track's name."), Column("group", "Its group.")
+LEVEL = "Scaled counts, coverage or percent methylation"
+CALLS = "the regions that differ"
+
+OUTPUTS = [
+    Output(
+        "regions",
+        CALLS,
+        for_replicated,
+        [
+            *PLACE,
+            EFFECT,
+            Q,
+            Column("higher", "The group in which it is higher.", "higher in"),
+            Column("kind", "A domain is 20 kb or longer, and made of several calls.", "region or domain"),
+            Column("mean_first", f"{LEVEL}: the mean of the first group's samples.", "first group", private=True),
+            Column("mean_second", "The same for the second group.", "second group", private=True),
+            Column("sites", "How many called windows, probes or runs of CpGs were merged into it.", "merged"),
+            Column("doubt", "A change of method that takes away over half of the effect.", "fades when"),
+            Column("artefact", "What the controls say against it. Only with controls.", private=True),
+        ],
+        genes=True,
+    ),
+    Output("regions.bed", CALLS, for_replicated),
+    Output("gained.bed", CALLS, for_replicated),
+    Output("lost.bed", CALLS, for_replicated),
+    Output(
+        "tested",
+        "every site that was tested",
+        columns=[
+            *PLACE,
+            EFFECT,
+            Column("p", "The chance of so strong a difference if there is none. For runs of CpGs, it is by swaps."),
+            Q,
+            Column("mean", f"{LEVEL}: the mean of all samples."),
+            Column("cpgs", "For runs of CpGs: how many it has.", "CpGs"),
+        ],
+    ),
+    Output(
+        "levels",
+        "each sample's level in each region",
+        columns=[*PLACE, *SAMPLE, Column("level", f"{LEVEL}, on one scale for all samples.")],
+    ),
+    Output(
+        "samples",
+        "the check of the samples",
+        always,
+        [
+            *SAMPLE,
+            Column("depth", "The library's reads; of a table without it, those in its rows; or reads per CpG."),
+            Column("in_peaks", "The share of its signal that lies in the tested sites.", "share in peaks"),
+            Column("methylation", "The mean over its CpGs, in percent.", "mean methylation", private=True),
+            Column("factor", "What its values are multiplied by, to share one scale.", "scaled by"),
+            Column("pc1", "Its place on the first principal component.", "PC1"),
+            Column("pc2", "Its place on the second.", "PC2"),
+            Column("warning", "What is odd about it."),
+        ],
+    ),
+    Output(
+        "correlations",
+        "the check of the samples",
+        always,
+        [
+            Column("a", "A sample.", "first sample"),
+            Column("b", "Another.", "second sample"),
+            Column("r", "Their correlation: of log counts at the stronger half of the sites, or of levels."),
+        ],
+    ),
+    Output(
+        "checks",
+        "how the calls change with the method",
+        always,
+        [
+            Column("change", "Another scaling, a replicate left out, or swapped labels."),
+            Column("detail", "Which scaling, or which replicates."),
+            Column("regions", "How many are called then."),
+            Column("higher_in_first", "Of those, the ones higher in the first group."),
+            Column("higher_in_second", "And in the second."),
+            Column("still_called", "The share of the result's regions that are still called."),
+            Column("half_effect", "The share that keep at least half of their effect.", "keep half their effect"),
+        ],
+    ),
+    Output("_points", "every site that was tested"),
+]

@@ -1,0 +1,139 @@
+"""The figures of a comparison: of its samples, its sites and its strongest regions."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from analysis.engine.stored import Stored
+from analysis.kinds.compare.outputs import Summary
+from analysis.pages.paging import around
+from analysis.pages.sections import Figure
+from analysis.plots import figures
+from analysis.plots.bars import Bars, bars
+from analysis.plots.curves import Curve, curves
+from analysis.plots.genome import overview
+from analysis.plots.heatmap import as_matrix, heatmap
+from analysis.text import words
+
+TOP_REGIONS = 40
+
+
+def effect_label(summary: Summary) -> str:
+    first, second = summary["groups"]
+    units = {"methylation": f"{first} − {second} (points)", "signed": f"{first} − {second}"}
+    return units.get(summary["assay"], f"log2({first} / {second})")
+
+
+def level_label(summary: Summary) -> str:
+    labels = {"methylation": "Methylation (%)", "signed": "Centred signal", "coverage": "Scaled coverage"}
+    return labels.get(summary["assay"], "Scaled reads")
+
+
+def sample_figures(result: Stored[Summary]) -> Iterator[Figure]:
+    samples, colours = result.table("samples").collect(), figures.group_colours(result.summary["groups"])
+    names, pairs = samples["sample"].to_list(), result.table("correlations").collect()
+    if len(names) > 2:
+        drawn = []
+        for group in result.summary["groups"]:
+            rows = samples.filter(group=group)
+            marker = {"size": 12, "symbol": ["x" if warning else "circle" for warning in rows["warning"]]}
+            hover = rows["sample"].to_list()
+            drawn.append(Curve(rows["pc1"], rows["pc2"], group, colours[group], "markers", hover, marker=marker))
+        shares = result.summary["components"]
+        x_axis, y_axis = (f"PC{number} ({share:.0%} of the variance)" for number, share in enumerate(shares, 1))
+        help_line = "Samples that are alike lie together. A cross marks one with a warning."
+        yield curves("Principal components", drawn, x_axis, y_axis, height=380, help=help_line, half=True)
+    r = np.fmin(as_matrix(pairs, names, names), as_matrix(pairs.select("b", "a", "r"), names, names))
+    lowest = float(np.fmin.reduce(r.ravel(), initial=1)) - 0.01
+    help_line = f"{' comes first, then '.join(result.summary['groups'])}. Replicates should be darkest with each other."
+    figure = heatmap(
+        "Correlation", r, names, names, "r", limits=(lowest, 1), diverging=False, help=help_line, half=True
+    )
+    figure.layout["height"] = 380
+    figure.layout["xaxis"]["tickangle"] = -45
+    if len(names) > 8:
+        figure.data[0].pop("texttemplate", None)
+    yield figure
+
+
+def site_figures(result: Stored[Summary]) -> Iterator[Figure]:
+    summary, points = result.summary, result.table("_points").collect()
+    (first, second), colours = summary["groups"], figures.group_colours(summary["groups"])
+    called = pl.col("q") <= result.parameters["fdr"]
+    parts = [
+        ("Not called", figures.FAINT, points.filter(~called)),
+        (f"Higher in {first}", colours[first], points.filter(called, pl.col("effect") > 0)),
+        (f"Higher in {second}", colours[second], points.filter(called, pl.col("effect") < 0)),
+    ]
+    thinned = f" These are {points.height:,} of the {summary['tested']:,} sites." * (points.height < summary["tested"])
+
+    def scatter(title: str, x: pl.Expr, y: pl.Expr, axes: tuple, guide: figures.Spec, help_line: str) -> Figure:
+        drawn = [
+            Curve(
+                rows.select(x.round_sig_figs(4)).to_series(),
+                rows.select(y.round_sig_figs(4)).to_series(),
+                name,
+                colour,
+                "markers",
+                link="?locus={0}",
+                keys=[around(result, *place) for place in rows.select("chrom", "start", "end").iter_rows()],
+                marker={"size": 5, "opacity": 0.6},
+            )
+            for name, colour, rows in parts
+            if rows.height
+        ]
+        help_line += f" Click a point to see its locus.{thinned}"
+        return curves(title, drawn, *axes, guides=[guide], height=400, help=help_line, half=True)
+
+    effect, label = pl.col("effect"), effect_label(summary)
+    scale = {} if summary["assay"] in ("methylation", "signed") else {"type": "log", "dtick": "D2"}
+    level_axis = figures.axis(level_label(summary), **scale)
+    help_line = "The difference against the mean level."
+    yield scatter("MA plot", pl.col("mean"), effect, (level_axis, label), figures.guide(y=0), help_line)
+    help_line = "The evidence against the difference."
+    yield scatter("Volcano plot", effect, -pl.col("p").log10(), (label, "−log10 p"), figures.guide(x=0), help_line)
+
+
+def top_regions(result: Stored[Summary]) -> Figure:
+    """The strongest regions by sample, each relative to its own mean."""
+    names = result.table("samples").collect()["sample"].to_list()
+    regions = result.table("regions").head(TOP_REGIONS).collect()
+    levels = result.table("levels").head(regions.height * len(names)).collect()["level"].to_numpy()
+    levels, label = levels.reshape(regions.height, -1), "Against the region's mean"
+    if result.summary["assay"] not in ("methylation", "signed"):
+        levels, label = np.log2(levels + levels.mean(1, keepdims=True) / 20), "log2 against the mean"
+    is_percent = result.summary["assay"] == "methylation"
+    order = np.argsort(-np.sign(regions["effect"].to_numpy()), kind="stable")
+    places = list(regions[order].select("chrom", "start", "end").iter_rows())
+    genes = regions[order]["gene"] if "gene" in regions.columns else [None] * len(places)
+    figure = heatmap(
+        "The strongest regions",
+        (levels if is_percent else levels - np.nanmean(levels, 1, keepdims=True))[order],
+        names,
+        [gene or words.position(*place) for gene, place in zip(genes, places, strict=True)],
+        level_label(result.summary) if is_percent else label,
+        limits=(0, 100) if is_percent else None,
+        link="?locus={1}",
+        keys=(range(len(names)), [around(result, *place) for place in places]),
+        help="Each row is a region, and each column a sample. Click a cell to see its locus.",
+    )
+    figure.data[0].pop("texttemplate", None)
+    figure.layout["height"] = 160 + 15 * len(places)
+    return figure
+
+
+def chromosomes(result: Stored[Summary]) -> Figure:
+    rows = result.table("regions").select("chrom", "start", "end", value="effect")
+    reach = float(np.quantile(np.abs(rows.collect()["value"].to_numpy()), 0.9))
+    figure = overview(result, rows, effect_label(result.summary), {}, limits=(-reach, reach))
+    figure.title = "Where they lie"
+    return figure
+
+
+def levels_in(result: Stored[Summary], rows: pl.DataFrame) -> Figure:
+    """One region's rows of `levels`."""
+    colours = figures.group_colours(result.summary["groups"])
+    drawn = Bars(rows["level"], colour=[colours[group] for group in rows["group"]])
+    title = f"Each sample in {words.position(*rows.row(0)[:3])}"
+    return bars(title, rows["sample"].to_list(), [drawn], figures.axis(level_label(result.summary)), half=True)

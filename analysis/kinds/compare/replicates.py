@@ -1,0 +1,86 @@
+"""From the sheet's subjects and covariates to the design: what counts as a replicate, and what is allowed for."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.kinds.compare import Params
+from analysis.kinds.compare.groups import Groups, column_of
+from analysis.methods.differences.design import Design
+from attributes.errors import InputError, listed
+from attributes.track import Floats
+
+NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?", re.A)
+
+
+@dataclass(frozen=True)
+class Replicates:
+    design: Design
+    names: list[str]
+    """Of each replicate: its first sample's."""
+    is_paired: bool
+    measured: list[str]
+    """The covariates that were taken as numbers, and not as categories."""
+
+
+def replicates_of(groups: Groups, params: Params) -> Replicates:
+    names = [track.name for track in groups.tracks]
+    subjects = complete(groups, params.subject, "subject") if params.subject else names
+    keys = list(zip(subjects, groups.in_first, strict=True))
+    units = list(dict.fromkeys(keys))
+    members = np.array([[key == unit for unit in units] for key in keys], float)
+    design = replace(Design.plain([first for _, first in units]), members=members)
+    in_both = sum(count == 2 for count in Counter(subject for subject, _ in units).values())
+    # With few pairs among many single subjects, pairing would throw the single ones away. Not pairing is cautious.
+    is_paired = in_both > 1 and 4 * in_both >= len(units)
+    if is_paired:
+        design = allowing_for(design, *categories(subjects))
+    measured = []
+    for column in dict.fromkeys(params.covariates or ()):
+        values = complete(groups, column, "covariates")
+        if are_measurements(values):
+            numbers = np.array(values, float)[:, None]
+            design = allowing_for(design, (numbers - numbers.mean()) / numbers.std(), np.zeros(len(values), np.int64))
+            measured.append(column)
+        else:
+            design = allowing_for(design, *categories(values))
+        if not design.is_estimable:
+            raise InputError(
+                f"covariates: {column} is confounded with the groups. It tells {' from '.join(groups.names)} by "
+                "itself, or with the covariates before it, so their effects cannot be told apart. Leave it out; if it "
+                "names donors or cell lines, give it as subject."
+            )
+        if not design.freedom:
+            raise InputError(f"covariates: with {column}, no replicate is left to show the noise. Leave it out.")
+    return Replicates(design, [names[keys.index(unit)] for unit in units], is_paired, measured)
+
+
+def complete(groups: Groups, column: str, option: str) -> list[str]:
+    values = column_of(groups.tracks, column, option)
+    if lacking := [track.name for track, value in zip(groups.tracks, values, strict=True) if not value]:
+        raise InputError(f"{option}: there is no {column} for {listed(lacking)}. Fill it in, or leave those out.")
+    return values
+
+
+def are_measurements(values: list[str]) -> bool:
+    """Ages and doses are; numbers that only name batches are not: they count up by one, or all recur."""
+    if not all(map(NUMBER.fullmatch, values)) or len(counts := Counter(map(float, values))) < 3:
+        return False
+    are_whole = all(number.is_integer() for number in counts)
+    return not (are_whole and (max(counts) - min(counts) == len(counts) - 1 or min(counts.values()) > 1))
+
+
+def categories(values: list[str]) -> tuple[Floats, np.ndarray]:
+    """A column for each value, and each sample's number among them."""
+    distinct, numbers = np.unique([value.casefold() for value in values], return_inverse=True)
+    return np.eye(len(distinct))[numbers], numbers
+
+
+def allowing_for(design: Design, columns: Floats, strata: np.ndarray) -> Design:
+    """With more covariates, given by sample. A replicate of several samples has their mean."""
+    means = design.pooled(columns.T).T / design.members.sum(0)[:, None]
+    both = np.column_stack([design.strata, strata[design.members.argmax(0)]])
+    numbers = np.unique(both, axis=0, return_inverse=True)[1].ravel()
+    return replace(design, covariates=np.column_stack([design.covariates, means]), strata=numbers)

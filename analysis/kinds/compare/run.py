@@ -1,0 +1,134 @@
+"""From the samples to the regions that differ, and the checks of both."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from analysis.engine.inputs import Inputs
+from analysis.engine.result import Result
+from analysis.engine.work import Work
+from analysis.kinds.compare import MOST_SAMPLES, Params, artefacts, sample_checks, stability, tables, wording
+from analysis.kinds.compare.groups import Groups, groups_of, misnamed
+from analysis.kinds.compare.outputs import Summary
+from analysis.kinds.compare.replicates import replicates_of
+from analysis.kinds.compare.sites import one_assay, prepared
+from analysis.methods.differences.amounts import Surveyor
+from analysis.methods.differences.assays import with_zeros
+from analysis.methods.differences.windows import Grid, default_size
+from analysis.text.tables import bed_text
+from attributes.attribute import Attribute
+from attributes.build import from_frame
+from attributes.errors import InputError, counted, listed
+
+
+def run(params: Params, inputs: Inputs, work: Work) -> Result:
+    if len(tracks := inputs.many(params.tracks)) > MOST_SAMPLES:
+        raise InputError(f"tracks: these files hold {len(tracks):,} tracks, and at most {MOST_SAMPLES} are allowed.")
+    groups = groups_of(tracks, params)
+    assay, replicates = one_assay(groups.tracks), replicates_of(groups, params)
+    design, notes = replicates.design, sample_notes(groups, work)
+    if assay == "coverage":
+        groups = with_zero_gaps(groups, notes)
+    surveyor = Surveyor(Grid(work.layout, params.bin_size or default_size(groups.tracks, work.layout)))
+
+    work.progress(0.1, "Measuring the samples")
+    ready = prepared(groups, assay, design, surveyor, params, inputs, work)
+    study = ready.study
+    work.progress(0.5, "Testing")
+    calls = study.calls(design, params.fdr)
+    found = study.regions(calls, params.fdr)
+    regions, levels = tables.regions_of(study, calls, found, design, groups)
+    if controls := [*groups.controls, *inputs.many(params.controls)]:
+        regions = regions.hstack([artefacts.flags(regions, groups, controls, surveyor, work)])
+
+    work.progress(0.7, "Checking the samples and the calls")
+    alike = sample_checks.likeness(study, design)
+    samples = tables.samples_of(groups, assay, ready, alike, surveyor.grid.size)
+    odd_first = np.argsort(design.pooled(np.nan_to_num(alike.r).mean(0)) / design.members.sum(0), kind="stable")
+    trials = stability.trials_of(study, ready.others, replicates, odd_first, work)
+    stable = stability.stability(study, design, calls, found, trials, params.fdr, work)
+    regions = regions.with_columns(doubt=pl.Series(stable.doubts, dtype=pl.String))
+    verdict, in_doubt = stability.verdict(stable.trials, regions.height, groups.names)
+
+    tested = tables.tested_of(study, calls)
+    gained, lost = (regions.filter(higher=name) for name in groups.names)
+    summary = Summary(
+        groups=list(groups.names),
+        samples=[int(side.sum()) for side in design.sides],
+        replicates=[int(design.in_first.sum()), int((~design.in_first).sum())],
+        assay=assay,
+        sites=study.kind,
+        tested=tested.height,
+        regions=regions.height,
+        higher=[gained.height, lost.height],
+        domains=regions.filter(kind="domain").height,
+        artefacts=regions["artefact"].count() if controls else None,
+        candidates=not design.freedom,
+        normalisation=ready.scaled.way if ready.scaled else None,
+        shift=ready.scaled.shift if ready.scaled else None,
+        components=alike.shares.round(6).tolist(),
+        warnings=warnings_of(samples, groups, sample_checks.differ_in_sex(groups, study.sites, calls.q <= params.fdr)),
+        verdict=verdict,
+        in_doubt=in_doubt,
+    )
+    share_called = np.count_nonzero(calls.q <= params.fdr) / max(tested.height, 1)
+    shift = wording.shift_sentence(summary, ready.scaled.against, share_called) if ready.scaled else None
+    is_mixed_up = alike.swapped.any() or alike.outlying.any() or misnamed(groups)
+    caution = "Check the samples first: one may be swapped, or an outlier." if is_mixed_up else None
+    return Result(
+        headline=" ".join(filter(None, [wording.headline(summary, params.fdr), shift, caution])),
+        methods=wording.methods(summary, replicates, params, surveyor.grid.size),
+        summary=summary,
+        tables={
+            "regions": regions,
+            "tested": tested,
+            "levels": levels,
+            "samples": samples,
+            "correlations": tables.correlations_of(groups, alike),
+            "checks": stable.trials,
+            "_points": tables.points_of(tested, params.fdr),
+        },
+        tracks={
+            file: as_track(rows, name, work)
+            for file, rows, name in zip(("gained.bed", "lost.bed"), (gained, lost), groups.names, strict=True)
+        },
+        files={"regions.bed": bed_text(regions, pl.col("higher"))},
+        notes=[*notes, *summary["warnings"]],
+    )
+
+
+def as_track(regions: pl.DataFrame, group: str, work: Work) -> Attribute:
+    return from_frame(f"Higher in {group}", regions.select("chrom", "start", "end"), work.layout.genome, "zero")
+
+
+def with_zero_gaps(groups: Groups, notes: list[str]) -> Groups:
+    tracks = with_zeros(groups.tracks)
+    if filled := [track.name for track, before in zip(tracks, groups.tracks, strict=True) if track is not before]:
+        notes.append(
+            f"The gaps of {listed(filled)} count as zeros in the comparison: they hold no zero, and lack rows where "
+            "other samples have some. The read option gaps=missing leaves such places out."
+        )
+    return replace(groups, tracks=tracks)
+
+
+def sample_notes(groups: Groups, work: Work) -> list[str]:
+    notes = []
+    if left_out := [track.name for track in groups.left_out]:
+        notes.append(f"Left out, as of neither group: {listed(left_out, 10)}.")
+    lacking = [chrom for chrom in work.layout.chroms if not all(chrom in track.spans for track in groups.tracks)]
+    if lacking and groups.tracks[0].type != "methylation":
+        notes.append(f"Not tested, since a sample has no row there: {listed(lacking)}.")
+    return notes
+
+
+def warnings_of(samples: pl.DataFrame, groups: Groups, differ_in_sex: bool) -> list[str]:
+    odd = samples.drop_nulls("warning")
+    warnings = [f"{name} {problem}." for name, problem in odd.select("sample", "warning").head(6).iter_rows()]
+    if odd.height > 6:
+        warnings.append(f"The table of samples has {counted(odd.height - 6, 'further warning')}.")
+    if differ_in_sex:
+        warnings.append("The groups seem to differ in sex, so calls on X and Y need not be due to the condition.")
+    if wrong := misnamed(groups):
+        warnings.append(f"By name, {listed(wrong)} would be of the other group. Are the groups in the tracks' order?")
+    return warnings

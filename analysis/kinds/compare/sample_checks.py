@@ -1,0 +1,126 @@
+"""Whether the samples are sound: their depth, how they resemble each other, and what is odd about any."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from analysis.kinds.compare.groups import Groups
+from analysis.methods.differences.design import Design
+from analysis.methods.differences.study import Study
+from analysis.stats import clustering
+from attributes.attribute import Attribute
+from attributes.genome import spelling
+from attributes.meaning import WHOLE, sample_of
+from attributes.track import Floats
+
+MOST_SITES = 20_000
+CLOSER, FURTHER = 0.6, 4.0
+"""Ratios of squared distances: a swapped sample's to the other group and its own; an outlier's to the others'."""
+SHALLOW, WEAK = 10, 3
+"""How many times less than the median sample's a depth, or a share in peaks, must be to be named."""
+LEAST_Y, Y_RATIO = 30, 5
+
+
+@dataclass(frozen=True)
+class Likeness:
+    r: Floats
+    components: Floats
+    """Samples by the first two."""
+    shares: Floats
+    swapped: np.ndarray
+    outlying: np.ndarray
+
+
+def likeness(study: Study, design: Design) -> Likeness:
+    values, noise = study.model.stabilised
+    step = len(values) // MOST_SITES + 1
+    values, noise, samples = values[::step], noise[::step], values.shape[1]
+    if len(values) < 3:
+        return Likeness(np.eye(samples), np.zeros((samples, 2)), np.zeros(2), *np.zeros((2, samples), bool))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        r = np.corrcoef(values.T)
+    centred = values - values.mean(1, keepdims=True)
+    shares, components = clustering.components(centred.T @ centred / len(values) + 1e-12 * np.eye(samples), 2)
+    return Likeness(r, components, shares, *oddities(centred, noise.mean(0), design))
+
+
+def oddities(centred: Floats, noise: Floats, design: Design) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each sample is nearer to the other group than to its own, and whether it is far from all."""
+    model, in_first = design.members @ design.matrix, design.sides[0]
+    if design.nuisance.shape[1] > 1:
+        centred = centred - np.linalg.lstsq(model, centred.T)[0][:-1].T @ model[:, :-1].T
+    products = centred.T @ centred / len(centred)
+    squares = np.diag(products)
+    # A shallow sample is far from everything, so what counting explains is taken off, down to a floor of the usual.
+    distances = squares + squares[:, None] - 2 * products - noise - noise[:, None]
+    distances = np.maximum(distances, 0) + np.median(noise) + 1e-12
+    np.fill_diagonal(distances, np.inf)
+    is_own = in_first == in_first[:, None]
+    own, other = (np.where(side, distances, np.inf).min(1) for side in (is_own, ~is_own))
+    has_mate, nearest = np.isfinite(own), np.minimum(own, other)
+    outlying = has_mate & (nearest > FURTHER * np.median(nearest)) & (len(noise) > 3)
+    # The only mate of an odd sample is far from its own group through no fault of its own.
+    typical = np.where(is_own & ~outlying, distances, np.inf).min(1)
+    return np.isfinite(typical) & (other < CLOSER * typical) & ~outlying, outlying
+
+
+def depth_of(track: Attribute) -> float:
+    """A methylome's reads per CpG."""
+    if not track.site_reads:
+        return np.nan
+    reads = track.site_reads.total[:: track.track.rows // 100_000 + 1]
+    return float(reads.sum() / max(np.count_nonzero(reads), 1))
+
+
+def mean_methylation(track: Attribute) -> float:
+    values = sample_of(track.track).defined().values
+    return float(values.mean() * 100 / WHOLE[track.methylation_scale]) if len(values) else np.nan
+
+
+def has_y(tracks: list[Attribute]) -> np.ndarray | None:
+    """Whether each sample has a Y chromosome, if some plainly do and others plainly do not."""
+
+    def amount(track: Attribute, rows: slice) -> float:
+        if track.site_reads:
+            return float(track.site_reads.total[rows].sum())
+        starts, ends, values = track.track.take(rows)
+        return float(np.isfinite(values).sum() if track.type == "methylation" else np.nansum(values * (ends - starts)))
+
+    spans = [next((at for chrom, at in track.spans.items() if spelling(chrom) == "y"), (0, 0)) for track in tracks]
+    if max(stop - first for first, stop in spans) < LEAST_Y:
+        return None
+    pairs = zip(tracks, spans, strict=True)
+    shares = np.array([amount(track, slice(*span)) / (amount(track, slice(None)) or 1) for track, span in pairs])
+    present = shares > shares.max() / Y_RATIO**0.5
+    is_plain = not present.all() and shares.min() >= 0 and shares[~present].max() * Y_RATIO < np.median(shares[present])
+    return present if is_plain else None
+
+
+def differ_in_sex(groups: Groups, sites: pl.DataFrame, called: np.ndarray) -> bool:
+    """By the Y chromosome's signal, or because the calls pile up on X and Y."""
+    in_first = np.array(groups.in_first)
+    if (present := has_y(groups.tracks)) is not None and abs(
+        present[in_first].mean() - present[~in_first].mean()
+    ) >= 0.5:
+        return True
+    is_sex = sites["chrom"].str.contains(r"(?i)^(chr)?[XY]$").to_numpy()
+    if is_sex.all() or called[is_sex].sum() < 20:
+        return False
+    return bool(called[is_sex].mean() > 5 * called[~is_sex].mean())
+
+
+def problems(alike: Likeness, depths: Floats, shares: Floats, groups: Groups) -> list[str | None]:
+    """What is odd about each sample, to follow its name."""
+    in_first = np.array(groups.in_first)
+    usual_shares = np.where(in_first, np.median(shares[in_first]), np.median(shares[~in_first]))
+    reasons = {
+        "looks more like the other group than its own, as a swapped sample would": alike.swapped,
+        "is an outlier, unlike any other sample": alike.outlying,
+        "has under a tenth of the usual depth": depths * SHALLOW < np.median(depths),
+        "has under a third of its group's share of signal in peaks, as after a weak IP": shares * WEAK < usual_shares,
+    }
+    return [
+        ", and ".join(reason for reason, holds in reasons.items() if holds[number]) or None
+        for number in range(len(depths))
+    ]

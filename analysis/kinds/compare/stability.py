@@ -1,0 +1,118 @@
+"""Is this difference real? The calls under other scalings, with each replicate left out, and with labels swapped."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from analysis.engine.work import Work
+from analysis.kinds.compare.replicates import Replicates
+from analysis.kinds.compare.wording import SCALED_BY
+from analysis.methods.differences.design import Design
+from analysis.methods.differences.study import Calls, Study
+
+MOST_LEFT_OUT, MOST_SWAPS = 24, 5
+LEAST_KEPT, LEAST_HOLDING, MOST_BY_SWAPS = 0.5, 0.75, 0.25
+"""Past any of these, the calls are in doubt: the share still called under another scaling, the share that keeps half
+its effect without a replicate, and the calls with swapped labels as a share of the real ones."""
+COLUMNS = {
+    "change": pl.String,
+    "detail": pl.String,
+    "regions": pl.Float64,
+    **dict.fromkeys(("higher_in_first", "higher_in_second"), pl.Int64),
+    **dict.fromkeys(("still_called", "half_effect"), pl.Float64),
+}
+
+
+class Trial(NamedTuple):
+    change: Literal["scaled by", "without", "labels swapped"]
+    detail: str
+    study: Study
+    design: Design
+
+
+@dataclass(frozen=True)
+class Stability:
+    trials: pl.DataFrame
+    doubts: list[str | None]
+    """For each region, the first change that takes away half of its effect."""
+
+
+def trials_of(
+    study: Study, others: dict[str, Study], replicates: Replicates, odd_first: np.ndarray, work: Work
+) -> list[Trial]:
+    """`odd_first` orders the replicates, in case they are too many to leave out each."""
+    design = replicates.design
+    trials = [Trial("scaled by", SCALED_BY[way], other, design) for way, other in others.items()]
+    for number in sorted(odd_first[:MOST_LEFT_OUT].tolist()):
+        if (rest := design.without(number)).is_estimable and rest.freedom:
+            trials.append(Trial("without", replicates.names[number], study, rest))
+    if design.freedom and not study.chance:
+        for swap in design.swaps(MOST_SWAPS, work.rng):
+            moved = [
+                name for name, moves in zip(replicates.names, swap.in_first != design.in_first, strict=True) if moves
+            ]
+            trials.append(Trial("labels swapped", ", ".join(moved), study, swap))
+    return trials
+
+
+def stability(
+    study: Study, design: Design, calls: Calls, regions: pl.DataFrame, trials: list[Trial], rate: float, work: Work
+) -> Stability:
+    best = regions["best"].to_numpy()
+    effects = calls.tests.effect[best]
+
+    def attempt(trial: Trial) -> tuple[tuple, np.ndarray]:
+        again = trial.study.calls(trial.design, rate)
+        rising = again.tests.effect[trial.study.regions(again, rate)["best"].to_numpy()] > 0
+        ratios = again.tests.effect[best] / effects
+        counts = trial.change, trial.detail, len(rising), int(rising.sum()), int((~rising).sum())
+        if trial.change == "labels swapped" or not len(best):
+            return (*counts, None, None), np.ones(len(best), bool)
+        holds = ratios >= 0.5
+        return (*counts, float(np.mean((again.q[best] <= rate) & (ratios > 0))), float(holds.mean())), holds
+
+    outcomes = work.map(attempt, trials)
+    rows = [row for row, _ in outcomes]
+    if study.chance and study.chance.swaps and len(best):
+        weakest = study.model.test(design).p[calls.q <= rate].max(keepdims=True)
+        mean = float(study.chance.counted(weakest)[0])
+        rows.append(("labels swapped", f"the mean of {study.chance.swaps}", mean, None, None, None, None))
+    doubts = np.full(len(best), None)
+    for trial, (_, holds) in reversed(list(zip(trials, outcomes, strict=True))):
+        doubts[~holds] = f"{trial.change} {trial.detail}"
+    return Stability(pl.DataFrame(rows, COLUMNS, orient="row"), doubts.tolist())
+
+
+def verdict(trials: pl.DataFrame, regions: int, groups: tuple[str, str]) -> tuple[str, bool]:
+    """One sentence, and whether it is a warning."""
+    scalings, omissions, swaps = (trials.filter(change=change) for change in ("scaled by", "without", "labels swapped"))
+    if not regions:
+        real = pl.concat([scalings, omissions]).sort("regions", descending=True, maintain_order=True)
+        if real.is_empty():
+            return "There is no call to check.", False
+        change, detail, most = real.row(0)[:3]
+        if most < 10:
+            return "Another scaling, or leaving out a sample, finds next to nothing either.", False
+        return f"Nothing is called, but {change} {detail} there would be {most:,.0f} regions.", True
+    parts, in_doubt = [], False
+    if scalings.height:
+        row = scalings.sort("still_called", maintain_order=True).row(0, named=True)
+        counts = f"{row['higher_in_first']:,} higher in {groups[0]} and {row['higher_in_second']:,} in {groups[1]}"
+        parts.append(f"{row['still_called']:.0%} remain when scaled by {row['detail']} (which gives {counts})")
+        in_doubt |= row["still_called"] < LEAST_KEPT
+    if omissions.height:
+        row = omissions.sort("half_effect", maintain_order=True).row(0, named=True)
+        is_weak = row["half_effect"] < LEAST_HOLDING
+        when = f"without {row['detail']}" if is_weak else "whichever replicate is left out"
+        parts.append(f"{'only ' if is_weak else ''}{row['half_effect']:.0%} keep half their effect or more {when}")
+        in_doubt |= is_weak
+    if swaps.height:
+        most = swaps["regions"].to_numpy().max()
+        parts.append(f"swapped labels give {f'{most:,.0f}' if round(most) else 'none'}")
+        in_doubt |= most > max(MOST_BY_SWAPS * regions, 1)
+    if not omissions.height and not swaps.height:
+        return f"Without replicates, nothing shows that these would recur{''.join(f'; {p}' for p in parts)}.", True
+    summed = "; ".join(parts)
+    return f"The calls {'are in doubt' if in_doubt else 'hold'}: {summed}.", in_doubt

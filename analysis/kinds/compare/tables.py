@@ -1,0 +1,95 @@
+"""A comparison's findings as tables."""
+
+import numpy as np
+import polars as pl
+
+from analysis.kinds.compare import sample_checks
+from analysis.kinds.compare.groups import Groups
+from analysis.kinds.compare.sample_checks import Likeness
+from analysis.kinds.compare.sites import Prepared
+from analysis.methods.differences.assays import Assay
+from analysis.methods.differences.design import Design
+from analysis.methods.differences.study import DOMAIN, Calls, Study
+from attributes.track import Floats
+
+MOST_POINTS = 2_000
+"""Of the called sites, and as many of the others, in a scatter plot."""
+
+
+def mean_of(levels: Floats) -> Floats:
+    """Of each row, over the samples with data."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(levels, 1) / np.isfinite(levels).sum(1)
+
+
+def regions_of(
+    study: Study, calls: Calls, found: pl.DataFrame, design: Design, groups: Groups
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The tables `regions` and `levels`."""
+    effects, levels = study.described(found, calls, design)
+    is_second = calls.tests.effect[found["best"].to_numpy()] < 0
+    is_domain = (pl.col("end") - pl.col("start") >= DOMAIN) & (pl.col("sites") > 1)
+    places = found.select("chrom", "start", "end")
+    regions = found.select(
+        *places.columns,
+        effect=effects,
+        q="q",
+        higher=pl.Series(groups.names).gather(is_second.astype(int)),
+        kind=pl.when(is_domain).then(pl.lit("domain")).otherwise(pl.lit("region")),
+        mean_first=mean_of(levels[:, design.sides[0]]),
+        mean_second=mean_of(levels[:, design.sides[1]]),
+        sites=pl.col("sites").cast(pl.Int64),
+    )
+    rows, samples = np.divmod(np.arange(levels.size), levels.shape[1])
+    names, labels = pl.Series([track.name for track in groups.tracks]), pl.Series(groups.labels)
+    by_sample = {"sample": names.gather(samples), "group": labels.gather(samples), "level": levels.ravel()}
+    return regions, places[rows].hstack(pl.DataFrame(by_sample))
+
+
+def tested_of(study: Study, calls: Calls) -> pl.DataFrame:
+    numbers = {"effect": calls.tests.effect, "p": calls.tests.p, "q": calls.q, "mean": mean_of(study.model.levels)}
+    table = pl.concat([study.sites[:, :3], pl.DataFrame(numbers), study.sites[:, 3:]], how="horizontal")
+    return table.filter(~np.isnan(calls.tests.p))
+
+
+def points_of(tested: pl.DataFrame, rate: float) -> pl.DataFrame:
+    """Few enough to draw: the strongest calls, and an even sample of the other calls and of the other sites."""
+    called, others = (
+        tested.filter(pl.col("q") <= rate).sort("p", maintain_order=True),
+        tested.filter(pl.col("q") > rate),
+    )
+    strongest = MOST_POINTS // 4
+    thinned = [rows.gather_every(rows.height // MOST_POINTS + 1) for rows in (called[strongest:], others)]
+    return pl.concat([called[:strongest], *thinned])
+
+
+def samples_of(groups: Groups, assay: Assay, ready: Prepared, alike: Likeness, window: int) -> pl.DataFrame:
+    tracks, study = groups.tracks, ready.study
+    depths, shares, methylation = np.full((3, len(tracks)), np.nan)
+    if assay == "methylation":
+        depths = np.array([sample_checks.depth_of(track) for track in tracks])
+        methylation = np.array([sample_checks.mean_methylation(track) for track in tracks])
+    elif ready.scaled:
+        is_narrow = (study.sites["end"] - study.sites["start"] <= window) | (study.kind != "windows")
+        in_sites, library = study.model.counts[is_narrow.to_numpy()].sum(0), ready.scaled.sizes.get("library")
+        if assay != "coverage":
+            depths = in_sites if library is None else library
+        if library is not None and study.kind != "all windows":
+            shares = np.minimum(in_sites / library, 1)
+    columns = {
+        "sample": [track.name for track in tracks],
+        "group": groups.labels,
+        "depth": depths,
+        "in_peaks": shares,
+        "methylation": methylation,
+        "factor": study.factors,
+        "pc1": alike.components[:, 0].round(8),
+        "pc2": alike.components[:, 1].round(8),
+        "warning": pl.Series(sample_checks.problems(alike, depths, shares, groups), dtype=pl.String),
+    }
+    return pl.DataFrame(columns)
+
+
+def correlations_of(groups: Groups, alike: Likeness) -> pl.DataFrame:
+    names, (a, b) = pl.Series([track.name for track in groups.tracks]), np.triu_indices(len(groups.tracks), 1)
+    return pl.DataFrame({"a": names.gather(a), "b": names.gather(b), "r": alike.r[a, b].round(10)})

@@ -1,0 +1,107 @@
+"""The first page: the samples, the calls, and whether they hold. Every call leads to its locus."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from analysis.engine.stored import Stored
+from analysis.kinds.compare import plots
+from analysis.kinds.compare.outputs import Summary
+from analysis.kinds.compare.wording import SITE_WORDS
+from analysis.pages.sections import Facts, Focus, FollowUp, Page, Section, Selection, Table, Text
+
+
+def page(result: Stored[Summary], selection: Selection) -> Page:
+    summary = result.summary
+    facts = {f"Higher in {group}": count for group, count in zip(summary["groups"], summary["higher"], strict=True)}
+    facts[f"{SITE_WORDS[summary['sites']].capitalize()}s tested"] = summary["tested"]
+    replicates = {"Replicates": " against ".join(map(str, summary["replicates"]))}
+    sections = [Facts("", facts | replicates), *samples(result), *calls(result), *checks(result), *next_steps(result)]
+    return Page("Comparison", sections)
+
+
+def blank_columns(rows: pl.LazyFrame) -> list[str]:
+    counts = rows.select(pl.all().count()).collect().row(0, named=True)
+    return [name for name, count in counts.items() if not count]
+
+
+def samples(result: Stored[Summary]) -> Iterator[Section]:
+    warnings, rows = result.summary["warnings"], result.table("samples")
+    sound = "No sample is an outlier, looks swapped or is much shallower than the others."
+    if result.summary["candidates"]:
+        sound = "With one sample in each group, there is nothing to check them against."
+    yield Text("Are the samples sound?", " ".join(warnings) or sound, warning=bool(warnings))
+    yield from plots.sample_figures(result)
+    yield Table("Samples", rows, hidden=["pc1", "pc2", *blank_columns(rows)], of="samples")
+
+
+def calls(result: Stored[Summary]) -> Iterator[Section]:
+    summary = result.summary
+    if summary["tested"] and result.allows("_points"):
+        yield from plots.site_figures(result)
+    if not result.allows("regions"):
+        return
+    if summary["regions"] and result.allows("levels"):
+        yield plots.top_regions(result)
+    if summary["regions"]:
+        yield plots.chromosomes(result)
+    first, second = summary["groups"]
+    rows = result.table("regions")
+    hidden = ["sites", *blank_columns(rows), *([] if summary["domains"] else ["kind"])]
+    help_line = f"Strongest first. The effect is {plots.effect_label(summary)}; {first} is the first group."
+    empty = f"No region differs between {first} and {second}."
+    yield Table("Regions", rows, hidden=hidden, of="regions", help=help_line, empty=empty)
+    if not summary["regions"] and summary["tested"] and result.allows("tested"):
+        closest = result.table("tested").sort("p", maintain_order=True).head(10)
+        help_line = "A description only: some sites always come closest, even if nothing differs."
+        yield Table("Closest to a call", closest, of="tested", help=help_line)
+
+
+def checks(result: Stored[Summary]) -> Iterator[Section]:
+    yield Text("Is this difference real?", result.summary["verdict"], warning=result.summary["in_doubt"])
+    rows = result.table("checks")
+    if "change" not in (blank := blank_columns(rows)):
+        help_line = "Fewer replicates always call fewer regions, so there the effect tells more than the count."
+        yield Table("The calls under other choices", rows, hidden=blank, of="checks", help=help_line)
+
+
+def next_steps(result: Stored[Summary]) -> Iterator[Section]:
+    summary = result.summary
+    names = result.table("samples").collect()["sample"].to_list()
+    found = {
+        file: group for file, group, count in zip(TRACKS, summary["groups"], summary["higher"], strict=True) if count
+    }
+    for file, group in found.items():
+        yield FollowUp("", f"Save those higher in {group} to the library", {}, saves=file, half=True)
+    for file, group in found.items():
+        changes = {"regions": file, "controls": None}
+        yield FollowUp("", f"What is special about those higher in {group}?", changes, "characterize", half=True)
+    if found and summary["assay"] != "table":
+        profile = {"regions": list(found), "tracks": names, "bin_size": None}
+        yield FollowUp("", "Draw the signal around these regions", profile, "profile")
+
+
+TRACKS = ("gained.bed", "lost.bed")
+
+
+def focus(result: Stored[Summary], selection: Selection) -> Focus:
+    rows = result.table("samples").collect()
+    names = rows["sample"].to_list()
+    controls = [name for name in result.parameters["controls"] or () if name not in names]
+
+    def levels(chrom: str, start: int, end: int) -> list[Section]:
+        if not result.allows("levels"):
+            return []
+        here = result.table("levels").filter(pl.col("start") < end, pl.col("end") > start, chrom=chrom)
+        strongest = here.head(len(names)).collect()
+        return [plots.levels_in(result, strongest)] if strongest.height else []
+
+    regions = result.table("regions").select("chrom", "start", "end", reason="Higher in " + pl.col("higher"))
+    return Focus(
+        names + controls,
+        tracks=[],
+        regions=regions,
+        sections=levels,
+        groups=dict(rows.select("sample", "group").iter_rows()),
+        factors={} if result.summary["assay"] == "methylation" else dict(rows.select("sample", "factor").iter_rows()),
+    )

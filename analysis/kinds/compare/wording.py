@@ -1,0 +1,125 @@
+"""The headline, the warnings and the methods paragraph."""
+
+from analysis.kinds.compare import Params
+from analysis.kinds.compare.outputs import Summary
+from analysis.kinds.compare.replicates import Replicates
+from analysis.text import words
+from attributes.errors import counted, listed
+
+SCALED_BY = {
+    "sites": "the typical site",
+    "library": "library size",
+    "background": "the background",
+    "spike-in": "the spike-in",
+    "none": "nothing",
+}
+SITE_WORDS = {
+    "given": "region",
+    "peaks": "peak",
+    "windows": "window",
+    "all windows": "window",
+    "probes": "probe",
+    "runs": "candidate region",
+}
+
+
+def headline(summary: Summary, rate: float) -> str:
+    (first, second), (gained, lost) = summary["groups"], summary["higher"]
+    tested = f"{counted(summary['tested'], SITE_WORDS[summary['sites']])} tested"
+    if not summary["regions"]:
+        return (
+            f"No region differs between {first} and {second} at a false discovery rate of {100 * rate:g}% ({tested})."
+        )
+    more = "more methylated" if summary["assay"] == "methylation" else "higher"
+    noun = "candidate region" if summary["candidates"] else "region"
+    found = f"{counted(gained, noun)} {'is' if gained == 1 else 'are'} {more} in {first} and {lost:,} in {second}"
+    basis = "without replicates" if summary["candidates"] else f"at a false discovery rate of {100 * rate:g}%"
+    sentences = [f"{found}, {basis}."]
+    if domains := summary["domains"]:
+        sentences.append(f"Of these, {domains:,} {'is a broad domain' if domains == 1 else 'are broad domains'}.")
+    if summary["artefacts"]:
+        sentences.append(f"The controls flag {summary['artefacts']:,} as likely artefacts.")
+    return " ".join(sentences)
+
+
+def shift_sentence(summary: Summary, against: str, share_called: float) -> str | None:
+    """What must be said of a global shift, which scaling on the typical site would hide."""
+    shift, way = summary["shift"], summary["normalisation"]
+    if shift is None:
+        is_one_sided = share_called >= 0.15 and max(summary["higher"]) >= 0.8 * summary["regions"]
+        if way == "sites" and is_one_sided and not summary["candidates"]:
+            return (
+                "Most calls go one way. After a global shift, the sites that stayed would look just so; a "
+                "spike-in can tell."
+            )
+        return None
+    moved = f"{2 ** abs(shift):.1f} times as high in {summary['groups'][shift < 0]}"
+    if against == "none":
+        return (
+            f"The typical site's counts are {moved}. That is normalised away as depth, but could be a global shift: "
+            "add library_size or spike_in to the sheet."
+        )
+    found = f"There is a global shift: against {SCALED_BY[against]}, the typical site is {moved}."
+    if way == "sites":
+        return f"{found} It is normalised away as a difference between IPs; normalise={against} keeps it."
+    caution = "" if way == "spike-in" else "; better IPs in one group would look the same"
+    return f"{found} The samples are normalised by {SCALED_BY[way or against]}, which keeps it{caution}."
+
+
+def methods(summary: Summary, replicates: Replicates, params: Params, size: int) -> str:
+    (first, second), assay = summary["groups"], summary["assay"]
+    sizes = [counted(count, "sample") for count in summary["samples"]]
+    sentences = [f"{first} ({sizes[0]}) was compared with {second} ({sizes[1]}) with EpiGRAPH regression."]
+    if summary["replicates"] != summary["samples"]:
+        sentences.append(
+            f"Samples of one {params.subject} in one group were pooled, which left {summary['replicates'][0]} and "
+            f"{summary['replicates'][1]} replicates."
+        )
+    terms = [f"{params.subject} (pairing)"] if replicates.is_paired else []
+    terms += [f"{name} (as a number)" if name in replicates.measured else name for name in params.covariates or ()]
+    if terms:
+        sentences.append(f"The model allowed for {listed(terms, 21)}.")
+    sentences.append(what_was_tested(summary, size))
+    if way := summary["normalisation"]:
+        sentences.append("Samples were not scaled." if way == "none" else f"Samples were scaled by {SCALED_BY[way]}.")
+    is_counted = assay not in ("methylation", "signed")
+    model = "a negative binomial model" if is_counted else "a weighted linear model"
+    if summary["candidates"]:
+        least = {"methylation": "20 points", "signed": "a standard deviation"}.get(assay)
+        least = least or ("fourfold" if summary["sites"] == "windows" else "twofold")
+        sentences.append(
+            f"Without replicates, the variance of {model} was taken from the usual difference between the two "
+            f"samples, and the least change was {least}; the calls are candidates."
+        )
+    else:
+        test = " and a quasi-likelihood F-test (Lund et al. 2012)" if is_counted else ""
+        sentences.append(f"Each was tested with {model}{test}, with variances moderated toward a trend (Smyth 2004).")
+    rate = f"{100 * params.fdr:g}%"
+    if summary["sites"] in ("given", "peaks"):
+        sentences.append(
+            f"The false discovery rate was held at {rate} by a two-stage Benjamini-Hochberg rule, with hypotheses "
+            "weighted by abundance (Ignatiadis et al. 2016)."
+        )
+    else:
+        null = ", against the runs that swapped labels gave" * (
+            summary["sites"] == "runs" and not summary["candidates"]
+        )
+        sentences.append(
+            f"Neighbouring calls of one direction were merged, and the false discovery rate of the merged regions was "
+            f"held at {rate}{null}."
+        )
+    return " ".join(sentences)
+
+
+def what_was_tested(summary: Summary, size: int) -> str:
+    count, width = f"{summary['tested']:,}", words.bases(size)
+    return {
+        "given": f"{count} given regions were tested.",
+        "peaks": f"The samples' peaks were merged, and {count} consensus peaks were tested.",
+        "windows": f"{count} windows of {width}, or 20 times that where enrichment was broad, stood above the "
+        "background and were tested; they were chosen without regard to the groups.",
+        "all windows": f"{count} windows of {width} had data and were tested.",
+        "probes": f"{count} probes were tested.",
+        "runs": f"{count} runs of three or more CpGs with a smoothed difference of 10 points or more and no gap over "
+        "1 kb were candidates (after Korthauer et al. 2019).",
+    }[summary["sites"]]

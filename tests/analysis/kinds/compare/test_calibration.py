@@ -1,0 +1,128 @@
+"""False discovery rates and power over many seeds, against edgeR, and on real experiments."""
+
+import subprocess
+
+import numpy as np
+import polars as pl
+import pytest
+
+from attributes import kernels
+from attributes.options import ReadOptions
+from attributes.read import read
+from attributes.sample_files import columns_in
+from tests.support import needs
+from tests.support.experiments import count_tracks, counts, coverage, methylomes, power_and_false_share, recovery
+from tests.support.pairs import touching
+from tests.support.running import analyse
+
+pytestmark = pytest.mark.slow
+
+EDGER = """
+suppressMessages(library(edgeR))
+for (file in commandArgs(TRUE)) {
+    counts <- as.matrix(read.table(file))
+    design <- cbind(1, rep(1:0, each = ncol(counts) / 2))
+    fit <- glmQLFit(estimateDisp(calcNormFactors(DGEList(counts)), design), design)
+    write(p.adjust(glmQLFTest(fit, coef = 2)$table$PValue, "BH"), paste0(file, ".q"), 1)
+}
+"""
+
+
+def called_sites(result, sites):
+    called = np.zeros(sites, bool)
+    called[result.table("regions").collect()["start"].to_numpy() // 3_000] = True
+    return called
+
+
+def test_counts_have_at_least_the_power_of_edger(compare, tmp_path):
+    (tmp_path / "edger.R").write_text(EDGER)
+    simulated = [counts(np.random.default_rng(seed), sites=5_000) for seed in range(6)]
+    for seed, (values, _) in enumerate(simulated):
+        np.savetxt(tmp_path / str(seed), values, "%d")
+    subprocess.run([needs.program("Rscript"), "edger.R", *map(str, range(6))], cwd=tmp_path, check=True)
+    ours, theirs = [], []
+    for seed, (values, effects) in enumerate(simulated):
+        ours.append(power_and_false_share(called_sites(compare(count_tracks(values)), 5_000), effects))
+        theirs.append(power_and_false_share(np.loadtxt(tmp_path / f"{seed}.q") <= 0.05, effects))
+    assert np.mean(ours, 0)[0] >= np.mean(theirs, 0)[0] > 0.7
+
+
+@pytest.mark.parametrize(
+    "case", [{}, {"each": 2}, {"level": 1.5}, {"dispersion": "wide"}, {"repeats": 2}], ids=lambda case: str(case)
+)
+def test_counts_hold_the_false_discovery_rate(compare, case):
+    outcomes = []
+    for seed in range(12):
+        values, effects = counts(np.random.default_rng(seed), sites=5_000, **case)
+        subjects = np.arange(values.shape[1]) // case.get("repeats", 1)
+        result = compare(count_tracks(values, mouse=subjects), subject="mouse")
+        outcomes.append(power_and_false_share(called_sites(result, 5_000), effects))
+    power, false = np.mean(outcomes, 0)
+    assert false <= 0.06 and power > 0.25
+
+
+@pytest.mark.parametrize("depths", [[1, 2, 0.7, 1, 1.5, 0.6], [0.3] * 3 + [2] * 3, [1, 2, 1, 0.5], [1, 2]], ids=str)
+@pytest.mark.parametrize("background", [1, 0.05])
+def test_coverage_without_a_difference_gives_no_call(compare, depths, background):
+    samples = (coverage(np.random.default_rng(seed), depths, background=background, scaled=True) for seed in range(4))
+    assert sum(compare(tracks).summary["regions"] for tracks, _ in samples) <= 1
+
+
+@pytest.fixture(scope="module")
+def wgbs(data):
+    return data / "wgbs-h1-imr90-hg18-chr21"
+
+
+def test_planted_methylation_on_real_positions(compare, wgbs):
+    positions = pl.read_csv(wgbs / "H1_r1.bismark.cov.gz", separator="\t", has_header=False)[-60_000:, 1].to_numpy()
+
+    def recovered(seed, **case):
+        tracks, planted = methylomes(np.random.default_rng(seed), positions, **case)
+        return recovery(compare(tracks).table("regions").collect(), planted)
+
+    found, false, jaccard = np.mean([recovered(seed, depths=[12] * 6, planted=100) for seed in range(4)], 0)
+    assert found >= 92 and false <= 0.08 * (found + false) and jaccard >= 0.7
+    assert all(recovered(seed, depths=[12] * 6)[1] <= 1 for seed in range(4, 8))
+    with_reads, without = (
+        recovered(8, depths=[30] * 2, planted=100, drift=0.15, reads=reads) for reads in (True, False)
+    )
+    assert without[0] >= 0.95 * with_reads[0] > 75 and without[1] <= 8
+
+
+def test_real_methylomes_agree_with_dmrseq_and_show_imr90s_domains(compare, wgbs):
+    paths = sorted(wgbs.glob("*.gz"))
+    regions = compare(paths, groups=["H1", "IMR90"]).table("regions").collect()
+    theirs = pl.read_csv(wgbs / "dmrseq-regions.tsv", separator="\t").filter(pl.col("q") < 0.05)
+    assert touching(theirs, regions).mean() >= 0.8
+    lengths = regions.select("kind", "higher", bases=pl.col("end") - pl.col("start"))
+    domains = lengths.filter(kind="domain")
+    assert set(domains["higher"]) == {"H1"} and domains["bases"].max() > 1e6 and lengths["bases"].median() < 1_000
+    assert compare(paths, groups=list("XYXY")).summary["regions"] == 0
+
+
+def test_tamoxifen_agrees_with_edger_and_deseq2(compare, data):
+    folder = data / "tamoxifen-er-hg19-chr18"
+    tracks = columns_in(str(folder / "counts.tsv"), folder / "samples.csv")
+    result = compare(tracks, groups=["Resistant", "Responsive"], covariates=["tissue"])
+    peers = pl.read_csv(folder / "peer-results.tsv", separator="\t", null_values="NA")
+    both = result.table("tested").collect().join(peers, on=["chrom", "start", "end"])
+    shared = both.filter(pl.col("edger_q") < 0.05, pl.col("deseq2_q") < 0.05)
+    assert shared.height == 740 and (shared["q"] <= 0.05).mean() >= 0.9
+    assert np.corrcoef(both["effect"], both["edger_log2fc"])[0, 1] >= 0.97
+
+
+def test_one_cell_type_against_another_finds_peaks_and_no_background(tmp_path, data):
+    def differences(mark):
+        paths = sorted((data / "chip-hg19-chr21-2mb").glob(f"*{mark}*"))
+        found = analyse(tmp_path, "correlate", tracks=paths, checks="no").table("differences").collect()
+        return found, [read(path, ReadOptions())[0].track for path in paths]
+
+    found, tracks = differences("H3K27ac")
+    starts = np.arange(28_000_000, 30_300_000, 2_000)
+    gm12878, imr90 = (kernels.means(track, starts, starts + 2_000) for track in tracks)
+    only = pl.DataFrame({"chrom": "chr21", "start": starts, "end": starts + 2_000}).filter((imr90 > 3) & (gm12878 < 1))
+    assert only.height > 30 and touching(only, found.filter(direction="low")).mean() >= 0.8
+    found, tracks = differences("CTCF")
+    for start, end, direction in found.select("start", "end", "direction").iter_rows():
+        assert tracks[direction == "low"].touching(start, end).values.max() > 8
+    assert found.height >= 3

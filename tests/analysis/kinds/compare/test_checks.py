@@ -1,0 +1,106 @@
+"""What a comparison says of its samples, of its scaling, and of its own calls."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from attributes.build import from_frame
+from attributes.errors import InputError
+from attributes.meaning import Meaning
+from tests.support import experiments
+from tests.support.experiments import count_tracks, counts, peak_rows
+from tests.support.pairs import rows_of, touching
+from tests.support.running import pages_of
+
+
+def warned(result):
+    return dict(result.table("samples").drop_nulls("warning").select("sample", "warning").collect().iter_rows())
+
+
+def test_sound_samples_get_no_warning_and_their_calls_hold(compare, rng):
+    result = compare(count_tracks(counts(rng, sites=3000)[0]))
+    assert not result.summary["warnings"] and result.summary["verdict"].startswith("The calls hold")
+    checks = result.table("checks").collect()
+    assert checks.filter(change="without").height == 6 and checks.filter(change="labels swapped")["regions"].max() < 3
+    page = pages_of(result, 1)["?"]
+    titles = ["Are the samples sound?", "MA plot", "Volcano plot", "The strongest regions", "Where they lie"]
+    assert [page.index(title) for title in titles] == sorted(page.index(title) for title in titles)
+    assert not compare(count_tracks(counts(rng, sites=3000, share=0)[0])).summary["warnings"]
+
+
+def test_a_swap_and_an_outlier_are_named(compare, rng):
+    values, _ = counts(rng, 4, 3000, share=0.2)
+    result = compare(count_tracks(values[:, [0, 1, 2, 7, 4, 5, 6, 3]]))
+    assert {name: "swapped" in text for name, text in warned(result).items()} == {"A4": True, "B4": True}
+    assert "Check the samples first" in result.report["headline"]
+    values[:, 1] = rng.poisson(values[:, 1] * rng.lognormal(0, 1, 3000))
+    assert warned(compare(count_tracks(values))) == {"A2": "is an outlier, unlike any other sample"}
+
+
+def test_groups_that_differ_in_sex_are_told(compare, rng):
+    values, _ = counts(rng, sites=1000)
+    rows = peak_rows(1000).with_columns(chrom=pl.Series(["chr1"] * 950 + ["chrY"] * 50))
+    for males, differ in (([1, 1, 1, 0, 0, 0], True), ([1, 0, 0, 1, 0, 0], False), ([1] * 6, False)):
+        sexed = np.vstack([values[:950], rng.binomial(values[950:], np.maximum(males, 0.01))])
+        assert any("sex" in text for text in compare(count_tracks(sexed, rows)).summary["warnings"]) == differ
+
+
+@pytest.mark.parametrize("fold", [1.8, 4])
+def test_a_global_shift_is_not_normalised_away(compare, rng, fold):
+    stays, depths = rng.random(3000) < 0.25, rng.uniform(0.5, 2, 6)
+    means = rng.lognormal(5, 0.7, (3000, 1)) * np.where(stays[:, None], 1, np.repeat([1 / fold, 1], 3))
+    values = rng.poisson(means * depths * rng.lognormal(0, 0.1, means.shape))
+    for fields in ({"library_size": (depths * 1e7).round()}, {"spike_in": (depths * 1e5).round()}):
+        result = compare(count_tracks(values, **fields))
+        assert result.summary["higher"][1] > 2000 > 50 > result.summary["higher"][0]
+        assert "There is a global shift" in result.report["headline"]
+    by_factor = compare(count_tracks(values, spike_in_factor=1 / depths))
+    assert by_factor.summary["normalisation"] == "spike-in" and by_factor.summary["higher"][1] > 2000
+    assert "global shift" in compare(count_tracks(values)).report["headline"]
+    forced = compare(count_tracks(values, spike_in_factor=1 / depths), normalise="sites")
+    assert "It is normalised away" in forced.report["headline"]
+    with pytest.raises(InputError, match="look like factors"):
+        compare(count_tracks(values, spike_in=depths))
+
+
+def test_calls_that_rest_on_one_sample_say_so(compare, rng):
+    values, _ = counts(rng, sites=2000, level=6, dispersion="constant", share=0)
+    values[:200, :3] *= 4
+    values[200:260, 0] *= 12
+    regions = compare(count_tracks(values), fdr=0.3).table("regions").collect()
+    true, lone = (
+        regions.filter(pl.col("start").is_between(3000 * low, 3000 * high)) for low, high in [(0, 200), (200, 260)]
+    )
+    assert true["doubt"].null_count() > 190 and lone.height > 10 and (lone["doubt"] == "without A1").mean() > 0.9
+
+
+def test_controls_flag_copy_number_and_pile_ups(compare, rng):
+    tracks, changed = experiments.coverage(rng, [2] * 4, changed=30)
+    rows, amplified, piled = rows_of(np.full(120_000, 100)), slice(5_000, 7_000), changed.filter(chrom="chr3")[0]
+    gain = np.ones(rows.height)
+    gain[amplified] = 3
+
+    def on_rows(track, values):
+        return replace(from_frame(track, rows.with_columns(value=values), None), meaning=Meaning("coverage", None, ""))
+
+    for number in (0, 1):
+        reads = rows.join(tracks[number].frame(), on=rows.columns, how="left", maintain_order="left")["value"]
+        tracks[number] = on_rows(tracks[number].name, reads.fill_null(0).to_numpy() * gain)
+    pile = np.where(touching(rows, piled), 20, 1)
+    controls = [on_rows(f"{name}_input", rng.poisson(rates * pile) * 1.0) for name, rates in (("A", gain), ("B", 1))]
+    result = compare(tracks + controls)
+    regions = result.table("regions").collect()
+    in_gain, in_pile = touching(regions, rows[amplified]), touching(regions, piled)
+    assert regions.filter(in_gain)["artefact"].count() >= 0.8 * in_gain.sum() > 0
+    assert regions.filter(in_pile)["artefact"].to_list() == ["piles up in a control"]
+    assert regions.filter(~in_gain & ~in_pile)["artefact"].count() == 0 and "controls flag" in result.report["headline"]
+
+
+def test_a_link_without_values_shows_no_level(compare, rng):
+    tracks = count_tracks(counts(rng, sites=500)[0])
+    hidden = replace(compare(tracks), reveal=False)
+    assert set(hidden.offered("tables")) == {"regions", "samples", "correlations", "checks"}
+    assert not {"mean_first", "mean_second"} & set(hidden.table("regions").collect_schema())
+    assert "regions" not in replace(compare(tracks[2:4]), reveal=False).offered("tables")

@@ -1,0 +1,116 @@
+"""Groups, covariates, subjects and sheets; and the designs that must be refused."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from attributes.build import from_frame
+from attributes.errors import InputError
+from tests.support import experiments
+from tests.support.experiments import count_tracks, counts, peak_rows, power_and_false_share
+
+
+def outcome(result, effects):
+    return power_and_false_share(result.table("tested").collect()["q"].to_numpy() <= 0.05, effects)
+
+
+def test_swapping_the_groups_turns_only_the_sign(compare, rng):
+    tracks = count_tracks(counts(rng, sites=1000)[0])
+    one, other = (compare(tracks, groups=list(groups)).table("regions").collect() for groups in ("AB", "BA"))
+    assert one.height > 50 and one["start", "higher"].sort("start").equals(other["start", "higher"].sort("start"))
+    np.testing.assert_allclose(one.sort("start")["effect"], -other.sort("start")["effect"], atol=1e-3)
+    assert ((one["effect"] > 0) == (one["higher"] == "A")).all()
+    np.testing.assert_allclose(one["effect"], np.log2(one["mean_first"] / one["mean_second"]), atol=0.5)
+
+
+@pytest.mark.parametrize("option", [{"covariates": ["donor"]}, {"subject": "donor"}])
+def test_pairing_takes_out_what_differs_between_donors(compare, rng, option):
+    values, effects = counts(rng, sites=2000, level=6, dispersion="constant")
+    values = rng.poisson(values * np.tile(rng.lognormal(0, 0.8, (2000, 3)), 2))
+    tracks = count_tracks(values, donor=[1, 2, 3] * 2)
+    power, false = outcome(compare(tracks, **option), effects)
+    assert power > 0.8 and false < 0.1 and outcome(compare(tracks), effects)[0] < 0.3
+
+
+def test_a_measured_covariate_is_a_slope(compare, rng):
+    values, effects = counts(rng, 4, 2000, 6, "constant")
+    ages = np.array([21, 35, 48, 70, 30, 52, 61, 77])
+    values = rng.poisson(values * np.exp(rng.normal(0, 0.03, (2000, 1)) * (ages - 50)))
+    result = compare(count_tracks(values, age=ages), covariates=["age"])
+    assert outcome(result, effects)[0] > 0.8 and "age (as a number)" in result.report["methods"]
+
+
+def test_repeats_of_one_subject_are_no_replicates(compare, rng):
+    values, effects = counts(rng, sites=3000, repeats=3)
+    tracks = count_tracks(values, mouse=np.repeat(list("abcdef"), 3))
+    pooled = compare(tracks, subject="mouse")
+    assert pooled.summary["replicates"] == [3, 3] and outcome(pooled, effects)[1] < 0.1
+    assert outcome(compare(tracks), effects)[1] > 0.3
+
+
+def test_a_count_table_and_its_sheet_on_the_command_line(cli, tmp_path, rng, compare):
+    values, _ = counts(rng, sites=500)
+    names = ["7", "2", "wt 3", "bam/ko_1.bam", "k,2", "ko3"]
+    table = peak_rows(500).with_columns(pl.Series(name, column) for name, column in zip(names, values.T, strict=True))
+    table[:, [0, 1, 2, 8, 3, 5, 4, 7, 6]].with_columns(gc=0.5).write_csv(tmp_path / "counts.tsv", separator="\t")
+    sheet = pl.DataFrame({"sample": [*names[:3], "ko_1", *names[4:]], "Condition": ["A"] * 3 + ["B"] * 3})
+    sheet.write_csv(tmp_path / "samples.csv")
+    command = ["compare", "--counts", tmp_path / "counts.tsv", "--samples", tmp_path / "samples.csv"]
+    cli(*command, "--contrast", "condition", "a", "b", "--out", tmp_path / "out")
+    tested = pl.read_csv(tmp_path / "out" / "tested.tsv", separator="\t")
+    np.testing.assert_allclose(tested["p"], compare(count_tracks(values)).table("tested").collect()["p"])
+    sheet.with_columns(pl.col("sample").replace("2", "4")).write_csv(tmp_path / "samples.csv")
+    assert "the sample '4' is not in counts.tsv" in cli(*command, "--out", tmp_path / "out", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"groups": ["A"] * 6}, "only one group"),
+        ({"groups": list("AABBCC")}, "3 groups"),
+        ({"groups": list("AAB")}, "3 names for 6 tracks"),
+        ({"groups": ["A", "C"]}, "B1, B2, B3 do not say"),
+        ({"groups": None}, "Say which two groups"),
+        ({"groups": None, "contrast": ["lab", "x", "z"]}, "no sample has the lab 'z'"),
+        ({"groups": None, "contrast": ["lab", "x", "X"]}, "only one group"),
+        ({"covariates": ["lab"]}, "lab is confounded with the groups"),
+        ({"covariates": ["day", "line"]}, "line is confounded"),
+        ({"covariates": ["sex"]}, "no column 'sex'. They have day, lab, line"),
+        ({"normalise": "spike-in"}, "no column spike_in"),
+        ({"bin_size": 100}, "its own rows"),
+    ],
+)
+def test_a_bad_design_is_refused_by_its_cause(compare, rng, params, message):
+    tracks = count_tracks(counts(rng, sites=200)[0], lab="xxxyyy", day="112122", line="aabccd")
+    with pytest.raises(InputError, match=message):
+        compare(tracks, **params)
+
+
+def test_unfit_samples_are_refused_by_name(compare, rng):
+    values, _ = counts(rng, sites=200)
+    tracks = count_tracks(values)
+    methylome = experiments.methylomes(rng, np.arange(1, 500) * 40, [10, 10])[0][1]
+    unfit = {
+        "B3 is empty": count_tracks(values * [1, 1, 1, 1, 1, 0])[-1],
+        "B2 and B3 hold the same data": replace(tracks[-2], name="B3"),
+        "mixed types.*B3 is methylation": replace(methylome, name="B3"),
+        "B3 holds regions": from_frame("B3", peak_rows(50), None),
+        "counted in different regions": count_tracks(values[:150])[-1],
+    }
+    for message, last in unfit.items():
+        with pytest.raises(InputError, match=message):
+            compare([*tracks[:-1], last])
+    with pytest.raises(InputError, match="several marks"):
+        compare(count_tracks(values, mark=["CTCF", "H3K27ac"] * 3))
+
+
+def test_two_names_find_their_tracks_in_any_order(compare, rng):
+    tracks = count_tracks(counts(rng, sites=200)[0])
+    names = ["MCF7r_1", "MCF7r_2", "MCF7r_3", "MCF7_1", "MCF7_2", "MCF7_3"]
+    renamed = [replace(track, name=name) for track, name in zip(tracks, names, strict=True)]
+    samples = compare(renamed[::-1], groups=["MCF7r", "MCF7"]).table("samples").collect()
+    assert samples["group"].to_list() == [name[:-2] for name in samples["sample"]]
+    assert compare([tracks[3], tracks[0]]).table("samples").collect()["sample"].to_list() == ["A1", "B1"]
+    assert "B1, A3 would be of the other group" in compare(tracks, groups=list("AABABB")).summary["warnings"][-1]

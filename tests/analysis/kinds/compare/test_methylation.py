@@ -1,0 +1,74 @@
+"""Runs of CpGs, given regions, arrays and domains."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from attributes.build import from_frame
+from attributes.errors import InputError
+from tests.support.experiments import cpg_positions, methylomes, recovery, sample_names
+from tests.support.pairs import touching
+
+
+def regions_of(result):
+    return result.table("regions").collect()
+
+
+def test_planted_regions_are_found_to_the_cpg_and_as_given_regions(compare, rng):
+    tracks, planted = methylomes(rng, cpg_positions(rng, 20_000), [12] * 6, 40)
+    regions = regions_of(compare(tracks))
+    found, false, jaccard = recovery(regions, planted)
+    assert found >= 36 and false <= 4 and jaccard > 0.8
+    np.testing.assert_allclose(regions["effect"], regions["mean_first"] - regions["mean_second"], atol=3)
+    beside = planted.with_columns(pl.col("start", "end") + 6_000)
+    given = regions_of(compare(tracks, regions=from_frame("given", pl.concat([planted, beside]), None)))
+    assert given.join(planted, on=planted.columns).height >= 38 and (~touching(given, planted)).sum() <= 4
+
+
+def test_fractions_and_percents_give_the_same_regions(compare, rng):
+    tracks, _ = methylomes(rng, cpg_positions(rng, 8_000), [20] * 4, 20, reads=False)
+    first = tracks[0]
+    in_fractions = replace(
+        first,
+        track=first.track._replace(values=first.track.values / 100),
+        meaning=replace(first.meaning, unit="fraction"),
+    )
+    a, b = (regions_of(compare(samples)) for samples in (tracks, [in_fractions, *tracks[1:]]))
+    assert a.height >= 15 and a[:, :3].equals(b[:, :3])
+
+
+def test_partial_methylation_over_a_long_stretch_is_one_domain(compare, rng):
+    positions = cpg_positions(rng, 20_000)
+    tracks, _ = methylomes(rng, positions, [15] * 4, drift=0.15)
+    start, end = positions[[5_000, 10_000]]
+    for number in (2, 3):
+        rows = tracks[number].track
+        values = np.where((rows.starts >= start) & (rows.starts < end), 0.6, 1) * rows.values
+        tracks[number] = replace(tracks[number], track=rows._replace(values=values))
+    regions = regions_of(compare(tracks))
+    stretch = pl.DataFrame({"chrom": "chr21", "start": [start], "end": [end]})
+    domains = regions.filter(kind="domain")
+    assert regions.height <= 6 and recovery(domains, stretch)[2] > 0.9 and set(domains["higher"]) == {"A"}
+
+
+def test_an_array_is_tested_probe_by_probe(compare, rng, tmp_path):
+    logits = rng.normal(0, 2, (4_000, 1)) + rng.normal(0, 0.25, (4_000, 8))
+    changed = np.flatnonzero(np.abs(logits.mean(1)) < 1)[:100]
+    logits[changed, :4] += 1.5
+    probes = pl.DataFrame({"chrom": "chr1", "start": np.arange(4_000) * 5_000 + 10}).with_columns(
+        end=pl.col("start") + 1
+    )
+    betas = pl.DataFrame(1 / (1 + np.exp(-logits)), sample_names(8))
+    probes.hstack(betas).write_csv(path := tmp_path / "betas.tsv", separator="\t")
+    result = compare([f"{path}::column=*"])
+    found, false, _ = recovery(regions_of(result), probes[changed])
+    assert result.summary["sites"] == "probes" and found >= 95 and false <= 12
+
+
+def test_groups_without_a_shared_cpg_are_refused(compare, rng):
+    positions = np.arange(1, 2_000) * 40
+    tracks = methylomes(rng, positions, [10] * 4)[0][:2] + methylomes(rng, positions + 1, [10] * 4)[0][2:]
+    with pytest.raises(InputError, match="no CpG in common"):
+        compare(tracks)

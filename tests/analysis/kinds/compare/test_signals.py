@@ -1,0 +1,108 @@
+"""Coverage, reads and signed tracks: windows, peaks, domains, and one sample against one."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from analysis.engine.demo import write_demo
+from analysis.engine.kind import all_kinds
+from attributes.build import from_frame
+from attributes.export import write_bigwig
+from attributes.genome import Genome
+from attributes.placement import on_genome
+from tests.support.experiments import coverage, peak_rows, recovery, sample_names
+from tests.support.pairs import rows_of, stretches, touching
+from tests.support.running import analyse, write_rows
+
+
+def regions_of(result):
+    return result.table("regions").collect()
+
+
+def test_the_demo_shows_what_it_planted(tmp_path):
+    _, params = write_demo(all_kinds()["compare"], tmp_path)
+    columns = ["chrom", "start", "end", "higher"]
+    planted = pl.read_csv(
+        tmp_path / "truth_treatment_changes.bed", separator="\t", has_header=False, new_columns=columns
+    )
+    found = regions_of(analyse(tmp_path, "compare", **params))
+    assert found.join(planted, on=columns).height >= 27 and found.height <= 33
+
+
+def test_sparse_bigwigs_without_their_zeros(compare, rng, tmp_path):
+    tracks, changed = coverage(rng, [0.3, 0.6, 0.4, 0.2, 0.5, 0.3], 60, background=0.05, scaled=True)
+    genome, paths = Genome("g", {f"chr{number}": 4_000_000 for number in (1, 2, 3)}), []
+    for track in tracks:
+        write_bigwig(on_genome(track, genome), path := tmp_path / f"{track.name}.bw")
+        paths.append(path)
+    found, false, _ = recovery(regions_of(compare(paths)), changed)
+    assert found >= 50 and false <= 6
+    assert compare(paths, groups=list("XYXYXY")).summary["regions"] == 0
+
+
+def test_broad_enrichment_is_reported_as_domains(compare, rng):
+    tracks, planted = coverage(rng, [1] * 6, domains=10)
+    regions = regions_of(compare(tracks))
+    found, _, jaccard = recovery(regions.filter(kind="domain"), planted)
+    assert found >= 9 and jaccard > 0.7 and regions.height <= 20
+
+
+def test_the_unit_of_a_track_changes_nothing(compare, rng):
+    tracks, _ = coverage(rng, [1, 2, 1, 0.5], 40)
+    rescaled = [
+        replace(one, track=one.track._replace(values=one.track.values * 2.0**n)) for n, one in enumerate(tracks)
+    ]
+    a, b = (compare(samples).table("tested").collect() for samples in (tracks, rescaled))
+    assert a[:, :3].equals(b[:, :3])
+    np.testing.assert_allclose(a["p"], b["p"], rtol=1e-6)
+
+
+def test_reads_are_counted_in_the_peaks_that_two_samples_have(cli, rng, tmp_path):
+    peaks, lines, totals = peak_rows(300), ["sample,file,condition,peaks"], []
+    for number, name in enumerate(sample_names(4)):
+        reads = rng.poisson(np.where((np.arange(300) < 20) & (number < 2), 240, 40))
+        starts = np.append(np.repeat(peaks["start"].to_numpy(), reads) + 150, rng.integers(2_000, 2_500, 500))
+        write_rows(tmp_path / f"{name}.tagAlign", [("chr1", at, at + 50, "N", 1000, "+") for at in np.sort(starts)])
+        write_rows(tmp_path / f"{name}.bed", peaks[: 300 if number == 0 else 299])
+        lines.append(f"{name},{name}.tagAlign,{name[0]},{name}.bed")
+        totals.append(reads)
+    (tmp_path / "sheet.csv").write_text("\n".join(lines))
+    cli("compare", "--samples", tmp_path / "sheet.csv", "--normalise", "none", "--out", tmp_path / "out")
+    tested, regions = (pl.read_csv(tmp_path / "out" / f"{name}.tsv", separator="\t") for name in ("tested", "regions"))
+    assert tested[:, :3].equals(peaks[:299]) and touching(peaks[:20], regions.filter(higher="A")).all()
+    np.testing.assert_allclose(tested["mean"], np.mean(totals, 0)[:299])
+
+
+def test_a_few_given_regions_are_not_scaled_to_each_other(compare, rng):
+    tracks, changed = coverage(rng, [1, 2, 1, 1, 0.5, 2], 20)
+    result = compare(tracks, regions=from_frame("picked", changed, None))
+    assert result.summary["higher"] == [20, 0] and result.summary["normalisation"] == "background"
+    without = compare(tracks, exclude=from_frame("mask", changed, None))
+    assert not touching(without.table("tested").collect(), changed).any()
+
+
+def test_log_ratios_differ_by_their_difference(compare, rng):
+    rows, values = rows_of(np.full(6_000, 500)), rng.normal(0, 0.3, (6, 6_000)) + rng.normal(0, 1, 6_000)
+    firsts = np.arange(20) * 290 + 50
+    values[:3, (firsts[:, None] + np.arange(6)).ravel()] += 1.5
+    tracks = [
+        from_frame(name, rows.with_columns(value=v), None) for name, v in zip(sample_names(6), values, strict=True)
+    ]
+    regions = regions_of(compare(tracks))
+    found, false, _ = recovery(regions, stretches(rows, firsts, 6))
+    assert found == 20 and false <= 3 and regions["effect"].median() == pytest.approx(1.5, abs=0.15)
+
+
+def test_correlate_lists_the_comparison_of_one_against_one(compare, rng, tmp_path):
+    tracks, changed = coverage(rng, [1, 3], 40, fold=10)
+    result = compare(tracks)
+    listed = analyse(tmp_path, "correlate", tracks=tracks, checks="no").table("differences").collect()
+    found, false, _ = recovery(listed, changed)
+    assert "candidate" in result.report["headline"] and found >= 35 and false <= 1
+    assert listed["chrom", "start", "end", "q"].equals(regions_of(result)["chrom", "start", "end", "q"])
+    np.testing.assert_allclose(listed["log2_ratio"], np.log2(listed["mean_a"] / listed["mean_b"]))
+    marked = [replace(track, fields={"mark": mark}) for track, mark in zip(tracks, ("CTCF", "H3K4me3"), strict=True)]
+    other = analyse(tmp_path, "correlate", tracks=marked, checks="no")
+    assert other.table("differences").collect().is_empty() and other.table("pairs").collect()["differences"][0] is None
