@@ -115,13 +115,13 @@ async function save(form, plot) {
 
 document.addEventListener("click", async ({ target }) => {
   if (!target.dataset.save) return;
-  const status = target.parentNode.querySelector("output");
-  [target.disabled, status.value] = [true, "Drawing…"];
+  const status = target.parentNode.querySelector("[aria-live]");
+  [target.disabled, status.textContent] = [true, "Drawing…"];
   try {
     await save(target.dataset.save, target.closest("section").querySelector(".plot"));
-    status.value = "";
+    status.textContent = "";
   } catch (error) {
-    status.value = `It could not be saved. ${error.message}`;
+    status.textContent = `It could not be saved. ${error.message}`;
   }
   target.disabled = false;
 });

@@ -98,7 +98,7 @@ def assembly_of(result: Stored) -> str | None:
 
 def plain(text: str) -> str:
     """Users' text, for programs that would take it for markup or for another line."""
-    return re.sub(r"[^\w .,:()+/=-]", "_", text, flags=re.ASCII).strip() or "unnamed"
+    return re.sub(r"[^\w .,:()+/=-]", "_", text).strip() or "unnamed"
 
 
 def hub(result: Stored, title: str, tracks: list[Served]) -> str:

@@ -129,6 +129,8 @@ def tracks_figure(scene: Scene, stretch: Stretch, shown: Opened, regions: pl.Dat
         factor = focus.factors.get(offer.name, 1) if key.startswith("i") else 1
         colour = colours[groups[key]] if key in groups else figures.PALETTE[6] if groups else None
         lane = lane_of(stretch, offer, content, colour, factor)
+        if isinstance(like := shown.get(offer.scaled_like or ""), Attribute):
+            lane.scale = lanes.scale_of(like)
         label = label_of(key, selection) or lane.label
         if lane.reach and f"{factor:.3g}" != "1":
             label += f" (× {factor:.3g})"
@@ -136,7 +138,7 @@ def tracks_figure(scene: Scene, stretch: Stretch, shown: Opened, regions: pl.Dat
     masks = {mask.label: rows for mask in scene.masks if (rows := masked_rows(stretch, mask)).rows}
     drawn += [lanes.masked(label, rows) for label, rows in masks.items()]
     shapes += lanes.bands(intervals.union(*concatenate([EMPTY, *masks.values()])[:2]), lanes.MASK, 0.18)
-    legend = {group: colour for group, colour in colours.items() if group in groups.values()}
+    legend = [(group, colour) for group, colour in colours.items() if group in groups.values()]
     data, layout = lanes.stacked(drawn, stretch, scene.assembly, shapes, legend)
     layout["meta"] = {
         "link": link(selection, locus=None) + "&" + link(locus=stretch.chrom)[1:] + ":{0}-{1}",

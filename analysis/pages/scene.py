@@ -41,6 +41,8 @@ class Offer:
     own_scale: bool = False
     """Whether its numbers are of a kind of their own, unless it says what they measure."""
     is_annotation: bool = False
+    scaled_like: str | None = None
+    """The key of a lane whose scale it shares all the same."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,8 @@ def of_result(result: Stored, focus: Focus, library: Library | None) -> Scene:
     for number, (file, name) in enumerate(result.report["tracks"].items()):
         if result.allows(file):
             files[file] = key = f"t{number}"
-            scene.offers[key] = Offer(name, partial(result.track, file), own_scale=True)
+            like = keys.get(focus.scaled_like.get(file, ""))
+            scene.offers[key] = Offer(name, partial(result.track, file), own_scale=True, scaled_like=like)
     produced = [files[file] for file in (files if focus.tracks is None else focus.tracks) if file in files]
     # A few tracks of the result stay on every page. Many come first, and are paged like the inputs.
     scene.paged, scene.staying = (inputs, produced) if len(produced) <= 4 else (produced + inputs, [])

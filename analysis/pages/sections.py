@@ -190,3 +190,5 @@ class Focus:
     """By input: the group that gives it its colour."""
     factors: Mapping[str, float] = field(default_factory=dict)
     """By input: what its values are multiplied by, so that libraries of different depth can share a scale."""
+    scaled_like: Mapping[str, str] = field(default_factory=dict)
+    """By a track of the result: the input whose scale it shares, as a prediction does its target's."""

@@ -1,7 +1,7 @@
 """Tracks as lanes, one above the other, over one stretch of a chromosome."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,6 +23,7 @@ SHADE, MASK = "#e69f00", "#7b8794"
 LETTERS = 110
 """About as many as fit across a printed figure."""
 MOST_SHADED = 200
+MOST_IN_LEGEND = 40
 LABEL_HEIGHT = 21
 
 
@@ -38,6 +39,8 @@ class Lane:
     """Lanes with the same one share their axis."""
     padding: float = 0
     """Room for points at both ends of the axis, as a share of it."""
+    legend: Sequence[tuple[str, str]] = ()
+    """Names and their colours."""
 
 
 def scale_of(attribute: Attribute) -> Hashable:
@@ -124,10 +127,12 @@ def states(stretch: Stretch, attribute: Attribute) -> Lane:
         rows = stretch.by_pixel(np.where(inside, rows.values[at], np.nan)).joined()
     rows = rows.defined()
     numbers = rows.values.astype(np.int64)
-    trace = blocks(rows.starts, rows.ends, np.array(state_colours(attribute.labels))[numbers].tolist())
+    colours = state_colours(attribute.labels)
+    trace = blocks(rows.starts, rows.ends, [colours[number] for number in numbers])
     trace |= {"hovertext": [attribute.labels[number] for number in numbers], "hoverinfo": "text"}
     trace["marker"]["line"] = {"width": 0}
-    return Lane(attribute.name, [trace], 20, BARE)
+    legend = [(attribute.labels[number], colours[number]) for number in np.unique(numbers)]
+    return Lane(attribute.name, [trace], 20, BARE, legend=legend)
 
 
 def curve(stretch: Stretch, label: str, table: pl.LazyFrame) -> Lane:
@@ -220,9 +225,9 @@ def bands(rows: Track, colour: str, opacity: float) -> list[Spec]:
 
 
 def stacked(
-    lanes: list[Lane], stretch: Stretch, assembly: str | None, shapes: list[Spec], groups: Mapping[str, str]
+    lanes: list[Lane], stretch: Stretch, assembly: str | None, shapes: list[Spec], groups: list[tuple[str, str]]
 ) -> tuple[list[Spec], Spec]:
-    """A figure's data and layout: each lane under its label. `groups` has the colours for a legend."""
+    """A figure's data and layout: each lane under its label. `groups` are names and colours for the legend."""
     lanes = lanes or [Lane("", [blocks(np.zeros(0, int), np.zeros(0, int), MASK)], 8, BARE)]
     total = sum(lane.height + (LABEL_HEIGHT if lane.label else 6) for lane in lanes)
     title = f"{stretch.chrom} ({assembly})" if assembly else stretch.chrom
@@ -240,17 +245,25 @@ def stacked(
             place = {"xref": "paper", "yref": "paper", "x": 0, "y": domain[1], "xanchor": "left", "yanchor": "bottom"}
             layout["annotations"].append(place | {"text": label, "showarrow": False, "xshift": 2, "yshift": -1})
         top -= lane.height
+    edge = {"color": figures.FAINT, "width": 0.5}  # Some states are white.
     key = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
-    for group, colour in groups.items():
+    legend = list(dict.fromkeys([*groups, *(entry for lane in lanes for entry in lane.legend)]))
+    legend = groups if len(legend) > MOST_IN_LEGEND else legend
+    for group, colour in legend:
         data.append(
-            key | {"name": figures.shortened(group), "marker": {"color": colour, "symbol": "square", "size": 9}}
+            key
+            | {
+                "name": figures.shortened(group),
+                "marker": {"color": colour, "symbol": "square", "size": 9, "line": edge},
+            }
         )
-    margin = {"l": 48, "r": 36, "t": 50, "b": 50 if groups else 28}
+    legend_rows = -(-len(legend) // max(LETTERS // (8 + max((len(name[:32]) for name, _ in legend), default=0)), 1))
+    margin = {"l": 48, "r": 36, "t": 50, "b": 30 + 20 * legend_rows}
     return data, layout | {
         "height": total + margin["t"] + margin["b"],
         "margin": margin,
         "shapes": [*shapes, bar],
-        "showlegend": bool(groups),
+        "showlegend": bool(legend),
         "legend": {"y": -20 / total, "yanchor": "top", "itemclick": False, "itemdoubleclick": False},
         "barmode": "overlay",
     }

@@ -195,3 +195,17 @@ def test_the_offline_report_holds_the_loci_that_its_tables_link_to(result):
     loci = {address: page for page in pages if "locus=" in (address := page.split('"')[1])}
     assert loci and all('aria-label="Tracks"' in page and "<form" not in page for page in loci.values())
     assert set(loci) <= set(re.findall(r'<td[^>]*><a href="([^"]*)"', "".join(pages[: -len(loci)])))
+
+
+def test_states_have_a_legend_and_a_prediction_its_targets_scale(scene):
+    labelled = pl.DataFrame(
+        {"chrom": "chr1", "start": [0, 400, 900], "end": [400, 900, 950], "label": ["E1", "E2", "E3"]}
+    )
+    scene.offers |= {
+        "t0": Offer("states", lambda: from_frame("states", labelled, None), own_scale=True),
+        "t1": Offer("guess", lambda: track("guess", [(0, 500, -0.5), (500, 900, 9.5)]), True, scaled_like="i0"),
+    }
+    found, spec = drawn(scene, show="t0,i0,t1", locus="chr1:1-800")
+    legend = [(each["name"], each["marker"]["color"]) for each in spec["data"] if "name" in each]
+    assert legend == list(zip(["E1", "E2"], found["states"][1]["marker"]["color"], strict=True))
+    assert found["guess"][0]["range"] == found["peak"][0]["range"] == [-0.5, 30]

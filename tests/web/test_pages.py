@@ -49,6 +49,8 @@ def test_the_pages_of_the_site(site, tablet):
         "library/?simulated",
         "library/upload/",
         "library/derive/",
+        "library/references/",
+        f"library/locus/?track={attribute}",
         f"library/{attribute}/",
         "new/regress/",
         "jobs/",

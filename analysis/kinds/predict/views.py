@@ -53,7 +53,8 @@ def focus(result: Stored[PredictionSummary], selection: Selection) -> Focus:
         return [figure]
 
     tracks = [name for name in result.report["tracks"] if name.startswith("predicted")]
-    return Focus(held_out.inputs, tracks, sections=sections if result.allows("predicted") else None)
+    like = dict.fromkeys(tracks, result.summary["target"])
+    return Focus(held_out.inputs, tracks, sections=sections if result.allows("predicted") else None, scaled_like=like)
 
 
 def first_page(result: Stored[PredictionSummary]) -> Page:

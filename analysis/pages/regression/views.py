@@ -79,6 +79,7 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
         windows,
         inputs=[target, *leading_inputs(result, method)],
         tracks=["held_out.bw", "residual.bw"] if method == result.summary["best_method"] else [],
+        scaled_like={"held_out.bw": target},
         scatter=None,
         sections=sections if result.allows("predictions") else None,
         trail=windows.trail if "method" in selection else {},
