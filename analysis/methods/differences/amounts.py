@@ -23,6 +23,7 @@ GIVEN: SiteKind = "given"
 REACH = 2
 """Calls join across so many windows."""
 FAR_QUIETER = 0.1
+"""Without replicates, the steps are the only guard against calling single reads, so they shrink only below this."""
 LEAST_READS = 8
 """In all samples together. With fewer, a window could not be called."""
 PAIR_DISPERSION = 0.01, 0.08
@@ -166,13 +167,13 @@ class Counter:
         units = np.exp(np.log(self.steps).mean()) / np.maximum(bases, 1)
         return Counts(values * bases[:, None] / self.steps, ones, False, units)
 
-    def refined(self, values: Floats, bases: Floats) -> "Counter":
-        """With smaller steps, if the samples agree far better than that: a background that all share is no noise."""
+    def refined(self, values: Floats, bases: Floats, replicated: bool) -> "Counter":
+        """With smaller steps, if the samples agree better than that: a background that all share is no noise."""
         if self.steps is None:
             return self
         counts = self.counts(values, bases).counts
         noise = scaling.noise_of(counts, scaling.typical_sizes(counts))
-        return Counter(self.steps * max(noise, 1e-4)) if noise < FAR_QUIETER else self
+        return Counter(self.steps * max(noise, 1e-4)) if noise < (1 if replicated else FAR_QUIETER) else self
 
 
 def with_signal(values: Floats) -> np.ndarray:
@@ -213,7 +214,7 @@ def amounts_of(
     backgrounds = [survey.background for survey in mapper(surveyor.survey, tracks)]
     kept = with_signal(values)
     counter = Counter(np.array([background.step * size for background in backgrounds]) if assay == "coverage" else None)
-    counter = counter.refined(values[kept], bases[kept])
+    counter = counter.refined(values[kept], bases[kept], replicated)
     if kind != GIVEN and (enough := kept & (counter.counts(values, bases).counts.sum(1) >= LEAST_READS)).any():
         kept = enough
 
