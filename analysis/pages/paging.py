@@ -62,7 +62,7 @@ def heading(name: str, table: Table, result: Chromosomes) -> tuple[str, str]:
     """A column's header and tooltip."""
     column = next((column for column in table.columns if column.name == name), None)
     if table.of and isinstance(result, Stored):
-        column = result.kind.output(table.of).column(name) or column
+        column = column or result.kind.output(table.of).column(name)
     if column and column.name != name:  # It is named after something of the user's.
         return name, column.help
     plain = name.replace("_", " ") if name.islower() else name
