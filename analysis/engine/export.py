@@ -9,7 +9,6 @@ from typing import Any
 
 from analysis.engine.result import REPORT
 from analysis.engine.stored import Stored
-from analysis.methods.genes import gene_list
 from analysis.pages.report import offline_report
 from analysis.text.tables import lines_text, tsv_parts
 from attributes.destinations import write_marker
@@ -38,8 +37,8 @@ def files_of(result: Stored) -> Iterator[tuple[str, Iterable[bytes]]]:
     for name in result.offered("tables"):
         output = result.kind.output(name)
         yield output.file, parquet_parts(result, name) if output.parquet else tsv_parts(result.table(name))
-        if output.genes and result.genes and result.parameters["annotation"]:
-            yield f"{name}.genes.txt", [lines_text(gene_list(result.table(name), result.genes))]
+        if output.genes and result.has_genes and result.parameters["annotation"]:
+            yield f"{name}.genes.txt", [lines_text(result.gene_list(result.table(name)))]
     for name in result.offered("files"):
         yield name, contents(result.file(name))
     yield "report.html", [offline_report(result).encode()]

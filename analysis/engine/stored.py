@@ -98,6 +98,11 @@ class Stored(Generic[Summary]):
         found = self.shelf.opened(self.genome) if self.shelf else {}
         return {role: each for role, each in found.items() if self.reveal or each.format == PUBLIC}
 
+    @property
+    def has_genes(self) -> bool:
+        name = self.parameters["annotation"]
+        return bool(name and self.may_open(name)) or "genes" in self.installed
+
     @cached_property
     def genes(self) -> Attribute | None:
         """Its annotation, or else the installed genes."""
@@ -137,6 +142,9 @@ class Stored(Generic[Summary]):
         declared = filter(None, map(self.kind.output(name).column, rows.collect_schema()))
         private = [column for column in declared if column.private]
         return rows.drop(each.name for each in private if not self.may_open(self.parameters.get(each.from_input or "")))
+
+    def gene_list(self, rows: pl.LazyFrame) -> pl.Series:
+        return gene_list(rows, None if has_gene_columns(rows) else self.genes)
 
     def first_genes(self, rows: int = 6) -> dict[str, str]:
         """By table, the genes at its first rows."""

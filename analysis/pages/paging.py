@@ -54,7 +54,7 @@ def downloads(table: Table, result: Chromosomes | None) -> dict[str, str]:
     if not has_places(table):
         return {"tsv": "TSV"}
     return {"tsv": "TSV", "bed": "BED"} | (
-        {"genes": "Gene list"} if isinstance(result, Stored) and result.genes else {}
+        {"genes": "Gene list"} if isinstance(result, Stored) and result.has_genes else {}
     )
 
 

@@ -1,6 +1,7 @@
 """A result's main pages and top loci: for the offline report, and as one page of figures for a paper."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, zip_longest
 
@@ -11,6 +12,7 @@ from analysis.pages.paging import PLACE, has_places
 from analysis.pages.positions import around
 from analysis.pages.render import page_of
 from analysis.pages.sections import Figure, FigureBundle, LaneForm, LaneRow, Page, Section, Selection, Table
+from attributes.errors import InputError
 
 TOP_LOCI = 8
 MOST_LABELS = 100
@@ -26,7 +28,10 @@ def main_pages(result: Stored, labels: Selection) -> Drawn:
             return list(pool.map(lambda query: (query, page_of(result, {**query, **labels})), queries))
 
     pages = drawn([{key: str(value) for key, value in selection.items()} for selection in selections])
-    return pages + drawn(top_loci(result, pages))
+    # Loci alone need the inputs. If a reference has gone from the data folder, the rest must still download.
+    with suppress(InputError):
+        pages += drawn(top_loci(result, pages))
+    return pages
 
 
 def top_loci(result: Stored, pages: Drawn) -> list[Selection]:

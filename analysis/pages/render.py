@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from analysis.engine.stored import Stored, Withheld
-from analysis.methods.genes import gene_list, has_gene_columns
+from analysis.methods.genes import has_gene_columns
 from analysis.pages import assets, paging
 from analysis.pages.lane_choice import label_of
 from analysis.pages.scene import Library, Scene
@@ -121,6 +121,6 @@ def download(page: Page, query: Selection, result: Stored | None = None) -> tupl
     if not isinstance(table, Table) or form not in paging.downloads(table, result):
         raise InputError("This page has no such download.")
     rows = paging.searched(table, query)
-    if form == "genes" and result and result.genes:
-        return f"{key}.genes.txt", [lines_text(gene_list(rows, result.genes))]
+    if form == "genes" and result:
+        return f"{key}.genes.txt", [lines_text(result.gene_list(rows))]
     return f"{key}.{form}", tsv_parts(rows) if form == "tsv" else bed_parts(rows)

@@ -114,7 +114,7 @@ def page(request: HttpRequest, reader: Reader) -> HttpResponseBase:
     }
     if job.share_values and (context["mine"] or (reader.by_link and not reader.preview)):
         context["browsers"] = browser_links(result, share_url(request, job))
-    if not reader.by_link and not query and result.genome and not result.genes:
+    if not reader.by_link and not query and result.genome and not result.has_genes:
         context["without_genes"] = [result.genome.name]
     return render(request, "jobs/result.html", context)
 

@@ -1,6 +1,7 @@
 """References on the site: who installs them, what forms preselect, and what links show of them."""
 
 import io
+import shutil
 import zipfile
 
 import pytest
@@ -66,6 +67,7 @@ def test_forms_preselect_the_blacklist_where_it_can_be_seen(owner, tracks, files
     assert mouse.status == "done" and "No blacklist is installed" in owner.browser.get(f"/jobs/{mouse.id}/").text
 
 
+@pytest.mark.slow
 def test_a_link_shows_public_genes_but_not_registered_ones(owner, stranger, tracks, mirror, tmp_path):
     def shown(link):
         archive = zipfile.ZipFile(io.BytesIO(body_of(stranger.browser.get(link + "result.zip"))))
@@ -115,3 +117,14 @@ def test_the_library_has_a_locus_view_of_what_the_reader_may_see(owner, other, s
     )
     link = owner.share(job, values=True)
     assert all("in_hg19" not in person.browser.get(link + query).text for person in (owner, stranger))
+
+
+@pytest.mark.slow
+def test_a_result_still_opens_and_downloads_if_the_references_are_lost(owner, tracks, mirror, folder):
+    install(owner)
+    url = owner.analyse("correlate", tracks=tracks, window_sizes=[2000]).get_absolute_url()
+    shutil.rmtree(folder / "references/hg19")
+    assert "FORWARD1" in owner.browser.get(url + "?a=0&b=1").text
+    archive = zipfile.ZipFile(io.BytesIO(body_of(owner.browser.get(url + "result.zip"))))
+    assert b"FORWARD1" in archive.read("extreme_windows.genes.txt") and archive.read("report.html")
+    assert "Restore its references" in owner.browser.get(url + "?locus=chr1").text
