@@ -1,20 +1,41 @@
-"""The rates that docs/analyses/characterize.md gives: `python -m benchmarks.characterize_chance [SEEDS]`."""
+"""The rates that docs/analyses/characterize.md gives: `python -m benchmarks.characterize_chance [SEEDS]`.
 
+The rows on real data need EPIGRAPH_TEST_DATA, as the tests do.
+"""
+
+import os
 import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from tests.support import likings
 
-SEEDS = int(sys.argv[1]) if len(sys.argv) > 1 else 400
+SEEDS = int(sys.argv[1]) if len(sys.argv) > 1 else 300
 
-print("| Simulation | Runs that call anything | Before matching | Planted peaks found | Planted dip found |")
+
+def false_calls(make: Callable) -> list[float]:
+    tables = [likings.effects_of(seed, **make(seed)) for seed in range(SEEDS)]
+    return [np.mean([(table[column] <= 0.05).any() for table in tables]) for column in ("q", "q_unmatched")]
+
+
+def power(make: Callable) -> list[float]:
+    rows = pl.concat(likings.effects_of(seed, **likings.planted(make, seed)) for seed in range(SEEDS // 10))
+    planted = {"planted peaks": "higher", "planted dip": "lower"}
+    return [np.mean(rows.filter(feature=name)["verdict"].to_numpy() == verdict) for name, verdict in planted.items()]
+
+
+def report(name: str, rates: list[float]) -> None:
+    print("|", " | ".join([name, *(f"{rate:.1%}" for rate in rates)]), "|", flush=True)
+
+
+print("| Inputs | Runs that call anything | Before matching | Planted peaks found | Planted dip found |")
 print("|---|---|---|---|---|")
 for make in likings.NULLS:
-    tables = [likings.effects_of(seed, **make(seed)) for seed in range(SEEDS)]
-    rates = [np.mean([(table[column] <= 0.05).any() for table in tables]) for column in ("q", "q_unmatched")]
-    planted = pl.concat(likings.effects_of(seed, **likings.planted(make, seed)) for seed in range(SEEDS // 10))
-    for feature, verdict in (("planted peaks", "higher"), ("planted dip", "lower")):
-        rates.append(np.mean(planted.filter(feature=feature)["verdict"].to_numpy() == verdict))
-    print("|", " | ".join([make.__name__, *(f"{rate:.1%}" for rate in rates)]), "|", flush=True)
+    report(make.__name__, false_calls(make) + power(make))
+if data := os.environ.get("EPIGRAPH_TEST_DATA"):
+    for make in (likings.real_moved, likings.real_halves):
+        report(make.__name__, false_calls(partial(make, Path(data))))

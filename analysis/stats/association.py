@@ -59,7 +59,7 @@ class Weights(NamedTuple):
 
 def weigh(values: np.ndarray, pairing: Pairing) -> Weights:
     weights = weights_of(values, pairing)
-    loads = np.array([np.bincount(pairing.blocks, np.maximum(sign * weights, 0)) for sign in (-1, 1)])
+    loads = np.array([np.bincount(pairing.blocks, np.maximum(sign * weights, 0)) for sign in (-1, 1)], float)
     counts = np.array([np.count_nonzero(weights < 0), np.count_nonzero(weights > 0)])
     return Weights(weights, pairing.blocks, loads, counts, float((weights**2).sum()))
 

@@ -9,6 +9,10 @@ from analysis.kinds.characterize import Params, effects
 from analysis.kinds.characterize.features import sources_of
 from analysis.kinds.characterize.sample import draw_sample
 from analysis.methods.controls import Matcher
+from attributes.build import from_frame
+from attributes.genome import built_in
+from attributes.options import ReadOptions
+from attributes.read import read
 from tests.support.places import GC_STEP, World, work_on
 
 
@@ -70,6 +74,35 @@ def gained_and_lost(seed):
     features += [world.peaks("dense", world.scattered(40_000)), world.smooth("smooth", 10_000, 10)]
     sets = {"regions": changed("gained", 400, 600), "background": changed("lost", 200, 450)}
     return sets | {"features": features, "annotation": world.genes(sites)}
+
+
+@cache
+def real_tracks(data):
+    """ENCODE's peaks in H1, androgen receptor peaks, CpG islands, lamina domains and chromatin states; and genes."""
+    patterns = ["encode-h1-hg19/*Peak.gz", "geo-peaks-hg19/*ARmo*", "debian-chromhmm/[Cl]*hg19.bed.gz"]
+    patterns += ["roadmap-25state-hg19/E021*", "geo-peaks-hg19/*CBX7*", "genes-and-blacklists/hg19.protein*"]
+    paths = [path for pattern in patterns for path in sorted(data.glob(pattern))]
+    return [read(path, ReadOptions(), built_in("hg19"))[0] for path in paths]
+
+
+def real_moved(data, seed):
+    """CBX7's peaks, which cluster, each chromosome's turned round by a random distance."""
+    (*features, peaks, genes), rng = real_tracks(data), np.random.default_rng(seed)
+    size = pl.col("chrom").replace_strict(peaks.genome.sizes)
+    turn = pl.col("chrom").replace_strict({chrom: rng.random() for chrom in peaks.spans})
+    start = (pl.col("start") + (turn * size).cast(pl.Int64)) % (size - 100_000)
+    rows = peaks.regions().select("chrom", start=start, end=start + pl.col("end") - pl.col("start"))
+    return {"regions": from_frame("moved", rows, peaks.genome), "features": features, "annotation": genes}
+
+
+def real_halves(data, seed):
+    """A random half of CBX7's peaks against the other half."""
+    *features, peaks, genes = real_tracks(data)
+    rows = peaks.regions().select("chrom", "start", "end")
+    is_first = np.random.default_rng(seed).random(rows.height) < 0.5
+    halves = {"regions": rows.filter(is_first), "background": rows.filter(~is_first)}
+    sets = {name: from_frame(name, half, peaks.genome) for name, half in halves.items()}
+    return sets | {"features": features, "annotation": genes}
 
 
 NULLS = [clustered, few_clusters, promoters, gc, gained_and_lost]

@@ -7,7 +7,7 @@ import polars as pl
 
 from analysis.engine.work import Work
 from analysis.kinds.characterize.effects import Feature, scaled
-from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE
+from analysis.kinds.characterize.outputs import ABOUT, EXPLAINED, LESS, MORE
 from analysis.kinds.characterize.sample import Paired, Sample
 from analysis.methods import genes
 from analysis.methods.controls import PLACE
@@ -121,12 +121,12 @@ def profiles_table(shown: list[Feature], sample: Sample, seed: int, work: Work) 
     return pl.concat(parts)
 
 
-def regions_table(shown: list[Feature], values: np.ndarray, sample: Sample, reserved: list[str]) -> pl.DataFrame:
+def regions_table(shown: list[Feature], values: np.ndarray, sample: Sample) -> pl.DataFrame:
     """The regions with each shown feature's value, in the last columns and in the order of `shown`."""
     pairing = sample.matched.pairing
     ours = np.flatnonzero(pairing.is_region)[np.argsort(pairing.of[pairing.is_region])]
     rows = sample.regions.select(*PLACE, *(["name"] if "name" in sample.regions.columns else []))
-    names = distinct([*reserved, *(one.name for one in shown)])[len(reserved) :]
+    names = distinct([*ABOUT, *(one.name for one in shown)])[len(ABOUT) :]
     columns = (
         pl.Series(name, row[ours], nan_to_null=True).cast(pl.Int64 if one.source.is_overlap else pl.Float32)
         for name, one, row in zip(names, shown, values, strict=True)

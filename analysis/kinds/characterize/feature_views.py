@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis.engine.outputs import GENE
 from analysis.engine.stored import Stored
-from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE, OVERLAPS, Summary
+from analysis.kinds.characterize.outputs import ABOUT, EXPLAINED, LESS, MORE, OVERLAPS, Summary
 from analysis.kinds.characterize.phrases import amounts, findings, percent
-from analysis.pages.paging import PLACE
 from analysis.pages.sections import Facts, Figure, FollowUp, Page, Section, Selection, Table, Text, chosen, link
 from analysis.plots.bars import Bars, bars, histogram
 from analysis.plots.curves import Curve, curves
@@ -18,7 +16,7 @@ from analysis.plots.figures import FAINT, HIGH, INK, LOW, PALETTE, axis, guide
 from analysis.text import words
 
 COLOURS = {"regions": PALETTE[0], "controls": PALETTE[4], "unmatched": FAINT}
-EFFECT_AXIS = {True: "Enrichment (log2 fold)", False: "Difference (SD)"}
+EFFECT_AXIS = {True: "log2 enrichment", False: "Difference (SD)"}
 """By whether the features are overlaps."""
 
 
@@ -145,9 +143,8 @@ def alike(features: pl.DataFrame, row: dict[str, Any]) -> Iterator[Table]:
 
 def loci(result: Stored[Summary], row: dict[str, Any]) -> Iterator[Section]:
     rows, shown = result.table("regions"), result.summary["shown"]
-    about = [*PLACE, "name", *(column.name for column in GENE)]
-    values = [name for name in rows.collect_schema() if name not in about]
-    listed = [name for name in rows.collect_schema() if name in about]
+    values = [name for name in rows.collect_schema() if name not in ABOUT]
+    listed = [name for name in rows.collect_schema() if name in ABOUT]
     help_line = "Open one to see this track there."
     if row["feature"] in shown:
         column = pl.nth(rows.collect_schema().names().index(values[shown.index(row["feature"])]))

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from analysis.engine.outputs import PLACE, Column, Output, always
+from analysis.engine.outputs import GENE, PLACE, Column, Output, always
 
 MORE, LESS, EXPLAINED, NO_DIFFERENCE = "higher", "lower", "explained by matching", "no clear difference"
 """The verdicts on a feature."""
@@ -30,6 +30,8 @@ class Summary(TypedDict):
 
 FEATURE = Column("feature", "A track, one of its states, or a measure of the DNA.")
 NAME = Column("name", "From your file.")
+ABOUT = [column.name for column in (*PLACE, NAME, *GENE)]
+"""The columns of `regions` that are no feature."""
 EFFECT = (
     "Positive if there is more in the regions. For region sets and states, log2 of the ratio of the shares that "
     "overlap; for the others, the difference in standard deviations."
@@ -77,6 +79,7 @@ OUTPUTS = [
             Column("auc", "The chance that a held-out region scores above a held-out control.", "AUC"),
             Column("low", "The lower end of its 95% interval."),
             Column("high", "Its upper end."),
+            Column("regions", "How many were judged. A type of feature is judged where it has data."),
         ],
     ),
     Output(

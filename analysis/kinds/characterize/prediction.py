@@ -21,7 +21,7 @@ from attributes.errors import InputError
 from attributes.track import Floats, Ints
 
 MOST_PAIRS, SCREENED, TREES, ROWS_PER_TREE = 2_500, 30, 40, 500
-LEAST_TO_LEARN_FROM = 5
+LEAST_TO_LEARN_FROM, LEAST_STRETCHES = 5, 3
 MOST_CANDIDATES = 500_000
 ALL, BASELINE = "all features", "matching variables alone"
 FAMILIES = {
@@ -69,9 +69,12 @@ def ranks_among(values: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 
 def learn(
-    tested: list[Feature], values: np.ndarray, variables: Floats, rows: pl.DataFrame, work: Work
+    tested: list[Feature], values: np.ndarray, variables: Floats, paired: Paired, training: Ints, work: Work
 ) -> Learned | None:
     """None if the regions lie too close together for any to be held out."""
+    if paired.stretches < LEAST_STRETCHES:
+        return None
+    rows = paired.rows[training]
     y = rows["is_region"].to_numpy()
     where = (rows["chrom"].rle_id(), rows["start"], rows["end"])
     chroms, starts, ends = (column.to_numpy().astype(np.int64) for column in where)
@@ -105,13 +108,17 @@ def learn(
     for (method, fold), model in models.items():
         unseen = folds.held_out(fold)
         scores[method][unseen] = model.forest.predict(x[model.columns].T[unseen])
-    evaluation = pl.DataFrame([{"method": method, **area(scores[method], y)} for method in offers])
-    curves = [
-        pl.DataFrame(roc.curve(scores[method], y)._asdict()).select(pl.exclude("thresholds"), method=pl.lit(method))
-        for method in offers
-    ]
+    evaluation, curves = [], []
+    for method, offered in offers.items():
+        # Tracks of a few chromosomes are judged on those.
+        judged = np.ones(len(y), bool) if method in (ALL, BASELINE) else ~np.isnan(values[offered]).all(0)
+        said, truth = scores[method][judged], y[judged]
+        if min(truth.sum(), (~truth).sum()) >= LEAST_TO_LEARN_FROM:
+            evaluation.append({"method": method, **area(said, truth), "regions": int(truth.sum())})
+            curve = pl.DataFrame(roc.curve(said, truth)._asdict())
+            curves.append(curve.select(pl.exclude("thresholds"), method=pl.lit(method)))
     full = [models[ALL, fold] for fold in range(folds.count)]
-    return Learned(rows, folds, values, full, evaluation, pl.concat(curves))
+    return Learned(rows, folds, values, full, pl.DataFrame(evaluation), pl.concat(curves))
 
 
 def whole_pairs(train: Ints, of: Ints) -> Ints:

@@ -3,7 +3,6 @@
 import polars as pl
 
 from analysis.engine.inputs import Inputs
-from analysis.engine.outputs import GENE
 from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.characterize import Params, details, effects, prediction, redundancy, wording
@@ -19,15 +18,13 @@ from attributes.build import from_frame
 from attributes.errors import InputError
 
 MOST_FEATURES = 10_000
+NO_EVALUATION = pl.DataFrame(schema={"method": pl.String, "auc": pl.Float64})
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
     notes: list[str] = []
-    query, background, tracks = (
-        inputs.one(params.regions),
-        inputs.optional(params.background),
-        inputs.many(params.features),
-    )
+    query, background = inputs.one(params.regions), inputs.optional(params.background)
+    tracks = inputs.many(params.features)
     dna = inputs.optional(params.sequence) or next((track for track in tracks if track.kind == "sequence"), None)
     if dna and not any(track.kind == "sequence" and track.measure == dna.measure for track in tracks):
         tracks = [*tracks, dna]
@@ -58,16 +55,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     features = features.join(groups, "feature", "left", maintain_order="left")
     names = details.to_show(features)
     shown = [one for one in tested if one.name in names]
-    values = redundancy.values_of(shown, places, work)
-    reserved = [*PLACE, "name", *(column.name for column in GENE)]
-    tables = {
-        "features": features,
-        "evaluation": pl.DataFrame(schema={"method": pl.String} | dict.fromkeys(["auc", "low", "high"], pl.Float64)),
-        "balance": balance,
-        "regions": details.regions_table(shown, values, sample, reserved),
-        "distributions": details.distributions_table(shown, values, matched),
-        "profiles": details.profiles_table(shown, sample, params.seed, work),
-    }
+    tables = {"features": features, "evaluation": NO_EVALUATION, "balance": balance}
+    tables |= shown_tables(shown, places, sample, params.seed, work)
     if annotation:
         tables["context"] = details.context_table(sample, annotation)
     if sample.unmatched.height:
@@ -75,7 +64,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
 
     work.progress(0.85, "Predicting held-out regions")
     known = variables[training][:, sample.matcher.matched]
-    learned = prediction.learn(usable, training_values[: len(usable)], known, matched.rows[training], work)
+    learned = prediction.learn(usable, training_values[: len(usable)], known, matched, training, work)
     files = {"controls.bed": controls_bed(sample)}
     if learned:
         tables |= {"evaluation": learned.evaluation, "_roc": learned.curves}
@@ -85,22 +74,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         tables["candidates"] = prediction.candidates_table(candidates, learned, usable, sample, work, notes)
         files["candidates.bed"] = ranked_bed(tables["candidates"])
 
-    areas = dict(tables["evaluation"].select("method", "auc").iter_rows())
     controls = matched.rows.filter(~pl.col("is_region")).select(PLACE)
-    summary: Summary = {
-        "regions": sample.regions.height,
-        "unmatched": sample.unmatched.height,
-        "controls": controls.height,
-        "matched_on": ["chromosome", *sample.matcher.likeness],
-        "features": len(usable),
-        "higher": features.filter(verdict=MORE).height,
-        "lower": features.filter(verdict=LESS).height,
-        "explained": features.filter(verdict=EXPLAINED).height,
-        "shown": [one.name for one in shown],
-        "auc": areas.get(prediction.ALL),
-        "baseline_auc": areas.get(prediction.BASELINE),
-        "cross_validation": learned.folds.description if learned else None,
-    }
+    summary = summary_of(sample, features, shown, learned)
     cautions = wording.cautions(params, sample, summary, features, balance, len(called) - len(grouped))
     return Result(
         headline=wording.headline(query.name, sample.matcher, summary, features, balance, params.fdr),
@@ -111,6 +86,38 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         files=files,
         notes=[*cautions, *notes],
     )
+
+
+def shown_tables(
+    shown: list[effects.Feature], places: Places, sample: Sample, seed: int, work: Work
+) -> dict[str, pl.DataFrame]:
+    """What the pages of the features in the forest plot draw."""
+    values = redundancy.values_of(shown, places, work)
+    return {
+        "regions": details.regions_table(shown, values, sample),
+        "distributions": details.distributions_table(shown, values, sample.matched),
+        "profiles": details.profiles_table(shown, sample, seed, work),
+    }
+
+
+def summary_of(
+    sample: Sample, features: pl.DataFrame, shown: list[effects.Feature], learned: prediction.Learned | None
+) -> Summary:
+    areas = dict(learned.evaluation.select("method", "auc").iter_rows()) if learned else {}
+    return {
+        "regions": sample.regions.height,
+        "unmatched": sample.unmatched.height,
+        "controls": sample.matched.rows.height - sample.regions.height,
+        "matched_on": ["chromosome", *sample.matcher.likeness],
+        "features": features["p"].count(),
+        "higher": features.filter(verdict=MORE).height,
+        "lower": features.filter(verdict=LESS).height,
+        "explained": features.filter(verdict=EXPLAINED).height,
+        "shown": [one.name for one in shown],
+        "auc": areas.get(prediction.ALL),
+        "baseline_auc": areas.get(prediction.BASELINE),
+        "cross_validation": learned.folds.description if learned else None,
+    }
 
 
 def stranded(params: Params, annotation: Attribute | None) -> Attribute | None:

@@ -56,6 +56,12 @@ class Paired:
     def weights_for(self, values: np.ndarray) -> Weights:
         return weigh(values, self.pairing) if np.isnan(values.max()) else self.weights
 
+    @property
+    def stretches(self) -> float:
+        """In how many blocks the regions would lie if all held equally many."""
+        loads = self.weights.loads[1] ** 2
+        return loads.sum() ** 2 / (loads**2).sum()
+
     @cached_property
     def bounds(self) -> Ints:
         """Each chromosome's first place, and one past the last."""

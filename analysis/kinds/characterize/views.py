@@ -138,7 +138,7 @@ def prediction(result: Stored[Summary]) -> Iterator[Section]:
     if not (folds := result.summary["cross_validation"]):
         return
     rows, has_curves = result.table("evaluation").collect(), result.allows("_roc")
-    hover = [f"{method}: {auc:.2f} ({low:.2f} to {high:.2f})" for method, auc, low, high in rows.iter_rows()]
+    hover = [f"{method}: {auc:.2f} ({low:.2f} to {high:.2f})" for method, auc, low, high, _ in rows.iter_rows()]
     yield bars(
         "How well the features predict the regions",
         rows["method"].to_list(),

@@ -1,6 +1,5 @@
 """What was found and how, in sentences."""
 
-import numpy as np
 import polars as pl
 
 from analysis.kinds.characterize import Params, prediction
@@ -84,8 +83,7 @@ def cautions(
             f"For {counted(moved, 'region')} the background has no good match on the same chromosome, so the controls "
             "are from others."
         )
-    loads = np.bincount(paired.pairing.blocks, paired.pairing.is_region) ** 2
-    if loads.sum() ** 2 / (loads**2).sum() < FEW_BLOCKS:
+    if paired.stretches < FEW_BLOCKS:
         notes.append(
             f"Most regions lie in fewer than {FEW_BLOCKS} stretches of {words.bases(sample.block_bases)}, and "
             "neighbours count as little more than one, so only strong effects can be found. If only part of the "

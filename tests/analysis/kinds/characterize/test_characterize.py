@@ -194,6 +194,16 @@ def test_on_one_chromosome_the_matching_variables_predict_nothing(tmp_path):
     assert "blocks" in result.summary["cross_validation"] and abs(result.summary["baseline_auc"] - 0.5) < 0.07
 
 
+def test_one_clump_of_regions_counts_as_little_more_than_one(tmp_path, world):
+    middles = world.rng.integers(1_000, 15_000, 40)
+    result = run(
+        tmp_path, world.peaks("mine", middles, 50), world.peaks("feature", np.append(middles, world.scattered(99)))
+    )
+    assert rows_of(result)["feature"]["p"] > 0.01 and result.summary["auc"] is None
+    assert "fewer than 10 stretches" in notes_of(result)
+    assert "no model was fitted" in notes_of(result) and "predict" not in pages_of(result)["?"]
+
+
 def test_a_command_takes_a_folder(tmp_path, world, cli):
     (library := tmp_path / "library" / "deeper").mkdir(parents=True)
     regions = write_rows(tmp_path / "mine.bed", world.frame(world.scattered(100)))
