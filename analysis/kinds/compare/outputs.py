@@ -47,6 +47,8 @@ Q = Column("q", "The share of false calls to expect among those at least as stro
 SAMPLE = Column("sample", "The track's name."), Column("group", "Its group.")
 LEVEL = "Scaled counts, coverage or percent methylation"
 CALLS = "the regions that differ"
+TRACKS = ("gained.bed", "lost.bed")
+"""Those that are higher in the first group, and in the second."""
 
 OUTPUTS = [
     Output(
@@ -59,7 +61,12 @@ OUTPUTS = [
             Q,
             Column("higher", "The group in which it is higher.", "higher in"),
             Column("kind", "A domain is 20 kb or longer, and made of several calls.", "region or domain"),
-            Column("mean_first", f"{LEVEL}: the mean of the first group's samples.", "first group", private=True),
+            Column(
+                "mean_first",
+                f"{LEVEL}: the mean of the first group's samples, as they count toward the effect.",
+                "first group",
+                private=True,
+            ),
             Column("mean_second", "The same for the second group.", "second group", private=True),
             Column("sites", "How many called windows, probes or runs of CpGs were merged into it.", "merged"),
             Column("doubt", "A change of method that takes away over half of the effect.", "fades when"),
@@ -68,8 +75,7 @@ OUTPUTS = [
         genes=True,
     ),
     Output("regions.bed", CALLS, for_replicated),
-    Output("gained.bed", CALLS, for_replicated),
-    Output("lost.bed", CALLS, for_replicated),
+    *(Output(file, CALLS, for_replicated) for file in TRACKS),
     Output(
         "tested",
         "every site that was tested",

@@ -43,7 +43,9 @@ def sample_figures(result: Stored[Summary]) -> Iterator[Figure]:
         shares = result.summary["components"]
         x_axis, y_axis = (f"PC{number} ({share:.0%} of the variance)" for number, share in enumerate(shares, 1))
         help_line = "Samples that are alike lie together. A cross marks one with a warning."
-        yield curves("Principal components", drawn, x_axis, y_axis, height=380, help=help_line, half=True)
+        # On one scale, or a slight second component would look as large as the first.
+        upright = figures.axis(y_axis, scaleanchor="x")
+        yield curves("Principal components", drawn, x_axis, upright, height=380, help=help_line, half=True)
     r = np.fmin(as_matrix(pairs, names, names), as_matrix(pairs.select("b", "a", "r"), names, names))
     lowest = float(np.fmin.reduce(r.ravel(), initial=1)) - 0.01
     help_line = f"{' comes first, then '.join(result.summary['groups'])}. Replicates should be darkest with each other."
@@ -116,10 +118,11 @@ def top_regions(result: Stored[Summary]) -> Figure:
         limits=(0, 100) if is_percent else None,
         link="?locus={1}",
         keys=(range(len(names)), [around(result, *place) for place in places]),
-        help="Each row is a region, and each column a sample. Click a cell to see its locus.",
+        help=f"{result.summary['groups'][0]} is left of the line. Each row is a region; click a cell to see its locus.",
     )
     figure.data[0].pop("texttemplate", None)
     figure.layout["height"] = 160 + 15 * len(places)
+    figure.layout["shapes"] = [figures.guide(x=result.summary["samples"][0] - 0.5, colour=figures.INK, dash="solid")]
     return figure
 
 
@@ -127,6 +130,8 @@ def chromosomes(result: Stored[Summary]) -> Figure:
     rows = result.table("regions").select("chrom", "start", "end", value="effect")
     reach = float(np.quantile(np.abs(rows.collect()["value"].to_numpy()), 0.9))
     figure = overview(result, rows, effect_label(result.summary), {}, limits=(-reach, reach))
+    first, second = map(figures.group_colours(result.summary["groups"]).get, result.summary["groups"])
+    figure.data[0]["colorscale"] = [[0, second], [0.5, "#f7f7f7"], [1, first]]
     figure.title = "Where they lie"
     return figure
 

@@ -10,7 +10,7 @@ from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.compare import MOST_SAMPLES, Params, artefacts, sample_checks, stability, tables, wording
 from analysis.kinds.compare.groups import Groups, groups_of, misnamed
-from analysis.kinds.compare.outputs import Summary
+from analysis.kinds.compare.outputs import TRACKS, Summary
 from analysis.kinds.compare.replicates import replicates_of
 from analysis.kinds.compare.sites import one_assay, prepared
 from analysis.methods.differences.amounts import Surveyor
@@ -76,8 +76,9 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     shift = wording.shift_sentence(summary, ready.scaled.against, share_called) if ready.scaled else None
     is_mixed_up = alike.swapped.any() or alike.outlying.any() or misnamed(groups)
     caution = "Check the samples first: one may be swapped, or an outlier." if is_mixed_up else None
+    basis, doubt = wording.basis_sentence(replicates), verdict if in_doubt and design.freedom else None
     return Result(
-        headline=" ".join(filter(None, [wording.headline(summary, params.fdr), shift, caution])),
+        headline=" ".join(filter(None, [wording.headline(summary, params.fdr), basis, shift, caution, doubt])),
         methods=wording.methods(summary, replicates, params, surveyor.grid.size),
         summary=summary,
         tables={
@@ -91,7 +92,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         },
         tracks={
             file: as_track(rows, name, work)
-            for file, rows, name in zip(("gained.bed", "lost.bed"), (gained, lost), groups.names, strict=True)
+            for file, rows, name in zip(TRACKS, (gained, lost), groups.names, strict=True)
         },
         files={"regions.bed": bed_text(regions, pl.col("higher"))},
         notes=[*notes, *summary["warnings"]],

@@ -16,10 +16,10 @@ MOST_POINTS = 2_000
 """Of the called sites, and as many of the others, in a scatter plot."""
 
 
-def mean_of(levels: Floats) -> Floats:
+def mean_of(levels: Floats, weights: Floats) -> Floats:
     """Of each row, over the samples with data."""
     with np.errstate(invalid="ignore"):
-        return np.nansum(levels, 1) / np.isfinite(levels).sum(1)
+        return np.nan_to_num(levels) @ weights / (np.isfinite(levels) @ weights)
 
 
 def regions_of(
@@ -30,14 +30,16 @@ def regions_of(
     is_second = calls.tests.effect[found["best"].to_numpy()] < 0
     is_domain = (pl.col("end") - pl.col("start") >= DOMAIN) & (pl.col("sites") > 1)
     places = found.select("chrom", "start", "end")
+    # Samples count as they do toward the effect, or the two means could contradict it.
+    say = design.members @ (design.say.round(12) / design.members.sum(0))
     regions = found.select(
         *places.columns,
         effect=effects,
         q="q",
         higher=pl.Series(groups.names).gather(is_second.astype(int)),
         kind=pl.when(is_domain).then(pl.lit("domain")).otherwise(pl.lit("region")),
-        mean_first=mean_of(levels[:, design.sides[0]]),
-        mean_second=mean_of(levels[:, design.sides[1]]),
+        mean_first=mean_of(levels, design.sides[0] * np.maximum(say, 0)),
+        mean_second=mean_of(levels, design.sides[1] * np.maximum(-say, 0)),
         sites=pl.col("sites").cast(pl.Int64),
     )
     rows, samples = np.divmod(np.arange(levels.size), levels.shape[1])
@@ -47,7 +49,8 @@ def regions_of(
 
 
 def tested_of(study: Study, calls: Calls) -> pl.DataFrame:
-    numbers = {"effect": calls.tests.effect, "p": calls.tests.p, "q": calls.q, "mean": mean_of(study.model.levels)}
+    means = mean_of(study.model.levels, np.ones(len(study.factors)))
+    numbers = {"effect": calls.tests.effect, "p": calls.tests.p, "q": calls.q, "mean": means}
     table = pl.concat([study.sites[:, :3], pl.DataFrame(numbers), study.sites[:, 3:]], how="horizontal")
     return table.filter(~np.isnan(calls.tests.p))
 

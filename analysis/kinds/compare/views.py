@@ -1,12 +1,14 @@
 """The first page: the samples, the calls, and whether they hold. Every call leads to its locus."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
+from analysis.engine.outputs import Column
 from analysis.engine.stored import Stored
 from analysis.kinds.compare import plots
-from analysis.kinds.compare.outputs import Summary
+from analysis.kinds.compare.outputs import TRACKS, Summary
 from analysis.kinds.compare.wording import SITE_WORDS
 from analysis.pages.sections import Facts, Focus, FollowUp, Page, Section, Selection, Table, Text
 
@@ -25,6 +27,16 @@ def blank_columns(rows: pl.LazyFrame) -> list[str]:
     return [name for name, count in counts.items() if not count]
 
 
+def by_name(result: Stored[Summary], table: str) -> list[Column]:
+    """The table's columns for the first and the second group, headed by the groups' names."""
+    headed = []
+    for side, group in zip(("first", "second"), result.summary["groups"], strict=True):
+        for name, label in ((f"mean_{side}", f"mean in {group}"), (f"higher_in_{side}", f"higher in {group}")):
+            if column := result.kind.output(table).column(name):
+                headed.append(replace(column, label=label))
+    return headed
+
+
 def samples(result: Stored[Summary]) -> Iterator[Section]:
     warnings, rows = result.summary["warnings"], result.table("samples")
     sound = "No sample is an outlier, looks swapped or is much shallower than the others."
@@ -32,7 +44,8 @@ def samples(result: Stored[Summary]) -> Iterator[Section]:
         sound = "With one sample in each group, there is nothing to check them against."
     yield Text("Are the samples sound?", " ".join(warnings) or sound, warning=bool(warnings))
     yield from plots.sample_figures(result)
-    yield Table("Samples", rows, hidden=["pc1", "pc2", *blank_columns(rows)], of="samples")
+    hidden = ["pc1", "pc2", *blank_columns(rows), *([] if result.summary["normalisation"] else ["factor"])]
+    yield Table("Samples", rows, hidden=hidden, of="samples")
 
 
 def calls(result: Stored[Summary]) -> Iterator[Section]:
@@ -48,9 +61,11 @@ def calls(result: Stored[Summary]) -> Iterator[Section]:
     first, second = summary["groups"]
     rows = result.table("regions")
     hidden = ["sites", *blank_columns(rows), *([] if summary["domains"] else ["kind"])]
-    help_line = f"Strongest first. The effect is {plots.effect_label(summary)}; {first} is the first group."
+    help_line = f"Strongest first. The effect is {plots.effect_label(summary)}."
     empty = f"No region differs between {first} and {second}."
-    yield Table("Regions", rows, hidden=hidden, of="regions", help=help_line, empty=empty)
+    yield Table(
+        "Regions", rows, hidden=hidden, of="regions", columns=by_name(result, "regions"), help=help_line, empty=empty
+    )
     if not summary["regions"] and summary["tested"] and result.allows("tested"):
         closest = result.table("tested").sort("p", maintain_order=True).head(10)
         help_line = "A description only: some sites always come closest, even if nothing differs."
@@ -62,7 +77,14 @@ def checks(result: Stored[Summary]) -> Iterator[Section]:
     rows = result.table("checks")
     if "change" not in (blank := blank_columns(rows)):
         help_line = "Fewer replicates always call fewer regions, so there the effect tells more than the count."
-        yield Table("The calls under other choices", rows, hidden=blank, of="checks", help=help_line)
+        yield Table(
+            "The calls under other choices",
+            rows,
+            hidden=blank,
+            of="checks",
+            columns=by_name(result, "checks"),
+            help=help_line,
+        )
 
 
 def next_steps(result: Stored[Summary]) -> Iterator[Section]:
@@ -79,9 +101,6 @@ def next_steps(result: Stored[Summary]) -> Iterator[Section]:
     if found and summary["assay"] != "table":
         profile = {"regions": list(found), "tracks": names, "bin_size": None}
         yield FollowUp("", "Draw the signal around these regions", profile, "profile")
-
-
-TRACKS = ("gained.bed", "lost.bed")
 
 
 def focus(result: Stored[Summary], selection: Selection) -> Focus:

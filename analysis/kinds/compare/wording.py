@@ -42,6 +42,17 @@ def headline(summary: Summary, rate: float) -> str:
     return " ".join(sentences)
 
 
+def basis_sentence(replicates: Replicates) -> str | None:
+    """Said if the covariates leave some replicates with no counterpart in the other group."""
+    having = [name for name, say in zip(replicates.names, replicates.design.say, strict=True) if abs(say) > 1e-8]
+    if len(having) == len(replicates.names):
+        return None
+    return (
+        f"The difference rests on {len(having)} of the {len(replicates.names)} replicates ({listed(having)}): the "
+        "others have no counterpart in the other group."
+    )
+
+
 def shift_sentence(summary: Summary, against: str, share_called: float) -> str | None:
     """What must be said of a global shift, which scaling on the typical site would hide."""
     shift, way = summary["shift"], summary["normalisation"]

@@ -52,6 +52,13 @@ class Design:
         return self.matrix.shape[0] - self.matrix.shape[1]
 
     @property
+    def say(self) -> Floats:
+        """How much each replicate counts toward the effect: what the covariates leave of its label."""
+        labels = self.in_first.astype(float)
+        rest = labels - self.nuisance @ np.linalg.lstsq(self.nuisance, labels)[0]
+        return rest / np.linalg.norm(rest)
+
+    @property
     def sides(self) -> tuple[np.ndarray, np.ndarray]:
         """Whether each sample is of the first group, and of the second."""
         return self.members @ self.in_first > 0, self.members @ ~self.in_first > 0
@@ -70,14 +77,8 @@ class Design:
         for labels in self.shuffles(rng):
             found[(labels ^ labels[0]).tobytes()] = replace(self, in_first=labels)
         found.pop((self.in_first ^ self.in_first[0]).tobytes(), None)
-
-        def beyond_covariates(design: Design) -> Floats:
-            labels = design.in_first.astype(float)
-            rest = labels - self.nuisance @ np.linalg.lstsq(self.nuisance, labels)[0]
-            return rest / np.linalg.norm(rest)
-
-        real, fit = beyond_covariates(self), [swap for swap in found.values() if swap.is_estimable]
-        return sorted(fit, key=lambda swap: round(abs(float(beyond_covariates(swap) @ real)), 6))[:most]
+        fit = [swap for swap in found.values() if swap.is_estimable]
+        return sorted(fit, key=lambda swap: round(abs(float(swap.say @ self.say)), 6))[:most]
 
     def shuffles(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         places = np.argsort(self.strata, kind="stable")

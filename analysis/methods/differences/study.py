@@ -94,6 +94,8 @@ class Study(Generic[Model]):
             expected *= max(1 - lengths[plain].sum() / self.chance.cpgs, 0.5)
             tests = tests._replace(p=np.minimum(expected / max(tested, 1), 1))
         p = np.where(np.abs(tests.effect) < self.least, 1, tests.p)
+        if self.least and self.kind == "windows":
+            p[self.shoulders(tests.effect)] = 1
         if not self.merges:
             numbers = np.arange(len(p))
             return Calls(tests, weighted_rates(p, self.model.abundance), (numbers, numbers + 1))
@@ -113,6 +115,14 @@ class Study(Generic[Model]):
         if (starts != self.axis[0]).any():
             q[eligible] = rates(starts, ends)
         return Calls(tests, q, (starts, ends))
+
+    def shoulders(self, effects: Floats) -> np.ndarray:
+        """Whether each window leans on a higher one that hardly differs. Peaks vary in width between IPs."""
+        (starts, ends), heights, found = self.axis, self.model.levels.max(1), np.zeros(len(effects), bool)
+        for own, other in ((slice(1, None), slice(-1)), (slice(-1), slice(1, None))):
+            is_shared = effects[other] * np.sign(effects[own]) < self.least / 2
+            found[own] |= (starts[1:] == ends[:-1]) & (heights[other] > heights[own]) & is_shared
+        return found
 
     def regions(self, calls: Calls, rate: float) -> pl.DataFrame:
         """chrom, start, end, q, the number of `sites`, and the row of the `best` one; strongest first."""
