@@ -163,6 +163,7 @@ def test_a_run_uses_what_is_installed_and_its_command_outlives_an_update(cli, mi
     assert "another version of the hg19 blacklist" in cli(*command, "--data", "elsewhere", fails=True)
 
 
+@pytest.mark.slow
 def test_own_genes_belong_to_a_sizes_file_by_its_content(cli, mirror, tracks, tmp_path):
     gtf = [("1", "lab", "exon", 10_001, 11_000, ".", "-", ".", 'gene_id "g"; transcript_id "t"; gene_name "mine";')]
     sizes = write_rows(tmp_path / "fish.sizes", [("chr1", 600_000)])

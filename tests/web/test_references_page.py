@@ -32,6 +32,7 @@ def make_administrator(person):
     person.user.save()
 
 
+@pytest.mark.slow
 def test_one_click_installs_and_only_an_administrator_updates(owner, other, tracks, mirror):
     assert "Download genes and blacklist for hg19" in owner.browser.get("/library/").text
     assert owner.call("get", "references") == [], "nothing is downloaded unasked"
@@ -48,6 +49,7 @@ def test_one_click_installs_and_only_an_administrator_updates(owner, other, trac
     assert "The mirror has no mm10/" in owner.call("get", f"jobs/{failed}")["error"]
 
 
+@pytest.mark.slow
 def test_forms_preselect_the_blacklist_where_it_can_be_seen(owner, tracks, files, mirror):
     assert "not installed" in owner.ask("post", "analyses/correlate", {"tracks": tracks, "exclude": "@blacklist"}).text
     install(owner)
