@@ -16,7 +16,7 @@ from analysis.methods.regression.importance import coefficient_tables, importanc
 from analysis.methods.regression.names import table_name
 from analysis.methods.regression.params import BASELINES, RegressionParams
 from analysis.methods.regression.scores import density_table, score_tables
-from analysis.methods.regression.summary import Summary
+from analysis.methods.regression.summary import Leader, Summary
 from analysis.methods.regression.tracks import as_attribute, coarse, largest_errors
 from analysis.text.tables import bed_text
 
@@ -25,6 +25,10 @@ Tables = dict[str, pl.DataFrame | pl.LazyFrame]
 LEAST_GAIN = 0.01
 CHANCE_ROWS = 6
 """To beat the mean, a method must lower its RSS by `LEAST_GAIN`, and by this many rows' share: luck does less."""
+LEAST_IMPORTANCE, MOST_LEADERS = 0.01, 5
+ONE_WAY = 0.5
+"""A feature has a direction if three quarters of its effect go that way."""
+CLEAR_R = 0.05
 
 
 def one_thread_each(params: RegressionParams) -> threadpool_limits:
@@ -93,6 +97,22 @@ def best_method(methods: pl.DataFrame) -> str:
     return tried.filter(pl.col("rss") <= pl.col("rss").min() * (1 + 1e-9))["method"][0]
 
 
+def leaders(ranked: pl.DataFrame, alone: dict[str, float]) -> list[Leader]:
+    """The first rows of `importance`, if they matter. `alone` has each column's correlation with the target."""
+    found: list[Leader] = []
+    rows = ranked.filter(pl.col("importance") >= LEAST_IMPORTANCE).head(MOST_LEADERS)
+    for feature, direction in rows.select("feature", pl.col("direction").fill_null(0)).iter_rows():
+        sign = np.sign(direction) if abs(direction) >= ONE_WAY else 0
+        found.append(
+            {
+                "feature": feature,
+                "direction": "higher" if sign > 0 else "lower" if sign < 0 else "mixed",
+                "reversed": bool(sign * alone.get(feature, 0) < -CLEAR_R),
+            }
+        )
+    return found
+
+
 def summary_of(validation: Validation, tables: Tables, method: str) -> Summary:
     data, params = validation.data, validation.params
     names = "methods", "importance", table_name("pairs", method, method)
@@ -121,6 +141,7 @@ def summary_of(validation: Validation, tables: Tables, method: str) -> Summary:
         "beats_mean": best["rss"] < (1 - max(LEAST_GAIN, CHANCE_ROWS / data.matrix.rows)) * baseline,
         "best_feature": data.matrix.columns.names[np.abs(line).argmax()],
         "top_feature": ranked["feature"][0] if len(single) > 1 and ranked["importance"][0] > 0 else None,
+        "leaders": leaders(ranked, dict(zip(data.matrix.columns.names, line.tolist(), strict=True))),
         "svr": None if "svr" not in params.methods else "approximate" if validation.effort.landmarks else "exact",
         "warnings": wording.warnings_of(validation),
         "regions": pair["regions"],

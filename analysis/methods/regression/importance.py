@@ -16,21 +16,24 @@ MOST_SHUFFLES = 5
 
 
 def importance_table(validation: Validation) -> pl.DataFrame:
-    """The held-out R² that a model loses when a feature takes its values from other rows."""
+    """The held-out R² that a model loses when a feature takes its values from other rows, and which way it acts."""
     matrix, methods = validation.matrix, validation.params.chosen_methods
     groups = matrix.columns.groups()
     budget = max(min(PREDICTIONS // len(groups), MOST_ROWS), LEAST_ROWS)
     sample = some_of(matrix.rows, budget, validation.work.rng)
     shuffles = max(min(min(budget, SHUFFLED_ROWS) // len(sample), MOST_SHUFFLES), 1)
-    rises, weights = [], []
+    sums, weights = [], []
     for stratum in validation.strata:
         rows = sample[(sample >= stratum.rows.start) & (sample < stratum.rows.stop)]
-        for count, rise in shuffled_errors(validation, stratum, rows, shuffles, list(groups.values())):
+        for count, found in shuffled_errors(validation, stratum, rows, shuffles, list(groups.values())):
             weights.append(count)
-            rises.append(rise / count)
+            sums.append(found)
+    rises, along, moved = np.moveaxis(sums, -1, 0)
     # The sample's own variance: whether it happened to catch the tallest peaks then matters less.
     variance = matrix.y[sample].var() or validation.whole.spread[-1] ** 2
-    losses = np.array(rises) / variance
+    losses = rises / np.reshape(weights, (-1, 1, 1)) / variance
+    with np.errstate(invalid="ignore"):
+        direction = along.sum(0) / moved.sum(0)
     return pl.DataFrame(
         {
             "method": [method for method in methods for _ in groups],
@@ -38,6 +41,7 @@ def importance_table(validation: Validation) -> pl.DataFrame:
             "importance": np.average(losses, 0, weights).ravel(),
             "lowest": losses.min(0).ravel(),
             "highest": losses.max(0).ravel(),
+            "direction": pl.Series(direction.ravel(), nan_to_null=True),
         }
     ).sort(pl.col("method").cast(pl.Enum(methods)), -pl.col("importance"), maintain_order=True)
 
@@ -45,7 +49,10 @@ def importance_table(validation: Validation) -> pl.DataFrame:
 def shuffled_errors(
     validation: Validation, stratum: Stratum, rows: Ints, shuffles: int, groups: list[Ints]
 ) -> list[tuple[int, Floats]]:
-    """For each fold: its number of rows, and the rise of their RSS with shape (methods, groups)."""
+    """For each fold: its number of rows, and three sums with shape (methods, groups, 3).
+
+    They are the rise of the RSS, how far predictions moved along with the feature, and how far they moved at all.
+    """
     x, y = validation.matrix.read(rows), validation.matrix.y[rows]
     takers = np.tile(np.arange(len(rows)), shuffles)
     # Donors come from all folds: within one, a slow feature such as the chromosome may hardly vary.
@@ -57,12 +64,17 @@ def shuffled_errors(
         original, donated, observed = x[takers[held_out]], x[donors[held_out]], y[takers[held_out]]
         models = [stratum.models[method][fold] for method in validation.params.chosen_methods]
 
-        def errors(columns: Ints) -> list[float]:
+        before = np.array([model.predict(original) for model in models])
+
+        def changes(columns: Ints) -> Floats:
             mixed = original.copy()
             mixed[:, columns] = donated[:, columns]
-            return [np.square(model.predict(mixed) - observed).sum() for model in models]
+            after = np.array([model.predict(mixed) for model in models])
+            rise = np.square(after - observed).sum(1) - np.square(before - observed).sum(1)
+            step = np.sign(mixed[:, columns[0]] - original[:, columns[0]]) if len(columns) == 1 else np.nan
+            return np.column_stack([rise, ((after - before) * step).sum(1), np.abs(after - before).sum(1)])
 
-        return len(original), (np.array([errors(columns) for columns in groups]) - errors(np.empty(0, np.int64))).T
+        return len(original), np.stack([changes(columns) for columns in groups], axis=1)
 
     return validation.work.map(on_fold, np.unique(folds).tolist())
 

@@ -61,6 +61,7 @@ IMPORTANCE = [
     Column("importance", "The held-out R² that is lost when this feature is shuffled. It can exceed the R² itself."),
     Column("lowest", "The lowest importance in a fold.", private=True),
     Column("highest", "The highest importance in a fold.", private=True),
+    Column("direction", "From 1, if raising this feature alone always raises the prediction, to −1, if it lowers it."),
 ]
 FEATURES = [
     Column("feature", "A track that the target is predicted from."),

@@ -5,6 +5,14 @@ from typing import Literal, TypedDict
 from analysis.stats.folds import Scheme
 
 
+class Leader(TypedDict):
+    feature: str
+    direction: Literal["higher", "lower", "mixed"]
+    """What the target is where the feature is higher, with the other features held still."""
+    reversed: bool
+    """Whether on its own it correlates with the target the other way."""
+
+
 class Summary(TypedDict):
     target: str
     unit: Literal["bin", "region", "row"]
@@ -26,6 +34,8 @@ class Summary(TypedDict):
     """The column that correlates best with the target."""
     top_feature: str | None
     """The one of highest importance, if there are several and it has any."""
+    leaders: list[Leader]
+    """The features that matter, the most important first. Results of 0.2.0 and earlier lack it."""
     svr: Literal["exact", "approximate"] | None
     warnings: list[str]
     regions: int

@@ -34,9 +34,22 @@ def headline(summary: Summary, select: str) -> str:
         places = f"the fit is significantly worse than elsewhere in {poor}"
     else:
         places = "no region fits significantly worse than the others"
-    if summary["top_feature"]:
-        return f"{finding(summary)} {summary['top_feature']} matters most, and {places}."
-    return f"{finding(summary)} {places.capitalize()}."
+    return f"{what_matters(summary)} {finding(summary)} {places.capitalize()}."
+
+
+def what_matters(summary: Summary) -> str:
+    """The leading features by their direction, beginning with the most important one's."""
+    target, leaders = summary["target"], summary["leaders"]
+    if not leaders:
+        return f"No single feature stands out for {target}."
+    verbs = {"higher": "rises with", "lower": "falls with", "mixed": "varies in no one direction with"}
+    names: dict[str, list[str]] = {}
+    for leader in leaders:
+        caveat = " (the reverse of its correlation alone)" if leader["reversed"] else ""
+        names.setdefault(verbs[leader["direction"]], []).append(leader["feature"] + caveat)
+    clauses = ", and ".join(f"{verb} {listed(features, len(leaders))}" for verb, features in names.items())
+    first = f"; {leaders[0]['feature']} matters most" if len(leaders) > 1 else ""
+    return f"{target} {clauses}{first}."
 
 
 def how_it_ran(method: str, validation: Validation) -> str:

@@ -200,3 +200,14 @@ def test_threads_and_a_matrix_kept_on_disk_change_no_number(tmp_path, monkeypatc
     assert first.summary["svr"] == "exact"
     for name in first.report["tables"]:
         assert table(first, name).equals(table(second, name)), name
+
+
+def test_the_headline_leads_with_the_features_that_matter_and_their_direction(tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((3000, 5))
+    x[:, 4] += 2 * x[:, 0]
+    y = 4 * x[:, 0] - 1.5 * x[:, 1] + 0.7 * x[:, 2] ** 2 - 0.7 * x[:, 4] + rng.standard_normal(3000)
+    result = analyse(tmp_path, "regress", **inputs(rows_on(1000, 1000, 1000), x, y), methods=["trees"])
+    found = {row["feature"]: (row["direction"], row["reversed"]) for row in result.summary["leaders"]}
+    assert found == {"x0": ("higher", False), "x1": ("lower", False), "x2": ("mixed", False), "x4": ("lower", True)}
+    assert result.report["headline"].startswith("y rises with x0, and falls with x1, x4 (the reverse of its")
