@@ -29,14 +29,18 @@ class Params(SignalParams):
         "kde", description="A kernel density, a discrete table, or a kernel density with explicit run lengths."
     )
     states: Literal[2, 4] = Field(2, description="4 adds a state for entering an active region and one for leaving it.")
-    spacing: Literal["transitions", "evidence", "ignore"] = Field(
-        "transitions",
+    spacing: Literal["auto", "transitions", "evidence", "ignore"] = Field(
+        "auto",
         description="How the distance between uneven rows is used: to set the chance of a switch, also as evidence "
-        "of the state (as dense CpGs are of an island), or not at all.",
+        "of the state (as dense CpGs are of an island), or not at all. auto takes evidence if the labels favour it.",
     )
     cutoff: float | None = Field(
-        None, ge=1e-11, le=1 - 1e-11, description="Call posteriors of at least this active. Default: the Viterbi path."
+        None,
+        ge=1e-11,
+        le=1 - 1e-11,
+        description="Call posteriors of at least this active. Default: the labels choose between viterbi and tuned.",
     )
+    viterbi: bool = Field(False, description="Call segments from the Viterbi path, for the fewest errors overall.")
     tuned: bool = Field(
         False, description="Call segments as hmm_tuned does, for the highest Youden's J: more found, more of it false."
     )
@@ -67,8 +71,8 @@ class Params(SignalParams):
             )
         if self.labelled and not self.positive:
             raise ValueError("labelled needs positive, its active parts. If none is active, give it as negative")
-        if self.tuned and self.cutoff:
-            raise ValueError("Choose either tuned or cutoff, not both")
+        if self.tuned + self.viterbi + bool(self.cutoff) > 1:
+            raise ValueError("Choose only one of viterbi, tuned and cutoff")
         if not (self.has_labels or self.trained):
             raise ValueError("Give labels to learn from (positive with labelled, negative, or genes), or trained")
         return self

@@ -1,14 +1,13 @@
 """How well the HMM and the threshold call labels that neither was trained on."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.engine.work import Work
-from analysis.kinds.segment.labels import UNKNOWN, tally
+from analysis.kinds.segment.labels import ACTIVE, UNKNOWN, tally
 from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.model import Threshold, Trained
 from analysis.kinds.segment.rival import Grid, Setting, best_setting
@@ -26,6 +25,7 @@ STRETCHES = 256
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 WEIGHTS = (1.0, 0.3, 0.1, 0.03, 0.01)
 LEAST_GAIN = 0.002
+LEAST_CHOSEN_GAIN = 0.02
 
 
 class Trial(NamedTuple):
@@ -37,12 +37,19 @@ class Trial(NamedTuple):
     youden: float
 
 
-class Tuned(TypedDict, total=False):
-    """The fields of a model that are tuned on its labels."""
+class Round(NamedTuple):
+    """What the labels of one round of validation, and of all before it, teach."""
 
-    tuned_weight: float
-    tuned_cutoff: float
-    threshold: Threshold
+    round: int
+    labels: str
+    observations: int
+    youden: float
+
+
+class Variant(NamedTuple):
+    model: Trained
+    youden: float
+    """On the labels that it was learned from."""
 
 
 @dataclass
@@ -51,8 +58,7 @@ class Evaluation:
     learning: list[Trial] = field(default_factory=list)
     folds: str = ""
     """How labels were held out; empty if they were not."""
-    tuned: Tuned = field(default_factory=Tuned)
-    """For the final model."""
+    rounds: list[Round] = field(default_factory=list)
 
 
 def surroundings(examples: Examples, rows: Ints) -> tuple[Examples, Ints]:
@@ -86,16 +92,18 @@ def threshold_score(fold: int, called: Ints, totals: Ints, setting: Setting) -> 
     return Score("threshold", fold, totals, called[low, cutoff, gap, run], -np.diff(reached, axis=0))
 
 
-def hmm_scores(model: Trained, fold: int, near: Examples, places: Ints, cutoff: float | None) -> list[Score]:
+def hmm_score(method: str, model: Trained, fold: int, near: Examples, places: Ints, cutoff: float | None) -> Score:
     labels = near.labels[places]
+    model, cutoff = model.caller(cutoff)
     posterior = model.posterior(near.series, near.symbols)[0][places]
     calls = posterior >= cutoff if cutoff else model.path(near.series, near.symbols)[places]
-    scores = [Score("hmm", fold, tally(labels), tally(labels[calls]), by_level(posterior, labels))]
+    return Score(method, fold, tally(labels), tally(labels[calls]), by_level(posterior, labels))
+
+
+def hmm_scores(model: Trained, fold: int, near: Examples, places: Ints, cutoff: float | None) -> list[Score]:
+    scores = [hmm_score("hmm", model, fold, near, places, cutoff)]
     if model.tuned_cutoff:
-        if model.tuned_weight != model.weight:
-            posterior = model.changed(weight=model.tuned_weight).posterior(near.series, near.symbols)[0][places]
-        called = tally(labels[posterior >= model.tuned_cutoff])
-        scores.append(Score("hmm_tuned", fold, tally(labels), called, by_level(posterior, labels)))
+        scores.append(hmm_score("hmm_tuned", model.changed(is_tuned=True), fold, near, places, None))
     return scores
 
 
@@ -112,8 +120,9 @@ def evaluate_saved(model: Trained, examples: Examples, cutoff: float | None, wor
 
 class CrossValidation:
     def __init__(self, learner: Learner, examples: Examples, work: Work) -> None:
-        self.learner, self.work = learner, work
-        self.examples, self.rows = surroundings(examples, tested_rows(examples.labels, work.rng))
+        self.learner, self.work, self.whole = learner, work, examples
+        self.tested = tested_rows(examples.labels, work.rng)
+        self.examples, self.rows = surroundings(examples, self.tested)
         self.labels = self.examples.labels[self.rows]
         self.folds = self.folds_by("chromosome")
         self.models = self.fold_models()
@@ -135,57 +144,89 @@ class CrossValidation:
         """The `surroundings` of some labelled rows. Here and below, `some` are indices into those rows."""
         return surroundings(self.examples, self.rows[some])
 
-    def fit(self, some: Ints) -> Trained | None:
+    def fit(self, some: Ints, spacing: str | None = None) -> Trained | None:
+        learner = self.learner.with_spacing(spacing) if spacing else self.learner
         try:
-            return self.learner.fit(self.examples.take(self.rows[some]))
+            return learner.fit(self.examples.take(self.rows[some]))
         except InputError:
             return None
 
-    def tuned(self, model: Trained, some: Ints) -> Tuned:
-        """The posterior cutoff with the highest J, at the weight below which that J stops rising."""
-        found, best = Tuned(), -np.inf
+    def tuned(self, model: Trained, some: Ints) -> Variant:
+        """The model at the posterior cutoff with the highest J, and the weight below which that J stops rising."""
+        best = Variant(model, -np.inf)
         for weight in WEIGHTS:
             posterior = model.changed(weight=weight).posterior(self.examples.series, self.examples.symbols)[0]
             cutoff, youden = best_cutoff(by_level(posterior[self.rows[some]], self.labels[some]))
-            if youden < best + LEAST_GAIN:
+            if youden < best.youden + LEAST_GAIN:
                 break
-            found, best = Tuned(tuned_weight=weight, tuned_cutoff=cutoff), youden
-        return found
+            best = Variant(model.changed(tuned_weight=weight, tuned_cutoff=cutoff, is_tuned=True), youden)
+        return best
 
-    def evaluate(self, final: Trained) -> Evaluation:
-        evaluation = Evaluation(folds=self.folds.description if self.models else "")
-        self.work.progress(0.2, "Testing on held-out labels")
-        by_fold = self.work.map(lambda item: self.fold_scores(*item), self.models.items())
-        evaluation.scores = [score for scores in by_fold for score in scores]
-        if self.learner.from_negatives:
-            return evaluation
-        evaluation.tuned = self.tuned(final, np.arange(len(self.rows)))
-        self.work.progress(0.35, "Tuning the threshold")
-        scores, evaluation.tuned["threshold"] = self.threshold_scores()
-        self.work.progress(0.55, "Drawing the learning curve")
-        evaluation.scores += scores + self.other_spacings()
-        evaluation.learning = self.learning_curve() if self.models else []
-        return evaluation
+    def untuned(self, model: Trained, some: Ints) -> Variant:
+        model, labels = model.changed(is_tuned=False), self.labels[some]
+        calls = model.calls(self.examples.series, self.examples.symbols, self.learner.params.cutoff)
+        return Variant(model, rates_of(tally(labels), tally(labels[calls[self.rows[some]]])).youden)
 
-    def fold_scores(self, fold: int, model: Trained) -> list[Score]:
-        if not self.learner.from_negatives:
-            model = model.changed(**self.tuned(model, self.folds.training(fold)))
-        return hmm_scores(model, fold, *self.held_out[fold], self.learner.params.cutoff)
+    def chosen(self, tuned: list[Variant], some: Ints) -> Trained:
+        """Of the variants that the options leave open, the plainest, unless another calls these labels clearly better.
 
-    def other_spacings(self) -> list[Score]:
-        """Where rows are uneven, the tuned HMM under the other ways of using their distances."""
+        Clearly is by the largest standard error of a sensitivity that rests on this many active regions.
+        """
+        params = self.learner.params
+        if params.spacing == "auto":
+            tuned = tuned[:1] + [variant for variant in tuned[1:] if variant.model.gap_emissions]
+        else:
+            tuned = tuned[:1]
+        variants = [] if params.tuned else [self.untuned(variant.model, some) for variant in tuned]
+        variants += [] if params.viterbi or params.cutoff else tuned
+        regions = len(self.examples.series.take(self.rows[some]).runs(self.labels[some] == ACTIVE)[0])
+        best = max(variants, key=lambda variant: variant.youden)
+        is_clear = best.youden - variants[0].youden > max(0.5 / np.sqrt(regions), LEAST_CHOSEN_GAIN)
+        return (best if is_clear else variants[0]).model
+
+    def other_spacings(self) -> list[str]:
+        """Where rows are uneven, the ways of using their distances besides the one that models start from."""
         params = self.learner.params
         has_transitions = self.learner.sees_boundaries and params.model != "duration"
-        ways = ["ignore", "transitions", "evidence"] if has_transitions else ["ignore", "evidence"]
-        ways.remove(params.spacing if params.spacing in ways else "ignore")
+        ways = ["transitions", "ignore", "evidence"] if has_transitions else ["ignore", "evidence"]
+        ways.remove(params.spacing if params.spacing in ways else ways[0])
+        return ways if self.learner.uneven else []
 
-        def score(trial: tuple[str, int]) -> Score:
-            way, fold = trial
-            learner = replace(self.learner, params=params.model_copy(update={"spacing": way}))
-            model = learner.fit(self.examples.take(self.rows[self.folds.training(fold)]))
-            return replace(self.fold_scores(fold, model)[-1], method=f"hmm_tuned_{way}")
+    def evaluate(self, final: Trained, rounds: dict[str, np.ndarray]) -> tuple[Evaluation, Trained]:
+        """The test, and the final model as all labels choose and tune it. `rounds` has each one's observations."""
+        evaluation = Evaluation(folds=self.folds.description if self.models else "")
+        cutoff = self.learner.params.cutoff
+        self.work.progress(0.2, "Testing on held-out labels")
+        if self.learner.from_negatives:
+            for fold, model in self.models.items():
+                evaluation.scores += hmm_scores(model, fold, *self.held_out[fold], cutoff)
+            return evaluation, final
+        by_fold = self.work.map(lambda item: self.fold_scores(*item), self.models.items())
+        self.models = {fold: model for fold, (model, _) in zip(self.models, by_fold, strict=True)}
+        starts, everything = [final], np.arange(len(self.rows))
+        if self.learner.params.spacing == "auto" and self.learner.uneven:
+            starts.append(self.learner.with_spacing("evidence").fit(self.whole.labelled()))
+        final = self.chosen(self.work.map(lambda model: self.tuned(model, everything), starts), everything)
+        self.work.progress(0.35, "Tuning the threshold")
+        scores, threshold = self.threshold_scores()
+        evaluation.scores = [score for _, found in by_fold for score in found] + scores
+        self.work.progress(0.55, "Drawing the learning curve")
+        if self.models:
+            evaluation.learning, evaluation.rounds = self.learning_curve(), self.gains(rounds)
+        return evaluation, final.changed(threshold=threshold)
 
-        return self.work.map(score, product(ways, self.models)) if self.learner.uneven else []
+    def fold_scores(self, fold: int, plain: Trained) -> tuple[Trained, list[Score]]:
+        """The variant that a fold's training labels choose, and the held-out scores of it and of the others."""
+        some, held_out = self.folds.training(fold), self.held_out[fold]
+        known = self.examples.take(self.rows[some])
+        others = [self.learner.with_spacing(way).fit(known) for way in self.other_spacings()]
+        tuned = [self.tuned(model, some) for model in (plain, *others)]
+        model = self.chosen(tuned, some)
+        rivals = {"hmm_viterbi": plain}
+        if others:
+            rivals |= {f"hmm_tuned_{variant.model.use_of_spacing}": variant.model for variant in tuned}
+        scores = hmm_scores(model, fold, *held_out, self.learner.params.cutoff)
+        return model, scores + [hmm_score(name, rival, fold, *held_out, None) for name, rival in rivals.items()]
 
     @cached_property
     def roles(self) -> Ints:
@@ -215,6 +256,28 @@ class CrossValidation:
             scores.append(threshold_score(fold, called[test].sum(axis=0), totals[test].sum(axis=0), setting))
         return scores, grid.threshold(best_setting(called.sum(axis=0), totals.sum(axis=0)))
 
+    def taught_by(self, training: dict[int, Ints]) -> float:
+        """Held-out J if each fold learns from only these rows. It keeps the variant and cutoff that it has chosen."""
+        totals, called = np.zeros(2, np.int64), np.zeros(2, np.int64)
+        for fold, (near, _) in self.held_out.items():
+            totals += tally(near.labels)
+            chosen = self.models[fold]
+            # Labels of one class give no model, which calls nothing.
+            if model := self.fit(training[fold], chosen.use_of_spacing):
+                model = model.changed(**chosen.model_dump(include={"is_tuned", "tuned_weight", "tuned_cutoff"}))
+                called += tally(near.labels[model.calls(near.series, near.symbols, self.learner.params.cutoff)])
+        return rates_of(totals, called).youden
+
+    def gains(self, rounds: dict[str, np.ndarray]) -> list[Round]:
+        """Held-out J after each round. All are tested on the same labels, so that they can be compared."""
+        training = {fold: self.folds.training(fold) for fold in self.models}
+        found = []
+        for number, (name, known) in enumerate(rounds.items(), 1):
+            usable = known[self.tested]
+            youden = self.taught_by({fold: some[usable[some]] for fold, some in training.items()})
+            found.append(Round(number, name, int(known.sum()), youden))
+        return found
+
     def learning_curve(self) -> list[Trial]:
         """Held-out J after training on random shares of each fold's training labels, taken in contiguous stretches."""
         repeats = int(np.clip(MOST_TESTED // len(self.examples.labels), 2, 8))
@@ -226,14 +289,11 @@ class CrossValidation:
 
         def point(trial: tuple[tuple[float, int], np.random.Generator]) -> Trial:
             (share, repeat), rng = trial
-            totals, called, used = np.zeros(2, np.int64), np.zeros(2, np.int64), []
-            for fold, (near, _) in self.held_out.items():
-                some = training[fold][(rng.permutation(count) < share * count)[stretches[fold]]]
-                used.append(len(some))
-                totals += tally(near.labels)
-                # Labels of one class give no model, which calls nothing.
-                if model := self.fit(some):
-                    called += tally(near.labels[model.calls(near.series, near.symbols, self.learner.params.cutoff)])
-            return Trial(share, repeat + 1, round(np.mean(used)), rates_of(totals, called).youden)
+            drawn = {
+                fold: some[(rng.permutation(count) < share * count)[stretches[fold]]] for fold, some in training.items()
+            }
+            return Trial(
+                share, repeat + 1, round(np.mean([len(some) for some in drawn.values()])), self.taught_by(drawn)
+            )
 
         return self.work.map(point, zip(trials, self.work.rng.spawn(len(trials)), strict=True))

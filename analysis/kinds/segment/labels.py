@@ -66,6 +66,15 @@ def labels_of(series: Series, params: Params, inputs: Inputs, work: Work) -> np.
     return labels
 
 
+def rounds_of(series: Series, labels: np.ndarray, params: Params, inputs: Inputs) -> dict[str, np.ndarray]:
+    """For each of several labelled sets, the observations known once it was examined. Other labels count as given."""
+    examined = {regions.name: within(series, [regions]) for regions in inputs.many(params.labelled)}
+    if len(examined) < 2:
+        return {}
+    so_far = np.logical_or.accumulate(list(examined.values()))
+    return dict(zip(examined, (so_far | ~so_far[-1]) & (labels != UNKNOWN), strict=True))
+
+
 def tally(labels: np.ndarray) -> Ints:
     """The numbers of inactive and of active labels."""
     return np.array([np.count_nonzero(labels == label) for label in (INACTIVE, ACTIVE)])

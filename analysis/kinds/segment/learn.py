@@ -81,6 +81,9 @@ class Learner:
             )
         return learner, examples
 
+    def with_spacing(self, way: str) -> "Learner":
+        return replace(self, params=self.params.model_copy(update={"spacing": way}))
+
     def fit(self, known: Examples) -> Trained:
         """The model for observations that are all labelled. Raises InputError if they cannot support one."""
         labels = known.labels

@@ -63,6 +63,8 @@ class Trained(Strict):
     """Multiplies the log-likelihood of each value. Below 1, it allows for neighbours that only repeat it."""
     tuned_weight: Weight = 1
     tuned_cutoff: Hazard | None = None
+    is_tuned: bool = False
+    """Whether it calls at the tuned weight and cutoff, and not from the Viterbi path, unless told otherwise."""
     threshold: Threshold | None = None
 
     @model_validator(mode="after")
@@ -82,6 +84,8 @@ class Trained(Strict):
                 table = np.array(getattr(self, name))
                 if table.shape != shape or np.abs(table.sum(axis=-1) - 1).max() > 1e-6:
                     raise ValueError(f"{name} must have the shape {shape}, with rows that sum to 1")
+        if self.is_tuned and not self.tuned_cutoff:
+            raise ValueError("is_tuned needs tuned_cutoff")
         shapes_of_hazards = [(2, ages) for ages in range(2, MOST_AGES + 1)] if self.model == "duration" else [(0,)]
         if np.shape(self.hazards or []) not in shapes_of_hazards:
             raise ValueError(f"the duration model, and no other, has two rows of 2 to {MOST_AGES} hazards")
@@ -142,8 +146,15 @@ class Trained(Strict):
         posterior, log_likelihood = hmm.forward_backward(self.markov(table), chains)
         return np.minimum(posterior[:, 1::2].sum(axis=1), 1), log_likelihood
 
+    def caller(self, cutoff: float | None) -> tuple[Self, float | None]:
+        """The model and posterior cutoff that make the calls, given the user's cutoff. None is the Viterbi path."""
+        if self.is_tuned and not cutoff:
+            return self.changed(weight=self.tuned_weight), self.tuned_cutoff
+        return self, cutoff
+
     def calls(self, series: Series, symbols: np.ndarray, cutoff: float | None) -> np.ndarray:
-        return self.posterior(series, symbols)[0] >= cutoff if cutoff else self.path(series, symbols)
+        model, cutoff = self.caller(cutoff)
+        return model.posterior(series, symbols)[0] >= cutoff if cutoff else model.path(series, symbols)
 
 
 def symbols_of(values: Floats, edges: Floats) -> np.ndarray:

@@ -30,6 +30,9 @@ class Summary(Contest):
     active_bases: int
     active_share: float
     log_likelihood: float
+    calls: str
+    """viterbi, tuned or cutoff. Results of 0.2.0 and earlier lack this and the next."""
+    spacing: str
     tuned_cutoff: float | None
     tuned_weight: float
     folds: str
@@ -37,7 +40,7 @@ class Summary(Contest):
 
 TEST, RUNS = "how well the labels are called", "how long active and inactive runs are"
 SEGMENTS, MODEL = "the active segments", "the model, with the signal's distribution"
-METHOD = Column("method", "How observations were called: by the HMM, by the tuned HMM, or by a tuned threshold.")
+METHOD = Column("method", "How observations were called: hmm as the segments are, then its variants and a threshold.")
 SENSITIVITY = Column("sensitivity", "The share of the observations labelled active that are called active.")
 YOUDEN = Column("youden", "Youden's J, or sensitivity + specificity − 1: 0 for chance, 1 for no mistake.", "J")
 RATES = [
@@ -78,6 +81,20 @@ OUTPUTS = [
             Column("repeat", "The number of the random draw of that share. There are up to 8."),
             Column("observations", "The labelled observations that it learned from, on average over the folds."),
             YOUDEN,
+        ],
+    ),
+    Output(
+        "rounds",
+        TEST,
+        always,
+        [
+            Column("round", "Each set of labelled regions is one round of validation, in the order given."),
+            Column("labels", "The regions that were examined in it."),
+            Column("observations", "The observations that were labelled by the end of it."),
+            Column(
+                "youden", "Held-out J after learning from the rounds so far. All are tested on the same labels.", "J"
+            ),
+            Column("gain", "What this round added to J."),
         ],
     ),
     Output(

@@ -9,7 +9,7 @@ from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.segment import Params, wording
 from analysis.kinds.segment.evaluate import CrossValidation, Evaluation, evaluate_saved
-from analysis.kinds.segment.labels import labels_of, tally
+from analysis.kinds.segment.labels import labels_of, rounds_of, tally
 from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.model import Trained, read_model
 from analysis.kinds.segment.outputs import Summary
@@ -36,7 +36,9 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     series = series_of(signal, sites, params.max_gap or (saved.max_gap if saved else None), work)
     labels = labels_of(series, params, inputs, work)
     if saved:
-        model, learner = saved, None
+        learner = None
+        model = saved.changed(is_tuned=params.tuned or (saved.is_tuned and not (params.viterbi or params.cutoff)))
+        require_tuning(model, params)
         series = fitted(series, model, signal, params, work.notes)
         examples = Examples(series, model.symbols(series.values), labels)
         if params.has_labels:
@@ -47,13 +49,12 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     else:
         learner, examples = Learner.of(series, labels, params, sites.bin_size)
         model = learner.fit(examples.labelled())
-        evaluation = CrossValidation(learner, examples, work).evaluate(model)
-        model = model.changed(**evaluation.tuned, scale=signal.methylation_scale)
+        rounds = rounds_of(series, labels, params, inputs)
+        evaluation, model = CrossValidation(learner, examples, work).evaluate(model, rounds)
+        model = model.changed(scale=signal.methylation_scale)
+        require_tuning(model, params)
     work.progress(0.75, "Segmenting")
-    if params.tuned and not model.tuned_cutoff:
-        raise InputError("tuned: a model from negatives alone has no tuned cutoff. Add positives, or set cutoff.")
-    caller = model.changed(weight=model.tuned_weight) if params.tuned else model
-    cutoff = model.tuned_cutoff if params.tuned else params.cutoff
+    caller, cutoff = model.caller(params.cutoff)
     active, posterior, log_likelihood = decode(caller, examples, cutoff, work)
     segments = segments_of(model, examples, active, posterior)
     tables = evaluation_tables(evaluation) | {"segments": segments, "_cells": overview_cells(series, active)}
@@ -73,6 +74,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "active_bases": int((segments["end"] - segments["start"]).sum()),
         "active_share": active.mean(),
         "log_likelihood": log_likelihood,
+        "calls": "cutoff" if params.cutoff else "tuned" if model.is_tuned else "viterbi",
+        "spacing": model.use_of_spacing,
         "tuned_cutoff": model.tuned_cutoff,
         "tuned_weight": model.tuned_weight,
         "folds": evaluation.folds,
@@ -91,6 +94,11 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         files={"segments.bed": ranked_bed(segments), "model.json": model.model_dump_json() + "\n"},
         notes=wording.notes(summary, tables["evaluation"], learner, params),
     )
+
+
+def require_tuning(model: Trained, params: Params) -> None:
+    if params.tuned and not model.tuned_cutoff:
+        raise InputError("tuned: a model from negatives alone has no tuned cutoff. Add positives, or set cutoff.")
 
 
 def decode(model: Trained, examples: Examples, cutoff: float | None, work: Work) -> tuple[np.ndarray, Floats, float]:

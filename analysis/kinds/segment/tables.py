@@ -77,4 +77,6 @@ def evaluation_tables(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
         "roc": pl.concat(curves),
         "learning_curve": pl.DataFrame(evaluation.learning, learning, orient="row"),
     }
+    if evaluation.rounds:
+        tables["rounds"] = pl.DataFrame(evaluation.rounds, orient="row").with_columns(gain=pl.col("youden").diff())
     return {name: table.fill_nan(None) for name, table in tables.items()}

@@ -19,6 +19,7 @@ from analysis.plots.heatmap import heatmap
 from analysis.text import words
 
 VIEWS = {"segments": "Segments", "test": "Held-out test", "model": "Model"}
+CALLS = {"viterbi": "the Viterbi path", "tuned": "a tuned cutoff", "cutoff": "your cutoff"}
 LABEL_FIELDS = ("positive", "labelled", "negative", "genes")
 STATE_COLOURS = {name: figures.PALETTE[index] for name, index in zip(STATE_NAMES, (0, 1, 5, 4), strict=True)}
 
@@ -57,7 +58,9 @@ def segment_sections(result: Stored[Summary]) -> list[Section]:
         "One observation": f"a bin of {words.bases(summary['bin_size'])}" if summary["bin_size"] else "a row",
         "Active values are": summary["direction"],
     }
-    sections: list[Section] = [Facts("In short", facts)]
+    if "calls" in summary:
+        facts["Called by"] = CALLS[summary["calls"]] + (", with spacing" if summary["spacing"] == "evidence" else "")
+    sections: list[Section] = [Facts("In short", facts), *round_sections(result)]
     if result.allows("_cells"):
         sections.append(overview(result, result.table("_cells"), "Active share", {}, diverging=False))
     if "test" in views_of(result):
@@ -70,24 +73,35 @@ def segment_sections(result: Stored[Summary]) -> list[Section]:
     return sections + follow_ups(result)
 
 
+def round_sections(result: Stored[Summary]) -> list[Section]:
+    if "rounds" not in result.report["tables"]:
+        return []
+    rounds = result.table("rounds").collect()
+    drawn = [Curve(rounds["round"], rounds["youden"], mode="lines+markers", hover="Round, J")]
+    along = figures.axis("Round of validation", dtick=1)
+    help_line = "Segment, suggest, validate, and segment again. Once the line is flat, another round will add little."
+    return [
+        curves("Gain per round", drawn, along, "Held-out Youden's J", height=300, help=help_line, half=True),
+        Table("Rounds", rounds.with_columns(pl.col(pl.Float64).round(3)), of="rounds", half=True),
+    ]
+
+
 def follow_ups(result: Stored[Summary]) -> list[Section]:
     parameters, buttons = result.parameters, []
-    youdens = dict(result.table("evaluation").select("method", "youden").collect().iter_rows())
-    tuned = {"tuned": True, "cutoff": None}
-    if result.summary["tuned_cutoff"] and not parameters["tuned"]:
+    if parameters["tuned"] or result.summary.get("calls") == "tuned":
+        help_line = "Call segments for the fewest errors overall. It usually finds less, with more precision."
+        changes = {"viterbi": True, "tuned": False}
+        buttons.append(FollowUp("Surer calls", "Segment with the Viterbi path", changes, help=help_line, half=True))
+    elif result.summary["tuned_cutoff"]:
         help_line = "Call segments at the cutoff with the highest J. It usually finds more, with less precision."
+        tuned = {"tuned": True, "viterbi": False, "cutoff": None}
         buttons.append(FollowUp("Tuned calls", "Segment with the tuned HMM", tuned, help=help_line, half=True))
-    if (youdens.get("hmm_tuned_evidence") or -1) > (youdens["hmm_tuned"] or 0):
-        help_line = "The distance between rows tells your labels apart too, and did better on held-out ones."
-        changes = tuned | {"spacing": "evidence"}
-        buttons.append(FollowUp("Spacing", "Use spacing as evidence", changes, help=help_line, half=True))
     examined = inputs_as(result, "positive", "labelled", "negative")
     if examined and not parameters["trained"] and "all" not in as_list(parameters["labelled"]):
         help_line = "Find the stretches that would teach this model most. Their answers then add to these labels."
         avoided = {"validated": examined}
-        buttons.append(
-            FollowUp("More labels", "Suggest what to validate", avoided, "suggest", help=help_line, half=True)
-        )
+        title = f"Round {max(len(as_list(parameters['labelled'])), 1) + 1}: more labels"
+        buttons.append(FollowUp(title, "Suggest what to validate", avoided, "suggest", help=help_line, half=True))
     # What shaped or confined the training is in the model now, and must not confine the other track unseen.
     training = ("assay", "include", "exclude", "chromosomes", "model", "states", "spacing", "region_length")
     fresh = dict.fromkeys(("signal", *LABEL_FIELDS, *training, "trust_scale")) | {"trained": True}
@@ -107,7 +121,7 @@ def evaluation_table(result: Stored[Summary]) -> Table:
     folds = result.summary["folds"]
     how = f" Labels were held out in {folds}." if folds else ""
     if rows.select(pl.len()).collect().item() > 3:
-        how += " The last rows are the tuned HMM with other uses of the spacing between rows."
+        how += " The first row is how the segments were called; those after the threshold are fixed variants."
     return Table(
         "Held-out performance" if folds else "Performance on the labels",
         rows,

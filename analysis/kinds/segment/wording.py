@@ -15,6 +15,7 @@ from attributes.sites import Sites
 NAMES = {
     "hmm": "HMM",
     "hmm_tuned": "Tuned HMM",
+    "hmm_viterbi": "Viterbi path",
     "threshold": "Tuned threshold",
     "hmm_tuned_ignore": "Spacing ignored",
     "hmm_tuned_transitions": "Spacing in transitions",
@@ -54,7 +55,8 @@ def headline(signal: str, summary: Summary, params: Params) -> str:
     verdict = VERDICTS[str(summary["winner"])]
     if max(hmm, tuned, threshold) < NO_BETTER_THAN_CHANCE:
         verdict = "neither is much better than chance"
-    return f"{found} {tested} ({tuned:.2f} when tuned), and a tuned threshold {threshold:.2f}: {verdict}."
+    when_tuned = "" if f"{tuned:.2f}" == f"{hmm:.2f}" else f" ({tuned:.2f} when tuned)"
+    return f"{found} {tested}{when_tuned}, and a tuned threshold {threshold:.2f}: {verdict}."
 
 
 def notes(summary: Summary, evaluation: pl.DataFrame, learner: Learner | None, params: Params) -> list[str]:
@@ -76,11 +78,15 @@ def notes(summary: Summary, evaluation: pl.DataFrame, learner: Learner | None, p
         found.append(f"The model learned from all {labelled:,} labelled observations; {tested:,} were tested.")
     if learner.sees_boundaries and params.region_length:
         found.append("region_length is not used, since the labels show how long regions are.")
-    youdens = dict(evaluation.select("method", "youden").iter_rows())
-    if (evidence := youdens.get("hmm_tuned_evidence")) and evidence > youdens["hmm_tuned"] + 0.02:
+    if params.spacing == "auto" and summary["spacing"] == "evidence":
         found.append(
-            "The spacing of the rows tells the labels apart too: spacing=evidence with tuned reaches J = "
-            f"{evidence:.2f}. It also calls regions for their spacing alone, whatever their values."
+            "The spacing of the rows tells the labels apart too, so it was used as evidence. Regions may be called "
+            "for their spacing alone, whatever their values. To judge by values only, set spacing=transitions."
+        )
+    if summary["calls"] == "tuned" and not params.tuned and (precision := evaluation["precision"][0]) is not None:
+        found.append(
+            f"The labels chose calls that miss little, and {1 - precision:.0%} of the held-out calls are false. For "
+            "fewer and surer calls, set viterbi."
         )
     return found
 
@@ -122,7 +128,7 @@ def methods(
             length = words.bases(model.spacing / model.transitions[1][0])
             parts.append(f"Transitions were set from an expected region length of {length} and the active share.")
     rule = f"posteriors of at least {params.cutoff:.3g}" if params.cutoff else "the Viterbi path"
-    if params.tuned:
+    if summary["calls"] == "tuned":
         rule = (
             f"posteriors of at least {model.tuned_cutoff:.3g}, with each value given a weight of {model.tuned_weight:g}"
         )
@@ -132,6 +138,7 @@ def methods(
         if summary["winner"]:
             parts.append(
                 "A threshold's direction, cutoff, maxgap and minrun, and the HMM's posterior cutoff and weight of "
-                "values, were tuned for Youden's J on the same training labels."
+                "values, were tuned for Youden's J on the same training labels. Whether to use that tuning, and "
+                "distances as evidence, was decided within each fold's training labels, unless it had been set."
             )
     return " ".join(parts)

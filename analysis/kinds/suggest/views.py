@@ -16,7 +16,7 @@ from analysis.plots.genome import overview
 
 MOST_DOTS = 1_000
 LABELS = ("positive", "negative", "genes", "assay", "exclude")
-SETTINGS = ("model", "states", "spacing", "cutoff", "tuned", "region_length")
+SETTINGS = ("model", "states", "spacing", "cutoff", "viterbi", "tuned", "region_length")
 
 
 def page(result: Stored[Summary], selection: Selection) -> Page:
@@ -32,7 +32,7 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
         builds_on=("signal", with_earlier_labels),
         help="Upload the parts that proved active as a BED file, and add it to positive. The rest of these stretches "
         "then counts as inactive, so if you examined only some, choose those as labelled instead. The labels of your "
-        "latest segmentation of this signal are ticked already.",
+        "latest segmentation of this signal are ticked already, and the result shows what each round gained.",
     )
     sections: list[Section] = [
         Table("Suggested stretches", result.table("suggested"), of="suggested", help=help_line),

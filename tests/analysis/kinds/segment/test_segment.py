@@ -252,6 +252,36 @@ def test_many_labels_are_tested_in_part_and_threads_change_nothing(tmp_path, mon
     )
 
 
+@pytest.mark.parametrize("telling", [True, False])
+def test_the_labels_choose_spacing_as_evidence_only_where_it_tells(tmp_path, telling):
+    rows = chain(9, shift=0.5 if telling else 2)
+    gaps = np.random.default_rng(0).geometric(np.where(rows["active"] & telling, 1 / 10, 1 / 100)) + 1
+    rows = rows.with_columns(start=gaps).with_columns(pl.col("start").cum_sum().over("chrom"))
+    rows = rows.with_columns(end=pl.col("start") + 1)
+    result = supervised(tmp_path, rows)
+    found = {method: row["youden"] for method, row in scores(result).items()}
+    assert result.summary["spacing"] == ("evidence" if telling else "transitions")
+    assert found["hmm"] > found["hmm_viterbi"] + 0.1 if telling else found["hmm"] == found["hmm_viterbi"]
+    called, truth = calls(result, rows), rows["active"].to_numpy()
+    assert called[truth].mean() - called[~truth].mean() == pytest.approx(found["hmm"], abs=0.03)
+    again = analyse(tmp_path, "segment", signal=signal(rows), trained=result.file("model.json"))
+    assert again.file("segments.bed").read_text() == result.file("segments.bed").read_text()
+    fixed = supervised(tmp_path, rows, spacing="transitions", viterbi=True)
+    assert scores(fixed)["hmm"]["youden"] == found["hmm_viterbi"]
+
+
+def test_each_round_of_labels_shows_its_gain(tmp_path):
+    rows = chain(10, shift=1.2)
+    few = (pl.col("start") - rows.filter("active")["start"][0]).is_between(-10 * STEP, 3 * STEP)
+    first, second = rows.filter(few, chrom="chr1"), rows.filter(pl.col("chrom") != "chr1")
+    labels = {"positive": regions(rows.filter("active")), "labelled": [regions(first, "one"), regions(second, "two")]}
+    result = analyse(tmp_path, "segment", signal=signal(rows), **labels)
+    rounds = result.table("rounds").collect()
+    assert rounds.select("labels", "observations").rows() == [("one", len(first)), ("two", len(first) + len(second))]
+    assert rounds["youden"][1] == pytest.approx(scores(result)["hmm"]["youden"]) and rounds["gain"][1] > 0.05
+    assert "Gain per round" in pages_of(replace(result, reveal=False), 1)["?"]
+
+
 def test_a_share_link_opens_every_page_without_values(learned):
     pages = pages_of(replace(learned, reveal=False), 3)
     assert {"?view=test", "?view=model"} <= pages.keys() and "ROC curves" in pages["?view=test"]
@@ -333,8 +363,9 @@ def test_methylation_against_cpg_islands(tmp_path, data):
     }
     result = analyse(tmp_path, "segment", **inputs, labelled="all")
     youden = {method: row["youden"] for method, row in scores(result).items()}
-    assert result.summary["direction"] == "low" and youden["hmm"] >= 0.72 and youden["threshold"] >= 0.75
-    assert youden["hmm_tuned_evidence"] > youden["threshold"]
+    assert result.summary["direction"] == "low" and youden["hmm"] >= 0.9 and youden["threshold"] >= 0.75
+    earlier = analyse(tmp_path, "segment", **inputs, labelled="all", spacing="transitions", viterbi=True)
+    assert scores(earlier)["hmm"]["youden"] == youden["hmm_viterbi"] == pytest.approx(0.741, abs=0.001)
 
 
 def test_ctcf_against_its_peaks(tmp_path, data):
@@ -342,4 +373,4 @@ def test_ctcf_against_its_peaks(tmp_path, data):
     result = analyse(
         tmp_path, "segment", signal=f"{stem}_treat_pileup.bdg.gz", positive=f"{stem}_peaks.narrowPeak", labelled="all"
     )
-    assert scores(result)["hmm"]["youden"] >= scores(result)["threshold"]["youden"] - 0.02 > 0.95
+    assert scores(result)["hmm"]["youden"] >= scores(result)["threshold"]["youden"] - 0.005 > 0.95
