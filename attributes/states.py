@@ -36,6 +36,9 @@ ROADMAP = {
     "#ffffff": "Quies",
 }
 COLOURS = {state: colour for colour, states in ROADMAP.items() for state in states.split()}
+TIE = "Tie"
+"""In a consensus: no one state is the commonest."""
+COLOURS[TIE] = "#bfe0f2"
 
 
 def state_colours(labels: list[str] | tuple[str, ...]) -> list[str]:

@@ -1,12 +1,12 @@
 """Which track is of which group, and which tracks are controls."""
 
-import re
 from dataclasses import dataclass
 
 from analysis.kinds.compare import Params
 from analysis.methods.differences.assays import mark_of
+from analysis.methods.sample_groups import by_groups, fields_of, group_in
 from attributes.attribute import Attribute
-from attributes.errors import InputError, counted, listed, shown
+from attributes.errors import InputError, listed, shown
 from attributes.sample_sheet import field_name
 
 CONTROL_MARKS = ("input", "igg", "wce")
@@ -25,10 +25,6 @@ class Groups:
     @property
     def labels(self) -> list[str]:
         return [self.names[not first] for first in self.in_first]
-
-
-def fields_of(track: Attribute) -> dict[str, str]:
-    return track.fields | ({"sample": track.sample} if track.sample else {})
 
 
 def column_of(tracks: list[Attribute], column: str, option: str) -> list[str]:
@@ -76,48 +72,6 @@ def by_contrast(tracks: list[Attribute], contrast: list[str] | None) -> tuple[tu
     if first == second:
         raise InputError(f"contrast: {shown(first)} against itself is only one group. Name two different values.")
     return (first, second), [spelt.get(label.casefold(), "") for label in labels]
-
-
-def by_groups(tracks: list[Attribute], groups: list[str]) -> tuple[tuple[str, str], list[str]]:
-    names = list(dict.fromkeys(groups))
-    if len(names) != 2:
-        problem = "there is only one group" if len(names) == 1 else f"there are {len(names)} groups"
-        raise InputError(f"groups: {problem} ({listed(names)}). A comparison takes exactly two.")
-    if len(groups) > 2 and len(groups) != len(tracks):
-        raise InputError(
-            f"groups: there are {len(groups)} names for {counted(len(tracks), 'track')}. Give one for each track, or "
-            "only the two names."
-        )
-    labels = groups
-    if len(groups) == 2:
-        labels = by_some_field(tracks, names) or [group_in(track, names) for track in tracks]
-        if set(labels) != set(names) and len(tracks) == 2:
-            labels = groups
-        elif unclear := [track.name for track, label in zip(tracks, labels, strict=True) if not label]:
-            raise InputError(
-                f"groups: the names and fields of {listed(unclear)} do not say which of {names[0]} and {names[1]} they "
-                "are. Give one group for each track, in the tracks' order."
-            )
-    if empty := [name for name in names if name not in labels]:
-        raise InputError(f"groups: no track is of {shown(empty[0])}, so there is only one group.")
-    return (names[0], names[1]), labels
-
-
-def by_some_field(tracks: list[Attribute], names: list[str]) -> list[str] | None:
-    """Each track's group, if there is a field whose values are just the two names."""
-    spelt = {name.casefold(): name for name in names}
-    for field in fields_of(tracks[0]):
-        if set(values := [fields_of(track).get(field, "").casefold() for track in tracks]) == set(spelt):
-            return [spelt[value] for value in values]
-    return None
-
-
-def group_in(track: Attribute, names: list[str]) -> str:
-    """The one name that is a word of the track's. Of MCF7 and MCF7r, the longer."""
-    found = [name for name in names if re.search(rf"(?<![a-z]){re.escape(name)}(?![a-z])", track.name, re.I)]
-    if len(found) == 2 and min(found, key=len).casefold() in max(found, key=len).casefold():
-        return max(found, key=len)
-    return found[0] if len(found) == 1 else ""
 
 
 def misnamed(groups: Groups) -> list[str]:
