@@ -1,7 +1,7 @@
 """Du et al.'s sampling experiment (their section 4.2): python -m benchmarks.sampling_schemes [CHAINS]
 
 Each chain has a million observations from a random two-state HMM. Each scheme picks stretches of 50, an oracle labels
-them with some mistakes, and segment's default model learns from them. The tables hold the error rate, in percent,
+them with some mistakes, and segment's plain model learns from them. The tables hold the error rate, in percent,
 of its Viterbi path over the whole chain.
 """
 

@@ -153,7 +153,7 @@ def test_segments_are_ranked_and_the_curve_has_five_shares(learned):
 
 def test_the_duration_model_learns_a_fixed_length(tmp_path):
     rows = chain(3, 18_000, shift=1.3, lengths=10)
-    plain, explicit = (supervised(tmp_path, rows, model=model) for model in ("kde", "duration"))
+    plain, explicit = (supervised(tmp_path, rows, model=model, viterbi=True) for model in ("kde", "duration"))
     assert explicit.table("lengths").collect()["active"].arg_max() + 1 == 10
     assert errors(explicit, rows) < 0.8 * errors(plain, rows)
 
