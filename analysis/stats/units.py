@@ -30,6 +30,10 @@ class Measures(NamedTuple):
     """How many samples are in the dominant state."""
     entropy: Floats
     epilogos: Floats
+    tied: NDArray[np.bool_]
+    """Whether another state has as many samples as the dominant one, which is the lowest of those."""
+    unlikeness: NDArray[np.float32]
+    """Between two samples' states, on average over all pairs. It is 0 unless half of the pairs differ."""
 
 
 class Agreement(NamedTuple):
@@ -43,8 +47,8 @@ class Agreement(NamedTuple):
 
 
 @kernel
-def unit_runs(track: Track, size: int, states: int) -> Track:
-    """Rows of states as runs of units. A unit takes the state that covers most of it, the lower one on a tie."""
+def unit_runs(track: Track, size: int, states: int, lowest_wins: bool) -> Track:
+    """Rows of states as runs of units. A unit takes the state that covers most of it: on a tie the lowest or first."""
     rows = len(track.starts)
     firsts, stops, values = np.empty(3 * rows, np.int64), np.empty(3 * rows, np.int64), np.empty(3 * rows)
     cover = np.zeros(states, np.int64)
@@ -62,6 +66,11 @@ def unit_runs(track: Track, size: int, states: int) -> Track:
                 cover[int(track.values[j])] += min(track.ends[j], right) - max(track.starts[j], left)
                 j += 1
             state, stop = int(cover.argmax()), unit + 1
+            if not lowest_wins:
+                j = i
+                while cover[int(track.values[j])] < cover[state]:
+                    j += 1
+                state = int(track.values[j])
         firsts[n], stops[n], values[n] = unit, stop, state
         n, unit = n + 1, stop
         while i < rows and track.ends[i] <= unit * size:
@@ -106,21 +115,33 @@ def count_states(switches: Ints, first: int, stop: int, before: Counts) -> Count
     return counts
 
 
-def measure(counts: Counts, min_count: int, shares: Floats, samples: int) -> tuple[Measures, Ints]:
+def unlikeness(borders: Ints) -> Floats:
+    """How rarely each two states lie side by side, in bits, from how often each is followed by each other.
+
+    Grades of one kind of chromatin border on each other, whatever they are called. The rarer of the two is the judge.
+    """
+    between = (borders + borders.T) * (1 - np.eye(len(borders)))
+    totals = between.sum(axis=1)
+    return -np.log2((between + 1) / (np.minimum.outer(totals, totals) + 2)) * (1 - np.eye(len(borders)))
+
+
+def measure(counts: Counts, min_count: int, shares: Floats, unlike: Floats, samples: int) -> tuple[Measures, Ints]:
     """The measures of units that each have a sample, given each state's share of all calls.
 
     Also gives, with shape (states, states), the ordered pairs of two samples in one unit that are in those states.
     """
-    whole = (np.empty(counts.shape[1], np.int16) for _ in range(4))
-    measures = Measures(*whole, *np.empty((2, counts.shape[1])))  # type: ignore[arg-type]
+    types = [*[np.int16] * 4, float, float, bool, np.float32]
+    measures = Measures._make(np.empty(counts.shape[1], kind) for kind in types)
     with np.errstate(divide="ignore"):
         logs, log_shares = np.log2(np.arange(samples + 1.0)), np.log2(shares)
-    pairs = fill_measures(counts, min_count, logs, log_shares, measures)
+    pairs = fill_measures(counts, min_count, logs, log_shares, unlike, measures)
     return measures, pairs + pairs.T - np.diag(pairs.diagonal() + counts.sum(axis=1, dtype=np.int64))
 
 
 @kernel
-def fill_measures(counts: Counts, min_count: int, logs: Floats, log_shares: Floats, out: Measures) -> Ints:
+def fill_measures(
+    counts: Counts, min_count: int, logs: Floats, log_shares: Floats, unlike: Floats, out: Measures
+) -> Ints:
     """The lower triangle of the sum over units of each two states' product of counts."""
     states = len(counts)
     products = np.zeros((states, states), np.int64)
@@ -132,8 +153,8 @@ def fill_measures(counts: Counts, min_count: int, logs: Floats, log_shares: Floa
             seen[present], amounts[present] = state, counts[state, unit]
             total += counts[state, unit]
             present += counts[state, unit] > 0
-        variability = best = 0
-        entropy = surprise = 0.0
+        variability = best = alike = 0
+        entropy = surprise = apart = 0.0
         for i in range(present):
             amount = amounts[i]
             variability += amount >= min_count
@@ -142,6 +163,13 @@ def fill_measures(counts: Counts, min_count: int, logs: Floats, log_shares: Floa
             surprise -= amount * log_shares[seen[i]]
             for j in range(i + 1):
                 products[seen[i], seen[j]] += amount * amounts[j]
+                apart += amount * amounts[j] * unlike[seen[i], seen[j]]
+            alike += amount * (amount - 1)
+        out.tied[unit] = False
+        for i in range(best + 1, present):
+            out.tied[unit] |= amounts[i] == amounts[best]
+        ordered_pairs = total * (total - 1)
+        out.unlikeness[unit] = 2 * apart / ordered_pairs if present > 1 and 2 * alike <= ordered_pairs else 0
         out.samples[unit], out.variability[unit] = total, variability
         out.dominant[unit], out.agreeing[unit] = seen[best], amounts[best]
         out.entropy[unit], out.epilogos[unit] = entropy / total, (surprise - entropy) / total

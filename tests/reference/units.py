@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 
-def calls(sample, size, labels, allowed=lambda chrom, base: True):
+def calls(sample, size, allowed=lambda chrom, base: True):
     """The sample's state in each (chrom, start) that it touches."""
     covered = {}
     for chrom, rows in sample.items():
@@ -12,7 +12,7 @@ def calls(sample, size, labels, allowed=lambda chrom, base: True):
             for base in range(start, end):
                 if allowed(chrom, base):
                     covered.setdefault((chrom, base - base % size), Counter())[label] += 1
-    return {unit: max(labels, key=bases.__getitem__) for unit, bases in covered.items()}
+    return {unit: max(bases, key=bases.__getitem__) for unit, bases in covered.items()}
 
 
 def units(called, labels, min_count):
@@ -22,9 +22,10 @@ def units(called, labels, min_count):
     for unit in sorted(set().union(*called)):
         counts = Counter(sample[unit] for sample in called if unit in sample)
         shares = {label: count / counts.total() for label, count in counts.items()}
+        leaders = [label for label in counts if counts[label] == max(counts.values())]
         found[unit] = {label: counts[label] for label in labels} | {
             "variability": sum(count >= min_count for count in counts.values()),
-            "dominant": max(labels, key=counts.__getitem__),
+            "dominant": "Tie" if len(leaders) > 1 else leaders[0],
             "entropy": -sum(p * math.log2(p) for p in shares.values()),
             "epilogos": sum(p * math.log2(p * everywhere.total() / everywhere[label]) for label, p in shares.items()),
             "samples": counts.total(),

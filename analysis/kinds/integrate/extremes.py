@@ -8,7 +8,7 @@ from attributes.layout import Block
 from attributes.track import Ints
 
 STABLE_PER_STATE = 20
-VARIABLE_UNITS = 1000
+VARIABLE_REGIONS = 1000
 
 
 def candidates(block: Block, measures: Measures, units: Ints, starts: Ints, ends: Ints) -> pl.DataFrame:
@@ -30,36 +30,37 @@ def stable_candidates(block: Block, measures: Measures, firsts: Ints, starts: In
 
 
 def variable_candidates(block: Block, measures: Measures, starts: Ints, ends: Ints) -> pl.DataFrame:
-    # Entropy is under 8 bits, so it only breaks ties.
-    units = np.sort(largest(8.0 * measures.variability + measures.entropy, VARIABLE_UNITS))
-    units = units[measures.variability[units] > 1]
-    return candidates(block, measures, units, starts[units], ends[units])
+    """The best runs of units in which half the pairs of samples differ, with the values of their most unlike unit."""
+    units = np.flatnonzero((measures.unlikeness > 0) & (measures.variability > 1))
+    unlikeness = measures.unlikeness[units].astype(float)
+    firsts = np.flatnonzero(starts[units] != np.append(-1, ends[units[:-1]]))
+    lengths = np.diff(firsts, append=len(units))
+    means = np.add.reduceat(unlikeness, firsts) / lengths
+    scores = (means * np.log2(1 + lengths)).round(4)
+    best = np.sort(largest(scores, VARIABLE_REGIONS))
+    firsts, stops = firsts[best], firsts[best] + lengths[best]
+    peaks = [first + unlikeness[first:stop].argmax() for first, stop in zip(firsts, stops, strict=True)]
+    rows = candidates(block, measures, units[peaks], starts[units[firsts]], ends[units[stops - 1]])
+    return rows.with_columns(unlikeness=means[best].round(4), score=scores[best])
 
 
 def largest(values: np.ndarray, count: int) -> Ints:
     """Where the largest values are. Of equal ones, the first."""
-    floor = np.partition(values, -count)[-count] if len(values) > count else values.min()
+    floor = np.partition(values, -count)[-count] if len(values) > count else -np.inf
     above = np.flatnonzero(values >= floor)
     return above[np.argsort(-values[above], kind="stable")[:count]]
 
 
 def extremes_table(stable: pl.DataFrame, variable: pl.DataFrame, labels: list[str]) -> pl.DataFrame:
-    """The best of all blocks' candidates, given in genome order. Variable units that touch take their peak's values."""
+    """The best of all blocks' candidates, given in genome order."""
     length = pl.col("end") - pl.col("start")
     stable = stable.sort("agreeing", length, descending=True, maintain_order=True)
     stable = stable.filter(pl.int_range(pl.len()).over("dominant") < STABLE_PER_STATE)
     # Each state's best region comes before any state's second.
-    stable = stable.sort(pl.int_range(pl.len()).over("dominant"), "dominant")
-
-    def by_merit(rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.sort("variability", "entropy", descending=True, maintain_order=True)
-
-    top = by_merit(variable.with_row_index()).head(VARIABLE_UNITS).sort("index").drop("index")
-    apart = pl.col("chrom").ne_missing(pl.col("chrom").shift()) | pl.col("start").ne_missing(pl.col("end").shift())
-    top = top.with_columns(region=apart.cum_sum())
-    top = top.with_columns(pl.col("start").min().over("region"), pl.col("end").max().over("region"))
-    variable = by_merit(top).unique("region", keep="first", maintain_order=True).drop("region")
-    rows = pl.concat([stable.with_columns(kind=pl.lit("stable")), variable.with_columns(kind=pl.lit("variable"))])
+    stable = stable.sort(pl.int_range(pl.len()).over("dominant"), maintain_order=True)
+    variable = variable.sort("score", descending=True, maintain_order=True).head(VARIABLE_REGIONS)
+    kinds = [stable.with_columns(kind=pl.lit("stable")), variable.with_columns(kind=pl.lit("variable"))]
+    rows = pl.concat(kinds, how="diagonal")
     return rows.select(
         "chrom",
         "start",
@@ -71,4 +72,6 @@ def extremes_table(stable: pl.DataFrame, variable: pl.DataFrame, labels: list[st
         "samples",
         # These two may change along a stable region.
         pl.when(pl.col("kind") == "variable").then(pl.col("variability", "entropy")).name.keep(),
+        "unlikeness",
+        "score",
     )

@@ -16,6 +16,9 @@ class Summary(TypedDict):
     """Those in which two or more samples have a state. Format version 1 lacks it."""
     calls: int
     unanimous_units: int
+    tied_units: int
+    sides: list[str]
+    """The samples or groups that switches are from and to, if any. Results of 0.2.0 and earlier lack these two."""
     mean_variability: float
     mean_entropy: float
 
@@ -24,6 +27,11 @@ VARIABILITY = Column("variability", "The number of states that at least min_coun
 FOREGROUND = Column(
     "foreground_agreement", "The agreement without the units in which both samples are in the commonest state."
 )
+
+SWITCH = [
+    Column("from", "The state in the first sample, or in more than half of the first group."),
+    Column("to", "The state in the second."),
+]
 
 OUTPUTS = [
     Output(
@@ -109,7 +117,7 @@ OUTPUTS = [
                 'name, or looks like a pattern, gets "state " in front.',
             ),
             VARIABILITY,
-            Column("dominant", "The commonest state; on a tie, the lowest-numbered."),
+            Column("dominant", "The commonest state; Tie if there are several, unless ties is lowest."),
             Column("entropy", "How evenly the samples are spread over states, in bits; 0 if all agree."),
             Column("epilogos", "How unlike the whole genome's mix of states this unit's is, in bits."),
             Column("samples", "The samples that have a state here. Units without any have no row."),
@@ -142,6 +150,26 @@ OUTPUTS = [
             Column("samples", "The samples with any state: in a stable region's first unit, or a variable one's peak."),
             Column("variability", "At a variable region's peak: the states that at least min_count samples have."),
             Column("entropy", "At that peak: how evenly the samples are spread over states, in bits."),
+            Column("unlikeness", "How unlike two samples' states are, in bits, on average over a variable region."),
+            Column("score", "Its unlikeness times log2(1 + its units), by which variable regions are ranked."),
         ],
+    ),
+    Output(
+        "switches",
+        "which states trade places",
+        always,
+        [
+            *SWITCH,
+            Column("units", "The units that have these two states."),
+            Column("regions", "The unbroken stretches that those units make."),
+            Column("share", "Their share of the units that have the first state."),
+        ],
+    ),
+    Output(
+        "switched",
+        "the states along the genome",
+        columns=[*PLACE, *SWITCH, Column("length", "In bases.")],
+        parquet=True,
+        genes=True,
     ),
 ]

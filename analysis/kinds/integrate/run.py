@@ -6,7 +6,7 @@ import polars as pl
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work
-from analysis.kinds.integrate import Params, similarity
+from analysis.kinds.integrate import Params, similarity, switches
 from analysis.kinds.integrate.extremes import extremes_table
 from analysis.kinds.integrate.outputs import Summary
 from analysis.kinds.integrate.similarity import ratio
@@ -25,11 +25,12 @@ COMMON_SHARE = 0.001
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
-    cohort = Cohort(params, inputs.many(params.segmentations), work)
+    cohort = Cohort(params, inputs.many(params.segmentations), work, lowest_wins=params.ties == "lowest")
+    sides = switches.sides_of(cohort, params.groups)
     names, labels = [sample.name for sample in cohort.samples], cohort.labels
     if params.min_count > len(names):
         raise InputError(f"min_count: there are only {len(names)} samples, so choose at most {len(names)}.")
-    found = cohort.each_block(lambda block: tally(block, cohort, params.min_count), "Counting states", 0.1, 0.9)
+    found = cohort.each_block(lambda block: tally(block, cohort, params.min_count), "Counting states", 0.1, 0.8)
     tallies = [one for one in found if one]
 
     def total(part: str) -> Ints:
@@ -41,33 +42,41 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     spread, pairs, agreement = total("spread"), total("pairs"), Agreement(*total("agreement"))
     if not pairs.any():
         raise InputError("No two of these segmentations cover the same place. Check the files and their chromosomes.")
-    states = state_table(cohort, spread, total("unanimous"), pairs)
+    states = state_table(cohort, spread[:-1], total("unanimous"), pairs)
     samples = similarity.sample_table(agreement, names, cohort.off_grid)
     levels = np.flatnonzero(spread.sum(axis=0))
     levels = np.arange(min(levels[0], 1), levels[-1] + 1)
+    dominants = cohort.dominant_labels
     dominant, level = np.nonzero(spread)
     tables: dict[str, pl.DataFrame | pl.LazyFrame] = {
         "units": pl.concat([table for one in tallies for table in one.units]),
         "variability": pl.DataFrame({"variability": levels, "units": spread.sum(axis=0)[levels]}),
         "variability_by_state": pl.DataFrame(
-            {"state": pl.Series(labels).gather(dominant), "variability": level, "units": spread[dominant, level]}
+            {"state": pl.Series(dominants).gather(dominant), "variability": level, "units": spread[dominant, level]}
         ),
         "states": states,
         "trades": similarity.trade_table(pairs, cohort.shares, labels),
         "similarity": similarity.similarity_table(agreement, names),
         "samples": samples,
-        "extremes": extremes_table(joined("stable"), joined("variable"), labels),
+        "extremes": extremes_table(joined("stable"), joined("variable"), dominants),
         "_cells": joined("cells"),
         "_inputs": samples.select("sample").join(cohort.input_table(), "sample", maintain_order="left_right"),
     }
     consensus, variability = [one.consensus for one in tallies], [one.variability for one in tallies]
     tracks = {
-        "consensus.bed": attribute_of(f"Consensus of {len(names)} samples", consensus, cohort, labels),
+        "consensus.bed": attribute_of(
+            f"Consensus of {len(names)} samples", consensus, cohort, dominants if spread[-1].any() else labels
+        ),
         "variability.bw": attribute_of(f"Variability of {len(names)} samples", variability, cohort),
     }
     summary = summary_of(cohort, tallies, spread)
+    summary["sides"], switched = [side.name for side in sides], ""
+    if sides:
+        found_between = switches.switch_tables(cohort, sides)
+        tables |= found_between
+        switched = switches.commonest(found_between["switches"], sides)
     return Result(
-        headline=headline(summary, states),
+        headline=headline(summary, states) + switched,
         methods=methods(params, summary),
         summary=summary,
         tables=tables,
@@ -78,7 +87,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
 
 def state_table(cohort: Cohort, spread: Ints, unanimous: Ints, pairs: Ints) -> pl.DataFrame:
     others = pairs - np.diag(pairs.diagonal())
-    partners = [cohort.labels[row.argmax()] if row.any() else None for row in others]
+    partners = [" or ".join(sorted(np.array(cohort.labels)[row == row.max()])) if row.any() else None for row in others]
     return pl.DataFrame(
         {
             "state": cohort.labels,
@@ -104,6 +113,8 @@ def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints) -> Summary:
         "compared_units": sum(one.compared for one in tallies),
         "calls": int(cohort.calls.sum()),
         "unanimous_units": sum(int(one.unanimous.sum()) for one in tallies),
+        "tied_units": int(spread[-1].sum()),
+        "sides": [],
         "mean_variability": float(spread.sum(axis=0) @ np.arange(spread.shape[1])) / units,
         "mean_entropy": sum(float(one.cells["entropy"].to_numpy().sum()) for one in tallies) / units,
     }
@@ -133,6 +144,8 @@ def notes(params: Params, names: list[str], spread: Ints, agreement: Agreement) 
             f"In {counted(none, 'unit')}, no state is seen in {params.min_count} samples. Their variability is 0, "
             "which does not mean that they are stable."
         )
+    if tied := int(spread[-1].sum()):
+        found.append(f"In {counted(tied, 'unit')}, no one state is the commonest. The consensus marks them as ties.")
     covered = agreement.shared.diagonal()
     if empty := [name for name, units in zip(names, covered, strict=True) if not units]:
         found.append(f"No state in the part of the genome that was used: {listed(empty)}.")
@@ -143,13 +156,17 @@ def notes(params: Params, names: list[str], spread: Ints, agreement: Agreement) 
 
 
 def methods(params: Params, summary: Summary) -> str:
+    tie = "the lowest-numbered on a tie" if params.ties == "lowest" else "with ties marked as such"
+    between = " A group's state in a unit is that of more than half of its samples." if params.groups else ""
     return (
         f"{summary['samples']} segmentations with {counted(len(summary['states']), 'state')} were cut into units of "
         f"{words.bases(params.bin_size)}, following Park (Genomics & Informatics, 2018). In each unit a sample took "
         "the state that covers most of it; samples without a state there were not counted. A unit's variability is "
         f"the number of states seen in at least {counted(params.min_count, 'sample')}, and its dominant state is the "
-        "commonest, the lowest-numbered on a tie. With p a state's share of the samples in the unit and q its share "
+        f"commonest, {tie}. With p a state's share of the samples in the unit and q its share "
         "of all calls, entropy is the sum of -p log2(p) and the epilogos score the sum of p log2(p / q). Two samples' "
         "agreement is the share of their common units in which they have the same state; foreground agreement leaves "
-        f"out units in which both are in the commonest state, {summary['commonest_state']}."
+        f"out units in which both are in the commonest state, {summary['commonest_state']}. Variable regions "
+        "are runs of units in which at least half of the pairs of samples differ, ranked by log2(1 + units) times the "
+        f"mean unlikeness of their states: -log2 of how often two states border on each other.{between}"
     )

@@ -52,7 +52,11 @@ def sample_table(sums: Agreement, names: list[str], off_grid: Ints) -> pl.DataFr
             "agreement": ratio(others.same, others.shared),
             "foreground_agreement": foreground(others),
             "closest": pl.Series(
-                [names[row.argmax()] if row.max() >= 0 else None for row in likeness], dtype=pl.String
+                [
+                    min(names[i] for i in np.flatnonzero(row == row.max())) if row.max() >= 0 else None
+                    for row in likeness
+                ],
+                dtype=pl.String,
             ),
             "off_grid": off_grid,
         }

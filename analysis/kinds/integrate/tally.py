@@ -22,7 +22,7 @@ class Tally:
     units: list[pl.LazyFrame]
     cells: pl.DataFrame
     spread: Ints
-    """Shape (dominant state, variability): units."""
+    """Shape (dominant state, variability): units. The last row is for ties."""
     compared: int
     """The units in which two or more samples have a state."""
     unanimous: Ints
@@ -56,6 +56,8 @@ def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
     agreement = units.agreement(switches, len(cohort.samples), int(cohort.shares.argmax()))
     tables, cells, kept, pairs = [], [], [], np.zeros((states, states), np.int64)
     for window in cohort.windows(switches, min_count):
+        if not cohort.lowest_wins:
+            window.measures.dominant[window.measures.tied] = states
         tables.append(cohort.work.set_aside(unit_table(block, cohort, window)))
         cells.append(cell_table(block, cohort, window))
         kept.append((window.units, *window.measures))
@@ -77,12 +79,12 @@ def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
         return Runs(block, firsts.astype(np.int32), stops.astype(np.int32), values[heads])
 
     heads, firsts, stops = runs(measures.dominant, measures.agreeing)
-    spread = np.bincount(measures.dominant * np.int64(states + 1) + measures.variability, minlength=states**2 + states)
+    spread = np.bincount(measures.dominant * np.int64(states + 1) + measures.variability, minlength=(states + 1) ** 2)
     unanimous = (measures.agreeing == measures.samples) & (measures.samples > 1)
     return Tally(
         units=tables,
         cells=pl.concat(cells),
-        spread=spread.reshape(states, states + 1),
+        spread=spread.reshape(states + 1, states + 1),
         compared=int(np.count_nonzero(measures.samples > 1)),
         unanimous=np.bincount(measures.dominant[unanimous], minlength=states),
         pairs=pairs,
@@ -95,7 +97,9 @@ def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
 
 
 def unit_table(block: Block, cohort: Cohort, window: Window) -> pl.DataFrame:
-    measures = window.measures._asdict() | {"dominant": pl.Series(cohort.labels).gather(window.measures.dominant)}
+    measures = window.measures._asdict() | {
+        "dominant": pl.Series(cohort.dominant_labels).gather(window.measures.dominant)
+    }
     columns = dict(zip(count_columns(cohort.labels), window.counts, strict=True))
     columns |= {name: measures[name] for name in MEASURES}
     return block.frame(*cohort.stretches(block, window.units, window.units + 1)).hstack(pl.DataFrame(columns))

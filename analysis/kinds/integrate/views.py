@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
+from analysis.kinds.integrate import switch_views
 from analysis.kinds.integrate.outputs import Summary
 from analysis.kinds.integrate.stretch_views import stretch_sections
 from analysis.pages.sections import (
@@ -48,10 +49,19 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
         "regions": regions_page,
         "state": state_page,
     }
+    if result.summary.get("sides"):
+        pages |= {"switches": switches_page, "switch": switch_views.switch_page}
     return pages[chosen(selection, "view", list(pages))](result, selection)
 
 
+def switches_page(result: Stored[Summary], selection: Selection) -> Page:
+    numbers, _, more = drawn_states(result)
+    return switch_views.switches_page(result, numbers, more)
+
+
 def report_pages(result: Stored[Summary]) -> Iterator[Selection]:
+    if result.summary.get("sides"):
+        yield {"view": "switches"}
     yield from ({"view": view} for view in VIEWS)
     yield from ({"view": "trades", "measure": measure} for measure in TRADE_MEASURES)
     yield from ({"view": "samples", "measure": measure} for measure in AGREEMENTS)
@@ -62,9 +72,13 @@ def report_pages(result: Stored[Summary]) -> Iterator[Selection]:
 
 def focus(result: Stored[Summary], selection: Selection) -> Focus:
     view = selection.get("view", "")
+    regions = result.table("extremes").with_columns(reason=pl.format("A {} region", "kind"))
+    if view == "switch" and result.summary.get("sides"):
+        regions = result.table("switched").filter(**switch_views.cell_of(result, selection))
+        regions = regions.with_columns(reason=pl.format("{} to {}", "from", "to"))
     return Focus(
         inputs=[],
-        regions=result.table("extremes").with_columns(reason=pl.format("A {} region, mostly {}", "kind", "dominant")),
+        regions=regions,
         sections=lambda chrom, start, end: stretch_sections(result, selection, chrom, start, end),
         trail={VIEWS[view]: link(view=view)} if view in VIEWS else {},
     )
@@ -86,6 +100,8 @@ def genome_page(result: Stored[Summary], selection: Selection) -> Page:
         "Mean entropy (bits)": round(summary["mean_entropy"], 2),
     }
     views = {label: link(view=view) for view, label in VIEWS.items() if view != "regions" or result.allows("extremes")}
+    if summary.get("sides"):
+        views = {switch_views.TITLE: link(view="switches")} | views
     along, by_chromosome = [], []
     if result.allows("_cells"):
         cells = result.table("_cells").select("chrom", "start", "end", value=pl.col("variability") / pl.col("units"))
@@ -249,13 +265,16 @@ def extreme_tables(rows: pl.LazyFrame) -> list[Section]:
         Table(
             "Most variable regions",
             rows.filter(kind="variable").drop("kind"),
-            help="The genome's 1,000 units with the most states, joined where they touch. Values are the peak's.",
+            help="Stretches in which at least half of the pairs of samples differ, ranked by their length and by how "
+            "unlike their states are. Counts are those of the most unlike unit."
+            if "score" in rows.collect_schema()
+            else "The genome's 1,000 units with the most states, joined where they touch. Values are the peak's.",
             empty="None.",
             of="extremes",
         ),
         Table(
             "Most stable regions",
-            rows.filter(kind="stable").drop("kind", "variability", "entropy"),
+            rows.filter(kind="stable").drop("kind", "variability", "entropy", "unlikeness", "score", strict=False),
             help="For each state, the 20 stretches on which the most samples agree, the longest first.",
             empty="There is no unit in which most samples agree.",
             of="extremes",

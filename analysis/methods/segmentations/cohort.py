@@ -19,7 +19,7 @@ from attributes import kernels, limits
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed
 from attributes.layout import BinCost, Block
-from attributes.states import as_states
+from attributes.states import TIE, as_states
 from attributes.track import Ints, Track, concatenate
 
 Answer = TypeVar("Answer")
@@ -90,10 +90,16 @@ def on_grid(block: Block, size: int) -> Block:
 
 class Cohort:
     def __init__(
-        self, params: SegmentationParams, segmentations: list[Attribute], work: Work, dna: Attribute | None = None
+        self,
+        params: SegmentationParams,
+        segmentations: list[Attribute],
+        work: Work,
+        dna: Attribute | None = None,
+        *,
+        lowest_wins: bool = True,
     ) -> None:
-        self.work, self.size = work, params.bin_size
-        attributes = list(map(as_states, segmentations))
+        self.work, self.size, self.lowest_wins = work, params.bin_size, lowest_wins
+        self.attributes = attributes = list(map(as_states, segmentations))
         self.samples = samples_of(attributes)
         if not 2 <= len(self.samples) <= MOST_SAMPLES:
             raise InputError(f"segmentations: choose from 2 to {MOST_SAMPLES:,} samples, not {len(self.samples):,}.")
@@ -116,9 +122,11 @@ class Cohort:
         if not params.trust_labels and compatible.are_bare_numbers(self.labels):
             compatible.require_same_meanings(self.probed(), [sample.name for sample in self.samples], self.labels)
         surveys = self.each_block(self.survey, "Cutting segments into units", 0, 0.1)
-        self.calls: Ints = np.sum([calls for calls, _ in surveys], axis=0)
+        calls, off_grid, borders = (np.sum(parts, axis=0) for parts in zip(*surveys, strict=True))
+        self.unlike = units.unlikeness(borders)
+        self.calls: Ints = calls
         """Shape (samples, states): the units in each state."""
-        self.off_grid: Ints = np.sum([off_grid for _, off_grid in surveys], axis=0)
+        self.off_grid: Ints = off_grid
         """For each sample, the segments that start or end inside a unit."""
         if not self.calls.any():
             raise InputError("No sample has a state in what is left. Check chromosomes, include and exclude.")
@@ -172,24 +180,27 @@ class Cohort:
         return (track := concatenate(tracks)).take(np.argsort(track.starts))
 
     def runs(self, block: Block, segments: Track) -> Track:
-        return units.unit_runs(block.masked(segments), self.size, len(self.labels))
+        return units.unit_runs(block.masked(segments), self.size, len(self.labels), self.lowest_wins)
 
-    def survey(self, block: Block) -> tuple[Ints, Ints]:
-        """A block's part of `calls` and of `off_grid`."""
-        calls, off_grid = [], []
+    def survey(self, block: Block) -> tuple[Ints, Ints, Ints]:
+        """A block's part of `calls` and of `off_grid`, and how often each state is followed by each other."""
+        calls, off_grid, states = [], [], len(self.labels)
+        borders = np.zeros(states**2, np.int64)
         chromosome_ends = block.extent.ends
         for sample in self.samples:
             runs = self.runs(block, segments := self.segments(block, sample))
             calls.append(np.bincount(runs.values.astype(np.int64), runs.ends - runs.starts, len(self.labels)))
+            steps = (runs.values[:-1] * states + runs.values[1:])[runs.ends[:-1] == runs.starts[1:]]
+            borders += np.bincount(steps.astype(np.int64), minlength=states**2)
             # numpy divides by a constant several times faster than it takes a remainder.
             starts, ends = (edges // self.size * self.size != edges for edges in (segments.starts, segments.ends))
             ends[ends] = ~np.isin(segments.ends[ends], chromosome_ends)
             off_grid.append(np.count_nonzero(starts | ends))
-        return np.array(calls, np.int64), np.array(off_grid)
+        return np.array(calls, np.int64), np.array(off_grid), borders.reshape(states, states)
 
-    def switches(self, block: Block) -> Ints:
-        """The switches of all samples, sorted."""
-        runs = (self.runs(block, self.segments(block, sample)) for sample in self.samples)
+    def switches(self, block: Block, some: list[Sample] | None = None) -> Ints:
+        """The switches of some samples, or of all, sorted."""
+        runs = (self.runs(block, self.segments(block, sample)) for sample in some or self.samples)
         switches = np.concatenate([units.switches_of(track, number) for number, track in enumerate(runs)])
         switches.sort()
         return switches
@@ -206,13 +217,20 @@ class Cohort:
             before, kept = counts[:, -1].copy(), np.flatnonzero(counts.max(axis=0))
             if len(kept):
                 counts = counts if len(kept) == stop - first else counts.take(kept, axis=1)
-                yield Window(first + kept, counts, *units.measure(counts, min_count, self.shares, len(self.samples)))
+                yield Window(
+                    first + kept, counts, *units.measure(counts, min_count, self.shares, self.unlike, len(self.samples))
+                )
             done, first = reach, stop
 
     def stretches(self, block: Block, firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
         """Runs of units as bases on the block's axis. A chromosome's last unit is cut at its end."""
         starts = firsts * self.size
         return starts, np.minimum(stops * self.size, block.extent.ends[block.chrom_of(starts)])
+
+    @property
+    def dominant_labels(self) -> list[str]:
+        """The states, and then the word for a tie between them."""
+        return [*self.labels, words.unused(TIE, self.labels)]
 
     def input_table(self) -> pl.DataFrame:
         """Which inputs make up each sample, for the locus view."""

@@ -90,7 +90,7 @@ def test_a_missing_chromosome_and_segments_off_the_grid_are_reported(tmp_path):
     female = write_rows(tmp_path / "female.bed", [("chr1", 0, 90, "E1"), ("chr1", 90, 400, "E2")])
     result = analyse(tmp_path, "integrate", segmentations=[male, female])
     units = result.table("units").select("E1", "E2", "samples", "dominant").collect()
-    assert units.rows() == [(1, 1, 2, "E1"), (0, 2, 2, "E2"), (1, 0, 1, "E1"), (0, 1, 1, "E2")]
+    assert units.rows() == [(1, 1, 2, "Tie"), (0, 2, 2, "E2"), (1, 0, 1, "E1"), (0, 1, 1, "E2")]
     notes = " ".join(result.report["notes"])
     assert "chrY: no data in 1 of the 2 samples (female)" in notes and "2 segments in female" in notes
     assert result.summary["unanimous_units"] == 1

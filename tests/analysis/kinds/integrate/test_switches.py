@@ -1,0 +1,72 @@
+"""Two samples or groups: switches have a direction, ties are ties, and no order matters."""
+
+import subprocess
+
+import numpy as np
+import polars as pl
+import pytest
+
+from analysis.pages.render import page_of
+from attributes.errors import InputError
+from tests.support.running import analyse, pages_of, write_rows
+
+
+def maps(folder, **samples):
+    return [
+        write_rows(folder / f"{name}.bed", [("chr1", 200 * i, 200 * i + 200, state) for i, state in enumerate(states)])
+        for name, states in samples.items()
+    ]
+
+
+def counts(result):
+    return {row[:2]: row[2] for row in result.table("switches").collect().rows() if row[2]}
+
+
+def test_switches_equal_bedtools_in_both_directions(tmp_path, data, bedtools):
+    paths = sorted((data / "roadmap-18state-hg19-chr22").glob("*.bed.gz"))[::11]
+    for first, second in (paths, paths[::-1]):
+        shared = subprocess.check_output([bedtools, "intersect", "-wo", "-a", first, "-b", second])
+        rows = pl.read_csv(shared, separator="\t", has_header=False).group_by(pl.nth(3, 7)).agg(pl.nth(8).sum() // 200)
+        groups = [first.name[:4], second.name[:4]]
+        result = analyse(tmp_path, "integrate", segmentations=paths, groups=groups, keep_long_zeros=True)
+        assert counts(result) == {row[:2]: row[2] for row in rows.rows()}
+        listed = result.table("switched").group_by("from", "to").agg(pl.sum("length") // 200).collect().rows()
+        assert {row[:2]: row[2] for row in listed} == {
+            pair: n for pair, n in counts(result).items() if len(set(pair)) > 1
+        }
+
+
+def test_a_group_has_the_state_of_its_majority_and_a_cell_opens_its_regions(tmp_path):
+    paths = maps(tmp_path, wt_1="AAABC", wt_2="AABBC", wt_3="AACCC", ko_1="BBBAC", ko_2="BBBAC")
+    result = analyse(tmp_path, "integrate", segmentations=paths, groups=["wt", "ko"])
+    assert counts(result) == {("A", "B"): 2, ("B", "A"): 1, ("C", "C"): 1}
+    assert "From wt to ko, the commonest switch is A to B (2 units, against 1" in result.report["headline"]
+    table = page_of(result, {"view": "switch", "from": "0", "to": "1"}).sections[1]
+    assert table.rows.collect().rows() == [("chr1", 0, 400, "A", "B", 400)]
+    assert any("view=switch&" in address or address.endswith("view=switch") for address in pages_of(result, 1))
+    with pytest.raises(InputError, match="do not say which"):
+        analyse(tmp_path, "integrate", segmentations=paths, groups=["wt", "mutant"])
+
+
+def test_no_result_depends_on_the_order_of_samples_or_states(tmp_path):
+    rng = np.random.default_rng(0)
+    a, b = (rng.choice(list("ABCD"), 300, p=[0.1, 0.2, 0.3, 0.4]).repeat(rng.integers(1, 9, 300))[:900] for _ in "ab")
+    found = []
+    for step, names in ((1, "ABCD"), (-1, "ZYXW")):
+        new, old = dict(zip("ABCD", names, strict=True)), dict(zip(names, "ABCD", strict=True))
+        paths = maps(tmp_path, a=map(new.get, a), b=map(new.get, b))[::step]
+        result = analyse(tmp_path, "integrate", segmentations=paths, bin_size=400)
+        tables = [result.table(name).collect() for name in ("extremes", "switched")]
+        tables.append(result.table("units").select("start", "dominant").collect())
+        found.append([table.with_columns(pl.col(pl.String).replace(old)).rows() for table in tables])
+    assert found[0] == found[1] and "Tie" in dict(found[0][2]).values()
+    earlier = analyse(tmp_path, "integrate", segmentations=maps(tmp_path, a=a, b=b), ties="lowest")
+    assert earlier.table("units").collect()["dominant"].to_list() == list(map(min, a, b))
+
+
+def test_long_stretches_of_unlike_states_come_first(tmp_path):
+    """A borders on B and C on D, so A against D is the more telling difference."""
+    shared = "AB" * 20 + "CD" * 20
+    paths = maps(tmp_path, a=f"{shared}AAAABAABAAAAB", b=f"{shared}BBBBBDDBDDDDB")
+    variable = analyse(tmp_path, "integrate", segmentations=paths).table("extremes").filter(kind="variable").collect()
+    assert (variable["start"] // 200 - len(shared)).to_list() == [8, 5, 0]
