@@ -11,6 +11,7 @@ from analysis.stats.site_fits import Fits
 from attributes.track import Floats, Ints
 
 MOST_STRATA, LEAST_STRATUM = 20, 300
+MOST_SITES = 40_000
 MOST_FREEDOM = 1e4
 MEDIAN_CHI_SQUARE = 0.4549
 TINY = 1e-12
@@ -69,7 +70,8 @@ def backfitted(logs: Floats, covariates: Sequence[Floats], centre: Callable) -> 
 
 def from_replicates(fits: Fits, covariates: Sequence[Floats]) -> Prior:
     """By the mean and the spread of the log variances, less what their own few degrees of freedom explain."""
-    used = fits.freedom > 0
+    used = np.flatnonzero(fits.freedom)
+    used = used[:: len(used) // MOST_SITES + 1]
     half, covariates = fits.freedom[used] / 2, [covariate[used] for covariate in covariates]
     variances = fits.residual[used] / (2 * half)
     # Ties give variances of zero, whose logarithms would decide everything.
@@ -91,7 +93,8 @@ def from_replicates(fits: Fits, covariates: Sequence[Floats]) -> Prior:
 
 def from_one_pair(fits: Fits, covariates: Sequence[Floats]) -> Prior:
     """Without replicates: most sites are taken not to differ, so their usual difference is the noise."""
-    used = ~np.isnan(fits.effect)
+    used = np.flatnonzero(~np.isnan(fits.effect))
+    used = used[:: len(used) // MOST_SITES + 1]
     gains = fits.gain[used]
     # Where most sites tie, the median is zero although the others do vary.
     floor = max(0.01 * np.minimum(gains, np.quantile(gains, 0.95)).mean(), TINY)

@@ -8,8 +8,8 @@ from scipy import special
 
 from analysis.kinds.compare import Params, Scaling
 from analysis.methods.differences.amounts import Amounts
-from analysis.methods.differences.assays import Assay
 from analysis.methods.differences.design import Design
+from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.scaling import relative
 from analysis.stats import site_fits
 from attributes.attribute import Attribute

@@ -4,8 +4,7 @@ from typing import TypedDict
 
 from analysis.engine.outputs import PLACE, Column, Output, Report, always, for_signals
 from analysis.kinds.compare import Scaling
-from analysis.methods.differences.assays import Assay
-from analysis.methods.differences.study import SiteKind
+from analysis.methods.differences.facts import Assay, SiteKind
 
 
 class Summary(TypedDict):

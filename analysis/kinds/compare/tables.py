@@ -7,8 +7,8 @@ from analysis.kinds.compare import sample_checks
 from analysis.kinds.compare.groups import Groups
 from analysis.kinds.compare.sample_checks import Likeness
 from analysis.kinds.compare.sites import Prepared
-from analysis.methods.differences.assays import Assay
 from analysis.methods.differences.design import Design
+from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.study import DOMAIN, Calls, Study
 from attributes.track import Floats
 

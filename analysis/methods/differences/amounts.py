@@ -9,9 +9,9 @@ import polars as pl
 
 from analysis.engine.work import Mapper
 from analysis.methods.differences import scaling, windows
-from analysis.methods.differences.assays import Assay
+from analysis.methods.differences.facts import Assay, SiteKind
 from analysis.methods.differences.models import Counts, Levels
-from analysis.methods.differences.study import SiteKind, Study
+from analysis.methods.differences.study import Study
 from analysis.methods.differences.windows import Background, Grid, Standing
 from attributes import intervals, kernels
 from attributes.attribute import Attribute

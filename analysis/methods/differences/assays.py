@@ -1,17 +1,16 @@
 """Which tracks can be compared with each other, and so which model suits them."""
 
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
+from analysis.methods.differences.facts import Assay
 from attributes.attribute import Attribute
 from attributes.meaning import CHOSEN, Meaning
 from attributes.sample_names import sample_and_mark
 
 LEAST_REGION = 100
 
-Assay = Literal["reads", "table", "coverage", "signed", "methylation"]
 ASSAY_WORDS: dict[Assay, str] = {
     "reads": "reads",
     "table": "counts in regions",

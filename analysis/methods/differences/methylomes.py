@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from analysis.engine.work import Mapper
+from analysis.engine.work import Mapper, in_turn
 from analysis.methods.differences.amounts import unmasked
 from analysis.methods.differences.design import Design
+from analysis.methods.differences.facts import SiteKind
 from analysis.methods.differences.models import Levels
-from analysis.methods.differences.study import Chance, SiteKind, Study
+from analysis.methods.differences.study import Chance, Study
 from analysis.stats import methylation_runs, site_fits
 from analysis.stats.methylation_runs import LEAST_SITES, LONGEST_GAP
 from attributes import intervals
@@ -186,14 +187,15 @@ class Search:
         wanted = int(np.clip(SWAPPED_SITES // self.rows, 2, MOST_SWAPS))
         self.swaps = self.design.swaps(wanted, self.rng) if self.design.freedom else []
 
-    def in_block(self, block: Block, rng: np.random.Generator) -> Found:
+    def in_block(self, block: Block, rng: np.random.Generator, mapper: Mapper) -> Found:
         sites = sites_of(block, self.tracks)
         # Two chromosomes of a block are a base apart, so they are moved further than any run could bridge.
         positions = sites.starts + block.chrom_of(sites.starts) * LONGEST_GAP
         real = differences_at(sites, self.design)
-        runs = [runs_of(positions, *real), *(runs_of(positions, *differences_at(sites, swap)) for swap in self.swaps)]
-        by_chance = [sites.over(*run).fit(swap) for swap, run in zip(self.swaps, runs[1:], strict=True)]
-        firsts, stops = runs[0]
+        firsts, stops = runs_of(positions, *real)
+        by_chance = mapper(
+            lambda swap: sites.over(*runs_of(positions, *differences_at(sites, swap))).fit(swap), self.swaps
+        )
         places = block.frame(sites.starts[firsts], sites.ends[stops - 1], cpgs=stops - firsts)
         tiles = self.tiles(sites, positions, rng)
         scatter = 0.0 if self.design.freedom else scatter_of(sites, *real)
@@ -209,7 +211,10 @@ class Search:
 
     def run(self, mapper: Mapper) -> tuple[pl.DataFrame, Levels, Chance]:
         blocks = self.layout.blocks
-        parts = mapper(lambda item: self.in_block(*item), zip(blocks, self.rng.spawn(len(blocks)), strict=True))
+        inner = mapper if len(blocks) == 1 else in_turn
+        parts = mapper(
+            lambda item: self.in_block(item[0], item[1], inner), zip(blocks, self.rng.spawn(len(blocks)), strict=True)
+        )
         sites, tiles = sum(part.sites for part in parts), joined([part.tiles for part in parts])
         if np.isnan(tiles.effects(self.design)).all() or not sites:
             raise InputError(

@@ -11,7 +11,7 @@ from analysis.stats import moderation, site_fits
 from analysis.stats.site_fits import Fits
 from attributes.track import Floats
 
-DISPERSIONS = np.geomspace(1e-4, 3, 10)
+DISPERSIONS = np.geomspace(1e-3, 2, 8)
 SITES_FOR_DISPERSION = 4_000
 USUAL_DISPERSION = 0.05
 BETWEEN_SAMPLES = 0.01

@@ -9,8 +9,9 @@ import polars as pl
 from analysis.engine.work import Mapper
 from analysis.methods.correlation.facts import Scale
 from analysis.methods.differences.amounts import Surveyor, amounts_of, measured, signed_study
-from analysis.methods.differences.assays import Assay, distinct_marks, shared_assay, with_zeros
+from analysis.methods.differences.assays import distinct_marks, shared_assay, with_zeros
 from analysis.methods.differences.design import Design
+from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.methylomes import methylation_study
 from analysis.methods.differences.study import Study
 from attributes.attribute import Attribute

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from analysis.methods.differences.design import Design
+from analysis.methods.differences.facts import SiteKind
 from analysis.methods.differences.models import Counts, Levels, Tests
 from analysis.stats import false_discovery
 from analysis.stats.weighted_rates import weighted_rates
@@ -22,7 +23,6 @@ SCALES = 4
 """Without swaps, the search counts as tiling the CpGs with runs of so many different lengths."""
 
 Model = TypeVar("Model", Counts, Levels)
-SiteKind = Literal["given", "peaks", "windows", "all windows", "probes", "runs"]
 
 
 class Calls(NamedTuple):
