@@ -45,7 +45,10 @@ def with_type(attribute: Attribute, options: ReadOptions) -> Attribute:
         raise InputError(f"{attribute.name} has no numbers, so it has no type or unit. Remove that option.")
     wanted = options.type or attribute.meaning.type
     if wanted != attribute.meaning.type or options.unit not in (None, attribute.meaning.unit):
-        meaning = chosen(wanted, options.unit, attribute.track, attribute.name)
+        rows = attribute.track
+        if wanted == "counts" and attribute.table is not None:  # Where rows overlap, the track has their mean.
+            rows = rows._replace(values=attribute.regions()["value"].to_numpy())
+        meaning = chosen(wanted, options.unit, rows, attribute.name)
         attribute = replace(attribute, meaning=meaning, peaks=attribute.peaks and wanted != "methylation")
         if wanted == "methylation" and attribute.gaps == "zero" and attribute.gaps_reason != CHOSEN:
             attribute = replace(attribute, gaps="missing", gaps_reason="a site without reads was not measured")
