@@ -52,12 +52,16 @@ def as_text(rows: pl.DataFrame, labels: tuple[str, ...] = ()) -> bytes:
 
 
 def bedgraph_parts(attribute: Attribute, *, reads: bool = False) -> Iterator[bytes]:
+    return (as_text(rows, attribute.labels) for rows in value_tables(attribute, reads=reads))
+
+
+def value_tables(attribute: Attribute, *, reads: bool = False) -> Iterator[pl.DataFrame]:
     """With `reads`, a methylome's rows also have their methylated and unmethylated reads."""
     require_values(attribute)
     tables = batches(attribute, reads=reads)
     if reads:
         tables = (with_percent(rows.rename(dict(zip(READ_COLUMNS, SiteReads._fields, strict=True)))) for rows in tables)
-    return (as_text(rows, attribute.labels) for rows in tables)
+    return tables
 
 
 def write_bigwig(attribute: Attribute, path: Path) -> None:

@@ -26,6 +26,7 @@ from attributes.formats import (
     dna,
     gff,
     known,
+    parquet,
     read_rows,
     wig,
     workbook,
@@ -40,10 +41,10 @@ from attributes.placement import on_genome
 
 ENDINGS = re.compile(
     r"(\.(b?gz|gzip|bed|bedgraph|bdg|bg|bw|bigwig|bb|bigbed|wig|(narrow|broad|gapped)peak|xlsx?|ods|[ct]sv|txt|tab|cov"
-    r"|gff3?|gtf|fa|fasta|fna|2bit|bam|cram|sam|tagalign|bedpe|bedmethyl))+$",
+    r"|gff3?|gtf|fa|fasta|fna|2bit|bam|cram|sam|tagalign|bedpe|bedmethyl|parquet))+$",
     re.I,
 )
-RANDOM_ACCESS = (bigwig.MAGIC, bigbed.MAGIC, dna.TWO_BIT, bam.CRAM_MAGIC, *workbook.MAGIC)
+RANDOM_ACCESS = (bigwig.MAGIC, bigbed.MAGIC, dna.TWO_BIT, bam.CRAM_MAGIC, parquet.MAGIC, *workbook.MAGIC)
 """How the files begin that are read out of order, and so only whole and unpacked."""
 
 
@@ -155,6 +156,11 @@ def parse(path: Path, head: bytes, kind: str | None, source: str, options: ReadO
         yield bam.read(path, source, kind, options)
     elif kind:
         yield from chromhmm.read(chunks_of(path, source), source, kind, options)
+    elif head.startswith(parquet.MAGIC):
+        frame = parquet.open_frame(path, source)
+        for parsed in read_sheet(frame, plan_of(frame, parquet.format_of(frame, options), options), options):
+            if options.track in (parsed.picked.setdefault("track", 1), None):
+                yield parsed
     elif head.startswith(workbook.MAGIC):
         yield from parse_text(workbook.workbook_chunks(path, source, options.sheet), source, options)
     else:

@@ -11,6 +11,7 @@ import django
 
 from analysis.engine.kind import all_kinds
 from analysis.engine.outputs import PLACE, Output, always, never
+from docs import stubs
 from epigraph_web.cli import make_parser
 
 HERE = Path(__file__).parent
@@ -85,7 +86,9 @@ def commands() -> str:
 
     parsers = make_parser()[1]
     common = [
-        action for action in parsers["correlate"]._actions if action.dest in [*AnalysisParams.model_fields, "out"]
+        action
+        for action in parsers["correlate"]._actions
+        if action.dest in [*AnalysisParams.model_fields, "out", "params"]
     ]
     shared = {(action.dest, action.help) for action in common}
 
@@ -156,6 +159,7 @@ def formats() -> str:
 
 
 PAGES = {"formats.md": formats, "commands.md": commands, "tables.md": tables, "api.md": api}
+PAGES |= {"../epigraph/analyses.pyi": stubs.analyses_stub, "../epigraph/__init__.pyi": stubs.package_stub}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):

@@ -20,10 +20,10 @@ from attributes.export import bedgraph_parts
 from attributes.options import Strict, explain, validated
 from epigraph_web import views
 from epigraph_web.accounts.models import Token, user_of
-from epigraph_web.jobs import results
+from epigraph_web.jobs import adding, results
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins, submit_analysis
-from epigraph_web.library import actions, references, removal, samples
+from epigraph_web.library import actions, parts, references, removal, samples
 from epigraph_web.library.models import Entry
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 from epigraph_web.middleware import explained, refusal
@@ -210,6 +210,19 @@ def extract_attribute(request: HttpRequest, id: UUID, params: Export) -> Any:
     return job_state(request, actions.export(user_of(request), visible_attribute(request, id), params))
 
 
+@api.post("/uploads")
+def announce_upload(request: HttpRequest, params: parts.Announced) -> Any:
+    """Start or resume an upload in parts. Answers the bytes `received`, and once all are, the `id` of what it is."""
+    return parts.announce(user_of(request), params)
+
+
+@api.put("/uploads/{sha256}")
+def upload_part(request: HttpRequest, sha256: str, offset: int) -> Any:
+    """Send the bytes from `offset` on as the body. After the last part, announce the upload again."""
+    length = int(request.META.get("CONTENT_LENGTH") or 0)
+    return {"received": parts.append(user_of(request), sha256, offset, request, length)}
+
+
 @api.post("/samples")
 def apply_sample_sheet(request: HttpRequest, file: File[UploadedFile]) -> Any:
     """Give your uploaded tracks the names and fields of a sample sheet. `ids` lists them in its order."""
@@ -270,6 +283,12 @@ def list_jobs(request: HttpRequest) -> Any:
         job_state(request, job)
         for job in Job.objects.filter(owner=user_of(request), kind__in=all_kinds()).defer("inputs", "params")
     ]
+
+
+@api.post("/jobs", response=JobState)
+def add_job(request: HttpRequest, file: File[UploadedFile], title: str = "") -> Any:
+    """Add a result that was made elsewhere, as a zip of its folder."""
+    return job_state(request, adding.add_files(user_of(request), [file], title))
 
 
 @api.get("/jobs/{uuid:id}", response=JobState)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from analysis.commands import AddCommand
 from analysis.commands import attributes as attribute_commands
+from analysis.commands.analyses import add_result
 from attributes.errors import InputError
 from attributes.references import OWN_REFERENCES, data_folder
 
@@ -23,6 +24,10 @@ def add_commands(add: AddCommand, importing: ArgumentParser) -> None:
     serving.add_argument("--host", default="127.0.0.1", help="The address to listen on. Default: 127.0.0.1.")
     serving.add_argument("--port", type=int, default=8000, help="Default: 8000.")
     serving.add_argument("--no-worker", action="store_true", help="Leave jobs to separate `epigraph worker` processes.")
+    viewing = add("view", "Open a result in the browser, with every page down to the locus.")
+    add_result(viewing)
+    viewing.add_argument("--port", type=int, default=0, help="On 127.0.0.1. Default: any that is free.")
+    viewing.add_argument("--no-browser", action="store_true", help="Only print the address.")
     referring = add("reference", "Install genes, CpG islands, assembly gaps and the blacklist for an assembly.")
     referring.add_argument(
         "genome", nargs="?", metavar="GENOME", help="An assembly or a sizes file. Without one, list what is installed."
@@ -36,6 +41,7 @@ def add_commands(add: AddCommand, importing: ArgumentParser) -> None:
         add("list", "List the attributes in the owner's library."): listing,
         importing: store_or_register,
         referring: reference,
+        viewing: view,
     }
     importing.add_argument("--library", action="store_true", help="Add it to the owner's library, in place of --out.")
     for parser, command in parsers.items():
@@ -131,6 +137,12 @@ def listing(arguments: Namespace) -> None:
         for each in Entry.objects.visible_to(local_owner())
     ]
     sys.stdout.buffer.writelines(tsv_parts(pl.LazyFrame(rows, dict.fromkeys(columns, pl.String), orient="row")))
+
+
+def view(arguments: Namespace) -> None:
+    from epigraph_web import viewer
+
+    viewer.view(arguments.result, arguments.inputs, arguments.data, arguments.port, browser=not arguments.no_browser)
 
 
 def reference(arguments: Namespace) -> None:

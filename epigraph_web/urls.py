@@ -58,6 +58,7 @@ urlpatterns = [
     path("library/<uuid:attribute_id>/delete/", library.delete, name="delete-attribute"),
     path("new/<kind_name>/", jobs.new, name="new"),
     path("jobs/", jobs.listing, name="jobs"),
+    path("jobs/add/", jobs.add, name="add-result"),
     path("jobs/<uuid:job_id>/", results.page, name="job"),
     path("jobs/<uuid:job_id>/", include(result_files)),
     path("jobs/<uuid:job_id>/preview/", results.page, {"preview": True}, name="preview-link"),

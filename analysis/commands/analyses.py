@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -11,11 +11,14 @@ from typing import Any
 from pydantic import BaseModel
 
 from analysis.commands import AddCommand, figures
-from analysis.commands.sheets import from_sheet
+from analysis.commands.request import PARAMS_HELP, merged, requested
+from analysis.commands.sheets import COUNTS_HELP, sheet_names
 from analysis.engine.kind import Kind, all_kinds
-from analysis.engine.params import options_of, sheet_option
+from analysis.engine.params import AnalysisParams, as_list, options_of, sheet_option
+from attributes.errors import InputError
 from attributes.options import validated
 
+DATA_HELP = "Where references are. Default: $EPIGRAPH_DATA or ~/.epigraph."
 METAVARS = {"genome": "GENOME", "trained": "FILE", "regions": "R"}
 
 
@@ -24,19 +27,42 @@ def add_commands(add: AddCommand) -> None:
         parser = add(kind.name, kind.description)
         parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="The folder for the result.")
         add_options(parser, kind.params)
-        parser.add_argument(
-            "--data", type=Path, metavar="DIR", help="Where references are. Default: $EPIGRAPH_DATA or ~/.epigraph."
-        )
-        parser.add_argument(
-            "--figures",
-            action="store_true",
-            help=f"Also write {figures.FILE}, as SVG and PDF. Needs the extra figures.",
-        )
+        parser.add_argument("--params", type=Path, action=FromFile, metavar="FILE", help=PARAMS_HELP)
+        add_surroundings(parser)
         parser.set_defaults(run=partial(analyse, kind))
+    parser = add("rerun", "Repeat a result from its report, if its inputs still have their checksums.")
+    add_result(parser)
+    parser.add_argument("--out", type=Path, metavar="DIR", help="The folder for the new result. Default: RESULT_rerun.")
+    parser.add_argument("--threads", metavar="N", help=AnalysisParams.model_fields["threads"].description)
+    add_surroundings(parser)
+    parser.set_defaults(run=rerun)
     parser = add("simulate", "Write small simulated tracks with a planted truth, for every analysis.")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="The folder for the files.")
     parser.add_argument("--seed", type=int, default=0, help="Fixes every random choice.")
     parser.set_defaults(run=simulate)
+
+
+def add_surroundings(parser: ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, metavar="DIR", help=DATA_HELP)
+    about = f"Also write {figures.FILE}, as SVG and PDF. Needs the extra figures."
+    parser.add_argument("--figures", action="store_true", help=about)
+
+
+def add_result(parser: ArgumentParser) -> None:
+    parser.add_argument("result", type=Path, metavar="RESULT", help="A result's folder, or its zip from a site.")
+    about = "Where its input files are, if they have moved."
+    parser.add_argument("--inputs", type=Path, nargs="+", action="extend", default=[], metavar="DIR", help=about)
+
+
+class FromFile(Action):
+    """The file may hold what is otherwise required. Whatever it lacks, the model then reports."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, flag: str | None = None) -> None:
+        setattr(namespace, self.dest, values)
+        for group in parser._mutually_exclusive_groups:
+            group.required = False
+        for action in parser._actions:
+            action.required = action.dest == "out"
 
 
 def add_options(parser: ArgumentParser, model: type[BaseModel]) -> None:
@@ -65,8 +91,7 @@ def add_options(parser: ArgumentParser, model: type[BaseModel]) -> None:
                 "--samples", type=Path, metavar="SHEET", help=f"A sample sheet, in place of {option.flag}."
             )
             if counts:
-                about = "A table of regions with a column of read counts for each sample, which the sheet names."
-                parser.add_argument("--counts", metavar="TABLE", help=about)
+                parser.add_argument("--counts", metavar="TABLE", help=COUNTS_HELP)
         else:
             parser.add_argument(option.flag, **settings)
 
@@ -77,29 +102,43 @@ def show_progress(share: float, stage: str) -> None:
         print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
 
 
-def files_named(params: BaseModel) -> list[str]:
+def files_named(params: BaseModel) -> list[Path]:
     """Every input, genome and model."""
     values = (getattr(params, option.name) for option in options_of(type(params)) if option.input)
-    return [text for value in values if value for text in (value if isinstance(value, list) else [value])]
+    return [Path(text.partition("::")[0]) for value in values for text in as_list(value)]
 
 
 def analyse(kind: Kind, arguments: Namespace) -> None:
-    values = {name: value for name, value in vars(arguments).items() if name in kind.params.model_fields}
-    sheet = getattr(arguments, "samples", None)
-    params = validated(kind.params, values | from_sheet(kind, arguments))
+    names = (*kind.params.model_fields, *sheet_names(kind))
+    given = {name: value for name, value in vars(arguments).items() if name in names and value is not None}
+    values = merged(kind, given, arguments.params)
+    params, notes = requested(kind, values)
+    for note in notes:
+        print(note, file=sys.stderr)
+    carry_out(kind, params, arguments, [Path(path) for path in (values.get("samples"), arguments.params) if path])
 
+
+def rerun(arguments: Namespace) -> None:
+    from analysis.engine.repeat import agreement, repeated
+
+    kind, values, earlier = repeated(arguments.result, arguments.inputs)
+    arguments.out = arguments.out or Path(f"{arguments.result.resolve().name.removesuffix('.zip')}_rerun")
+    if arguments.out.resolve() == arguments.result.resolve():
+        raise InputError(f"{arguments.out} is the result to repeat, which would be lost. Choose another --out.")
+    params = validated(kind.params, values | {"threads": arguments.threads})
+    print(agreement(earlier, carry_out(kind, params, arguments, [])))
+
+
+def carry_out(kind: Kind, params: AnalysisParams, arguments: Namespace, also_read: list[Path]) -> dict[str, Any]:
+    """Write the result to `--out`, say what was found, and give its report."""
     from analysis.engine import export, runner
     from analysis.engine.folders import with_folders
     from analysis.engine.installed import reference_tips
-    from analysis.engine.result import REPORT
     from analysis.engine.sources import Paths
-    from attributes.destinations import new_folder
 
     params, passed_over = with_folders(params)
-    names = ["report.html", *(output.file for output in kind.outputs if not output.name.startswith("_"))]
-    names += [figures.FILE] if arguments.figures else []
-    inputs = [Path(text.partition("::")[0]) for text in files_named(params)] + ([sheet] if sheet else [])
-    destination = new_folder(arguments.out, REPORT, names=names, inputs=inputs, purpose={"analysis": kind.name})
+    inputs = [*files_named(params), *also_read]
+    destination = export.new_result_folder(arguments.out, kind, inputs, [figures.FILE] if arguments.figures else [])
     drawing = figures.browser() if arguments.figures else nullcontext()
     source = Paths(data=arguments.data)
     try:
@@ -114,6 +153,7 @@ def analyse(kind: Kind, arguments: Namespace) -> None:
         show_progress(1, "")
     tips = reference_tips(params, source)
     print(result.report["headline"], *genes, *passed_over, *tips, f"Report: {arguments.out / 'report.html'}", sep="\n")
+    return result.report
 
 
 def simulate(arguments: Namespace) -> None:
@@ -121,7 +161,6 @@ def simulate(arguments: Namespace) -> None:
     from analysis.engine.runner import command_of
     from analysis.engine.sources import Paths
     from attributes.destinations import new_folder, write_marker
-    from attributes.errors import InputError
 
     if arguments.seed < 0:
         raise InputError("seed: use 0 or more.")

@@ -3,21 +3,27 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from analysis.engine.kind import Kind
+from analysis.engine.layers import LAYERS, layer_files, layer_report
 from analysis.engine.result import REPORT
 from analysis.engine.stored import Stored
 from analysis.pages.report import offline_report
 from analysis.text.tables import lines_text, tsv_parts
-from attributes.destinations import write_marker
+from attributes.destinations import new_folder, write_marker
+
+INTERNAL = ("written", "public", "tracks", "absent", "directory", "reference", "spelled")
 
 
 def exported_report(result: Stored) -> dict[str, Any]:
-    report = {key: value for key, value in result.report.items() if key not in ("written", "public", "tracks")}
-    provenance = dict(report["provenance"])
-    provenance["inputs"] = [{key: row[key] for key in row if key != "reference"} for row in provenance["inputs"]]
+    report = {key: value for key, value in result.report.items() if key not in INTERNAL}
+    provenance = {key: value for key, value in report["provenance"].items() if key not in INTERNAL}
+    provenance["inputs"] = [{key: row[key] for key in row if key not in INTERNAL} for row in provenance["inputs"]]
     return report | {"provenance": provenance, "tables": result.offered("tables"), "files": result.offered("files")}
 
 
@@ -42,6 +48,21 @@ def files_of(result: Stored) -> Iterator[tuple[str, Iterable[bytes]]]:
     for name in result.offered("files"):
         yield name, contents(result.file(name))
     yield "report.html", [offline_report(result).encode()]
+    if result.reveal:
+        yield LAYERS, layer_parts(result)
+
+
+def layer_parts(result: Stored) -> Iterator[bytes]:
+    files = ((name, contents(path)) for name, path in layer_files(result))
+    return zipped(chain([(REPORT, [json.dumps(layer_report(result)).encode()])], files), zipfile.ZIP_STORED)
+
+
+def new_result_folder(
+    out: Path, kind: Kind, inputs: Sequence[Path], more: Sequence[str] = ()
+) -> AbstractContextManager[Path]:
+    """A draft of `out`, which may replace only an earlier result of this kind. `more` names further files."""
+    names = ["report.html", LAYERS, *more, *(each.file for each in kind.outputs if not each.name.startswith("_"))]
+    return new_folder(out, REPORT, names=names, inputs=inputs, purpose={"analysis": kind.name})
 
 
 def write_folder(result: Stored, folder: Path) -> None:
@@ -68,10 +89,13 @@ class Pipe(io.RawIOBase):
 
 
 def zip_parts(result: Stored) -> Iterator[bytes]:
+    return zipped(chain([(REPORT, [json.dumps(exported_report(result), indent=1).encode()])], files_of(result)))
+
+
+def zipped(files: Iterable[tuple[str, Iterable[bytes]]], method: int = zipfile.ZIP_DEFLATED) -> Iterator[bytes]:
     pipe = Pipe()
-    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(REPORT, json.dumps(exported_report(result), indent=1))
-        for name, parts in files_of(result):
+    with zipfile.ZipFile(pipe, "w", method, compresslevel=1) as archive:
+        for name, parts in files:
             packed = name.endswith((".parquet", ".bw"))
             archive.compresslevel = 0 if packed else 1
             with archive.open(name, "w", force_zip64=True) as file:

@@ -13,7 +13,7 @@ from attributes.options import changed, validated
 from attributes.read import ENDINGS
 
 Params = TypeVar("Params", bound=AnalysisParams)
-ANY_TABLE = re.compile(r"(\.(b?gz|gzip|xlsx?|ods|[ct]sv|txt|tab))+", re.I)
+ANY_TABLE = re.compile(r"(\.(b?gz|gzip|xlsx?|ods|[ct]sv|txt|tab|parquet))+", re.I)
 """Endings that a sample sheet or a note may have just as well as a track."""
 
 

@@ -1,7 +1,7 @@
 """Parameters are declared once. The command, the form and the API route are all made from them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from types import NoneType, UnionType
@@ -117,6 +117,8 @@ class Option:
     default: Any
     input: Input | None
     basic: bool
+    is_length: bool = False
+    """Whether it also takes text such as 5kb."""
 
     @property
     def flag(self) -> str:
@@ -153,7 +155,12 @@ def options_of(model: type[BaseModel]) -> Iterator[Option]:
             default=None if field.is_required() else field.get_default(call_default_factory=True),
             input=next((mark for mark in field.metadata if isinstance(mark, Input)), None),
             basic=field.is_required() or Basic in field.metadata,
+            is_length=takes_lengths([field.annotation, *field.metadata]),
         )
+
+
+def takes_lengths(parts: Iterable[Any]) -> bool:
+    return any(getattr(part, "func", None) is in_bases or takes_lengths(get_args(part)) for part in parts)
 
 
 def bare(annotation: Any) -> Any:

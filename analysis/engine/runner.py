@@ -21,6 +21,8 @@ from analysis.text import words
 from attributes import gene_models, store
 from attributes.attribute import Attribute
 from attributes.genome import Genome
+from attributes.options import changed, join_reference, split_reference
+from attributes.read import sha256
 from attributes.references import is_reference
 from attributes.store import genome_facts
 
@@ -93,6 +95,15 @@ def reference_of(attribute: Attribute, inputs: Inputs) -> str:
     return origin.reference if origin.alone else f"{origin.reference} ({attribute.name})"
 
 
+def spelled_alone(attribute: Attribute, inputs: Inputs, source: Source) -> str:
+    """How a command would name this input, without the others of its file."""
+    origin = inputs.origins[attribute.name]
+    if origin.alone:
+        return source.spelled(origin.reference)
+    path, options = split_reference(source.spelled(origin.reference))
+    return join_reference(path, changed(options) | attribute.picked)
+
+
 def load(kind: Kind) -> None:
     """Import an analysis and start the compiler, which takes a second that can pass while the inputs are read."""
     from attributes.kernels import warm_up
@@ -130,6 +141,7 @@ def facts_of(
                 "role": rows.get(attribute.name, {}).get("role", option.name),
                 "reference": reference_of(attribute, inputs),
                 "file": source.spelled(inputs.origins[attribute.name].reference).partition("::")[0],
+                "spelled": spelled_alone(attribute, inputs, source),
                 "measure": attribute.measure,
                 "sha256": attribute.checksum,
             }
@@ -143,6 +155,10 @@ def facts_of(
         "versions": VERSIONS | {"python": platform.python_version()},
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
+    if inputs.trained:
+        provenance["other_files"] = {parameters["trained"]: sha256(inputs.trained)}
+    if not source.knows_genomes:  # Its paths are relative to this.
+        provenance["directory"] = str(Path.cwd())
     return {
         "analysis": kind.name,
         "parameters": parameters,

@@ -51,6 +51,7 @@ class Stored(Generic[Summary]):
             provenance["command"] = shlex.join(map(without_fields, shlex.split(provenance["command"])))
             for row in provenance["inputs"]:
                 row["reference"] = without_fields(row["reference"])
+                row.pop("spelled", None)
         return report
 
     @property
@@ -80,7 +81,12 @@ class Stored(Generic[Summary]):
 
     def may_open(self, name: str | None) -> bool:
         """Whether the reader may see an input. Anyone may see a public reference."""
-        return self.reveal or name in self.public_inputs
+        return name not in self.absent and (self.reveal or name in self.public_inputs)
+
+    @property
+    def absent(self) -> dict[str, str]:
+        """Of a result that was made elsewhere: the inputs that are not here, each with the reason."""
+        return self.report.get("absent", {})
 
     @cached_property
     def public_inputs(self) -> set[str]:
@@ -88,6 +94,8 @@ class Stored(Generic[Summary]):
 
     def open_input(self, name: str) -> Attribute:
         """An input, with its chromosomes spelt as in the result."""
+        if self.reveal and name in self.absent:
+            raise InputError(f"This view needs the input {name}. {self.absent[name]}")
         if not self.may_open(name):
             raise Withheld("This link does not reveal the inputs' values.")
         return spelt_as(replace(self.open_reference(self.references[name]), name=name), self.sizes, self.genome)

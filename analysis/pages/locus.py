@@ -21,7 +21,7 @@ from analysis.plots.stretch import Stretch
 from analysis.text import words
 from attributes import gene_models, intervals
 from attributes.attribute import Attribute
-from attributes.errors import InputError
+from attributes.errors import InputError, listed
 from attributes.track import EMPTY, Track, concatenate
 
 REASON = Column("reason", "Why the result lists this region.")
@@ -40,11 +40,20 @@ def locus_page(
         sections: list[Section] = []
         if not result.reveal:
             sections.append(Text("", "This link does not reveal the input tracks, so they are not drawn."))
+        elif absent := result.absent:
+            note = f"Not drawn: {listed(list(absent))}. {next(iter(absent.values()))}"
+            return [Text("", note, warning=True), *sections_without_inputs(focus, stretch)]
         elif focus.scatter:
             sections += scatter(stretch, *map(result.open_input, focus.scatter))
         return sections + (focus.sections(stretch.chrom, stretch.start, stretch.end) if focus.sections else [])
 
     return scene_page(of_result(result, focus, library), selection, more)
+
+
+def sections_without_inputs(focus: Focus, stretch: Stretch) -> list[Section]:
+    with suppress(InputError):
+        return focus.sections(stretch.chrom, stretch.start, stretch.end) if focus.sections else []
+    return []
 
 
 def scene_page(scene: Scene, asked: Selection, more: Callable[[Stretch], list[Section]] = lambda _: []) -> Page:

@@ -89,6 +89,12 @@ class Job(models.Model):
         """Whether an input is another user's, or was made from such a one."""
         return any(pinned.get("borrowed") for pinned in self.inputs.values())
 
+    @property
+    def can_follow_up(self) -> bool:
+        """A result that was added may lack inputs or its model, which a next job would then quietly do without."""
+        result = self.result()
+        return not result.absent and bool(result.parameters.get("trained")) == ("trained" in self.params)
+
     def result(self, *, reveal: bool = True) -> Stored:
         if self.status != "done" or not self.is_analysis:
             raise InputError(

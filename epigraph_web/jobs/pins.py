@@ -119,6 +119,11 @@ class Pins:
             raise InputError(
                 f"You have {settings.QUEUED_JOBS:,} unfinished jobs, the most there can be. Wait for some."
             )
+        job = self.record(kind, title, params, demo=demo)
+        transaction.on_commit(partial(broker.announce, job.id))
+        return job
+
+    def record(self, kind: str, title: str, params: dict[str, Any], **fields: Any) -> Job:
         wanted = {version.pk for version in self.versions}
         # The lock keeps a deletion from freeing these arrays before the job refers to them.
         if len(Version.objects.select_for_update(no_key=True).filter(pk__in=wanted).order_by("pk").values("pk")) < len(
@@ -126,10 +131,9 @@ class Pins:
         ):
             raise InputError("One of the inputs has just been deleted.")
         job = Job.objects.create(
-            owner=self.user, kind=kind, title=title[:255], params=params, inputs=self.inputs, demo=demo
+            owner=self.user, kind=kind, title=title[:255], params=params, inputs=self.inputs, **fields
         )
         job.pins.set(self.versions)
-        transaction.on_commit(partial(broker.announce, job.id))
         return job
 
 

@@ -99,7 +99,7 @@ def page(request: HttpRequest, reader: Reader) -> HttpResponseBase:
         return attachment(*download(drawn, query, result))
     owner = (
         {}
-        if reader.by_link
+        if reader.by_link or not job.can_follow_up
         else {"follow_up_url": reverse("follow-up", args=[job.id]), "csrf_token": get_token(request)}
     )
     context |= {

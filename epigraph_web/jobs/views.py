@@ -17,11 +17,12 @@ from analysis.engine.kind import Kind, all_kinds
 from analysis.engine.params import FITTING_KINDS, AnalysisParams, options_of
 from analysis.pages.render import keyed, page_of
 from analysis.pages.sections import FollowUp
-from attributes.errors import InputError
+from attributes.errors import InputError, listed
 from attributes.options import validated
 from attributes.references.shelf import NotInstalled
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import BLACKLIST, ModelForm
+from epigraph_web.jobs.adding import add_files
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import as_id, submit_analysis
 from epigraph_web.library import actions, removal
@@ -82,6 +83,19 @@ def trained_upload(request: HttpRequest) -> dict[str, str]:
     return {"trained": str(actions.add_file(user_of(request), file, "model").id)} if file else {}
 
 
+def add(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return render(request, "jobs/add.html")
+    files = request.FILES.getlist("zip") or request.FILES.getlist("folder")
+    try:
+        job = add_files(user_of(request), files, request.POST.get("title", ""))
+    except InputError as error:
+        return render(request, "jobs/add.html", {"problem": error}, status=400)
+    if absent := job.result().absent:
+        messages.warning(request, f"The locus view will not draw {listed(list(absent))}. {next(iter(absent.values()))}")
+    return redirect(job)
+
+
 def listing(request: HttpRequest) -> HttpResponse:
     jobs = Job.objects.filter(owner=user_of(request), kind__in=[*all_kinds(), "export"]).defer(
         "params", "inputs", "summary"
@@ -130,7 +144,7 @@ def follow_up(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = visible(request, job_id)
     result = job.result()
     button = keyed(page_of(result, request.GET.dict())).get(request.POST.get("section", ""))
-    if not isinstance(button, FollowUp):
+    if not isinstance(button, FollowUp) or not job.can_follow_up:
         raise InputError("This page has no such button.")
     if button.saves:
         return redirect(actions.save_track(user_of(request), job, button.saves))

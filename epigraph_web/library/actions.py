@@ -28,15 +28,19 @@ from epigraph_web.library.removal import delete_job
 SMALL_FILE_BYTES = 2**26
 
 
+def require_size(name: str, size: int, purpose: str) -> None:
+    limit = settings.UPLOAD_BYTES if purpose in ("track", "reference", "result") else SMALL_FILE_BYTES
+    if size > limit:
+        raise InputError(
+            f"{name} is larger than this server takes ({limit / 2**30:.3g} GB). Compress, bin or split it."
+        )
+
+
 @contextmanager
 def storing(user: User, file: UploadedFile, purpose: str = "track") -> Iterator[Upload]:
     """A transaction in which a received file becomes an upload. If it fails, nothing of the file stays."""
-    limit = settings.UPLOAD_BYTES if purpose in ("track", "reference") else SMALL_FILE_BYTES
     upload = Upload(owner=user, name=file.name or "unnamed", purpose=purpose, size=file.size or 0)
-    if upload.size > limit:
-        raise InputError(
-            f"{upload.name} is larger than this server takes ({limit / 2**30:.3g} GB). Compress, bin or split it."
-        )
+    require_size(upload.name, upload.size, purpose)
     file.flush()
     os.fsync(file.fileno())
     with transaction.atomic():

@@ -31,6 +31,7 @@ PAGES = {
         "POST library/files/",
         "GET new/<kind_name>/",
         "GET jobs/",
+        "GET jobs/add/",
     ],
     "owner": [
         "POST account/tokens/<int:token_id>/revoke/",
@@ -74,6 +75,9 @@ OPERATIONS = {
         "GET references",
         "POST references",
         "GET jobs",
+        "POST jobs",
+        "POST uploads",
+        "PUT uploads/{sha256}",
         *(f"POST analyses/{name}" for name in all_kinds()),
     ],
     "owner": [
@@ -130,6 +134,7 @@ def things(owner, tracks, tmp_path):
         "token": owner.share(job).split("/")[2],
         "token_id": Token.objects.get(user=owner.user).id,
         "upload_id": owner.send(sizes, "genomes").json()["id"],
+        "sha256": "0" * 64,
         "kind_name": "correlate",
         "secret": owner.headers["Authorization"].split()[1],
     }

@@ -1,21 +1,26 @@
-"""Every kind of analysis, through the command line, the API and the form, with the same numbers."""
+"""Every kind of analysis, through the command line, the API, the form and Python, with the same numbers."""
 
 import io
 import json
 import re
 import shlex
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import epigraph
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
 from analysis.engine.runner import command_of
 from analysis.engine.sources import Paths
-from attributes.options import validated
+from attributes.options import changed, validated
+from tests.support.results import assert_same, two_frames
 from tests.support.running import crawl, with_ids
 from tests.support.services import getter, signed_in
 
@@ -50,6 +55,8 @@ def test_all_interfaces_give_the_same_result(name, site, cli, tmp_path, monkeypa
     assert report["headline"].endswith(".") and len(report["methods"]) > 200
     assert site.done(f"jobs/{job}")["summary"] == report["summary"]
 
+    assert_same(getattr(epigraph, name)(**changed(params)), epigraph.open_result(tmp_path / "first"))
+
     visitor = signed_in(site)
     again = submitted_again(site, visitor, name, job)
     monkeypatch.chdir(tmp_path)
@@ -69,3 +76,42 @@ def test_all_interfaces_give_the_same_result(name, site, cli, tmp_path, monkeypa
     pages = dict(crawl(getter(visitor, f"{site.url}/jobs/{job}/"), 1))
     assert any("locus=" in address for address in pages), "every result leads down to a locus"
     assert all(len(page) < 1_000_000 for address, page in pages.items() if "download" not in address)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", all_kinds())
+def test_a_result_from_a_server_is_whole_wherever_it_goes(name, site, tmp_path):
+    """It is fetched, drawn, saved, repeated here, and added to the site, where it has the pages that it had."""
+    values = write_demo(all_kinds()[name], tmp_path)[1]
+    server = epigraph.connect(site.url, site.session.headers["Authorization"].split()[1])
+    fetched = getattr(server, name)(**values)
+    assert any(title.startswith("chr") for title in fetched.figures), "the top loci are among its figures"
+    assert fetched.headline.split()[0] in fetched._repr_html_()
+    again = epigraph.rerun(fetched.save(tmp_path / "saved"))
+    assert_same(fetched, again)
+
+    def figures(page):
+        return re.findall(r'<script type="application/json">.*?</script>', page, re.S)
+
+    visitor = signed_in(site)
+    added = getter(visitor, server.add(again))
+    for address, page in crawl(getter(visitor, fetched.url), 1):
+        if "download" not in address and "table=" not in address and "figures=" not in address:
+            assert figures(added(address)) == figures(page), address
+
+
+@pytest.mark.parametrize("script", ["analysis.py", "worker.py"])
+def test_the_installed_copy_works_from_a_script_that_is_named_like_our_packages(script, tmp_path):
+    """`make validate` runs this on a wheel, outside the checkout, with the oldest and the newest Python."""
+    for name, frame in zip("ab", two_frames(), strict=True):
+        frame.write_parquet(tmp_path / f"{name}.parquet")
+    (tmp_path / "attributes.py").write_text("raise SystemExit('not ours')")
+    (tmp_path / script).write_text(
+        "import sys, epigraph\n"
+        "assert not {'django', 'numpy', 'polars', 'numba'} & set(sys.modules)\n"
+        "result = epigraph.correlate(['a.parquet', 'b.parquet'], windows='no', checks='no')\n"
+        "assert 'django' not in sys.modules\n"
+        "print(result.tables['pairs']['r'][0])\n"
+    )
+    printed = subprocess.check_output([sys.executable, script], cwd=tmp_path)
+    assert float(printed) == pytest.approx(np.corrcoef([frame["value"] for frame in two_frames()])[0, 1])

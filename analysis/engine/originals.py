@@ -1,0 +1,73 @@
+"""A result's input files, found again and recognised by their checksums."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from analysis.engine import layers
+from analysis.engine.sources import Paths
+from analysis.engine.stored import Stored
+from attributes import store
+from attributes.attribute import Attribute
+from attributes.errors import InputError
+from attributes.genome import Genome, built_in
+from attributes.read import sha256
+from attributes.references import is_reference
+from attributes.references.shelf import Shelf
+
+
+class Originals:
+    def __init__(self, report: dict[str, Any], result: Path, folders: Sequence[Path] = ()) -> None:
+        """Files are looked for in `folders`, in and beside the `result`, where its command ran, and from here."""
+        provenance = report["provenance"]
+        ran = [Path(provenance["directory"])] if provenance.get("directory") else []
+        result = result.absolute()
+        self.folders = list(dict.fromkeys([*map(Path.absolute, folders), result, *ran, Path.cwd(), result.parent]))
+        self.genome = built_in(provenance["genome"]) if provenance["built_in"] else None
+        self.checksum = cache(checksum_of)
+
+    def find(self, file: str, checksum: str | None) -> Path:
+        """The first candidate with the checksum. Without one, the first that exists."""
+        paths = (folder / name for name in (file, Path(file).name) for folder in self.folders)
+        found = [path for path in paths if path.is_file() or (path / store.FACTS).is_file()]
+        if same := next((path for path in found if not checksum or self.checksum(path) == checksum), None):
+            return same
+        if found:
+            raise InputError(f"{found[0]} has changed since the result was made: its SHA-256 is another.")
+        raise InputError(f"{file} was not found. Name the folder that holds it with --inputs.")
+
+    def reference(self, row: layers.Row, source: Paths) -> str:
+        if is_reference(spelled := row.get("spelled", "")):
+            return installed_reference(spelled, source.shelf, self.genome)
+        if not (spelled and row["sha256"]):
+            raise InputError(f"{row['name']} was not read from a file that can be recognised.")
+        file, marked, options = spelled.partition("::")
+        return f"{self.find(file, row['sha256'])}{marked}{options}"
+
+
+def installed_reference(reference: str, shelf: Shelf, genome: Genome | None) -> str:
+    shelf.open(reference, genome)
+    return reference
+
+
+def checksum_of(path: Path) -> str:
+    """An imported folder has that of the file that it was made from."""
+    return store.load(path).checksum if path.is_dir() else sha256(path)
+
+
+def linked(folder: Path, result: Path, folders: Sequence[Path] = (), data: Path | None = None) -> Stored:
+    """The result that was unpacked to `folder`. Its inputs are read when a page first draws them."""
+    source = Paths(checksums=False, data=data)
+    originals = Originals(Stored(folder, unlinked).report, result, folders)
+    layers.link(folder, lambda row: originals.reference(row, source))
+
+    @cache
+    def read(reference: str) -> Attribute:
+        return source.attribute(reference, originals.genome)
+
+    return Stored(folder, read, shelf=source.shelf)
+
+
+def unlinked(reference: str) -> Attribute:
+    raise InputError("This result's inputs have not been looked for.")

@@ -1,0 +1,67 @@
+"""A result's pages as Plotly figures, and as what a notebook shows."""
+
+import json
+from collections.abc import Iterator
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+
+from analysis.pages.sections import Facts, Figure, Page, Table, Text
+from analysis.plots.encoding import as_json
+from analysis.plots.figures import PALETTE
+from analysis.text import words
+
+ROWS = 10
+AXIS = {"automargin": True, "zeroline": False, "showline": True, "linecolor": "#7b8794", "gridcolor": "#eef1f4"}
+TEMPLATE = {
+    "layout": {
+        "colorway": list(PALETTE),
+        "margin": {"l": 20, "r": 20, "t": 16, "b": 20},
+        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
+        "xaxis": AXIS,
+        "yaxis": AXIS,
+    }
+}
+
+
+def plotly_figure(figure: Figure) -> go.Figure:
+    spec = json.loads(as_json(figure))
+    return go.Figure(spec["data"], {"height": 340} | spec["layout"] | {"template": TEMPLATE})
+
+
+def figures_in(page: Page) -> dict[str, go.Figure]:
+    figures: dict[str, go.Figure] = {}
+    for section in page.sections:
+        if isinstance(section, Figure):
+            figures[words.unused(section.title, figures)] = plotly_figure(section)
+    return figures
+
+
+def table_html(header: list[str], rows: list[tuple[Any, ...]]) -> str:
+    def line(cells: Any, tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(words.number(cell))}</{tag}>" for cell in cells) + "</tr>"
+
+    return f"<table>{line(header, 'th')}{''.join(line(row, 'td') for row in rows)}</table>"
+
+
+def parts_of(page: Page, headline: str, notes: list[str]) -> Iterator[str | Figure]:
+    """HTML without scripts, and figures."""
+    yield f"<p><strong>{escape(headline)}</strong></p>"
+    for section in page.sections:
+        title = f"<h4>{escape(section.title)}</h4>" if section.title else ""
+        if isinstance(section, Figure):
+            yield f"{title}<p>{escape(section.help)}</p>"
+            yield section
+        elif isinstance(section, Text):
+            yield f"{title}<p>{escape(section.text)}</p>"
+        elif isinstance(section, Facts):
+            yield title + table_html(list(section.items), [tuple(section.items.values())])
+        elif isinstance(section, Table):
+            rows = section.rows.lazy().drop(section.hidden, strict=False).head(ROWS + 1).collect()
+            more = f"<p>These are the first {ROWS} rows.</p>" if rows.height > ROWS else ""
+            yield title + (
+                table_html(rows.columns, rows.rows()[:ROWS]) + more if rows.height else escape(section.empty)
+            )
+    if notes:
+        yield "<h4>Notes</h4><ul>" + "".join(f"<li>{escape(note)}</li>" for note in notes) + "</ul>"
