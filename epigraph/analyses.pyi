@@ -202,8 +202,9 @@ class Analyses:
         assay: Literal["transcription", "binding"] | None = None,
         model: Literal["kde", "discrete", "duration"] = "kde",
         states: Literal[2, 4] = 2,
-        spacing: Literal["transitions", "evidence", "ignore"] = "transitions",
+        spacing: Literal["auto", "transitions", "evidence", "ignore"] = "auto",
         cutoff: float | None = None,
+        viterbi: bool = False,
         tuned: bool = False,
         region_length: int | str | None = None,
         trained: File | None = None,
@@ -233,8 +234,10 @@ class Analyses:
             model: A kernel density, a discrete table, or a kernel density with explicit run lengths.
             states: 4 adds a state for entering an active region and one for leaving it.
             spacing: How the distance between uneven rows is used: to set the chance of a switch, also as evidence
-                of the state (as dense CpGs are of an island), or not at all.
-            cutoff: Call posteriors of at least this active. Default: the Viterbi path.
+                of the state (as dense CpGs are of an island), or not at all. auto takes evidence if the labels
+                favour it.
+            cutoff: Call posteriors of at least this active. Default: the labels choose between viterbi and tuned.
+            viterbi: Call segments from the Viterbi path, for the fewest errors overall.
             tuned: Call segments as hmm_tuned does, for the highest Youden's J: more found, more of it false.
             region_length: The expected length of an active region, if the labels show no boundaries. Default: that
                 of the positives, or else 1 kb and at least 5 observations.
@@ -420,6 +423,8 @@ class Analyses:
         segmentations: Inputs | None = None,
         *,
         min_count: int = 1,
+        groups: Sequence[str] | None = None,
+        ties: Literal["mark", "lowest"] = "mark",
         bin_size: int | str = 200,
         trust_labels: bool = False,
         genome: File | None = None,
@@ -439,6 +444,9 @@ class Analyses:
         Args:
             segmentations: Two or more chromatin-state maps, all from one state model.
             min_count: A state adds to a unit's variability if this many samples have it there.
+            groups: To count switches from one group to another: two names that the segmentations have in their own
+                names or fields, or one name for each, in order. Two samples need none.
+            ties: Where states are equally common in a unit: mark it as a tie, or take the lowest-numbered.
             bin_size: The length of a unit, in bases.
             trust_labels: Go on although the segmentations look like those of different models. Each label is a
                 state.
