@@ -14,7 +14,7 @@ import requests
 from analysis.commands.analyses import files_named
 from analysis.engine.export import zip_parts
 from analysis.engine.kind import Kind
-from analysis.engine.params import FITTING_KINDS, options_of
+from analysis.engine.params import as_list, references
 from attributes.errors import InputError, shown
 from attributes.genome import built_in
 from attributes.options import changed, split_reference
@@ -140,14 +140,10 @@ class Site(Analyses):
         body: dict[str, Any] = changed(params) | {"genome": genome}
         if (model := body.get("trained")) and not is_id(model):
             body["trained"] = self._send(Path(model), "model", progress)
-        fields = {
-            option: body[option.name] if option.many else [body[option.name]]
-            for option in options_of(kind.params)
-            if option.input and option.input.role in FITTING_KINDS and body.get(option.name)
-        }
-        words = {word for option in fields if option.input for word in option.input.keywords}
-        ids = self._tracks([name for named in fields.values() for name in named if name not in words], genome, progress)
-        for option, named in fields.items():
+        fields = [(option, mark, as_list(body.get(option.name))) for option, mark, _ in references(params)]
+        files = [name for _, mark, named in fields for name in named if name not in mark.keywords]
+        ids = self._tracks(files, genome, progress)
+        for option, named in ((option, named) for option, _, named in fields if named):
             found = [id for name in named for id in ids.get(name, [name])]
             if len(found) > 1 and not option.many:
                 raise InputError(

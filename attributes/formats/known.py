@@ -133,8 +133,8 @@ TABLE = (
           fits=positional(bed.is_segmentation), plan=bed.plan),
     Known("bed", "BED", "0-based", "regions; or column 5, if that varies", BY_VALUES, BY_VALUES,
           fits=bed.is_positional, plan=bed.plan),
-    Known("table", "a table (CSV, TSV or XLSX)", "see below", "the one column of numbers, or `column`", BY_VALUES,
-          "missing; zero for regions", fits=lambda sheet: True, plan=table.plan),
+    Known("table", "a table (CSV, TSV, XLSX or Parquet)", "see below", "the one column of numbers, or `column`",
+          BY_VALUES, "missing; zero for regions", fits=lambda sheet: True, plan=table.plan),
 )
 # fmt: on
 """The first whose signature fits is taken."""

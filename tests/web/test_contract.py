@@ -1,5 +1,6 @@
 """Every kind of analysis, through the command line, the API, the form and Python, with the same numbers."""
 
+import html
 import io
 import json
 import re
@@ -80,13 +81,19 @@ def test_all_interfaces_give_the_same_result(name, site, cli, tmp_path, monkeypa
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", all_kinds())
+def test_python_draws_every_result(name, tmp_path):
+    result = getattr(epigraph, name)(**write_demo(all_kinds()[name], tmp_path)[1])
+    assert any(title.startswith("chr") for title in result.figures), "the top loci are among its figures"
+    assert html.escape(result.headline) in result._repr_html_()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["segment", "characterize", "markov"])  # Between them, every role of an input.
 def test_a_result_from_a_server_is_whole_wherever_it_goes(name, site, tmp_path):
     """It is fetched, drawn, saved, repeated here, and added to the site, where it has the pages that it had."""
     values = write_demo(all_kinds()[name], tmp_path)[1]
     server = epigraph.connect(site.url, site.session.headers["Authorization"].split()[1])
     fetched = getattr(server, name)(**values)
-    assert any(title.startswith("chr") for title in fetched.figures), "the top loci are among its figures"
-    assert fetched.headline.split()[0] in fetched._repr_html_()
     again = epigraph.rerun(fetched.save(tmp_path / "saved"))
     assert_same(fetched, again)
 
