@@ -50,7 +50,8 @@ def everything(person, base):
             content = pl.read_parquet(content).select(pl.col(pl.Float64, pl.Float32)).head(5000).write_csv().encode()
         elif name == "report.html":
             content = content.partition(b"<main>")[2].partition(b"</main>")[0]
-        found[name] = "" if name.endswith((".bw", ".npz")) else content.decode()
+        errors = "ignore" if name == "layers.zip" else "strict"  # It is not compressed, so its text can be searched.
+        found[name] = "" if name.endswith((".bw", ".npz")) else content.decode(errors=errors)
     return found
 
 
