@@ -132,9 +132,10 @@ def references_in(sheet: Path, notes: list[str], *, controls: bool) -> list[str]
 
 
 def peaks_in(sheet: Path) -> list[str]:
-    """The different files of the column peaks."""
+    """The different files of the column peaks, but for empty ones, as a knockout may have."""
     rows = [row for row in read_sample_sheet(sheet, sheet.name) if row.peaks]
-    return list(dict.fromkeys(one_file(row.peaks, row, beside(sheet)) for row in rows))
+    files = dict.fromkeys(one_file(row.peaks, row, beside(sheet)) for row in rows)
+    return [file for file in files if Path(file).stat().st_size]
 
 
 def columns_in(table: str, sheet: Path | None) -> list[str]:
@@ -164,4 +165,6 @@ def column_of(row: Row, headers: list[str], table: str) -> str:
         exact = [header for header in headers if header == name]
         if len(found := exact or [header for header in headers if stem_of(base_name(header.strip("'"))) == name]) == 1:
             return found[0]
-    raise InputError(f"{row.where}: the sample {shown(row.sample)} is not in {table}, which has {listed(headers, 20)}.")
+    raise InputError(
+        f"{row.where}: the sample {shown(row.sample)} is not in {table}, which has numbers for {listed(headers, 20)}."
+    )

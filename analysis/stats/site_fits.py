@@ -9,7 +9,7 @@ from attributes.track import Floats
 
 PRIOR_COUNT = 0.125
 """Added to a sample of average depth, so that a group of zeros has a finite effect."""
-MOST_STEPS, LONGEST_STEP, SETTLED = 50, 2.0, 1e-3
+MOST_STEPS, LONGEST_STEP, SETTLED = 50, 2.0, 0.05
 
 
 class Fits(NamedTuple):

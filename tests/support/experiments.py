@@ -1,6 +1,8 @@
 """Simulated experiments with replicates whose truth is known, for the tests and benchmarks of `compare`."""
 
+import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -9,6 +11,7 @@ from analysis.methods.simulation import smooth_noise
 from attributes.build import from_frame
 from attributes.counts import SiteReads
 from attributes.meaning import UNKNOWN, Meaning
+from tests.support import needs
 from tests.support.pairs import rows_of, stretches, touching
 from tests.support.running import analyse
 
@@ -54,6 +57,14 @@ def count_tracks(values, rows=None, **fields):
 
 def compared(folder, tracks, **params):
     return analyse(folder, "compare", tracks=tracks, **({"groups": ["A", "B"]} | params))
+
+
+def called_by_edger(folder, values):
+    names, script = sample_names(values.shape[1]), Path(__file__).parents[2] / "benchmarks" / "peers" / "edger.R"
+    peak_rows(len(values)).hstack(pl.DataFrame(values, names)).write_csv(folder / "counts", separator="\t")
+    pl.DataFrame({"sample": names, "condition": [name[0] for name in names]}).write_csv(folder / "sheet")
+    subprocess.run([needs.program("Rscript"), script, "counts", "sheet", "tested"], cwd=folder, check=True)
+    return pl.read_csv(folder / "tested", separator="\t").sort("start")["FDR"].to_numpy() <= 0.05
 
 
 def power_and_false_share(called, effects):

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import special
 
 from analysis.kinds.compare import Params, Scaling
+from analysis.kinds.compare.unchanged import heights_fit, on_unchanged
 from analysis.methods.differences.amounts import Amounts
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
-from analysis.methods.differences.scaling import relative
-from analysis.stats import site_fits
+from analysis.methods.differences.study import Study
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed, shown
 from attributes.track import Floats
@@ -79,22 +79,24 @@ def sheet_sizes(tracks: list[Attribute], amounts: Amounts, assay: Assay) -> dict
 def scaled(tracks: list[Attribute], amounts: Amounts, assay: Assay, design: Design, params: Params) -> Scaled:
     sizes = amounts.sizes | sheet_sizes(tracks, amounts, assay)
     against = cast(Scaling, next(way for way in ("spike-in", "background", "library", "none") if way in sizes))
-    shift = clear_shift(sizes["sites"], sizes[against], design)
+    depths = None if against == "none" else sizes[against]
+    sizes["sites"] = on_unchanged(amounts.study.model.counts, sizes["sites"], depths, design)
+    is_few = depths is not None and amounts.study.kind == "given" and amounts.study.sites.height < LEAST_SITES
+    shift = None if is_few else clear_shift(sizes["sites"], sizes[against], design)
     way: Scaling = "sites"
     if params.normalise != "auto":
         if (way := params.normalise) not in sizes:
             raise InputError(f"normalise: {way} cannot be used, since {LACKING[way]}.")
-    elif against != "none":
-        is_few = amounts.study.kind == "given" and amounts.study.sites.height < LEAST_SITES
-        if against == "spike-in" or is_few or (shift and is_global(shift, amounts, design, params.fdr)):
-            way = against
+    elif depths is not None and (
+        against == "spike-in" or is_few or is_global(shift, amounts.scaled(sizes["sites"]), design, params.fdr)
+    ):
+        way = against
     return Scaled(way, sizes, shift, against)
 
 
 def clear_shift(typical: Floats, depths: Floats, design: Design) -> float | None:
     """The groups' difference in the typical site's height, if it is notable and the replicates agree on it."""
-    heights = np.log2(relative(design.pooled(typical)) / relative(design.pooled(depths)))[None]
-    fit = site_fits.linear(design.matrix, heights, np.ones_like(heights))
+    fit = heights_fit(typical, depths, design)
     shift = float(fit.effect[0])
     if not design.freedom:
         return shift if abs(shift) >= PLAIN_SHIFT else None
@@ -102,10 +104,12 @@ def clear_shift(typical: Floats, depths: Floats, design: Design) -> float | None
     return shift if abs(shift) >= NOTABLE_SHIFT and p < 0.05 else None
 
 
-def is_global(shift: float, amounts: Amounts, design: Design, rate: float) -> bool:
+def is_global(shift: float | None, study: Study, design: Design, rate: float) -> bool:
     """Whether a shift is too large to be the IP's doing, or scaling it away would call just the sites that stayed."""
-    if not design.freedom or abs(shift) >= PLAIN_SHIFT:
-        return design.freedom > 0
-    calls = amounts.scaled(amounts.sizes["sites"]).calls(design, rate)
+    if shift is None or not design.freedom:
+        return False
+    if abs(shift) >= PLAIN_SHIFT:
+        return True
+    calls = study.calls(design, rate)
     effects = calls.tests.effect[calls.q <= rate]
     return len(effects) >= 0.02 * len(calls.q) and bool(np.median(np.abs(effects + shift)) < abs(shift) / 2)

@@ -127,7 +127,10 @@ OUTPUTS = [
             Column("regions", "How many are called then."),
             Column("higher_in_first", "Of those, the ones higher in the first group."),
             Column("higher_in_second", "And in the second."),
-            Column("still_called", "The share of the result's regions that are still called."),
+            Column(
+                "first_still_called", "The share of the result's regions higher in the first that are still called."
+            ),
+            Column("second_still_called", "The same for those higher in the second."),
             Column("half_effect", "The share that keep at least half of their effect.", "keep half their effect"),
         ],
     ),

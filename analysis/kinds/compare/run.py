@@ -46,10 +46,11 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     alike = sample_checks.likeness(study, design)
     samples = tables.samples_of(groups, assay, ready, alike, surveyor.grid.size)
     odd_first = np.argsort(design.pooled(np.nan_to_num(alike.r).mean(0)) / design.members.sum(0), kind="stable")
-    trials = stability.trials_of(study, ready.others, replicates, odd_first, work)
+    trials = stability.trials_of(study, calls, ready.others, replicates, odd_first, work)
     stable = stability.stability(study, design, calls, found, trials, params.fdr, work)
     regions = regions.with_columns(doubt=pl.Series(stable.doubts, dtype=pl.String))
-    verdict, in_doubt = stability.verdict(stable.trials, regions.height, groups.names)
+    higher = {name: regions.filter(higher=name).height for name in groups.names}
+    verdict, in_doubt = stability.verdict(stable.trials, higher, stability.is_tilted(study, calls))
 
     tested = tables.tested_of(study, calls)
     gained, lost = (regions.filter(higher=name) for name in groups.names)
@@ -61,7 +62,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         sites=study.kind,
         tested=tested.height,
         regions=regions.height,
-        higher=[gained.height, lost.height],
+        higher=list(higher.values()),
         domains=regions.filter(kind="domain").height,
         artefacts=regions["artefact"].count() if controls else None,
         candidates=not design.freedom,
@@ -73,7 +74,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         in_doubt=in_doubt,
     )
     share_called = np.count_nonzero(calls.q <= params.fdr) / max(tested.height, 1)
-    shift = wording.shift_sentence(summary, ready.scaled.against, share_called) if ready.scaled else None
+    shift = wording.shift_sentence(summary, ready.scaled, share_called) if ready.scaled else None
     is_mixed_up = alike.swapped.any() or alike.outlying.any() or misnamed(groups)
     caution = "Check the samples first: one may be swapped, or an outlier." if is_mixed_up else None
     basis, doubt = wording.basis_sentence(replicates), verdict if in_doubt and design.freedom else None

@@ -14,11 +14,11 @@ from attributes.genome import spelling
 from attributes.meaning import WHOLE, sample_of
 from attributes.track import Floats
 
-MOST_SITES = 20_000
-CLOSER, FURTHER = 0.6, 4.0
+LEAST_SITES, MOST_SITES = 50, 20_000
+CLOSER, FURTHER = 0.6, 3.0
 """Ratios of squared distances: a swapped sample's to the other group and its own; an outlier's to the others'."""
-SHALLOW, WEAK = 10, 3
-"""How many times less than the median sample's a depth, or a share in peaks, must be to be named."""
+SHALLOW, WEAK = 10, 4
+"""How many times less than the median sample's a depth, or the signal in peaks over the rest, must be to be named."""
 LEAST_Y, Y_RATIO = 30, 5
 
 
@@ -47,22 +47,29 @@ def likeness(study: Study, design: Design) -> Likeness:
 
 def oddities(centred: Floats, noise: Floats, design: Design) -> tuple[np.ndarray, np.ndarray]:
     """Whether each sample is nearer to the other group than to its own, and whether it is far from all."""
-    model, in_first = design.members @ design.matrix, design.sides[0]
-    if design.nuisance.shape[1] > 1:
-        centred = centred - np.linalg.lstsq(model, centred.T)[0][:-1].T @ model[:, :-1].T
-    products = centred.T @ centred / len(centred)
-    squares = np.diag(products)
-    # A shallow sample is far from everything, so what counting explains is taken off, down to a floor of the usual.
-    distances = squares + squares[:, None] - 2 * products - noise - noise[:, None]
-    distances = np.maximum(distances, 0) + np.median(noise) + 1e-12
+    in_first, count = design.sides[0], len(noise)
+    if len(centred) < LEAST_SITES:
+        return np.zeros(count, bool), np.zeros(count, bool)
+    model = design.members @ design.matrix
+    adjusting = np.eye(count) - model[:, :-1] @ np.linalg.pinv(model)[:-1]
+
+    def apart(products: Floats) -> Floats:
+        products = adjusting @ products @ adjusting.T
+        return np.diag(products) + np.diag(products)[:, None] - 2 * products
+
+    # Taking out covariates draws some pairs together by itself, so distances are set against those of pure noise.
+    usual = np.maximum(apart(np.eye(count)) / 2, 1e-9)
+    distances, counting = apart(centred.T @ centred / len(centred)) / usual, apart(np.diag(noise)) / usual
     np.fill_diagonal(distances, np.inf)
-    is_own = in_first == in_first[:, None]
+    # A shallow sample is far from everything, so what counting explains is taken off, and the usual amount put back.
+    counting *= min(1, (distances / np.maximum(counting, 1e-300)).min())
+    distances = np.maximum(distances - counting, 0) + np.median(counting) / 2 + 1e-12
+    nearest, is_own = distances.min(1), in_first == in_first[:, None]
+    outlying = (is_own.sum(1) > 1) & (nearest > FURTHER * np.median(nearest)) & (count > 3)
+    # The mate of a noisy sample is far from its own group through no fault of its own.
+    distances = distances - np.maximum(nearest - np.median(nearest), 0)
     own, other = (np.where(side, distances, np.inf).min(1) for side in (is_own, ~is_own))
-    has_mate, nearest = np.isfinite(own), np.minimum(own, other)
-    outlying = has_mate & (nearest > FURTHER * np.median(nearest)) & (len(noise) > 3)
-    # The only mate of an odd sample is far from its own group through no fault of its own.
-    typical = np.where(is_own & ~outlying, distances, np.inf).min(1)
-    return np.isfinite(typical) & (other < CLOSER * typical) & ~outlying, outlying
+    return np.isfinite(own) & (other < CLOSER * own) & ~outlying, outlying
 
 
 def depth_of(track: Attribute) -> float:
@@ -113,12 +120,13 @@ def differ_in_sex(groups: Groups, sites: pl.DataFrame, called: np.ndarray) -> bo
 def problems(alike: Likeness, depths: Floats, shares: Floats, groups: Groups) -> list[str | None]:
     """What is odd about each sample, to follow its name."""
     in_first = np.array(groups.in_first)
-    usual_shares = np.where(in_first, np.median(shares[in_first]), np.median(shares[~in_first]))
+    odds = shares / (1.001 - shares)
+    usual_odds = np.where(in_first, np.median(odds[in_first]), np.median(odds[~in_first]))
     reasons = {
         "looks more like the other group than its own, as a swapped sample would": alike.swapped,
         "is an outlier, unlike any other sample": alike.outlying,
         "has under a tenth of the usual depth": depths * SHALLOW < np.median(depths),
-        "has under a third of its group's share of signal in peaks, as after a weak IP": shares * WEAK < usual_shares,
+        "has far less of its signal in peaks than its group, as after a weak IP": odds * WEAK < usual_odds,
     }
     return [
         ", and ".join(reason for reason, holds in reasons.items() if holds[number]) or None

@@ -1,6 +1,6 @@
 """Is this difference real? The calls under other scalings, with each replicate left out, and with labels swapped."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,9 +10,14 @@ from analysis.engine.work import Work
 from analysis.kinds.compare.replicates import Replicates
 from analysis.kinds.compare.wording import SCALED_BY
 from analysis.methods.differences.design import Design
+from analysis.methods.differences.models import Counts
 from analysis.methods.differences.study import Calls, Study
+from analysis.stats.moderation import strata
 
-MOST_LEFT_OUT, MOST_SWAPS = 24, 5
+MOST_LEFT_OUT, MOST_SWAPS = 24, 3
+HOPELESS = 0.15
+"""In a large table, a site with a higher p is not tried again with one replicate less."""
+LEAST_SIDE, LEAST_TILT = 10, 0.6
 LEAST_KEPT, LEAST_HOLDING, MOST_BY_SWAPS = 0.5, 0.75, 0.25
 """Past any of these, the calls are in doubt: the share still called under another scaling, the share that keeps half
 its effect without a replicate, and the calls with swapped labels as a share of the real ones."""
@@ -21,7 +26,7 @@ COLUMNS = {
     "detail": pl.String,
     "regions": pl.Float64,
     **dict.fromkeys(("higher_in_first", "higher_in_second"), pl.Int64),
-    **dict.fromkeys(("still_called", "half_effect"), pl.Float64),
+    **dict.fromkeys(("first_still_called", "second_still_called", "half_effect"), pl.Float64),
 }
 
 
@@ -40,14 +45,17 @@ class Stability:
 
 
 def trials_of(
-    study: Study, others: dict[str, Study], replicates: Replicates, odd_first: np.ndarray, work: Work
+    study: Study, calls: Calls, others: dict[str, Study], replicates: Replicates, odd_first: np.ndarray, work: Work
 ) -> list[Trial]:
     """`odd_first` orders the replicates, in case they are too many to leave out each."""
     design = replicates.design
     trials = [Trial("scaled by", SCALED_BY[way], other, design) for way, other in others.items()]
+    hopeful = study
+    if isinstance(study.model, Counts):
+        hopeful = replace(study, model=replace(study.model, only=calls.tests.p < HOPELESS))
     for number in sorted(odd_first[:MOST_LEFT_OUT].tolist()):
         if (rest := design.without(number)).is_estimable and rest.freedom:
-            trials.append(Trial("without", replicates.names[number], study, rest))
+            trials.append(Trial("without", replicates.names[number], hopeful, rest))
     if design.freedom and not study.chance:
         for swap in design.swaps(MOST_SWAPS, work.rng):
             moved = [
@@ -69,24 +77,37 @@ def stability(
         ratios = again.tests.effect[best] / effects
         counts = trial.change, trial.detail, len(rising), int(rising.sum()), int((~rising).sum())
         if trial.change == "labels swapped" or not len(best):
-            return (*counts, None, None), np.ones(len(best), bool)
-        holds = ratios >= 0.5
-        return (*counts, float(np.mean((again.q[best] <= rate) & (ratios > 0))), float(holds.mean())), holds
+            return (*counts, None, None, None), np.ones(len(best), bool)
+        holds, kept = ratios >= 0.5, (again.q[best] <= rate) & (ratios > 0)
+        shares = [float(kept[side].mean()) if side.any() else None for side in (effects > 0, effects < 0)]
+        return (*counts, *shares, float(holds.mean())), holds
 
     outcomes = work.map(attempt, trials)
     rows = [row for row, _ in outcomes]
     if study.chance and study.chance.swaps and len(best):
         weakest = study.model.test(design).p[calls.q <= rate].max(keepdims=True)
         mean = float(study.chance.counted(weakest)[0])
-        rows.append(("labels swapped", f"the mean of {study.chance.swaps}", mean, None, None, None, None))
+        rows.append(("labels swapped", f"the mean of {study.chance.swaps}", mean, *[None] * 5))
     doubts = np.full(len(best), None)
     for trial, (_, holds) in reversed(list(zip(trials, outcomes, strict=True))):
         doubts[~holds] = f"{trial.change} {trial.detail}"
     return Stability(pl.DataFrame(rows, COLUMNS, orient="row"), doubts.tolist())
 
 
-def verdict(trials: pl.DataFrame, regions: int, groups: tuple[str, str]) -> tuple[str, bool]:
-    """One sentence, and whether it is a warning."""
+def is_tilted(study: Study, calls: Calls) -> bool:
+    """Whether the strong sites lean one way and the weak ones another, which no single factor per sample mends."""
+    if not isinstance(study.model, Counts) or len(calls.q) < 500:
+        return False
+    fifths = strata(study.model.abundance, len(calls.q) // 5)
+    weak, strong = (np.median(calls.tests.effect[fifth]) for fifth in (fifths[0], fifths[-1]))
+    return bool(
+        weak * strong < 0 and min(abs(weak), abs(strong)) >= LEAST_TILT / 4 and abs(weak - strong) >= LEAST_TILT
+    )
+
+
+def verdict(trials: pl.DataFrame, higher: dict[str, int], tilted: bool) -> tuple[str, bool]:
+    """One sentence, and whether it is a warning. `higher` has each group's number of calls."""
+    regions = sum(higher.values())
     scalings, omissions, swaps = (trials.filter(change=change) for change in ("scaled by", "without", "labels swapped"))
     if not regions:
         real = pl.concat([scalings, omissions]).sort("regions", descending=True, maintain_order=True)
@@ -98,10 +119,17 @@ def verdict(trials: pl.DataFrame, regions: int, groups: tuple[str, str]) -> tupl
         return f"Nothing is called, but {change} {detail} there would be {most:,.0f} regions.", True
     parts, in_doubt = [], False
     if scalings.height:
-        row = scalings.sort("still_called", maintain_order=True).row(0, named=True)
-        counts = f"{row['higher_in_first']:,} higher in {groups[0]} and {row['higher_in_second']:,} in {groups[1]}"
-        parts.append(f"{row['still_called']:.0%} remain when scaled by {row['detail']} (which gives {counts})")
-        in_doubt |= row["still_called"] < LEAST_KEPT
+        # Each direction by itself: wrong scaling makes up calls in one, and leaves those in the other standing.
+        share, detail, group = min(
+            (share, detail, group)
+            for column, (group, count) in zip(
+                ("first_still_called", "second_still_called"), higher.items(), strict=True
+            )
+            if count >= max(LEAST_SIDE, regions / 10) or count == max(higher.values())
+            for share, detail in scalings.select(column, "detail").iter_rows()
+        )
+        parts.append(f"{share:.0%} of those higher in {group} remain when scaled by {detail}")
+        in_doubt |= share < LEAST_KEPT
     if omissions.height:
         row = omissions.sort("half_effect", maintain_order=True).row(0, named=True)
         is_weak = row["half_effect"] < LEAST_HOLDING
@@ -112,6 +140,9 @@ def verdict(trials: pl.DataFrame, regions: int, groups: tuple[str, str]) -> tupl
         most = swaps["regions"].to_numpy().max()
         parts.append(f"swapped labels give {f'{most:,.0f}' if round(most) else 'none'}")
         in_doubt |= most > max(MOST_BY_SWAPS * regions, 1)
+    if tilted and omissions.height:
+        parts.append("but the difference depends on a site's strength, as when one group's IPs worked better")
+        in_doubt = True
     if not omissions.height and not swaps.height:
         return f"Without replicates, nothing shows that these would recur{''.join(f'; {p}' for p in parts)}.", True
     summed = "; ".join(parts)

@@ -31,7 +31,8 @@ def by_name(result: Stored[Summary], table: str) -> list[Column]:
     """The table's columns for the first and the second group, headed by the groups' names."""
     headed = []
     for side, group in zip(("first", "second"), result.summary["groups"], strict=True):
-        for name, label in ((f"mean_{side}", f"mean in {group}"), (f"higher_in_{side}", f"higher in {group}")):
+        labels = {f"mean_{side}": f"mean in {group}", f"higher_in_{side}": f"higher in {group}"}
+        for name, label in (labels | {f"{side}_still_called": f"{group}'s still called"}).items():
             if column := result.kind.output(table).column(name):
                 headed.append(replace(column, label=label))
     return headed

@@ -1,13 +1,14 @@
 """The headline, the warnings and the methods paragraph."""
 
 from analysis.kinds.compare import Params
+from analysis.kinds.compare.normalise import LEAST_SITES, Scaled
 from analysis.kinds.compare.outputs import Summary
 from analysis.kinds.compare.replicates import Replicates
 from analysis.text import words
 from attributes.errors import counted, listed
 
 SCALED_BY = {
-    "sites": "the typical site",
+    "sites": "the unchanged sites",
     "library": "library size",
     "background": "the background",
     "spike-in": "the spike-in",
@@ -53,17 +54,22 @@ def basis_sentence(replicates: Replicates) -> str | None:
     )
 
 
-def shift_sentence(summary: Summary, against: str, share_called: float) -> str | None:
+def shift_sentence(summary: Summary, scaled: Scaled, share_called: float) -> str | None:
     """What must be said of a global shift, which scaling on the typical site would hide."""
-    shift, way = summary["shift"], summary["normalisation"]
+    shift, way, against = scaled.shift, scaled.way, scaled.against
     if shift is None:
-        is_one_sided = share_called >= 0.15 and max(summary["higher"]) >= 0.8 * summary["regions"]
-        if way == "sites" and is_one_sided and not summary["candidates"]:
+        gained, lost = summary["higher"]
+        if summary["candidates"] or max(gained, lost) < 0.8 * summary["regions"]:
+            return None
+        if way == "sites" and against == "none" and share_called >= 0.1:
             return (
-                "Most calls go one way. After a global shift, the sites that stayed would look just so; a "
-                "spike-in can tell."
+                "Most calls go one way. After a global shift, the sites that stayed would look just so: add "
+                "library_size or spike_in to the sheet, which can tell."
             )
-        return None
+        if share_called < 0.35 or summary["tested"] < LEAST_SITES:
+            return None
+        toward = summary["groups"][lost > gained]
+        return f"There is a global shift toward {toward}, at {share_called:.0%} of sites; it is not normalised away."
     moved = f"{2 ** abs(shift):.1f} times as high in {summary['groups'][shift < 0]}"
     if against == "none":
         return (
@@ -74,7 +80,7 @@ def shift_sentence(summary: Summary, against: str, share_called: float) -> str |
     if way == "sites":
         return f"{found} It is normalised away as a difference between IPs; normalise={against} keeps it."
     caution = "" if way == "spike-in" else "; better IPs in one group would look the same"
-    return f"{found} The samples are normalised by {SCALED_BY[way or against]}, which keeps it{caution}."
+    return f"{found} The samples are normalised by {SCALED_BY[way]}, which keeps it{caution}."
 
 
 def methods(summary: Summary, replicates: Replicates, params: Params, size: int) -> str:
@@ -127,7 +133,7 @@ def what_was_tested(summary: Summary, size: int) -> str:
     return {
         "given": f"{count} given regions were tested.",
         "peaks": f"The samples' peaks were merged, and {count} consensus peaks were tested.",
-        "windows": f"{count} windows of {width}, or 20 times that where enrichment was broad, stood above the "
+        "windows": f"{count} windows of {width}, or up to 20 times that where enrichment was broad, stood above the "
         "background and were tested; they were chosen without regard to the groups.",
         "all windows": f"{count} windows of {width} had data and were tested.",
         "probes": f"{count} probes were tested.",

@@ -9,10 +9,12 @@ import polars as pl
 
 from analysis.engine.work import Mapper
 from analysis.methods.differences import scaling, windows
+from analysis.methods.differences.assays import are_counted_regions
 from analysis.methods.differences.facts import Assay, SiteKind
 from analysis.methods.differences.models import Counts, Levels
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.windows import Background, Grid, Standing
+from analysis.text import words
 from attributes import intervals, kernels
 from attributes.attribute import Attribute
 from attributes.errors import InputError
@@ -43,6 +45,7 @@ class Survey(NamedTuple):
     background: Background
     standing: Standing
     has_enrichment: bool
+    broad_means: Floats
 
 
 @dataclass
@@ -58,7 +61,8 @@ class Surveyor:
             background = windows.background_of(means)
             standing = windows.standing_out(means, background, windows.IN_ONE_TRACK)
             lower = windows.standing_out(means, background, windows.IN_THE_POOL)
-            self.known[key] = Survey(background, standing, windows.has_enrichment(means, background, lower))
+            is_enriched = windows.has_enrichment(means, background, lower)
+            self.known[key] = Survey(background, standing, is_enriched, windows.in_broad(means).mean(1))
         return self.known[key]
 
     def pool(self, tracks: list[Attribute], mapper: Mapper) -> Floats:
@@ -71,10 +75,19 @@ class Surveyor:
         pairs = (tracks[first : first + 2] for first in range(0, len(tracks), 2))
         return reduce(np.add, (reduce(np.add, mapper(reads, pair)) for pair in pairs))
 
+    def background_levels(self, tracks: list[Attribute]) -> Floats:
+        """Each track's mean over the broad windows that are lowest in all of them together; 0 if there are few."""
+        surveys = [self.survey(track) for track in tracks]
+        means = np.column_stack([survey.broad_means for survey in surveys])
+        reads = means @ [1 / survey.background.step for survey in surveys]
+        if np.count_nonzero(reads > 0) < windows.LEAST_STANDING:
+            return np.zeros(len(tracks))
+        return means[reads <= np.median(reads[reads > 0])].mean(0)
+
     def windows(self, tracks: list[Attribute], replicated: bool, mapper: Mapper) -> tuple[pl.DataFrame, SiteKind]:
         if not replicated and any(survey.has_enrichment for survey in mapper(self.survey, tracks)):
             parts = zip(*(self.survey(track).standing for track in tracks), strict=True)
-            return Standing(*(np.unique(np.concatenate(part)) for part in parts)).places(self.grid), "windows"
+            return Standing(*map(np.concatenate, parts)).places(self.grid), "windows"
         pool = self.pool(tracks, mapper)
         background = windows.background_of(pool)
         standing = windows.standing_out(pool, background, windows.IN_THE_POOL)
@@ -129,7 +142,12 @@ def table_rows(tracks: list[Attribute]) -> tuple[pl.DataFrame, Floats]:
                 f"{track.name} and {tracks[0].name} are counted in different regions. Count all samples in the same "
                 "ones, or compare their reads."
             )
-    return sites, np.column_stack([rows["value"].to_numpy() for rows in tables]).astype(float)
+    values = np.column_stack([rows["value"].to_numpy() for rows in tables]).astype(float)
+    repeats = sites.select(pl.all_horizontal(pl.all() == pl.all().shift()).fill_null(False)).to_series().to_numpy()
+    if len(unlike := np.flatnonzero(repeats[1:] & (values[1:] != values[:-1]).any(1))):
+        place = words.position(*sites.row(int(unlike[0])))
+        raise InputError(f"{place} is in several rows with different counts. Add them up, or keep one.")
+    return sites.filter(~repeats), values[~repeats]
 
 
 @dataclass(frozen=True)
@@ -229,7 +247,7 @@ def amounts_of(
     if assay == "coverage":
         libraries = means * extents.min() * size / steps
     sizes = {"sites": scaling.typical_sizes(model.counts), "library": libraries, "none": 1 / steps}
-    sizes["background"] = libraries * levels / np.maximum(means, 1e-300)
+    sizes["background"] = libraries * (levels > 0) * surveyor.background_levels(tracks) / np.maximum(means, 1e-300)
     amounts = Amounts(study, steps, {way: found for way, found in sizes.items() if found.all()})
     return between_peaks(amounts, tracks, surveyor) if kind == "windows" and not replicated else amounts
 
@@ -252,6 +270,8 @@ def signed_study(
     tracks: list[Attribute], given: pl.DataFrame | None, grid: Grid, replicated: bool, mapper: Mapper
 ) -> Study[Levels]:
     """Each track is centred on its median. Without replicates, it is also divided by its standard deviation."""
+    if given is None and are_counted_regions(tracks):
+        given = tracks[0].regions().select(pl.col("chrom").cast(pl.String), "start", "end")
 
     def overview(track: Attribute) -> tuple[np.ndarray, float, float]:
         means = grid.means(track)

@@ -36,9 +36,12 @@ def assay_of(track: Attribute) -> Assay | None:
 def shared_assay(tracks: list[Attribute]) -> Assay | None:
     """None if they are of mixed types."""
     assays = {assay_of(track) for track in tracks}
-    if assays <= {"table", "coverage"} and all(track.meaning.origin == "values" for track in tracks):
-        # Whole numbers do not tell which of the two they are, but the rows do.
-        return "table" if are_counted_regions(tracks) else "coverage"
+    if assays <= {"table", "coverage"}:
+        # The numbers do not tell which of the two they are, but the rows do.
+        if are_counted_regions(tracks):
+            return "table"
+        if all(track.type != "counts" or track.meaning.origin == "values" for track in tracks):
+            return "coverage"
     if assays == {"signed", "coverage"}:  # One replicate of a log ratio may happen to lack negative values.
         return "signed"
     return assays.pop() if len(assays) == 1 else None

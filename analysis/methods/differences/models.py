@@ -12,7 +12,7 @@ from analysis.stats.site_fits import Fits
 from attributes.track import Floats
 
 DISPERSIONS = np.geomspace(1e-3, 2, 8)
-SITES_FOR_DISPERSION = 4_000
+SITES_FOR_DISPERSION, SITES_FOR_VARIANCE = 3_000, 25_000
 USUAL_DISPERSION = 0.05
 BETWEEN_SAMPLES = 0.01
 """A level's variance that no number of reads removes, as a share of one read's. It only weighs samples against each
@@ -41,6 +41,8 @@ class Counts:
     """By site: what turns a count of a sample of size 1 back into the tracks' values."""
     dispersion: float | None = None
     """If it is known. Otherwise it follows the sites' abundance."""
+    only: np.ndarray | None = None
+    """Whether each site is to be tested, to save time on a large table. The others get an effect of 0 and a p of 1."""
 
     @cached_property
     def levels(self) -> Floats:
@@ -61,16 +63,29 @@ class Counts:
         return replace(self, dispersion=self.dispersion or USUAL_DISPERSION).test(design).effect
 
     def test(self, design: Design) -> Tests:
-        counts, sizes = design.pooled(self.counts), design.pooled(self.sizes)
-        means = counts @ (sizes.mean() / sizes / len(sizes))
-        abundance = np.log(means + 0.5)
+        sizes = design.pooled(self.sizes)
+
+        def rows(which: slice | np.ndarray) -> tuple[Floats, Floats]:
+            counts = design.pooled(self.counts[which])
+            return counts, np.log(counts @ (sizes.mean() / sizes / len(sizes)) + 0.5)
+
         if self.dispersion:
+            counts, abundance = rows(slice(None))
             fits = site_fits.negative_binomial(design.matrix, counts, sizes, np.full(len(counts), self.dispersion))
             return Tests(fits.effect, moderation.KNOWN.p_values(fits, [abundance]))
-        dispersions = dispersion_trend(design, counts, sizes, abundance)(abundance)
-        fits = site_fits.negative_binomial(design.matrix, counts, sizes, dispersions)
-        floor = 1 / (1 + dispersions * means) if self.are_reads or not design.freedom else moderation.TINY
-        return Tests(fits.effect, prior_of(design, fits, [abundance]).p_values(fits, [abundance], floor))
+        sample, at = rows(slice(None, None, len(self.counts) // SITES_FOR_VARIANCE + 1))
+        dispersion = dispersion_trend(design, sample, sizes, at)
+        fits = site_fits.negative_binomial(design.matrix, sample, sizes, dispersion(at))
+        prior = prior_of(design, fits, [at])
+        tested: slice | np.ndarray = slice(None)
+        if len(sample) < len(self.counts):
+            sample, at = rows(tested := tested if self.only is None else self.only)
+            fits = site_fits.negative_binomial(design.matrix, sample, sizes, dispersion(at))
+        is_poisson = self.are_reads or not design.freedom
+        floor = 1 / (1 + dispersion(at) * (np.exp(at) - 0.5)) if is_poisson else moderation.TINY
+        tests = Tests(np.zeros(len(self.counts)), np.ones(len(self.counts)))
+        tests.effect[tested], tests.p[tested] = fits.effect, prior.p_values(fits, [at], floor)
+        return tests
 
 
 def dispersion_trend(design: Design, counts: Floats, sizes: Floats, abundance: Floats) -> moderation.Trend:
@@ -129,7 +144,7 @@ class Levels:
         if self.typical:
             return self.typical.stabilised
         complete = self.take(self.evidence.min(1) > 0)
-        return complete.levels / np.sqrt(complete.spread)[:, None], np.zeros(complete.levels.shape)
+        return complete.levels / np.sqrt(complete.spread)[:, None], 1 / complete.evidence
 
     def fit(self, design: Design) -> tuple[Fits, list[Floats]]:
         """The fits, and what their variances depend on."""

@@ -30,7 +30,9 @@ def typical_sizes(counts: Floats) -> Floats:
         centres = weights @ logs / weights.sum()
     # Ratios of weighted sums, since logarithms of small counts are biased by depth.
     weights /= scaled.mean(1) + 1
-    return relative(weights @ counts + 1e-9)
+    found = weights @ counts / weights.sum()
+    # After a knockout the typical site has no reads, and cannot show a sample's depth.
+    return relative(found) if (weights @ (counts > 0) > weights.sum() / 2).all() else sizes
 
 
 def noise_of(counts: Floats, sizes: Floats) -> float:

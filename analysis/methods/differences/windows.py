@@ -106,32 +106,42 @@ class Grid:
 
 
 class Standing(NamedTuple):
-    """The numbers of the windows that stand out, and of the first window of each broad one that does."""
-
     narrow: Ints
+    """The numbers of the windows that stand out."""
     broad: Ints
+    """A row for each level stretch that does: its first window, and how many it has."""
 
     def places(self, grid: Grid) -> pl.DataFrame:
-        firsts = np.concatenate(self)
-        lengths = np.repeat([1, BROAD], [len(self.narrow), len(self.broad)])
-        order = np.argsort(firsts, kind="stable")
-        return grid.places(firsts[order], lengths[order])
+        both = np.unique(np.vstack([np.column_stack([self.narrow, np.ones_like(self.narrow)]), self.broad]), axis=0)
+        return grid.places(both[:, 0], both[:, 1])
+
+
+def in_broad(means: Floats) -> Floats:
+    """Broad windows by the windows in them."""
+    return means[: len(means) // BROAD * BROAD].reshape(-1, BROAD)
 
 
 def standing_out(means: Floats, background: Background, height: Height) -> Standing:
     level, deviation = background[:2]
     narrow = np.flatnonzero(means > max(level + height.deviations * deviation, height.fold * level))
-    runs = means[: len(means) // BROAD * BROAD].reshape(-1, BROAD)
-    levels = runs.mean(1)
-    if not np.isfinite(levels).any():
-        return Standing(narrow, narrow[:0])
-    usual = np.nanmedian(levels)
-    high = np.flatnonzero(levels > max(usual + height.deviations * deviation / BROAD**0.5, height.broad_fold * usual))
-    # A peak would lift its broad window too, and be reported as wide as that. So only level ones count.
-    ordered = np.sort(runs[high], 1)
-    body = ordered[:, : BROAD * 3 // 4].mean(1)
-    is_level = (ordered[:, -1] <= 1.5 * body + 4 * np.sqrt(body * background.step)) & (body > usual)
-    return Standing(narrow, BROAD * high[is_level])
+    return Standing(narrow, level_stretches(means, background.step, height))
+
+
+def level_stretches(means: Floats, step: float, height: Height) -> Ints:
+    """The parts of broad windows that are high all along. A peak in one would be reported as wide as that."""
+    runs = in_broad(means)
+    ordered = np.sort(runs, 1)
+    bodies = np.where(np.isnan(ordered[:, -1]), np.nan, ordered[:, : BROAD * 3 // 4].mean(1))
+    usual = np.nanmedian(bodies) if np.isfinite(bodies).any() else np.inf
+    least = max(usual + height.deviations * np.sqrt(max(usual, step) * step / BROAD), height.broad_fold * usual)
+    high = np.flatnonzero(bodies > least)
+    runs, bodies = runs[high], bodies[high, None]
+    noise = np.sqrt(bodies * step)
+    is_peak = np.pad(runs > 1.5 * bodies + 4 * noise, [(0, 0), (1, 1)])
+    is_level = ~(is_peak[:, :-2] | is_peak[:, 1:-1] | is_peak[:, 2:]) & (runs > bodies / 2 - 2 * noise)
+    rows, edges = (part.reshape(-1, 2) for part in np.nonzero(np.diff(np.pad(is_level, [(0, 0), (1, 1)]))))
+    stretches = np.column_stack([high[rows[:, 0]] * BROAD + edges[:, 0], edges[:, 1] - edges[:, 0]])
+    return stretches[stretches[:, 1] >= BROAD // 4]
 
 
 def has_enrichment(means: Floats, background: Background, standing: Standing) -> bool:

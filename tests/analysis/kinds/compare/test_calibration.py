@@ -1,7 +1,5 @@
 """False discovery rates and power over many seeds, against edgeR, and on real experiments."""
 
-import subprocess
-
 import numpy as np
 import polars as pl
 import pytest
@@ -10,22 +8,19 @@ from attributes import kernels
 from attributes.options import ReadOptions
 from attributes.read import read
 from attributes.sample_files import columns_in
-from tests.support import needs
-from tests.support.experiments import count_tracks, counts, coverage, methylomes, power_and_false_share, recovery
+from tests.support.experiments import (
+    called_by_edger,
+    count_tracks,
+    counts,
+    coverage,
+    methylomes,
+    power_and_false_share,
+    recovery,
+)
 from tests.support.pairs import touching
 from tests.support.running import analyse
 
 pytestmark = pytest.mark.slow
-
-EDGER = """
-suppressMessages(library(edgeR))
-for (file in commandArgs(TRUE)) {
-    counts <- as.matrix(read.table(file))
-    design <- cbind(1, rep(1:0, each = ncol(counts) / 2))
-    fit <- glmQLFit(estimateDisp(calcNormFactors(DGEList(counts)), design), design)
-    write(p.adjust(glmQLFTest(fit, coef = 2)$table$PValue, "BH"), paste0(file, ".q"), 1)
-}
-"""
 
 
 def called_sites(result, sites):
@@ -35,15 +30,11 @@ def called_sites(result, sites):
 
 
 def test_counts_have_at_least_the_power_of_edger(compare, tmp_path):
-    (tmp_path / "edger.R").write_text(EDGER)
-    simulated = [counts(np.random.default_rng(seed), sites=5_000) for seed in range(6)]
-    for seed, (values, _) in enumerate(simulated):
-        np.savetxt(tmp_path / str(seed), values, "%d")
-    subprocess.run([needs.program("Rscript"), "edger.R", *map(str, range(6))], cwd=tmp_path, check=True)
     ours, theirs = [], []
-    for seed, (values, effects) in enumerate(simulated):
-        ours.append(power_and_false_share(called_sites(compare(count_tracks(values)), 5_000), effects))
-        theirs.append(power_and_false_share(np.loadtxt(tmp_path / f"{seed}.q") <= 0.05, effects))
+    for seed in range(3):
+        values, effects = counts(np.random.default_rng(seed), sites=8_000)
+        ours.append(power_and_false_share(called_sites(compare(count_tracks(values)), 8_000), effects))
+        theirs.append(power_and_false_share(called_by_edger(tmp_path, values), effects))
     assert np.mean(ours, 0)[0] >= np.mean(theirs, 0)[0] > 0.7
 
 

@@ -60,9 +60,33 @@ def test_a_global_shift_is_not_normalised_away(compare, rng, fold):
     assert by_factor.summary["normalisation"] == "spike-in" and by_factor.summary["higher"][1] > 2000
     assert "global shift" in compare(count_tracks(values)).report["headline"]
     forced = compare(count_tracks(values, spike_in_factor=1 / depths), normalise="sites")
-    assert "It is normalised away" in forced.report["headline"]
+    assert "global shift" in forced.report["headline"]
     with pytest.raises(InputError, match="look like factors"):
         compare(count_tracks(values, spike_in=depths))
+
+
+@pytest.mark.parametrize(("share", "fold"), [(0.3, 2), (0.45, 2), (0.6, 0.25), (0.95, 0)])
+def test_many_changes_one_way_make_no_calls_the_other_way(compare, rng, share, fold):
+    changed, depths = rng.random(3000) < share, rng.uniform(0.5, 2, 6)
+    means = rng.lognormal(5, 0.8, (3000, 1)) * np.where(changed[:, None], np.repeat([fold, 1], 3), 1)
+    values = rng.poisson(means * depths * rng.lognormal(0, 0.2, means.shape))
+    result = compare(count_tracks(values, library_size=(depths * rng.lognormal(16, 0.1, 6)).round()))
+    called = result.table("tested").collect()["q"].to_numpy() <= 0.05
+    assert called[changed].mean() > 0.7 and called[~changed].sum() <= 0.08 * called.sum()
+    assert ("global shift" in result.report["headline"]) == (share > 0.4)
+
+
+def test_a_shift_of_every_site_is_kept_or_named(compare, rng):
+    values = rng.poisson(rng.lognormal(5, 0.7, (2000, 1)) * np.repeat([3, 1], 3) * rng.lognormal(0, 0.1, (2000, 6)))
+    tracks = count_tracks(values, library_size=[10**7] * 6)
+    assert compare(tracks).summary["higher"][0] > 1900
+    assert "It is normalised away" in compare(tracks, normalise="sites").report["headline"]
+
+
+def test_a_difference_that_follows_the_sites_strength_is_in_doubt(compare, rng):
+    means = rng.lognormal(0, 1, (3000, 1)) ** np.repeat([1.3, 1], 3)
+    result = compare(count_tracks(rng.poisson(200 * means * rng.lognormal(0, 0.15, means.shape))))
+    assert result.summary["in_doubt"] and "depends on a site's strength" in result.report["headline"]
 
 
 def test_calls_that_rest_on_one_sample_say_so(compare, rng):

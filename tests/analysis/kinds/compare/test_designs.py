@@ -114,3 +114,20 @@ def test_two_names_find_their_tracks_in_any_order(compare, rng):
     assert samples["group"].to_list() == [name[:-2] for name in samples["sample"]]
     assert compare([tracks[3], tracks[0]]).table("samples").collect()["sample"].to_list() == ["A1", "B1"]
     assert "B1, A3 would be of the other group" in compare(tracks, groups=list("AABABB")).summary["warnings"][-1]
+
+
+def test_overlapping_and_normalised_rows_keep_their_own_counts(compare, rng, tmp_path):
+    values, _ = counts(rng, sites=300)
+    rows = peak_rows(300).with_columns(end=pl.when(start=1_000).then(4_200).otherwise("end"))
+    table = rows.hstack(pl.DataFrame(values, experiments.sample_names(6)))
+    expected = compare(count_tracks(values)).table("tested").collect()
+
+    def tested(table, options):
+        table.write_csv(tmp_path / "table.csv")
+        return compare([f"{tmp_path / 'table.csv'}::column=*,{options}"]).table("tested").collect()
+
+    np.testing.assert_allclose(tested(table, "type=counts")["p"], expected["p"])
+    per_million = tested(table.with_columns(pl.col("^[AB].$") / pl.col("^[AB].$").sum() * 1e6), "type=coverage")
+    assert per_million[:, :3].equals(rows) and np.corrcoef(per_million["effect"], expected["effect"])[0, 1] > 0.99
+    with pytest.raises(InputError, match="chr1:1,001-4,200 is in several rows"):
+        tested(pl.concat([table, table[0].with_columns(pl.col("A1") + 1)]), "type=counts")

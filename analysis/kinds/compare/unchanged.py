@@ -1,0 +1,58 @@
+"""Which sites stayed the same between the groups. If many move one way, the average site is not one of them."""
+
+import numpy as np
+
+from analysis.methods.differences.design import Design
+from analysis.methods.differences.scaling import MOST_SITES, relative
+from analysis.stats import site_fits
+from attributes.track import Floats
+
+LEAST_SITES, LEAST_READS = 50, 3
+BANDWIDTH, APART = 0.6, 2.0
+"""In a site's standard errors: of the smoothing, and between two humps that are told apart."""
+LEAST_HUMP = 0.15
+YARDSTICK_ERROR = 0.25
+"""In log2: how far a library's size may mislead even where the replicates agree."""
+
+
+def heights_fit(sizes: Floats, depths: Floats, design: Design) -> site_fits.Fits:
+    """The groups' difference in log2, between one way of scaling and another."""
+    heights = np.log2(relative(design.pooled(sizes)) / relative(design.pooled(depths)))[None]
+    return site_fits.linear(design.matrix, heights, np.ones_like(heights))
+
+
+def on_unchanged(counts: Floats, sizes: Floats, depths: Floats | None, design: Design) -> Floats:
+    """The sizes at which one hump of the sites' log ratios lies at zero.
+
+    That hump is the highest, unless `depths` plainly point to another.
+    """
+    pooled, pooled_sizes = design.pooled(counts[:: len(counts) // MOST_SITES + 1]), design.pooled(sizes)
+    pooled = pooled[np.minimum(pooled @ design.in_first, pooled @ ~design.in_first) >= LEAST_READS]
+    if len(pooled) < 2 * LEAST_SITES or not design.freedom:
+        return sizes
+    # By the geometric mean, which favours neither the sites that rose nor those that fell.
+    logs = np.log2((pooled + 0.5) / pooled_sizes)
+    logs = logs[logs.mean(1) >= np.median(logs.mean(1))]
+    fits = site_fits.linear(design.matrix, logs, np.ones_like(logs))
+    error = max(float(np.sqrt(np.median(fits.residual / fits.freedom / fits.information))), 0.02)
+    places, heights = humps(fits.effect, error)
+    scores = 2 * np.log(heights)
+    if depths is not None:
+        fit = heights_fit(sizes, depths, design)
+        variance = fit.residual / fit.freedom / fit.information + YARDSTICK_ERROR**2
+        scores -= (places + fit.effect) ** 2 / (2 * variance)
+    centre = places[np.argmax(scores)]
+    return relative(sizes * 2 ** (centre * design.sides[0]))
+
+
+def humps(effects: Floats, error: float) -> tuple[Floats, Floats]:
+    """Where the effects' density has a peak, and how high it is."""
+    grid = np.linspace(*np.quantile(effects, [0.02, 0.98]), 400)
+    some = np.sort(effects)[:: len(effects) // 2_000 + 1]
+    width = BANDWIDTH * error * max(1, (2_000 / len(some)) ** 0.2)
+    density = np.exp(-0.5 * ((grid[:, None] - some) / width) ** 2).sum(1)
+    padded = np.pad(density, 1)
+    is_peak = (density >= np.maximum(padded[:-2], padded[2:])) & (density >= LEAST_HUMP * density.max())
+    top = grid[np.argmax(density)]
+    is_peak &= (grid == top) | (np.abs(grid - top) >= APART * error)
+    return grid[is_peak], density[is_peak]
