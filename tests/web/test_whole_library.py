@@ -6,7 +6,7 @@ from tests.support.running import write_rows
 
 
 def test_the_default_is_every_visible_track_on_the_regions_genome(owner, other, tmp_path):
-    world = World(0, 3, 1_000_000)
+    world = World(0, 3, 20_000_000)
 
     def upload(person, name, genome="hg19"):
         return person.upload(write_rows(tmp_path / f"{name}.bed", world.frame(world.scattered(200))), genome=genome)[
