@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from analysis.engine.outputs import PLACE, Column, Output, Report, always, for_signals
+from analysis.engine.outputs import PLACE, Column, Output, always
 from analysis.kinds.compare import Scaling
 from analysis.methods.differences.facts import Assay, SiteKind
 
@@ -32,11 +32,6 @@ class Summary(TypedDict):
     in_doubt: bool
 
 
-def for_replicated(report: Report) -> bool:
-    """Between two single samples, the calls are simply the peaks of each."""
-    return for_signals(report) and not report["summary"]["candidates"]
-
-
 EFFECT = Column(
     "effect",
     "The first group against the second, allowing for covariates: a log2 ratio; for methylation, percentage points; "
@@ -53,8 +48,7 @@ OUTPUTS = [
     Output(
         "regions",
         CALLS,
-        for_replicated,
-        [
+        columns=[
             *PLACE,
             EFFECT,
             Q,
@@ -64,17 +58,16 @@ OUTPUTS = [
                 "mean_first",
                 f"{LEVEL}: the mean of the first group's samples, as they count toward the effect.",
                 "first group",
-                private=True,
             ),
-            Column("mean_second", "The same for the second group.", "second group", private=True),
+            Column("mean_second", "The same for the second group.", "second group"),
             Column("sites", "How many called windows, probes or runs of CpGs were merged into it.", "merged"),
             Column("doubt", "A change of method that takes away over half of the effect.", "fades when"),
-            Column("artefact", "What the controls say against it. Only with controls.", private=True),
+            Column("artefact", "What the controls say against it. Only with controls."),
         ],
         genes=True,
     ),
-    Output("regions.bed", CALLS, for_replicated),
-    *(Output(file, CALLS, for_replicated) for file in TRACKS),
+    Output("regions.bed", CALLS),
+    *(Output(file, CALLS) for file in TRACKS),
     Output(
         "tested",
         "every site that was tested",

@@ -51,13 +51,12 @@ def samples(result: Stored[Summary]) -> Iterator[Section]:
 
 def calls(result: Stored[Summary]) -> Iterator[Section]:
     summary = result.summary
-    if summary["tested"] and result.allows("_points"):
-        yield from plots.site_figures(result)
     if not result.allows("regions"):
         return
-    if summary["regions"] and result.allows("levels"):
-        yield plots.top_regions(result)
+    if summary["tested"]:
+        yield from plots.site_figures(result)
     if summary["regions"]:
+        yield plots.top_regions(result)
         yield plots.chromosomes(result)
     first, second = summary["groups"]
     rows = result.table("regions")
@@ -67,7 +66,7 @@ def calls(result: Stored[Summary]) -> Iterator[Section]:
     yield Table(
         "Regions", rows, hidden=hidden, of="regions", columns=by_name(result, "regions"), help=help_line, empty=empty
     )
-    if not summary["regions"] and summary["tested"] and result.allows("tested"):
+    if not summary["regions"] and summary["tested"]:
         closest = result.table("tested").sort("p", maintain_order=True).head(10)
         help_line = "A description only: some sites always come closest, even if nothing differs."
         yield Table("Closest to a call", closest, of="tested", help=help_line)
@@ -110,8 +109,6 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
     controls = [name for name in result.parameters["controls"] or () if name not in names]
 
     def levels(chrom: str, start: int, end: int) -> list[Section]:
-        if not result.allows("levels"):
-            return []
         here = result.table("levels").filter(pl.col("start") < end, pl.col("end") > start, chrom=chrom)
         strongest = here.head(len(names)).collect()
         return [plots.levels_in(result, strongest)] if strongest.height else []

@@ -122,9 +122,6 @@ def test_controls_flag_copy_number_and_pile_ups(compare, rng):
     assert regions.filter(~in_gain & ~in_pile)["artefact"].count() == 0 and "controls flag" in result.report["headline"]
 
 
-def test_a_link_without_values_shows_no_level(compare, rng):
-    tracks = count_tracks(counts(rng, sites=500)[0])
-    hidden = replace(compare(tracks), reveal=False)
-    assert set(hidden.offered("tables")) == {"regions", "samples", "correlations", "checks"}
-    assert not {"mean_first", "mean_second"} & set(hidden.table("regions").collect_schema())
-    assert "regions" not in replace(compare(tracks[2:4]), reveal=False).offered("tables")
+def test_a_link_without_values_shows_the_checks_but_no_site(compare, rng):
+    hidden = replace(compare(count_tracks(counts(rng, sites=500)[0])), reveal=False)
+    assert set(hidden.offered("tables")) == {"samples", "correlations", "checks"} and not hidden.offered("files")

@@ -1,0 +1,48 @@
+"""From an uploaded count table and its sheet, through the form, to the next analyses."""
+
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+
+from epigraph_web.jobs.models import Job
+from epigraph_web.library.models import Entry
+from tests.support.experiments import counts, peak_rows, sample_names
+from tests.support.people import work
+
+
+def buttons_of(owner, job):
+    page = owner.browser.get(job.get_absolute_url()).text
+    return {label: key for key, label in re.findall(r'<button name="section" value="(.*?)">(.*?)</button>', page)}
+
+
+def test_a_table_and_a_sheet_with_spaces_in_its_groups(owner, tmp_path):
+    values, _ = counts(np.random.default_rng(0), sites=400)
+    peak_rows(400).hstack(pl.DataFrame(values, sample_names(6))).write_csv(tmp_path / "counts.csv")
+    ids = owner.upload(tmp_path / "counts.csv", column="*")["ids"]
+    sheet = pl.DataFrame({"sample": sample_names(6), "state": ["knock out"] * 3 + ["wild type"] * 3})
+    sheet.write_csv(tmp_path / "sheet.csv")
+    assert owner.send(tmp_path / "sheet.csv", "samples").json()["ids"] == ids
+    owner.submit("/new/compare/", tracks=ids, contrast="state, knock out, wild type")
+    job = Job.objects.get(kind="compare")
+    assert job.summary["groups"] == ["knock out", "wild type"] and min(job.summary["higher"]) > 5
+    owner.follow_up(job, buttons_of(owner, job)["Save those higher in wild type to the library"])
+    work()
+    assert Entry.objects.get(name="Higher in wild type").version.facts["rows"] == job.summary["higher"][1]
+    owner.submit(f"/new/compare/?from={job.id}")
+    assert Job.objects.filter(kind="compare").exclude(pk=job.pk).get().summary == job.summary
+
+
+@pytest.mark.slow
+def test_the_calls_open_in_profile_and_characterize(owner, tmp_path):
+    job = owner.analyse("compare", **owner.demo("compare", tmp_path))
+    buttons = buttons_of(owner, job)
+    larger = job.summary["groups"][np.argmax(job.summary["higher"])]
+    for label in ("Draw the signal around these regions", f"What is special about those higher in {larger}?"):
+        owner.follow_up(job, buttons[label])
+    work()
+    assert dict(Job.objects.filter(kind__in=["profile", "characterize"]).values_list("kind", "error")) == {
+        "profile": "",
+        "characterize": "",
+    }
