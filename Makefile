@@ -13,7 +13,7 @@ test: .venv/dev
 	$(BIN)/python $(PYTEST) -m "not slow" $(ARGS)
 
 # The slow tests; then most of the quick ones against an installed wheel, at both ends of what pyproject.toml declares.
-validate: .venv/dev
+validate: .venv/bench
 	$(BIN)/python $(PYTEST) -m slow
 	rm -rf .venv/wheel .venv/oldest .venv/newest
 	$(BIN)/uv build --quiet --wheel --out-dir .venv/wheel

@@ -46,8 +46,8 @@ class Forms(HTMLParser):
         if tag == "form":
             self.forms.append((tags.get("action", ""), {}))
         elif tag == "select":
-            self.select = tags["name"]
-        elif tag == "option" and ("selected" in tags or self.select not in self.forms[-1][1]):
+            self.select = tags.get("name")
+        elif tag == "option" and self.select and ("selected" in tags or self.select not in self.forms[-1][1]):
             self.forms[-1][1][self.select] = [tags.get("value", "")]
         elif (
             tag == "input"

@@ -5,8 +5,9 @@ import polars as pl
 
 from analysis.engine.work import Work
 from analysis.kinds.compare.groups import Groups, group_in
-from analysis.methods.differences.amounts import Surveyor, measured
 from analysis.methods.differences.assays import assay_of, with_zeros
+from analysis.methods.differences.measuring import measured
+from analysis.methods.differences.survey import Surveyor
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.track import Floats

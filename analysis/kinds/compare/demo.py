@@ -6,7 +6,7 @@ import polars as pl
 from analysis.engine.demo import Demo
 from analysis.methods.simulation import grid, text_of
 
-STEP, PEAKS, CHANGED = 500, 480, 30
+STEP, PEAKS, CHANGED = 500, 480, 60
 SHAPE = np.array([0.35, 1, 0.35])
 
 

@@ -13,8 +13,8 @@ from analysis.kinds.compare.groups import Groups, groups_of, misnamed
 from analysis.kinds.compare.outputs import TRACKS, Summary
 from analysis.kinds.compare.replicates import replicates_of
 from analysis.kinds.compare.sites import one_assay, prepared
-from analysis.methods.differences.amounts import Surveyor
 from analysis.methods.differences.assays import with_zeros
+from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import Grid, default_size
 from analysis.text.tables import bed_text
 from attributes.attribute import Attribute

@@ -11,12 +11,15 @@ from analysis.engine.work import Work
 from analysis.kinds.compare import Params
 from analysis.kinds.compare.groups import Groups
 from analysis.kinds.compare.normalise import Scaled, scaled
-from analysis.methods.differences.amounts import NothingToTest, Surveyor, amounts_of, signed_study
+from analysis.methods.differences.amounts import amounts_of
 from analysis.methods.differences.assays import ASSAY_WORDS, assay_of, distinct_marks, shared_assay
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
+from analysis.methods.differences.measuring import NothingToTest
 from analysis.methods.differences.methylomes import methylation_study
+from analysis.methods.differences.signed import signed_study
 from analysis.methods.differences.study import Study
+from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import WINDOW_COST
 from attributes import intervals
 from attributes.attribute import Attribute

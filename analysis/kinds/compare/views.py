@@ -12,6 +12,8 @@ from analysis.kinds.compare.outputs import TRACKS, Summary
 from analysis.kinds.compare.wording import SITE_WORDS
 from analysis.pages.sections import Facts, Focus, FollowUp, Page, Section, Selection, Table, Text
 
+LEAST_TO_CHARACTERISE = 20
+
 
 def page(result: Stored[Summary], selection: Selection) -> Page:
     summary = result.summary
@@ -90,14 +92,14 @@ def checks(result: Stored[Summary]) -> Iterator[Section]:
 def next_steps(result: Stored[Summary]) -> Iterator[Section]:
     summary = result.summary
     names = result.table("samples").collect()["sample"].to_list()
-    found = {
-        file: group for file, group, count in zip(TRACKS, summary["groups"], summary["higher"], strict=True) if count
-    }
+    sides = list(zip(TRACKS, summary["groups"], summary["higher"], strict=True))
+    found = {file: group for file, group, count in sides if count}
     for file, group in found.items():
         yield FollowUp("", f"Save those higher in {group} to the library", {}, saves=file, half=True)
-    for file, group in found.items():
+    for file, group, count in sides:
         changes = {"regions": file, "controls": None}
-        yield FollowUp("", f"What is special about those higher in {group}?", changes, "characterize", half=True)
+        if count >= LEAST_TO_CHARACTERISE:
+            yield FollowUp("", f"What is special about those higher in {group}?", changes, "characterize", half=True)
     if found and summary["assay"] != "table":
         profile = {"regions": list(found), "tracks": names, "bin_size": None}
         yield FollowUp("", "Draw the signal around these regions", profile, "profile")

@@ -16,8 +16,8 @@ from analysis.methods.correlation.compare import PAIR_TYPES, Comparison, compare
 from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observer
 from analysis.methods.coverage import coverage_notes
-from analysis.methods.differences.amounts import Surveyor
 from analysis.methods.differences.pair import NOT_COMPARED, Differences, differences
+from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import Grid, default_size
 from analysis.text.tables import bed_text
 from attributes.attribute import Attribute

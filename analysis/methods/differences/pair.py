@@ -8,12 +8,15 @@ import polars as pl
 
 from analysis.engine.work import Mapper
 from analysis.methods.correlation.facts import Scale
-from analysis.methods.differences.amounts import Surveyor, amounts_of, measured, signed_study
+from analysis.methods.differences.amounts import amounts_of
 from analysis.methods.differences.assays import distinct_marks, shared_assay, with_zeros
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
+from analysis.methods.differences.measuring import measured
 from analysis.methods.differences.methylomes import methylation_study
+from analysis.methods.differences.signed import signed_study
 from analysis.methods.differences.study import Study
+from analysis.methods.differences.survey import Surveyor
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.track import Floats

@@ -28,7 +28,7 @@ def test_the_demo_shows_what_it_planted(tmp_path):
         tmp_path / "truth_treatment_changes.bed", separator="\t", has_header=False, new_columns=columns
     )
     found = regions_of(analyse(tmp_path, "compare", **params))
-    assert found.join(planted, on=columns).height >= 27 and found.height <= 33
+    assert found.join(planted, on=columns).height >= 54 and found.height <= 66
 
 
 def test_sparse_bigwigs_without_their_zeros(compare, rng, tmp_path):

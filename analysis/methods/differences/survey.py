@@ -1,0 +1,70 @@
+"""Each track's background, and the windows that stand above it in a set of tracks."""
+
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from analysis.engine.work import Mapper
+from analysis.methods.differences import windows
+from analysis.methods.differences.facts import SiteKind
+from analysis.methods.differences.windows import Background, Grid, Standing
+from attributes.attribute import Attribute
+from attributes.track import Floats
+
+
+class Survey(NamedTuple):
+    background: Background
+    standing: Standing
+    has_enrichment: bool
+    broad_means: Floats
+
+
+@dataclass
+class Surveyor:
+    """Knows each track's background, for all the studies that it is part of."""
+
+    grid: Grid
+    known: dict[tuple[str, str], Survey] = field(default_factory=dict)
+
+    def survey(self, track: Attribute, means: Floats | None = None) -> Survey:
+        if (key := (track.name, track.gaps)) not in self.known:
+            means = self.grid.means(track) if means is None else means
+            background = windows.background_of(means)
+            standing = windows.standing_out(means, background, windows.IN_ONE_TRACK)
+            lower = windows.standing_out(means, background, windows.IN_THE_POOL)
+            is_enriched = windows.has_enrichment(means, background, lower)
+            self.known[key] = Survey(background, standing, is_enriched, windows.in_broad(means).mean(1))
+        return self.known[key]
+
+    def pool(self, tracks: list[Attribute], mapper: Mapper) -> Floats:
+        """The sum over the tracks of their windows' reads; NaN where any has no data."""
+
+        def reads(track: Attribute) -> Floats:
+            means = self.grid.means(track)
+            return means / self.survey(track, means).background.step
+
+        pairs = (tracks[first : first + 2] for first in range(0, len(tracks), 2))
+        return reduce(np.add, (reduce(np.add, mapper(reads, pair)) for pair in pairs))
+
+    def background_levels(self, tracks: list[Attribute]) -> Floats:
+        """Each track's mean over the broad windows that are lowest in all of them together; 0 if there are few."""
+        surveys = [self.survey(track) for track in tracks]
+        means = np.column_stack([survey.broad_means for survey in surveys])
+        reads = means @ [1 / survey.background.step for survey in surveys]
+        if np.count_nonzero(reads > 0) < windows.LEAST_STANDING:
+            return np.zeros(len(tracks))
+        return means[reads <= np.median(reads[reads > 0])].mean(0)
+
+    def windows(self, tracks: list[Attribute], replicated: bool, mapper: Mapper) -> tuple[pl.DataFrame, SiteKind]:
+        if not replicated and any(survey.has_enrichment for survey in mapper(self.survey, tracks)):
+            parts = zip(*(self.survey(track).standing for track in tracks), strict=True)
+            return Standing(*map(np.concatenate, parts)).places(self.grid), "windows"
+        pool = self.pool(tracks, mapper)
+        background = windows.background_of(pool)
+        standing = windows.standing_out(pool, background, windows.IN_THE_POOL)
+        if replicated and windows.has_enrichment(pool, background, standing):
+            return standing.places(self.grid), "windows"
+        return self.grid.places(np.flatnonzero(pool > 0)), "all windows"
