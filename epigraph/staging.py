@@ -63,7 +63,9 @@ class Staging(Paths):
 
     def stored(self, frame: Any, name: str) -> str:
         try:
-            as_polars(frame, name).sink_parquet(path := self.place_for(name), compression="lz4", statistics=False)
+            as_polars(frame, name).sink_parquet(
+                path := self.place_for(name), compression="uncompressed", statistics=False
+            )
         except pl.exceptions.PolarsError as error:
             raise InputError(f"{name} cannot be read as a table: {shown(error, 200)}") from None
         return str(path)

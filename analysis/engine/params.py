@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -130,7 +131,12 @@ class Option:
         return " ".join([words[0][0].upper() + words[0][1:], *words[1:]])
 
 
-def options_of(model: type[BaseModel]) -> Iterator[Option]:
+@cache
+def options_of(model: type[BaseModel]) -> tuple[Option, ...]:
+    return tuple(declared_options(model))
+
+
+def declared_options(model: type[BaseModel]) -> Iterator[Option]:
     """Required fields first, then the model's own, and last those that it inherits."""
 
     def rank(name: str) -> tuple[bool, int]:
