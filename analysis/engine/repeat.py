@@ -8,7 +8,7 @@ from typing import Any
 from analysis.engine import layers
 from analysis.engine.kind import Kind, all_kinds
 from analysis.engine.originals import Originals
-from analysis.engine.params import options_of
+from analysis.engine.params import FITTING_KINDS, options_of
 from attributes.errors import InputError, listed
 from attributes.genome import built_in
 from attributes.references import NOTHING, is_reference
@@ -42,6 +42,8 @@ def repeated(result: Path, folders: Sequence[Path] = ()) -> tuple[Kind, dict[str
         kind, provenance = all_kinds()[report["analysis"]], report["provenance"]
         originals, named = Originals(report, result, folders), inputs_in(provenance["command"], kind)
         checksums = {row["file"]: row["sha256"] for row in provenance["inputs"] if "file" in row}
+        if any(checksums[row["file"]] != row["sha256"] for row in provenance["inputs"] if "file" in row):
+            raise InputError(f"{result} names different files alike, so it cannot be repeated. Ask for its own folder.")
         checksums |= provenance.get("other_files", {})
         # The reports of version 0.1 do not say which file has which checksum.
         unnamed = {row["sha256"] for row in provenance["inputs"] if "file" not in row}
@@ -58,8 +60,8 @@ def repeated(result: Path, folders: Sequence[Path] = ()) -> tuple[Kind, dict[str
             file, marked, options = reference.partition("::")
             try:
                 path = originals.find(file, checksums.get(file))
-                if unnamed and option.input.role not in ("genome", "trained"):
-                    path = originals.find(file, found if (found := originals.checksum(path)) in unnamed else "other")
+                if unnamed and option.input.role in FITTING_KINDS and originals.checksum(path) not in unnamed:
+                    raise InputError(f"{path} has changed since the result was made: its SHA-256 is another.")
                 here.append(f"{path}{marked}{options}")
             except InputError as error:
                 problems.append(str(error))

@@ -30,6 +30,19 @@ class Withheld(InputError):
     """A view asked for something that its reader may not see."""
 
 
+def drop_folders(report: dict[str, Any]) -> None:
+    """A result that was made on someone's computer has its paths, which may name people and projects."""
+    provenance, parameters = report["provenance"], report["parameters"]
+    paths = [row["file"] for row in provenance["inputs"]] + [parameters.get(key) for key in ("genome", "trained")]
+    names = {path: Path(path).name for path in paths if path}
+    words = (word.partition("::") for word in shlex.split(provenance["command"]))
+    provenance["command"] = shlex.join(names.get(path, path) + marked + options for path, marked, options in words)
+    provenance.pop("other_files", None)
+    for row in provenance["inputs"]:
+        row["file"] = names.get(row["file"], "")
+    parameters |= {key: names[parameters[key]] for key in ("genome", "trained") if parameters.get(key)}
+
+
 @dataclass
 class Stored(Generic[Summary]):
     """A finished result, as its views read it. It hands out nothing that its reader may not see."""
@@ -52,6 +65,8 @@ class Stored(Generic[Summary]):
             for row in provenance["inputs"]:
                 row["reference"] = without_fields(row["reference"])
                 row.pop("spelled", None)
+            if "absent" in report:
+                drop_folders(report)
         return report
 
     @property

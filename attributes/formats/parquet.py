@@ -10,7 +10,7 @@ from attributes import limits
 from attributes.errors import InputError, listed, shown
 from attributes.formats import bed, known, table
 from attributes.formats.sheet import CHROM, END, SAMPLE, START, Sheet, is_locus, names_columns
-from attributes.options import ReadOptions
+from attributes.options import ReadOptions, changed
 from attributes.rows import LINE
 
 MAGIC = b"PAR1\x15"
@@ -90,12 +90,24 @@ def format_of(frame: Frame, options: ReadOptions) -> known.Known:
                 f"{frame.source} has the columns {listed(frame.header, 12)}. Name those of its places chrom, start "
                 "and end, or Chromosome, Start and End."
             )
+        if frame.width == 4 and not any(key.endswith("column") for key in changed(options)):
+            put_places_first(frame)
         form = like_bed(frame) or form
     if not form.plan:
         raise InputError(f"{frame.source} is a table, which cannot be read as {form.title}. Remove the format.")
     frame.keeps_numbers = form.plan is table.plan or form.name == "bedgraph"
     form.require_applicable(options, frame.source)
     return form
+
+
+def put_places_first(frame: Frame) -> None:
+    """The order of a frame's columns must not decide what its gaps mean."""
+    assert frame.header
+    ranks = [next((rank for rank, names in enumerate((CHROM, START, END)) if key in names), 3) for key in frame.keys]
+    if sorted(ranks) == [0, 1, 2, 3]:
+        order = list(map(ranks.index, range(4)))
+        frame.header, *frame.sample = ([row[index] for index in order] for row in (frame.header, *frame.sample))
+        frame.rows = frame.rows.select(pl.nth(order))
 
 
 def like_bed(frame: Frame) -> known.Known | None:

@@ -23,7 +23,7 @@ from analysis.engine.stored import Stored
 from analysis.pages.render import page_html, page_of
 from attributes import store
 from attributes.adjust import LIGHT
-from attributes.errors import InputError
+from attributes.errors import InputError, listed
 from attributes.options import changed, join_reference, split_reference
 from attributes.references import is_reference
 from epigraph_web.data_folder import size_of
@@ -64,7 +64,7 @@ def add_result(user: User, path: Path, source: str, title: str = "") -> Job:
             (folder / REPORT).write_text(json.dumps(result.report), "utf-8")
             page_html(result, page_of(result, {}), {})  # What cannot be drawn is refused now.
             names = [row["name"] for row in result.report["provenance"]["inputs"]]
-            title = "".join(filter(str.isprintable, title or f"{result.kind.title}: {', '.join(names[:2])}")).strip()
+            title = "".join(filter(str.isprintable, title or f"{result.kind.title}: {listed(names, 2)}")).strip()
             params = params_of(result)
         with transaction.atomic():
             quota.require_room(user, size := size_of(folder))

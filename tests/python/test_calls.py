@@ -73,6 +73,19 @@ def test_a_frame_is_taken_for_what_its_file_is():
         assert_frame_equal(ours.to_polars()[:, :3], epigraph.read(ours.to_pandas()).to_polars()[:, :3])
 
 
+def test_the_order_of_columns_does_not_decide_what_gaps_mean():
+    coverage = A.with_columns(end=pl.col("start") + 50, value=pl.col("start") % 7 + 1)
+    assert [epigraph.read(frame).facts["gaps"] for frame in (coverage, coverage[:, ::-1])] == ["zero", "zero"]
+
+
+def test_a_cut_off_parquet_file_is_refused():
+    A.write_parquet(path := Path("a.parquet"))
+    assert_frame_equal(epigraph.extract(path), A)
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(epigraph.InputError, match="not a readable Parquet file"):
+        epigraph.read(path)
+
+
 def test_the_genes_of_pyranges_are_zero_based():
     columns = ["Chromosome", "Source", "Feature", "Start", "End", "Score", "Strand", "Frame", "gene_id"]
     genes = pd.DataFrame([["1", "havana", "gene", 100, 200, ".", "+", ".", "g1"]], columns=columns)
@@ -195,6 +208,17 @@ def test_a_report_alone_repeats_and_other_numbers_are_pointed_out(cli):
     assert f"but the summary differs in {first}" in cli("rerun", "old")
     with pytest.raises(epigraph.InputError, match="`epigraph rerun` makes it anew"):
         epigraph.open_result("old")
+
+    for row in report["provenance"]["inputs"]:
+        row["file"] = "a.bedGraph"
+    Path("old/report.json").write_text(json.dumps(report))
+    assert "names different files alike" in cli("rerun", "old", fails=True)
+    for row in report["provenance"]["inputs"]:  # as in version 0.1
+        del row["file"]
+    Path("old/report.json").write_text(json.dumps(report))
+    assert "same numbers" in cli("rerun", "old")
+    write_rows(Path("b.bedGraph"), B[1:])
+    assert "b.bedGraph has changed" in cli("rerun", "old", fails=True)
 
 
 @pytest.mark.parametrize(

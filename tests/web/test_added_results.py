@@ -59,6 +59,10 @@ def test_an_added_folder_is_shared_like_any_result(owner, stranger, tracks, out)
     assert (
         "layers.zip" not in zipfile.ZipFile(io.BytesIO(body_of(stranger.browser.get(link + "result.zip")))).namelist()
     )
+    for address in ("", "report.html", "result.zip"):
+        content = body_of(stranger.browser.get(link + address))
+        content = zipfile.ZipFile(io.BytesIO(content)).read("report.json") if address == "result.zip" else content
+        assert b"first.bedGraph" in content and out.parent.name.encode() not in content, "it names files, not folders"
     owner.call("delete", f"jobs/{job.id}")
     assert not (settings.DATA / job.place).exists() and not list(settings.DATA.tmp.iterdir())
 
@@ -68,6 +72,8 @@ def test_only_ones_own_tracks_that_were_read_alike_stand_in_for_inputs(owner, ot
     owner.upload(files[1], genome="hg19", average=2)
     page = owner.browser.get(owner.send(zipped(out), "jobs").json()["url"] + LOCUS).text
     assert "Not drawn: first, second" in page and "follow-up" not in page
+    link = owner.share(Job.objects.get(kind="correlate"), values=True)
+    assert all(owner.browser.get(link + name).status_code == 200 for name in ("hub.txt", "igv.json", "report.html"))
 
 
 def with_layer(out, name, change):
