@@ -22,6 +22,10 @@ def plain_errors() -> Iterator[None]:
         raise InputError(str(error)) from None
 
 
+def in_notebook() -> bool:
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
 class Bar:
     """A notebook's progress bar. It leaves nothing behind."""
 
@@ -44,7 +48,7 @@ def reporting(progress: Progress) -> Iterator[Callable[[float, str], None]]:
         if callable(progress) or not progress:
             yield progress or (lambda share, stage: None)
             return
-        show = Bar() if "ipykernel" in sys.modules else show_progress
+        show = Bar() if in_notebook() else show_progress
         try:
             yield show
         finally:

@@ -17,7 +17,7 @@ from analysis.engine.result import REPORT
 from analysis.engine.stored import Stored
 from analysis.text import words
 from attributes.errors import InputError, listed, shown
-from epigraph.calls import plain_errors
+from epigraph.calls import in_notebook, plain_errors
 from epigraph.hints import File
 from epigraph.staging import KEPT, LENT, Staging
 
@@ -163,12 +163,11 @@ class Result:
 
     def _ipython_display_(self) -> None:
         """Its first page. Plotly knows how each kind of notebook takes figures."""
-        from IPython import get_ipython
         from IPython.display import HTML, display
 
         from epigraph.drawing import parts_of, plotly_figure
 
-        if not hasattr(get_ipython(), "kernel"):  # IPython in a terminal
+        if not in_notebook():  # IPython in a terminal
             print(repr(self))
             return
         for part in parts_of(self._page(), self.headline, self.notes):
