@@ -41,13 +41,33 @@ TIE = "Tie"
 COLOURS[TIE] = "#bfe0f2"
 
 
+WORDS = {
+    "bivalent|poised": COLOURS["TssBiv"],
+    "promoter": COLOURS["TssA"],
+    "weak.?enhancer": COLOURS["EnhWk"],
+    "enhancer": COLOURS["EnhA1"],
+    "transcri": COLOURS["Tx"],
+    "heterochrom": COLOURS["Het"],
+    "polycomb": COLOURS["ReprPC"],
+    "quiescent": COLOURS["Quies"],
+    "insulator": "#0abefe",
+    "^open": COLOURS["DNase"],
+}
+"""The same colours for states that are named in plain words."""
+
+
 def state_colours(labels: list[str] | tuple[str, ...]) -> list[str]:
-    """Roadmap's colours where all labels are Roadmap's, and otherwise hues spread around the circle."""
+    """The usual colours where most labels have one, and otherwise hues spread around the circle."""
     bare = [re.sub(r"^\d+_", "", label) for label in labels]
-    if all(name in COLOURS for name in bare):
-        return [COLOURS[name] for name in bare]
+    usual = [
+        COLOURS.get(name) or next((colour for word, colour in WORDS.items() if re.search(word, name, re.I)), "")
+        for name in bare
+    ]
     shades = [hls_to_rgb(i * 0.382 % 1, (0.42, 0.62, 0.52)[i % 3], (0.65, 0.5)[i % 2]) for i in range(len(bare))]
-    return ["#" + bytes(round(255 * part) for part in shade).hex() for shade in shades]
+    hues = ["#" + bytes(round(255 * part) for part in shade).hex() for shade in shades]
+    if 2 * sum(map(bool, usual)) <= len(usual):
+        return hues
+    return [colour or hue for colour, hue in zip(usual, hues, strict=True)]
 
 
 def as_states(attribute: Attribute) -> Attribute:

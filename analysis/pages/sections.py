@@ -119,6 +119,8 @@ class FollowUp(Section):
     builds_on: tuple[str, Callable[[Mapping[str, Any]], Mapping[str, Any]]] | None = None
     """An input's field, and a function. If the owner has a finished job of that analysis on the same input, the
     function gets the latest one's parameters, and gives further changes."""
+    edits: tuple[str, Mapping[str, str]] | None = None
+    """A parameter that is a list of texts, and by label what to offer in a box for each."""
     saves: str | None = None
     """One of this result's tracks. The button then saves that to the library, and starts no analysis."""
 

@@ -16,6 +16,8 @@ from benchmarks.harness import Bench
 
 SAMPLES = ("GM12878", "K562")
 
+AS_CHROMHMM = ("--controls-as-marks", "--numbered")
+
 
 def run(bench: Bench) -> None:
     source = Path(os.environ.get("EPIGRAPH_TEST_DATA", ""), "debian-chromhmm")
@@ -23,7 +25,9 @@ def run(bench: Bench) -> None:
         print("discover is left out: EPIGRAPH_TEST_DATA has no folder debian-chromhmm.", file=sys.stderr)
         return
     paths = [binary_file(bench, source, sample) for sample in SAMPLES]
-    ours = bench.epigraph("discover", "--tracks", *paths, "--states", 10, "--keep-long-zeros", "--out", "discovered")
+    ours = bench.epigraph(
+        "discover", "--tracks", *paths, "--states", 10, "--keep-long-zeros", *AS_CHROMHMM, "--out", "discovered"
+    )
     likelihood = json.loads((bench.folder / "discovered/report.json").read_text())["summary"]["log_likelihood"]
     work, theirs = f"`discover`: 10 states, 10 marks, 2 samples of chr11; log-likelihood {likelihood:,.0f}", None
     if bench.peers:
@@ -44,7 +48,9 @@ def run(bench: Bench) -> None:
     many = [
         f"{path}::sample={sample}_{copy}" for copy in range(10) for path, sample in zip(paths, SAMPLES, strict=True)
     ]
-    timing = bench.epigraph("discover", "--tracks", *many, "--states", 10, "--out", "discovered_20", repeats=1)
+    timing = bench.epigraph(
+        "discover", "--tracks", *many, "--states", 10, *AS_CHROMHMM, "--out", "discovered_20", repeats=1
+    )
     bench.report("`discover`: the same with 20 samples", timing, "memory grows only by the binarised data")
 
 

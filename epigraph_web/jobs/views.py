@@ -150,6 +150,8 @@ def follow_up(request: HttpRequest, job_id: UUID) -> HttpResponse:
         return redirect(actions.save_track(user_of(request), job, button.saves))
     kind = all_kinds()[button.analysis or job.kind]
     changes = dict(button.changes)
+    if button.edits:
+        changes[button.edits[0]] = request.POST.getlist("edit")
     if button.builds_on:
         field, build_on = button.builds_on
         finished = Job.objects.filter(owner=user_of(request), kind=kind.name, status="done")

@@ -46,7 +46,11 @@ class Params(AnalysisParams):
         None, description="Apply this model, ours or ChromHMM's, instead of learning one."
     )
     state_names: list[StateName] | None = Field(
-        None, max_length=MOST_STATES, description="One name for each state, in order. Roadmap's names get its colours."
+        None, max_length=MOST_STATES, description="One name for each state, in order. Default: proposed from its marks."
+    )
+    numbered: bool = Field(False, description="Label the states E1, E2 and so on, as ChromHMM does, without names.")
+    controls_as_marks: bool = Field(
+        False, description="Model tracks named Input, IgG or WCE as marks, and not as their sample's control."
     )
 
 

@@ -9,14 +9,13 @@ from scipy.special import pdtrc
 
 from analysis.engine.work import Work
 from analysis.kinds.discover.model_file import Binarising
-from analysis.kinds.discover.samples import Panel, replicates
+from analysis.kinds.discover.samples import Panel, is_read_counts, replicates
 from analysis.stats.baum_welch import MISSING, PRESENT, Runs, distinct_rows
 from attributes import kernels
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.layout import Block
-from attributes.meaning import are_whole
-from attributes.track import Floats, Ints
+from attributes.track import EMPTY, Floats, Ints, Track
 
 LONGEST_BRIDGE = 500
 """A chain ends where more bins than this have no mark at all."""
@@ -89,12 +88,21 @@ def binarise(sample: str, panel: Panel, settings: Binarising, work: Work) -> tup
     return [part for part in binarised if part], called
 
 
+def high_bins(controls: list[Attribute], settings: Binarising, work: Work) -> dict[str, Track]:
+    """By each block's first chromosome: the bins in which a sample's controls would be called, were they a mark."""
+    rule, blocks = rule_for(controls), work.layout.blocks
+    means = [bin_means(controls, block, settings.bin_size, rule) for block in blocks]
+    cutoff, found = cutoff_for(rule, means, controls, settings, work), {}
+    for block, values in zip(blocks, means, strict=True):
+        high = values > 0 if cutoff is None else values >= cutoff
+        found[block.chroms[0]] = (
+            Track(*block.bins(settings.bin_size), high.astype(float)).take(high) if len(high) else EMPTY
+        )
+    return found
+
+
 def is_peaks(track: Attribute) -> bool:
     return track.kind == "regions" or track.peaks
-
-
-def is_read_counts(track: Attribute) -> bool:
-    return track.is_of_reads and (bool(track.fragments) or are_whole(track.track.values))
 
 
 def require_counts(tracks: list[Attribute]) -> None:

@@ -1,13 +1,14 @@
 """Each bin's most probable state, and what the segmentations are summed up to."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from analysis.engine.work import Work
-from analysis.kinds.discover.binarise import Binarised
-from analysis.kinds.discover.model_file import ModelFile
+from analysis.kinds.discover.binarise import Binarised, high_bins
+from analysis.kinds.discover.model_file import Binarising, ModelFile
 from analysis.plots.genome import CELLS
 from analysis.stats import hmm
 from analysis.stats.baum_welch import MISSING, Parameters
@@ -16,6 +17,19 @@ from attributes.attribute import Attribute
 from attributes.destinations import file_name
 from attributes.layout import Block, Layout
 from attributes.track import EMPTY, Floats, Track, concatenate, ranges
+
+FLANK_BINS = 20
+"""On each side of a start site."""
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """What states are compared with."""
+
+    annotations: list[Attribute]
+    start_sites: pl.DataFrame | None
+    controls: dict[str, list[Attribute]]
+    """By sample."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,10 @@ class Decoded:
     """chrom, start, end, state and bases, in the cells of the genome overview."""
     overlaps: Floats
     """Shape (states, annotations), in bases."""
+    in_control: Floats
+    """By state, the bases at which the control is high."""
+    around: Floats
+    """Shape (bins from upstream to downstream, states): the start sites that have this state there."""
     log_likelihood: float
 
 
@@ -43,6 +61,9 @@ class Segmented:
     bases: np.ndarray
     """Shape (samples, states)."""
     overlaps: Floats
+    in_control: Floats
+    """Shape (samples, states)."""
+    around: Floats
     log_likelihood: float
 
 
@@ -50,16 +71,19 @@ def segment_all(
     by_sample: dict[str, list[Binarised]],
     model: ModelFile,
     labels: list[str],
-    annotations: list[Attribute],
-    bin_size: int,
+    landmarks: Landmarks,
+    settings: Binarising,
     work: Work,
 ) -> Segmented:
     tracks: dict[str, Attribute] = {}
     cells, bases = [], np.zeros((len(by_sample), len(labels)))
-    overlaps, log_likelihood = np.zeros((len(labels), len(annotations))), 0.0
+    overlaps, log_likelihood = np.zeros((len(labels), len(landmarks.annotations))), 0.0
+    in_control, around = np.zeros_like(bases), np.zeros((2 * FLANK_BINS + 1, len(labels)))
     for number, (sample, parts) in enumerate(by_sample.items()):
         work.progress(0.85 + 0.15 * number / len(by_sample), f"Segmenting {sample}")
-        decoded = work.map(lambda part: decode(part, model.parameters, bin_size, annotations, work.layout), parts)
+        controls = landmarks.controls.get(sample)
+        high = high_bins(controls, settings, work) if controls else {}
+        decoded = work.map(partial(decode, model.parameters, settings.bin_size, landmarks, high, work.layout), parts)
         name = f"{file_name(sample)[:100]}_segments.bed"
         while name.lower() in map(str.lower, tracks):
             name = f"{number + 1}_{name}"
@@ -71,12 +95,14 @@ def segment_all(
             cells.append(part.cells.with_columns(sample=number))
             bases[number] += np.bincount(part.cells["state"], part.cells["bases"], len(labels))
             overlaps += part.overlaps
+            in_control[number] += part.in_control
+            around += part.around
             log_likelihood += part.log_likelihood
-    return Segmented(tracks, pl.concat(cells), bases, overlaps, log_likelihood)
+    return Segmented(tracks, pl.concat(cells), bases, overlaps, in_control, around, log_likelihood)
 
 
 def decode(
-    part: Binarised, parameters: Parameters, bin_size: int, annotations: list[Attribute], layout: Layout
+    parameters: Parameters, bin_size: int, landmarks: Landmarks, high: dict[str, Track], layout: Layout, part: Binarised
 ) -> Decoded:
     runs, block, count = part.runs, part.block, len(parameters.start)
     chains = runs.bin_by_bin()
@@ -96,13 +122,31 @@ def decode(
         size = (int(regions.values.max(initial=1)) + 1) * count
         return np.bincount((value * count + state).astype(np.int64), ends - starts, size).reshape(-1, count)
 
-    overlaps = np.array([bases_in(block.covered(annotation))[1] for annotation in annotations]).reshape(-1, count)
+    overlaps = np.array([bases_in(block.covered(annotation))[1] for annotation in landmarks.annotations])
+    in_control = bases_in(high.get(block.chroms[0], EMPTY))[1]
+    around = states_around(landmarks.start_sites, block, track, bin_size, count)
     width = bin_size * -(-max(layout.sizes.values()) // (CELLS * bin_size))
     cell_starts, cell_ends = block.bins(width, track)
     bases = bases_in(Track(cell_starts, cell_ends, np.arange(len(cell_starts), dtype=np.float64)))
     cell, state = np.nonzero(bases)
     cells = block.frame(cell_starts[cell], cell_ends[cell], state=state, bases=bases[cell, state].astype(np.int64))
-    return Decoded(block, track, cells, overlaps.T, log_likelihood)
+    return Decoded(block, track, cells, overlaps.reshape(-1, count).T, in_control, around, log_likelihood)
+
+
+def states_around(sites: pl.DataFrame | None, block: Block, track: Track, bin_size: int, count: int) -> Floats:
+    found = np.zeros((2 * FLANK_BINS + 1, count))
+    if sites is None or not track.rows:
+        return found
+    here, starts, ends = block.place(sites)
+    here, starts = here[starts < ends], starts[starts < ends]  # Those beyond a chromosome's end are cut to nothing.
+    steps, chroms = np.where(sites["strand"].gather(here) == "-", -bin_size, bin_size), block.chrom_of(starts)
+    for row, offset in zip(found, range(-FLANK_BINS, FLANK_BINS + 1), strict=True):
+        places = starts + offset * steps
+        places = places[(places >= block.extent.starts[chroms]) & (places < block.extent.ends[chroms])]
+        holders = np.searchsorted(track.starts, places, "right") - 1
+        holders = holders[(holders >= 0) & (track.ends[holders] > places)]
+        row[:] = np.bincount(track.values[holders].astype(np.int64), minlength=count)
+    return found
 
 
 def segmentation(sample: str, parts: list[Decoded], labels: list[str], model: int, layout: Layout) -> Attribute:

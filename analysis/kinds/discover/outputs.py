@@ -9,6 +9,8 @@ class Summary(TypedDict):
     states: int
     marks: list[str]
     samples: list[str]
+    advice: str
+    """On the number of states. Results of 0.2.0 and earlier lack it."""
     bin_size: int
     bins: int
     log_likelihood: float
@@ -40,6 +42,9 @@ OUTPUTS = [
                 "marks", "Those present in half of its bins or more, strongest first; or else weak ones, in a tenth."
             ),
             Column("share", "Its share of the bases that have a state, over all samples."),
+            Column("proposed", "The name that its marks suggest, if any of them is well known.", "proposed name"),
+            Column("evidence", "The marks behind that name, and any enrichment at start sites."),
+            Column("artefact", "Why it may be an artefact of mapping or copy number, and no kind of chromatin."),
         ],
     ),
     by_state("emissions", STATES, "For each mark, the chance that it is present in a bin of this state."),
@@ -49,6 +54,22 @@ OUTPUTS = [
         "the states' enrichment in annotations",
         "For each annotation, its share of this state's bases over its share of all bases with a state: 1 is as by "
         "chance. Samples are pooled.",
+    ),
+    by_state(
+        "start_sites",
+        "the states' enrichment in annotations",
+        "For each distance downstream of a start site, in bases: this state's share there over its share of all bases.",
+    ),
+    Output(
+        "combinations",
+        MODEL,
+        always,
+        [
+            Column("marks", "A combination of marks. Those that the model underrates most come first."),
+            Column("bins", "The bins that have just these marks."),
+            Column("expected", "How many the model expects."),
+            Column("share", "Their share of the bins with any mark."),
+        ],
     ),
     by_state("transitions", MODEL, "For each state, the chance that it follows a bin of the row's state."),
     Output(

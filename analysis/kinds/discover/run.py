@@ -9,13 +9,23 @@ import polars as pl
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work
-from analysis.kinds.discover import Params, wording
+from analysis.kinds.discover import Params, adequacy, naming, wording
 from analysis.kinds.discover.binarise import binarise_all
-from analysis.kinds.discover.decode import segment_all
+from analysis.kinds.discover.decode import FLANK_BINS, Landmarks, Segmented, segment_all
 from analysis.kinds.discover.learn import learn
 from analysis.kinds.discover.model_file import Binarising, ModelFile, read_model
 from analysis.kinds.discover.outputs import Summary
-from analysis.kinds.discover.samples import Panel, check_complete, check_crowd, matched, panel_of
+from analysis.kinds.discover.samples import (
+    CONTROL_MARKS,
+    Panel,
+    check_complete,
+    check_crowd,
+    matched,
+    panel_of,
+    plain_mark,
+    with_controls,
+)
+from analysis.methods import genes
 from analysis.methods.observations import distinct
 from analysis.text import words
 from attributes.errors import InputError, listed
@@ -44,7 +54,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     model = replace(model, binarising=settings)
     labels = labels_of(model, params)
     annotations = inputs.many(params.annotations)
-    found = segment_all(by_sample, model, labels, annotations, settings.bin_size, work)
+    landmarks = Landmarks(annotations, start_sites(params, inputs, work.notes), panel.backgrounds)
+    found = segment_all(by_sample, model, labels, landmarks, settings, work)
     samples, bases, overlaps = list(panel.samples), found.bases, found.overlaps
     _, transitions, emissions = model.parameters
     described = [wording.description(panel.marks, chances) for chances in emissions]
@@ -52,6 +63,9 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         folds = overlaps / bases.sum(axis=0)[:, None] / (overlaps.sum(axis=0) / bases.sum())
     history = pl.Series("log_likelihood", fit.history if fit else [], pl.Float64)
     states = pl.DataFrame({"state": labels, "marks": described, "share": bases.sum(axis=0) / bases.sum()})
+    combinations = adequacy.combinations(data, panel.marks, emissions, states["share"].to_numpy())
+    around = around_start_sites(found, labels, settings.bin_size)
+    states = interpreted(states, model, found, panel, around)
     tables: dict[str, pl.DataFrame | pl.LazyFrame] = {
         "states": states,
         "emissions": by_state(labels, panel.marks, emissions),
@@ -62,11 +76,15 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "_cells": found.cells,
         "_inputs": inputs_table(panel),
         "marks": marks,
+        "combinations": combinations,
     }
+    if around is not None:
+        tables["start_sites"] = around
     summary: Summary = {
         "states": len(labels),
         "marks": panel.marks,
         "samples": samples,
+        "advice": adequacy.advice(labels, emissions, combinations),
         "bin_size": settings.bin_size,
         "bins": sum(int(runs.bins.sum()) for runs in data),
         "log_likelihood": found.log_likelihood,
@@ -85,6 +103,42 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     )
 
 
+def start_sites(params: Params, inputs: Inputs, notes: list[str]) -> pl.DataFrame | None:
+    annotation = inputs.optional(params.annotation)
+    try:
+        return genes.start_sites(annotation) if annotation else None
+    except InputError as error:
+        notes.append(f"The states are not shown around start sites. {error}")
+        return None
+
+
+def around_start_sites(found: Segmented, labels: list[str], bin_size: int) -> pl.DataFrame | None:
+    if not found.around.any():
+        return None
+    with np.errstate(invalid="ignore", divide="ignore"):
+        folds = found.around / found.around.sum(axis=1, keepdims=True) / (found.bases.sum(axis=0) / found.bases.sum())
+    return by_state(labels, [str(bin_size * step) for step in range(-FLANK_BINS, FLANK_BINS + 1)], folds.T)
+
+
+def interpreted(
+    states: pl.DataFrame, model: ModelFile, found: Segmented, panel: Panel, around: pl.DataFrame | None
+) -> pl.DataFrame:
+    """The table of states with each one's proposed name, the evidence for it, and any sign of an artefact."""
+    emissions = model.parameters.emissions
+    names, evidence = zip(*naming.proposals(model.marks, emissions), strict=True)
+    if around is not None:
+        folds = zip(evidence, around["0"], strict=True)
+        evidence = tuple(
+            f"{text}; {fold:.0f} times enriched at start sites" if fold >= 2 else text for text, fold in folds
+        )
+    bases = found.bases[[bool(panel.backgrounds[sample]) for sample in panel.samples]].sum(axis=0)
+    high = found.in_control.sum(axis=0)
+    flags = naming.artefacts(model.marks, emissions, high / np.maximum(bases, 1), high.sum() / max(bases.sum(), 1))
+    proposed = names if naming.can_name(model.marks) else [None] * len(names)
+    columns = {"proposed": proposed, "evidence": evidence, "artefact": flags}
+    return states.with_columns(pl.Series(name, values, pl.String) for name, values in columns.items())
+
+
 def binarising_of(saved: ModelFile | None, params: Params, notes: list[str]) -> Binarising:
     """What the user chose; or else what the model was learned with; or else ChromHMM's defaults."""
     learned = saved.binarising if saved else None
@@ -101,6 +155,8 @@ def binarising_of(saved: ModelFile | None, params: Params, notes: list[str]) -> 
 def checked_panel(saved: ModelFile | None, params: Params, bin_size: int, inputs: Inputs, work: Work) -> Panel:
     tracks = inputs.many(params.tracks)
     panel = panel_of(tracks, [inputs.origins[track.name].name for track in tracks], work.notes)
+    modelled = params.controls_as_marks or bool(saved and set(map(plain_mark, saved.marks)) & set(CONTROL_MARKS))
+    panel = with_controls(panel, not modelled, work.notes)
     states = len(saved.parameters.start) if saved else params.states
     if saved:
         panel = matched(panel, saved.marks)
@@ -149,9 +205,10 @@ def require_informative(marks: pl.DataFrame) -> None:
 
 def labels_of(model: ModelFile, params: Params) -> list[str]:
     """The states' labels as ChromHMM writes them: E1, or with a name 1_TssA."""
-    if not params.state_names:
+    names = [re.sub(r"\s", " ", name).strip() for name in params.state_names or ()]
+    if not names and (params.numbered or not naming.can_name(model.marks)):
         return [f"{model.letter}{number}" for number in range(1, len(model.parameters.start) + 1)]
-    names = [re.sub(r"\s", "_", name) for name in params.state_names]
+    names = names or [proposal.name for proposal in naming.proposals(model.marks, model.parameters.emissions)]
     return [f"{number}_{name.removeprefix(f'{number}_')}" for number, name in enumerate(names, 1)]
 
 

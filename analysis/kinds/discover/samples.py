@@ -1,14 +1,16 @@
 """Which track is which mark of which sample."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from analysis.kinds.discover import MOST_MARKS
 from analysis.methods.sample_fields import controls_of
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
+from attributes.meaning import are_whole
 from attributes.sample_names import SEPARATORS, from_names, sample_and_mark, telling_parts, without_replicate
 
+CONTROL_MARKS = ("input", "igg", "wce")
 ONLY_SAMPLE = "sample"
 MATERIAL = ("cell", "cell_type", "cell_line", "biosample", "tissue", "condition", "treatment")
 """Fields that say what a sample is of, for sheets that give each library a sample name of its own."""
@@ -23,6 +25,8 @@ class Panel:
     """By sample and mark. A mark has several attributes where each holds other chromosomes, or is a replicate."""
     controls: dict[str, list[Attribute]]
     """By the name of the track that they are the control of."""
+    backgrounds: dict[str, list[Attribute]] = field(default_factory=dict)
+    """By sample: its controls, also those that are no reads and so cannot serve in binarising."""
 
 
 def panel_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> Panel:
@@ -65,6 +69,37 @@ def panel_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> Pan
     ]:
         notes.append(f"Replicates are pooled, of {listed(pooled)}: reads are added, peaks united and signals averaged.")
     return Panel(list(spellings.values()), samples, controls)
+
+
+def plain_mark(name: str) -> str:
+    """The well-known mark in a name, such as h3k4me3, or else the name."""
+    return (sample_and_mark(name)[1] or name).casefold()
+
+
+def is_read_counts(track: Attribute) -> bool:
+    return track.is_of_reads and (bool(track.fragments) or are_whole(track.track.values))
+
+
+def with_controls(panel: Panel, by_name: bool, notes: list[str]) -> Panel:
+    """The panel with each sample's controls. `by_name` makes marks such as Input controls, if others are left."""
+    named = [mark for mark in panel.marks if by_name and plain_mark(mark) in CONTROL_MARKS]
+    if any(has.keys() <= set(named) for has in panel.samples.values()):
+        named = []
+    samples, controls, backgrounds = {}, dict(panel.controls), {}
+    for sample, has in panel.samples.items():
+        samples[sample] = {mark: parts for mark, parts in has.items() if mark not in named}
+        own = [part for mark in named for part in has.get(mark, [])]
+        for parts in samples[sample].values():
+            if own and all(map(is_read_counts, [*own, *parts])) and not any(part.name in controls for part in parts):
+                controls |= {part.name: own for part in parts}
+        serving = (control for parts in has.values() for part in parts for control in controls.get(part.name, []))
+        backgrounds[sample] = list({control.name: control for control in (*own, *serving)}.values())
+    if named:
+        notes.append(
+            f"{listed(named)} was taken as the control, and not as a mark. Read counts are compared with it, and it "
+            "flags artefact states. To model it, set controls_as_marks."
+        )
+    return Panel([mark for mark in panel.marks if mark not in named], samples, controls, backgrounds)
 
 
 def pair_of(track: Attribute, name: str) -> tuple[str, str]:
@@ -134,6 +169,7 @@ def matched(panel: Panel, marks: list[str]) -> Panel:
         exact = [mark for mark in marks if mark.casefold() == name.casefold()]
         found = exact or [mark for mark in marks if without(name, mark) != name]
         found = found or [mark for mark in marks if theirs[mark].casefold() == ours[name].casefold()]
+        found = found or [mark for mark in marks if plain_mark(mark) == plain_mark(name)]
         if len(found) != 1 or found[0] in renamed.values():
             raise InputError(
                 f"{name} is not just one of the model's marks, which are {listed(marks, 20)}. Leave it out, or give it "
@@ -141,7 +177,7 @@ def matched(panel: Panel, marks: list[str]) -> Panel:
             )
         renamed[name] = found[0]
     samples = {sample: {renamed[name]: parts for name, parts in has.items()} for sample, has in panel.samples.items()}
-    return Panel(marks, samples, panel.controls)
+    return Panel(marks, samples, panel.controls, panel.backgrounds)
 
 
 def check_complete(panel: Panel, problem: str, allowed: bool, notes: list[str]) -> None:

@@ -1,6 +1,5 @@
 """The states, where they lie in each sample, and how they were learned."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,6 @@ import polars as pl
 
 from analysis.engine.stored import Stored
 from analysis.kinds.discover.outputs import Summary
-from analysis.kinds.discover.wording import NO_MARK
 from analysis.pages.lane_choice import LANES
 from analysis.pages.sections import (
     Choices,
@@ -22,6 +20,7 @@ from analysis.pages.sections import (
     Section,
     Selection,
     Table,
+    Text,
     chosen,
     link,
 )
@@ -102,33 +101,57 @@ def state_sections(result: Stored[Summary], selection: Selection) -> list[Sectio
         return link(view="genome", state=labels.index(row["state"])) if result.allows("_cells") else None
 
     help_line = "A state's marks are present in at least half of its bins, and weak ones in a tenth."
+    emissions = chances("emissions", ("Mark", "State"), "The chance that each mark is present in a bin of each state.")
+    emissions.half = len(result.summary["marks"]) <= 12
     return [
-        chances("emissions", ("Mark", "State"), "The chance that each mark is present in a bin of each state."),
+        emissions,
+        names_form(labels, emissions.half),
+        Table("States", states, link=place_of, of="states", help=help_line),
         share_figure(result),
         enrichment_section(result, labels),
+        *start_site_sections(result, labels),
         chances("transitions", ("To", "From"), "The chance of each state in the bin after one of the row's state."),
-        Table("States", states, link=place_of, of="states", help=help_line),
-        *follow_ups(result, states),
+        *number_sections(result),
+        applying(),
     ]
 
 
-def follow_ups(result: Stored[Summary], states: pl.DataFrame) -> list[Section]:
-    # Numbered, so that each can be found in a long line; the numbers are not doubled in the labels.
-    drafts = [
-        f"{number}_{marks.split(',')[0].replace(NO_MARK, 'Quies')}" for number, marks in enumerate(states["marks"], 1)
-    ]
-    names = result.parameters["state_names"] or [re.sub(r"[\s;]+", "_", draft)[:60] for draft in drafts]
+def names_form(labels: list[str], half: bool) -> FollowUp:
+    names = {f"State {number}": label.removeprefix(f"{number}_") for number, label in enumerate(labels, 1)}
+    help_line = "The model stays the same. Words such as promoter, enhancer or Polycomb give the usual colours."
+    return FollowUp("Names", "Name the states", SAME_MODEL, edits=("state_names", names), help=help_line, half=half)
+
+
+def applying() -> FollowUp:
     afresh = SAME_MODEL | dict.fromkeys(("tracks", "include", "exclude", "chromosomes", "threshold"))
-    naming = "Edit the names under Advanced. The model stays the same, and the segmentations get the names."
-    applying = "Segment other samples that have these marks, without learning again."
+    help_line = "Segment other samples that have these marks, without learning again."
+    return FollowUp("Other samples", "Apply this model", afresh, ask=True, help=help_line, half=True)
+
+
+def start_site_sections(result: Stored[Summary], labels: list[str]) -> list[Section]:
+    if "start_sites" not in result.report["tables"]:
+        return []
+    folds, distances = matrix(result, "start_sites")
+    logs, titles = np.log2(np.maximum(folds, 2.0**-6)), ("Bases downstream of the start site", "State")
+    help_line = "Red is enriched. Promoters should peak at 0, with enhancers beside them and transcription downstream."
     return [
-        FollowUp("Names", "Name the states", SAME_MODEL | {"state_names": names}, ask=True, help=naming, half=True),
-        FollowUp("Other samples", "Apply this model", afresh, ask=True, help=applying, half=True),
+        heatmap("Around start sites", logs, distances, labels, "log2 fold enrichment", titles=titles, help=help_line)
+    ]
+
+
+def number_sections(result: Stored[Summary]) -> list[Section]:
+    if "advice" not in result.summary:
+        return []
+    anew = {"trained": None, "state_names": None, "states": result.summary["states"]}
+    return [
+        Text("How many states?", result.summary["advice"]),
+        Table("Combinations that the model underrates", result.table("combinations"), of="combinations"),
+        FollowUp("Another number", "Learn with more or fewer states", anew, ask=True, half=True),
     ]
 
 
 def share_figure(result: Stored[Summary]) -> Figure:
-    labels, marks, shares = (column.to_list() for column in result.table("states").collect())
+    labels, marks, shares = (column.to_list() for column in result.table("states").collect()[:, :3])
     reach, colours = 120 * max(shares), state_colours(labels)
     text = [f"{share:.{1 if share >= 0.001 else 3}%}" for share in shares]
     groups = [

@@ -5,6 +5,7 @@ import polars as pl
 
 from analysis.kinds.discover import Params
 from analysis.kinds.discover.model_file import Binarising
+from analysis.kinds.discover.naming import can_name
 from analysis.kinds.discover.outputs import Summary
 from analysis.text import words
 from attributes.errors import counted, listed
@@ -35,7 +36,7 @@ def headline(summary: Summary, states: pl.DataFrame) -> str:
             f"{summary['states']} states were learned from {inputs}; training {outcome} "
             f"{counted(summary['iterations'] or 0, 'iteration')}."
         )
-    label, marks, share = states.row(int(states["share"].to_numpy().argmax()))
+    label, marks, share, *_ = states.row(int(states["share"].to_numpy().argmax()))
     return f"{found} The commonest is {label} ({marks}), on {share:.1%} of the bases."
 
 
@@ -45,6 +46,8 @@ def notes(
     found = []
     if summary["converged"] is False:
         found.append("Training stopped before the likelihood had settled. Raise max_iterations.")
+    if flagged := states.drop_nulls("artefact")["state"].to_list():
+        found.append(f"Probably an artefact: {listed(flagged)}. The table of states says why. Exclude a blacklist.")
     if unused := states.filter(share=0)["state"].to_list():
         advice = "" if params.trained else " The data may not support this many states: ask for fewer."
         found.append(f"No bin has the state {listed(unused)}.{advice}")
@@ -83,6 +86,7 @@ def methods(summary: Summary, marks: pl.DataFrame, params: Params, settings: Bin
         f"{summary['states']}-state hidden Markov model with independent Bernoulli emissions, as in ChromHMM "
         "(Ernst and Kellis, 2012),"
     )
+    is_named = can_name(summary["marks"]) and not (params.numbered or params.state_names)
     fitted = (
         f"A previously trained {model} was applied unchanged"
         if params.trained
@@ -93,4 +97,5 @@ def methods(summary: Summary, marks: pl.DataFrame, params: Params, settings: Bin
         f"{described_inputs(summary)} were binarised in bins of {words.bases(settings.bin_size)} ({used}). "
         f"{fitted} (log-likelihood {summary['log_likelihood']:,.1f}). "
         "Missing marks were left out of the likelihood. Each bin was given the state with the highest posterior."
+        + (" States were named by rule from their marks." if is_named else "")
     )

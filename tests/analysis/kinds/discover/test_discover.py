@@ -95,7 +95,7 @@ def test_running_out_of_iterations_is_not_convergence(tmp_path, files):
 def test_naming_keeps_the_model(tmp_path, learned, files):
     names = ["TssA", "2_Enh", "a <b>", "Quies"]
     named = analyse(tmp_path, "discover", tracks=files, trained=learned.file("model.txt"), state_names=names)
-    assert named.track("B_segments.bed").labels == ("1_TssA", "2_Enh", "3_a_<b>", "4_Quies")
+    assert named.track("B_segments.bed").labels == ("1_TssA", "2_Enh", "3_a <b>", "4_Quies")
     np.testing.assert_array_equal(per_bin(named, "B"), per_bin(learned, "B"))
     assert named.file("model.txt").read_text() == learned.file("model.txt").read_text()
 
