@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,9 @@ def simulated() -> None:
             make = partial(pairs.constant_pair, shape, r, rng)
             found = " | ".join(power(partial(make, rows)) for rows in (200, 50))
             print(f"| {shape} | {r} | {false_regions(make):.2f} | {found} |", flush=True)
+    for heavy_tails, noise in product((False, True), (0, 0.5)):
+        found = power(partial(pairs.drifting_pair, rng, heavy_tails, noise))
+        print(f"Autocorrelation 0.9, heavy tails {heavy_tails}, white noise {noise}: {found}", flush=True)
     lost = [power(partial(pairs.replicates, rng, 20, strongest=strongest)) for strongest in (False, True)]
     print(f"Replicates: {false_regions(partial(pairs.replicates, rng)):.2f} false regions; lost peaks: {lost}")
 

@@ -180,15 +180,6 @@ def run_starts(observations: Observations, limits: Ints) -> np.ndarray:
     return begins[:-1]
 
 
-def run_count(observations: Observations, limits: Ints) -> int:
-    return int(np.count_nonzero(run_starts(observations, limits)))
-
-
-def run_lengths(observations: Observations, limits: Ints) -> Floats:
-    """For each observation, the length of its run of equal neighbours."""
-    return spread_over_runs(observations.starts, observations.ends, run_starts(observations, limits))
-
-
 @kernel
 def spread_over_runs(lefts: Ints, rights: Ints, begins: np.ndarray) -> Floats:
     out = np.empty(len(lefts))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from scipy.signal import lfilter
 
 from analysis.methods.simulation import smooth_noise
 from attributes import kernels
@@ -55,6 +56,16 @@ def constant_pair(shape, r, rng, planted_rows=0):
     if shape == "zeros":
         x, y = (np.floor(np.exp(latent - 0.25)) for latent in (x, y))  # 60% zeros
     return tracks_of(rows, x, y), stretches(rows, firsts, planted_rows)
+
+
+def drifting_pair(rng, heavy_tails, noise=0.0):
+    """Rows that correlate by 0.9 with the one before. r is 0.5, and -0.6 in 20 stretches of 200; and those."""
+    rows, local = rows_of(np.full(ROWS, STEP)), np.full(ROWS, 0.5)
+    firsts = np.arange(PLANTED) * (ROWS // (PLANTED + 1)) + rng.integers(500, 1500, PLANTED)
+    local[firsts[:, None] + np.arange(200)] = -0.6
+    x, other = lfilter([np.sqrt(1 - 0.9**2)], [1, -0.9], rng.standard_normal((2, ROWS)))
+    both = np.array([x, local * x + np.sqrt(1 - local**2) * other]) + noise * rng.standard_normal((2, ROWS))
+    return tracks_of(rows, *(np.exp(1.5 * both) if heavy_tails else both)), stretches(rows, firsts, 200)
 
 
 def replicates(rng, lost=0, peaks=600, strongest=False):

@@ -19,6 +19,7 @@ from analysis.methods.correlation.params import WindowParams
 from analysis.methods.correlation.tables import Columns, table_of
 from analysis.methods.correlation.windows import Windows
 from analysis.stats import correlation, uncertainty
+from analysis.stats.whitening import Whitening
 from attributes.attribute import Attribute
 from attributes.track import Floats, Ints
 
@@ -89,12 +90,17 @@ def compare(
     comparison = Comparison(observer, facts, {"chromosomes": chromosomes})
     by_size: dict[int, Windows] = {}
     if not problem:
-        sizes = sorted(set(params.window_sizes or sliding.default_sizes(local, params.overlap))) if windows else []
+        fine = windows and not params.coarse
+        of_cpgs = fine and observer.noun == "piece" and all(one.methylation_scale and one.is_of_sites for one in (a, b))
+        sizes = (
+            sorted(set(params.window_sizes or sliding.default_sizes(local, params.overlap, of_cpgs))) if windows else []
+        )
+        whitening = Whitening.of(local.survey.sample, local.survey.lowest) if fine else None
         comparison.facts["r"] = overall.survey.r
 
         def on_part(observed: Observed) -> tuple[Floats, list[Windows]]:
             cells = equal_cells(observed if overall is local else overall.observed(observed.number), overall)
-            return cells, sliding.scan(observed, local, sizes, params.overlap, ranked) if sizes else []
+            return cells, sliding.scan(observed, local, sizes, params.overlap, ranked, whitening) if sizes else []
 
         cells, parts = zip(*local.map(on_part), strict=True)
         comparison.facts |= certainty(np.sum(cells, 0), overall.survey, params.seed)
@@ -177,12 +183,11 @@ def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: Win
     for size in list(by_size) or [0]:
         sized = by_size.pop(size, sliding.NONE)
         sized = sized.where(np.isfinite(sized.r))
-        expected, scores = select.tested(sized, params.overlap)
         counts = np.diff(np.searchsorted(sized.starts, comparison.observer.origins))
         parts.append(
             {"size": np.full(len(sized.r), size), "chrom": np.repeat(np.arange(len(counts)), counts)}
             | {"start": sized.starts, "end": sized.ends, "r": sized.r, "n": sized.n}
-            | {"tested_r": sized.tamed_r, "expected_r": expected, "score": scores}
+            | select.tested(sized, params.overlap)
         )
     windows: Columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
     distributions, groups, windows["z"] = described(windows)

@@ -33,7 +33,7 @@ SCORE = Column(
     "signal. Empty if the window was not tested.",
 )
 TEST = (
-    Column("tested_r", "The window's r after extreme values are drawn in. The test uses this one."),
+    Column("tested_r", "The r that was tested: with extreme values drawn in, or of the fine detail if that says more."),
     Column("expected_r", "The usual tested r of windows with as much signal."),
     SCORE,
 )

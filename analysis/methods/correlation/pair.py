@@ -10,10 +10,10 @@ import numpy as np
 
 from analysis.engine.work import Mapper
 from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observed, Observer, RankedWithin
-from analysis.stats import correlation, ranks
+from analysis.stats import correlation, ranks, whitening
 from analysis.stats.correlation import Moments
 from attributes.attribute import Attribute
-from attributes.track import Floats
+from attributes.track import Floats, Ints
 
 Answer = TypeVar("Answer")
 
@@ -69,19 +69,22 @@ class Pair:
         return self.surveyed
 
     def first_pass(self) -> "Survey":
-        def on_part(observed: Observed) -> tuple[Moments, int, int, int, int, list[float]]:
+        def on_part(observed: Observed) -> tuple[Moments, int, int, int, int, list[float], Ints, Floats]:
             observations, extent = observed.observations, observed.block.extent
             found = correlation.moments(observations, extent.starts, extent.ends, self.observer.by_length)
             length = int(observations.ends.sum() - observations.starts.sum())
-            runs = correlation.run_count(observations, extent.ends)
+            begins = correlation.run_starts(observations, extent.ends)
+            firsts = np.searchsorted(observations.starts, extent.starts)
+            sample = whitening.sampled(observations.x, observations.y, begins, firsts, observed.block.sizes)
             lowest = [column.min(initial=np.inf) for column in observed.columns[:2]]
-            return found, observed.bases, observed.filled, length, runs, lowest
+            return found, observed.bases, observed.filled, length, int(np.count_nonzero(begins)), lowest, *sample
 
-        found, bases, filled, lengths, runs, lowest = zip(*self.map(on_part), strict=True)
+        found, bases, filled, lengths, runs, lowest, lots, chunks = zip(*self.map(on_part), strict=True)
         chromosomes, weights = Moments(*np.hstack(found)), np.array([part.weight.sum() for part in found])
         run_length = sum(lengths) / max(sum(runs), 1)
+        sample = np.hstack(chunks)[:, np.argsort(np.concatenate(lots), kind="stable")[: whitening.CHUNKS]]
         return Survey(
-            chromosomes, chromosomes.pooled(), weights, sum(bases), sum(filled), run_length, np.min(lowest, 0)
+            chromosomes, chromosomes.pooled(), weights, sum(bases), sum(filled), run_length, np.min(lowest, 0), sample
         )
 
     def tallies(self) -> list[ranks.Tally]:
@@ -174,6 +177,8 @@ class Survey:
     """The mean length of a run of equal observations."""
     lowest: Floats
     """Of each track."""
+    sample: Floats
+    """Of both tracks' values, for `Whitening`."""
 
     @property
     def n(self) -> int:

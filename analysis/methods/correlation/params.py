@@ -22,6 +22,9 @@ class WindowParams(AnalysisParams):
         gt=0,
         description="For fdr, the largest q (default 0.05); for z, the score (2); for quantile, each tail (0.025).",
     )
+    coarse: bool = Field(
+        False, description="Test windows on their values only, and not also on their fine detail. It finds less."
+    )
 
     @model_validator(mode="after")
     def check_windows(self) -> Self:

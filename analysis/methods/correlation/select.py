@@ -13,14 +13,32 @@ LEAST_TESTED_N = 6
 LISTED = 10
 
 
-def tested(windows: Windows, overlap: float) -> outliers.Departures:
-    """Each window's expected r and score: NaN if it has too few distinct observations, or too few peers."""
-    found = outliers.Departures(*np.full((2, len(windows.r)), np.nan))
-    fit = np.isfinite(windows.tamed_r) & (windows.tamed_n >= LEAST_TESTED_N)
+def tested(windows: Windows, overlap: float) -> Columns:
+    """Each window's tested r, expected r and score: NaN if it has too few distinct observations, or too few peers.
+
+    Where its fine r was taken too, they are those of the more striking test, whose p is then doubled.
+    """
+    expected, scores = departures(windows, windows.tamed_r, windows.tamed_n, overlap)
+    if np.isnan(windows.fine_r).all():
+        return {"tested_r": windows.tamed_r, "expected_r": expected, "score": scores}
+    fine = departures(windows, windows.fine_r, windows.fine_n, overlap)
+    is_fine = np.abs(fine.scores) > np.abs(scores)
+    scores = np.where(is_fine, fine.scores, scores)
+    return {
+        "tested_r": np.where(is_fine, windows.fine_r, windows.tamed_r),
+        "expected_r": np.where(is_fine, fine.expected, expected),
+        # This doubles the normal density, and so more than doubles the tail.
+        "score": np.copysign(np.sqrt(np.maximum(scores**2 - 2 * np.log(2), 0)), scores),
+    }
+
+
+def departures(windows: Windows, r: Floats, n: Floats, overlap: float) -> outliers.Departures:
+    found = outliers.Departures(*np.full((2, len(r)), np.nan))
+    fit = np.isfinite(r) & np.isfinite(windows.tamed_r) & (n >= LEAST_TESTED_N)
     if outliers.enough(int(fit.sum()), overlap):
-        used = windows.where(fit)
-        signal = np.log(np.maximum(used.variance_x / used.variance_x.mean(), used.variance_y / used.variance_y.mean()))
-        found.expected[fit], found.scores[fit] = outliers.departures(used.tamed_r, used.tamed_n, signal, overlap)
+        x, y = windows.variance_x[fit], windows.variance_y[fit]
+        signal = np.log(np.maximum(x / x.mean(), y / y.mean()))
+        found.expected[fit], found.scores[fit] = outliers.departures(r[fit], n[fit], signal, overlap)
     return found
 
 

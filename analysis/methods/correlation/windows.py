@@ -11,13 +11,15 @@ from analysis.methods.correlation.pair import Pair
 from analysis.stats import correlation, ranks
 from analysis.stats.correlation import Cells, Observations
 from analysis.stats.rounding import one_two_five
+from analysis.stats.whitening import Whitening
 from attributes.track import Floats, Ints
 
 EFFECTIVE_N = 20
 MOST_SIZES = 5
 LEAST_WINDOWS = 100
 NEARLY_ALL = 0.95
-CAP_IN_MEAN_RUNS = 2.0
+SMALLEST_CLUSTER, IN_CLUSTERS = 500, 0.05
+CAP_IN_MEAN_RUNS, FINE_CAP = 2.0, 0.1
 OFFSET_IN_MEANS = 0.3
 
 
@@ -34,19 +36,26 @@ class Windows(NamedTuple):
     tamed_n: Floats
     variance_x: Floats
     variance_y: Floats
+    fine_r: Floats
+    """Of what the values before each do not predict. NaN where that is not looked at."""
+    fine_n: Floats
 
     def where(self, which: np.ndarray) -> "Windows":
         return self if which.all() else Windows._make(column[which] for column in self)
 
 
-NONE = Windows._make([*np.empty((3, 0), np.int64), *np.empty((6, 0))])
+NONE = Windows._make([*np.empty((3, 0), np.int64), *np.empty((8, 0))])
 
 
-def default_sizes(pair: Pair, overlap: float) -> list[int]:
-    """Window sizes, from the smallest 1-2-5 size whose median window is well filled, while enough windows remain."""
+def default_sizes(pair: Pair, overlap: float, clustered: bool) -> list[int]:
+    """Window sizes, from the smallest 1-2-5 size whose median window is well filled, while enough windows remain.
+
+    `clustered` sites, as CpGs are, start where their clusters fill windows, however empty the rest may be.
+    """
     longest = max(pair.observer.layout.sizes.values())
     # Regions may overlap, so only for pieces and bins does the mean length bound the size from below.
     smallest = 20 if pair.observer.regions else max(20, 9 * pair.survey.bases // pair.survey.n)
+    smallest = max(smallest, SMALLEST_CLUSTER) if clustered else smallest
     sizes: list[int] = []
     counts: dict[int, tuple[int, int]] = {}
     for size in one_two_five(smallest):
@@ -62,7 +71,7 @@ def default_sizes(pair: Pair, overlap: float) -> list[int]:
         with_data, full = counts[size]
         if sizes and with_data / (1 - overlap) < LEAST_WINDOWS:
             break
-        if sizes or 2 * full >= with_data > 0:
+        if sizes or 2 * full >= with_data > 0 or (clustered and EFFECTIVE_N * full >= IN_CLUSTERS * pair.survey.n):
             sizes.append(size)
     return sizes
 
@@ -83,7 +92,9 @@ def occupancy(pair: Pair, sizes: list[int], longest: int) -> list[tuple[int, int
     return np.sum(pair.map(on_part), 0).tolist()
 
 
-def scan(observed: Observed, pair: Pair, sizes: list[int], overlap: float, ranked: bool) -> list[Windows]:
+def scan(
+    observed: Observed, pair: Pair, sizes: list[int], overlap: float, ranked: bool, whitening: Whitening | None
+) -> list[Windows]:
     """A part's windows of each size. `ranked` asks for Spearman's r within each."""
     observations, extent, survey = observed.observations, observed.block.extent, pair.survey
     found = [
@@ -97,11 +108,18 @@ def scan(observed: Observed, pair: Pair, sizes: list[int], overlap: float, ranke
         each = [correlation.moments(observations, sized[0].copy(), sized[1].copy(), False) for sized in found]
         plain = correlation.Moments(*np.hstack(each))
     r = ranks.spearman(*observations, starts, ends, pair.observer.by_length) if ranked else plain.r
-    runs = correlation.run_lengths(observations, extent.ends)
+    begins = correlation.run_starts(observations, extent.ends)
+    runs = correlation.spread_over_runs(observations.starts, observations.ends, begins)
     tame = cells.moments(tamed(observations, pair), runs, CAP_IN_MEAN_RUNS * survey.run_length)
+    detail = np.full((2, len(starts)), np.nan)
+    if whitening:
+        firsts = np.searchsorted(observations.starts, extent.starts)
+        x, y = (whitening(track, values, begins, firsts) for track, values in enumerate(observations[2:]))
+        fine = cells.moments(observations._replace(x=x, y=y), runs, FINE_CAP * survey.run_length)
+        detail[:] = fine.r, fine.weight**2 / fine.n
     windows = Windows(
         *(starts + observed.offset, ends + observed.offset, n, r, plain.weight),
-        *(tame.r, tame.weight**2 / tame.n, tame.xx / tame.weight, tame.yy / tame.weight),
+        *(tame.r, tame.weight**2 / tame.n, tame.xx / tame.weight, tame.yy / tame.weight, *detail),
     )
     edges = np.cumsum([0, *(sized.shape[1] for sized in found)]).tolist()
     return [Windows._make(column[first:stop] for column in windows) for first, stop in pairwise(edges)]

@@ -122,3 +122,19 @@ def test_the_thesis_simulation_is_met(tmp_path, rng, local_r):
         for ours, table in ((specificity, pairs.THESIS_SPECIFICITY), (sensitivity, pairs.THESIS_SENSITIVITY)):
             if local_r in table and table[local_r][column]:
                 assert ours >= table[local_r][column] - 0.1, (size, specificity, sensitivity)
+
+
+@pytest.mark.parametrize("heavy_tails", [False, True])
+def test_short_stretches_of_very_smooth_tracks_are_found_by_their_detail(tmp_path, rng, heavy_tails):
+    tracks, planted = pairs.drifting_pair(rng, heavy_tails)
+    regions = calls(tmp_path, tracks)
+    assert touching(planted, regions.filter(direction="low")).sum() >= 17 and touching(regions, planted).mean() >= 0.9
+    coarse = analyse(tmp_path, "correlate", tracks=tracks, checks="no", coarse=True).table("regions").collect()
+    assert touching(planted, coarse).sum() < 10
+
+
+def test_windows_of_methylation_start_at_the_size_of_its_clusters(tmp_path, data):
+    tracks = [data / "methylkit-hg18" / f"{name}1.myCpG.txt" for name in ("test", "control")]
+    found = [analyse(tmp_path, "correlate", tracks=tracks, coarse=coarse).table("windows") for coarse in (False, True)]
+    now, earlier = (windows.collect()["size"].min() for windows in found)
+    assert now <= 2_000 and earlier >= 100_000
