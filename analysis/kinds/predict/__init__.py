@@ -1,13 +1,45 @@
 """Fill in a track where it was not measured (Halachev)."""
 
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
 from analysis.engine.kind import Kind
+from analysis.engine.params import Basic, Input
 from analysis.methods.regression.params import RegressionParams
+
+
+class Params(RegressionParams):
+    features: Annotated[list[str], Input("features"), Basic] = Field(
+        [],
+        max_length=500,
+        description="Other tracks to predict it from, besides its own neighbours: signals, regions, states or DNA.",
+    )
+    cv: Literal["chromosome", "block", "random"] = Field(
+        "block",
+        description="What a fold holds out. Blocks suit gaps within measured chromosomes. Random rows are optimistic.",
+    )
+    sequence: Annotated[str | None, Input("sequence", extends=False), Basic] = Field(
+        None, description="For methylation: the genome's DNA, all of whose CpGs are then filled."
+    )
+    features_only: bool = Field(
+        False, description="Leave out the target's own neighbours, and predict only where every feature has data."
+    )
+
+    @model_validator(mode="after")
+    def check_sources(self) -> Self:
+        if self.features_only and not self.features:
+            raise ValueError("features_only needs features")
+        if self.sequence and (self.bin_size or self.regions):
+            raise ValueError("sequence finds single CpGs to fill, so leave out bin_size and regions")
+        return self
+
 
 KIND = Kind(
     name="predict",
     title="Prediction",
     question="What would a track be where it was not measured?",
-    description="Fill a track's gaps from other tracks, with the best held-out method and a 90% interval.",
-    params=RegressionParams,
+    description="Fill a track's gaps from its neighbours and other tracks, with a tested method and a 90% interval.",
+    params=Params,
     order=3,
 )

@@ -23,6 +23,7 @@ OUTPUTS = [
     Output("predicted", "the values filled in", columns=PREDICTED, parquet=True),
     Output("_predicted", "the values filled in"),
     Output("predicted.bw", "the values filled in"),
+    Output("filled.bw", "the values filled in"),
     Output("predicted_by_r.bw", "the values filled in"),
     Output("coverage", "the width of the intervals", columns=COVERAGE),
     Output("_coverage", "how often the intervals hold", always),

@@ -4,31 +4,49 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work
+from analysis.kinds.predict import Params
 from analysis.kinds.predict.coverage import calibrated, poor_coverage, possible_range
-from analysis.kinds.predict.places import gaps_of
+from analysis.kinds.predict.places import Places, gaps_of
 from analysis.kinds.predict.summary import PredictionSummary
+from analysis.kinds.predict.surroundings import Surroundings
+from analysis.methods.observations import Features
 from analysis.methods.regression import wording
 from analysis.methods.regression.evaluate import evaluate, one_thread_each
 from analysis.methods.regression.fitting import Validation, between
 from analysis.methods.regression.matrix import FeatureMatrix, in_batches
-from analysis.methods.regression.params import LABELS, RegressionParams
+from analysis.methods.regression.params import LABELS
 from analysis.methods.regression.tracks import as_attribute, coarse
 from analysis.stats.intervals import LEVEL
 from analysis.stats.scaling import Model
 from analysis.text import words
+from attributes.attribute import Attribute
+from attributes.build import from_frame
 from attributes.errors import counted
-from attributes.track import Floats
+from attributes.layout import Block
+from attributes.sites import Sites
+from attributes.track import Floats, Track
 
 
-def run(params: RegressionParams, inputs: Inputs, work: Work) -> Result:
+def run(params: Params, inputs: Inputs, work: Work) -> Result:
+    found: list[Places] = []
+
+    def widen(target: Attribute, sites: Sites, features: list[Attribute], observed: list[Track]) -> Features:
+        found.append(Places(target, sites, features, inputs.optional(params.sequence), params.features_only, work))
+        return (
+            Features(features)
+            if params.features_only
+            else Surroundings.of(features, observed, found[0].stretches, work)
+        )
+
     with one_thread_each(params):
-        result, regression, validation = evaluate(params, inputs, work, between(work.progress, 0, 0.8))
+        result, regression, validation = evaluate(params, inputs, work, between(work.progress, 0, 0.8), widen)
         work.progress(0.8, "Measuring the features where the target is missing")
-        gaps, notes, obstacle = gaps_of(validation)
+        gaps, notes, obstacle = gaps_of(validation, found[0])
         best, by_r = regression["best_method"], regression["best_method_by_r"]
         work.progress(0.85, "Predicting")
         values = {method: predicted(validation, gaps, method) for method in dict.fromkeys([best, by_r])}
@@ -38,6 +56,7 @@ def run(params: RegressionParams, inputs: Inputs, work: Work) -> Result:
     value, lower, upper = intervals.around(values[best], limits)
     columns = {"value": value, "lower": lower, "upper": upper, "extrapolated": extrapolated(validation, gaps)}
     tracks = {"predicted.bw": as_attribute(f"{name} (predicted, not measured)", gaps, value, layout)}
+    tracks["filled.bw"] = filled(validation, gaps.frame(layout.chroms, value=value))
     if by_r != best:
         columns["value_by_r"] = np.clip(values[by_r], *limits)
         label = f"{name} (predicted by {by_r}, not measured)"
@@ -46,6 +65,7 @@ def run(params: RegressionParams, inputs: Inputs, work: Work) -> Result:
     summary: PredictionSummary = {
         **regression,
         "predicted": gaps.rows,
+        "r2_neighbours": neighbours_r2(validation),
         "obstacle": None if gaps.rows else obstacle,
         "extrapolated": int(columns["extrapolated"].sum()),
         "coverage": float(np.average(coverage["coverage"], weights=coverage["n"])),
@@ -63,7 +83,7 @@ def run(params: RegressionParams, inputs: Inputs, work: Work) -> Result:
     return replace(
         result,
         headline=headline(summary),
-        methods=f"{result.methods} {methods_paragraph(best)}",
+        methods=f"{result.methods} {methods_paragraph(best, params)}",
         summary=summary,
         tables=tables | pages | result.tables,
         tracks=(tracks if gaps.rows else {}) | result.tracks,
@@ -83,6 +103,30 @@ def predicted(validation: Validation, gaps: FeatureMatrix, method: str) -> Float
         if runs := gaps.runs(rows):
             list(in_batches(partial(on_run, validation.final_model(stratum, method)), runs, validation.work))
     return values
+
+
+def filled(validation: Validation, predictions: pl.DataFrame) -> Attribute:
+    """The measurements, with the predictions in their gaps."""
+    target, sites, work = validation.data.target, validation.data.sites, validation.work
+
+    def on_block(block: Block) -> pl.DataFrame:
+        starts, ends, values = sites.means(block, target)
+        return block.frame(starts, ends, value=values)
+
+    rows = pl.concat([*work.map(on_block, work.layout.blocks), predictions])
+    return from_frame(f"{target.name} (measured, with gaps predicted)", rows, work.layout.genome, "missing")
+
+
+def neighbours_r2(validation: Validation) -> float | None:
+    """What the plain mean of four neighbours explains, across the same gaps as the methods were tested on."""
+    matrix, features = validation.matrix, validation.matrix.columns.features
+    if not isinstance(features, Surroundings):
+        return None
+    column = features.baseline
+    errors = validation.work.map(
+        lambda run: np.square(matrix.read(run)[:, column] - matrix.y[run]).sum(), matrix.runs(slice(0, matrix.rows))
+    )
+    return float(1 - sum(errors) / validation.whole.scatter[-1, -1])
 
 
 def extrapolated(validation: Validation, gaps: FeatureMatrix) -> np.ndarray:
@@ -111,12 +155,26 @@ def headline(summary: PredictionSummary) -> str:
         return " ".join(parts if summary["beats_mean"] else parts[::-1])
     if not summary["beats_mean"]:
         return f"{wording.finding(summary)} Its predictions for {count} therefore say no more than the mean would."
-    return f"{target} was predicted in {count} where it was not measured. {wording.finding(summary)}"
+    finding = wording.finding(summary)
+    if (baseline := summary["r2_neighbours"]) is not None:
+        finding = (
+            f"Across gaps like these, {LABELS[summary['best_method']]} reached R² = {summary['r2']:z.2f} on "
+            f"{wording.HELD_OUT[summary['cv']]}, and the mean of four neighbours {baseline:z.2f}."
+        )
+    return f"{target} was predicted in {count} where it was not measured. {finding}"
 
 
-def methods_paragraph(best: str) -> str:
+def methods_paragraph(best: str, params: Params) -> str:
+    where, gaps = "all features had data and the target had none", ""
+    if not params.features_only:
+        where = "the target had no data"
+        gaps = (
+            "In training and testing, each site had as many neighbouring sites hidden as a randomly drawn missing site "
+            "has, and features were hidden until they were missing as often as in the gaps. A missing feature took "
+            "its mean and was marked. "
+        )
     return (
-        f"The best method, {LABELS[best]}, was refitted without holding out a fold, and applied wherever all features "
-        f"had data and the target had none. The {LEVEL:.0%} intervals are conformal quantiles of the held-out errors "
-        "within groups of similar predictions. Values and intervals were kept within the target's possible range."
+        f"{gaps}The best method, {LABELS[best]}, was refitted without holding out a fold, and applied wherever "
+        f"{where}. The {LEVEL:.0%} intervals are conformal quantiles of the held-out errors within groups of similar "
+        "predictions. Values and intervals were kept within the target's possible range."
     )

@@ -11,7 +11,7 @@ from analysis.kinds.predict.summary import PredictionSummary
 from analysis.pages.regression import views as regression
 from analysis.pages.regression.overlay import MEASURED, PREDICTED, overlay, segments, thinned
 from analysis.pages.regression.plots import observed_against_predicted
-from analysis.pages.sections import Facts, Figure, Focus, Links, Page, Section, Selection, Table, link
+from analysis.pages.sections import Facts, Figure, Focus, FollowUp, Links, Page, Section, Selection, Table, link
 from analysis.plots.bars import band
 from analysis.plots.curves import Curve, curves
 from analysis.plots.figures import HIGH, axis, guide
@@ -66,8 +66,16 @@ def first_page(result: Stored[PredictionSummary]) -> Page:
         "Held-out R²": round(summary["r2"], 3),
         "Held-out values within the 90% interval": f"{summary['coverage']:.1%}",
     }
+    if (baseline := summary.get("r2_neighbours")) is not None:
+        facts["R² of the mean of four neighbours"] = round(baseline, 3)
     others = {"How well each method does": link(view="summary"), "Features and coefficients": link(view="features")}
     sections = [*regression.warnings(result), Facts("", facts), Links("", others)]
+    if not summary["predicted"]:
+        help_line = "Give the DNA or other samples to find the missing sites, or a bin size to fill bins."
+        sections.append(FollowUp("What to fill", "Say what to fill", {}, ask=True, help=help_line))
+    elif "filled.bw" in result.report["tracks"]:
+        help_line = "The measured values, with the predictions in their gaps. Those are smoother than measurements."
+        sections.append(FollowUp("The filled track", "Save to the library", {}, saves="filled.bw", help=help_line))
     if summary["predicted"] and result.allows("_predicted"):
         sections.append(overview(result, result.table("_predicted"), "Predicted value", {}, diverging=False))
     sections += [

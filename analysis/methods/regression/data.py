@@ -1,5 +1,6 @@
 """From the inputs to the rows that the models learn from, and what was left out on the way."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,11 +16,15 @@ from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed
 from attributes.layout import BinCost
 from attributes.sites import Sites
+from attributes.track import Track
 
 LEAST_ROWS = 20
 LEAST_ROWS_PER_MODEL = 50
 MOST_MODELS = 100
 BIN_COST = BinCost(kept=170, passing=60)
+
+Widen = Callable[[Attribute, Sites, list[Attribute], list[Track]], Features]
+"""From the target, its sites, the features and each block's observations: other columns than the features' own."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +39,11 @@ class Data:
     """Notes that a reader must see before the numbers."""
 
 
-def gather(params: RegressionParams, inputs: Inputs, work: Work) -> Data:
+def gather(params: RegressionParams, inputs: Inputs, work: Work, widen: Widen | None = None) -> Data:
     target = inputs.one(params.target)
     if target.kind == "sequence":
         sequence.require_single(target)
     attributes, warnings = without_target(inputs.many(params.features), target)
-    features = Features(attributes)
     sites = choose_sites(target, work.layout, params.bin_size, inputs.optional(params.regions))
     observed = observe(target, sites, work, BIN_COST)
     total = sum(track.rows for track in observed)
@@ -48,6 +52,7 @@ def gather(params: RegressionParams, inputs: Inputs, work: Work) -> Data:
             f"{target.name} has data in {counted(total, sites.name)}, and a regression needs at least {LEAST_ROWS}. "
             "Use smaller bins or more regions, and check any masks and chromosomes."
         )
+    features = widen(target, sites, attributes, observed) if widen else Features(attributes)
     matrix, lacking = build(observed, features, work)
     notes: list[str] = []
     if matrix.rows < total:
@@ -66,7 +71,8 @@ def gather(params: RegressionParams, inputs: Inputs, work: Work) -> Data:
             "kind": [attribute.kind for attribute in attributes],
             "columns": [len(column_names(attribute)) for attribute in attributes],
             "missing": lacking,
-        }
+        },
+        {"feature": pl.String, "kind": pl.String, "columns": pl.Int64, "missing": pl.Int64},
     )
     matrix = matrix.with_region_features(params.region_features, work.layout.chroms)
     return Data(target, sites, matrix, table, notes, warnings)
@@ -74,7 +80,7 @@ def gather(params: RegressionParams, inputs: Inputs, work: Work) -> Data:
 
 def without_target(features: list[Attribute], target: Attribute) -> tuple[list[Attribute], list[str]]:
     copies = [feature for feature in features if are_same(feature, target)]
-    if len(copies) == len(features):
+    if copies and len(copies) == len(features):
         raise InputError(f"features: {copies[0].name} is the target itself. Choose other tracks to predict it from.")
     notes = [f"{copy.name} is the target itself, so it is left out of the features." for copy in copies]
     return [feature for feature in features if feature not in copies], notes

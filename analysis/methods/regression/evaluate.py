@@ -9,10 +9,11 @@ from analysis.engine.result import Result
 from analysis.engine.work import Progress, Work
 from analysis.methods.coverage import coverage_notes
 from analysis.methods.regression import wording
-from analysis.methods.regression.data import gather
+from analysis.methods.regression.data import Widen, gather
 from analysis.methods.regression.failures import window_tables
 from analysis.methods.regression.fitting import Validation, between
 from analysis.methods.regression.importance import coefficient_tables, importance_table
+from analysis.methods.regression.matrix import NEIGHBOURS
 from analysis.methods.regression.names import table_name
 from analysis.methods.regression.params import BASELINES, RegressionParams
 from analysis.methods.regression.scores import density_table, score_tables
@@ -39,11 +40,11 @@ def one_thread_each(params: RegressionParams) -> threadpool_limits:
 
 
 def evaluate(
-    params: RegressionParams, inputs: Inputs, work: Work, report: Progress
+    params: RegressionParams, inputs: Inputs, work: Work, report: Progress, widen: Widen | None = None
 ) -> tuple[Result, Summary, Validation]:
     """The result, its typed summary, and the fitted models."""
     report(0, "Measuring the features")
-    data = gather(params, inputs, work)
+    data = gather(params, inputs, work, widen)
     validation = Validation(data, params, work)
     matrix, layout = data.matrix, work.layout
     for stratum in validation.strata:
@@ -121,7 +122,11 @@ def summary_of(validation: Validation, tables: Tables, method: str) -> Summary:
     tried = methods.filter(~pl.col("method").is_in(BASELINES))
     by_r = tried.filter(pl.col("r") >= pl.col("r").max() - 1e-9)["method"].to_list()
     baseline = min(methods.filter(method="mean")["rss"].item(), validation.whole.scatter[-1, -1])
-    single = [name for name, columns in data.matrix.columns.groups().items() if len(columns) == 1 or name == "chrom"]
+    single = [
+        name
+        for name, columns in data.matrix.columns.groups().items()
+        if len(columns) == 1 or name in ("chrom", NEIGHBOURS)
+    ]
     ranked = importance.filter(pl.col("feature").is_in(single), method=method)
     line = validation.whole_problem.with_target
     return {

@@ -27,6 +27,8 @@ HELD_CELLS = 2**25
 MOST_COLUMNS = 1_000
 MOST_CELLS = 5 * 10**9
 MOST_CHROM_COLUMNS = 40
+NEIGHBOURS = "its own neighbours"
+"""The columns that no attribute owns, which come from the target."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class Columns:
     def groups(self) -> dict[str, Ints]:
         """What gets an importance: each column, the chromosome as one, and a group such as k-mers as a whole too."""
         single = len(self.names) - len(self.chroms)
-        groups = [(name, np.array([index])) for index, name in enumerate(self.names[:single])]
+        unowned = np.flatnonzero(self.features.owners < 0)
+        groups = [(name, np.array([index])) for index, name in enumerate(self.names[:single]) if index not in unowned]
+        groups += [(NEIGHBOURS, unowned)] if len(unowned) else []
         groups += [("chrom", np.arange(single, len(self.names)))] if self.chroms else []
         for index, attribute in enumerate(self.features.attributes):
             if 1 < len(members := np.flatnonzero(self.features.owners == index)) < len(self.names):
@@ -149,7 +153,12 @@ def build(
         if cells > HELD_CELLS:
             np.save(part := work.scratch / f"{uuid4()}.npy", x, allow_pickle=False)
         rows, counts = block.off_axis(rows)
-        return part, np.array(lacking), np.arange(*numbers[index : index + 2], dtype=np.int32).repeat(counts), *rows
+        return (
+            part,
+            np.array(lacking, np.int64),
+            np.arange(*numbers[index : index + 2], dtype=np.int32).repeat(counts),
+            *rows,
+        )
 
     items = [(i, first) for i, track in enumerate(stretches) for first in range(0, track.rows, PART_CELLS // width)]
     parts, lacking, *arrays = zip(*in_batches(on_part, items or [(0, 0)], work, 8), strict=True)

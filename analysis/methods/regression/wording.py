@@ -5,6 +5,7 @@ import numpy as np
 from analysis.methods.correlation.wording import rule
 from analysis.methods.observations import described
 from analysis.methods.regression.fitting import Validation
+from analysis.methods.regression.matrix import NEIGHBOURS
 from analysis.methods.regression.params import LABELS, LINEAR
 from analysis.methods.regression.summary import Summary
 from attributes.errors import counted, listed
@@ -76,7 +77,8 @@ def methods_paragraph(validation: Validation) -> str:
         "trees": "gradient-boosted trees (scikit-learn; 100 trees of up to 31 leaves, learning rate 0.1"
         + (f"; {ran})" if (ran := how_it_ran("trees", validation)) else ")"),
     }
-    features = listed([*data.features["feature"], *dict.fromkeys(params.region_features)], 12)
+    own = [NEIGHBOURS] if (data.matrix.columns.features.owners < 0).any() else []
+    features = listed([*own, *data.features["feature"], *dict.fromkeys(params.region_features)], 12)
     over = described(data.sites).replace("the signal's", "its")
     return (
         f"{data.target.name} was predicted from {features} over {over} (n = {data.matrix.rows:,}), by "

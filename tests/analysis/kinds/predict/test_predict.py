@@ -17,7 +17,8 @@ HIDDEN = (np.arange(600) % 200 < 20) | (np.arange(600) % 7 == 0)
 
 
 def predict(folder, x=X, y=Y, hidden=HIDDEN, rows=ROWS, **more):
-    return analyse(folder, "predict", **inputs(rows, x, np.where(hidden, np.nan, y)) | {"methods": ["linear"]} | more)
+    usual = {"methods": ["linear"], "features_only": True, "cv": "chromosome"}
+    return analyse(folder, "predict", **inputs(rows, x, np.where(hidden, np.nan, y)) | usual | more)
 
 
 def read_rows(path):
@@ -75,6 +76,7 @@ def test_the_interval_covers_real_h3k4me3_from_background_to_peaks(tmp_path, dat
         known = signal("H3K4me3", measured.select(PLACE), measured["truth"])
         result = analyse(tmp_path, "predict", target=known, features=features, methods=["trees"])
         parts.append(table(result, "predicted"))
+        assert table(result, "coverage")["coverage"][-1] >= 0.85
     assert pl.concat(parts)["lower"].min() == 0
     tenths = covered(pl.concat(parts), truth).reshape(10, -1).mean(1)
     assert ((tenths >= 0.85) & (tenths <= 0.95)).all(), tenths

@@ -84,7 +84,7 @@ def test_any_name_is_text_and_a_link_without_values_shows_none(tmp_path, kind):
     features = [signal(name, ROWS, column) for name, column in zip(names, X.T, strict=True)]
     target = signal("start", ROWS, holed(Y / 1000 + 7777, 280))
     result = analyse(tmp_path, kind, target=target, features=features, methods=["lasso"])
-    assert set(table(result, "importance")["feature"]) == set(names)
+    assert set(table(result, "importance")["feature"]) - {"its own neighbours"} == set(names)
     shown = pages_of(result, 1)
     assert not any("<script>alert" in page for page in shown.values())
     assert any("7777" in page for page in shown.values())
@@ -99,7 +99,7 @@ def test_any_name_is_text_and_a_link_without_values_shows_none(tmp_path, kind):
 @pytest.mark.parametrize("kind", ["regress", "predict"])
 def test_a_link_gives_back_no_value_of_a_scaffold_with_one_or_two_observations(tmp_path, kind):
     x, y = linear_data(303)
-    result = analyse(tmp_path, kind, **inputs(rows_on(100, 100, 100, 1, 2), x, y), methods=["linear"])
+    result = analyse(tmp_path, kind, **inputs(rows_on(100, 100, 100, 1, 2), x, y), cv="chromosome", methods=["linear"])
     *_, single, couple = table(result, "chromosomes").filter(method="mean").iter_rows(named=True)
     assert np.sqrt(single["rss"]) == pytest.approx(abs(y[300] - np.delete(y, 300).mean()))
     assert np.sqrt(2 * couple["rss"] / (1 - couple["r2"])) == pytest.approx(abs(y[301] - y[302]))
@@ -110,7 +110,12 @@ def test_a_link_gives_back_no_value_of_a_scaffold_with_one_or_two_observations(t
     assert scores.filter(chrom="chr1", method="linear")["r"].item() > 0.8
     assert scores.filter(pl.col("n") < 3)["r"].is_null().all()
     # Each scaffold is a fold too, and may be an end of a range.
-    assert not link.allows("folds") and table(link, "importance").columns == ["method", "feature", "importance"]
+    assert not link.allows("folds") and table(link, "importance").columns == [
+        "method",
+        "feature",
+        "importance",
+        "direction",
+    ]
     assert not {"rss_min", "rss_max"} & set(table(link, "methods").columns)
     assert not any("Not part of this link" in page for page in pages_of(link, 1).values())
 
