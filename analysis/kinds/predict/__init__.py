@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from analysis.engine.kind import Kind
 from analysis.engine.params import Basic, Input
-from analysis.methods.regression.params import RegressionParams
+from analysis.methods.regression.params import Method, RegressionParams
 
 
 class Params(RegressionParams):
@@ -14,6 +14,12 @@ class Params(RegressionParams):
         [],
         max_length=500,
         description="Other tracks to predict it from, besides its own neighbours: signals, regions, states or DNA.",
+    )
+    methods: Annotated[list[Method], Basic] = Field(
+        ["linear", "ridge", "lasso", "trees"],
+        min_length=1,
+        max_length=20,
+        description="Least squares (linear), ridge, lasso, boosted trees, and slow support vector regression (svr).",
     )
     cv: Literal["chromosome", "block", "random"] = Field(
         "block",
