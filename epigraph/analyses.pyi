@@ -25,6 +25,7 @@ class Analyses:
         overlap: float = 0.5,
         select: Literal["fdr", "z", "quantile"] = "fdr",
         cutoff: float | None = None,
+        coarse: bool = False,
         genome: File | None = None,
         chromosomes: Sequence[str] | None = None,
         include: Input | None = None,
@@ -53,6 +54,7 @@ class Analyses:
             overlap: Share of a window that the next one repeats.
             select: The rule that picks deviating windows. Only fdr is a test; z and quantile always pick some.
             cutoff: For fdr, the largest q (default 0.05); for z, the score (2); for quantile, each tail (0.025).
+            coarse: Test windows on their values only, and not also on their fine detail. It finds less.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
@@ -85,6 +87,7 @@ class Analyses:
         overlap: float = 0.5,
         select: Literal["fdr", "z", "quantile"] = "fdr",
         cutoff: float | None = None,
+        coarse: bool = False,
         genome: File | None = None,
         chromosomes: Sequence[str] | None = None,
         include: Input | None = None,
@@ -114,6 +117,7 @@ class Analyses:
             overlap: Share of a window that the next one repeats.
             select: The rule that picks deviating windows. Only fdr is a test; z and quantile always pick some.
             cutoff: For fdr, the largest q (default 0.05); for z, the score (2); for quantile, each tail (0.025).
+            coarse: Test windows on their values only, and not also on their fine detail. It finds less.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
@@ -133,12 +137,14 @@ class Analyses:
     def predict(
         self,
         target: Input,
-        features: Inputs | None = None,
         *,
-        methods: Sequence[Literal["linear", "ridge", "lasso", "svr", "trees"]] = ["linear", "ridge", "lasso", "svr", "trees"],
+        sequence: Input | None = None,
+        features_only: bool = False,
+        features: Inputs = [],
+        methods: Sequence[Literal["linear", "ridge", "lasso", "svr", "trees"]] = ["linear", "ridge", "lasso", "trees"],
         bin_size: int | str | None = None,
         regions: Input | None = None,
-        cv: Literal["chromosome", "block", "random"] = "chromosome",
+        cv: Literal["chromosome", "block", "random"] = "block",
         folds: int = 10,
         scope: Literal["genome", "chromosome"] = "genome",
         region_features: Sequence[Literal["chrom", "position", "size"]] = [],
@@ -146,6 +152,7 @@ class Analyses:
         overlap: float = 0.5,
         select: Literal["fdr", "z", "quantile"] = "fdr",
         cutoff: float | None = None,
+        coarse: bool = False,
         genome: File | None = None,
         chromosomes: Sequence[str] | None = None,
         include: Input | None = None,
@@ -155,19 +162,19 @@ class Analyses:
         keep_long_zeros: bool = False,
         seed: int = 0,
         threads: int | None = None,
-        samples: File | Frame | None = None,
         progress: Progress = True,
     ) -> Result:
-        """Fill a track's gaps from other tracks, with the best held-out method and a 90% interval.
+        """Fill a track's gaps from its neighbours and other tracks, with a tested method and a 90% interval.
 
         Args:
             target: The track to predict.
-            features: What to predict it from: signals, regions, states or DNA.
-            methods: Least squares (linear), ridge, lasso, support vector regression (svr) and boosted trees.
+            sequence: For methylation: the genome's DNA, all of whose CpGs are then filled.
+            features_only: Leave out the target's own neighbours, and predict only where every feature has data.
+            features: Other tracks to predict it from, besides its own neighbours: signals, regions, states or DNA.
+            methods: Least squares (linear), ridge, lasso, boosted trees, and slow support vector regression (svr).
             bin_size: Use means over bins of this many bases. Default: the target's rows, or bins that suit them.
             regions: Use means over these regions.
-            cv: What a fold holds out. Blocks stand in where there are fewer than three chromosomes. Random rows are
-                optimistic: their neighbours stay in training.
+            cv: What a fold holds out. Blocks suit gaps within measured chromosomes. Random rows are optimistic.
             folds: The most rounds of cross-validation.
             scope: Fit one model, or one per chromosome.
             region_features: Also predict from each observation's chromosome, position or size.
@@ -175,6 +182,7 @@ class Analyses:
             overlap: Share of a window that the next one repeats.
             select: The rule that picks deviating windows. Only fdr is a test; z and quantile always pick some.
             cutoff: For fdr, the largest q (default 0.05); for z, the score (2); for quantile, each tail (0.025).
+            coarse: Test windows on their values only, and not also on their fine detail. It finds less.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
@@ -186,7 +194,6 @@ class Analyses:
                 DNA.
             seed: Fixes every random choice.
             threads: Default: one per core. Changes no number.
-            samples: A sample sheet, in place of the tracks.
             progress: Whether to show it in a terminal or notebook; or a function of the share that is done, and the
                 stage.
         """
@@ -322,6 +329,8 @@ class Analyses:
         max_iterations: int = 300,
         trained: File | None = None,
         state_names: Sequence[str] | None = None,
+        numbered: bool = False,
+        controls_as_marks: bool = False,
         genome: File | None = None,
         chromosomes: Sequence[str] | None = None,
         include: Input | None = None,
@@ -349,7 +358,9 @@ class Analyses:
             starts: Starting points to try. The most promising is carried on.
             max_iterations: The most passes over the data for that one.
             trained: Apply this model, ours or ChromHMM's, instead of learning one.
-            state_names: One name for each state, in order. Roadmap's names get its colours.
+            state_names: One name for each state, in order. Default: proposed from its marks.
+            numbered: Label the states E1, E2 and so on, as ChromHMM does, without names.
+            controls_as_marks: Model tracks named Input, IgG or WCE as marks, and not as their sample's control.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
