@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTEST := -m pytest -n 2 --dist loadgroup
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: run test validate lint bench docs
+.PHONY: run test validate oldest newest lint bench docs
 
 run: .venv/runtime
 	$(BIN)/epigraph serve --demo $(ARGS)
@@ -12,19 +12,26 @@ run: .venv/runtime
 test: .venv/dev
 	$(BIN)/python $(PYTEST) -m "not slow" $(ARGS)
 
-# The slow tests; then most of the quick ones against an installed wheel, at both ends of what pyproject.toml declares.
+# The slow tests; then an installed wheel, at both ends of what pyproject.toml declares.
 validate: .venv/bench
 	$(BIN)/python $(PYTEST) -m slow
 	rm -rf .venv/wheel .venv/oldest .venv/newest
 	$(BIN)/uv build --quiet --wheel --out-dir .venv/wheel
+	$(MAKE) --jobs 2 --output-sync oldest newest
+
+# Between them, these read every format and run every analysis with all its pages.
+INSTALLED := -m pytest -m "not slow" -p no:cacheprovider tests/attributes tests/python tests/web/test_share_links.py
+
+oldest:
 	$(BIN)/uv pip compile --quiet pyproject.toml --resolution lowest-direct --python-version 3.11 -o .venv/wheel/oldest.txt
 	$(BIN)/uv venv --quiet --python 3.11 .venv/oldest
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/oldest -r .venv/wheel/oldest.txt "$$(ls .venv/wheel/*.whl)[dev]"
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv/oldest/compiled .venv/oldest/bin/python $(PYTEST) -m "not slow" \
-		--ignore tests/web/test_pages.py --ignore tests/web/test_share_links.py --ignore tests/test_docs.py
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/oldest/compiled .venv/oldest/bin/python $(INSTALLED) tests/analysis/stats
+
+newest:
 	$(BIN)/uv venv --quiet --python 3.13 .venv/newest
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/newest -r requirements-dev.txt .venv/wheel/*.whl
-	.venv/newest/bin/python $(PYTEST) -m "not slow" tests/attributes tests/stored tests/web/test_contract.py
+	.venv/newest/bin/python $(INSTALLED) tests/stored
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -42,7 +49,7 @@ docs: .venv/runtime
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps -e .
-	$(BIN)/python -m compileall -q analysis attributes epigraph_web worker
+	$(BIN)/python -m compileall -q analysis attributes epigraph epigraph_web worker
 	touch $@
 
 .venv/dev: .venv/runtime requirements-dev.txt

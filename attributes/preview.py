@@ -35,3 +35,12 @@ def preview(head: bytes, whole: bool, source: str, options: ReadOptions, genome:
         file.write(head if whole else head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head)
         file.flush()
         return read(Path(file.name), options, genome, source)
+
+
+def glimpse(path: Path, options: ReadOptions) -> list[Attribute]:
+    """A file's attributes, from its first rows where it is large and its format allows that."""
+    found = []
+    if path.is_file() and path.stat().st_size > HEAD_BYTES:
+        with path.open("rb") as file:
+            found = preview(file.read(HEAD_BYTES), False, path.name, options, None)
+    return found or read(path, options, checksum=False)

@@ -11,7 +11,8 @@ from typing import Any
 
 from attributes.errors import InputError, listed, shown
 from attributes.options import ReadOptions, changed, join_reference, split_reference, validated
-from attributes.read import read, stem_of
+from attributes.preview import glimpse
+from attributes.read import stem_of
 from attributes.sample_sheet import Row, read_sample_sheet
 
 MOST_SEARCHED = 100_000
@@ -145,7 +146,7 @@ def columns_in(table: str, sheet: Path | None) -> list[str]:
     if not sheet:
         return [join_reference(path, {"column": "*"} | options)]
     rows = read_sample_sheet(sheet, sheet.name)
-    found = read(Path(path), given.model_copy(update={"column": "*", "name": None}), checksum=False)
+    found = glimpse(Path(path), given.model_copy(update={"column": "*", "name": None}))
     numbers = [track.picked["column"] for track in found]
     headers = {track.columns[int(number) - 1]: number for track, number in zip(found, numbers, strict=True)}
     chosen = [column_of(row, list(headers), Path(path).name) for row in rows]

@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "data" in item.fixturenames:
+        if {"data", "site"} & set(item.fixturenames):
             item.add_marker("slow")
 
 

@@ -20,6 +20,7 @@ def commands_in(text, language):
     return [shlex.split(line, comments=True)[1:] for line in blocks.splitlines() if line.startswith("epigraph ")]
 
 
+@pytest.mark.slow
 def test_the_commands_in_the_docs_run(cli, tmp_path, monkeypatch):
     """Those in `sh` blocks. The ones in `bash` blocks need a server or the reader's own files, and are only parsed."""
     monkeypatch.chdir(tmp_path)

@@ -103,7 +103,10 @@ def test_every_imported_library_is_declared():
         - sys.stdlib_module_names
         - set(packages)
     )
-    declared = {re.match(r"[\w-]+", line)[0] for line in project["project"]["dependencies"]}
+    extras = [
+        line for name, lines in project["project"]["optional-dependencies"].items() if name != "dev" for line in lines
+    ]
+    declared = {re.match(r"[\w-]+", line)[0] for line in project["project"]["dependencies"] + extras}
     providers = packages_distributions()
     assert [
         name for name in imported if not declared & {one.lower().replace("_", "-") for one in providers[name]}

@@ -14,6 +14,8 @@ import pytest
 from epigraph_web.jobs import broker, transport
 from tests.support.services import Site, until
 
+pytestmark = pytest.mark.slow
+
 STALE = {"EPIGRAPH_STALE_SECONDS": "3", "EPIGRAPH_WORKER_SLOTS": "1"}
 ROWS = "".join(f"chr1\t{i * 10}\t{i * 10 + 10}\t{i * i % 17}\n" for i in range(500))
 

@@ -31,6 +31,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     if assay == "coverage":
         groups = with_zero_gaps(groups, notes)
     surveyor = Surveyor(Grid(work.layout, params.bin_size or default_size(groups.tracks, work.layout)))
+    if not (design.freedom or params.bin_size or assay in ("methylation", "table")):
+        surveyor = surveyor.for_pair(groups.tracks)
 
     work.progress(0.1, "Measuring the samples")
     ready = prepared(groups, assay, design, surveyor, params, inputs, work)

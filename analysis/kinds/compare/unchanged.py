@@ -47,7 +47,8 @@ def on_unchanged(counts: Floats, sizes: Floats, depths: Floats | None, design: D
 
 def humps(effects: Floats, error: float) -> tuple[Floats, Floats]:
     """Where the effects' density has a peak, and how high it is."""
-    grid = np.linspace(*np.quantile(effects, [0.02, 0.98]), 400)
+    low, high = np.quantile(effects, [0.02, 0.98])
+    grid = np.linspace(low, high, 400)
     some = np.sort(effects)[:: len(effects) // 2_000 + 1]
     width = BANDWIDTH * error * max(1, (2_000 / len(some)) ** 0.2)
     density = np.exp(-0.5 * ((grid[:, None] - some) / width) ** 2).sum(1)

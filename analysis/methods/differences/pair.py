@@ -54,9 +54,11 @@ def study_of(
         layout, design, rng = surveyor.grid.layout, Design.plain([True, False]), np.random.default_rng(seed)
         study = partial(methylation_study, tracks, given, design=design, layout=layout, rng=rng, mapper=mapper)
         return runs if (runs := study(None)).sites.height else study(DESCRIBED_BASES)
+    tracks = with_zeros(tracks) if assay == "coverage" else tracks
+    surveyor = surveyor if assay == "table" else surveyor.for_pair(tracks)
     if assay == "signed":
         return signed_study(tracks, given, surveyor.grid, False, mapper)
-    amounts = amounts_of(with_zeros(tracks) if assay == "coverage" else tracks, assay, given, surveyor, False, mapper)
+    amounts = amounts_of(tracks, assay, given, surveyor, False, mapper)
     return amounts.scaled(amounts.sizes["sites"])
 
 

@@ -28,14 +28,21 @@ class Surveyor:
 
     grid: Grid
     known: dict[tuple[str, str], Survey] = field(default_factory=dict)
+    coarser: dict[int, "Surveyor"] = field(default_factory=dict)
+
+    def for_pair(self, tracks: list[Attribute]) -> "Surveyor":
+        """Itself for tracks with peaks. Other large tracks get larger windows, or there would be millions to test."""
+        size = windows.size_without_peaks(tracks, self.grid.layout)
+        if size <= self.grid.size or any(track.has_peaks and self.survey(track).has_enrichment for track in tracks):
+            return self
+        return self.coarser.setdefault(size, Surveyor(Grid(self.grid.layout, size)))
 
     def survey(self, track: Attribute, means: Floats | None = None) -> Survey:
         if (key := (track.name, track.gaps)) not in self.known:
             means = self.grid.means(track) if means is None else means
             background = windows.background_of(means)
             standing = windows.standing_out(means, background, windows.IN_ONE_TRACK)
-            lower = windows.standing_out(means, background, windows.IN_THE_POOL)
-            is_enriched = windows.has_enrichment(means, background, lower)
+            is_enriched = windows.has_enrichment(means, background)
             self.known[key] = Survey(background, standing, is_enriched, windows.in_broad(means).mean(1))
         return self.known[key]
 
@@ -64,7 +71,6 @@ class Surveyor:
             return Standing(*map(np.concatenate, parts)).places(self.grid), "windows"
         pool = self.pool(tracks, mapper)
         background = windows.background_of(pool)
-        standing = windows.standing_out(pool, background, windows.IN_THE_POOL)
-        if replicated and windows.has_enrichment(pool, background, standing):
-            return standing.places(self.grid), "windows"
+        if replicated and windows.has_enrichment(pool, background):
+            return windows.standing_out(pool, background, windows.IN_THE_POOL).places(self.grid), "windows"
         return self.grid.places(np.flatnonzero(pool > 0)), "all windows"

@@ -19,6 +19,7 @@ WINDOW_COST = BinCost(kept=80, passing=40)
 BROAD = 20
 """So many windows make a broad one."""
 LEAST_STANDING = 20
+FEW_WINDOWS, ROWS_PER_WINDOW = 50_000, 40
 
 
 class Height(NamedTuple):
@@ -27,6 +28,9 @@ class Height(NamedTuple):
     deviations: float
     fold: float
     broad_fold: float
+
+    def above(self, background: "Background") -> float:
+        return max(background.level + self.deviations * background.deviation, self.fold * background.level)
 
 
 IN_THE_POOL = Height(3, 2, 1.4)
@@ -122,8 +126,7 @@ def in_broad(means: Floats) -> Floats:
 
 
 def standing_out(means: Floats, background: Background, height: Height) -> Standing:
-    level, deviation = background[:2]
-    narrow = np.flatnonzero(means > max(level + height.deviations * deviation, height.fold * level))
+    narrow = np.flatnonzero(means > height.above(background))
     return Standing(narrow, level_stretches(means, background.step, height))
 
 
@@ -144,7 +147,15 @@ def level_stretches(means: Floats, step: float, height: Height) -> Ints:
     return stretches[stretches[:, 1] >= BROAD // 4]
 
 
-def has_enrichment(means: Floats, background: Background, standing: Standing) -> bool:
+def has_enrichment(means: Floats, background: Background) -> bool:
     """Whether there are peaks or domains, and not just the upper end of an even spread."""
-    far = int(np.count_nonzero(means > background.level + 8 * background.deviation))
-    return len(standing.narrow) >= LEAST_STANDING and far >= len(standing.narrow) / 5
+    near = int(np.count_nonzero(means > IN_THE_POOL.above(background)))
+    far = int(np.count_nonzero(means > background.level + IN_ONE_TRACK.deviations * background.deviation))
+    return near >= LEAST_STANDING and far >= near / 5
+
+
+def size_without_peaks(tracks: list[Attribute], layout: Layout) -> int:
+    """For two large tracks of which every window would be tested: about 40 rows long."""
+    bases = max(sum(layout.sizes.values()) if track.gaps == "zero" else track.track.bases for track in tracks)
+    windows = max(FEW_WINDOWS, max(track.track.rows for track in tracks) // ROWS_PER_WINDOW)
+    return next(iter(one_two_five(max(bases // windows, SIZE))))

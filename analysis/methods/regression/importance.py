@@ -28,7 +28,7 @@ def importance_table(validation: Validation) -> pl.DataFrame:
         for count, found in shuffled_errors(validation, stratum, rows, shuffles, list(groups.values())):
             weights.append(count)
             sums.append(found)
-    rises, along, moved = np.moveaxis(np.array(sums), -1, 0)
+    rises, along, moved = (np.array(sums)[..., part] for part in range(3))
     # The sample's own variance: whether it happened to catch the tallest peaks then matters less.
     variance = matrix.y[sample].var() or validation.whole.spread[-1] ** 2
     losses = rises / np.reshape(weights, (-1, 1, 1)) / variance
