@@ -44,10 +44,10 @@ def measured(
 
 def unmasked(sites: pl.DataFrame, layout: Layout) -> np.ndarray:
     """Whether each site is on a chromosome in use, touches what is included, and does not touch what is excluded."""
-    kept = np.zeros(sites.height, bool)
-    for block in layout.blocks:
+    sizes = pl.col("chrom").replace_strict(layout.sizes, default=0, return_dtype=pl.Int64)
+    kept = sites.select(pl.col("start") < sizes).to_series().to_numpy(writable=True)
+    for block in (block for block in layout.blocks if block.mask is not None):
         rows, starts, ends = block.place(sites)
-        kept[rows] = starts < ends
         if block.include:
             kept[rows] &= intervals.overlaps(starts, ends, block.covered(block.include))
         if block.exclude:

@@ -19,7 +19,7 @@ WINDOW_COST = BinCost(kept=80, passing=40)
 BROAD = 20
 """So many windows make a broad one."""
 LEAST_STANDING = 20
-FEW_WINDOWS, ROWS_PER_WINDOW = 50_000, 40
+FEW_WINDOWS, ROWS_PER_WINDOW = 25_000, 40
 
 
 class Height(NamedTuple):
