@@ -162,10 +162,12 @@ def columns_in(table: str, sheet: Path | None) -> list[str]:
 def column_of(row: Row, headers: list[str], table: str) -> str:
     """The column that bears a row's name, or that of its file, as featureCounts and deepTools head them."""
     names = [row.name, row.sample, stem_of(base_name(row.file))]
+    stems = [stem_of(base_name(header.strip("'"))).casefold() for header in headers]
     for name in filter(None, names):
-        exact = [header for header in headers if header == name]
-        if len(found := exact or [header for header in headers if stem_of(base_name(header.strip("'"))) == name]) == 1:
-            return found[0]
+        if name in headers:
+            return name
+        if stems.count(name.casefold()) == 1:
+            return headers[stems.index(name.casefold())]
     raise InputError(
         f"{row.where}: the sample {shown(row.sample)} is not in {table}, which has numbers for {listed(headers, 20)}."
     )

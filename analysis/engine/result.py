@@ -38,6 +38,8 @@ class Result:
     files: Mapping[str, str | Path] = field(default_factory=dict)
     """Other files, by name: their text, or a file in `Work.scratch`, which is moved."""
     notes: list[str] = field(default_factory=list)
+    gaps: dict[str, str] = field(default_factory=dict)
+    """By input: what its gaps were taken for, where the analysis decides that itself."""
 
 
 def plain(value: Any) -> Any:

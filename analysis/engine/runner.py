@@ -3,6 +3,7 @@
 import platform
 import shlex
 import tempfile
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -47,6 +48,7 @@ def run(kind: Kind, params: AnalysisParams, source: Source, folder: Path, progre
         result = kind.module("run").run(params, inputs, work)
         progress(1, "Writing the result")
         labelling = add_genes(result, kind, inputs.optional(params.annotation), inputs.optional(params.islands))
+        scope = replace(scope, gaps=scope.gaps | result.gaps)
         result.methods = " ".join([result.methods, *scope.methods(), *labelling, *reference_sentences(inputs)])
         result.notes += [*([] if kind.repeats_names else renaming_notes(inputs)), *work.notes, *scope.notes()]
         facts = facts_of(kind, params, repeatable, source, inputs, work.layout.genome)

@@ -98,7 +98,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
             for file, rows, name in zip(TRACKS, (gained, lost), groups.names, strict=True)
         },
         files={"regions.bed": bed_text(regions, pl.col("higher"))},
-        notes=[*notes, *summary["warnings"]],
+        notes=[*notes, *untested_note(ready.offered, tested.height), *summary["warnings"]],
+        gaps={track.name: track.gaps for track in groups.tracks},
     )
 
 
@@ -124,6 +125,12 @@ def sample_notes(groups: Groups, work: Work) -> list[str]:
     if lacking and groups.tracks[0].type != "methylation":
         notes.append(f"Not tested, since a sample has no row there: {listed(lacking)}.")
     return notes
+
+
+def untested_note(offered: int, tested: int) -> list[str]:
+    if tested >= offered:
+        return []
+    return [f"{offered - tested:,} of {offered:,} regions were not tested: they are masked, or lack data or reads."]
 
 
 def warnings_of(samples: pl.DataFrame, groups: Groups, differ_in_sex: bool) -> list[str]:

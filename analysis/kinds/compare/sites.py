@@ -34,6 +34,8 @@ class Prepared:
     scaled: Scaled | None = None
     others: dict[str, Study] = field(default_factory=dict)
     """The same study under each other way of scaling."""
+    offered: int = 0
+    """How many regions were given, as such or as a table's rows."""
 
 
 def one_assay(tracks: list[Attribute]) -> Assay:
@@ -105,7 +107,10 @@ def prepared(
     if found.study.sites.is_empty() and found.study.kind != "runs":
         raise NothingToTest
     require_distinct(tracks, found.study, design)
-    return replace(found, study=replace(found.study, kind="peaks")) if params.peaks else found
+    study = replace(found.study, kind="peaks") if params.peaks else found.study
+    if assay == "table":
+        return replace(found, study=study, offered=tracks[0].source_rows if given is None else 0)
+    return replace(found, study=study, offered=0 if given is None else given.height)
 
 
 def ways_to_try(chosen: Scaled) -> set[str]:

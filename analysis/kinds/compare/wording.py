@@ -71,6 +71,8 @@ def shift_sentence(summary: Summary, scaled: Scaled, share_called: float) -> str
         toward = summary["groups"][lost > gained]
         return f"There is a global shift toward {toward}, at {share_called:.0%} of sites; it is not normalised away."
     moved = f"{2 ** abs(shift):.1f} times as high in {summary['groups'][shift < 0]}"
+    if way == against == "none":
+        return None
     if against == "none":
         return (
             f"The typical site's counts are {moved}. That is normalised away as depth, but could be a global shift: "
@@ -118,9 +120,8 @@ def methods(summary: Summary, replicates: Replicates, params: Params, size: int)
             "weighted by abundance (Ignatiadis et al. 2016)."
         )
     else:
-        null = ", against the runs that swapped labels gave" * (
-            summary["sites"] == "runs" and not summary["candidates"]
-        )
+        is_by_swaps = summary["sites"] == "runs" and not summary["candidates"]
+        null = ", against the runs that swapped labels gave" if is_by_swaps else ""
         sentences.append(
             f"Neighbouring calls of one direction were merged, and the false discovery rate of the merged regions was "
             f"held at {rate}{null}."

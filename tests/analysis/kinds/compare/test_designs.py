@@ -52,7 +52,7 @@ def test_repeats_of_one_subject_are_no_replicates(compare, rng):
 
 def test_a_count_table_and_its_sheet_on_the_command_line(cli, tmp_path, rng, compare):
     values, _ = counts(rng, sites=500)
-    names = ["7", "2", "wt 3", "bam/ko_1.bam", "k,2", "ko3"]
+    names = ["7", "2", "wt 3", "bam/KO_1.bam", "k,2", "ko3"]
     table = peak_rows(500).with_columns(pl.Series(name, column) for name, column in zip(names, values.T, strict=True))
     table[:, [0, 1, 2, 8, 3, 5, 4, 7, 6]].with_columns(gc=0.5).write_csv(tmp_path / "counts.tsv", separator="\t")
     sheet = pl.DataFrame({"sample": [*names[:3], "ko_1", *names[4:]], "Condition": ["A"] * 3 + ["B"] * 3})
@@ -131,3 +131,9 @@ def test_overlapping_and_normalised_rows_keep_their_own_counts(compare, rng, tmp
     assert per_million[:, :3].equals(rows) and np.corrcoef(per_million["effect"], expected["effect"])[0, 1] > 0.99
     with pytest.raises(InputError, match="chr1:1,001-4,200 is in several rows"):
         tested(pl.concat([table, table[0].with_columns(pl.col("A1") + 1)]), "type=counts")
+
+
+def test_rows_that_cannot_be_tested_are_counted(compare, rng):
+    values = counts(rng, sites=200, level=6)[0].astype(float)
+    values[:3], values[10, 2] = 0, np.nan
+    assert any(note.startswith("4 of 200 regions were not") for note in compare(count_tracks(values)).report["notes"])

@@ -54,7 +54,9 @@ def test_the_unit_of_a_track_changes_nothing(compare, rng):
     rescaled = [
         replace(one, track=one.track._replace(values=one.track.values * 2.0**n)) for n, one in enumerate(tracks)
     ]
-    a, b = (compare(samples).table("tested").collect() for samples in (tracks, rescaled))
+    results = [compare(samples) for samples in (tracks, rescaled)]
+    assert "taken as zero in A1" in results[0].report["methods"] and "as missing" not in results[0].report["methods"]
+    a, b = (result.table("tested").collect() for result in results)
     assert a[:, :3].equals(b[:, :3])
     np.testing.assert_allclose(a["p"], b["p"], rtol=1e-6)
 
