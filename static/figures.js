@@ -45,11 +45,18 @@ async function draw(plot) {
     }
   });
   if (layout.meta?.click) {
-    // Plotly passes on a click only if it was no drag.
+    // Plotly zooms only on a drag that begins within a lane. One that begins between two arrives here, as a click does.
+    let pressed;
+    plot.addEventListener("pointerdown", ({ clientX }) => (pressed = clientX));
     plot.addEventListener("click", ({ clientX }) => {
       const { xaxis } = plot._fullLayout;
-      const pixel = clientX - plot.getBoundingClientRect().left - xaxis._offset;
-      if (pixel >= 0 && pixel < xaxis._length) epigraph.go(filled(layout.meta.click.link, [Math.floor(xaxis.p2l(pixel)) + 1]));
+      const left = plot.getBoundingClientRect().left + xaxis._offset;
+      const base = (x) => Math.floor(xaxis.p2l(Math.min(Math.max(x - left, 0), xaxis._length - 1))) + 1;
+      if (Math.abs(clientX - pressed) > 8) {
+        epigraph.go(filled(layout.meta.link, [base(Math.min(pressed, clientX)), base(Math.max(pressed, clientX))]));
+      } else if (clientX >= left && clientX < left + xaxis._length) {
+        epigraph.go(filled(layout.meta.click.link, [base(clientX)]));
+      }
     });
   }
   for (const [axis, label] of Object.entries(layout.meta?.limits ?? {})) plot.before(limitBoxes(plot, axis, label));
