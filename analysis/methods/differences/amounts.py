@@ -109,7 +109,13 @@ def amounts_of(
     if assay == "table":
         return table_amounts(tracks, given, layout, replicated)
     sites, kind = surveyor.windows(tracks, replicated, mapper) if given is None else (given, GIVEN)
-    values, bases = measured(tracks, sites := sites.filter(unmasked(sites, layout)), layout, mapper)
+    sites = sites.filter(unmasked(sites, layout))
+    if kind == "all windows" and assay == "coverage":
+        numbers = surveyor.grid.numbers(sites)
+        counted = mapper(lambda track: [part[numbers] for part in surveyor.grid.counted_means(track)], tracks)
+        values, bases = np.column_stack([pair[0] for pair in counted]), np.min([pair[1] for pair in counted], 0)
+    else:
+        values, bases = measured(tracks, sites, layout, mapper)
     backgrounds = [survey.background for survey in mapper(surveyor.survey, tracks)]
     kept = with_signal(values)
     counter = Counter(np.array([background.step * size for background in backgrounds]) if assay == "coverage" else None)

@@ -1,6 +1,6 @@
 """The windows that are worth a test: those with signal above the background, chosen without knowing the groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ WINDOW_COST = BinCost(kept=80, passing=40)
 BROAD = 20
 """So many windows make a broad one."""
 LEAST_STANDING = 20
+KEPT_WINDOWS = 3_000_000
 FEW_WINDOWS, ROWS_PER_WINDOW = 25_000, 40
 
 
@@ -83,6 +84,8 @@ class Grid:
 
     layout: Layout
     size: int
+    kept: dict[tuple[str, str], tuple[Floats, Floats]] = field(default_factory=dict)
+    """A track may be in many pairs."""
 
     @cached_property
     def firsts(self) -> Ints:
@@ -90,7 +93,12 @@ class Grid:
         return np.cumsum([0, *(-(-length // self.size) for length in self.layout.sizes.values())])
 
     def means(self, track: Attribute) -> Floats:
-        """NaN where a window has less than half as many bases with data as is usual."""
+        return self.counted_means(track)[0]
+
+    def counted_means(self, track: Attribute) -> tuple[Floats, Floats]:
+        """Each window's mean, and its bases with data. The mean is NaN where these are under half of the usual."""
+        if kept := self.kept.get(key := (track.name, track.gaps)):
+            return kept
         means, bases = np.empty((2, self.firsts[-1]))
         done = 0
         for block in self.layout.blocks:
@@ -99,7 +107,14 @@ class Grid:
             means[here] = kernels.counted_means(block.track(track), starts, ends, bases[here])
         if len(some := bases[bases > 0]):
             means[bases < np.median(some[:: len(some) // 100_000 + 1]) / 2] = np.nan
-        return means
+        if len(means) * (len(self.kept) + 1) <= KEPT_WINDOWS:
+            self.kept[key] = means, bases
+        return means, bases
+
+    def numbers(self, places: pl.DataFrame) -> Ints:
+        """Of the windows in which some places begin."""
+        index = places["chrom"].cast(pl.Enum(self.layout.chroms)).to_physical().to_numpy()
+        return self.firsts[index] + places["start"].to_numpy() // self.size
 
     def places(self, firsts: Ints, lengths: Ints | int = 1) -> pl.DataFrame:
         """chrom, start and end of some runs of windows, each cut at the end of the chromosome on which it begins."""
