@@ -3,6 +3,8 @@
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 
+CONTROL_MARKS = ("input", "igg", "wce")
+
 
 def controls_of(tracks: list[Attribute]) -> dict[str, list[Attribute]]:
     """The field `control` names a track, or a sample whose tracks are pooled. Peaks have had their control."""

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from analysis.kinds.compare import Params
 from analysis.methods.differences.assays import mark_of
+from analysis.methods.sample_fields import CONTROL_MARKS
 from analysis.methods.sample_groups import by_groups, fields_of, group_in
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed, shown
 from attributes.sample_sheet import field_name
 
-CONTROL_MARKS = ("input", "igg", "wce")
 USUAL_COLUMNS = ("condition", "group", "treatment")
 
 
