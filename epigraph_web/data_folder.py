@@ -1,8 +1,8 @@
 """The one private folder that holds uploads, arrays, results, the secret key and the embedded database."""
 
+import fcntl
 import re
 import secrets
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +34,11 @@ class DataFolder:
     def broker(self) -> Path:
         return self.root / "broker"
 
+    @property
+    def reserve(self) -> Path:
+        """For files that only hold room."""
+        return self.root / "reserve"
+
     def __truediv__(self, place: str) -> Path:
         """A place as the database has it: relative, so that the folder can move."""
         return self.root / place
@@ -56,15 +61,22 @@ def prepare(folder: Path) -> DataFolder:
         )
     (folder / MARKER).touch()
     if not (folder / "secret_key").exists():
-        folder.chmod(0o700)
-        # A link appears whole or not at all, so processes that start together agree on one key.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            (folder / "secret_key").hardlink_to(draft.name)
+        with suppress(PermissionError):  # exFAT and some shares have no permissions to set.
+            folder.chmod(0o700)
+        write_key(folder)
     for part in PARTS:
         (folder / part).mkdir(mode=0o700, exist_ok=True)
     return DataFolder(folder)
+
+
+def write_key(folder: Path) -> None:
+    """It appears whole or not at all, and processes that start together agree on it."""
+    with (folder / MARKER).open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "secret_key").exists():
+            (draft := folder / "secret_key.draft").touch(0o600)
+            draft.write_text(secrets.token_urlsafe(50))
+            draft.rename(folder / "secret_key")
 
 
 def size_of(folder: Path) -> int:

@@ -20,11 +20,15 @@ converting = threading.BoundedSemaphore(2)
 """So that most of the server's threads stay free for pages."""
 
 
+def require_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"The figures have over {MOST_BYTES >> 20} MB. Save them one by one, or as SVG.")
+
+
 @csrf_exempt  # It changes nothing, and a share link's reader has no token.
 @require_POST
 def convert(request: HttpRequest) -> HttpResponseBase:
-    if int(request.META.get("CONTENT_LENGTH") or 0) > MOST_BYTES:
-        raise InputError(f"The figures have over {MOST_BYTES >> 20} MB. Save them one by one, or as SVG.")
+    require_size(int(request.META.get("CONTENT_LENGTH") or 0))
     files = request.FILES.getlist("figure")
     if not 0 < len(files) <= MOST_FIGURES:
         raise InputError(f"Send between 1 and {MOST_FIGURES} figures.")

@@ -1,5 +1,6 @@
-"""`epigraph serve`: the site on waitress, with a worker that is kept alive beside it."""
+"""`epigraph serve`: the site, with a worker that is kept alive beside it."""
 
+import fcntl
 import logging
 import os
 import signal
@@ -7,61 +8,55 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-import waitress
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
 from django.db import connection
 from django.urls import reverse
 
-from attributes.errors import InputError
+from epigraph_web import gateway
 from epigraph_web.accounts.models import Token, local_owner
 from epigraph_web.demos import load_demos
 
 log = logging.getLogger(__name__)
 
-FORM_BYTES = 2**20
-
 
 def run_site(host: str, port: int, *, demo: bool, worker: bool) -> None:
-    # waitress spools large requests to temporary files, which belong on the data folder's disk.
+    # Large requests are received into temporary files, which belong on the data folder's disk.
     tempfile.tempdir = str(settings.DATA.tmp)
-    try:
-        server = waitress.create_server(
-            get_wsgi_application(),
-            host=host,
-            port=port,
-            threads=8,
-            ident="EpiGRAPH",
-            url_scheme="https" if settings.HTTPS else "http",
-            max_request_body_size=settings.UPLOAD_BYTES + FORM_BYTES,
-            connection_limit=500,
-            asyncore_use_poll=True,
-        )
-    except (OSError, ValueError, OverflowError) as error:
-        raise InputError(f"Cannot listen on {host}:{port} ({error}). Choose another with --port.") from None
+    listener = gateway.listen(host, port)
     stopping = threading.Event()
     keeper = threading.Thread(target=keep_worker if worker else None, args=[stopping])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     keeper.start()
     try:
-        owner = local_owner()
         if demo:
-            load_demos(owner)
-        Token.objects.filter(purpose="sign-in").delete()
-        path = reverse("sign-in-link", args=[Token.issue(owner, "Sign-in link", "sign-in")])
-        connection.close()
-        name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        address = settings.PUBLIC_URL or f"http://{name}:{getattr(server, 'effective_port', port)}"
-        print(
-            f"EpiGRAPH keeps its data in {settings.DATA.root}. Ctrl-C stops it. Sign in at:\n\n    {address}{path}\n",
-            flush=True,
-        )
-        threading.Thread(target=warm_up, daemon=True).start()
-        server.run()
+            load_demos(local_owner())
+        with sign_in_link() as path:
+            connection.close()
+            name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+            link = (settings.PUBLIC_URL or f"http://{name}:{listener.getsockname()[1]}") + path
+            print(f"EpiGRAPH keeps its data in {settings.DATA.root}. Ctrl-C stops it. Sign in at:\n\n    {link}\n")
+            sys.stdout.flush()
+            threading.Thread(target=warm_up, daemon=True).start()
+            gateway.serve(listener, scheme="https" if settings.HTTPS else "http", proxies=settings.PROXIES)
     finally:
         stopping.set()
         keeper.join()
+
+
+@contextmanager
+def sign_in_link() -> Iterator[str]:
+    """Earlier links end, unless another server is running on this folder, whose link is among them."""
+    with (settings.DATA / "serve.lock").open("a+") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            Token.objects.filter(purpose="sign-in").delete()
+        except BlockingIOError:
+            log.warning("Another server is running on this data folder. Both show the same data, and both links hold.")
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield reverse("sign-in-link", args=[Token.issue(local_owner(), "Sign-in link", "sign-in")])
 
 
 def warm_up() -> None:
@@ -83,7 +78,7 @@ def keep_worker(stopping: threading.Event) -> None:
             pass
         process.terminate()
         try:
-            process.wait(10)
+            process.wait(3)
         except subprocess.TimeoutExpired:
             process.kill()
         if not stopping.wait(1):

@@ -50,6 +50,7 @@ ALLOWED_HOSTS = [
     "[::1]",
     *filter(None, [urlsplit(PUBLIC_URL).hostname, *env.list("EPIGRAPH_HOSTS", default=[])]),
 ]
+PROXIES = env.list("EPIGRAPH_PROXIES", default=["127.0.0.1", "::1"]) if PUBLIC_URL else []
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 HTTPS = PUBLIC_URL.startswith("https://")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
@@ -80,6 +81,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "epigraph_web.admission.Admission",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -132,7 +134,6 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "ERROR"},
-        "waitress.queue": {"level": "ERROR"},
         **{name: {"level": env.str("EPIGRAPH_LOG_LEVEL", "INFO")} for name in ("epigraph_web", "worker")},
     },
 }

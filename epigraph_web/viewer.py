@@ -7,13 +7,11 @@ import tempfile
 import threading
 import warnings
 import webbrowser
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import waitress
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
-from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import path
 
@@ -22,8 +20,7 @@ from analysis.engine.originals import linked
 from analysis.pages import assets
 from analysis.pages.render import download, page_html, page_of
 from analysis.text.tables import tsv_parts
-from attributes.errors import InputError
-from epigraph_web import figures
+from epigraph_web import figures, gateway
 from epigraph_web.responses import attachment
 
 BASE = f"/{secrets.token_urlsafe(18)}/"
@@ -37,6 +34,7 @@ SETTINGS = {
         "whitenoise.middleware.WhiteNoiseMiddleware",
         "epigraph_web.middleware.Guard",
         "django.middleware.common.CommonMiddleware",
+        f"{__name__}.admission",
     ],
     "TEMPLATES": [{"BACKEND": "django.template.backends.django.DjangoTemplates", "DIRS": [assets.TEMPLATES]}],
     "STATIC_URL": "/static/",
@@ -47,9 +45,22 @@ SETTINGS = {
         "version": 1,
         "disable_existing_loggers": False,
         "handlers": {"console": {"class": "logging.StreamHandler"}},
-        "loggers": {"django": {"handlers": ["console"], "level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+        "loggers": {"django": {"handlers": ["console"], "level": "ERROR"}},
     },
 }
+
+
+def admission(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Tells the gateway that the only body wanted here is that of figures."""
+
+    def answer(request: HttpRequest) -> HttpResponse:
+        if gateway.ASKING not in request.META:
+            return respond(request)
+        figures.require_size(int(request.META["CONTENT_LENGTH"]))
+        is_wanted = request.path == BASE + "figures" and gateway.UNSTORED not in request.META
+        return HttpResponse(status=100 if is_wanted else 400)
+
+    return answer
 
 
 def page(request: HttpRequest) -> HttpResponseBase:
@@ -88,12 +99,9 @@ def view(result: Path, inputs: Sequence[Path], data: Path | None, port: int, *, 
         for name, reason in viewed.absent.items():
             print(f"{name} will not be drawn. {reason}", file=sys.stderr)
         settings.configure(**SETTINGS, VIEWED=viewed)
-        try:
-            server = waitress.create_server(get_wsgi_application(), host="127.0.0.1", port=port, ident="EpiGRAPH")
-        except (OSError, ValueError, OverflowError) as error:
-            raise InputError(f"Cannot listen on port {port} ({error}). Choose another with --port.") from None
-        address = f"http://127.0.0.1:{getattr(server, 'effective_port', port)}{BASE}"
+        listener = gateway.listen("127.0.0.1", port)
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}{BASE}"
         print(f"{viewed.report['headline']}\nCtrl-C stops this. The result is at:\n\n    {address}\n", flush=True)
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        server.run()
+        gateway.serve(listener)

@@ -5,7 +5,6 @@ full disk, crashes.
 """
 
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 from uuid import uuid4
 
@@ -15,10 +14,12 @@ from kombu.utils.json import dumps
 
 class Channel(filesystem.Channel):
     def _put(self, queue: str, payload: dict, **_: Any) -> None:  # type: ignore[override]
-        with NamedTemporaryFile("w", dir=self.data_folder_out) as draft:
-            draft.write(dumps(payload))
-            draft.flush()
-            Path(self.data_folder_out, f"{uuid4()}.{queue}.msg").hardlink_to(draft.name)
+        draft = Path(self.data_folder_out, str(uuid4()))
+        try:
+            draft.write_text(dumps(payload))
+            draft.rename(f"{draft}.{queue}.msg")
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 class Transport(filesystem.Transport):
