@@ -314,26 +314,26 @@ def cancel_job(request: HttpRequest, id: UUID) -> Any:
 @api.get("/jobs/{uuid:id}/report.json")
 def job_report(request: HttpRequest, id: UUID) -> Any:
     """Get the summary, parameters, provenance and notes, and the names of the tables and files."""
-    result = visible_job(request, id).result()
-    return exported_report(result) | {"tracks": list(result.report["tracks"])}
+    result = results.Reader.signed_in(request, id).result
+    return exported_report(result) | {"tracks": list(result.report["tracks"]) if result.reveal else []}
 
 
 @api.get("/jobs/{uuid:id}/tables/{name}.tsv")
 def job_table(request: HttpRequest, id: UUID, name: str) -> HttpResponseBase:
     """Download a table."""
-    return results.table_of(visible_job(request, id).result(), name)
+    return results.table_of(results.Reader.signed_in(request, id).result, name)
 
 
 @api.get("/jobs/{uuid:id}/files/{name}")
 def job_file(request: HttpRequest, id: UUID, name: str) -> HttpResponseBase:
     """Download a BED file, a bigWig or a model."""
-    return results.file_of(results.Reader(visible_job(request, id)), name)
+    return results.file_of(results.Reader.signed_in(request, id), name)
 
 
 @api.get("/jobs/{uuid:id}/result.zip")
 def job_archive(request: HttpRequest, id: UUID) -> HttpResponseBase:
     """Download everything, with the offline report."""
-    return results.archive_of(results.Reader(visible_job(request, id)))
+    return results.archive_of(results.Reader.signed_in(request, id))
 
 
 @api.post("/jobs/{uuid:id}/tracks/{name}/save", response=AttributeState)

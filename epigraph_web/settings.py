@@ -72,6 +72,7 @@ INSTALLED_APPS = [
     "epigraph_web.accounts",
     "epigraph_web.library",
     "epigraph_web.jobs",
+    "epigraph_web.projects",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -86,6 +87,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "epigraph_web.once.Once",
 ]
 ROOT_URLCONF = "epigraph_web.urls"
 TEMPLATES = [

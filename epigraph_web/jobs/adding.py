@@ -28,7 +28,7 @@ from attributes.options import changed, join_reference, split_reference
 from attributes.references import is_reference
 from epigraph_web.data_folder import size_of
 from epigraph_web.jobs import lifecycle, quota
-from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.models import Job, headline_in, one_line
 from epigraph_web.jobs.pins import Pins
 from epigraph_web.library.models import Entry
 
@@ -64,11 +64,12 @@ def add_result(user: User, path: Path, source: str, title: str = "") -> Job:
             (folder / REPORT).write_text(json.dumps(result.report), "utf-8")
             page_html(result, page_of(result, {}), {})  # What cannot be drawn is refused now.
             names = [row["name"] for row in result.report["provenance"]["inputs"]]
-            title = "".join(filter(str.isprintable, title or f"{result.kind.title}: {listed(names, 2)}")).strip()
+            about = {"named": bool(one_line(title)), "headline": headline_in(folder), "finished": timezone.now()}
+            title = one_line(title) or one_line(f"{result.kind.title}: {listed(names, 2)}")
             params = params_of(result)
         with transaction.atomic():
             quota.require_room(user, size := size_of(folder))
-            job = pins.record(result.kind.name, title, params, status="done", progress=1, finished=timezone.now())
+            job = pins.record(result.kind.name, title, params, status="done", progress=1, **about)
             job.place, job.size, job.summary = lifecycle.place_of(job), size, result.summary
             job.save()
             folder.rename(settings.DATA / job.place)

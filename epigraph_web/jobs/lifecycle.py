@@ -17,7 +17,7 @@ from attributes.errors import InputError
 from epigraph_web.accounts.models import running_limit_of
 from epigraph_web.data_folder import size_of
 from epigraph_web.jobs import quota
-from epigraph_web.jobs.models import Job, JobSet
+from epigraph_web.jobs.models import Job, JobSet, headline_in
 from epigraph_web.library.registration import register
 from epigraph_web.library.removal import release
 
@@ -97,7 +97,8 @@ def finish(job: Job, outcome: dict[str, Any]) -> None:
         else:
             if made.exists():
                 made.rename(final)
-            held(job).update(**done, place=place_of(job), size=size, summary=outcome["summary"])
+            headline = headline_in(final) if job.is_analysis else ""
+            held(job).update(**done, place=place_of(job), size=size, summary=outcome["summary"], headline=headline)
         if not job.is_analysis:
             unpin(job)
     log.info("job %s: done", job.id)

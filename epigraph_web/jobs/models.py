@@ -1,5 +1,6 @@
 """The job row is the truth: a message to a worker only says that there is something to look for."""
 
+import json
 import secrets
 import shutil
 from pathlib import Path
@@ -13,17 +14,34 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.engine.kind import all_kinds
+from analysis.engine.result import REPORT
 from analysis.engine.sources import Pinned
 from analysis.engine.stored import Stored
 from attributes.errors import InputError
-from epigraph_web.library.models import Version
+from epigraph_web.library.models import Entry, Version
+from epigraph_web.projects.models import Project
 
 UNFINISHED = ("queued", "running")
 
 
+def one_line(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
+def headline_in(folder: Path) -> str:
+    """That of a stored result, for lists."""
+    return one_line(str(json.loads((folder / REPORT).read_bytes())["headline"]))[:2000]
+
+
 class JobSet(models.QuerySet["Job"]):
     def visible_to(self, user: User) -> Self:
-        return self.filter(models.Q(owner=user) | models.Q(demo=True))
+        """Seeing a colleague's result is not yet seeing its inputs' values: ask `reveals_to` for that."""
+        in_projects = Project.results.through.objects.filter(project__in=Project.objects.visible_to(user))
+        shared = models.Q(pk__in=in_projects.values("job"), owner__is_active=True)
+        return self.filter(models.Q(owner=user) | models.Q(demo=True) | shared)
+
+    def light(self) -> Self:
+        return self.defer("params", "inputs", "summary")
 
     def unfinished(self) -> Self:
         return self.filter(status__in=UNFINISHED)
@@ -38,9 +56,16 @@ class Job(models.Model):
     owner = models.ForeignKey(User, models.CASCADE)
     kind = models.CharField(max_length=20, help_text="An analysis, or import, derive, save or export.")
     title = models.CharField(max_length=255)
+    named = models.BooleanField(default=False, help_text="Whether the title is the user's, and not made of names.")
+    notes = models.TextField(blank=True)
+    headline = models.TextField(blank=True)
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
+    changes = models.JSONField(null=True, help_text="Of a rerun: how it differs from its parent, in phrases.")
     params = models.JSONField()
     inputs = models.JSONField(help_text="What each reference in `params` stood for when the job was submitted.")
     pins = models.ManyToManyField(Version)
+    # Without a constraint, so that a track can be deleted while a job that uses it is being submitted.
+    used = models.ManyToManyField(Entry, related_name="used_by", db_constraint=False)
     demo = models.BooleanField(default=False)
 
     status = models.CharField(max_length=10, default="queued", db_index=True)
@@ -95,6 +120,23 @@ class Job(models.Model):
         result = self.result()
         return not result.absent and bool(result.parameters.get("trained")) == ("trained" in self.params)
 
+    def is_borrowed_by(self, user: User) -> bool:
+        """Whether what this user takes from it holds values that they may use but not pass on."""
+        return self.borrowed or (self.owner_id != user.pk and not self.demo)
+
+    def reveals_to(self, user: User) -> bool:
+        """For one who sees the job. A colleague gets its values only if they could open every input themselves."""
+        if self.owner_id == user.pk or self.demo:
+            return True
+        if self.status == "done" and not self.can_follow_up:
+            return False
+        if self.pins.exclude(pk__in=Entry.objects.visible_to(user).ready().values("version")).exists():
+            return False
+        if "trained" not in self.params:
+            return True
+        teacher = Job.objects.visible_to(user).filter(pk=self.params["trained"]).first()
+        return bool(teacher and teacher.reveals_to(user))
+
     def result(self, *, reveal: bool = True) -> Stored:
         if self.status != "done" or not self.is_analysis:
             raise InputError(
@@ -125,3 +167,11 @@ class Job(models.Model):
         self.save(update_fields=["share_token", "share_values"])
         if self.place:
             shutil.rmtree(self.browser_files, ignore_errors=True)
+
+
+class Receipt(models.Model):
+    """Says that a form has been sent, so that sending it again does nothing."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    outcome = models.TextField(blank=True, help_text="The address that it led to. Empty while it is being acted on.")
+    created = models.DateTimeField(auto_now_add=True, db_index=True)

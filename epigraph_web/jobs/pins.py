@@ -21,8 +21,10 @@ from attributes.options import changed, join_reference, split_reference, validat
 from attributes.read import stem_of
 from attributes.references import is_reference
 from epigraph_web.jobs import broker, quota
-from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.models import Job, one_line
+from epigraph_web.jobs.reruns import changes_from
 from epigraph_web.library.models import SAME_GENOME, Entry, Upload, Version
+from epigraph_web.projects.models import Project
 
 
 def as_id(text: str) -> UUID:
@@ -40,6 +42,7 @@ class Pins:
         self.user = user
         self.inputs: dict[str, dict[str, Any]] = {}
         self.versions: list[Version] = []
+        self.entries: list[Entry] = []
         self.namesakes: dict[str, list[UUID]] = {}
         """By a file's name, the different files that have it."""
 
@@ -48,7 +51,7 @@ class Pins:
         key, options = split_reference(reference)
         attribute = Entry.objects.visible_to(self.user).filter(pk=as_id(key)).first()
         if not attribute:
-            raise InputError(f"{field}: your library has no attribute with the id {shown(key)}.")
+            raise InputError(f"{field}: your library has no track with the id {shown(key)}.")
         if not attribute.version or (attribute.waiting and attribute.owner_id == self.user.id):
             raise InputError(f"{field}: {attribute.name} is not ready; its import is {attribute.status}.")
         if fixed := sorted(options.model_fields_set - {*LIGHT}):
@@ -66,13 +69,14 @@ class Pins:
             "borrowed": attribute.is_borrowed_by(self.user),
         }
         self.versions.append(attribute.version)
+        self.entries.append(attribute)
         return attribute
 
     def spelled(self, attribute: Entry, options: dict[str, Any]) -> str:
         """How the command line would name the same reading of the same file. A second of one name is in a folder."""
         name = attribute.upload.name if attribute.upload else f"{file_name(attribute.name)}.bedGraph"
         if not attribute.upload and attribute.version:
-            options = {"gaps": attribute.version.facts["gaps"]} | options
+            options = {"gaps": attribute.gaps} | options
         files = self.namesakes.setdefault(name := name.replace("::", "_"), [])
         if (file := attribute.upload_id or attribute.id) not in files:
             files.append(file)
@@ -102,24 +106,24 @@ class Pins:
         if upload := Upload.objects.filter(owner=self.user, purpose="model", pk=as_id(reference)).first():
             return self.upload(upload)
         job = Job.objects.visible_to(self.user).filter(pk=as_id(reference), kind=kind.name, status="done").first()
-        if not job:
+        if not job or not job.reveals_to(self.user):
             raise InputError(
                 f"trained: {shown(reference)} is the id of neither a finished {kind.name} job nor an uploaded model."
             )
         self.inputs[reference] = {
             "path": f"{job.place}/files/{kind.model_file}",
             "spelled": kind.model_file,
-            "borrowed": job.borrowed,
+            "borrowed": job.is_borrowed_by(self.user),
         }
         return reference
 
-    def submit(self, kind: str, title: str, params: dict[str, Any], *, demo: bool = False) -> Job:
+    def submit(self, kind: str, title: str, params: dict[str, Any], **fields: Any) -> Job:
         quota.require_room(self.user)
         if Job.objects.filter(owner=self.user).unfinished().count() >= settings.QUEUED_JOBS:
             raise InputError(
                 f"You have {settings.QUEUED_JOBS:,} unfinished jobs, the most there can be. Wait for some."
             )
-        job = self.record(kind, title, params, demo=demo)
+        job = self.record(kind, title, params, **fields)
         transaction.on_commit(partial(broker.announce, job.id))
         return job
 
@@ -134,6 +138,7 @@ class Pins:
             owner=self.user, kind=kind, title=title[:255], params=params, inputs=self.inputs, **fields
         )
         job.pins.set(self.versions)
+        job.used.set(self.entries)
         return job
 
 
@@ -158,7 +163,17 @@ def with_library(params: AnalysisParams, pins: Pins) -> AnalysisParams:
 
 
 @transaction.atomic
-def submit_analysis(user: User, kind: Kind, params: AnalysisParams, title: str = "", *, demo: bool = False) -> Job:
+def submit_analysis(
+    user: User,
+    kind: Kind,
+    params: AnalysisParams,
+    title: str = "",
+    *,
+    parent: Job | None = None,
+    project: Project | None = None,
+    demo: bool = False,
+) -> Job:
+    """`parent` is the job from which this one is started. If it is of the same analysis, this one is its rerun."""
     pins = Pins(user)
     params = with_library(params, pins)
     used = [
@@ -177,6 +192,14 @@ def submit_analysis(user: User, kind: Kind, params: AnalysisParams, title: str =
         source, pinned = Pinned(settings.DATA.root, pins.inputs), params.model_copy(update=values)
         with_references(pinned, source, genome_of(pinned, source))
     names = list(dict.fromkeys(attribute.name for mark, attribute in used if mark.extends and not mark.library))
-    return pins.submit(
-        kind.name, title or f"{kind.title}: {listed([shortened(name, 40) for name in names], 2)}", values, demo=demo
-    )
+    title, changes = one_line(title), None
+    if parent and parent.kind == kind.name:
+        changes = changes_from(parent, kind, values, pins.inputs)
+        # A title that was made of the tracks' names is made anew, since the tracks may be others.
+        title = title or (parent.title if parent.named else "")
+    about = {"named": bool(title) and not demo, "parent": parent, "changes": changes, "demo": demo}
+    title = title or f"{kind.title}: {listed([shortened(name, 40) for name in names], 2)}"
+    job = pins.submit(kind.name, title, values, **about)
+    if project:
+        project.results.add(job)
+    return job

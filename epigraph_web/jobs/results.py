@@ -38,10 +38,17 @@ class Reader:
     by_link: bool = False
     preview: bool = False
     """Whether this is the owner, who sees what a link without values would show."""
+    reveal: bool = False
+    """Whether they may see the inputs' values."""
+
+    @classmethod
+    def signed_in(cls, request: HttpRequest, job_id: UUID | None) -> "Reader":
+        job = get_object_or_404(Job.objects.visible_to(user_of(request)), pk=job_id)
+        return cls(job, reveal=job.reveals_to(user_of(request)))
 
     @property
     def result(self) -> Stored:
-        return self.job.result(reveal=not self.preview and (self.job.share_values or not self.by_link))
+        return self.job.result(reveal=self.reveal)
 
     @property
     def base(self) -> str:
@@ -61,11 +68,12 @@ def for_readers(
     ) -> HttpResponseBase:
         if token:
             job = get_object_or_404(Job, share_token=token, owner__is_active=True)
+            reader = Reader(job, by_link=True, reveal=job.share_values)
         elif request.user.is_authenticated:
-            job = get_object_or_404(Job.objects.visible_to(user_of(request)), pk=job_id)
+            reader = Reader.signed_in(request, job_id)
         else:
             return redirect_to_login(request.get_full_path())
-        return view(request, Reader(job, bool(token) or preview, preview), **rest)
+        return view(request, Reader(reader.job, by_link=True, preview=True) if preview else reader, **rest)
 
     # A browser must keep no copy, or Back would show a result whose link is revoked.
     return login_not_required(require_http_methods(methods)(cache_control(no_store=True, private=True)(checked)))
@@ -99,7 +107,7 @@ def page(request: HttpRequest, reader: Reader) -> HttpResponseBase:
         return attachment(*download(drawn, query, result))
     owner = (
         {}
-        if reader.by_link or not job.can_follow_up
+        if reader.by_link or not reader.reveal or not job.can_follow_up
         else {"follow_up_url": reverse("follow-up", args=[job.id]), "csrf_token": get_token(request)}
     )
     context |= {
@@ -107,7 +115,7 @@ def page(request: HttpRequest, reader: Reader) -> HttpResponseBase:
         "body": page_html(result, drawn, query, owner=owner),
         "tables": result.offered("tables"),
         "files": result.offered("files"),
-        "tracks": result.report["tracks"],
+        "tracks": result.report["tracks"] if reader.reveal else {},
         "shown": result.contents(safe=True),
         "hidden": result.contents(safe=False),
         "share_url": share_url(request, job) if context["mine"] and job.share_token else None,

@@ -26,6 +26,7 @@ from epigraph_web.jobs.adding import add_files
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import as_id, submit_analysis
 from epigraph_web.library import actions, removal
+from epigraph_web.projects.models import Project, project_labels
 
 
 def owned(request: HttpRequest, job_id: UUID) -> Job:
@@ -36,11 +37,19 @@ def visible(request: HttpRequest, job_id: UUID) -> Job:
     return get_object_or_404(Job.objects.visible_to(user_of(request)), pk=job_id)
 
 
+def with_values(request: HttpRequest, job_id: UUID) -> Job:
+    """A job that the user may build on."""
+    if not (job := visible(request, job_id)).reveals_to(user_of(request)):
+        raise Http404
+    return job
+
+
 def new(request: HttpRequest, kind_name: str) -> HttpResponse:
     if not (kind := all_kinds().get(kind_name)):
         raise Http404
     user = user_of(request)
-    earlier = visible(request, as_id(request.GET["from"])).params if "from" in request.GET else {}
+    parent = with_values(request, as_id(request.GET["from"])) if "from" in request.GET else None
+    earlier = parent.params if parent else {}
     try:
         changes = signing.loads(request.GET["changes"]) if "changes" in request.GET else {}
     except signing.BadSignature:
@@ -49,25 +58,39 @@ def new(request: HttpRequest, kind_name: str) -> HttpResponse:
     form = ModelForm(kind.params, user, request.POST or None, initial=initial, kind=kind.name)
     if "from" not in request.GET:
         form.preselect_blacklist()
-    context: dict[str, Any] = {"kind": kind, "form": form}
+    context: dict[str, Any] = {"kind": kind, "form": form, "parent": parent} | naming(request, kind, parent)
     if request.method == "POST":
         try:
             params = form.result(**trained_upload(request))
-            title = "".join(filter(str.isprintable, request.POST.get("title", ""))).strip()
-            return redirect(submit_form(request, kind, params, title))
+            if request.POST.get("project") and not context["project"]:
+                raise InputError("That project is no longer open to you. Choose another, or none.")
+            about = {name: context[name] for name in ("title", "parent", "project")}
+            return redirect(submit_form(request, kind, params, **about))
         except InputError as error:
             return render(request, "jobs/new.html", context | {"problem": error}, status=400)
     return render(request, "jobs/new.html", context)
 
 
-def submit_form(request: HttpRequest, kind: Kind, params: AnalysisParams, title: str) -> Job:
+def naming(request: HttpRequest, kind: Kind, parent: Job | None) -> dict[str, Any]:
+    """The form's title and project: as they were sent, or as the address or the earlier job suggests."""
+    user, given = user_of(request), request.POST or request.GET
+    projects = Project.objects.visible_to(user)
+    if "project" in given or request.POST or not parent:
+        project = projects.filter(pk=as_id(given.get("project", ""))).first()
+    else:
+        project = projects.filter(results=parent).first()
+    earlier = parent.title if parent and parent.named and parent.kind == kind.name else ""
+    return {"title": request.POST.get("title", earlier), "project": project, "projects": project_labels(user)}
+
+
+def submit_form(request: HttpRequest, kind: Kind, params: AnalysisParams, **about: Any) -> Job:
     """The form chose the blacklist before it knew the tracks, whose genome may have none."""
     try:
-        return submit_analysis(user_of(request), kind, params, title)
+        return submit_analysis(user_of(request), kind, params, **about)
     except NotInstalled:
         if params.exclude != BLACKLIST:
             raise
-    job = submit_analysis(user_of(request), kind, params.model_copy(update={"exclude": None}), title)
+    job = submit_analysis(user_of(request), kind, params.model_copy(update={"exclude": None}), **about)
     messages.warning(request, "No blacklist is installed for these tracks' genome, so none is left out.")
     return job
 
@@ -141,7 +164,7 @@ def share(request: HttpRequest, job_id: UUID) -> HttpResponse:
 @require_POST
 def follow_up(request: HttpRequest, job_id: UUID) -> HttpResponse:
     """The page is drawn again to find the button, so a visitor cannot choose what it does."""
-    job = visible(request, job_id)
+    job = with_values(request, job_id)
     result = job.result()
     button = keyed(page_of(result, request.GET.dict())).get(request.POST.get("section", ""))
     if not isinstance(button, FollowUp) or not job.can_follow_up:
@@ -178,7 +201,7 @@ def follow_up(request: HttpRequest, job_id: UUID) -> HttpResponse:
         query = urlencode({"from": job.id, "changes": signing.dumps(changes, compress=True)})
         return redirect(f"{reverse('new', args=[kind.name])}?{query}")
     params = validated(kind.params, carried_over(kind, job.params, changes))
-    return redirect(submit_analysis(user_of(request), kind, params))
+    return redirect(submit_analysis(user_of(request), kind, params, parent=job))
 
 
 @require_POST

@@ -112,24 +112,26 @@ def export(user: User, attribute: Entry, wanted: Export) -> Job:
 @transaction.atomic
 def save_track(user: User, job: Job, name: str) -> Entry:
     tracks = job.result().report["tracks"]
+    if not job.reveals_to(user):
+        raise InputError("Not all of this result's inputs are shared with you, so its tracks are not either.")
     if name not in tracks:
         raise InputError(f"This result has no such track. It has: {listed(list(tracks), 20) or 'none'}.")
     pins = Pins(user)
     pins.inputs["track"] = {"path": f"{job.place}/tracks/{name}", "options": {}, "spelled": name}
     saving = pins.submit("save", f"Save {tracks[name]}", {})
-    return Entry.objects.create(owner=user, name=tracks[name][:200], job=saving, **origin_of(job, name))
+    return Entry.objects.create(owner=user, name=tracks[name][:200], job=saving, **origin_of(user, job, name))
 
 
 def save_small_track(user: User, job: Job, name: str) -> Entry:
     """At once, for a form that is about to offer it."""
-    origin = origin_of(job, name)
+    origin = origin_of(user, job, name)
     known = Entry.objects.filter(owner=user, made_from=origin["made_from"]).ready().first()
     return known or register_here(user, [job.result().track(name)], **origin)[0]
 
 
-def origin_of(job: Job, name: str) -> dict[str, Any]:
+def origin_of(user: User, job: Job, name: str) -> dict[str, Any]:
     made_from = f"The track {name} of the result “{job.title}” (job {job.id})."
-    return {"made_from": made_from, "simulated": job.simulated, "borrowed": job.borrowed}
+    return {"made_from": made_from, "simulated": job.simulated, "borrowed": job.is_borrowed_by(user)}
 
 
 def change(attribute: Entry, changes: Changes, *, as_copy: bool = False) -> Entry:
@@ -140,7 +142,7 @@ def change(attribute: Entry, changes: Changes, *, as_copy: bool = False) -> Entr
         overrides["unit"] = None
     attribute.overrides = changed(validated(ReadOptions, {name: value for name, value in overrides.items() if value}))
     if attribute.version:
-        attribute.opened()  # which refuses what does not fit the values
+        attribute.settle()
     elif as_copy:
         raise InputError(f"{attribute.name} is not imported yet.")
     if changes.offered and attribute.borrowed:
@@ -151,5 +153,6 @@ def change(attribute: Entry, changes: Changes, *, as_copy: bool = False) -> Entr
         attribute.id, attribute.job, attribute.offered, attribute._state.adding = uuid4(), None, False, True
     # Only what was asked for, so that a change made meanwhile stays.
     fields = {"overrides" if name in LIGHT_OPTIONS else name for name in given}
+    fields |= {"type", "gaps"} if "overrides" in fields else set()
     attribute.save(update_fields=None if as_copy else fields)
     return attribute

@@ -14,6 +14,7 @@ from attributes.attribute import Attribute
 from attributes.genome import BUILT_IN
 from attributes.options import ReadOptions
 from attributes.read import read
+from epigraph_web.projects.models import Project
 
 SAME_GENOME = "same"
 """In place of a genome: the one that an attribute is on, even if its sizes file is gone."""
@@ -23,12 +24,31 @@ LIGHT_OPTIONS = ("gaps", "type", "unit", "measure", "sample", "fields")
 """Read options that apply to stored arrays, without reading the file again."""
 
 
+def fits(role: str, kind: str, *, undecided: bool, can_be_states: bool) -> bool:
+    """Whether a form's field of this role takes such a track."""
+    if role == "states":
+        return can_be_states
+    return kind in FITTING_KINDS[role] and (role == "regions" or not undecided)
+
+
+def state_of(status: str | None, *, is_read: bool, undecided: bool) -> str:
+    """In a user's words. `status` is that of the latest reading, whose failure leaves an earlier one in use."""
+    if status in ("queued", "running"):
+        return status
+    if not is_read:
+        return status or "cancelled"
+    return "choose a column" if undecided else "ready"
+
+
 class Upload(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     owner = models.ForeignKey(User, models.CASCADE)
     name = models.CharField(max_length=255)
     purpose = models.CharField(max_length=10, default="track", help_text="track, genome or model")
     size = models.BigIntegerField()
+    origin = models.TextField(
+        blank=True, help_text="FOLDER/path on the lab's storage, if it lies there and was not uploaded."
+    )
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -63,7 +83,10 @@ class Version(models.Model):
 
 class EntrySet(models.QuerySet["Entry"]):
     def visible_to(self, user: User) -> Self:
-        visible = self.filter(models.Q(owner=user) | models.Q(offered=True, version__isnull=False))
+        """Their own, and what others offer to all or have put in a project of theirs. Nobody passes on the borrowed."""
+        in_projects = Project.tracks.through.objects.filter(project__in=Project.objects.visible_to(user))
+        shared = models.Q(offered=True) | models.Q(pk__in=in_projects.values("entry"), borrowed=False)
+        visible = self.filter(models.Q(owner=user) | (shared & models.Q(version__isnull=False, owner__is_active=True)))
         return visible.select_related("version", "job").defer(
             "version__facts", "version__profile", "job__inputs", "job__summary"
         )
@@ -82,6 +105,8 @@ class Entry(models.Model):
         "jobs.Job", models.SET_NULL, null=True, related_name="made", help_text="Its latest reading."
     )
     overrides = models.JSONField(default=dict, help_text="Light options, applied whenever the version is opened.")
+    type = models.CharField(max_length=20, blank=True, help_text="The version's, once the overrides are applied.")
+    gaps = models.CharField(max_length=10, blank=True, help_text="Likewise.")
     made_from = models.TextField(blank=True)
     offered = models.BooleanField(default=False, help_text="To the server's other users.")
     borrowed = models.BooleanField(default=False, help_text="Made from what another user offered.")
@@ -113,9 +138,10 @@ class Entry(models.Model):
         return f"{self.name} ({', '.join(filter(None, details))})"
 
     @property
-    def type(self) -> str:
-        assert self.version
-        return self.overrides.get("type") or self.version.type
+    def state(self) -> str:
+        return state_of(
+            self.status, is_read=bool(self.version), undecided=bool(self.version and self.version.undecided)
+        )
 
     @property
     def fields(self) -> dict[str, str]:
@@ -127,6 +153,14 @@ class Entry(models.Model):
         assert self.version
         return read(settings.DATA / self.version.place, ReadOptions(**self.overrides))[0]
 
+    def settle(self) -> None:
+        """Work out the type and gaps, either of which can change the other. Refuses what does not fit the values."""
+        assert self.version
+        self.type, self.gaps = self.version.type, self.version.facts["gaps"]
+        if self.overrides.keys() & {"gaps", "type", "unit", "measure"} or "type" not in self.version.facts:
+            opened = self.opened()
+            self.type, self.gaps = opened.type or "", opened.gaps
+
     @property
     def facts(self) -> dict[str, Any]:
         if not self.version:
@@ -134,7 +168,7 @@ class Entry(models.Model):
         facts = self.version.facts | self.overrides | {"name": self.name}
         if self.overrides.keys() & {"gaps", "type", "unit"} or "type" not in self.version.facts:
             attribute = self.opened()
-            facts |= attribute.type_facts() | {"notes": list(attribute.notes)}
+            facts |= attribute.type_facts() | {"gaps": attribute.gaps, "notes": list(attribute.notes)}
         return facts
 
     @property
@@ -159,6 +193,4 @@ class Entry(models.Model):
 
     def fits(self, role: str) -> bool:
         assert self.version
-        if role == "states":
-            return self.version.can_be_states
-        return self.version.kind in FITTING_KINDS[role] and (role == "regions" or not self.version.undecided)
+        return fits(role, self.version.kind, undecided=self.version.undecided, can_be_states=self.version.can_be_states)

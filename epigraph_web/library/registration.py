@@ -11,6 +11,7 @@ from django.db import transaction
 
 from analysis.engine.library import stored_attributes
 from attributes.attribute import Attribute
+from attributes.errors import InputError
 from attributes.genome import Genome
 from attributes.options import ReadOptions, changed
 from attributes.read import read
@@ -38,6 +39,11 @@ def register(job: Job, found: list[dict[str, Any]], draft: Path, place: str) -> 
         if job.kind == "import" and (is_unnamed or "name" in asked or (not earlier and target.name == entry["stem"])):
             target.name = entry["facts"]["name"][:200]
         target.version, target.overrides = version, overrides_after(target.overrides, asked, entry["facts"])
+        try:
+            target.settle()
+        except InputError:  # The type that was set for the earlier values does not fit these.
+            target.overrides = {name: value for name, value in target.overrides.items() if name not in ("type", "unit")}
+            target.settle()
         target.save()
     release([earlier] if earlier else [], [])
 

@@ -188,7 +188,7 @@ def test_each_route_admits_only_whom_it_should(owner, other, stranger, things):
 
 
 def test_private_attributes_cannot_be_used_seen_or_listed_by_others(owner, other, tracks):
-    assert "no attribute" in other.ask("post", "analyses/correlate", {"tracks": tracks}).json()["error"]
+    assert "no track" in other.ask("post", "analyses/correlate", {"tracks": tracks}).json()["error"]
     assert other.call("get", "attributes") == []
     assert not any(tracks[0] in other.browser.get(path).text for path in ("/library/", "/new/correlate/"))
     for track in tracks:

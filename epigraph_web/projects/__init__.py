@@ -1,0 +1,1 @@
+"""Projects group tracks and results, and share them with colleagues."""
