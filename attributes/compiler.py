@@ -1,9 +1,29 @@
-"""numba, as all our kernels use it. This is the only place that touches one of its private parts."""
+"""numba, as all our kernels use it. This is the only place that touches its private parts."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.np import linalg
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # To check that SciPy is installed, numba imports much of it, a quarter of a second for every command. We require it.
 linalg.ensure_blas = lambda: None
 
-kernel = njit(nogil=True, cache=True, error_model="numpy")
+
+class QuickCache(FunctionCache):
+    """Loads machine code without first preparing the whole compiler, which costs every command a tenth of a second."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
+
+
+def kernel(function: Function) -> Function:
+    """The function, compiled at its first call and kept on disk. It releases the GIL, and divides as numpy does."""
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled._cache = QuickCache(function)
+    return compiled
