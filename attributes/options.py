@@ -27,6 +27,23 @@ Fields = Annotated[
     Field(max_length=limits.FIELDS),
 ]
 Model = TypeVar("Model", bound=BaseModel)
+REASONS = {
+    "missing": "this is required",
+    "int_parsing": "{given} is not a whole number",
+    "int_from_float": "{given} is not a whole number",
+    "int_parsing_size": "{given} is too large",
+    "float_parsing": "{given} is not a number. Write one such as 0.05, with a point",
+    "finite_number": "{given} is not a number that can be used",
+    "greater_than": "use more than {gt}",
+    "greater_than_equal": "use {ge} or more",
+    "less_than": "use less than {lt}",
+    "less_than_equal": "use {le} or less",
+    "too_short": "give at least {min_length}",
+    "too_long": "give at most {max_length}, not {actual_length}",
+    "string_too_short": "this cannot be empty",
+    "string_too_long": "use at most {max_length} characters",
+    "literal_error": "{given} is not one of {expected}",
+}
 
 
 class Strict(BaseModel):
@@ -50,22 +67,36 @@ class ReadOptions(Strict):
     name: str | None = Field(None, max_length=200, description="Default: the file's name without its endings.")
     column: str | None = Field(
         None,
-        description="The measurement, by header or 1-based number. * gives one attribute per measurement; "
+        description="The measurement, by header or 1-based number. * gives one track per measurement; "
         "none reads the rows as plain regions.",
     )
-    gaps: Literal["missing", "zero"] | None = Field(None, description="What a base without a row means.")
+    gaps: Literal["missing", "zero"] | None = Field(
+        None, title="Gaps mean", description="What a base without a row means."
+    )
     type: SignalType | None = Field(None, description="What the numbers measure. Default: by the format or the values.")
     unit: Literal["fraction", "percent"] | None = Field(
         None, description="Methylation: whether full methylation is 1 or 100. Default: by the highest value."
     )
-    base: int | None = Field(None, ge=0, le=1, description="Coordinates: 0 (half-open, as in BED) or 1 (closed).")
+    base: int | None = Field(
+        None,
+        ge=0,
+        le=1,
+        title="Coordinates start at",
+        description="Coordinates: 0 (half-open, as in BED) or 1 (closed).",
+    )
     format: Format | None = Field(None, description="Overrides the recognised format.")
-    chrom_column: str | None = Field(None, description="The column of chromosomes, by header or number.")
+    chrom_column: str | None = Field(
+        None, title="Chromosome column", description="The column of chromosomes, by header or number."
+    )
     start_column: str | None = Field(None, description="The column of starts or single positions.")
     end_column: str | None = Field(None, description="The column of ends.")
     feature: str | None = Field(None, description="Part of an annotation: gene, exon, tss, summit, or a GFF type.")
-    average: int | None = Field(None, ge=1, le=10**9, description="Average each N consecutive rows.")
-    min_coverage: int = Field(1, ge=1, le=10**9, description="Methylation: sites with fewer reads are missing.")
+    average: int | None = Field(
+        None, ge=1, le=10**9, title="Rows to average", description="Average each N consecutive rows."
+    )
+    min_coverage: int = Field(
+        1, ge=1, le=10**9, title="Least coverage", description="Methylation: sites with fewer reads are missing."
+    )
     modification: str | None = Field(None, description="bedMethyl: the modification code. Default: 5mC.")
     context: Literal["CG", "CHG", "CHH", "all"] | None = Field(
         None, description="Methylation: the sequence context. Default: CG where there are several."
@@ -73,7 +104,9 @@ class ReadOptions(Strict):
     strands: Literal["apart", "merged"] = Field(
         "apart", description="Methylation: keep a CpG's two strands apart, or add up their reads."
     )
-    min_quality: int = Field(0, ge=0, le=255, description="Reads: leave out those of a lower mapping quality.")
+    min_quality: int = Field(
+        0, ge=0, le=255, title="Least mapping quality", description="Reads: leave out those of a lower mapping quality."
+    )
     keep: Literal["duplicates", "all"] | None = Field(
         None, description="Reads: count duplicates too; or all, with secondary, supplementary and QC-failed ones."
     )
@@ -91,7 +124,13 @@ class ReadOptions(Strict):
     track: int | None = Field(None, ge=1, description="Which track of a file with several track lines, from 1.")
     sheet: str | None = Field(None, description="Which sheet of a workbook, by name.")
     decimal: Literal["point", "comma"] | None = Field(None, description="The decimal mark, where it is ambiguous.")
-    step: int = Field(200, ge=1, le=10**9, description="ChromHMM binary and state-by-line files: bases per line.")
+    step: int = Field(
+        200,
+        ge=1,
+        le=10**9,
+        title="Bases per line",
+        description="ChromHMM binary and state-by-line files: bases per line.",
+    )
 
     fields: Fields = Field(
         default_factory=dict, description="What is known of the sample, each as field.NAME, such as field.mark=H3K27ac."
@@ -138,11 +177,22 @@ def explain(problems: list, known: list[str]) -> str:
     sentences = []
     for problem in problems:
         names = [part for part in problem["loc"] if isinstance(part, str)]
-        reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        reason = reason_for(problem)
         if problem["type"] == "extra_forbidden":
             reason = "there is no such option" + (f"; choose from {', '.join(known)}" if known else "")
         sentences.append(f"{names[-1]}: {reason}." if names else f"{reason}.")
     return " ".join(sentences)
+
+
+def reason_for(problem: dict[str, Any]) -> str:
+    """One of pydantic's complaints, in our words if we have some."""
+    if problem["type"] not in REASONS:
+        return problem["msg"].removeprefix("Value error, ").rstrip(".")
+    bounds = {
+        key: f"{value:,.15g}" if isinstance(value, int | float) else value
+        for key, value in problem.get("ctx", {}).items()
+    }
+    return REASONS[problem["type"]].format(given=shown(problem["input"]), **bounds)
 
 
 def split_reference(reference: str) -> tuple[str, ReadOptions]:

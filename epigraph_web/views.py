@@ -6,7 +6,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from analysis.engine.kind import all_kinds
+from analysis.engine.kind import Have, all_kinds
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.models import Entry
@@ -17,7 +17,11 @@ def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     demos = {job.kind: job for job in Job.objects.filter(demo=True)}
     context = {
-        "kinds": [(kind, demos.get(name)) for name, kind in all_kinds().items()],
+        "groups": {
+            have.value: [(kind, demos.get(name)) for name, kind in all_kinds().items() if kind.have is have]
+            for have in Have
+        },
+        "has_demos": bool(demos),
         "jobs": Job.objects.filter(owner=user, demo=False, kind__in=all_kinds())[:5],
         "has_tracks": Entry.objects.visible_to(user).filter(simulated=False).exists(),
     }

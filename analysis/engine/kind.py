@@ -2,14 +2,25 @@
 
 import pkgutil
 from dataclasses import dataclass
+from enum import Enum
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
+from importlib.resources import files
 from types import ModuleType
 
 from analysis import kinds
 from analysis.engine.outputs import Output
 from analysis.engine.params import AnalysisParams
+
+
+class Have(Enum):
+    """What a user comes with. The home page groups the analyses by it."""
+
+    TRACKS = "I have several tracks or samples"
+    REGIONS = "I have a list of peaks, genes or other regions"
+    ONE_TRACK = "I have one track"
+    STATES = "I have histone marks or chromatin-state maps"
 
 
 @dataclass(frozen=True)
@@ -21,13 +32,21 @@ class Kind:
     description: str
     params: type[AnalysisParams]
     order: int
+    have: Have
     model_file: str | None = None
     """The file of a result that a later run takes as `trained`."""
     repeats_names: bool = False
     """Whether its inputs usually share names, as the marks of several samples do, so that no note need say so."""
+    checks_early: bool = False
+    """Whether it has a module `early`, which checks a form against the tracks' names and fields."""
 
     def module(self, part: str) -> ModuleType:
         return import_module(f"{kinds.__name__}.{self.name}.{part}")
+
+    @property
+    def picture(self) -> str:
+        """A sketch of its main figure, as SVG."""
+        return files(f"{kinds.__name__}.{self.name}").joinpath("picture.svg").read_text("utf-8")
 
     @property
     def outputs(self) -> list[Output]:

@@ -1,7 +1,7 @@
 """Parameters are declared once. The command, the form and the API route are all made from them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, Field
 
+from attributes.errors import shown
 from attributes.options import Strict
 from attributes.references import NOTHING
 
@@ -46,16 +47,31 @@ class Input:
     """Whether it changes no number."""
     library: bool = False
     """Whether it takes folders in a command, and on the site the whole library if it is empty."""
+    least: int = 1
+    """How many tracks it needs. One file may hold them all, so only a form can tell before they are read."""
 
 
 class Basic:
     """Marks an optional field that a form shows outside "Advanced"."""
 
 
+class Spaced:
+    """Marks a list of names that may hold spaces, so that a form splits it only at commas."""
+
+
+@dataclass(frozen=True, eq=False)
+class Named:
+    """What a form calls each of a field's choices."""
+
+    labels: Mapping[Any, str]
+
+
 def in_bases(value: Any) -> Any:
     """A length as people write it: 5kb, 1.5 Mb, 10,000 or 1e4."""
     if isinstance(value, str) and (match := LENGTH.fullmatch(value.strip())):
         return Decimal(match[1].replace(",", "")) * {"": 1, "k": 10**3, "m": 10**6}[match[2].lower()]
+    if isinstance(value, str):
+        raise ValueError(f"{shown(value)} is not a length. Write one such as 500, 1,000 or 5 kb")
     return value
 
 
@@ -85,24 +101,31 @@ class AnalysisParams(Strict):
         None, description="Use only these. Default: all but the mitochondrial and plastid DNA."
     )
     include: Annotated[str | None, Input("regions", extends=False)] = Field(
-        None, description="Use only the bases in these regions."
+        None, title="Only within", description="Use only the bases in these regions."
     )
     exclude: Annotated[str | None, Input("regions", extends=False)] = Field(
-        None, description="Leave out the bases in these regions, such as @blacklist."
+        None, title="Leave out", description="Leave out the bases in these regions, such as a blacklist (@blacklist)."
     )
     annotation: Annotated[str | None, Input("regions", extends=False, fallback="@genes", only_labels=True)] = Field(
         None,
+        title="Genes to label the results with",
         description="Genes or other named regions, to label the results with. Changes no number. "
         "Default: the installed genes.",
     )
     islands: Annotated[str | None, Input("regions", extends=False, fallback="@islands", only_labels=True)] = Field(
-        None, description="CpG islands, to label the results with. Changes no number. Default: the installed ones."
+        None,
+        title="CpG islands to label the results with",
+        description="CpG islands, to label the results with. Changes no number. Default: the installed ones.",
     )
     keep_long_zeros: bool = Field(
-        False, description="Count long stretches in which the inputs show nothing as data, and not as unsequenced DNA."
+        False,
+        title="Count long empty stretches as data",
+        description="Count long stretches in which the inputs show nothing as data, and not as unsequenced DNA.",
     )
-    seed: int = Field(0, ge=0, le=2**32 - 1, description="Fixes every random choice.")
-    threads: int | None = Field(None, ge=1, le=256, description="Default: one per core. Changes no number.")
+    seed: int = Field(0, ge=0, le=2**32 - 1, title="Random seed", description="Fixes every random choice.")
+    threads: int | None = Field(
+        None, ge=1, le=256, title="Processor cores", description="Default: one per core. Changes no number."
+    )
 
 
 @dataclass(frozen=True)
@@ -110,6 +133,8 @@ class Option:
     """One field of a model, in the terms that commands and forms need."""
 
     name: str
+    label: str
+    """The field's title, or else its name in words."""
     help: str
     type: type
     many: bool
@@ -120,15 +145,12 @@ class Option:
     basic: bool
     is_length: bool = False
     """Whether it also takes text such as 5kb."""
+    is_spaced: bool = False
+    choice_labels: tuple[str, ...] = ()
 
     @property
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
-
-    @property
-    def label(self) -> str:
-        words = [{"cv": "cross-validation", "tss": "TSS"}.get(word, word) for word in self.name.split("_")]
-        return " ".join([words[0][0].upper() + words[0][1:], *words[1:]])
 
 
 @cache
@@ -151,8 +173,10 @@ def declared_options(model: type[BaseModel]) -> Iterator[Option]:
         if many := get_origin(inner) is list:
             inner = bare(get_args(inner)[0])
         choices = get_args(inner) if get_origin(inner) is Literal else ()
+        named = next((mark.labels for mark in field.metadata if isinstance(mark, Named)), None)
         yield Option(
             name=name,
+            label=field.title or name.replace("_", " ").capitalize(),
             help=field.description or "",
             type=type(choices[0]) if choices else inner,
             many=many,
@@ -162,7 +186,30 @@ def declared_options(model: type[BaseModel]) -> Iterator[Option]:
             input=next((mark for mark in field.metadata if isinstance(mark, Input)), None),
             basic=field.is_required() or Basic in field.metadata,
             is_length=takes_lengths([field.annotation, *field.metadata]),
+            is_spaced=Spaced in field.metadata,
+            choice_labels=tuple(named[choice] if named else str(choice) for choice in choices),
         )
+
+
+def in_form_words(model: type[BaseModel], message: str) -> str:
+    """A message that names options as a command does, with the labels that the form gives them."""
+    options = {option.name: option for option in options_of(model)}
+
+    def labelled(match: re.Match[str]) -> str:
+        start, name, colon, value = match["start"], match["name"], match["colon"], match["value"]
+        if not (option := options.get(name)):
+            return match[0]
+        if value:
+            choices = dict(zip(map(str, option.choices), option.choice_labels, strict=True))
+            return f"{start or ''}“{option.label}: {choices.get(value, value)}”"
+        if colon and start is not None:
+            return f"{start}{option.label}:"
+        # A name of one word may be meant as that word.
+        return f"{start or ''}“{option.label}”{colon or ''}" if "_" in name else match[0]
+
+    return re.sub(
+        r"(?P<start>^|(?<=\.) )?\b(?P<name>[a-z_]+)\b(?:(?P<colon>:)(?= )|=(?P<value>[\w-]+))?", labelled, message
+    )
 
 
 def takes_lengths(parts: Iterable[Any]) -> bool:

@@ -114,7 +114,7 @@ def test_the_preview_reads_a_cut_off_head_with_the_chosen_options(owner):
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        ({"overlap": 2}, "overlap: Input should be less than"),
+        ({"overlap": 2}, "overlap: use 0.95 or less"),
         ({"binsize": 5}, "binsize: there is no such option"),
         ({"chromosomes": ["a\0"]}, "not text"),
         ({"bin_size": 5, "regions": "x"}, "either bin_size or regions"),

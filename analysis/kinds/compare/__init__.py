@@ -4,15 +4,15 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from analysis.engine.kind import Kind
-from analysis.engine.params import AnalysisParams, Bases, Basic, Input
+from analysis.engine.kind import Have, Kind
+from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Named
 
 MOST_SAMPLES = 500
 Scaling = Literal["sites", "library", "background", "spike-in", "none"]
 
 
 class Params(AnalysisParams):
-    tracks: Annotated[list[str], Input("values", controls=True, counts=True)] = Field(
+    tracks: Annotated[list[str], Input("values", controls=True, counts=True, least=2)] = Field(
         min_length=1,
         max_length=MOST_SAMPLES,
         description="The samples of both groups, all of one type: reads, counts, coverage or methylation.",
@@ -30,15 +30,21 @@ class Params(AnalysisParams):
         "Default: the column condition, if it has two values.",
     )
     covariates: Annotated[list[str] | None, Basic] = Field(
-        None, max_length=20, description="Columns of the sample sheet to allow for, such as batch, tissue or age."
+        None,
+        max_length=20,
+        title="Also allow for",
+        description="Columns of the sample sheet to allow for, such as batch, tissue or age.",
     )
     subject: Annotated[str | None, Basic] = Field(
         None,
+        title="Subject (donor or animal)",
         description="The column that says which donor, animal or culture a sample is of. A subject's samples in one "
         "group count as one replicate, and subjects in both groups are paired.",
     )
     regions: Annotated[str | None, Input("regions", extends=False), Basic] = Field(
-        None, description="Test these regions. Default: a count table's rows, the peaks, or else the whole genome."
+        None,
+        title="Regions to test",
+        description="Test these regions. Default: a count table's rows, the peaks, or else the whole genome.",
     )
     peaks: Annotated[list[str] | None, Input("regions", extends=False)] = Field(
         None,
@@ -52,14 +58,34 @@ class Params(AnalysisParams):
     controls: Annotated[list[str] | None, Input("signal", extends=False)] = Field(
         None,
         max_length=MOST_SAMPLES,
+        title="Control tracks",
         description="Input or IgG tracks, which flag artefacts. Default: those that the sample sheet names.",
     )
-    normalise: Literal["auto", Scaling] = Field(
+    normalise: Annotated[
+        Literal["auto", Scaling],
+        Named(
+            {
+                "auto": "Automatic",
+                "sites": "The typical site",
+                "library": "Library size",
+                "background": "The background",
+                "spike-in": "Spike-in",
+                "none": "Nothing",
+            }
+        ),
+    ] = Field(
         "auto",
+        title="Normalise by",
         description="What is taken to be the same in all samples: the typical site, the library's size, the background "
         "or a spike-in. auto: the sheet's spike-in, or else the typical site unless most sites have shifted.",
     )
-    fdr: float = Field(0.05, gt=0, lt=0.5, description="The share of false calls to accept among the regions.")
+    fdr: float = Field(
+        0.05,
+        gt=0,
+        lt=0.5,
+        title="False discovery rate",
+        description="The share of false calls to accept among the regions.",
+    )
 
     @model_validator(mode="after")
     def check_choices(self) -> Self:
@@ -79,4 +105,6 @@ KIND = Kind(
     description="Find the regions where binding, accessibility or methylation differs between two groups of samples.",
     params=Params,
     order=10,
+    have=Have.TRACKS,
+    checks_early=True,
 )

@@ -4,39 +4,52 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from analysis.engine.kind import Kind
-from analysis.engine.params import Bases, Basic, Input
+from analysis.engine.kind import Have, Kind
+from analysis.engine.params import Bases, Basic, Input, Named
 from analysis.methods.correlation.params import WindowParams
 
 MOST_INPUTS = 500
 MOST_CHECKED = 10
 MOST_TRACKS = 30
 """Past this many, the windows of a pair are a follow-up job."""
+WHETHER = Named({"auto": "Automatic", "yes": "Yes", "no": "No"})
 
 
 class Params(WindowParams):
-    tracks: Annotated[list[str], Input("values")] = Field(
+    tracks: Annotated[list[str], Input("values", least=2)] = Field(
         min_length=1, max_length=MOST_INPUTS, description="Two or more tracks."
     )
     bin_size: Annotated[Bases | None, Basic] = Field(
         None, description="Compare means over bins of this many bases. Default: the tracks' own rows."
     )
     regions: Annotated[str | None, Input("regions")] = Field(None, description="Compare means over these regions.")
-    weighting: Literal["base", "piece"] = Field(
-        "base", description="Weigh each piece by its length, or count each once. Bins and regions always count once."
+    weighting: Annotated[Literal["base", "piece"], Named({"base": "By its length", "piece": "Each counts once"})] = (
+        Field(
+            "base",
+            title="Weight of a stretch",
+            description="Without bins or regions, tracks are compared over the stretches in which neither changes. "
+            "Weigh each by its length (base), or count each once.",
+        )
     )
-    method: Annotated[Literal["pearson", "spearman"], Basic] = Field(
-        "pearson", description="Correlate the values, or their ranks."
-    )
+    method: Annotated[
+        Literal["pearson", "spearman"],
+        Basic,
+        Named({"pearson": "Of the values (Pearson)", "spearman": "Of their ranks (Spearman)"}),
+    ] = Field("pearson", title="Kind of correlation", description="Correlate the values, or their ranks.")
     control: Annotated[list[str] | None, Input("values")] = Field(
-        None, max_length=20, description="Hold these constant (partial correlation), such as input or GC content."
+        None,
+        max_length=20,
+        title="Control tracks",
+        description="Take out what these explain (partial correlation), such as input or GC content.",
     )
-    windows: Literal["auto", "yes", "no"] = Field(
+    windows: Annotated[Literal["auto", "yes", "no"], WHETHER] = Field(
         "auto",
+        title="Look along the chromosomes",
         description=f"Look for regions and differences, or give only the matrix. auto: up to {MOST_TRACKS} tracks.",
     )
-    checks: Literal["auto", "yes", "no"] = Field(
+    checks: Annotated[Literal["auto", "yes", "no"], WHETHER] = Field(
         "auto",
+        title="Check whether r is real",
         description=f"Ask whether r survives other choices of method. auto: for the {MOST_CHECKED} strongest pairs, "
         "on a sample if they are large.",
     )
@@ -57,4 +70,5 @@ KIND = Kind(
     description="Correlate tracks over the genome, per chromosome and in sliding windows, and find where they deviate.",
     params=Params,
     order=1,
+    have=Have.TRACKS,
 )

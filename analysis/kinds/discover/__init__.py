@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from analysis.engine.kind import Kind
-from analysis.engine.params import AnalysisParams, Bases, Basic, Input
+from analysis.engine.kind import Have, Kind
+from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Spaced
 
 MOST_STATES = 100
 MOST_MARKS = 200
@@ -20,14 +20,22 @@ class Params(AnalysisParams):
         "and marks, or names such as K562_H3K4me3, group them.",
     )
     states: Annotated[int | None, Basic] = Field(
-        None, ge=2, le=MOST_STATES, description="How many to learn. Default: 10, or fewer with few marks."
+        None,
+        ge=2,
+        le=MOST_STATES,
+        title="Number of states",
+        description="How many to learn. Default: 10, or fewer with few marks.",
     )
     annotations: Annotated[list[str] | None, Input("regions", extends=False), Basic] = Field(
-        None, max_length=200, description="Regions, such as genes or CpG islands, to interpret the states with."
+        None,
+        max_length=200,
+        title="Regions to interpret the states with",
+        description="Such as exons, CpG islands or enhancers. The result shows how enriched each state is in each.",
     )
     bin_size: Bases | None = Field(None, description="In bases. Default: a saved model's own, or else 200.")
     threshold: float | None = Field(
         None,
+        title="Threshold for signals",
         description="Signals other than read counts are present in bins whose mean is at least this. Default: for "
         "each, two standard deviations above its mean; or a saved model's own.",
     )
@@ -35,22 +43,47 @@ class Params(AnalysisParams):
         None,
         ge=1e-15,
         le=0.5,
-        description="Read counts are present in this Poisson tail. Default: a saved model's own, or else 0.0001.",
+        title="Threshold for read counts",
+        description="A mark is present where so many reads have at most this p-value (Poisson). Default: a saved "
+        "model's own, or else 0.0001.",
     )
     allow_missing_marks: bool = Field(
-        False, description="Accept samples that lack some marks, which are then left out of their likelihood."
+        False,
+        title="Allow missing marks",
+        description="Accept samples that lack some marks. Their states rest on the marks that they have.",
     )
-    starts: int = Field(5, ge=1, le=100, description="Starting points to try. The most promising is carried on.")
-    max_iterations: int = Field(300, ge=1, le=10_000, description="The most passes over the data for that one.")
+    starts: int = Field(
+        5,
+        ge=1,
+        le=100,
+        title="Starting points",
+        description="Starting points to try. The most promising is carried on.",
+    )
+    max_iterations: int = Field(
+        300,
+        ge=1,
+        le=10_000,
+        title="Most rounds of learning",
+        description="The most passes over the data for the most promising starting point.",
+    )
     trained: Annotated[str | None, Input("trained")] = Field(
-        None, description="Apply this model, ours or ChromHMM's, instead of learning one."
+        None, title="Saved model", description="Apply this model, ours or ChromHMM's, instead of learning one."
     )
-    state_names: list[StateName] | None = Field(
-        None, max_length=MOST_STATES, description="One name for each state, in order. Default: proposed from its marks."
+    state_names: Annotated[list[StateName] | None, Spaced] = Field(
+        None,
+        max_length=MOST_STATES,
+        title="State names",
+        description="One name for each state, in order. Default: proposed from its marks.",
     )
-    numbered: bool = Field(False, description="Label the states E1, E2 and so on, as ChromHMM does, without names.")
+    numbered: bool = Field(
+        False,
+        title="Number the states",
+        description="Label the states E1, E2 and so on, as ChromHMM does, without names.",
+    )
     controls_as_marks: bool = Field(
-        False, description="Model tracks named Input, IgG or WCE as marks, and not as their sample's control."
+        False,
+        title="Treat controls as marks",
+        description="Model tracks named Input, IgG or WCE as marks, and not as their sample's control.",
     )
 
 
@@ -61,6 +94,7 @@ KIND = Kind(
     description="Learn chromatin states from several marks and samples without labels, or apply a ChromHMM model.",
     params=Params,
     order=6,
+    have=Have.STATES,
     repeats_names=True,
     model_file="model.txt",
 )

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from analysis.engine.kind import Kind
+from analysis.engine.kind import Have, Kind
 from analysis.engine.params import Basic, Input
-from analysis.methods.regression.params import Method, RegressionParams
+from analysis.methods.regression.params import HELD_OUT, METHOD_NAMES, Method, RegressionParams
 
 
 class Params(RegressionParams):
@@ -15,18 +15,20 @@ class Params(RegressionParams):
         max_length=500,
         description="Other tracks to predict it from, besides its own neighbours: signals, regions, states or DNA.",
     )
-    methods: Annotated[list[Method], Basic] = Field(
+    methods: Annotated[list[Method], Basic, METHOD_NAMES] = Field(
         ["linear", "ridge", "lasso", "trees"],
         min_length=1,
         max_length=20,
+        title="Methods",
         description="Least squares (linear), ridge, lasso, boosted trees, and slow support vector regression (svr).",
     )
-    cv: Literal["chromosome", "block", "random"] = Field(
+    cv: Annotated[Literal["chromosome", "block", "random"], HELD_OUT] = Field(
         "block",
-        description="What a fold holds out. Blocks suit gaps within measured chromosomes. Random rows are optimistic.",
+        title="What to hold out for testing",
+        description="Blocks suit gaps within measured chromosomes. Random rows are optimistic.",
     )
     sequence: Annotated[str | None, Input("sequence", extends=False), Basic] = Field(
-        None, description="For methylation: the genome's DNA, all of whose CpGs are then filled."
+        None, title="DNA sequence", description="For methylation: the genome's DNA, all of whose CpGs are then filled."
     )
     features_only: bool = Field(
         False, description="Leave out the target's own neighbours, and predict only where every feature has data."
@@ -48,4 +50,5 @@ KIND = Kind(
     description="Fill a track's gaps from its neighbours and other tracks, with a tested method and a 90% interval.",
     params=Params,
     order=3,
+    have=Have.ONE_TRACK,
 )

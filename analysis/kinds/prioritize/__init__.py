@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from analysis.engine.kind import Kind
-from analysis.engine.params import AnalysisParams, Basic, Input
+from analysis.engine.kind import Have, Kind
+from analysis.engine.params import AnalysisParams, Basic, Input, Spaced
 
 REST = "rest"
 LEVEL = 0.05
@@ -16,34 +16,55 @@ POSITIVE, NEGATIVE, UNTESTED = "positive", "negative", "untested"
 
 
 class Params(AnalysisParams):
-    regions: Annotated[str, Input("regions")] = Field(description="The candidates: peaks, or a spreadsheet of regions.")
+    regions: Annotated[str, Input("regions")] = Field(
+        title="Candidates", description="Peaks, or a spreadsheet of regions."
+    )
     label: Annotated[str | None, Basic] = Field(
         None,
         max_length=500,
+        title="Label column",
         description="The column of results, in validated if that is given and otherwise in the candidates, by header "
         "or number: 1/0, yes/no or true/false, empty where untested.",
     )
     score: Annotated[str | None, Basic] = Field(
-        None, max_length=500, description="Their column with the enrichment score. Default: the attribute's value."
+        None,
+        max_length=500,
+        title="Score column",
+        description="The candidates' column with the enrichment score. Default: the track's value.",
     )
     validated: Annotated[str | None, Input("regions", extends=False), Basic] = Field(
         None,
+        title="Validated regions",
         description="Candidates that overlap these regions are positive; with label, they get that column's result.",
     )
     refuted: Annotated[str | None, Input("regions", keywords=(REST,), extends=False), Basic] = Field(
-        None, description=f"Candidates that overlap these regions are negative; with {REST}, all the others are."
+        None,
+        title="Refuted regions",
+        description=f"Candidates that overlap these regions are negative; with {REST}, all the others are.",
     )
     tss: Annotated[str | None, Input("regions", extends=False), Basic] = Field(
-        None, description="Transcription start sites, or genes with strands, for the TSS score."
+        None,
+        title="Gene start sites (TSS)",
+        description="Transcription start sites, or genes with strands, for the TSS score.",
     )
     features: Annotated[list[str], Input("features", extends=False), Basic] = Field(
-        [], max_length=200, description="More attributes to learn from, each averaged over every candidate."
+        [],
+        max_length=200,
+        title="Features",
+        description="More tracks to learn from, each averaged over every candidate.",
     )
-    columns: list[str] = Field(
-        [], max_length=50, description="More columns of numbers in the candidates to learn from, by header or number."
+    columns: Annotated[list[str], Spaced] = Field(
+        [],
+        max_length=50,
+        title="More columns",
+        description="More columns of numbers in the candidates to learn from, by header or number.",
     )
     permutations: int = Field(
-        199, ge=19, le=9_999, description="Of the labels, in the test for a signal. The least p is 1 / (this + 1)."
+        199,
+        ge=19,
+        le=9_999,
+        title="Shuffles",
+        description="How often the labels are shuffled to see what chance gives. The least p-value is 1 / (this + 1).",
     )
 
     @model_validator(mode="after")
@@ -69,4 +90,5 @@ KIND = Kind(
     description="Learn from a few validated regions, rank the others, and see whether that beats their score.",
     params=Params,
     order=7,
+    have=Have.REGIONS,
 )

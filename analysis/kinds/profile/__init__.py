@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from analysis.engine.kind import Kind
-from analysis.engine.params import AnalysisParams, Bases, Basic, Input, in_bases
+from analysis.engine.kind import Have, Kind
+from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Named, Spaced, in_bases
 
 MOST_TRACKS = 100
 MOST_GROUPS = 20
@@ -17,22 +17,39 @@ class Params(AnalysisParams):
         min_length=1, max_length=MOST_TRACKS, description="What to draw: coverage, methylation, regions or DNA."
     )
     regions: Annotated[list[str], Input("regions")] = Field(
-        min_length=1, max_length=MOST_GROUPS, description="The sites, such as peaks or genes. Each set is a group."
+        min_length=1,
+        max_length=MOST_GROUPS,
+        title="Sites",
+        description="The sites, such as peaks or genes. Each set is a group.",
     )
-    anchor: Annotated[Literal["auto", "start", "end", "center", "summit", "scale"], Basic] = Field(
+    anchor: Annotated[
+        Literal["auto", "start", "end", "center", "summit", "scale"],
+        Basic,
+        Named(
+            {
+                "auto": "Automatic",
+                "start": "Start (5' end)",
+                "end": "End (3' end)",
+                "center": "Center",
+                "summit": "Summit",
+                "scale": "Scale to one length",
+            }
+        ),
+    ] = Field(
         "auto",
+        title="Anchor",
         description="Where to line the sites up; scale stretches them to one length. auto: the summit if they have "
         "one, the start (5' end) if they have strands, and otherwise the center.",
     )
     flank: Annotated[Flank | None, Basic] = Field(
-        None, description="How far to look on each side. Default: 3 kb, or more for long regions."
+        None, title="Flank", description="How far to look on each side. Default: 3 kb, or more for long regions."
     )
     clusters: Annotated[int | None, Basic] = Field(
         None, ge=1, le=MOST_GROUPS, description="Split the sites into this many clusters of similar pattern."
     )
     bin_size: Bases | None = Field(None, description="The bases in a bin. Default: what gives about 120 bins.")
-    upstream: Flank | None = Field(None, description="Another flank on the 5' side.")
-    downstream: Flank | None = Field(None, description="Another flank on the 3' side.")
+    upstream: Flank | None = Field(None, title="Upstream flank", description="Another flank on the 5' side.")
+    downstream: Flank | None = Field(None, title="Downstream flank", description="Another flank on the 3' side.")
     scaled_length: Bases | None = Field(
         None, description="With the anchor scale, the length that regions are stretched to. Default: both flanks'."
     )
@@ -44,20 +61,36 @@ class Params(AnalysisParams):
         description="Order the rows by a track's name, a column, length or position. Default: by the mean signal. "
         "The result's page can sort them again.",
     )
-    cluster_by: list[str] | None = Field(None, description="The names of the tracks to cluster by. Default: all.")
+    cluster_by: Annotated[list[str] | None, Spaced] = Field(
+        None, title="Cluster by", description="The names of the tracks to cluster by. Default: all."
+    )
     average_by: list[str] | None = Field(
         None, description="Average the tracks of one mark that agree in these fields, such as sample or condition."
     )
-    versus_control: Literal["no", "subtract", "divide"] = Field(
-        "no", description="Subtract the track that the field control names, or draw the log2 ratio to it."
+    versus_control: Annotated[
+        Literal["no", "subtract", "divide"],
+        Named({"no": "No", "subtract": "Subtract it", "divide": "Divide by it (log2 ratio)"}),
+    ] = Field(
+        "no",
+        title="Compare with the control",
+        description="Subtract the track that the field control names, or draw the log2 ratio to it.",
     )
-    depth: Literal["auto", "equal", "as-is"] = Field(
+    depth: Annotated[
+        Literal["auto", "equal", "as-is"], Named({"auto": "Automatic", "equal": "Equal for all", "as-is": "As it is"})
+    ] = Field(
         "auto",
+        title="Even out sequencing depth",
         description="equal: divide each coverage track by its mean. auto: do so for several files of reads, and "
         "scale a control to its track. as-is: scale nothing.",
     )
-    control_sites: bool = Field(True, description="Draw the same curve at matched control sites.")
-    deeptools: bool = Field(False, description="Also write the matrix for deepTools' plotHeatmap and plotProfile.")
+    control_sites: bool = Field(
+        True, title="Draw control sites", description="Draw the same curve at matched control sites."
+    )
+    deeptools: bool = Field(
+        False,
+        title="Write a deepTools matrix",
+        description="Also write the matrix for deepTools' plotHeatmap and plotProfile.",
+    )
 
     @model_validator(mode="after")
     def check_choices(self) -> Self:
@@ -75,4 +108,5 @@ KIND = Kind(
     description="Draw heatmaps and mean curves of tracks around sites, against matched control sites.",
     params=Params,
     order=11,
+    have=Have.REGIONS,
 )

@@ -1,6 +1,6 @@
 """Predict one track from others, and find where the prediction fails (Halachev)."""
 
-from analysis.engine.kind import Kind
+from analysis.engine.kind import Have, Kind
 from analysis.methods.regression.params import RegressionParams
 
 KIND = Kind(
@@ -10,4 +10,5 @@ KIND = Kind(
     description="Predict a track from others on held-out chromosomes, rank the features, and find where it fails.",
     params=RegressionParams,
     order=2,
+    have=Have.TRACKS,
 )

@@ -4,33 +4,71 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from analysis.engine.kind import Kind
-from analysis.engine.params import Bases, Basic, Input, Several
+from analysis.engine.kind import Have, Kind
+from analysis.engine.params import Bases, Basic, Input, Named, Several
 from analysis.methods.params import SignalParams
 
 
 class Params(SignalParams):
     positive: Annotated[Several, Input("regions", extends=False), Basic] = Field(
-        None, description="Regions known to be active. Needs labelled or negative."
+        None,
+        title="Positive regions",
+        description="Regions known to be active. Needs labelled or negative regions too.",
     )
     labelled: Annotated[Several, Input("regions", keywords=("all",), extends=False), Basic] = Field(
-        None, description="The regions that were examined, or all. What is not positive in them is inactive."
+        None,
+        title="Labelled regions",
+        description="The regions that were examined, or all. What is not positive in them is inactive.",
     )
     negative: Annotated[Several, Input("regions", extends=False), Basic] = Field(
-        None, description="Regions known to be inactive. They are enough on their own."
+        None, title="Negative regions", description="Regions known to be inactive. They are enough on their own."
     )
     genes: Annotated[str | None, Input("regions", extends=False), Basic] = Field(
-        None, description="Take the labels from this gene annotation (GTF, GFF or BED12). Needs assay."
+        None,
+        title="Genes to learn from",
+        description="Take the labels from this gene annotation (GTF, GFF or BED12). Needs assay.",
     )
-    assay: Annotated[Literal["transcription", "binding"] | None, Basic] = Field(
-        None, description="With genes. transcription: exons are active, introns not. binding: interiors are inactive."
+    assay: Annotated[
+        Literal["transcription", "binding"] | None,
+        Basic,
+        Named({"transcription": "Transcription", "binding": "Binding"}),
+    ] = Field(
+        None,
+        title="Assay",
+        description="With genes: what the signal measures. In transcription, exons are active and introns not. In "
+        "binding, the genes' interiors are inactive.",
     )
-    model: Literal["kde", "discrete", "duration"] = Field(
-        "kde", description="A kernel density, a discrete table, or a kernel density with explicit run lengths."
+    model: Annotated[
+        Literal["kde", "discrete", "duration"],
+        Named(
+            {
+                "kde": "Smooth curve of values",
+                "discrete": "Table of values",
+                "duration": "Smooth curve, and lengths of regions",
+            }
+        ),
+    ] = Field(
+        "kde",
+        title="Model",
+        description="How a state's values are described: by a kernel density (kde), a discrete table, or a kernel "
+        "density with the regions' lengths (duration).",
     )
-    states: Literal[2, 4] = Field(2, description="4 adds a state for entering an active region and one for leaving it.")
-    spacing: Literal["auto", "transitions", "evidence", "ignore"] = Field(
+    states: Literal[2, 4] = Field(
+        2, title="Number of states", description="4 adds a state for entering an active region and one for leaving it."
+    )
+    spacing: Annotated[
+        Literal["auto", "transitions", "evidence", "ignore"],
+        Named(
+            {
+                "auto": "Automatic",
+                "transitions": "For the chance of a switch",
+                "evidence": "Also as evidence of the state",
+                "ignore": "Not at all",
+            }
+        ),
+    ] = Field(
         "auto",
+        title="Use the spacing of rows",
         description="How the distance between uneven rows is used: to set the chance of a switch, also as evidence "
         "of the state (as dense CpGs are of an island), or not at all. auto takes evidence if the labels favour it.",
     )
@@ -38,22 +76,35 @@ class Params(SignalParams):
         None,
         ge=1e-11,
         le=1 - 1e-11,
-        description="Call posteriors of at least this active. Default: the labels choose between viterbi and tuned.",
+        title="Probability cutoff",
+        description="Call a place active if it is at least this probable. Default: the labels choose between the "
+        "fewest errors (viterbi) and finding more (tuned).",
     )
-    viterbi: bool = Field(False, description="Call segments from the Viterbi path, for the fewest errors overall.")
+    viterbi: bool = Field(
+        False,
+        title="Fewest errors (Viterbi)",
+        description="Call segments from the most probable path of states, for the fewest errors overall.",
+    )
     tuned: bool = Field(
-        False, description="Call segments as hmm_tuned does, for the highest Youden's J: more found, more of it false."
+        False,
+        title="Find more (tuned)",
+        description="Call segments with the cutoff that best balances found and false (Youden's J): more is found, "
+        "and more of it is false.",
     )
     region_length: Bases | None = Field(
         None,
         description="The expected length of an active region, if the labels show no boundaries. Default: that of the "
-        "positives, or else 1 kb and at least 5 observations.",
+        "positives, or else 1 kb and at least 5 measurements.",
     )
     trained: Annotated[str | None, Input("trained")] = Field(
-        None, description="Apply this saved model instead of learning one. Labels, if given, only test it."
+        None,
+        title="Saved model",
+        description="Apply this saved model instead of learning one. Labels, if given, only test it.",
     )
     trust_scale: bool = Field(
-        False, description="Apply the saved model although the signal's values or spacing look unlike its training's."
+        False,
+        title="Trust the signal's scale",
+        description="Apply the saved model although the signal's values or spacing look unlike its training's.",
     )
 
     @model_validator(mode="after")
@@ -90,8 +141,9 @@ KIND = Kind(
     name="segment",
     title="Supervised segmentation",
     question="Which regions are active, given some that I know?",
-    description="Learn a hidden Markov model from labelled regions, test it on held-out ones, and segment a signal.",
+    description="Learn from regions that you know to be active or inactive, and call the active ones everywhere else.",
     params=Params,
     order=4,
+    have=Have.ONE_TRACK,
     model_file="model.json",
 )

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from analysis.engine.params import AnalysisParams, Bases, Basic
+from analysis.engine.params import AnalysisParams, Bases, Basic, Named
 
 
 class WindowParams(AnalysisParams):
@@ -13,17 +13,34 @@ class WindowParams(AnalysisParams):
     window_sizes: Annotated[list[Bases] | None, Basic] = Field(
         None, max_length=20, description="In bases. Default: up to five sizes that suit the data."
     )
-    overlap: float = Field(0.5, ge=0, le=0.95, description="Share of a window that the next one repeats.")
-    select: Literal["fdr", "z", "quantile"] = Field(
-        "fdr", description="The rule that picks deviating windows. Only fdr is a test; z and quantile always pick some."
+    overlap: float = Field(
+        0.5, ge=0, le=0.95, title="Overlap of windows", description="Share of a window that the next one repeats."
+    )
+    select: Annotated[
+        Literal["fdr", "z", "quantile"],
+        Named(
+            {
+                "fdr": "By a test, at a false discovery rate",
+                "z": "By distance from the mean (z)",
+                "quantile": "The most extreme share (quantile)",
+            }
+        ),
+    ] = Field(
+        "fdr",
+        title="How to pick unusual windows",
+        description="Only the false discovery rate (fdr) is a test; the other two always pick some windows.",
     )
     cutoff: float | None = Field(
         None,
         gt=0,
-        description="For fdr, the largest q (default 0.05); for z, the score (2); for quantile, each tail (0.025).",
+        title="Cutoff for unusual windows",
+        description="The false discovery rate to accept (default 0.05); for z, the standard deviations (2); for "
+        "quantile, the share at each end (0.025).",
     )
     coarse: bool = Field(
-        False, description="Test windows on their values only, and not also on their fine detail. It finds less."
+        False,
+        title="Ignore fine detail",
+        description="Test windows on their values only, and not also on their fine detail. It finds less.",
     )
 
     @model_validator(mode="after")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from analysis.engine.params import Bases, Basic, Input
+from analysis.engine.params import Bases, Basic, Input, Named
 from analysis.methods.correlation.params import WindowParams
 
 Method = Literal["linear", "ridge", "lasso", "svr", "trees"]
@@ -20,39 +20,63 @@ LABELS = {
     "mean": "the mean",
     "best_feature": "the best single feature",
 }
+METHOD_NAMES = Named({method: LABELS[method].removeprefix("the ").capitalize() for method in METHODS})
+HELD_OUT = Named({"chromosome": "Whole chromosomes", "block": "Blocks of a chromosome", "random": "Random rows"})
 
 
 class RegressionParams(WindowParams):
-    target: Annotated[str, Input("values")] = Field(description="The track to predict.")
+    target: Annotated[str, Input("values")] = Field(title="Target", description="The track to predict.")
     features: Annotated[list[str], Input("features")] = Field(
-        min_length=1, max_length=500, description="What to predict it from: signals, regions, states or DNA."
+        min_length=1,
+        max_length=500,
+        title="Features",
+        description="The tracks to predict it from: signals, regions, states or DNA.",
     )
-    methods: Annotated[list[Method], Basic] = Field(
+    methods: Annotated[list[Method], Basic, METHOD_NAMES] = Field(
         list(METHODS),
         min_length=1,
         max_length=20,
+        title="Methods",
         description="Least squares (linear), ridge, lasso, support vector regression (svr) and boosted trees.",
     )
     bin_size: Annotated[Bases | None, Basic] = Field(
         None, description="Use means over bins of this many bases. Default: the target's rows, or bins that suit them."
     )
     regions: Annotated[str | None, Input("regions")] = Field(None, description="Use means over these regions.")
-    cv: Literal["chromosome", "block", "random"] = Field(
+    cv: Annotated[Literal["chromosome", "block", "random"], HELD_OUT] = Field(
         "chromosome",
-        description="What a fold holds out. Blocks stand in where there are fewer than three chromosomes. "
-        "Random rows are optimistic: their neighbours stay in training.",
+        title="What to hold out for testing",
+        description="Blocks stand in where there are fewer than three chromosomes. Random rows are optimistic: their "
+        "neighbours stay in training.",
     )
     # At most 50, because linear_folds gives each fold a bit of one whole number.
-    folds: int = Field(10, ge=2, le=50, description="The most rounds of cross-validation.")
-    scope: Literal["genome", "chromosome"] = Field("genome", description="Fit one model, or one per chromosome.")
-    region_features: list[Literal["chrom", "position", "size"]] = Field(
-        [], max_length=20, description="Also predict from each observation's chromosome, position or size."
+    folds: int = Field(
+        10,
+        ge=2,
+        le=50,
+        title="Rounds of testing",
+        description="The most rounds of cross-validation. Each holds out another part of the data.",
+    )
+    scope: Annotated[
+        Literal["genome", "chromosome"],
+        Named({"genome": "One for the genome", "chromosome": "One for each chromosome"}),
+    ] = Field("genome", title="Models", description="Fit one model, or one per chromosome.")
+    region_features: Annotated[
+        list[Literal["chrom", "position", "size"]],
+        Named({"chrom": "Chromosome", "position": "Position", "size": "Size"}),
+    ] = Field(
+        [],
+        max_length=20,
+        title="Also predict from",
+        description="Each bin's or region's own chromosome, position or size.",
     )
 
     @model_validator(mode="after")
     def check_model(self) -> Self:
         if self.bin_size and self.regions:
             raise ValueError("Choose either bin_size or regions, not both")
+        if set(self.features) == {self.target}:
+            raise ValueError("features: that is the target itself. Choose other tracks to predict it from")
         if self.scope == "chromosome" and "chrom" in self.region_features:
             raise ValueError("region_features: with one model per chromosome, chrom never varies; leave it out")
         return self
