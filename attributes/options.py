@@ -192,7 +192,8 @@ def reason_for(problem: dict[str, Any]) -> str:
         key: f"{value:,.15g}" if isinstance(value, int | float) else value
         for key, value in problem.get("ctx", {}).items()
     }
-    return REASONS[problem["type"]].format(given=shown(problem["input"]), **bounds)
+    given = shown(problem["input"]) if "input" in problem else "this"  # The API's complaints come without it.
+    return REASONS[problem["type"]].format(given=given, **bounds)
 
 
 def split_reference(reference: str) -> tuple[str, ReadOptions]:

@@ -4,7 +4,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import URLPattern, include, path
 
-from epigraph_web import figures, views
+from epigraph_web import figures, picker, views
 from epigraph_web.accounts import views as accounts
 from epigraph_web.api import api
 from epigraph_web.jobs import hub, results
@@ -56,6 +56,7 @@ urlpatterns = [
     path("library/<uuid:attribute_id>/read/", library.reread, name="reread"),
     path("library/<uuid:attribute_id>/export/", library.export, name="export"),
     path("library/<uuid:attribute_id>/delete/", library.delete, name="delete-attribute"),
+    path("library/picks/", picker.search, name="picker"),
     path("new/<kind_name>/", jobs.new, name="new"),
     path("jobs/", jobs.listing, name="jobs"),
     path("jobs/add/", jobs.add, name="add-result"),

@@ -123,7 +123,9 @@ def test_the_preview_reads_a_cut_off_head_with_the_chosen_options(owner):
 def test_wrong_parameters_are_explained(owner, tracks, params, message):
     assert message in owner.ask("post", "analyses/correlate", {"tracks": tracks, **params}).json()["error"]
     if "overlap" in params:
-        assert message in owner.browser.post("/new/correlate/", {"tracks": tracks, **params}).text
+        assert (
+            message.removeprefix("overlap") in owner.browser.post("/new/correlate/", {"tracks": tracks, **params}).text
+        )
 
 
 def test_a_queued_job_can_be_cancelled_and_a_failed_one_says_why(owner, tracks):

@@ -42,7 +42,9 @@ def test_the_grid_proposes_from_names_and_keeps_corrections(owner, ids):
         (NAMES[2], None, {}),
     ]
     form_page = owner.browser.get("/new/correlate/").text
-    assert f'<option value="{ids[0]} {ids[1]}">sample = K562</option>' in form_page
+    assert ">sample = K562</option>" in form_page
+    picked = owner.browser.get("/library/picks/", {"group": "sample = K562"}).json()["tracks"]
+    assert {key for key, _ in picked} == set(ids[:2])
     assert "<b>" not in owner.browser.get("/library/samples/").text + owner.browser.get("/library/").text
     assert NAMES[1] not in owner.browser.get("/library/?search=rad21").text
 
