@@ -28,6 +28,7 @@ from attributes.formats import (
     known,
     parquet,
     read_rows,
+    two_bit,
     wig,
     workbook,
 )
@@ -216,10 +217,10 @@ def take_feature(parsed: Parsed, feature: str, source: str) -> None:
     parsed.notes.append(f"Only the feature {feature} is read, as regions.")
 
 
-def read_dna(path: Path, source: str, name: str, two_bit: bool, genome: Genome | None) -> Attribute:
+def read_dna(path: Path, source: str, name: str, is_two_bit: bool, genome: Genome | None) -> Attribute:
     bases = bytearray()
     offsets: dict[str, int] = {}
-    for chrom, codes in (dna.two_bit_pieces if two_bit else dna.fasta_pieces)(path, source):
+    for chrom, codes in (two_bit.pieces if is_two_bit else dna.fasta_pieces)(path, source):
         if chrom in offsets or chrom == "" or len(offsets) > limits.SEQUENCES:
             problem = (
                 f"two sequences named {chrom}" if chrom in offsets else "too many sequences, or one without a name"
@@ -234,7 +235,7 @@ def read_dna(path: Path, source: str, name: str, two_bit: bool, genome: Genome |
     frame = pl.DataFrame(
         {"chrom": list(offsets), "start": 0, "end": np.diff(firsts, append=len(bases)), "value": firsts}
     )
-    attribute = build(Parsed("2bit" if two_bit else "fasta", [frame], "measured"), source, None)
+    attribute = build(Parsed("2bit" if is_two_bit else "fasta", [frame], "measured"), source, None)
     notes = ("Each sequence starts at its chromosome's first base. N, and bases past its end, are missing.",)
     attribute = replace(
         attribute,

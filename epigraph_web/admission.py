@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from http import HTTPStatus
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
+from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import resolve
@@ -37,6 +39,13 @@ class Admission:
             if answer := explained(request, error):
                 return answer
             raise
+
+
+class Files(TemporaryFileUploadHandler):
+    """Gives a file its name back: clients write a quotation mark in it as %22, which Django leaves."""
+
+    def new_file(self, field_name: str, file_name: str, *rest: Any, **more: Any) -> None:
+        super().new_file(field_name, file_name.replace("%22", '"'), *rest, **more)
 
 
 def verdict(request: HttpRequest, length: int) -> HttpResponse:

@@ -23,10 +23,10 @@ from epigraph_web.accounts.models import Token, user_of
 from epigraph_web.jobs import adding, results
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins, submit_analysis
-from epigraph_web.library import actions, parts, references, removal, samples
+from epigraph_web.library import actions, folders, parts, references, removal, samples
 from epigraph_web.library.models import Entry
 from epigraph_web.library.params import Changes, Export, Formula, Reading
-from epigraph_web.middleware import explained, refusal
+from epigraph_web.middleware import NO_TOKEN, explained, refusal
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -49,9 +49,7 @@ def on_error(request: HttpRequest, error: Any) -> HttpResponse:
     if isinstance(error, Http404):
         return views.not_found(request)
     if isinstance(error, AuthenticationError):
-        return refusal(
-            request, "Send a valid token as `Authorization: Bearer TOKEN`. Your account page makes one.", 401
-        )
+        return refusal(request, NO_TOKEN, 401)
     if isinstance(error, ValidationError):
         problems = [
             problem | {"loc": problem["loc"][2:] or problem["loc"][1:] * (problem["type"] != "value_error")}
@@ -221,6 +219,27 @@ def upload_part(request: HttpRequest, sha256: str, offset: int) -> Any:
     """Send the bytes from `offset` on as the body. After the last part, announce the upload again."""
     length = int(request.META.get("CONTENT_LENGTH") or 0)
     return {"received": parts.append(user_of(request), sha256, offset, request, length)}
+
+
+@api.delete("/uploads/{sha256}")
+def give_up_upload(request: HttpRequest, sha256: str) -> Any:
+    """Give up an unfinished upload, and free the room that it holds."""
+    parts.give_up(user_of(request), sha256)
+    return {}
+
+
+@api.get("/folders")
+def list_folder(request: HttpRequest, path: str = "") -> Any:
+    """List a folder of the lab's storage; without a `path`, those that the operator has named."""
+    items = settings.STORAGE.listing(path.rstrip("/"))
+    return [{"path": item.origin, "is_folder": item.is_folder, "size": item.size} for item in items]
+
+
+@api.post("/folders/add")
+def add_from_folders(request: HttpRequest, params: folders.Adding) -> Any:
+    """Add the lab's files or folders (`paths`), or the files of a `sheet` there, without uploading. Answers `ids`."""
+    notes: list[str] = []
+    return {"ids": [entry.id for entry in folders.add(user_of(request), params, notes)], "notes": notes}
 
 
 @api.post("/samples")

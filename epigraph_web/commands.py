@@ -80,8 +80,10 @@ def migrate() -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from epigraph_web import disk
     from epigraph_web.accounts.models import local_owner
 
+    disk.draw_on_reserve()
     with (settings.DATA / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         executor = MigrationExecutor(connection)

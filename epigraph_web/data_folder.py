@@ -1,6 +1,7 @@
 """The one private folder that holds uploads, arrays, results, the secret key and the embedded database."""
 
 import fcntl
+import os
 import re
 import secrets
 from contextlib import suppress
@@ -80,4 +81,9 @@ def write_key(folder: Path) -> None:
 
 
 def size_of(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # It may be a draft that has just been renamed.
+                size += Path(parent, name).stat().st_size
+    return size

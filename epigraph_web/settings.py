@@ -1,6 +1,8 @@
 """Everything an operator can set comes from the environment; docs/server.md lists it."""
 
 import hashlib
+import math
+from contextlib import suppress
 from datetime import timedelta
 from urllib.parse import urlsplit
 
@@ -8,24 +10,35 @@ import environ
 
 from analysis.pages import assets
 from attributes import memory, references
+from attributes.errors import InputError, shown
 from epigraph_web import data_folder
+from epigraph_web.storage import Storage
 
 env = environ.Env()
 GB = 2**30
 
+
+def amount(name: str, default: float) -> float:
+    with suppress(ValueError):
+        if 0 <= (value := env.float(name, default)) < math.inf:
+            return value
+    raise InputError(f"{name} must be a number, and not negative. It is {shown(env.str(name))}.")
+
+
 DATA = data_folder.prepare(references.data_folder())
+STORAGE = Storage.named(env.list("EPIGRAPH_FOLDERS", default=[]), DATA.root)
 PUBLIC_URL = env.str("EPIGRAPH_URL", "").rstrip("/")
 OPEN_SIGN_UP = env.bool("EPIGRAPH_SIGN_UP", False)
-UPLOAD_BYTES = int(env.float("EPIGRAPH_UPLOAD_GB", 20) * GB)
-QUOTA_BYTES = int(env.float("EPIGRAPH_QUOTA_GB", 50) * GB)
-RUNNING_JOBS = env.int("EPIGRAPH_RUNNING_JOBS", 2)
-QUEUED_JOBS = env.int("EPIGRAPH_QUEUED_JOBS", 1000)
-JOB_SECONDS = env.float("EPIGRAPH_JOB_MINUTES", 240) * 60
-ASKED_JOB_BYTES = int(env.float("EPIGRAPH_JOB_MEMORY_GB", 0) * GB)
+UPLOAD_BYTES = int(amount("EPIGRAPH_UPLOAD_GB", 20) * GB)
+QUOTA_BYTES = int(amount("EPIGRAPH_QUOTA_GB", 50) * GB)
+RUNNING_JOBS = int(amount("EPIGRAPH_RUNNING_JOBS", 2))
+QUEUED_JOBS = int(amount("EPIGRAPH_QUEUED_JOBS", 1000))
+JOB_SECONDS = amount("EPIGRAPH_JOB_MINUTES", 240) * 60
+ASKED_JOB_BYTES = int(amount("EPIGRAPH_JOB_MEMORY_GB", 0) * GB)
 # A worker's slots together stay within the machine's memory: they share it, or else there are fewer of them.
-WORKER_SLOTS = max(min(env.int("EPIGRAPH_WORKER_SLOTS", 2), memory.usable() // max(ASKED_JOB_BYTES, 1)), 1)
+WORKER_SLOTS = max(min(int(amount("EPIGRAPH_WORKER_SLOTS", 2)), memory.usable() // max(ASKED_JOB_BYTES, 1)), 1)
 JOB_BYTES = ASKED_JOB_BYTES or memory.usable() // WORKER_SLOTS
-STALE_SECONDS = env.float("EPIGRAPH_STALE_SECONDS", 30)
+STALE_SECONDS = amount("EPIGRAPH_STALE_SECONDS", 30)
 ALIVE_FILE = env.str("EPIGRAPH_ALIVE_FILE", "")
 REDIS_URL = env.str("REDIS_URL", "")
 SECRET_KEY = env.str("EPIGRAPH_SECRET_KEY", "") or (DATA / "secret_key").read_text("ascii")
@@ -108,7 +121,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [assets.STATIC, ("plotly", assets.plotly_folder())]
 WHITENOISE_USE_FINDERS = True
 FILE_UPLOAD_TEMP_DIR = DATA.tmp
-FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["epigraph_web.admission.Files"]
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 
@@ -118,7 +131,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 LOGIN_URL, LOGIN_REDIRECT_URL, LOGOUT_REDIRECT_URL = "sign-in", "home", "sign-in"
-AXES_FAILURE_LIMIT = 5
+AXES_FAILURE_LIMIT = "epigraph_web.accounts.pauses.allowed_failures"
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True

@@ -9,7 +9,7 @@ from epigraph_web.accounts import views as accounts
 from epigraph_web.api import api
 from epigraph_web.jobs import hub, results
 from epigraph_web.jobs import views as jobs
-from epigraph_web.library import locus, references, samples
+from epigraph_web.library import folders, locus, references, samples, uploads
 from epigraph_web.library import views as library
 
 api_urls = api.urls
@@ -40,8 +40,11 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("sign-up/", accounts.sign_up, name="sign-up"),
     path("library/", library.listing, name="library"),
-    path("library/upload/", library.upload, name="upload"),
-    path("library/preview/", library.preview, name="preview"),
+    path("library/upload/", uploads.page, name="upload"),
+    path("library/upload/parts/", uploads.announce, name="announce-upload"),
+    path("library/upload/parts/<key>/<int:offset>", uploads.part),
+    path("library/folders/", folders.page, name="folders"),
+    path("library/preview/", uploads.preview, name="preview"),
     path("library/samples/", samples.page, name="samples"),
     path("library/locus/", locus.page, name="library-locus"),
     path("library/figures", figures.convert),
@@ -49,7 +52,7 @@ urlpatterns = [
     path("library/references/install/", references.install, name="install-references"),
     path("library/references/register/", references.register, name="register-reference"),
     path("library/derive/", library.derive, name="derive"),
-    path("library/files/", library.add_genome, name="add-genome"),
+    path("library/files/", uploads.add_genome, name="add-genome"),
     path("library/files/<uuid:upload_id>/delete/", library.delete_file, name="delete-file"),
     path("library/<uuid:attribute_id>/", library.detail, name="attribute"),
     path("library/<uuid:attribute_id>/edit/", library.edit, name="edit-attribute"),

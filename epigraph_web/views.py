@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analysis.engine.kind import Have, all_kinds
+from epigraph_web import disk
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.models import Entry
@@ -31,6 +32,8 @@ def home(request: HttpRequest) -> HttpResponse:
 @login_not_required
 def health(request: HttpRequest) -> HttpResponse:
     Job.objects.exists()
+    if not disk.room():
+        return HttpResponse("the disk is full\n", content_type="text/plain", status=503)
     return HttpResponse("ok\n", content_type="text/plain")
 
 

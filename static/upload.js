@@ -1,121 +1,242 @@
-// The upload page: a preview and options for each file, and then one upload after the other.
-"use strict";
+// The upload page: a card with a preview and options for each file, and then one upload after the other.
+import { Away, Sending, askOnce, bytesOf, patiently } from "./sending.js";
 
 const form = document.getElementById("upload");
-const chooser = form.querySelector('input[type="file"]');
-const drop = form.querySelector(".drop");
 const send = document.getElementById("send");
-const entries = new Map();
+const setup = JSON.parse(document.getElementById("setup").textContent);
+const cards = new Set();
+const made = [];
 let count = 0;
 let previews = Promise.resolve();
+let uploads = Promise.resolve();
 
-function bodyOf(entry, content) {
-  const body = new FormData();
-  for (const name of ["csrfmiddlewaretoken", "genome"]) body.set(name, form.elements[name].value);
-  for (const field of entry.querySelectorAll("[name]")) body.set(field.name, field.value);
-  body.set("file", content, entries.get(entry).name);
-  return body;
+function sizeOf(bytes) {
+  const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 4);
+  return `${(bytes / 1024 ** power).toFixed(power && 1)} ${["bytes", "KB", "MB", "GB", "TB"][power]}`;
 }
 
-function complain(entry, message) {
-  const line = Object.assign(document.createElement("p"), { className: "problem", textContent: message });
-  entry.querySelector("[data-preview]").replaceChildren(line);
+function say(line, text, className = "help") {
+  Object.assign(line, { textContent: text, className, hidden: !text });
 }
 
-async function preview(entry) {
-  const file = entries.get(entry);
-  if (!file || send.disabled) return;
-  const body = bodyOf(entry, file.slice(0, Number(form.dataset.head)));
-  body.set("whole", file.size <= Number(form.dataset.head));
-  try {
-    const response = await fetch(form.dataset.preview, { method: "POST", body });
-    if (!response.ok || response.redirected) throw new Error();
-    entry.querySelector("[data-preview]").innerHTML = await response.text();
-  } catch {
-    complain(entry, "There is no preview. Reload the page if you have been signed out.");
+// `about` has the file's name as `file`, its `size` and when it was `modified`.
+// A card has no `file` while it only recalls an unfinished upload, and has `sending` from Upload until that ends.
+class Card {
+  constructor(about) {
+    this.about = about;
+    this.node = document.getElementById("entry").content.firstElementChild.cloneNode(true);
+    count += 1;
+    for (const name of ["id", "for", "aria-describedby"]) {
+      for (const node of this.node.querySelectorAll(`[${name}]`)) node.setAttribute(name, `${node.getAttribute(name)}-${count}`);
+    }
+    this.part("h2").textContent = about.file;
+    this.part("[data-remove]").onclick = () => this.remove();
+    this.node.addEventListener("change", () => this.previewSoon());
+    this.node.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.target.tagName !== "INPUT") return;
+      event.preventDefault();
+      this.previewSoon();
+    });
+    cards.add(this);
+    document.getElementById("files").append(this.node);
+  }
+
+  part(selector) {
+    return this.node.querySelector(selector);
+  }
+
+  status(text, className) {
+    say(this.part("[data-status]"), text, className);
+  }
+
+  get fields() {
+    const fields = [form.elements.genome, ...this.node.querySelectorAll("[name]")];
+    return Object.fromEntries(fields.filter((field) => field.type !== "checkbox" || field.checked).map((field) => [field.name, field.value]));
+  }
+
+  recall() {
+    const { fields, received, size } = this.about;
+    for (const field of this.node.querySelectorAll("[name]")) {
+      if (field.type === "checkbox") field.checked = field.name in fields;
+      else field.value = fields[field.name] ?? field.value;
+    }
+    this.status(`${sizeOf(received)} of ${sizeOf(size)} arrived before the upload stopped. Choose this file again to go on.`, "notice");
+  }
+
+  take(file, path) {
+    Object.assign(this, { file, path });
+    this.part("h2").textContent = path;
+    const [{ received }, room] = [this.about, Number(form.dataset.room)];
+    if (file.size > room && !received) this.status(`It has ${sizeOf(file.size)}, and there is room for ${sizeOf(room)}.`, "problem");
+    else this.status(sizeOf(file.size) + (received ? `, of which ${sizeOf(received)} are on the server already` : ""));
+    this.part("[data-preview]").textContent = "Reading its first rows…";
+    this.previewSoon();
+  }
+
+  previewSoon() {
+    previews = previews.then(() => this.preview());
+  }
+
+  async preview() {
+    if (!cards.has(this) || !this.file || this.sending) return;
+    const [body, place] = [new FormData(), this.part("[data-preview]")];
+    for (const [name, value] of Object.entries(this.fields)) body.set(name, value);
+    body.set("whole", this.file.size <= setup.head);
+    try {
+      body.set("file", new Blob([await bytesOf(this.file, 0, setup.head)]), this.file.name);
+      place.innerHTML = await askOnce(form.dataset.preview, { method: "POST", body });
+    } catch (error) {
+      if (error instanceof Away) showAway(error.message);
+      place.textContent = error instanceof Away ? "There is no preview." : error.message;
+    }
+  }
+
+  // Runs a step of this card's upload. After one that fails, the card is as it was before Upload.
+  async attempt(step) {
+    if (!this.sending) return;
+    try {
+      await (this.step = step(this.sending));
+    } catch (error) {
+      this.setSending(null);
+      this.status(error.message, "problem");
+    }
+  }
+
+  setSending(sending) {
+    this.key = this.sending?.key ?? this.key;
+    this.sending = sending;
+    this.part("details").hidden = this.part("[data-preview]").hidden = Boolean(sending);
+    this.part("[data-remove]").disabled = false;
+    this.part("progress").hidden = true;
+  }
+
+  queue() {
+    const report = (doing, done) => {
+      const { size } = this.file;
+      this.status(done < size ? `${doing}: ${sizeOf(done)} of ${sizeOf(size)}` : `${doing}…`);
+      Object.assign(this.part("progress"), { hidden: false, value: done / (size || 1) });
+      this.part("[data-remove]").disabled = done === size; // The track is being made.
+    };
+    this.setSending(new Sending(form.dataset.parts, this.file, this.fields, report));
+    this.status("Waiting for its turn");
+  }
+
+  leave() {
+    cards.delete(this);
+    this.node.remove();
+    relabel();
+  }
+
+  async remove() {
+    const { sending } = this;
+    sending?.stopping.abort();
+    this.leave();
+    await this.step?.catch(() => {});
+    const key = sending?.key ?? this.key ?? this.about.key;
+    if (key) await patiently(() => askOnce(`${form.dataset.parts}${key}/0`, { method: "DELETE", keepalive: true }));
   }
 }
 
-function previewSoon(entry) {
-  previews = previews.then(() => preview(entry));
-}
+const chosen = () => [...cards].filter((card) => card.file);
 
 function relabel() {
-  send.textContent = entries.size > 1 ? `Upload ${entries.size} files` : "Upload";
+  const ready = chosen().filter((card) => !card.sending).length;
+  send.disabled = !ready && chosen().length > 0;
+  send.textContent = send.disabled ? "Uploading…" : ready > 1 ? `Upload ${ready} files` : "Upload";
 }
 
-function add(files) {
-  for (const file of files) {
-    const entry = document.getElementById("entry").content.firstElementChild.cloneNode(true);
-    count += 1;
-    for (const name of ["id", "for", "aria-describedby"]) {
-      for (const node of entry.querySelectorAll(`[${name}]`)) node.setAttribute(name, `${node.getAttribute(name)}-${count}`);
-    }
-    entry.querySelector("h2").textContent = file.name;
-    entry.querySelector("[data-remove]").onclick = () => {
-      entries.delete(entry);
-      entry.remove();
-      relabel();
-    };
-    entry.addEventListener("change", () => previewSoon(entry));
-    entry.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.target.tagName !== "INPUT") return;
-      event.preventDefault();
-      previewSoon(entry);
-    });
-    entries.set(entry, file);
-    document.getElementById("files").append(entry);
-    previewSoon(entry);
+function showAway(cause) {
+  for (const line of document.querySelectorAll("[data-away]")) line.hidden = line.dataset.away !== cause;
+}
+
+// `found` has each file with its path. Of a folder, hidden files and indexes are passed over.
+function add(found) {
+  const isCompanion = (path) => path.includes("/") && (/\/\./.test(path) || RegExp(setup.companions).test(path));
+  const wanted = found.filter(([, path]) => !isCompanion(path)).sort(([, a], [, b]) => a.localeCompare(b));
+  const left = found.length - wanted.length;
+  const note = left ? `Left out ${left} hidden or index file${left > 1 ? "s" : ""}.` : found.length ? "" : "There are no files in that.";
+  say(document.getElementById("note"), note);
+  for (const [file, path] of wanted) {
+    const alike = [...cards].filter(({ about }) => about.file === file.name && about.size === file.size && about.modified === file.lastModified);
+    if (alike.some((card) => card.path === path)) continue;
+    const card = alike.find((card) => !card.file) ?? new Card({ file: file.name, size: file.size, modified: file.lastModified });
+    const isNamesake = path.includes("/") && wanted.some(([other]) => other !== file && other.name === file.name);
+    if (isNamesake) card.part("[name=name]").value ||= `${path.split("/").at(-2)}_${file.name.replace(/\.\w+(\.gz)?$/, "")}`;
+    card.take(file, path);
   }
   relabel();
 }
 
-function upload(entry, file) {
-  return new Promise((resolve, reject) => {
-    if (file.size > Number(form.dataset.room)) return reject("It is larger than this server or your quota allows.");
-    const bar = Object.assign(entry.querySelector("progress"), { hidden: false });
-    const request = new XMLHttpRequest();
-    request.open("POST", location.pathname);
-    request.setRequestHeader("Accept", "application/json");
-    request.responseType = "json";
-    request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / total);
-    request.onloadend = () => {
-      bar.hidden = true;
-      if (request.response?.url) resolve(request.response.url);
-      else reject(request.response?.error ?? "The upload was interrupted. Check your connection and try again.");
-    };
-    request.send(bodyOf(entry, file));
-  });
+async function filesIn(entry) {
+  if (entry.isFile) return [[await new Promise((...ends) => entry.file(...ends)), entry.fullPath.slice(1)]];
+  const [reader, found] = [entry.createReader(), []];
+  for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+    for (const inner of batch) found.push(...(await filesIn(inner)));
+  }
+  return found;
+}
+
+async function addDropped({ items }) {
+  // All are taken at once, since the browser empties the list when this function first waits.
+  const dropped = [...items].filter((item) => item.kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+  try {
+    const found = await Promise.all(dropped.map(([entry, file]) => (entry?.isDirectory ? filesIn(entry) : [[file, file.name]])));
+    add(found.flat());
+  } catch {
+    say(document.getElementById("note"), "Your browser could not read all of that folder. Choose its files instead.", "problem");
+  }
 }
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (!entries.size) return chooser.click();
-  send.disabled = true;
-  const pages = [];
-  for (const [entry, file] of entries) {
-    try {
-      pages.push(await upload(entry, file));
-      entries.delete(entry);
-      entry.remove();
-    } catch (message) {
-      complain(entry, message);
-    }
-  }
-  if (!entries.size) return location.assign(pages.length === 1 ? pages[0] : form.dataset.next);
-  send.disabled = false;
+  if (!chosen().length) return form.elements.file.click();
+  const batch = chosen().filter((card) => !card.sending);
+  for (const card of batch) card.queue();
   relabel();
+  // All are announced first: what does not fit is refused at once, and the rest is recalled after a reload.
+  for (const card of batch) await card.attempt((sending) => sending.announce().then(({ url }) => (card.url = url)));
+  await (uploads = uploads.then(async () => {
+    for (const card of batch) {
+      await card.attempt(async (sending) => {
+        made.push(card.url ?? (await sending.send()));
+        card.leave();
+      });
+    }
+  }));
+  relabel();
+  if (made.length && !chosen().length) location.assign(made.length === 1 ? made[0] : form.dataset.next);
+  else document.getElementById("done").hidden = !made.length;
 });
 
-chooser.addEventListener("change", () => {
-  add(chooser.files);
-  chooser.value = "";
+document.getElementById("genome").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const [line, { genome }] = [event.target.querySelector("[role=status]"), form.elements];
+  try {
+    const { id, name } = await patiently(() => askOnce(event.target.action, { method: "POST", body: new FormData(event.target) }));
+    if (![...genome.options].some((option) => option.value === id)) genome.add(new Option(name, id));
+    genome.value = id;
+    genome.dispatchEvent(new Event("change"));
+    say(line, `${name} is now the chosen genome.`);
+  } catch (error) {
+    say(line, error.message, "problem");
+  }
 });
-form.elements.genome.addEventListener("change", () => [...entries.keys()].forEach(previewSoon));
+
+for (const chooser of document.querySelectorAll("#upload [type=file], #folder-chooser")) {
+  chooser.addEventListener("change", () => {
+    add([...chooser.files].map((file) => [file, file.webkitRelativePath || file.name]));
+    chooser.value = "";
+  });
+}
+document.getElementById("choose-folder").onclick = () => document.getElementById("folder-chooser").click();
+form.elements.genome.addEventListener("change", () => cards.forEach((card) => card.previewSoon()));
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
     event.preventDefault();
-    drop.classList.toggle("over", type === "dragover");
-    if (type === "drop") add(event.dataTransfer.files);
+    form.querySelector(".drop").classList.toggle("over", type === "dragover");
+    if (type === "drop") addDropped(event.dataTransfer);
   });
 }
+document.addEventListener("away", ({ detail }) => showAway(detail));
+addEventListener("beforeunload", (event) => chosen().length && event.preventDefault());
+for (const about of setup.unfinished) new Card(about).recall();

@@ -22,14 +22,18 @@ from analysis.engine.work import Progress
 from attributes import memory
 from attributes.errors import InputError, is_disk_full
 from attributes.options import validated
-
-DISK_FULL = "The server's disk is full. Your inputs are safe: run this again once there is room."
+from epigraph_web.storage import Storage
+from worker import DISK_FULL
 
 
 def perform(request: dict[str, Any], progress: Progress) -> dict[str, Any]:
     source, folder = Pinned(Path(request["root"]), request["inputs"]), Path(request["draft"]) / "result"
     folder.mkdir(parents=True)
     tempfile.tempdir, memory.job_limit = request["draft"], request["memory"]
+    for pinned in source.inputs.values():
+        if "origin" in pinned:
+            copy = Storage(**request["storage"]).copy(pinned["origin"], pinned["size"], folder.with_name("original"))
+            pinned["path"] = str(copy)
     if request["kind"] in WORK:
         outcome = WORK[request["kind"]](request["params"], source, folder)
     else:

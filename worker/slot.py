@@ -12,20 +12,25 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 from typing import IO, Any
 
 import psutil
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
+from attributes.errors import is_disk_full
+from epigraph_web import disk
 from epigraph_web.jobs import lifecycle
 from epigraph_web.jobs.models import Job
+from worker import DISK_FULL
 
 log = logging.getLogger(__name__)
 
 TICK = 0.1
 BEAT = 0.4
 IDLE_BYTES = 2**30
+NOT_STORED = "Its result could not be stored. The server's log has the details."
 DATABASE_AWAY = (OperationalError, InterfaceError)
 
 
@@ -67,6 +72,9 @@ class Slot:
                 self.busy.release()
 
     def run(self, job: Job) -> None:
+        if not disk.room():
+            self.patiently(lambda: lifecycle.fail(job, DISK_FULL))
+            return
         if self.child.poll() is not None:
             self.restart()
         assert self.child.stdin
@@ -82,12 +90,11 @@ class Slot:
                 # First, since on a full disk the database needs the room to record the failure.
                 shutil.rmtree(lifecycle.draft_of(job), ignore_errors=True)
             self.patiently(lambda: conclude(job, message))
-        except Exception:
+        except Exception as error:
             log.exception("job %s: its result could not be stored", job.id)
             shutil.rmtree(lifecycle.draft_of(job), ignore_errors=True)
-            self.patiently(
-                lambda: lifecycle.fail(job, "Its result could not be stored. The server's log has the details.")
-            )
+            reason = DISK_FULL if is_disk_full(error) else NOT_STORED
+            self.patiently(lambda: lifecycle.fail(job, reason))
         finally:
             shutil.rmtree(lifecycle.draft_of(job), ignore_errors=True)
 
@@ -126,13 +133,18 @@ class Slot:
             except DATABASE_AWAY as error:
                 log.warning("The database cannot be used (%s); trying again.", str(error).partition("\n")[0])
                 connection.close()
+                disk.draw_on_reserve()
                 if self.stopping.wait(1):
                     break
         return None
 
 
 def request_for(job: Job) -> dict[str, Any]:
-    folders = {"root": str(settings.DATA.root), "draft": str(lifecycle.draft_of(job))}
+    folders = {
+        "root": str(settings.DATA.root),
+        "draft": str(lifecycle.draft_of(job)),
+        "storage": asdict(settings.STORAGE),
+    }
     return {"kind": job.kind, "params": job.params, "inputs": job.inputs, "memory": settings.JOB_BYTES, **folders}
 
 

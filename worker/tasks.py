@@ -5,7 +5,6 @@ import os
 import queue
 import shutil
 import signal
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -17,6 +16,7 @@ from django.conf import settings
 from django.db import close_old_connections, connection
 from django.utils import timezone
 
+from epigraph_web import disk
 from epigraph_web.data_folder import DRAFT
 from epigraph_web.jobs import lifecycle
 from epigraph_web.jobs.broker import TASK, app
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 ROUND_SECONDS = 1
 SWEEP_SECONDS = 60
+LEAVING_SECONDS = 2.5
 ABANDONED_SECONDS = 24 * 3600
 
 stopping = threading.Event()
@@ -48,6 +49,7 @@ def run(job_id: str | None = None) -> None:
                 slot.run(job)
     except DATABASE_AWAY:
         connection.close()
+        disk.draw_on_reserve()
     finally:
         free.put(slot)
 
@@ -74,8 +76,10 @@ def keep_house(slots: list[Slot]) -> None:
             if time.monotonic() - swept > SWEEP_SECONDS:
                 swept = time.monotonic()
                 sweep()
+            disk.fill_reserve()
         except DATABASE_AWAY:
             connection.close()
+            disk.draw_on_reserve()
         except Exception:
             log.exception("The worker's timer failed, and goes on.")
 
@@ -93,8 +97,18 @@ def sweep() -> None:
 
 
 @signals.worker_shutting_down.connect
-def stop(**_: object) -> None:
+def stop(*_: object, **__: object) -> None:
     stopping.set()
+    threading.Thread(target=leave).start()
+
+
+def leave() -> None:
+    """Once the running jobs are given back. Celery would go on to wait for its broker, and for its own timers."""
+    deadline = time.monotonic() + LEAVING_SECONDS
+    with suppress(queue.Empty):
+        for _ in range(settings.WORKER_SLOTS):
+            free.get(timeout=max(deadline - time.monotonic(), 0)).restart()
+    os._exit(0)
 
 
 @signals.setup_logging.connect
@@ -103,7 +117,7 @@ def keep_logging(**_: object) -> None:
 
 
 def start() -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # until Celery sets its own handler
+    signal.signal(signal.SIGTERM, stop)  # until Celery sets its own handler
     slots = [Slot(stopping) for _ in range(settings.WORKER_SLOTS)]
     for slot in slots:
         free.put(slot)

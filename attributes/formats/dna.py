@@ -1,4 +1,4 @@
-"""FASTA and 2bit, as one byte per base."""
+"""DNA as one byte per base, and FASTA."""
 
 import re
 from collections.abc import Iterator
@@ -50,17 +50,3 @@ def encoded(letters: bytes, source: str, line: int) -> bytes:
         line += letters.count(b"\n", 0, at)
         raise InputError(f"{source}, line {line}: {shown(chr(letters[at]))} is not a DNA letter. Is this a genome?")
     return codes
-
-
-def two_bit_pieces(path: Path, source: str) -> Iterator[Piece]:
-    import py2bit
-
-    try:
-        file = py2bit.open(str(path), True)
-        for chrom, size in file.chroms().items():
-            yield "".join(chrom.split()[:1]), b""
-            for start in range(0, size, CHUNK):
-                yield None, file.sequence(chrom, start, min(start + CHUNK, size)).encode().translate(CODES)
-        file.close()
-    except (RuntimeError, UnicodeError):
-        raise InputError(f"{source} is cut off or damaged. Download or copy it again.") from None

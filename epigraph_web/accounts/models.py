@@ -3,6 +3,7 @@ import secrets
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.http import HttpRequest
 
@@ -19,6 +20,9 @@ def local_owner() -> User:
     """The administrator that whoever starts the server acts as. It has no password until it sets one."""
     known = Allowance.objects.filter(is_local_owner=True).select_related("user").first()
     if known:
+        if not (known.user.is_active and known.user.is_staff and known.user.is_superuser):
+            known.user.is_active = known.user.is_staff = known.user.is_superuser = True
+            known.user.save()
         return known.user
     # Someone may have signed up under the name; they must not become the administrator.
     name = f"{OWNER}-{secrets.token_hex(3)}" if User.objects.filter(username=OWNER).exists() else OWNER
@@ -31,7 +35,9 @@ class Allowance(models.Model):
     """One user's limits, where they differ from the server's."""
 
     user = models.OneToOneField(User, models.CASCADE)
-    quota_gb = models.FloatField("storage quota in GB", null=True, blank=True)
+    quota_gb = models.FloatField(
+        "storage quota in GB", null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(10**6)]
+    )
     running_jobs = models.PositiveIntegerField(null=True, blank=True)
     is_local_owner = models.BooleanField(default=False, editable=False)
 

@@ -7,6 +7,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from epigraph_web import disk
+from epigraph_web.accounts import pauses
 from epigraph_web.accounts.models import Token, quota_of, running_limit_of, user_of
 from epigraph_web.jobs.quota import used_by
 from epigraph_web.middleware import refusal
@@ -18,6 +20,7 @@ BACKEND = "django.contrib.auth.backends.ModelBackend"
 def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     if not (user := Token.holder(secret, "sign-in")):
         return refusal(request, "This sign-in link has expired. The server prints a new one each time it starts.", 403)
+    disk.draw_on_reserve()  # The owner may have come to make room.
     login(request, user, BACKEND)
     return redirect("home")
 
@@ -38,6 +41,7 @@ def password(request: HttpRequest) -> HttpResponse:
     form = (PasswordChangeForm if user.has_usable_password() else SetPasswordForm)(user, request.POST or None)
     if form.is_valid():
         update_session_auth_hash(request, form.save())
+        pauses.lift(user)
         messages.success(request, "Your password is set.")
         return redirect("account")
     return render(request, "accounts/form.html", {"form": form, "title": "Set your password"})

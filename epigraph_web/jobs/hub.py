@@ -20,6 +20,9 @@ from whitenoise.middleware import WhiteNoiseMiddleware
 from whitenoise.responders import StaticFile
 
 from attributes.destinations import new_file
+from epigraph_web import disk
+from epigraph_web.data_folder import size_of
+from epigraph_web.jobs import quota
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.results import share_url
 from epigraph_web.middleware import refusal
@@ -64,12 +67,18 @@ def path_of(job: Job, file: str) -> Path:
 
 
 def prepare(job: Job, track: "Served") -> Future:
+    """The files count toward the owner's quota, and one that would pass it is not kept."""
     path = path_of(job, track.file)
+    room = 0 if path.exists() else min(quota.left_to(job.owner), disk.room())
+    most = size_of(job.browser_files) + room
 
     def write() -> None:
         if not path.exists() and job.browser_files.parent.exists():
             with new_file(path) as draft:
-                track.write(draft)
+                if room:
+                    track.write(draft)
+                if not room or size_of(job.browser_files) > most:
+                    raise disk.DiskFull("There is no room to write this track. Ask the link's owner to free some.")
 
     if not (future := writing.get(path)):
         future = writing[path] = writer.submit(write)

@@ -86,6 +86,8 @@ class Pins:
 
     def upload(self, upload: Upload) -> str:
         self.inputs[str(upload.id)] = {"path": upload.place, "spelled": upload.name}
+        if upload.origin:
+            self.inputs[str(upload.id)] |= {"origin": upload.origin, "size": upload.size}
         return str(upload.id)
 
     def genome(self, reference: str, version: Version | None = None) -> str:

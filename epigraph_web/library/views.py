@@ -1,30 +1,23 @@
-from typing import Any, get_args
+from typing import get_args
 from uuid import UUID
 
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from analysis.engine.sources import Pinned
 from analysis.pages.attribute import profile_sections
 from analysis.pages.render import figures_html
 from attributes import formula
 from attributes.errors import InputError
-from attributes.export import first_rows
 from attributes.formats import known
 from attributes.options import ReadOptions, SignalType, validated
-from attributes.preview import HEAD_BYTES
-from attributes.preview import preview as read_head
-from epigraph_web.accounts.models import quota_of, user_of
+from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import ModelForm
 from epigraph_web.jobs.models import Job
-from epigraph_web.jobs.pins import Pins
-from epigraph_web.jobs.quota import used_by
 from epigraph_web.library import actions, references, removal
 from epigraph_web.library.models import SAME_GENOME, Entry, Upload
 from epigraph_web.library.params import Changes, Export, Formula, Reading
@@ -62,54 +55,6 @@ def listing(request: HttpRequest) -> HttpResponse:
         "files": Upload.objects.filter(owner=user_of(request)).exclude(purpose="track"),
     }
     return render(request, "library/list.html", context)
-
-
-def upload(request: HttpRequest) -> HttpResponse:
-    """The page's script sends one file at a time; without it, the form sends all with the same options."""
-    user = user_of(request)
-    imports = Job.objects.filter(owner=user, kind="import", params__has_key="genome").exclude(
-        params__genome=SAME_GENOME
-    )
-    latest = imports.values_list("params", flat=True).first() or {}
-    form = ModelForm(
-        Reading, user, request.POST or None, initial={"genome": request.GET.get("genome", latest.get("genome"))}
-    )
-    if request.method == "POST":
-        if not (files := request.FILES.getlist("file")):
-            raise InputError("Choose a file to upload.")
-        added = [actions.add_track(user, file, form.result()) for file in files]
-        if request.headers.get("Accept") == "application/json":
-            return JsonResponse({"url": added[0].get_absolute_url()})
-        return redirect("library")
-    room = min(settings.UPLOAD_BYTES, quota_of(user) - used_by(user))
-    context = {"form": form, "room": max(room, 0), "head_bytes": HEAD_BYTES, "formats": known.TABLE}
-    return render(request, "library/upload.html", context)
-
-
-@require_POST
-def preview(request: HttpRequest) -> HttpResponse:
-    context: dict[str, Any] = {}
-    try:
-        if not (file := request.FILES.get("file")):
-            raise InputError("Choose a file to preview.")
-        reading = ModelForm(Reading, user_of(request), request.POST).result()
-        pins = Pins(user_of(request))
-        genome = Pinned(settings.DATA.root, pins.inputs).genome(pins.genome(reading.genome)) if reading.genome else None
-        whole = request.POST.get("whole") == "true" and (file.size or 0) <= HEAD_BYTES
-        found = read_head(file.read(HEAD_BYTES), whole, file.name or "", reading, genome)
-        shown = [attribute.describe() | {"first": first_rows(attribute, 4)} for attribute in found[:3]]
-        context = {"shown": shown, "count": len(found), "whole": whole}
-    except InputError as error:
-        context["problem"] = error
-    return render(request, "library/preview.html", context)
-
-
-@require_POST
-def add_genome(request: HttpRequest) -> HttpResponse:
-    if not (file := request.FILES.get("file")):
-        raise InputError("Choose a sizes file.")
-    genome = actions.add_file(user_of(request), file, "genome")
-    return redirect(f"/library/upload/?genome={genome.id}")
 
 
 @require_POST

@@ -21,6 +21,8 @@ PAGES = {
         "POST sign-out/",
         "GET library/",
         "GET library/upload/",
+        "POST library/upload/parts/",
+        "DELETE library/upload/parts/<key>/<int:offset>",
         "POST library/preview/",
         "GET library/derive/",
         "GET library/samples/",
@@ -60,6 +62,7 @@ PAGES = {
     "nobody": [
         *("GET sign-in/<secret>/", "GET sign-up/", "GET admin/", "GET admin/auth/user/", "GET api/"),
         "POST library/references/register/",
+        "GET library/folders/",  # None is named here. test_folders names some.
         # The link here hides the values. test_other_browsers has one that reveals them.
         *(f"GET shared/<token>/{part}" for part in ("hub.txt", "igv.json", "igv.xml", "chrom.sizes", "tracks/<name>")),
     ],
@@ -78,6 +81,9 @@ OPERATIONS = {
         "POST jobs",
         "POST uploads",
         "PUT uploads/{sha256}",
+        "DELETE uploads/{sha256}",
+        "GET folders",
+        "POST folders/add",
         *(f"POST analyses/{name}" for name in all_kinds()),
     ],
     "owner": [
@@ -135,6 +141,8 @@ def things(owner, tracks, tmp_path):
         "token_id": Token.objects.get(user=owner.user).id,
         "upload_id": owner.send(sizes, "genomes").json()["id"],
         "sha256": "0" * 64,
+        "key": "0" * 64,
+        "offset": 0,
         "kind_name": "correlate",
         "secret": owner.headers["Authorization"].split()[1],
     }
