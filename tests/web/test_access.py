@@ -24,6 +24,7 @@ PAGES = {
         "POST library/upload/parts/",
         "DELETE library/upload/parts/<key>/<int:offset>",
         "POST library/preview/",
+        "GET library/picks/",
         "GET library/derive/",
         "GET library/samples/",
         "GET library/locus/",
