@@ -5,11 +5,24 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from attributes.errors import InputError
+
+DRAFTS: set[Path] = set()
+"""The temporary folders in use, for a process that has to end without unwinding."""
+
+
+@contextmanager
+def drafting(parent: Path | None = None) -> Iterator[Path]:
+    DRAFTS.add(folder := Path(tempfile.mkdtemp(prefix=".draft-", dir=parent)))
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        DRAFTS.discard(folder)
 
 
 def file_name(text: str) -> str:
@@ -42,9 +55,9 @@ def new_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     require_no_input(path, [path], inputs)
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as folder:
-        yield Path(folder) / path.name
-        (Path(folder) / path.name).replace(target)
+    with drafting(target.parent) as folder:
+        yield folder / path.name
+        (folder / path.name).replace(target)
 
 
 def write_marker(folder: Path, marker: str, facts: dict) -> None:
@@ -105,14 +118,15 @@ def new_folder(
         require_free(folder, patterns, earlier)
         return earlier
 
+    stack = ExitStack()
     try:
         if folder.exists():
             replaceable(names)
         folder.parent.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=folder if folder.exists() else folder.parent)) / "new"
+        draft = stack.enter_context(drafting(folder if folder.exists() else folder.parent)) / "new"
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
-    try:
+    with stack:
         draft.mkdir()
         yield draft
         if not folder.exists():
@@ -123,5 +137,3 @@ def new_folder(
             path.rename(draft.parent / f"old-{path.name}")
         for path in written:
             path.rename(folder / path.name)
-    finally:
-        shutil.rmtree(draft.parent, ignore_errors=True)

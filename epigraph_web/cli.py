@@ -9,6 +9,7 @@ from typing import NoReturn
 from analysis.commands import analyses, attributes
 from attributes.errors import InputError
 from epigraph_web import commands
+from epigraph_web.stopping import stop_promptly
 
 
 class Parser(ArgumentParser):
@@ -53,6 +54,7 @@ def console() -> NoReturn:
     # Our own threads use the cores; BLAS's would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)
+    stop_promptly()
     status = main()
     sys.stdout.flush()
     sys.stderr.flush()

@@ -3,7 +3,6 @@
 import fcntl
 import logging
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from django.urls import reverse
 from epigraph_web import gateway
 from epigraph_web.accounts.models import Token, local_owner
 from epigraph_web.demos import load_demos
+from epigraph_web.stopping import stop_in_order
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def run_site(host: str, port: int, *, demo: bool, worker: bool) -> None:
     listener = gateway.listen(host, port)
     stopping = threading.Event()
     keeper = threading.Thread(target=keep_worker if worker else None, args=[stopping])
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_in_order()
     keeper.start()
     try:
         if demo:

@@ -1,7 +1,6 @@
 """`epigraph view`: one result's pages, from its folder, with no database and no worker."""
 
 import secrets
-import signal
 import sys
 import tempfile
 import threading
@@ -22,6 +21,7 @@ from analysis.pages.render import download, page_html, page_of
 from analysis.text.tables import tsv_parts
 from epigraph_web import figures, gateway
 from epigraph_web.responses import attachment
+from epigraph_web.stopping import stop_in_order
 
 BASE = f"/{secrets.token_urlsafe(18)}/"
 """Others who are logged in to the same machine can reach the port, but not guess this."""
@@ -91,7 +91,7 @@ urlpatterns = [
 
 
 def view(result: Path, inputs: Sequence[Path], data: Path | None, port: int, *, browser: bool) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_in_order()
     warnings.filterwarnings("ignore", "No directory at")
     with tempfile.TemporaryDirectory(prefix="epigraph-") as folder:
         layers.unpack(result, Path(folder), str(result))

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,7 @@ from pydantic import TypeAdapter
 
 from analysis.commands import AddCommand
 from analysis.engine.params import COUNTS, Bases
-from attributes.destinations import file_name, new_file, new_folder, write_marker
+from attributes.destinations import drafting, file_name, new_file, new_folder, write_marker
 from attributes.genome import Genome, load_genome
 from attributes.options import split_reference
 
@@ -93,8 +92,8 @@ def file_to_import(arguments: Namespace) -> Iterator[Path]:
     if not (arguments.table or arguments.query or "://" in path):
         yield Path(path)
         return
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder) / f"{file_name(arguments.table or 'query')}.csv"
+    with drafting() as folder:
+        copy = folder / f"{file_name(arguments.table or 'query')}.csv"
         dump(path, arguments.table, arguments.query, copy)
         yield copy
 

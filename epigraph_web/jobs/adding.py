@@ -47,7 +47,7 @@ def add_files(user: User, files: list[UploadedFile], title: str = "") -> Job:
         raise InputError("That folder holds several results. Choose the folder of one.")
     with tempfile.TemporaryDirectory(dir=settings.DATA.tmp) as folder:
         for name, path in paths.items():
-            (Path(folder) / name).symlink_to(path)
+            path.rename(Path(folder) / name)
         return add_result(user, Path(folder), "That folder", title)
 
 
