@@ -86,6 +86,11 @@ class Attribute:
         return self.genome.sizes if self.genome else self.header_sizes
 
     @cached_property
+    def bases(self) -> int:
+        """Those in its rows."""
+        return self.track.bases
+
+    @cached_property
     def last_bases(self) -> dict[str, int]:
         last = self.track.ends[np.array([stop - 1 for _, stop in self.spans.values()], np.int64)]
         return dict(zip(self.spans, last.tolist(), strict=True))

@@ -25,7 +25,7 @@ def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndar
     total = count + sum(map(len, parts))
     kind = np.result_type(buffer, *parts)
     if total > len(buffer) or kind != buffer.dtype:
-        larger = np.empty(max(4 * total, 2**24 if count else 0), kind)
+        larger = np.empty(max(4 * total, 2**24) if count else total, kind)
         larger[:count] = buffer[:count]
         buffer = larger
     np.concatenate(parts, out=buffer[count:total])
@@ -34,14 +34,12 @@ def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndar
 
 def numbers_for(names: pl.Series, known: dict[str, int]) -> np.ndarray:
     """Each name's number in `known`, to which new names are added."""
-    names = names.cast(pl.Categorical)
-    categories = names.to_physical().to_numpy()
-    firsts = np.append(0, np.flatnonzero(categories[1:] != categories[:-1]) + 1)
-    distinct = names.gather(firsts).unique(maintain_order=True)
-    numbers = np.empty(categories[firsts].max() + 1, np.int32)
+    firsts = np.append(0, (names[1:] != names[:-1]).arg_true().to_numpy() + 1)
+    heads = names.gather(firsts).cast(pl.Categorical)
+    categories, distinct = heads.to_physical().to_numpy(), heads.unique(maintain_order=True)
+    numbers = np.empty(categories.max() + 1, np.int32)
     numbers[distinct.to_physical().to_numpy()] = [known.setdefault(name, len(known)) for name in distinct.to_list()]
-    per_run = numbers[categories[firsts]].astype(np.min_scalar_type(len(known)))
-    return np.repeat(per_run, np.diff(firsts, append=len(categories)))
+    return np.repeat(numbers[categories].astype(np.min_scalar_type(len(known))), np.diff(firsts, append=len(names)))
 
 
 class Rows:

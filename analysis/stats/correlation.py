@@ -40,9 +40,7 @@ class Moments(NamedTuple):
     @property
     def r(self) -> Floats:
         """NaN where either side does not vary."""
-        varies = (self.xx > 0) & (self.yy > 0)
-        spread = np.sqrt(np.where(varies, self.xx, np.nan)) * np.sqrt(np.where(varies, self.yy, np.nan))
-        return np.clip(self.xy / spread, -1, 1)
+        return r_of(self.xx, self.yy, self.xy)
 
     def take(self, which: np.ndarray) -> "Moments":
         return Moments(*(column[which] for column in self))
@@ -65,6 +63,15 @@ class Moments(NamedTuple):
         return Moments(
             *np.array([parts.n.sum(), weight, parts.mean_x[0] + shift_x, parts.mean_y[0] + shift_y, *sums])[:, None]
         )
+
+
+@kernel
+def r_of(xx: Floats, yy: Floats, xy: Floats) -> Floats:
+    r = np.empty(len(xy))
+    for i in range(len(r)):
+        ratio = xy[i] / (np.sqrt(xx[i]) * np.sqrt(yy[i]))
+        r[i] = np.nan if not (xx[i] > 0 and yy[i] > 0) else 1.0 if ratio > 1 else -1.0 if ratio < -1 else ratio
+    return r
 
 
 def moments(observations: Observations, starts: Ints, ends: Ints, by_length: bool) -> Moments:
@@ -108,17 +115,18 @@ def sum_up(
     Sums are of differences from the first value: large values keep their small variance, and constants give 0.
     """
     out = np.zeros((len(starts), 9))
-    first = 0
+    # Unsigned, so that no index is checked for counting from the end.
+    first, rows, one = np.uint64(0), np.uint64(len(lefts)), np.uint64(1)
     for k in range(len(starts)):
         start, end = starts[k], ends[k]
-        while first < len(lefts) and rights[first] <= start:
-            first += 1
-        if first == len(lefts) or lefts[first] >= end or start == end:
+        while first < rows and rights[first] <= start:
+            first += one
+        if first == rows or lefts[first] >= end or start == end:
             continue
         x0, y0 = xs[first], ys[first]
         n = weight = sx = sy = xx = yy = xy = 0.0
-        i = np.uint64(first)  # Unsigned, so that no index is checked for counting from the end.
-        while i < len(lefts) and lefts[i] < end:
+        i = first
+        while i < rows and lefts[i] < end:
             w = float(min(rights[i], end) - max(lefts[i], start)) if by_length else 1.0
             if len(runs):
                 capped = min(runs[i], cap)
@@ -133,11 +141,11 @@ def sum_up(
             xx += w * x * x
             yy += w * y * y
             xy += w * x * y
-            i += np.uint64(1)
+            i += one
         if k + 1 < len(starts) and starts[k + 1] >= end:
-            first = int(np.int64(i)) - 1
-        for column, value in enumerate((n, weight, x0, y0, sx, sy, xx, yy, xy)):
-            out[k, column] = value
+            first = i - one
+        out[k, 0], out[k, 1], out[k, 2], out[k, 3], out[k, 4], out[k, 5] = n, weight, x0, y0, sx, sy
+        out[k, 6], out[k, 7], out[k, 8] = xx, yy, xy
     return out
 
 
@@ -145,15 +153,15 @@ def sum_up(
 def pool(sums: Floats, places: Ints, starts: Ints, ends: Ints) -> Floats:
     """The columns of `Moments` for each stretch, from the rows of `sum_up` whose place is in it."""
     out = np.zeros((7, len(starts)))
-    first = 0
+    first, rows, one = np.uint64(0), np.uint64(len(places)), np.uint64(1)
     for k in range(len(starts)):
         if k and starts[k] < starts[k - 1]:
-            first = 0
-        while first < len(places) and (places[first] < starts[k] or sums[first, 1] == 0):
-            first += 1
+            first = np.uint64(0)
+        while first < rows and (places[first] < starts[k] or sums[first, 1] == 0):
+            first += one
         n = weight = sx = sy = xx = yy = xy = 0.0
         i = first
-        while i < len(places) and places[i] < ends[k]:
+        while i < rows and places[i] < ends[k]:
             w, part_x, part_y = sums[i, 1], sums[i, 4], sums[i, 5]
             dx, dy = sums[i, 2] - sums[first, 2], sums[i, 3] - sums[first, 3]
             n += sums[i, 0]
@@ -163,7 +171,7 @@ def pool(sums: Floats, places: Ints, starts: Ints, ends: Ints) -> Floats:
             xx += sums[i, 6] + dx * (2 * part_x + w * dx)
             yy += sums[i, 7] + dy * (2 * part_y + w * dy)
             xy += sums[i, 8] + dx * part_y + dy * part_x + w * dx * dy
-            i += 1
+            i += one
         if weight > 0:
             dx, dy = sx / weight, sy / weight
             out[0, k], out[1, k], out[2, k], out[3, k] = n, weight, sums[first, 2] + dx, sums[first, 3] + dy
@@ -261,3 +269,21 @@ def occupancy(observations: Observations, extent: Track, size: int, by_length: b
             squares += w * w
             left = min(right, end)
     return with_data, full + (weight > 0 and weight * weight >= (enough - 1e-9) * squares)
+
+
+@kernel
+def loci(observations: Observations, extent: Track, size: int) -> tuple[Ints, Ints]:
+    """The bins of a size in which an observation begins. Each reaches as far as its observations, in whole bins."""
+    lefts, rights = observations.starts, observations.ends
+    starts, ends = np.empty(len(lefts), np.int64), np.empty(len(lefts), np.int64)
+    count = k = i = 0
+    while i < len(lefts):
+        while extent.ends[k] <= lefts[i]:
+            k += 1
+        start = lefts[i] - (lefts[i] - extent.starts[k]) % size
+        i = passed(lefts, i, min(start + size, extent.ends[k]))
+        if count:
+            ends[count - 1] = min(ends[count - 1], start)
+        starts[count], ends[count] = start, min(rights[i - 1] + (start - rights[i - 1]) % size, extent.ends[k])
+        count += 1
+    return starts[:count], ends[:count]

@@ -26,6 +26,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from analysis.stats import logs
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
@@ -71,7 +72,7 @@ class Between(NamedTuple):
 
     def interpolate(self, by_group: Floats) -> Floats:
         """A value for each window, on straight lines between those of the groups, and level beyond the ends."""
-        return by_group[self.below] + self.share * np.diff(by_group)[self.below]
+        return interpolated(by_group, *self)
 
 
 def redundancy(overlap: float) -> float:
@@ -87,7 +88,7 @@ def enough(windows: int, overlap: float) -> bool:
 def departures(r: Floats, n: Floats, signal: Floats, overlap: float) -> Departures:
     """Each window's expected r and score. `n`, its observations, is above 3; `signal` is the log of its variance."""
     r = np.clip(r, -LARGEST_R, LARGEST_R)
-    z, by_signal = np.arctanh(r), np.argsort(signal)
+    z, by_signal = logs.arctanh(r), np.argsort(signal)
     trend = trend_of(z, signal, by_signal, overlap)
     among_all = scored(trend, r, n, signal, overlap)
     lost = lost_peaks(trend, z, n, signal, by_signal)
@@ -128,7 +129,7 @@ def scored(trend: Trend, r: Floats, n: Floats, signal: Floats, overlap: float) -
     expected_r = np.tanh(expected_z)
     # A few reads that happen to coincide give r = 1, so each window is joined by some observations at the expected r.
     trust = n / (n + ADDED_OBSERVATIONS)
-    deviation = deviations(trend, np.arctanh(expected_r + trust * (r - expected_r)), expected_z, signal)
+    deviation = deviations(trend, logs.arctanh(expected_r + trust * (r - expected_r)), expected_z, signal)
     spread = scatter(trend, between, deviation, n, trust)
     # Extreme ratios are more common than a normal distribution says where the spread rests on few peers, or is so
     # wide that a window must have few independent values. Each of the two takes degrees of freedom from Student's t.
@@ -189,6 +190,14 @@ def brackets(values: Floats, knots: Floats) -> tuple[Ints, Floats]:
     return below, share
 
 
+@kernel
+def interpolated(by_group: Floats, below: Ints, share: Floats) -> Floats:
+    out = np.empty(len(below))
+    for i, group in enumerate(below):
+        out[i] = by_group[group] + share[i] * (by_group[group + 1] - by_group[group])
+    return out
+
+
 def median(values: Floats) -> float:
     """The middle value, or the higher of the two."""
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
@@ -214,4 +223,4 @@ def clipped_sd(sizes: Floats) -> float:
 
 def normal_scores(t: Floats, freedom: Floats | float) -> Floats:
     """The normal score with the same tail as Student's t, by Wallace's approximation (1959)."""
-    return np.copysign((8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log(1 + t * t / freedom)), t)
+    return np.copysign((8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * logs.log(1 + t * t / freedom)), t)

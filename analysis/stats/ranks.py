@@ -92,3 +92,10 @@ def centred(values: Floats, weights: Floats) -> Floats:
             out[i] = below + tied / 2
         first, below = stop, below + tied
     return out
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """The indices of so many of the largest values, from the top down. Of equal ones, the earlier comes first."""
+    least = np.partition(values, -count)[-count] if len(values) > count else -np.inf
+    candidates = np.flatnonzero(~(values < least))
+    return candidates[np.argsort(-values[candidates], kind="stable")[:count]]

@@ -5,11 +5,13 @@ before it fail to predict is nearly independent, and so is what a few huge value
 steps are learned from a sample of the pair. One filter serves both tracks, so that their peaks stay in step.
 """
 
+from functools import cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
+from analysis.stats.logs import arcsinh
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
@@ -37,15 +39,20 @@ class Transform(NamedTuple):
     @classmethod
     def suiting(cls, sample: Floats, is_signed: bool) -> "Transform":
         """The one that brings a sample nearest to a normal distribution."""
-        ordered = np.sort(sample, axis=None)[:: CHUNK // 8]
+        ordered = np.sort(sample, axis=None)[:: CHUNK // 8].copy()
         origin = float(ordered[len(ordered) // 2]) if is_signed else 0.0
         usual = float(np.abs(ordered - origin).mean()) or 1.0
-        curves = np.arcsinh((ordered - origin) / usual / KNEES[:, None])
-        fits = curves @ ndtri((np.arange(len(ordered)) + 0.5) / len(ordered)) / (curves.std(axis=1) + 1e-300)
+        curves = np.array([arcsinh(ordered, origin, usual * knee, 0.0) for knee in KNEES])
+        fits = curves @ normal_quantiles(len(ordered)) / (curves.std(axis=1) + 1e-300)
         return cls(origin, usual * KNEES[fits.argmax()], KNEES[fits.argmax()])
 
-    def __call__(self, values: Floats) -> Floats:
-        return np.arcsinh((values - self.origin) / self.scale)
+    def __call__(self, values: Floats, less: float = 0.0) -> Floats:
+        return arcsinh(values.ravel(), self.origin, self.scale, less).reshape(values.shape)
+
+
+@cache
+def normal_quantiles(count: int) -> Floats:
+    return np.array([NormalDist().inv_cdf((rank + 0.5) / count) for rank in range(count)])
 
 
 class Whitening(NamedTuple):
@@ -67,36 +74,43 @@ class Whitening(NamedTuple):
         transforms = [Transform.suiting(chunks, low < 0) for chunks, low in zip(sample, lowest, strict=True)]
         values = [transform(chunks) for transform, chunks in zip(transforms, sample, strict=True)]
         scores = np.vstack([(chunks - chunks.mean()) / chunks.std() for chunks in values])
-        lagged = np.lib.stride_tricks.sliding_window_view(scores, LAGS + 1, axis=1).reshape(-1, LAGS + 1)[:, ::-1]
-        products = np.einsum("ni,nj->ij", lagged, lagged) / len(lagged)
+        lagged = np.array([scores[:, LAGS - lag : CHUNK - lag].ravel() for lag in range(LAGS + 1)])
+        products = lagged @ lagged.T / lagged.shape[1]
         weights = np.linalg.solve(products[1:, 1:] + NOISE_FLOOR * np.eye(LAGS), products[1:, 0])
         if weights @ products[1:, 0] < LEAST_PREDICTED and min(one.knee for one in transforms) > MILD_KNEE:
             return None
-        sizes = (lagged[:, 0] - lagged[:, 1:] @ weights).reshape(2, -1).std(axis=1)
+        sizes = (lagged[0] - weights @ lagged[1:]).reshape(2, -1).std(axis=1)
         return cls(transforms, weights, np.mean(values, axis=(1, 2)), LIMIT * sizes * np.std(values, axis=(1, 2)))
 
     def __call__(self, track: int, values: Floats, begins: np.ndarray, firsts: Ints) -> Floats:
         """A track's new parts. A run of equal observations, from one of `begins` to the next, counts as one value."""
-        centred = self.transforms[track](values) - self.means[track]
+        centred = self.transforms[track](values, self.means[track])
         return unpredicted(centred, begins, firsts, self.weights, self.limits[track])
 
 
 @kernel
 def unpredicted(values: Floats, begins: np.ndarray, firsts: Ints, weights: Floats, limit: float) -> Floats:
     """Each value less its prediction, within the limit. It is 0 where too few have passed since one of `firsts`."""
-    out, distinct = np.empty(len(values)), np.empty(len(values))
+    out, distinct = np.empty(len(values)), np.empty(len(values) + 1)
     for chain, first in enumerate(firsts):
-        count, new = 0, 0.0
-        for i in range(first, firsts[chain + 1] if chain + 1 < len(firsts) else len(values)):
-            if begins[i]:
-                distinct[count] = values[i]
-                if count >= LAGS:
-                    new = values[i]
-                    for lag in range(LAGS):
-                        new -= weights[lag] * distinct[np.uint64(count - 1 - lag)]
-                    new = min(max(new, -limit), limit)
-                count += 1
-            out[i] = new
+        stop = firsts[chain + 1] if chain + 1 < len(firsts) else len(values)
+        # Three plain loops, since the processor takes the middle one several values at a time.
+        runs = np.uint64(0)
+        for i in range(np.uint64(first), np.uint64(stop)):
+            distinct[runs] = values[i]
+            runs += np.uint64(begins[i])
+        new = out[first:stop]
+        new[:LAGS] = 0.0
+        for run in range(np.int64(runs) - LAGS):
+            rest = distinct[run + LAGS]
+            for lag in range(LAGS):
+                rest -= weights[lag] * distinct[run + LAGS - 1 - lag]
+            new[run + LAGS] = min(max(rest, -limit), limit)
+        if runs < len(new):
+            run = np.int64(runs) - 1
+            for i in range(len(new) - 1, -1, -1):
+                new[i] = new[run]
+                run -= begins[first + i]
     return out
 
 

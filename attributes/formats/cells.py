@@ -73,8 +73,6 @@ class Cells:
 
     def names(self, column: str) -> pl.Series:
         cells = self.text(column)
-        if cells.dtype == pl.Categorical:
-            return cells
         self.refuse(cells == "", cells, "the chromosome is empty. Fill it in, or remove the row.")
         return cells
 

@@ -14,7 +14,7 @@ from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import Observed, Observer
 from analysis.methods.correlation.pair import Pair
 from analysis.methods.correlation.tables import Columns, stacked, taken
-from analysis.stats import correlation, uncertainty
+from analysis.stats import correlation, ranks, uncertainty
 from analysis.stats.correlation import Observations
 from analysis.stats.ranks import Tally
 from analysis.stats.rounding import one_two_five
@@ -131,23 +131,17 @@ def contributors(pair: Pair) -> Columns:
     weight = survey.whole.weight[0]
 
     def on_part(observed: Observed) -> Columns:
-        (lefts, rights, _, _), block = observed.observations, observed.block
-        origins = block.origins[block.chrom_of(lefts) if len(block.chroms) > 1 else 0]
-        starts = origins + (lefts - origins) // size * size
-        starts = starts[np.diff(starts, prepend=-1) > 0]
-        # A locus reaches as far as the long observation that begins in it, in whole steps.
-        limits = np.minimum(np.append(starts[1:], block.extent.ends[-1]), block.extent.ends[block.chrom_of(starts)])
-        reach = rights[np.searchsorted(lefts, limits) - 1] - starts
-        ends = np.minimum(starts + -(-reach // size) * size, limits)
-        found = correlation.moments(observed.observations, starts, ends, pair.observer.by_length)
-        sums = uncertainty.sums_about(found, survey.whole)
-        best = np.argsort(-np.abs(sums[5]), kind="stable")[: select.LISTED]
-        rest = weight * np.array([[1, 0, 0, 1, 1, survey.r]]).T - sums[:, best]
+        starts, ends = correlation.loci(observed.observations, observed.block.extent, size)
+        found, whole = correlation.moments(observed.observations, starts, ends, pair.observer.by_length), survey.whole
+        terms = found.xy + found.weight * (found.mean_x - whole.mean_x) * (found.mean_y - whole.mean_y)
+        best = ranks.largest(np.abs(terms), select.LISTED)
+        sums = uncertainty.sums_about(found.take(best), whole)
+        rest = weight * np.array([[1, 0, 0, 1, 1, survey.r]]).T - sums
         places = {"start": starts[best] + observed.offset, "end": ends[best] + observed.offset}
-        return places | {"contribution": sums[5, best] / weight, "r_without": uncertainty.r_of(rest)}
+        return places | {"contribution": sums[5] / weight, "r_without": uncertainty.r_of(rest)}
 
     loci = stacked(pair.map(on_part))
-    return taken(loci, np.argsort(-np.abs(loci["contribution"]), kind="stable")[: select.LISTED])
+    return taken(loci, ranks.largest(np.abs(loci["contribution"]), select.LISTED))
 
 
 def density(raw: Pair, tallies: list[Tally]) -> Columns:

@@ -30,13 +30,13 @@ def excerpt_of(a: Attribute, b: Attribute, observer: Observer, share: float) -> 
     origins = np.append(0, np.cumsum(lasts - firsts))
     length = -(-int(share * origins[-1] / STRETCHES + 1) // step) * step
     places = np.arange(STRETCHES) * origins[-1] // STRETCHES
-    frames = []
-    for place in places.tolist():
-        crossed = np.arange(np.searchsorted(origins, place, "right") - 1, np.searchsorted(origins[:-1], place + length))
-        starts = (firsts[crossed] + np.maximum(place - origins[crossed], 0)) // step * step
-        ends = np.minimum(starts + length, lasts[crossed])
-        frames.append(pl.DataFrame({"chrom": pl.Series(list(spans)).gather(crossed), "start": starts, "end": ends}))
-    stretches = from_frame("sample", pl.concat(frames), layout.genome, "zero")
+    first_crossed = np.searchsorted(origins, places, "right") - 1
+    counts = np.searchsorted(origins[:-1], places + length) - first_crossed
+    crossed = ranges(first_crossed, counts)
+    starts = (firsts[crossed] + np.maximum(np.repeat(places, counts) - origins[crossed], 0)) // step * step
+    ends = np.minimum(starts + length, lasts[crossed])
+    rows = pl.DataFrame({"chrom": pl.Series(list(spans)).gather(crossed), "start": starts, "end": ends})
+    stretches = from_frame("sample", rows, layout.genome, "zero")
     if layout.blocks[0].include:
         masked = (block.frame(*block.masked(block.covered(stretches))[:2]) for block in layout.blocks)
         stretches = from_frame("sample", pl.concat(masked), layout.genome, "zero")

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.outputs import Output
-from analysis.engine.work import Mapper, Work
+from analysis.engine.work import Mapper, Work, in_turn
 from analysis.methods.correlation import select
 from analysis.methods.correlation import windows as sliding
 from analysis.methods.correlation.facts import PairFacts
@@ -110,7 +110,7 @@ def compare(
         raw.tidy()
     comparison.facts["recommended_size"] = sliding.recommended(by_size)
     if windows:
-        add_windows(comparison, by_size, params)
+        add_windows(comparison, by_size, params, raw.mapper)
         raw.tidy()
     return comparison
 
@@ -118,7 +118,7 @@ def compare(
 def empty_tables(observer: Observer, params: WindowParams) -> dict[str, pl.DataFrame]:
     """The tables of windows without rows, for scripts that expect their headers."""
     comparison = Comparison(observer, {"a": "", "b": "", "recommended_size": None})
-    add_windows(comparison, {}, params)
+    add_windows(comparison, {}, params, in_turn)
     return comparison.tables
 
 
@@ -177,18 +177,20 @@ def certainty(sums: Floats, survey: Survey, seed: int) -> PairFacts:
     return {"ci_low": low, "ci_high": high, "p_shift": p, "p_floor": floor, "loci": loci, "r_without_loci": without}
 
 
-def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams) -> None:
+def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: WindowParams, mapper: Mapper) -> None:
     """Add the tables of windows and regions. It empties `by_size`, so that no genome's windows are held twice."""
-    parts = []
-    for size in list(by_size) or [0]:
+
+    def tested_windows(size: int) -> Columns:
         sized = by_size.pop(size, sliding.NONE)
         sized = sized.where(np.isfinite(sized.r))
         counts = np.diff(np.searchsorted(sized.starts, comparison.observer.origins))
-        parts.append(
+        return (
             {"size": np.full(len(sized.r), size), "chrom": np.repeat(np.arange(len(counts)), counts)}
             | {"start": sized.starts, "end": sized.ends, "r": sized.r, "n": sized.n}
             | select.tested(sized, params.overlap)
         )
+
+    parts = mapper(tested_windows, list(by_size) or [0])
     windows: Columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
     distributions, groups, windows["z"] = described(windows)
     regions = select.deviating_regions(windows, groups, params)

@@ -6,7 +6,7 @@ import polars as pl
 from analysis.methods.correlation.params import WindowParams
 from analysis.methods.correlation.tables import Columns, taken
 from analysis.methods.correlation.windows import Windows
-from analysis.stats import false_discovery, outliers
+from analysis.stats import false_discovery, logs, outliers, ranks
 from attributes.track import Floats, Ints
 
 LEAST_TESTED_N = 6
@@ -37,7 +37,7 @@ def departures(windows: Windows, r: Floats, n: Floats, overlap: float) -> outlie
     fit = np.isfinite(r) & np.isfinite(windows.tamed_r) & (n >= LEAST_TESTED_N)
     if outliers.enough(int(fit.sum()), overlap):
         x, y = windows.variance_x[fit], windows.variance_y[fit]
-        signal = np.log(np.maximum(x / x.mean(), y / y.mean()))
+        signal = logs.log(np.maximum(x / x.mean(), y / y.mean()))
         found.expected[fit], found.scores[fit] = outliers.departures(r[fit], n[fit], signal, overlap)
     return found
 
@@ -87,10 +87,8 @@ def merged(picked: Columns, signed: Floats) -> Columns:
 def most_extreme(windows: Columns, signed: Floats) -> Columns:
     """The few strongest windows that do not overlap, as a description."""
     strength = np.nan_to_num(np.abs(signed))
-    looked_at = 50 * LISTED
-    order = np.argpartition(-strength, looked_at)[:looked_at] if len(signed) > looked_at else np.arange(len(signed))
+    order = ranks.largest(strength, 50 * LISTED)
     order = order[strength[order] > 0]
-    order = order[np.lexsort((order, -strength[order]))]
     starts, ends, free = windows["start"][order], windows["end"][order], np.ones(len(order), bool)
     chosen: list[int] = []
     while len(chosen) < LISTED and free.any():

@@ -12,6 +12,7 @@ from analysis.stats import correlation, ranks
 from analysis.stats.correlation import Cells, Observations
 from analysis.stats.rounding import one_two_five
 from analysis.stats.whitening import Whitening
+from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
 EFFECTIVE_N = 20
@@ -132,15 +133,24 @@ def tamed(observations: Observations, pair: Pair) -> Observations:
     def tame(values: Floats, lowest: float, mean: float, squares: float) -> Floats:
         if lowest >= 0:
             # A square root alone leaves log-normal spikes that pass for agreement when two happen to coincide.
-            raised = values + OFFSET_IN_MEANS * mean
-            return np.sqrt(np.sqrt(raised, raised), raised)
-        scores = (values - mean) / np.sqrt(squares / whole.weight[0])
-        return scores / np.sqrt(np.sqrt(1 + scores * scores))
+            return fourth_roots(values, OFFSET_IN_MEANS * mean)
+        return drawn_in(values, mean, np.sqrt(squares / whole.weight[0]))
 
     return observations._replace(
         x=tame(observations.x, pair.survey.lowest[0], whole.mean_x[0], whole.xx[0]),
         y=tame(observations.y, pair.survey.lowest[1], whole.mean_y[0], whole.yy[0]),
     )
+
+
+@kernel
+def fourth_roots(values: Floats, offset: float) -> Floats:
+    return np.sqrt(np.sqrt(values + offset))
+
+
+@kernel
+def drawn_in(values: Floats, mean: float, deviation: float) -> Floats:
+    scores = (values - mean) / deviation
+    return scores / np.sqrt(np.sqrt(1 + scores * scores))
 
 
 def joined(parts: Sequence[Windows]) -> Windows:

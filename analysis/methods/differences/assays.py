@@ -69,7 +69,7 @@ def distinct_marks(tracks: list[Attribute]) -> list[str]:
 
 def with_zeros(tracks: list[Attribute]) -> list[Attribute]:
     """Coverage tracks, with zeros in the gaps of those that hold no zero, unless all have the same gaps."""
-    if len({track.track.bases for track in tracks}) == 1:
+    if len({track.bases for track in tracks}) == 1:
         return tracks
     reason = "it has no zero, and no rows where other samples have some"
     return [

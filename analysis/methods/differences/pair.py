@@ -1,5 +1,6 @@
 """One track against another, as `correlate` lists it: the comparison without replicates, in the first track's units."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -14,9 +15,11 @@ from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.measuring import measured
 from analysis.methods.differences.methylomes import methylation_study
+from analysis.methods.differences.models import Counts
 from analysis.methods.differences.signed import signed_study
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
+from analysis.stats import ranks, site_fits
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.track import Floats
@@ -59,7 +62,18 @@ def study_of(
     if assay == "signed":
         return signed_study(tracks, given, surveyor.grid, False, mapper)
     amounts = amounts_of(tracks, assay, given, surveyor, False, mapper)
-    return amounts.scaled(amounts.sizes["sites"])
+    return with_hopeful_sites(amounts.scaled(amounts.sizes["sites"]))
+
+
+def with_hopeful_sites(study: Study[Counts]) -> Study[Counts]:
+    """The same, but of a whole genome's windows only those are fitted that could be called or listed."""
+    if study.kind != "all windows":
+        return study
+    counts, sizes = study.model.counts, study.model.sizes
+    x, y = (counts[:, sample] / sizes[sample] + site_fits.PRIOR_COUNT / sizes.mean() for sample in (0, 1))
+    effects = np.abs(np.log2(x / y))
+    least = min(study.least, effects[ranks.largest(effects, LISTED)[-1]])
+    return replace(study, model=replace(study.model, only=effects >= 0.9 * least))
 
 
 def differences(
@@ -96,7 +110,7 @@ def differences(
 
     found = study.regions(calls, rate)
     called = table(found, found["best"].to_numpy(), study.described(found, calls, design)[1])
-    largest = np.argsort(-np.nan_to_num(np.abs(calls.tests.effect)), kind="stable")[:LISTED]
+    largest = ranks.largest(np.nan_to_num(np.abs(calls.tests.effect)), LISTED)
     largest = largest[np.abs(calls.tests.effect[largest]) > 1e-6]
     changes = table(study.sites[largest], largest, study.model.levels[largest]).drop("q")
     return Differences(scale, {"differences": called, "largest_changes": changes})

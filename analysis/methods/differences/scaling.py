@@ -14,12 +14,17 @@ def relative(sizes: Floats) -> Floats:
     return sizes / np.exp(np.log(sizes).mean())
 
 
+def thinned(counts: Floats) -> Floats:
+    """Evenly spread sites, stored sample by sample, since sums across a few samples are otherwise slow."""
+    return np.asfortranarray(counts[:: len(counts) // MOST_SITES + 1])
+
+
 def typical_sizes(counts: Floats) -> Floats:
     """The sizes at which the typical site is the same in all samples. Sites that differ have little or no say."""
-    counts = counts[:: len(counts) // MOST_SITES + 1]
+    counts = thinned(counts)
     sizes = relative(counts.sum(0) + 0.5)
     abundance = (counts / sizes).mean(1)
-    counts = counts[abundance >= np.median(abundance)]
+    counts = np.asfortranarray(counts[abundance >= np.median(abundance)])
     scaled = counts / sizes
     logs = np.log(scaled + 0.5 / sizes.min())
     logs -= logs.mean(1, keepdims=True)
@@ -37,6 +42,6 @@ def typical_sizes(counts: Floats) -> Floats:
 
 def noise_of(counts: Floats, sizes: Floats) -> float:
     """How much the samples vary, as a share of what counting alone would give."""
-    counts = counts[:: len(counts) // MOST_SITES + 1]
+    counts = thinned(counts)
     expected = counts.sum(1, keepdims=True) * sizes / sizes.sum() + 1e-300
     return float(((counts - expected) ** 2 / expected).sum(1).mean() / (len(sizes) - 1))

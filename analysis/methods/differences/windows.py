@@ -171,6 +171,6 @@ def has_enrichment(means: Floats, background: Background) -> bool:
 
 def size_without_peaks(tracks: list[Attribute], layout: Layout) -> int:
     """For two large tracks of which every window would be tested: about 40 rows long."""
-    bases = max(sum(layout.sizes.values()) if track.gaps == "zero" else track.track.bases for track in tracks)
+    bases = max(sum(layout.sizes.values()) if track.gaps == "zero" else track.bases for track in tracks)
     windows = max(FEW_WINDOWS, max(track.track.rows for track in tracks) // ROWS_PER_WINDOW)
     return next(iter(one_two_five(max(bases // windows, SIZE))))
