@@ -4,7 +4,6 @@ import os
 
 import numpy as np
 import polars as pl
-import py2bit
 import pytest
 
 from attributes.errors import InputError
@@ -31,7 +30,7 @@ def check(path):
     first = attributes[0]
     if first.kind == "sequence":
         if first.format == "2bit":
-            file = py2bit.open(str(path), True)
+            file = pytest.importorskip("py2bit").open(str(path), True)
             expected = {chrom.split()[0]: file.sequence(chrom) for chrom in file.chroms()}
         else:
             expected = readers.fasta(path)
