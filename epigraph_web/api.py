@@ -21,12 +21,17 @@ from attributes.options import Strict, explain, validated
 from epigraph_web import views
 from epigraph_web.accounts.models import Token, user_of
 from epigraph_web.jobs import adding, results
+from epigraph_web.jobs.listing import family_of, holders_of, searched
 from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.naming import Naming, rename
 from epigraph_web.jobs.pins import Pins, submit_analysis
+from epigraph_web.jobs.views import with_values
 from epigraph_web.library import actions, folders, parts, references, removal, samples
 from epigraph_web.library.models import Entry
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 from epigraph_web.middleware import NO_TOKEN, explained, refusal
+from epigraph_web.projects import api as projects
+from epigraph_web.projects.views import visible as visible_project
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -76,6 +81,10 @@ class JobState(BaseModel):
     stage: str
     error: str | None
     summary: dict[str, Any] | None
+    headline: str | None
+    notes: str
+    parent: UUID | None
+    changes: list[str] | None
     url: str
 
 
@@ -86,6 +95,8 @@ class AttributeState(BaseModel):
     id: UUID
     name: str
     status: Status
+    usable: bool
+    """`status` is that of the latest reading. If it fails, an earlier one stays in use."""
     error: str | None
     url: str
 
@@ -96,7 +107,14 @@ class Sharing(Strict):
 
 def job_state(request: HttpRequest, job: Job) -> dict[str, Any]:
     state = {name: getattr(job, name) for name in ("id", "kind", "title", "status", "progress", "stage", "summary")}
-    return state | {"error": job.error or None, "url": results.absolute(request, job.get_absolute_url())}
+    user, error = user_of(request), job.error or None
+    state |= {"notes": job.notes, "parent": job.parent_id, "changes": job.changes}
+    if job.owner_id != user.pk:
+        family = family_of(job, user)
+        state |= family | {"parent": family["parent"] and job.parent_id}
+        error = error if not error or job.reveals_to(user) else "Only its owner sees why it failed."
+    url = results.absolute(request, job.get_absolute_url())
+    return state | {"headline": job.headline or None, "error": error, "url": url}
 
 
 def attribute_state(request: HttpRequest, attribute: Entry, *, whole: bool = True) -> dict[str, Any]:
@@ -105,10 +123,12 @@ def attribute_state(request: HttpRequest, attribute: Entry, *, whole: bool = Tru
         "id": attribute.id,
         "name": attribute.name,
         "status": attribute.status if mine else "done",
+        "usable": attribute.version_id is not None,
         "error": (mine and attribute.job and attribute.job.error) or None,
         "url": results.absolute(request, attribute.get_absolute_url()),
         "kind": attribute.version and attribute.version.kind,
         "type": (attribute.version and attribute.type) or None,
+        "gaps": attribute.gaps or None,
         "sample": attribute.overrides.get("sample"),
         "fields": attribute.overrides.get("fields", {}),
         "offered": attribute.offered,
@@ -142,45 +162,43 @@ def upload_schema() -> dict[str, Any]:
 
 @api.post("/attributes", response=AttributeState, openapi_extra=upload_schema())
 def upload_attribute(request: HttpRequest, file: File[UploadedFile]) -> Any:
-    """Upload a file with its `genome` and read options. Once it is done, `ids` lists all its attributes."""
+    """Upload a file with its `genome` and read options. Once it is done, `ids` lists all its tracks."""
     reading = validated(Reading, {name: value for name, value in request.POST.items() if value != ""})
     return attribute_state(request, actions.add_track(user_of(request), file, reading))
 
 
 @api.get("/attributes", response=list[AttributeState])
-def list_attributes(request: HttpRequest, search: str = "") -> Any:
-    """List your attributes, and those that others offer."""
+def list_attributes(request: HttpRequest, search: str = "", project: UUID | None = None) -> Any:
+    """List your tracks and those that others offer or share; or those of one `project`."""
     found = Entry.objects.visible_to(user_of(request)).filter(name__icontains=search)
+    if project:
+        found = found.filter(projects=visible_project(request, project))
     return [attribute_state(request, attribute, whole=False) for attribute in found]
 
 
 @api.post("/attributes/compute", response=AttributeState)
 def compute_attribute(request: HttpRequest, params: Formula) -> Any:
-    """Derive an attribute by a formula over the names of `tracks`."""
+    """Derive a track by a formula over the names of `tracks`."""
     return attribute_state(request, actions.derive(user_of(request), params))
 
 
 @api.get("/attributes/{uuid:id}", response=AttributeState)
 def get_attribute(request: HttpRequest, id: UUID) -> Any:
-    """Get an attribute's status, and how it was read."""
+    """Get a track's status, and how it was read."""
     return attribute_state(request, visible_attribute(request, id))
 
 
 @api.patch("/attributes/{uuid:id}", response=AttributeState)
 def change_attribute(request: HttpRequest, id: UUID, params: Changes) -> Any:
-    """Rename an attribute, offer it to other users, or change its gaps, type, measure, sample or fields."""
+    """Rename a track, offer it to other users, or change its gaps, type, measure, sample or fields."""
     return attribute_state(request, actions.change(get_object_or_404(Entry, owner=request.user, pk=id), params))
 
 
 @api.delete("/attributes/{uuid:id}")
 def delete_attribute(request: HttpRequest, id: UUID) -> Any:
-    """Delete an attribute. Results that used it stay whole; `held_by` lists yours."""
+    """Delete a track. Results that used it stay whole; `held_by` lists yours."""
     attribute = get_object_or_404(Entry, owner=request.user, pk=id)
-    holders = (
-        list(attribute.version.job_set.filter(owner=attribute.owner).values_list("id", flat=True))
-        if attribute.version
-        else []
-    )
+    holders = list(holders_of([attribute]).filter(owner=attribute.owner).values_list("id", flat=True))
     removal.delete_attribute(attribute)
     return {"held_by": holders}
 
@@ -275,8 +293,12 @@ def upload_model(request: HttpRequest, file: File[UploadedFile]) -> Any:
 
 
 def add_analysis(kind: Kind) -> None:
-    def start(request: HttpRequest, params: Any, title: str = "") -> Any:
-        return job_state(request, submit_analysis(user_of(request), kind, params, title))
+    def start(
+        request: HttpRequest, params: Any, title: str = "", parent: UUID | None = None, project: UUID | None = None
+    ) -> Any:
+        earlier = with_values(request, parent) if parent else None
+        place = visible_project(request, project) if project else None
+        return job_state(request, submit_analysis(user_of(request), kind, params, title, parent=earlier, project=place))
 
     # OpenAPI names a schema after its class, and every kind calls its own Params.
     start.__annotations__["params"] = type(f"{kind.name.title()}Params", (kind.params,), {})
@@ -296,12 +318,12 @@ for each in all_kinds().values():
 
 
 @api.get("/jobs", response=list[JobState])
-def list_jobs(request: HttpRequest) -> Any:
-    """List your analyses, newest first."""
-    return [
-        job_state(request, job)
-        for job in Job.objects.filter(owner=user_of(request), kind__in=all_kinds()).defer("inputs", "params")
-    ]
+def list_jobs(request: HttpRequest, search: str = "", project: UUID | None = None) -> Any:
+    """List your analyses, or everyone's in a `project`, newest first. `search` takes words, as the page does."""
+    user = user_of(request)
+    where = {"projects": visible_project(request, project)} if project else {"owner": user}
+    jobs = searched(Job.objects.visible_to(user).analyses().filter(**where), user, search)
+    return [job_state(request, job) for job in jobs.defer("inputs", "params")]
 
 
 @api.post("/jobs", response=JobState)
@@ -314,6 +336,13 @@ def add_job(request: HttpRequest, file: File[UploadedFile], title: str = "") -> 
 def get_job(request: HttpRequest, id: UUID) -> Any:
     """Get a job's status, and its summary once it is done."""
     return job_state(request, visible_job(request, id))
+
+
+@api.patch("/jobs/{uuid:id}", response=JobState)
+def change_job(request: HttpRequest, id: UUID, params: Naming) -> Any:
+    """Change a job's `title` or `notes`."""
+    rename(job := get_object_or_404(Job, owner=request.user, pk=id), params)
+    return job_state(request, job)
 
 
 @api.delete("/jobs/{uuid:id}")
@@ -374,3 +403,6 @@ def revoke_share(request: HttpRequest, id: UUID) -> Any:
     """Revoke the link."""
     get_object_or_404(Job, owner=request.user, pk=id).revoke()
     return {}
+
+
+api.add_router("", projects.router)

@@ -9,8 +9,9 @@ from epigraph_web.accounts import views as accounts
 from epigraph_web.api import api
 from epigraph_web.jobs import hub, results
 from epigraph_web.jobs import views as jobs
-from epigraph_web.library import folders, locus, references, samples, uploads
+from epigraph_web.library import folders, locus, references, samples, selection, uploads
 from epigraph_web.library import views as library
+from epigraph_web.projects import views as projects
 
 api_urls = api.urls
 for pattern in api_urls[0]:
@@ -51,6 +52,7 @@ urlpatterns = [
     path("library/references/", references.page, name="references"),
     path("library/references/install/", references.install, name="install-references"),
     path("library/references/register/", references.register, name="register-reference"),
+    path("library/selected/", selection.page, name="selected"),
     path("library/derive/", library.derive, name="derive"),
     path("library/files/", uploads.add_genome, name="add-genome"),
     path("library/files/<uuid:upload_id>/delete/", library.delete_file, name="delete-file"),
@@ -68,11 +70,19 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/preview/", results.page, {"preview": True}, name="preview-link"),
     path("jobs/<uuid:job_id>/preview/", include(result_files), {"preview": True}),
     path("jobs/<uuid:job_id>/progress/", jobs.progress, name="progress"),
+    path("jobs/<uuid:job_id>/edit/", jobs.edit, name="edit-job"),
     path("jobs/<uuid:job_id>/cancel/", jobs.cancel, name="cancel"),
     path("jobs/<uuid:job_id>/delete/", jobs.delete, name="delete-job"),
     path("jobs/<uuid:job_id>/share/", jobs.share, name="share"),
     path("jobs/<uuid:job_id>/follow-up/", jobs.follow_up, name="follow-up"),
     path("jobs/<uuid:job_id>/save/", jobs.save_track, name="save-track"),
+    path("projects/", projects.listing, name="projects"),
+    path("projects/place/", projects.place, name="place"),
+    path("projects/<uuid:project_id>/", projects.detail, name="project"),
+    path("projects/<uuid:project_id>/edit/", projects.edit, name="edit-project"),
+    path("projects/<uuid:project_id>/delete/", projects.delete, name="delete-project"),
+    path("projects/<uuid:project_id>/members/", projects.share, name="share-project"),
+    path("projects/<uuid:project_id>/members/<username>/remove/", projects.unshare, name="unshare-project"),
     path("shared/<token>/", results.page, name="shared"),
     path("shared/<token>/", include(result_files)),
     path("shared/<token>/hub.txt", hub.hub),

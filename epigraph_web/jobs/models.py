@@ -40,6 +40,9 @@ class JobSet(models.QuerySet["Job"]):
         shared = models.Q(pk__in=in_projects.values("job"), owner__is_active=True)
         return self.filter(models.Q(owner=user) | models.Q(demo=True) | shared)
 
+    def analyses(self) -> Self:
+        return self.filter(kind__in=all_kinds())
+
     def light(self) -> Self:
         return self.defer("params", "inputs", "summary")
 

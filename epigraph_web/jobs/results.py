@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase
 from django.middleware.csrf import get_token
@@ -27,8 +28,10 @@ from attributes.destinations import file_name
 from attributes.references.download import UCSC_NAMES
 from epigraph_web import figures
 from epigraph_web.accounts.models import user_of
+from epigraph_web.jobs.listing import MOST_NAMED, family_of, labelled
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.locus import Tracks
+from epigraph_web.projects.models import placing
 from epigraph_web.responses import attachment
 
 
@@ -99,6 +102,8 @@ def page(request: HttpRequest, reader: Reader) -> HttpResponseBase:
         return redirect("references")
     if job.kind != "export" and not job.is_analysis:
         return redirect(job.made.first() or "library")
+    if not reader.by_link:
+        context |= surroundings(job, user_of(request))
     if job.status != "done" or not job.is_analysis:
         return render(request, "jobs/state.html", context)
     result, query = reader.result, request.GET.dict()
@@ -125,6 +130,14 @@ def page(request: HttpRequest, reader: Reader) -> HttpResponseBase:
     if not reader.by_link and not query and result.genome and not result.has_genes:
         context["without_genes"] = [result.genome.name]
     return render(request, "jobs/result.html", context)
+
+
+def surroundings(job: Job, user: User) -> dict[str, Any]:
+    """What a signed-in reader sees around a result, and the holder of a link does not."""
+    children = list(Job.objects.visible_to(user).filter(parent=job).light()[:MOST_NAMED])
+    labels = labelled(children)
+    named = {"children": [(child, labels[str(child.id)]) for child in children]}
+    return named | family_of(job, user) | placing(user, job.projects.all())
 
 
 def browser_links(result: Stored, base: str) -> dict[str, str]:

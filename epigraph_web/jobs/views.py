@@ -7,6 +7,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.core import signing
 from django.core.paginator import Paginator
+from django.db.models import Prefetch, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -23,7 +24,9 @@ from attributes.references.shelf import NotInstalled
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import BLACKLIST, ModelForm
 from epigraph_web.jobs.adding import add_files
-from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.listing import searched
+from epigraph_web.jobs.models import UNFINISHED, Job
+from epigraph_web.jobs.naming import Naming, rename
 from epigraph_web.jobs.pins import as_id, submit_analysis
 from epigraph_web.library import actions, removal
 from epigraph_web.projects.models import Project, project_labels
@@ -120,14 +123,37 @@ def add(request: HttpRequest) -> HttpResponse:
 
 
 def listing(request: HttpRequest) -> HttpResponse:
-    jobs = Job.objects.filter(owner=user_of(request), kind__in=[*all_kinds(), "export"]).defer(
-        "params", "inputs", "summary"
-    )
-    search = request.GET.get("search", "").strip()
-    page = Paginator(jobs.filter(title__icontains=search), 50).get_page(request.GET.get("page"))
-    return render(
-        request, "jobs/list.html", {"page": page, "search": search, "waiting": any(job.waiting for job in page)}
-    )
+    user, query = user_of(request), request.GET
+    projects = project_labels(user)
+    jobs = Job.objects.visible_to(user).filter(Q(owner=user) | Q(demo=False), kind__in=[*all_kinds(), "export"])
+    jobs = searched(jobs, user, query.get("search", ""))
+    jobs = jobs.filter(**{name: query[name] for name in ("kind", "status") if query.get(name)})
+    if chosen := query.get("project"):
+        jobs = jobs.filter(projects=chosen) if chosen in projects else jobs.none()
+    held_in = Prefetch("projects", Project.objects.visible_to(user), to_attr="shown_projects")
+    page = Paginator(jobs.light().prefetch_related("owner", held_in), 50).get_page(query.get("page"))
+    menus = {
+        "project": ("Project", projects),
+        "kind": ("Analysis", {name: kind.title for name, kind in all_kinds().items()} | {"export": "Export"}),
+        "status": ("Status", {status: status for status in ("done", *UNFINISHED, "failed", "cancelled")}),
+    }
+    context = {
+        "page": page,
+        "projects": projects,
+        "menus": [(key, title, query.get(key), choices) for key, (title, choices) in menus.items() if choices],
+        "is_filtered": any(map(query.get, ("search", *menus))),
+        "waiting": any(job.waiting for job in page),
+    }
+    return render(request, "jobs/list.html", context)
+
+
+@require_POST
+def edit(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """Only what differs from what the page showed is changed, so that an older tab undoes nothing."""
+    job, posted = owned(request, job_id), request.POST
+    edited = [name for name in Naming.model_fields if posted.get(name) not in (None, posted.get(f"shown_{name}"))]
+    rename(job, validated(Naming, {name: posted[name].replace("\r\n", "\n") for name in edited}))
+    return redirect(job)
 
 
 def progress(request: HttpRequest, job_id: UUID) -> HttpResponse:

@@ -70,6 +70,10 @@ def add_track(user: User, file: UploadedFile, reading: Reading) -> Entry:
     return attribute
 
 
+def as_reading(values: dict[str, Any]) -> Reading:
+    return validated(Reading, {name: value for name, value in values.items() if value not in (None, "")})
+
+
 @transaction.atomic
 def read_again(attribute: Entry, reading: Reading) -> None:
     """The present version stays in use until the new one is whole."""
@@ -78,16 +82,22 @@ def read_again(attribute: Entry, reading: Reading) -> None:
     pins = Pins(attribute.owner)
     genome = pins.genome(reading.genome, attribute.version) if reading.genome else ""
     options = {name: value for name, value in changed(reading).items() if name != "genome"}
-    earlier = attribute.job
     params = {"upload": pins.upload(attribute.upload), "genome": genome, "options": options}
-    attribute.job = pins.submit("import", f"Import {attribute.upload.name}", params)
+    replace_job(attribute, pins.submit("import", f"Import {attribute.upload.name}", params))
+
+
+@transaction.atomic
+def replace_job(attribute: Entry, job: Job | None) -> None:
+    """None forgets a reading that failed or has not finished."""
+    earlier, attribute.job = attribute.job, job
     attribute.save(update_fields=None if attribute._state.adding else ["job"])
     if earlier and not earlier.made.exists():
         delete_job(earlier)
 
 
 @transaction.atomic
-def derive(user: User, recipe: Formula) -> Entry:
+def derive(user: User, recipe: Formula, failed: Entry | None = None) -> Entry:
+    """A `failed` track takes the corrected formula, in place of a new one."""
     pins = Pins(user)
     sources = [pins.attribute(reference, "tracks") for reference in dict.fromkeys(recipe.tracks)]
     used = formula.parse(recipe.formula, [source.name for source in sources]).names
@@ -95,9 +105,13 @@ def derive(user: User, recipe: Formula) -> Entry:
     made_from = f"The formula {recipe.formula}, over {listed(used, 500)}."
     simulated = any(source.simulated for source in sources)
     borrowed = any(source.is_borrowed_by(user) for source in sources if source.name in used)
-    return Entry.objects.create(
-        owner=user, name=recipe.name, job=job, made_from=made_from, simulated=simulated, borrowed=borrowed
-    )
+    about = {"name": recipe.name, "made_from": made_from, "simulated": simulated, "borrowed": borrowed}
+    if not failed:
+        return Entry.objects.create(owner=user, job=job, **about)
+    # An offer was made for another formula, which may have had none but the user's own tracks.
+    Entry.objects.filter(pk=failed.pk).update(**about, offered=failed.offered and not borrowed)
+    replace_job(failed, job)
+    return failed
 
 
 @transaction.atomic
@@ -144,9 +158,9 @@ def change(attribute: Entry, changes: Changes, *, as_copy: bool = False) -> Entr
     if attribute.version:
         attribute.settle()
     elif as_copy:
-        raise InputError(f"{attribute.name} is not imported yet.")
+        raise InputError(f"{attribute.name} is not read yet.")
     if changes.offered and attribute.borrowed:
-        raise InputError(f"{attribute.name} was made from another user's attribute, so only that user can offer it.")
+        raise InputError(f"{attribute.name} was made from another user's track, so only that user can offer it.")
     attribute.name = changes.name or attribute.name
     attribute.offered = attribute.offered if changes.offered is None else changes.offered
     if as_copy:

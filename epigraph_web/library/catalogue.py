@@ -1,6 +1,7 @@
 """The little that lists and pickers need of every track that a user sees. Whole entries would cost ten times more."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from django.db.models import CharField
 from django.db.models.functions import Cast
 
 from epigraph_web.labels import told_apart
-from epigraph_web.library.models import Entry, fits, state_of
+from epigraph_web.library.models import Entry, Upload, fits, state_of
 from epigraph_web.projects.models import Project, project_labels
 
 
@@ -34,11 +35,21 @@ class Listed:
     """Their labels, by id."""
     undecided: bool
     can_be_states: bool
+    rows: int | None
+    offered: bool
+    borrowed: bool
+    reading_failed: bool
+    """Whether a new reading failed, so that the earlier one is still in use."""
     label: str = ""
     """Unlike that of any other track that this user sees."""
 
     def fits(self, role: str) -> bool:
         return fits(role, self.kind, undecided=self.undecided, can_be_states=self.can_be_states)
+
+    @property
+    def distinction(self) -> str:
+        """What a short label adds to the name."""
+        return self.label.removeprefix(self.name)
 
     @property
     def described(self) -> str:
@@ -48,11 +59,15 @@ class Listed:
         return f"{self.name} ({', '.join(filter(None, details))})" if any(details) else self.name
 
 
-def catalogue(user: User, *, ready: bool = False) -> list[Listed]:
-    """By name, the simulated ones last. With `ready`, only those that can be used."""
+def catalogue(user: User, *, ready: bool = False, short: bool = False) -> list[Listed]:
+    """By name, the simulated ones last. With `ready`, only those that can be used.
+
+    A `short` label is just the name, unless another track has that too.
+    """
     projects = projects_by_track(user)
     columns = ["name", "owner", "simulated", "type", "gaps", "overrides", "job__status", "upload__name"]
     columns += ["version__kind", "version__genome", "version__undecided", "version__can_be_states"]
+    columns += ["version__rows", "offered", "borrowed"]
     rows = Entry.objects.visible_to(user).order_by().values_list(as_text("id"), as_text("created"), *columns)
     tracks = []
     for key, added, name, owner, simulated, type_, gaps, overrides, status, file, kind, genome, *flags in rows:
@@ -60,8 +75,9 @@ def catalogue(user: User, *, ready: bool = False) -> list[Listed]:
         state = state_of(status if is_own else "done", is_read=bool(kind), undecided=flags[0])
         fields = ({"sample": overrides["sample"]} if "sample" in overrides else {}) | overrides.get("fields", {})
         about = (kind or "", type_, gaps, genome or "", overrides.get("measure", ""), fields, file or "")
+        flags.append(is_own and bool(kind) and status == "failed")
         tracks.append(Listed(key, name, added, is_own, simulated, state, *about, projects.get(key, {}), *flags))
-    labels = distinct(tracks, {track.id: track.described for track in tracks})
+    labels = distinct(tracks, {track.id: track.name if short else track.described for track in tracks})
     for track in tracks:
         track.label = labels[track.id]
     tracks.sort(key=lambda track: (track.simulated, track.name.lower(), track.added))
@@ -107,3 +123,13 @@ def distinct(tracks: list[Listed], labels: dict[str, str]) -> dict[str, str]:
         ]
 
     return told_apart(labels, details_of)
+
+
+def labelled_files(uploads: Iterable[Upload]) -> dict[str, str]:
+    """By id, the labels of sizes files or models in a picker."""
+    by_id = {str(upload.id): upload for upload in uploads}
+
+    def details_of(key: str) -> list[str]:
+        return [f"added {by_id[key].created:%Y-%m-%d}", f"at {by_id[key].created:%H:%M:%S} UTC"]
+
+    return told_apart({key: upload.name for key, upload in by_id.items()}, details_of)

@@ -14,6 +14,7 @@ from attributes.errors import InputError
 from attributes.references.shelf import Shelf
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.pins import as_id
+from epigraph_web.library.catalogue import catalogue
 from epigraph_web.library.models import Entry
 from epigraph_web.responses import attachment
 
@@ -34,15 +35,14 @@ class Tracks:
 
     def __post_init__(self) -> None:
         self.opened: dict[str, Attribute] = {}
-        self.usable = Entry.objects.visible_to(self.user).ready()
-        self.entries = {str(entry.id): entry for entry in self.usable.filter(pk__in=self.wanted)} if self.wanted else {}
+        usable = Entry.objects.visible_to(self.user).ready()
+        self.entries = {str(entry.id): entry for entry in usable.filter(pk__in=self.wanted)} if self.wanted else {}
 
     def names(self, genome: str | None) -> dict[str, str]:
-        fitting = self.usable.filter(version__genome__in=[genome, ""]) if genome else self.usable
-        rows = [*fitting.order_by("name").values_list("id", "name")[:MOST_OFFERED]]
-        if len(rows) == MOST_OFFERED:
-            rows += fitting.filter(pk__in=self.wanted).values_list("id", "name")
-        return {str(key): name for key, name in rows}
+        fitting = [
+            each for each in catalogue(self.user, ready=True, short=True) if not genome or each.genome in (genome, "")
+        ]
+        return {each.id: each.label for at, each in enumerate(fitting) if at < MOST_OFFERED or each.id in self.entries}
 
     def open(self, key: str) -> Attribute:
         if key not in self.opened:

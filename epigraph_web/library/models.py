@@ -178,13 +178,26 @@ class Entry(models.Model):
         return bool(self.upload_id) and "has_reads" not in facts and facts.get("format") in FORMATS_WITH_READS
 
     @property
+    def present_reading(self) -> dict[str, Any]:
+        """The options and the genome in use."""
+        assert self.version
+        genome = self.version.genome if self.version.genome in ("", *BUILT_IN) else SAME_GENOME
+        return self.version.options | self.overrides | {"genome": genome}
+
+    @property
     def reading(self) -> dict[str, Any]:
         """What "Read again" starts from: the options in use, or those of a failed try, and the genome in use."""
         tried = self.job.params if self.job and self.job.kind == "import" and self.status != "done" else {}
         if not self.version:
             return tried.get("options", {}) | {"genome": tried.get("genome")}
-        genome = self.version.genome if self.version.genome in ("", *BUILT_IN) else SAME_GENOME
-        return tried.get("options", self.version.options) | self.overrides | {"genome": genome}
+        if not tried:
+            return self.present_reading
+        return tried["options"] | self.overrides | {"genome": self.present_reading["genome"]}
+
+    @property
+    def recipe(self) -> dict[str, Any] | None:
+        """What the form for formulas was given, if that made it."""
+        return self.job.params if self.job and self.job.kind == "derive" else None
 
     def is_borrowed_by(self, user: User) -> bool:
         """Whether its values are another user's, which this one may use but not pass on. The demos' are anyone's."""

@@ -16,7 +16,7 @@ class Reading(ReadOptions):
 
 
 class Formula(Strict):
-    name: str = Field(min_length=1, max_length=200, description="The new attribute's name.")
+    name: str = Field(min_length=1, max_length=200, description="The new track's name.")
     tracks: Annotated[list[str], Input("values")] = Field(
         min_length=1, max_length=500, description="Those that the formula names."
     )

@@ -17,6 +17,7 @@ from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins
 from epigraph_web.library import actions
+from epigraph_web.library.catalogue import labelled_files
 from epigraph_web.library.models import Entry, Upload
 from epigraph_web.middleware import refusal
 
@@ -51,7 +52,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "jobs": jobs,
         "waiting": any(job.waiting for job in jobs),
         "roles": {role: TITLES[role] for role in OWN_REFERENCES},
-        "sizes_files": Upload.objects.filter(owner=user, purpose="genome"),
+        "sizes_files": labelled_files(Upload.objects.filter(owner=user, purpose="genome")),
     }
     return render(request, "library/references.html", context)
 

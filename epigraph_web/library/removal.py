@@ -9,7 +9,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.models import Job, Receipt
 from epigraph_web.library.models import Entry, Upload, Version
 
 
@@ -47,6 +47,11 @@ def release(versions: list[Version], uploads: list[Upload]) -> None:
             delete_upload(upload)
 
 
+def forget_forms(made: Entry | Job) -> None:
+    """The form that made something can make it anew once it is deleted."""
+    Receipt.objects.filter(outcome=made.get_absolute_url()).delete()
+
+
 def delete_upload(upload: Upload) -> None:
     discard(upload.path)
     upload.delete()
@@ -57,6 +62,7 @@ def delete_attribute(attribute: Entry) -> None:
     """Results that used it keep its version, and stay whole."""
     if not (fresh := Entry.objects.select_for_update().filter(pk=attribute.pk).first()):
         return
+    forget_forms(fresh)
     fresh.delete()
     if fresh.job and not fresh.job.made.exists():
         delete_job(fresh.job)
@@ -71,6 +77,7 @@ def delete_job(job: Job) -> None:
     versions = list(fresh.pins.only("pk"))
     if fresh.place:
         discard(settings.DATA / fresh.place)
+    forget_forms(fresh)
     fresh.delete()
     release(versions, [])
 

@@ -1,12 +1,13 @@
 from typing import get_args
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.html import format_html_join
 from django.views.decorators.http import require_POST
 
 from analysis.pages.attribute import profile_sections
@@ -14,13 +15,21 @@ from analysis.pages.render import figures_html
 from attributes import formula
 from attributes.errors import InputError
 from attributes.formats import known
+from attributes.genome import BUILT_IN
 from attributes.options import ReadOptions, SignalType, validated
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import ModelForm
-from epigraph_web.jobs.models import Job
-from epigraph_web.library import actions, references, removal
+from epigraph_web.jobs.listing import users_of
+from epigraph_web.jobs.models import UNFINISHED, Job
+from epigraph_web.jobs.pins import as_id
+from epigraph_web.library import actions, filters, references, removal
+from epigraph_web.library.catalogue import catalogue
 from epigraph_web.library.models import SAME_GENOME, Entry, Upload
 from epigraph_web.library.params import Changes, Export, Formula, Reading
+from epigraph_web.library.selection import NOT_READ_OPTIONS, list_url
+from epigraph_web.projects.models import placing, project_labels
+
+ORDERS = {"": "ascending", "-": "descending"}
 
 
 def owned(request: HttpRequest, attribute_id: UUID) -> Entry:
@@ -31,28 +40,45 @@ def visible(request: HttpRequest, attribute_id: UUID) -> Entry:
     return get_object_or_404(Entry.objects.visible_to(user_of(request)), pk=attribute_id)
 
 
+def back_to(request: HttpRequest, attribute: Entry) -> HttpResponse:
+    """Its page, which still knows the filter that the user came from."""
+    return redirect(attribute.get_absolute_url() + carried(request))
+
+
+def carried(request: HttpRequest) -> str:
+    return carrying(request.GET.get("back", ""))
+
+
+def carrying(back: str) -> str:
+    """The end of an address that remembers the list's filter."""
+    return "?" + urlencode({"back": back}) if back else ""
+
+
 def listing(request: HttpRequest) -> HttpResponse:
-    everything = Entry.objects.visible_to(user_of(request))
-    search, simulated = request.GET.get("search", "").strip(), "simulated" in request.GET
-    attributes = everything.filter(simulated=simulated)
-    for word in search.split()[:20]:
-        attributes = attributes.filter(
-            Q(name__icontains=word)
-            | Q(version__genome__iexact=word)
-            | Q(version__kind__iexact=word)
-            | Q(version__type__iexact=word)
-            | Q(overrides__sample__icontains=word)
-            | Q(overrides__fields__icontains=word)
-        )
-    page = Paginator(attributes, 100).get_page(request.GET.get("page"))
+    user, query = user_of(request), request.GET.dict()
+    everything, sort = catalogue(user, short=True), query.get("sort") or "-added"
+    page = Paginator(filters.in_order(filters.matching(everything, query), sort), 100).get_page(query.get("page"))
+    fields = filters.field_keys(list(page))
+    titles = {"name": "Name", "state": "Status"} | {key: filters.title_of(key) for key in ("type", "gaps", *fields)}
+    readers = [filters.reader_of(key) for key in fields]
+    back = urlencode({key: value for key, value in query.items() if value or key == "simulated"})
+    assemblies = sorted({track.genome for track in everything} & {*BUILT_IN})
     context = {
         "page": page,
-        "search": search,
-        "simulated": simulated,
-        "without_genes": references.without_genes(references.assemblies_of(user_of(request))),
-        "has_simulated": everything.filter(simulated=True).exists(),
-        "waiting": any(attribute.waiting for attribute in page),
-        "files": Upload.objects.filter(owner=user_of(request)).exclude(purpose="track"),
+        "rows": [(track, format_html_join("", "<td>{}</td>", ((read(track),) for read in readers))) for track in page],
+        "columns": [
+            {"title": title, "sort": f"-{key}" if key == sort else key, "order": ORDERS.get(sort.replace(key, "", 1))}
+            for key, title in (titles | {"genome": "Genome", "added": "Added (UTC)"}).items()
+        ],
+        "menus": filters.menus(everything, query, project_labels(user)),
+        "is_filtered": bool(filters.chosen_in(query) or query.get("search")),
+        "back": back,
+        "carried": carrying(back),
+        "simulated": "simulated" in query,
+        "without_genes": references.without_genes(assemblies),
+        "has_simulated": any(track.simulated for track in everything),
+        "waiting": any(track.state in UNFINISHED for track in page),
+        "files": Upload.objects.filter(owner=user).exclude(purpose="track"),
     }
     return render(request, "library/list.html", context)
 
@@ -72,7 +98,7 @@ def reading_form(attribute: Entry, user: User, data: QueryDict | None = None) ->
         return ModelForm(Reading, user, data, initial=attribute.reading)
     read_as = known.BY_NAME[attribute.version.facts["format"]] if attribute.upload_id else known.BY_NAME["table"]
     idle = [name for name in ReadOptions.model_fields if not read_as.takes(name) and name not in attribute.reading]
-    form = ModelForm(Reading, user, data, initial=attribute.reading, without=("name", "sample", "measure", *idle))
+    form = ModelForm(Reading, user, data, initial=attribute.reading, without=(*NOT_READ_OPTIONS, *idle))
     if attribute.reading["genome"] == SAME_GENOME:
         form.offer("genome", SAME_GENOME, f"{attribute.version.genome}, as now")
     return form
@@ -87,6 +113,10 @@ def detail(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
         "mine": attribute.owner_id == user.id,
         "reading": reading_form(attribute, user),
         "export": ModelForm(Export, user),
+        "back": list_url(request),
+        "carried": carried(request),
+        **placing(user, attribute.projects.all()),
+        **users_of([attribute], user),
     }
     if attribute.version:
         context["figures"] = figures_html(profile_sections(attribute.facts, attribute.version.profile))
@@ -101,18 +131,20 @@ def edit(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
         name for name in Changes.model_fields if request.POST.get(name) not in (None, request.POST.get(f"shown_{name}"))
     ]
     changes = validated(Changes, {name: request.POST[name].strip() or None for name in edited})
-    return redirect(actions.change(attribute, changes, as_copy="copy" in request.POST))
+    return back_to(request, actions.change(attribute, changes, as_copy="copy" in request.POST))
 
 
 @require_POST
 def reread(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
     attribute = owned(request, attribute_id)
-    if "as_before" in request.POST:
-        reading = validated(Reading, {name: value for name, value in attribute.reading.items() if value})
+    if "keep" in request.POST and attribute.version and attribute.upload:
+        if attribute.status != "done":
+            actions.replace_job(attribute, None)
+    elif "as_before" in request.POST:
+        actions.read_again(attribute, actions.as_reading(attribute.reading))
     else:
-        reading = reading_form(attribute, attribute.owner, request.POST).result()
-    actions.read_again(attribute, reading)
-    return redirect(attribute)
+        actions.read_again(attribute, reading_form(attribute, attribute.owner, request.POST).result())
+    return back_to(request, attribute)
 
 
 @require_POST
@@ -122,11 +154,14 @@ def export(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
 
 
 def derive(request: HttpRequest) -> HttpResponse:
-    form = ModelForm(Formula, user_of(request), request.POST or None)
-    context = {"form": form, "functions": [*formula.FUNCTIONS, *formula.WHOLE]}
+    """`from` names a track whose formula fills the form."""
+    earlier = owned(request, as_id(request.GET["from"])) if "from" in request.GET else None
+    failed = earlier if earlier and earlier.recipe and earlier.state in ("failed", "cancelled") else None
+    form = ModelForm(Formula, user_of(request), request.POST or None, initial=dict((earlier and earlier.recipe) or {}))
+    context = {"form": form, "functions": [*formula.FUNCTIONS, *formula.WHOLE], "failed": failed}
     if request.method == "POST":
         try:
-            return redirect(actions.derive(user_of(request), form.result()))
+            return redirect(actions.derive(user_of(request), form.result(), failed))
         except InputError as error:
             return render(request, "library/derive.html", context | {"problem": error}, status=400)
     return render(request, "library/derive.html", context)
@@ -137,11 +172,6 @@ def delete(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
     if request.method == "POST":
         removal.delete_attribute(attribute)
         messages.success(request, f"{attribute.name} is deleted.")
-        return redirect("library")
-    holders = Job.objects.filter(pins=attribute.version) if attribute.version else Job.objects.none()
-    context = {
-        "attribute": attribute,
-        "holders": holders.filter(owner=attribute.owner),
-        "others": holders.exclude(owner=attribute.owner).count(),
-    }
+        return redirect(list_url(request))
+    context = {"attribute": attribute, "carried": carried(request)} | users_of([attribute], user_of(request))
     return render(request, "library/delete.html", context)

@@ -1,6 +1,6 @@
 """A project holds no data of its own. Each track and result in it stays its owner's."""
 
-from typing import Self
+from typing import Any, Self
 from uuid import uuid4
 
 from django.contrib.auth.models import User
@@ -42,3 +42,12 @@ def project_labels(user: User) -> dict[str, str]:
     rows = Project.objects.visible_to(user).values_list("id", "name", "owner__username")
     labels = {str(key): name if owner == user.username else f"{name} ({owner}’s)" for key, name, owner in rows}
     return told_apart(labels, lambda key: [])
+
+
+def placing(user: User, holding: models.QuerySet[Project]) -> dict[str, Any]:
+    """For the page of a track or a result: the user's projects that hold it, and their others."""
+    labels, held = project_labels(user), set(map(str, holding.values_list("id", flat=True)))
+    return {
+        "in_projects": {key: label for key, label in labels.items() if key in held},
+        "other_projects": {key: label for key, label in labels.items() if key not in held},
+    }

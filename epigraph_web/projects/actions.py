@@ -1,0 +1,82 @@
+"""What the pages and the API do to projects. A project that comes in here is one that the user is in."""
+
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+from pydantic import Field
+
+from attributes.errors import InputError, shown
+from attributes.options import Strict
+from epigraph_web.jobs.models import Job, one_line
+from epigraph_web.library.models import Entry
+from epigraph_web.projects.models import Project
+
+
+class Description(Strict):
+    name: str | None = Field(None, max_length=100)
+    description: str | None = Field(None, max_length=10_000)
+
+
+class Contents(Strict):
+    tracks: list[UUID] = Field([], max_length=10_000)
+    results: list[UUID] = Field([], max_length=10_000)
+
+
+class Additions(Contents):
+    inputs: bool = Field(False, description="Also add those of your own tracks that the results used.")
+
+
+def describe(project: Project, given: Description) -> Project:
+    """Saves a new project too."""
+    if given.name is not None:
+        project.name = one_line(given.name)
+    if given.description is not None:
+        project.description = given.description.strip()
+    if not project.name:
+        raise InputError("Give the project a name.")
+    try:
+        with transaction.atomic():
+            project.save()
+    except IntegrityError:
+        raise InputError(f"You already have a project named {shown(project.name)}.") from None
+    return project
+
+
+def add_member(project: Project, username: str) -> None:
+    if not (colleague := User.objects.filter(username=username.strip(), is_active=True).first()):
+        raise InputError(f"Nobody here signs in as {shown(username)}. Ask your colleague for their user name.")
+    if colleague == project.owner:
+        raise InputError("The project is yours already.")
+    project.members.add(colleague)
+
+
+@transaction.atomic
+def remove_member(project: Project, member: User) -> None:
+    """What they had put in leaves with them."""
+    project.members.remove(member)
+    Project.tracks.through.objects.filter(project=project, entry__owner=member).delete()
+    Project.results.through.objects.filter(project=project, job__owner=member).delete()
+
+
+@transaction.atomic
+def add(user: User, project: Project, wanted: Additions) -> None:
+    tracks = set(Entry.objects.filter(owner=user, pk__in=wanted.tracks).values_list("pk", flat=True))
+    results = set(Job.objects.analyses().filter(owner=user, pk__in=wanted.results).values_list("pk", flat=True))
+    if tracks != set(wanted.tracks) or results != set(wanted.results):
+        raise InputError("Only your own tracks and the results of your own analyses can be added. Nothing was.")
+    if wanted.inputs:
+        tracks |= set(Entry.objects.filter(owner=user, used_by__in=results).values_list("pk", flat=True))
+    project.tracks.add(*tracks)
+    project.results.add(*results)
+
+
+@transaction.atomic
+def remove(user: User, project: Project, wanted: Contents) -> None:
+    """The project's owner can take out anything, and a member what is theirs. Nothing is deleted."""
+    tracks, results = project.tracks.filter(pk__in=wanted.tracks), project.results.filter(pk__in=wanted.results)
+    if project.owner_id != user.pk and any(rows.filter(~Q(owner=user)).exists() for rows in (tracks, results)):
+        raise InputError("Only the project's owner can take out what others have put in.")
+    project.tracks.remove(*tracks.values_list("pk", flat=True))
+    project.results.remove(*results.values_list("pk", flat=True))
