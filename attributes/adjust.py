@@ -50,7 +50,8 @@ def with_type(attribute: Attribute, options: ReadOptions) -> Attribute:
             rows = rows._replace(values=attribute.regions()["value"].to_numpy())
         meaning = chosen(wanted, options.unit, rows, attribute.name)
         attribute = replace(attribute, meaning=meaning, peaks=attribute.peaks and wanted != "methylation")
-        if wanted == "methylation" and attribute.gaps == "zero" and attribute.gaps_reason != CHOSEN:
+        are_gaps_chosen = options.gaps or attribute.gaps_reason == CHOSEN
+        if wanted == "methylation" and attribute.gaps == "zero" and not are_gaps_chosen:
             attribute = replace(attribute, gaps="missing", gaps_reason="a site without reads was not measured")
     return without_placeholders(attribute) if attribute.type == "methylation" else attribute
 

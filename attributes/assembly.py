@@ -1,10 +1,13 @@
 """What is checked and said when a file's sequences meet a genome's."""
 
+import re
+
 from attributes import limits
 from attributes.errors import InputError, listed, shown
-from attributes.genome import Genome, is_mitochondrial, natural_order, spelling
+from attributes.genome import Genome, is_built_in, is_mitochondrial, natural_order, spelling
 
 Spans = dict[str, tuple[int, int]]
+ALTERNATE = re.compile(r"_(hap\d+|alt|fix|patch)$", re.I)
 
 
 def in_order(spans: Spans, genome: Genome | None) -> Spans:
@@ -40,7 +43,12 @@ def placement_notes(source: str, genome: Genome, chroms: list[str], names: dict[
             f"{source}: none of its sequences ({listed(unknown)}) is in {genome.name}. Is this another assembly? "
             "Choose the right genome, a sizes file, or none."
         )
-    notes = [f"{lost} on {listed(unknown)} were left out: not in {genome.name}."] if unknown else []
+    reason = f"not in {genome.name}"
+    if unknown and is_built_in(genome):
+        reason = f"not among the {len(genome.sizes):,} sequences that are built in for {genome.name}"
+        if any(map(ALTERNATE.search, unknown)):
+            reason += ". To keep alternate haplotypes and patches, choose a sizes file that has them"
+    notes = [f"{lost} on {listed(unknown)} were left out: {reason}."] if unknown else []
     if twins := [chrom for chrom in unknown if spelling(chrom) in genome.spellings]:
         notes.append(f"{listed(twins)}: a second spelling of a chromosome, which may be another organism's.")
     return notes

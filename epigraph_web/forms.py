@@ -24,7 +24,7 @@ from attributes.track import EMPTY
 from epigraph_web.jobs.listing import labelled
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import as_id
-from epigraph_web.library.catalogue import Listed, catalogue
+from epigraph_web.library.catalogue import Listed, catalogue, labelled_files
 from epigraph_web.library.models import Upload
 from epigraph_web.picker import SHOWN, shared_groups
 
@@ -186,12 +186,7 @@ class ModelForm(forms.Form, Generic[Model]):
         return [(word, KEYWORDS.get(word, word)) for word in option.input.keywords] + self.tracks_for(option)
 
     def uploads(self, purpose: str) -> Choices:
-        files = Upload.objects.filter(owner=self.user, purpose=purpose)
-        names = [file.name for file in files]
-        return [
-            (str(file.id), f"{file.name} ({file.created:%Y-%m-%d %H:%M:%S})" if names.count(name) > 1 else name)
-            for file, name in zip(files, names, strict=True)
-        ]
+        return list(labelled_files(Upload.objects.filter(owner=self.user, purpose=purpose)).items())
 
     def tracks_for(self, option: Option) -> Choices:
         """The installed references, the first tracks that fit, and whichever others are chosen."""

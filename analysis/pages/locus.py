@@ -62,7 +62,7 @@ def scene_page(scene: Scene, asked: Selection, more: Callable[[Stretch], list[Se
     opened = {key: offer.open() for key, offer in scene.offers.items() if key in keys or offer.is_annotation}
     annotations = [attribute for key, attribute in attributes_in(opened).items() if scene.offers[key].is_annotation]
     try:
-        place = positions.parse_locus(selection["locus"], scene.sizes, annotations)
+        place = positions.parse_locus(selection["locus"], scene.sizes, annotations, reveal=scene.reveal)
     except InputError as error:
         bar = LocusBar("Locus", selection["locus"], {}, selection)
         return Page("Locus", [bar, Text("", str(error), warning=True)], focus.trail)

@@ -17,7 +17,7 @@ Sizes = dict[str, int]
 Place = tuple[str, int, int]
 
 
-def parse_locus(text: str, sizes: Sizes, annotations: list[Attribute]) -> Place:
+def parse_locus(text: str, sizes: Sizes, annotations: list[Attribute], *, reveal: bool = True) -> Place:
     """`chr1:1,001-2,000` (1-based), a single position, a chromosome, or a name in one of the annotations."""
     genome = Genome("", sizes)
     text = text.strip()
@@ -35,6 +35,8 @@ def parse_locus(text: str, sizes: Sizes, annotations: list[Attribute]) -> Place:
         room = (end - start) // 4 + 500
         return clipped(sizes, chrom, start - room, end + room)
     neither = f"{shown(text)} is neither a position on {listed(list(sizes), 3)}, nor"
+    if not annotations and not reveal:
+        raise InputError(f"{neither} a name that is shared with you. Give a position.")
     if not annotations:
         raise InputError(f"{neither} a gene: none are installed for this genome (see References in the library).")
     alike = [name for annotation in annotations for name in genes.starting_with(annotation, text)]

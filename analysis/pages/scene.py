@@ -66,6 +66,8 @@ class Scene:
     """These two are the lanes to show unless the URL says otherwise. The first may take several pages."""
     masks: list[Mask] = field(default_factory=list)
     in_library: list[str] = field(default_factory=list)
+    reveal: bool = True
+    """Whether the reader may see private annotations."""
 
     def placed(self, attribute: Attribute) -> Attribute:
         return spelt_as(attribute, self.sizes, self.genome)
@@ -104,7 +106,7 @@ def of_library(tracks: list[Attribute], library: Library, shelf: Shelf) -> Scene
 
 def of_result(result: Stored, focus: Focus, library: Library | None) -> Scene:
     provenance = result.report["provenance"]
-    scene = Scene(result.sizes, result.genome, provenance["genome"], focus)
+    scene = Scene(result.sizes, result.genome, provenance["genome"], focus, reveal=result.reveal)
     keys, rows = {}, provenance["inputs"]
     for number, row in enumerate(rows):
         if result.may_open(row["name"]) and row["role"] not in LABELLING:

@@ -98,7 +98,8 @@ def projects_by_track(user: User) -> dict[str, dict[str, str]]:
     labels, found = project_labels(user), defaultdict[str, dict[str, str]](dict)
     links = Project.tracks.through.objects.filter(project__in=list(labels))
     for track, project in links.values_list(as_text("entry"), as_text("project")):
-        found[with_dashes(track)][project := with_dashes(project)] = labels[project]
+        key = with_dashes(project)
+        found[with_dashes(track)][key] = labels[key]
     return found
 
 

@@ -35,8 +35,14 @@ PAGES = {
         "GET new/<kind_name>/",
         "GET jobs/",
         "GET jobs/add/",
+        "GET library/selected/",
+        "GET projects/",
+        "POST projects/place/",
     ],
     "owner": [
+        "GET projects/<uuid:project_id>/",
+        *(f"POST projects/<uuid:project_id>/{step}/" for step in ("edit", "delete", "members")),
+        "POST projects/<uuid:project_id>/members/<username>/remove/",
         "POST account/tokens/<int:token_id>/revoke/",
         "POST library/files/<uuid:upload_id>/delete/",
         "GET library/<uuid:attribute_id>/",
@@ -49,7 +55,7 @@ PAGES = {
             f"GET jobs/<uuid:job_id>/preview/{part}"
             for part in ("", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")
         ),
-        *(f"POST jobs/<uuid:job_id>/{step}/" for step in ("cancel", "delete", "share", "follow-up", "save")),
+        *(f"POST jobs/<uuid:job_id>/{step}/" for step in ("edit", "cancel", "delete", "share", "follow-up", "save")),
         "POST jobs/<uuid:job_id>/figures",
         "POST jobs/<uuid:job_id>/preview/figures",
     ],
@@ -80,6 +86,8 @@ OPERATIONS = {
         "POST references",
         "GET jobs",
         "POST jobs",
+        "GET projects",
+        "POST projects",
         "POST uploads",
         "PUT uploads/{sha256}",
         "DELETE uploads/{sha256}",
@@ -95,6 +103,7 @@ OPERATIONS = {
         "GET attributes/{id}/values.bedGraph",
         "POST attributes/{id}/extract",
         "GET jobs/{id}",
+        "PATCH jobs/{id}",
         "DELETE jobs/{id}",
         "POST jobs/{id}/cancel",
         "GET jobs/{id}/report.json",
@@ -104,8 +113,13 @@ OPERATIONS = {
         "POST jobs/{id}/tracks/{name}/save",
         "POST jobs/{id}/share",
         "DELETE jobs/{id}/share",
+        *(f"{method} projects/{{id}}" for method in ("GET", "PATCH", "DELETE")),
+        *(f"POST projects/{{id}}/{step}" for step in ("add", "remove")),
+        *(f"{method} projects/{{id}}/members/{{username}}" for method in ("PUT", "DELETE")),
     ],
 }
+# Of the owner's routes, a colleague in the project gets those that read, and these.
+FOR_COLLEAGUES = ("export/", "follow-up/", "save/", "figures", "/extract", "/save", "/add", "/remove", "/remove/")
 
 
 def routes(patterns, prefix=""):
@@ -132,11 +146,21 @@ def test_no_route_is_unknown():
 
 
 @pytest.fixture
-def things(owner, tracks, tmp_path):
+def colleague(folder):
+    return Person("colleague")
+
+
+@pytest.fixture
+def things(owner, colleague, tracks, tmp_path):
     job = owner.analyse("correlate", tracks=tracks)
+    project = owner.call("post", "projects", {"name": "Shared"})["id"]
+    owner.call("put", f"projects/{project}/members/colleague")
+    owner.call("post", f"projects/{project}/add", {"results": [job.id], "inputs": True})
     (sizes := tmp_path / "my.sizes").write_text("chr1\t50000\n")
     return {
         "job_id": job.id,
+        "project_id": project,
+        "username": "colleague",
         "attribute_id": tracks[0],
         "token": owner.share(job).split("/")[2],
         "token_id": Token.objects.get(user=owner.user).id,
@@ -152,7 +176,7 @@ def things(owner, tracks, tmp_path):
 def address(route, things):
     names = things | {
         "name": "pairs" if "tables" in route else "regions.bed",
-        "id": things["job_id" if "jobs" in route else "attribute_id"],
+        "id": things["job_id" if "jobs" in route else "project_id" if "projects" in route else "attribute_id"],
     }
     return re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda match: str(names[match[1]]), route)
 
@@ -165,13 +189,13 @@ def admitted(response):
     return response.status_code not in (401, 403, 404) and "?next=" not in response.get("Location", "")
 
 
-def test_each_route_admits_only_whom_it_should(owner, other, stranger, things):
+def test_each_route_admits_only_whom_it_should(owner, colleague, other, stranger, things):
     holder = Person()
     assert holder.browser.get(f"/shared/{things['token']}/").status_code == 200
-    people = {"owner": owner, "other": other, "holder": holder, "stranger": stranger}
+    people = {"owner": owner, "colleague": colleague, "other": other, "holder": holder, "stranger": stranger}
     allowed = {
         "anyone": set(people),
-        "users": {"owner", "other"},
+        "users": {"owner", "colleague", "other"},
         "owner": {"owner"},
         "link": {"holder"},
         "nobody": set(),
@@ -193,7 +217,9 @@ def test_each_route_admits_only_whom_it_should(owner, other, stranger, things):
                         transaction.set_rollback(True)
                     person.browser.cookies.load(cookies)
                     found |= {name} if admitted(answer) else set()
-                assert found == allowed[who], line
+                leaves = line == "DELETE projects/{id}/members/{username}"
+                is_shared = who == "owner" and (method == "get" or route.endswith(FOR_COLLEAGUES) or leaves)
+                assert found == allowed[who] | ({"colleague"} if is_shared else set()), line
 
 
 def test_private_attributes_cannot_be_used_seen_or_listed_by_others(owner, other, tracks):

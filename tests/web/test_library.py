@@ -47,7 +47,7 @@ def test_results_outlive_rereading_renaming_and_deleting_and_then_the_disk_is_fr
     work()
     assert owner.call("patch", f"attributes/{tracks[0]}", {"name": "renamed"})["rows"] == 80
     assert job.title in owner.browser.get(f"/library/{tracks[1]}/delete/").text
-    assert [owner.call("delete", f"attributes/{track}")["held_by"] for track in tracks] == [[], [str(job.id)]]
+    assert [owner.call("delete", f"attributes/{track}")["held_by"] for track in tracks] == [[str(job.id)]] * 2
     assert figures() == before and "first" in before
     owner.call("delete", f"jobs/{job.id}")
     assert stored(folder) == 0 and not Job.objects.exists()
