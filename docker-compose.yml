@@ -9,6 +9,8 @@ x-epigraph: &epigraph
     DATABASE_URL: postgresql://epigraph@postgres/epigraph
     PGPASSFILE: /secrets/pgpass
     REDIS_URL: redis://redis:6379/0
+    # To a container, a proxy on its host speaks from one of Docker's networks.
+    EPIGRAPH_PROXIES: ${EPIGRAPH_PROXIES:-172.16.0.0/12,192.168.0.0/16}
     EPIGRAPH_ALIVE_FILE: /tmp/alive
   volumes: ["data:/data", "secrets:/secrets:ro"]
   depends_on:

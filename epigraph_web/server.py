@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.db import connection
 from django.urls import reverse
 
 from epigraph_web import gateway
@@ -33,8 +32,8 @@ def run_site(host: str, port: int, *, demo: bool, worker: bool) -> None:
     try:
         if demo:
             load_demos(local_owner())
+        # This thread's connection stays open, and with it SQLite's side files, which a full disk has no room to make.
         with sign_in_link() as path:
-            connection.close()
             name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
             link = (settings.PUBLIC_URL or f"http://{name}:{listener.getsockname()[1]}") + path
             print(f"EpiGRAPH keeps its data in {settings.DATA.root}. Ctrl-C stops it. Sign in at:\n\n    {link}\n")

@@ -124,7 +124,7 @@ def page(request: HttpRequest) -> HttpResponse:
     form = ModelForm(Reading, user, request.POST or None, initial={"genome": latest_genome(user)}, without=["name"])
     problem, ticked = None, request.POST.getlist("paths")
     if request.method == "POST":
-        chosen = {"sheet": request.POST["sheet"]} if "sheet" in request.POST else {"paths": ticked}
+        chosen = {"sheet": sheet} if (sheet := request.POST.get("sample_sheet")) else {"paths": ticked}
         try:
             add(user, validated(Adding, chosen | {"reading": form.result()}), notes := list[str]())
             messages.success(request, " ".join(notes))

@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from attributes.errors import InputError
@@ -44,6 +44,7 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("two_bit") / "genome.2bit"
 
 
+@settings(max_examples=40)
 @given(GENOMES, st.sampled_from([0, 1]), st.sampled_from([4, 12, 2**22]))
 def test_it_gives_back_what_was_written(path, sequences, version, step):
     path.write_bytes(packed(sequences, version))

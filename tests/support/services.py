@@ -84,6 +84,34 @@ class Redis:
         self.process.wait()
 
 
+class Nginx:
+    """The configuration of docs/server.md, on loopback with a certificate of its own."""
+
+    def __init__(self, folder, port, site_port):
+        self.certificate, key = str(folder / "fullchain.pem"), folder / "key.pem"
+        making = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
+        words = [*making.split(), "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", self.certificate]
+        subprocess.run([program("openssl"), *words], check=True, capture_output=True)
+        server = re.search(r"```nginx\n(.*?)```", (Path(__file__).parents[2] / "docs/server.md").read_text(), re.S)[1]
+        places = {" 443 ": f" 127.0.0.1:{port} ", ":8000;": f":{site_port};", "/etc/ssl/epigraph": str(folder)}
+        for theirs, ours in places.items():
+            assert theirs in server
+            server = server.replace(theirs, ours)
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
+        (folder / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}"
+            f"http {{ access_log off; {temporary} {server} }}"
+        )
+        self.process = subprocess.Popen([program("nginx"), "-e", folder / "nginx.log", "-c", folder / "nginx.conf"])
+        until(lambda: listening(port) or self.process.poll())
+        assert self.process.poll() is None, (folder / "nginx.log").read_text()
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
 class Site:
     """`epigraph serve`, any extra workers, and a client of its API."""
 
@@ -114,9 +142,13 @@ class Site:
 
         def printed():
             assert self.process.poll() is None, self.log.read_text()
-            return re.search(r"http://\S+/sign-in/\S+/", self.log.read_bytes()[before:].decode())
+            return re.search(r"https?://\S+/sign-in/\S+/", self.log.read_bytes()[before:].decode())
 
         self.link = until(printed)[0]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
 
     def add_worker(self):
         ready = self.log.read_text().count("worker is ready")
@@ -178,6 +210,22 @@ class Site:
         response = self.ask("GET", f"jobs/{job}/tables/{name}.tsv")
         assert response.ok, response.text
         return pl.read_csv(io.BytesIO(response.content), separator="\t", infer_schema_length=None)
+
+
+def begun(site, method, path, headers=None, body=b""):
+    """A connection on which a request has been sent, or its first part, and nothing read yet."""
+    connection = socket.socket()
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    connection.settimeout(120)
+    connection.connect(("127.0.0.1", site.port))
+    headers = {"Host": "127.0.0.1", "Authorization": site.session.headers["Authorization"]} | (headers or {})
+    lines = [f"{method} {path} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items()), "", ""]
+    connection.sendall("\r\n".join(lines).encode() + body)
+    return connection
+
+
+def status_on(connection):
+    return int(connection.recv(4096).split()[1])
 
 
 def signed_in(site):
