@@ -1,6 +1,6 @@
-"""How often `prioritize` claims a signal, and claims to beat the score, on simulated labels.
+"""How often `prioritize` claims a signal, a win over the score, or an important feature, on simulated labels.
 
-Run `python -m benchmarks.prioritize_claims [SCALE]`. It takes about ten minutes; SCALE multiplies the seeds.
+Run `python -m benchmarks.prioritize_claims [SCALE [CASE ...]]`. It takes half an hour; SCALE multiplies the seeds.
 """
 
 import sys
@@ -13,44 +13,67 @@ from analysis.kinds.prioritize import LEVEL
 from analysis.kinds.prioritize.candidates import NUCLEOSOME, tss_score
 from analysis.kinds.prioritize.verdict import Verdict
 from analysis.methods.classification import held_out
+from analysis.methods.classification.importance import importances
 from analysis.methods.classification.significance import permutation_test
 from analysis.stats import trees
 
-CASES = [("random", 25, 600), ("score", 25, 100), ("tss", 25, 30), ("clustered", 400, 100), ("score", 400, 12)]
+CASES = [
+    ("random", 25, 400),
+    ("fives", 400, 400),
+    ("loci", 400, 400),
+    ("loci", 60, 400),
+    ("score", 25, 40),
+    ("tss", 25, 40),
+    ("score", 400, 20),
+    ("score-loci", 400, 20),
+]
 TITLES = {
     "random": "Random labels",
+    "fives": "Unrelated labels and features, each alike over runs of 5 regions",
+    "loci": "The same over runs of random length, 5 on average",
     "score": "Only the score matters",
     "tss": "Only the TSS distance matters",
-    "clustered": "Unrelated labels and features, each alike over runs of 5 regions",
+    "score-loci": "Only the score matters, in runs of random length",
 }
+CHROMOSOMES = 10
 
 
 def simulate(case: str, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Features and labels, about half of them positive. The score's AUC is 0.86 where it matters."""
-    run = 5 if case == "clustered" else 1
-    y = rng.permutation(count // run) < count // run // 2
-    score = rng.normal(1.5 * y * (case == "score"))
+    locus = np.arange(count) // (5 if case == "fives" else 1)
+    if "loci" in case:
+        locus = np.append(0, np.cumsum(rng.permutation(count - 1) < count // 5 - 1))
+    y = rng.permutation(locus[-1] + 1) < (locus[-1] + 1) // 2
+    score = rng.normal(1.5 * y * ("score" in case))
     near = y ^ (rng.random(len(y)) < 0.1) if case == "tss" else rng.random(len(y)) < 0.5
     distances, lengths = 10 ** rng.uniform(np.where(near, 1, 3), np.where(near, 3, 5)), rng.integers(200, 1200, len(y))
     values = np.column_stack([score, tss_score(distances), lengths % NUCLEOSOME / NUCLEOSOME, lengths])
-    return values.repeat(run, axis=0), y.repeat(run)
+    return values[locus], y[locus]
 
 
-def claims(values: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> tuple[bool, bool]:
-    x = trees.as_ranks(values)
-    test = permutation_test(x, y, 199, rng, in_turn, lambda _: None)
+def claims(case: str, count: int, rng: np.random.Generator) -> tuple[bool, bool, bool, bool]:
+    """Whether there is a signal, the score is beaten, the planted feature is ranked, and another is."""
+    values, y = simulate(case, count, rng)
+    x, rows = trees.as_ranks(values), np.arange(count)
+    chroms = rows * CHROMOSOMES // count
+    test = permutation_test(x, y, chroms, 199, rng, in_turn, lambda _: None)
     if test.p > LEVEL:
-        return False, False
-    rows = np.arange(len(y))
-    places = pl.DataFrame({"chrom": rows * 10 // len(y), "start": rows * 1000, "end": rows * 1000 + 500})
+        return False, False, False, False
+    places = pl.DataFrame({"chrom": chroms, "start": rows * 1000, "end": rows * 1000 + 500})
     unseen = held_out.evaluate(x, y, held_out.choose_plan(places, y, rng), [], rng, in_turn)
-    return True, bool(Verdict(test, *held_out.against_score(unseen.placements[1], values[:, 0], y)).beats_score)
+    verdict = Verdict(test, *held_out.against_score(unseen.placements[1], values[:, 0], y))
+    found = importances(unseen.trials, x, y, LEVEL, rng, in_turn)
+    ranked = (found.rises > found.chance) & found.differs
+    planted = np.array(["score" in case, case == "tss", False, False])
+    return True, bool(verdict.beats_score), ranked[planted].any(), ranked[~planted].any()
 
 
 if __name__ == "__main__":
     scale = float(sys.argv[1]) if sys.argv[1:] else 1
-    print("| Simulation | Labels | Seeds | Claims a signal | Claims to beat the score |\n|---|---|---|---|---|")
-    for case, count, seeds in CASES:
-        generators = [np.random.default_rng([count, seed]) for seed in range(max(1, round(seeds * scale)))]
-        signal, beats = np.mean([claims(*simulate(case, count, rng), rng) for rng in generators], axis=0)
-        print(f"| {TITLES[case]} | {count} | {len(generators)} | {signal:.1%} | {beats:.1%} |", flush=True)
+    print("| Simulation | Labels | Runs | A signal | Beats the score | Ranks the true feature | Ranks another |")
+    print("|---|---|---|---|---|---|---|")
+    for number, (case, count, seeds) in enumerate(CASES):
+        if case in (sys.argv[2:] or TITLES):
+            generators = [np.random.default_rng([number, count, seed]) for seed in range(max(1, round(seeds * scale)))]
+            counts = np.sum([claims(case, count, rng) for rng in generators], axis=0)
+            print("|", " | ".join(map(str, [TITLES[case], count, len(generators), *counts])), "|", flush=True)

@@ -126,6 +126,17 @@ class Bag:
     def predict(self, x: np.ndarray) -> Floats:
         return sum((tree.predict(x) for tree in self.trees), np.zeros(len(x))) / len(self.trees)
 
+    def swapped(self, x: np.ndarray, donors: np.ndarray) -> tuple[Floats, Floats]:
+        """The predictions, and with shape (features, rows) those where one feature takes the donors' values."""
+        mixed, changes, total = x.copy(), np.zeros(x.shape[::-1]), np.zeros(len(x))
+        for tree in self.trees:
+            total += (before := tree.predict(x))
+            for feature in tree.features():
+                mixed[:, feature] = donors[:, feature]
+                changes[feature] += tree.predict(mixed) - before
+                mixed[:, feature] = x[:, feature]
+        return total / len(self.trees), (total + changes) / len(self.trees)
+
     def unseen(self, rows: Ints) -> Iterator[tuple[Tree, np.ndarray]]:
         """Each tree, with whether each of these rows is out of its bag."""
         for tree in self.trees:
@@ -183,21 +194,3 @@ def tune(x: np.ndarray, y: np.ndarray, rng: Generator) -> Leaves:
     # A single tree sees more rows than a bagged one, and its best leaf grows more slowly than they do.
     growth = np.sqrt(sample_size(y, SINGLE_ROWS) / sample_size(y, BAGGED_ROWS))
     return Leaves(round(growth * sizes[np.argmin(alone)]), sizes[np.argmin(together)])
-
-
-def importances(forest: Bag, x: np.ndarray, y: np.ndarray, rng: Generator) -> Floats:
-    """Breiman's measure: how much a tree's squared error out of bag rises when one feature is shuffled, on average."""
-    rows, weights = judged(y, rng)
-    x, y = x[rows], y[rows]
-    rises = np.zeros(x.shape[1])
-    for tree, out in forest.unseen(rows):
-        if not out.any():
-            continue
-        unseen, truth, shares = x[out], y[out], weights[out] / weights[out].sum()
-        before, order = (tree.predict(unseen) - truth) ** 2, rng.permutation(len(unseen))
-        for feature in tree.features():
-            kept = unseen[:, feature].copy()
-            unseen[:, feature] = kept[order]
-            rises[feature] += (shares * ((tree.predict(unseen) - truth) ** 2 - before)).sum()
-            unseen[:, feature] = kept
-    return rises / len(forest.trees)

@@ -13,6 +13,7 @@ LEVEL = 0.05
 
 SCORE, TSS_SCORE, HISTONE_COVERAGE, LENGTH = "score", "tss_score", "histone_coverage", "length"
 POSITIVE, NEGATIVE, UNTESTED = "positive", "negative", "untested"
+MATTERS, MODIFIES, CHANCE = "matters", "only with others", "not shown"
 
 
 class Params(AnalysisParams):

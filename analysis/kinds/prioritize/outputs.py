@@ -76,9 +76,16 @@ OUTPUTS = [
         always,
         [
             FEATURE,
-            Column("importance", "The rise in a tree's squared error on unseen regions when the feature is shuffled."),
+            Column("importance", "The rise in the trees' squared error on unseen regions when it is shuffled."),
             Column("auc", "Of this feature alone, in its better direction, on labelled regions that have it.", "AUC"),
             Column("direction", "Whether the positives have high or low values of it."),
+            Column("chance", "An importance up to this could be chance, or is too small to matter."),
+            Column(
+                "verdict",
+                "Matters: it helps beyond chance. Only with others: it helps, but is alike in positives and negatives, "
+                "as a matched feature is. Not shown: it could be chance, or the labels show no signal.",
+            ),
+            Column("rank", "Among the features that matter; 1 is the most important."),
         ],
     ),
     Output(

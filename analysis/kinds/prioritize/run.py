@@ -8,13 +8,14 @@ import polars as pl
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Mapper, Work, in_turn
-from analysis.kinds.prioritize import HISTONE_COVERAGE, SCORE, TSS_SCORE, Params, tables
+from analysis.kinds.prioritize import HISTONE_COVERAGE, LEVEL, SCORE, TSS_SCORE, Params, tables
 from analysis.kinds.prioritize.candidates import candidate_rows, describe
 from analysis.kinds.prioritize.labels import read_labels
 from analysis.kinds.prioritize.outputs import Summary
 from analysis.kinds.prioritize.tree_table import tree_table
 from analysis.kinds.prioritize.verdict import Verdict, cautions, headline, methods
 from analysis.methods.classification import held_out
+from analysis.methods.classification.importance import importances
 from analysis.methods.classification.significance import permutation_test
 from analysis.stats import trees
 from analysis.text.tables import ranked_bed
@@ -33,15 +34,16 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     features = describe(params, inputs, work, rows, labels, notes)
     ranks = trees.as_ranks(features.values)
     values, x, y = features.values[labels.counted], ranks[labels.counted], labels.y
-    for_plan, for_evaluation, for_test, for_model = work.rng.spawn(4)
+    for_plan, for_evaluation, for_test, for_model, for_importance = work.rng.spawn(5)
     spread: Mapper = work.map if len(y) >= THREADED_FROM else in_turn
 
     work.progress(0.1, "Holding out labelled regions")
     plan = held_out.choose_plan(labels.places[labels.counted], y, for_plan)
     subsets = subsets_of(features.names)
     unseen = held_out.evaluate(x, y, plan, subsets, for_evaluation, spread)
+    chroms, most = labels.places["chrom"][labels.counted].rle_id().to_numpy(), params.permutations
     test = permutation_test(
-        x, y, params.permutations, for_test, spread, lambda done: work.progress(0.6 + done / 4, "Shuffling labels")
+        x, y, chroms, most, for_test, spread, lambda done: work.progress(0.6 + done / 4, "Shuffling labels")
     )
     score = values[:, 0] if SCORE in features.names else None
     verdict = Verdict(test, *held_out.against_score(unseen.placements[1], score, y))
@@ -56,7 +58,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
 
     # Rounding keeps the order of a sum from deciding between equals.
     ranking = tables.ranking_table(rows, labels, features, probability.round(6), verdict.direction)
-    importance = tables.importance_table(features.names, trees.importances(model.forest, x, y, for_model), values, y)
+    rises = importances(unseen.trials, x, y, LEVEL, for_importance, spread)
+    importance = tables.importance_table(features.names, rises, verdict.has_signal, values, y)
     frames: dict[str, pl.DataFrame | pl.LazyFrame] = {
         "ranking": ranking,
         "evaluation": tables.evaluation_table(unseen, plan, score, y),

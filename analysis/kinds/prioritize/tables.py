@@ -5,11 +5,12 @@ import re
 import numpy as np
 import polars as pl
 
-from analysis.kinds.prioritize import NEGATIVE, POSITIVE, SCORE, UNTESTED
+from analysis.kinds.prioritize import CHANCE, MATTERS, MODIFIES, NEGATIVE, POSITIVE, SCORE, UNTESTED
 from analysis.kinds.prioritize.candidates import Described, user_columns
 from analysis.kinds.prioritize.labels import PLACE, Labels
 from analysis.methods.classification import held_out
 from analysis.methods.classification.held_out import HeldOut, Plan, direction_of, turned
+from analysis.methods.classification.importance import Importances
 from analysis.methods.observations import distinct
 from analysis.stats import roc, trees
 from attributes.track import Floats
@@ -67,12 +68,16 @@ def evaluation_table(unseen: HeldOut, plan: Plan, score: Floats | None, y: np.nd
     return pl.DataFrame(found, {"method": pl.String, "auc": pl.Float64, "accuracy": pl.Float64}, orient="row")
 
 
-def importance_table(names: list[str], importances: Floats, values: Floats, y: np.ndarray) -> pl.DataFrame:
+def importance_table(names: list[str], found: Importances, signal: bool, values: Floats, y: np.ndarray) -> pl.DataFrame:
+    """The features by importance. Only those that matter get a rank, and none does without a signal."""
     areas = np.array([roc.auc(column, y) for column in values.T])
-    table = pl.DataFrame({"feature": names, "importance": importances, "auc": np.maximum(areas, 1 - areas)})
+    table = pl.DataFrame({"feature": names, "importance": found.rises, "auc": np.maximum(areas, 1 - areas)})
     directions = ["high" if area > 0.5 else "low" if area < 0.5 else None for area in areas]
-    table = table.with_columns(direction=pl.Series(directions, dtype=pl.String))
-    return table.sort("importance", descending=True, maintain_order=True)
+    verdicts = np.where((found.rises > found.chance) & signal, np.where(found.differs, MATTERS, MODIFIES), CHANCE)
+    table = table.with_columns(direction=pl.Series(directions, dtype=pl.String), chance=found.chance, verdict=verdicts)
+    matters = pl.col("verdict") == MATTERS
+    table = table.sort(matters, pl.col("verdict") == MODIFIES, "importance", descending=True, maintain_order=True)
+    return table.with_columns(rank=pl.when(matters).then(pl.int_range(1, pl.len() + 1)))
 
 
 def roc_table(names: list[str], values: Floats, y: np.ndarray) -> pl.DataFrame:

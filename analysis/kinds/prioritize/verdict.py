@@ -62,6 +62,11 @@ def cautions(verdict: Verdict, plan: Plan, y: np.ndarray) -> list[str]:
     found = []
     if LEVEL / 2 <= verdict.test.p <= 2 * LEVEL:
         found.append(f"The p-value is close to {LEVEL}, and another seed could put it on the other side.")
+    if verdict.test.runs and not verdict.has_signal:
+        found.append(
+            f"Neighbouring regions tend to share their label, so the {len(y):,} labels count as {verdict.test.runs:,} "
+            "runs in the test for a signal. Labels from more places would tell more."
+        )
     if len(y) <= FEW:
         found.append(
             f"With {len(y)} labels only a strong effect can be found, and probabilities are rough. They hold for "
@@ -88,11 +93,12 @@ def methods(verdict: Verdict, labels: Labels, features: Described, plan: Plan, t
             f"pairs held out together in {plan.description}."
         )
     statistic, interval = "the best AUC of any one feature or of refitted bagged trees out of bag", "DeLong interval"
-    if are_many(labels.y):
+    if verdict.test.by_spread:
         statistic = (
             "the best rank sum of any one feature or of refitted, held-out bagged trees, standardised by its spread "
             f"over {RUNS} runs of neighbouring regions"
         )
+    if are_many(labels.y):
         interval = "interval (DeLong's, or that over those runs if wider)"
     comparison = (
         f" The bagged trees were taken to beat the score if that test found a signal and the paired 95% {interval} "
@@ -106,4 +112,6 @@ def methods(verdict: Verdict, labels: Labels, features: Described, plan: Plan, t
         f"trees gave the ranking. {held_out} Signal was tested at the {LEVEL:.0%} level with {verdict.test.shuffles:,} "
         f"permutations of the labels (Besag and Clifford's sequential test); the statistic was {statistic}."
     )
+    if verdict.test.runs:
+        paragraph += f" Labels clustered, so each of the {verdict.test.runs:,} runs of one label counted once in it."
     return paragraph if verdict.gain is None else paragraph + comparison

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
-from analysis.kinds.prioritize import NEGATIVE, POSITIVE, UNTESTED
+from analysis.kinds.prioritize import MODIFIES, NEGATIVE, POSITIVE, UNTESTED
 from analysis.kinds.prioritize.outputs import Summary
 from analysis.kinds.prioritize.tree_figure import tree_sections
 from analysis.pages.paging import PLACE, around
@@ -20,6 +20,7 @@ from analysis.pages.sections import (
     Section,
     Selection,
     Table,
+    Text,
     chosen,
     link,
 )
@@ -28,6 +29,7 @@ from analysis.plots.bars import Bars, bars
 from analysis.plots.curves import Curve, curves, roc
 from analysis.plots.genome import overview
 from analysis.text import words
+from attributes.errors import listed
 
 LISTS = {"best": "Untested, most likely first", "unsure": "Untested, least certain first", "tested": "Labelled"}
 METHODS = {"forest": "bagged trees", "tree": "one tree", "score": "enrichment score"}
@@ -173,17 +175,28 @@ def roc_curves(result: Stored[Summary], importance: pl.DataFrame) -> Figure:
     return roc("ROC curves by feature", drawn, *axes, help=help_line)
 
 
-def importance_bars(importance: pl.DataFrame) -> Figure:
-    top = importance.head(BARS)
-    some = f" These are the top {BARS}." if importance.height > BARS else ""
+def importance_bars(importance: pl.DataFrame) -> Figure | Text:
+    title = "Features that matter"
+    # Results of 0.2.0 and earlier did not test their importances.
+    tested = "rank" in importance.columns
+    ranked = importance.drop_nulls("rank") if tested else importance
+    together = ""
+    if tested and (names := importance.filter(verdict=MODIFIES)["feature"].to_list()):
+        together = f" Alike in positives and negatives, and of use only with other features: {listed(names)}."
+    if ranked.is_empty():
+        return Text(title, f"No feature on its own helps the model more than chance would explain.{together}")
+    top = ranked.head(BARS)
+    some = f" These are the top {BARS}." if ranked.height > BARS else ""
     return bars(
-        "Out-of-bag importance",
+        title,
         top["feature"].to_list(),
         [Bars(top["importance"])],
-        figures.axis("Rise in squared error out of bag", zeroline=True, exponentformat="none"),
+        figures.axis("Rise in squared error", zeroline=True, exponentformat="none"),
         height=380,
-        help="How much worse the trees predict unseen regions when one feature is shuffled. At or below 0, it does "
-        f"not help.{some}",
+        help="How much worse the trees predict unseen regions when one feature is shuffled. "
+        + ("Features that do no more than chance are left out." if tested else "Small values may be chance.")
+        + some
+        + together,
         half=True,
     )
 
@@ -212,7 +225,7 @@ def accuracy_tables(result: Stored[Summary], importance: pl.DataFrame) -> list[S
         ),
         Table(
             "Features",
-            importance.with_columns(pl.col("auc").round(3), pl.col("importance").round(4)),
+            importance.with_columns(pl.col("auc").round(3), pl.col("^(importance|chance)$").round(4)),
             of="importance",
             help="Direction is the end at which the positives lie. It is chosen on these labels, so AUC is never below "
             "0.5, even by chance.",

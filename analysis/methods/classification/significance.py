@@ -2,6 +2,9 @@
 
 Its statistic is the best of each feature alone, in either direction, and of bagged trees. With few labels one feature
 has far more power than trees do; only trees see an effect that is not monotone.
+
+Shuffling takes the labels to be independent. Where they cluster along the genome, each run of one label is therefore
+made a single row first: five peaks of one locus are one piece of evidence, and not five.
 """
 
 from collections.abc import Callable
@@ -13,7 +16,7 @@ from numpy.random import Generator
 from analysis.engine.work import Mapper
 from analysis.methods.classification.held_out import are_many, run_firsts
 from analysis.stats import roc, trees
-from attributes.track import Floats
+from attributes.track import Floats, Ints
 
 TREES = 30
 ROWS_PER_TREE = 250
@@ -21,19 +24,36 @@ ROWS_PER_TREE = 250
 PARTS = 3
 STOPPING_SHARE = 0.1
 """Once this share of all shuffles has done as well as the labels, the rest would only refine a large p-value."""
+CLUSTERED_Z = 1.0
+"""Independent labels look so clustered in one run of six. That costs them little power, and none of the level."""
 
 
 class Significance(NamedTuple):
     p: float
     shuffles: int
+    runs: int | None = None
+    """How many runs of one label took the place of the rows, if the labels cluster."""
+    by_spread: bool = False
+    """Whether the statistic was `best_z`."""
 
 
 def permutation_test(
-    x: np.ndarray, y: np.ndarray, most: int, rng: Generator, spread: Mapper, progress: Callable[[float], None]
+    x: np.ndarray,
+    y: np.ndarray,
+    chroms: Ints,
+    most: int,
+    rng: Generator,
+    spread: Mapper,
+    progress: Callable[[float], None],
 ) -> Significance:
     """The p-value for rows in genome order. The test stops early by Besag and Clifford's rule, which keeps it valid."""
+    ranks, runs = centred_columns(x), None
+    if (firsts := label_runs(y, chroms)) is not None:
+        # Trees get a random row of each run. A rank sum uses all rows, scaled to vary alike in long and short runs.
+        lengths, runs = np.diff(firsts, append=len(y)), len(firsts)
+        x, y = x[firsts + rng.integers(lengths)], y[firsts]
+        ranks = centred_columns(np.add.reduceat(ranks, firsts) / np.sqrt(lengths)[:, None])
     statistic = best_z if are_many(y) else best_auc
-    ranks = np.column_stack([centred_ranks(column) for column in x.T])
     observed = statistic(x, ranks, y, rng)
 
     def does_as_well(stream: Generator) -> bool:
@@ -47,8 +67,23 @@ def permutation_test(
         for as_well in spread(does_as_well, rng.spawn(min(enough, most - done))):
             reached, done = reached + as_well, done + 1
             if reached == enough:
-                return Significance(reached / done, done)
-    return Significance((reached + 1) / (most + 1), most)
+                return Significance(reached / done, done, runs, are_many(y))
+    return Significance((reached + 1) / (most + 1), most, runs, are_many(y))
+
+
+def label_runs(y: np.ndarray, chroms: Ints) -> Ints | None:
+    """The first row of each run of one label on one chromosome, or None unless neighbours tend to share their label."""
+    adjacent, same = chroms[1:] == chroms[:-1], y[1:] == y[:-1]
+    centred = y - y.mean()
+    # The labels' autocorrelation is about normal, with a mean of -1 / rows and a variance of 1 / pairs.
+    likeness = (centred[1:] * centred[:-1] / centred.var() + 1 / (len(y) - 1))[adjacent]
+    if likeness.sum() <= CLUSTERED_Z * np.sqrt(len(likeness)):
+        return None
+    return np.flatnonzero(np.append(True, ~(adjacent & same)))
+
+
+def centred_columns(x: np.ndarray) -> Floats:
+    return np.column_stack([centred_ranks(column) for column in x.T])
 
 
 def centred_ranks(values: np.ndarray) -> Floats:
@@ -72,11 +107,11 @@ def best_auc(x: np.ndarray, ranks: Floats, y: np.ndarray, rng: Generator) -> flo
 
 
 def best_z(x: np.ndarray, ranks: Floats, y: np.ndarray, rng: Generator) -> float:
-    """The statistic for many labels, of which neighbours tend to be alike, as their features are.
+    """The statistic for many labels, whose share may drift along the genome, as their features may.
 
-    A shuffle destroys that likeness, so a plain AUC would stand out from its shuffles without any signal. Here trees
+    A shuffle destroys that drift, so a plain AUC would stand out from its shuffles without any signal. Here trees
     are judged on a part of the genome that they have not seen, and each rank sum is divided by its spread over long
-    runs of regions, which leaves it nearly the same distribution with and without that likeness.
+    runs of regions, which leaves it nearly the same distribution with and without the drift.
     """
     rows = np.sort(trees.judged(y, rng)[0])
     x, ranks, y = x[rows], ranks[rows], y[rows]

@@ -98,7 +98,10 @@ def test_tuning_gives_noise_large_leaves_and_fine_structure_small_ones():
     assert trees.tune(x[:, :1], stripes, rng).forest <= 10
 
 
-def test_only_the_feature_that_matters_is_important():
+def test_swapping_one_feature_predicts_as_a_copy_with_that_column_does():
     x, y, rng = sample(600)
-    first, *others = trees.importances(trees.bag(x, y, 20, 50, rng), x, y, rng)
-    assert first > 0.1 and np.abs(others).max() < 0.01
+    forest = trees.bag(x, y, 20, 10, rng)
+    before, after = forest.swapped(x, x[::-1])
+    assert np.allclose(before, forest.predict(x))
+    for feature in range(3):
+        assert np.allclose(after[feature], forest.predict(np.where(np.arange(3) == feature, x[::-1], x)))

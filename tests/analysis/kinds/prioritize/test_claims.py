@@ -7,8 +7,10 @@ from scipy import stats
 
 from analysis.engine.work import in_turn
 from analysis.kinds.prioritize import LEVEL
+from analysis.kinds.prioritize.tables import importance_table
 from analysis.kinds.prioritize.verdict import Verdict, headline
 from analysis.methods.classification import held_out, significance
+from analysis.methods.classification.importance import importances
 from analysis.stats import roc, trees
 
 
@@ -18,7 +20,8 @@ def places(count):
 
 
 def p_value(values, y, rng, most=19):
-    return significance.permutation_test(trees.as_ranks(values), y, most, rng, in_turn, lambda _: None).p
+    chroms = np.arange(len(y)) * 5 // len(y)
+    return significance.permutation_test(trees.as_ranks(values), y, chroms, most, rng, in_turn, lambda _: None).p
 
 
 def evaluated(values, y, rng):
@@ -44,6 +47,36 @@ def test_unrelated_labels_and_features_that_both_cluster_show_no_signal(monkeypa
     rng = np.random.default_rng(0)
     clustered = [rng.normal(size=(60, 3)).repeat(5, axis=0) for _ in range(100)]
     assert at_most_level([p_value(rows[:, 1:], rows[:, 0] > 0, rng) <= LEVEL for rows in clustered])
+
+
+@pytest.mark.parametrize("count", [60, 200])
+def test_loci_of_uneven_size_count_once_each(monkeypatch, count):
+    """Plain shuffles claim a signal in most runs with 60 labels, and in a third with 200."""
+    monkeypatch.setattr(significance, "TREES", 2)
+    rng = np.random.default_rng(0)
+    loci = [rng.normal(size=(count, 4))[np.cumsum(rng.random(count) < 0.2)] for _ in range(30)]
+    assert at_most_level([p_value(rows[:, 1:], rows[:, 0] > np.median(rows[:, 0]), rng) <= LEVEL for rows in loci])
+
+
+def test_runs_of_one_label_end_with_their_chromosome_and_scattered_labels_have_none():
+    y, chroms = np.arange(24) // 6 % 2 == 0, np.arange(24) // 8
+    assert significance.label_runs(y, chroms).tolist() == [0, 6, 8, 12, 16, 18]
+    assert significance.label_runs(y, np.arange(24)) is None
+    assert significance.label_runs(np.arange(24) % 2 == 0, chroms) is None
+
+
+def test_neither_a_matched_feature_nor_one_that_names_the_locus_is_important(few_trees, monkeypatch):
+    monkeypatch.setattr(held_out, "TREES", 20)
+    rng = np.random.default_rng(0)
+    y = (rng.permutation(120) < 60).repeat(5)
+    matched = np.empty(600)
+    matched[y] = matched[~y] = rng.normal(size=300)
+    values = np.column_stack([rng.normal(2 * y) + matched, matched, rng.normal(size=120).repeat(5)])
+    found = importances(evaluated(values, y, rng).trials, trees.as_ranks(values), y, LEVEL, rng, in_turn)
+    names = ["real", "matched", "locus"]
+    assert importance_table(names, found, True, values, y)["feature", "rank"].drop_nulls().rows() == [("real", 1)]
+    assert importance_table(names, found, True, values, y)["verdict"].to_list()[1:] == ["only with others", "not shown"]
+    assert importance_table(names, found, False, values, y)["rank"].is_null().all()
 
 
 @pytest.mark.slow

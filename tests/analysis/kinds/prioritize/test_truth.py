@@ -21,7 +21,8 @@ def test_25_labels_find_that_the_start_site_matters_and_the_score_does_not(tmp_p
     untested = ranking.filter(tested="untested")
     assert untested.height == ranking.height - 25 and ranking["rank"].to_list() == list(range(1, ranking.height + 1))
     assert roc_auc_score(untested["name"].is_in(real.to_list()), -untested["rank"]) > 0.85
-    assert result.table("importance").select("feature", "direction").collect().row(0) == ("tss_score", "low")
+    ranked = result.table("importance").drop_nulls("rank").select("feature", "direction")
+    assert ranked.collect().rows() == [("tss_score", "low")]
     assert result.summary["has_signal"] and result.summary["cross_validation"] == "leave-one-out"
     accuracies = dict(result.table("subsets").select("features", "forest_accuracy").collect().iter_rows())
     assert accuracies["tss_score"] > accuracies["score"]
