@@ -10,6 +10,7 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.predict import Params
+from analysis.kinds.predict.accuracy import LikeGaps
 from analysis.kinds.predict.coverage import calibrated, poor_coverage, possible_range
 from analysis.kinds.predict.places import Places, gaps_of
 from analysis.kinds.predict.summary import PredictionSummary
@@ -62,10 +63,14 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         label = f"{name} (predicted by {by_r}, not measured)"
         tracks["predicted_by_r.bw"] = as_attribute(label, gaps, columns["value_by_r"], layout)
         notes.append(f"By r, the best method is {LABELS[by_r]}. Its prediction is value_by_r, and has no interval.")
+    r2, r2_range, r2_neighbours = accuracy(validation, best, values[best]) or (regression["r2"], None, None)
     summary: PredictionSummary = {
         **regression,
+        "r2": r2,
+        "r2_range": r2_range,
+        "r2_held_out": regression["r2"],
         "predicted": gaps.rows,
-        "r2_neighbours": neighbours_r2(validation),
+        "r2_neighbours": r2_neighbours,
         "obstacle": None if gaps.rows else obstacle,
         "extrapolated": int(columns["extrapolated"].sum()),
         "coverage": float(np.average(coverage["coverage"], weights=coverage["n"])),
@@ -117,16 +122,16 @@ def filled(validation: Validation, predictions: pl.DataFrame) -> Attribute:
     return from_frame(f"{target.name} (measured, with gaps predicted)", rows, work.layout.genome, "missing")
 
 
-def neighbours_r2(validation: Validation) -> float | None:
-    """What the plain mean of four neighbours explains, across the same gaps as the methods were tested on."""
-    matrix, features = validation.matrix, validation.matrix.columns.features
+def accuracy(validation: Validation, method: str, in_gaps: Floats) -> tuple[float, list[float] | None, float] | None:
+    """The R² to expect in the gaps, its range, and that of the plain mean of four neighbours, if those are used."""
+    matrix, features, work = validation.matrix, validation.matrix.columns.features, validation.work
     if not isinstance(features, Surroundings):
         return None
-    column = features.baseline
-    errors = validation.work.map(
-        lambda run: np.square(matrix.read(run)[:, column] - matrix.y[run]).sum(), matrix.runs(slice(0, matrix.rows))
-    )
-    return float(1 - sum(errors) / validation.whole.scatter[-1, -1])
+    like = LikeGaps.of(matrix.y, validation.predictions[method], in_gaps)
+    runs = matrix.runs(slice(0, matrix.rows))
+    plain = np.concatenate(work.map(lambda run: matrix.read(run)[:, features.baseline] - matrix.y[run], runs))
+    span = like.r2_range(features.gap_lengths(work.layout.blocks), work.rng) if len(in_gaps) else None
+    return like.r2(like.errors), span, like.r2(plain)
 
 
 def extrapolated(validation: Validation, gaps: FeatureMatrix) -> np.ndarray:
@@ -157,9 +162,11 @@ def headline(summary: PredictionSummary) -> str:
         return f"{wording.finding(summary)} Its predictions for {count} therefore say no more than the mean would."
     finding = wording.finding(summary)
     if (baseline := summary["r2_neighbours"]) is not None:
+        low, high = (f"{end:z.2f}" for end in summary["r2_range"] or (0, 0))
+        span = f" ({LEVEL:.0%} range {low} to {high})" if low != high else ""
         finding = (
-            f"Across gaps like these, {LABELS[summary['best_method']]} reached R² = {summary['r2']:z.2f} on "
-            f"{wording.HELD_OUT[summary['cv']]}, and the mean of four neighbours {baseline:z.2f}."
+            f"Judged on {wording.HELD_OUT[summary['cv']]} with gaps like these, {LABELS[summary['best_method']]} "
+            f"should reach R² = {summary['r2']:z.2f}{span}, and the mean of four neighbours {baseline:z.2f}."
         )
     return f"{target} was predicted in {count} where it was not measured. {finding}"
 
@@ -171,7 +178,8 @@ def methods_paragraph(best: str, params: Params) -> str:
         gaps = (
             "In training and testing, each site had as many neighbouring sites hidden as a randomly drawn missing site "
             "has, and features were hidden until they were missing as often as in the gaps. A missing feature took "
-            "its mean and was marked. "
+            "its mean and was marked. For the R² expected in the gaps, held-out sites were weighted to match the "
+            "distribution of the predictions there. Its range came from runs of held-out sites as long as the gaps. "
         )
     return (
         f"{gaps}The best method, {LABELS[best]}, was refitted without holding out a fold, and applied wherever "

@@ -4,6 +4,12 @@ from analysis.methods.regression.summary import Summary
 
 
 class PredictionSummary(Summary):
+    """Its `r2` is the one to expect in the gaps, unless the neighbours were left out."""
+
+    r2_range: list[float] | None
+    """Where the real R² of the gaps lies with a chance of 90%. Earlier results lack it, and the next."""
+    r2_held_out: float
+    """Over all measured sites, as in the table of methods."""
     predicted: int
     """At how many sites."""
     r2_neighbours: float | None

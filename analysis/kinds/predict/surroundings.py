@@ -178,6 +178,15 @@ class Surroundings(Features):
         """The column of the mean of four neighbours."""
         return len(self.names) - len(NEIGHBOUR_COLUMNS) + NEIGHBOUR_COLUMNS.index(BASELINE)
 
+    def gap_lengths(self, blocks: list[Block]) -> Ints:
+        """The number of sites in each run of missing ones."""
+        lengths = []
+        for block in blocks:
+            measured, gaps = self.sites[block.chroms[0]]
+            runs = np.searchsorted(measured.starts, gaps.starts) + block.chrom_of(gaps.starts)
+            lengths.append(np.unique(runs, return_counts=True)[1])
+        return np.concatenate(lengths)
+
     def matrix(self, block: Block, starts: Ints, ends: Ints) -> Floats:
         x = self.plain.matrix(block, starts, ends)
         missing, hidden = absent(x, self.plain), np.zeros((len(starts), 2), np.int64)

@@ -63,9 +63,11 @@ def first_page(result: Stored[PredictionSummary]) -> Page:
         f"Predicted {summary['unit']}s": summary["predicted"],
         f"Measured {summary['unit']}s": summary["n"],
         "Method": regression.view_of(result, summary["best_method"]).title,
-        "Held-out R²": round(summary["r2"], 3),
+        "Held-out R²": round(summary.get("r2_held_out", summary["r2"]), 3),
         "Held-out values within the 90% interval": f"{summary['coverage']:.1%}",
     }
+    if span := summary.get("r2_range"):
+        facts["R² to expect in the gaps"] = f"{summary['r2']:z.3f} (90% range {span[0]:z.3f} to {span[1]:z.3f})"
     if (baseline := summary.get("r2_neighbours")) is not None:
         facts["R² of the mean of four neighbours"] = round(baseline, 3)
     others = {"How well each method does": link(view="summary"), "Features and coefficients": link(view="features")}
