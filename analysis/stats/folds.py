@@ -22,6 +22,7 @@ BLOCKS_PER_FOLD = 25
 BUFFER_BASES = 1_000_000
 BUFFER_SHARE = 0.25
 """Of a block's rows, on each side of it."""
+GAPS_PER_BLOCK, LEAST_BLOCK_ROWS = 10, 200
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,13 @@ class Folds:
         }[self.scheme]
 
 
-def make_folds(chroms: Ints, starts: Ints, ends: Ints, scheme: Scheme, count: int, rng: np.random.Generator) -> Folds:
-    """At most `count` folds. Rows are sorted by `chroms`, their chromosomes' numbers, and then by start."""
+def make_folds(
+    chroms: Ints, starts: Ints, ends: Ints, scheme: Scheme, count: int, rng: np.random.Generator, gap: int | None = None
+) -> Folds:
+    """At most `count` folds. Rows are sorted by `chroms`, their chromosomes' numbers, and then by start.
+
+    A model that will fill gaps of `gap` rows has seen their surroundings, so its blocks and buffers are shorter.
+    """
     if len(chroms) < 2:
         raise InputError("Cross-validation needs at least two observations. Use more data, or smaller bins.")
     count = min(count, len(chroms))
@@ -74,7 +80,7 @@ def make_folds(chroms: Ints, starts: Ints, ends: Ints, scheme: Scheme, count: in
     if scheme == "chromosome" and len(sizes) >= LEAST_CHROMOSOMES and sizes.max() <= LARGEST_SHARE * len(chroms):
         count = min(count, len(sizes))
         return Folds(scheme, np.repeat(balanced(sizes, count), sizes), [np.empty(0, np.int64)] * count)
-    return by_blocks(edges, starts, ends, count)
+    return by_blocks(edges, starts, ends, count, gap)
 
 
 def balanced(sizes: Ints, count: int) -> Ints:
@@ -86,30 +92,33 @@ def balanced(sizes: Ints, count: int) -> Ints:
     return folds
 
 
-def by_blocks(edges: Ints, starts: Ints, ends: Ints, count: int) -> Folds:
-    """Folds that are dealt the blocks in turn. Each chromosome is cut into at most one block per fold.
+def by_blocks(edges: Ints, starts: Ints, ends: Ints, count: int, gap: int | None) -> Folds:
+    """Folds that are dealt the blocks in turn. Without `gap`, each chromosome has at most one block per fold.
 
     Small scaffolds stay whole, since short blocks would be as leaky as random folds.
     """
     usual = len(starts) / (count * min(len(edges) - 1, BLOCKS_PER_FOLD))
+    shortest = max(GAPS_PER_BLOCK * gap, LEAST_BLOCK_ROWS, len(starts) // (count * BLOCKS_PER_FOLD)) if gap else None
     of = np.empty(len(starts), np.int64)
     buffers = [[np.empty(0, np.int64)] for _ in range(count)]
     dealt = 0
     for first, stop in pairwise(edges.tolist()):
         blocks = min(int(np.ceil((stop - first) / usual)), count, stop - first)
+        blocks = max(blocks, (stop - first) // shortest) if shortest else blocks
         cuts = np.arange(blocks + 1) * (stop - first) // blocks
         for left, right in pairwise(cuts.tolist()):
             of[first + left : first + right] = dealt % count
             if blocks > 1:
-                buffers[dealt % count].append(first + near(starts[first:stop], ends[first:stop], left, right))
+                buffers[dealt % count].append(first + near(starts[first:stop], ends[first:stop], left, right, gap))
             dealt += 1
     return Folds("block", of, [np.concatenate(parts) for parts in buffers[:dealt]])
 
 
-def near(starts: Ints, ends: Ints, left: int, right: int) -> Ints:
+def near(starts: Ints, ends: Ints, left: int, right: int, gap: int | None) -> Ints:
     """The buffer around the rows `left:right` of one chromosome. A row that overlaps the block is always in it."""
     start, end = starts[left], ends[left:right].max()
     most = int(BUFFER_SHARE * (right - left))
+    most = min(most, -(-gap // 2)) if gap else most
     reach = np.zeros(len(starts), np.int64)
     reach[max(left - most, 0) : right + most] = BUFFER_BASES
     close = (ends + reach > start) & (starts - reach < end)

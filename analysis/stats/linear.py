@@ -4,14 +4,14 @@ Features are scaled to unit variance on the rows that a model is fitted to. With
 RSS / n + penalty * sum(b²) and lasso RSS / 2n + penalty * sum(|b|).
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from attributes.compiler import kernel
-from attributes.track import Floats
+from attributes.track import Floats, Ints
 
 RIDGE_PENALTIES = np.geomspace(1e3, 1e-7, 41)
 LASSO_SHARES = np.geomspace(1, 1e-4, 41)
@@ -79,6 +79,10 @@ class LinearModel:
 
     def predict(self, x: Floats) -> Floats:
         return (x - self.centre) @ self.coefficients.T + self.level
+
+    def swapped(self, x: Floats, donors: Floats, groups: list[Ints]) -> Iterator[Floats]:
+        before, changes = self.predict(x), (donors - x) * self.coefficients
+        return (before + changes[:, columns].sum(1) for columns in groups)
 
     @property
     def intercept(self) -> float:

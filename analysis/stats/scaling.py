@@ -1,16 +1,20 @@
 """Standard units for models that need them, learnt from the training rows alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
 from analysis.stats.linear import Gram
-from attributes.track import Floats
+from attributes.track import Floats, Ints
 
 
 class Model(Protocol):
     def predict(self, x: Floats) -> Floats: ...
+
+    def swapped(self, x: Floats, donors: Floats, groups: list[Ints]) -> Iterator[Floats]:
+        """For each group of columns, the predictions when these take their values from the donors' rows."""
 
 
 Inner = TypeVar("Inner", bound=Model)
@@ -45,3 +49,7 @@ class Scaled(Generic[Inner]):
 
     def predict(self, x: Floats) -> Floats:
         return self.scaler.mean[-1] + self.scaler.spread[-1] * self.inner.predict(self.scaler.features(x))
+
+    def swapped(self, x: Floats, donors: Floats, groups: list[Ints]) -> Iterator[Floats]:
+        found = self.inner.swapped(self.scaler.features(x), self.scaler.features(donors), groups)
+        return (self.scaler.mean[-1] + self.scaler.spread[-1] * scores for scores in found)

@@ -1,11 +1,10 @@
 """RBF support vector regression: scikit-learn's exact solution, or the same problem on a low-rank kernel."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from sklearn.cluster import kmeans_plusplus
-from sklearn.svm import SVR
 
 from analysis.stats.scaling import Scaled, Scaler
 from attributes.compiler import kernel
@@ -25,8 +24,9 @@ JITTER = 1e-4
 """Keeps landmarks that nearly coincide from magnifying the rounding of single precision."""
 DUALITY_GAP = 0.005
 MOST_EPOCHS = 200
-KERNEL_CELLS = 2**18
+KERNEL_CELLS, LEAST_SLAB_ROWS = 2**17, 128
 """Of a slab of the kernel matrix that stays in the processor's cache."""
+LEAST_EXPONENT, LOG_2 = -40, float(np.log(2))
 
 
 @dataclass(frozen=True)
@@ -38,23 +38,64 @@ class Bumps:
     level: float
     gamma: float
 
+    def slabs(self, left: np.ndarray, right: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Some rows at a time, with their exponents. All share one array, since fresh memory is slow."""
+        step = max(KERNEL_CELLS // max(len(self.centres), 1), LEAST_SLAB_ROWS)
+        room = np.empty((step, len(self.centres)), left.dtype)
+        for first in range(0, len(left), step):
+            rows = left[first : first + step]
+            yield slice(first, first + step), np.matmul(rows, right, out=room[: len(rows)])
+
     def predict(self, x: Floats) -> Floats:
-        step = KERNEL_CELLS // max(len(self.centres), 1)
-        parts = [
-            rbf(x[first : first + step], self.centres, self.gamma) @ self.weights for first in range(0, len(x), step)
-        ]
+        parts = [heights(found) @ self.weights for _, found in self.slabs(*factors(x, self.centres, self.gamma))]
         return np.concatenate([np.empty(0), *parts]) + self.level
+
+    def swapped(self, x: Floats, donors: Floats, groups: list[Ints]) -> Iterator[Floats]:
+        (left, right), donated = factors(x, self.centres, self.gamma), factors(donors, self.centres, self.gamma)[0]
+        found = np.full((len(groups), len(x)), self.level)
+        for slab, exponents in self.slabs(left, right):
+            changed = np.empty_like(exponents)
+            for number, columns in enumerate(groups):
+                own, new = left[slab, columns], donated[slab, columns]
+                # Only these columns' part of each exponent changes.
+                np.matmul(np.column_stack([new - own, (own**2 - new**2).sum(1)]), right[[*columns, -2]], out=changed)
+                changed += exponents
+                found[number, slab] += heights(changed) @ self.weights
+        return iter(found)
+
+
+def factors(x: np.ndarray, centres: np.ndarray, gamma: float) -> tuple[np.ndarray, np.ndarray]:
+    """Two matrices whose product is -gamma * distance², of shape (rows, centres), in the precision of `centres`."""
+    left = np.ones((len(x), x.shape[1] + 2), centres.dtype)
+    # So far out every bump is 0, and single precision could overflow.
+    left[:, :-2] = np.clip(x, -1e6, 1e6)
+    left[:, -2] = -np.einsum("ij,ij->i", left[:, :-2], left[:, :-2])
+    right = np.vstack([2 * centres.T, np.ones(len(centres), centres.dtype), -np.square(centres).sum(1)])
+    return left, gamma * right
+
+
+def heights(exponents: np.ndarray) -> np.ndarray:
+    """Their exponentials, in place. Numbers too small to matter would be subnormal, and slow all arithmetic on them."""
+    if exponents.dtype == np.float64:
+        return np.exp(np.clip(exponents, LEAST_EXPONENT, 0, out=exponents), out=exponents)
+    exponentiate(exponents.ravel())
+    return exponents
+
+
+@kernel
+def exponentiate(values: np.ndarray) -> None:
+    """`heights` in single precision, several times as fast as numpy: a power of two times a short Taylor series."""
+    for at in range(len(values)):
+        value = min(max(values[at], np.float32(LEAST_EXPONENT)), np.float32(0))
+        power = np.rint(value * np.float32(1 / LOG_2))
+        rest, series = value - power * np.float32(LOG_2), np.float32(1 / 720)
+        for term in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
+            series = series * rest + np.float32(term)
+        values[at] = series * np.int32((np.int32(power) + 127) << 23).view(np.float32)
 
 
 def rbf(x: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
-    """exp(-gamma * distance²), shape (rows, centres), in the precision of `centres`."""
-    # So far out every bump is 0, and single precision could overflow.
-    x = np.clip(x, -1e6, 1e6).astype(centres.dtype)
-    exponents = (2 * gamma * x) @ centres.T
-    exponents -= gamma * np.square(x).sum(1)[:, None]
-    exponents -= gamma * np.square(centres).sum(1)
-    # Numbers too small to matter would be subnormal, and slow all arithmetic on them.
-    return np.exp(np.clip(exponents, -40, 0, out=exponents), out=exponents)
+    return heights(np.matmul(*factors(x, centres, gamma)))
 
 
 def fit_svr(x: Floats, y: Floats, rng: np.random.Generator, landmarks: int | None) -> Scaled[Bumps]:
@@ -64,6 +105,8 @@ def fit_svr(x: Floats, y: Floats, rng: np.random.Generator, landmarks: int | Non
     gamma = tuned_gamma(x, y, np.divide(GAMMAS, max(int(np.count_nonzero(scaler.spread[:-1])), 1)), rng)
     if landmarks:
         return Scaled(scaler, nystroem_svr(x, y, gamma, choose_landmarks(x, landmarks, rng), rng))
+    from sklearn.svm import SVR  # It takes a second to load.
+
     fitted = SVR(C=COST, epsilon=MARGIN, gamma=gamma).fit(x, y)
     return Scaled(scaler, Bumps(fitted.support_vectors_, fitted.dual_coef_[0], float(fitted.intercept_[0]), gamma))
 
@@ -93,9 +136,16 @@ def choose_landmarks(x: Floats, count: int, rng: np.random.Generator) -> Floats:
     candidates = x[rng.permutation(len(x))[:CANDIDATES]]
     if len(candidates) <= min(count, SPREAD_LANDMARKS):
         return candidates
-    seed = int(rng.integers(2**31))
-    spread, taken = kmeans_plusplus(candidates, min(count, SPREAD_LANDMARKS), random_state=seed, n_local_trials=1)
-    return np.concatenate([spread, np.delete(candidates, taken, 0)])[:count]
+    left, right = factors(candidates, candidates.astype(np.float32), -1.0)
+    taken, distances = np.zeros(len(candidates), bool), np.full(len(candidates), np.inf)
+    order = [0]
+    for lot in rng.random(min(count, SPREAD_LANDMARKS) - 1):
+        # Each is drawn in proportion to its squared distance from the nearest one so far.
+        taken[order[-1]] = True
+        distances = np.minimum(distances, left[order[-1]] @ right)
+        reach = np.cumsum(np.where(taken, 0, np.maximum(distances, 1e-6)))
+        order.append(int(np.searchsorted(reach, lot * reach[-1], "right")))
+    return np.concatenate([candidates[order], np.delete(candidates, order, 0)])[:count]
 
 
 class Nystroem:

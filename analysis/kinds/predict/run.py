@@ -36,13 +36,14 @@ from attributes.track import Floats, Track
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
     found: list[Places] = []
 
-    def widen(target: Attribute, sites: Sites, features: list[Attribute], observed: list[Track]) -> Features:
+    def widen(
+        target: Attribute, sites: Sites, features: list[Attribute], observed: list[Track]
+    ) -> tuple[Features, int | None]:
         found.append(Places(target, sites, features, inputs.optional(params.sequence), params.features_only, work))
-        return (
-            Features(features)
-            if params.features_only
-            else Surroundings.of(features, observed, found[0].stretches, work)
-        )
+        if params.features_only:
+            return Features(features), None
+        surroundings = Surroundings.of(features, observed, found[0].stretches, work)
+        return surroundings, surroundings.long_gap
 
     with one_thread_each(params):
         result, regression, validation = evaluate(params, inputs, work, between(work.progress, 0, 0.8), widen)

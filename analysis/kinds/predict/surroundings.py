@@ -178,6 +178,11 @@ class Surroundings(Features):
         """The column of the mean of four neighbours."""
         return len(self.names) - len(NEIGHBOUR_COLUMNS) + NEIGHBOUR_COLUMNS.index(BASELINE)
 
+    @property
+    def long_gap(self) -> int | None:
+        """Nine in ten of the missing sites lie in a gap of at most so many."""
+        return int(np.quantile(self.gap_sizes.sum(axis=1), 0.9)) + 1 if len(self.gap_sizes) else None
+
     def gap_lengths(self, blocks: list[Block]) -> Ints:
         """The number of sites in each run of missing ones."""
         lengths = []

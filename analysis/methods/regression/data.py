@@ -23,8 +23,8 @@ LEAST_ROWS_PER_MODEL = 50
 MOST_MODELS = 100
 BIN_COST = BinCost(kept=170, passing=60)
 
-Widen = Callable[[Attribute, Sites, list[Attribute], list[Track]], Features]
-"""From the target, its sites, the features and each block's observations: other columns than the features' own."""
+Widen = Callable[[Attribute, Sites, list[Attribute], list[Track]], tuple[Features, int | None]]
+"""From the target, its sites, the features and each block's observations: other columns, and `Data.gap`."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Data:
     notes: list[str]
     warnings: list[str]
     """Notes that a reader must see before the numbers."""
+    gap: int | None
+    """The sites in a long one of the gaps that the model will fill from their surroundings, if it will."""
 
 
 def gather(params: RegressionParams, inputs: Inputs, work: Work, widen: Widen | None = None) -> Data:
@@ -52,7 +54,7 @@ def gather(params: RegressionParams, inputs: Inputs, work: Work, widen: Widen | 
             f"{target.name} has data in {counted(total, sites.name)}, and a regression needs at least {LEAST_ROWS}. "
             "Use smaller bins or more regions, and check any masks and chromosomes."
         )
-    features = widen(target, sites, attributes, observed) if widen else Features(attributes)
+    features, gap = widen(target, sites, attributes, observed) if widen else (Features(attributes), None)
     matrix, lacking = build(observed, features, work)
     notes: list[str] = []
     if matrix.rows < total:
@@ -75,7 +77,7 @@ def gather(params: RegressionParams, inputs: Inputs, work: Work, widen: Widen | 
         {"feature": pl.String, "kind": pl.String, "columns": pl.Int64, "missing": pl.Int64},
     )
     matrix = matrix.with_region_features(params.region_features, work.layout.chroms)
-    return Data(target, sites, matrix, table, notes, warnings)
+    return Data(target, sites, matrix, table, notes, warnings, gap)
 
 
 def without_target(features: list[Attribute], target: Attribute) -> tuple[list[Attribute], list[str]]:

@@ -9,6 +9,7 @@ from analysis.engine.work import Progress, Work
 from analysis.methods.regression.data import Data
 from analysis.methods.regression.matrix import FeatureMatrix, in_batches
 from analysis.methods.regression.params import BASELINES, LINEAR, RegressionParams
+from analysis.stats.boosting import fit_trees
 from analysis.stats.folds import Folds, make_folds
 from analysis.stats.linear import Gram, LinearModel, Problem
 from analysis.stats.linear_folds import LinearFolds, grams_by_group, groups_of
@@ -97,7 +98,7 @@ class Validation:
         # A model cannot learn the level of a chromosome that it has never seen.
         scheme = "block" if params.cv == "chromosome" and "chrom" in params.region_features else params.cv
         places = matrix.chroms[rows], matrix.starts[rows], matrix.ends[rows]
-        folds = make_folds(*places, scheme, params.folds, self.work.rng)
+        folds = make_folds(*places, scheme, params.folds, self.work.rng, self.data.gap)
         if any(np.count_nonzero(folds.of != k) - len(folds.buffers[k]) < 2 for k in range(folds.count)):
             raise InputError(
                 "The observations overlap so much, or are so few, that a fold leaves none to train on. Use more folds, "
@@ -177,13 +178,13 @@ class TrainingPool:
         self.x, self.y = matrix.read(rows + stratum.rows.start), matrix.y[stratum.rows][rows]
 
     def fit(self, method: str, rows: Ints, rng: np.random.Generator) -> tuple[Model, Ints]:
-        # scikit-learn takes seconds to load, and the linear methods do without it.
-        from analysis.stats.boosting import fit_trees
-        from analysis.stats.svr import fit_svr
-
         rows = rows[some_of(len(rows), self.effort.rows[method], rng)]
-        x, y = self.x[rows], self.y[rows]
-        return fit_trees(x, y, rng) if method == "trees" else fit_svr(x, y, rng, self.effort.landmarks), rows
+        x, y = self.x.T.take(rows, axis=1).T, self.y[rows]
+        if method == "trees":
+            return fit_trees(x, y), rows
+        from analysis.stats.svr import fit_svr  # SciPy is slow to load, and the other methods do without it.
+
+        return fit_svr(x, y, rng, self.effort.landmarks), rows
 
     def fit_and_score(self, method: str, seeded: tuple[int, np.random.Generator]) -> tuple[Model, float]:
         fold, rng = seeded

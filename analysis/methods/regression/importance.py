@@ -5,6 +5,7 @@ import polars as pl
 
 from analysis.methods.regression.fitting import Stratum, Validation, some_of
 from analysis.methods.regression.params import LINEAR
+from analysis.stats.scaling import Model
 from attributes.track import Floats, Ints
 
 MOST_ROWS, LEAST_ROWS = 50_000, 2_000
@@ -63,18 +64,15 @@ def shuffled_errors(
         held_out = folds == fold
         original, donated, observed = x[takers[held_out]], x[donors[held_out]], y[takers[held_out]]
         models = [stratum.models[method][fold] for method in validation.params.chosen_methods]
+        unknown = np.full(len(observed), np.nan)
+        steps = np.sign([donated[:, some[0]] - original[:, some[0]] if len(some) == 1 else unknown for some in groups])
 
-        before = np.array([model.predict(original) for model in models])
+        def changes(model: Model) -> Floats:
+            before, after = model.predict(original), np.array(list(model.swapped(original, donated, groups)))
+            rise = np.square(after - observed).sum(1) - np.square(before - observed).sum()
+            return np.column_stack([rise, ((after - before) * steps).sum(1), np.abs(after - before).sum(1)])
 
-        def changes(columns: Ints) -> Floats:
-            mixed = original.copy()
-            mixed[:, columns] = donated[:, columns]
-            after = np.array([model.predict(mixed) for model in models])
-            rise = np.square(after - observed).sum(1) - np.square(before - observed).sum(1)
-            step = np.sign(mixed[:, columns[0]] - original[:, columns[0]]) if len(columns) == 1 else np.nan
-            return np.column_stack([rise, ((after - before) * step).sum(1), np.abs(after - before).sum(1)])
-
-        return len(original), np.stack([changes(columns) for columns in groups], axis=1)
+        return len(original), np.array([changes(model) for model in models])
 
     return validation.work.map(on_fold, np.unique(folds).tolist())
 

@@ -74,7 +74,7 @@ def methods_paragraph(validation: Validation) -> str:
     data, params = validation.data, validation.params
     phrases = LABELS | {
         "svr": f"RBF support vector regression (C = 1, ε = 0.1; {how_it_ran('svr', validation)})",
-        "trees": "gradient-boosted trees (scikit-learn; 100 trees of up to 31 leaves, learning rate 0.1"
+        "trees": "gradient-boosted trees (100 trees of up to 31 leaves, learning rate 0.1"
         + (f"; {ran})" if (ran := how_it_ran("trees", validation)) else ")"),
     }
     own = [NEIGHBOURS] if (data.matrix.columns.features.owners < 0).any() else []

@@ -56,3 +56,12 @@ def test_the_buffer_is_a_quarter_of_a_block_and_at_most_a_megabase(step, rows):
 def test_one_row_is_refused():
     with pytest.raises(InputError, match="at least two"):
         folds_of([1], "random", 5)
+
+
+def test_blocks_for_filling_gaps_are_ten_gaps_long_with_half_a_gap_on_each_side():
+    rows, rng = np.arange(6000), np.random.default_rng(0)
+    folds = make_folds(0 * rows, rows, rows + 1, "block", 3, rng, gap=40)
+    assert folds.of.tolist() == (rows // 400 % 3).tolist()
+    assert folds.buffers[1][:40].tolist() == [*range(380, 400), *range(800, 820)]
+    whole, plain = (make_folds(0 * rows, rows, rows + 1, "block", 3, rng, gap) for gap in (2**40, None))
+    assert np.array_equal(whole.of, plain.of) and np.array_equal(whole.training(1), plain.training(1))

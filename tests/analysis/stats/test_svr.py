@@ -4,7 +4,7 @@ from sklearn.metrics import r2_score
 from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
 
-from analysis.stats.svr import fit_svr
+from analysis.stats.svr import fit_svr, heights
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +22,11 @@ def curved(count):
 def by_scikit_learn(x, y, gamma, held_out):
     fitted = SVR(gamma=gamma).fit((x - x.mean(0)) / x.std(0), (y - y.mean()) / y.std())
     return y.mean() + y.std() * fitted.predict((held_out - x.mean(0)) / x.std(0))
+
+
+def test_heights_are_exponentials_in_single_precision():
+    exponents = np.linspace(-50, 1, 10_000, dtype=np.float32)
+    np.testing.assert_allclose(heights(exponents.copy()), np.exp(exponents.astype(float).clip(-40, 0)), 3e-6)
 
 
 def test_the_exact_solution_is_that_of_scikit_learn():
