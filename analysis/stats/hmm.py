@@ -13,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from analysis.stats import many_states
+from analysis.stats.many_states import as_strips, from_strips, padded
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
@@ -22,6 +24,8 @@ States = NDArray[np.uint8]
 LOG_FLOOR = -230.0
 """No observation counts against a state by more than this, so that one wild value cannot underflow a chain."""
 MOST_STATES = 256
+FEW_STATES = 4
+"""Up to this many, plain loops are as fast as `many_states`, and need less memory."""
 
 
 def packed(array: ArrayLike, dtype: type = np.float64) -> np.ndarray:
@@ -111,19 +115,30 @@ def forward_backward(model: Model, chains: Chains) -> tuple[Floats, float]:
     Small posteriors keep their precision, so take log-odds from two columns and not from 1 - p.
     """
     check(model, chains)
+    if len(model.start) > FEW_STATES:
+        posterior, counts = on_lanes(model, chains, with_pairs=False)
+        return posterior, counts.log_likelihood
     posterior = np.empty((len(chains.symbols), len(model.start)))
     log_likelihood = possible(forward(model, chains, posterior))
-    backward(model, chains, posterior, np.empty((0, 0, 0)), np.empty((0, 0)))
+    backward(model, chains, posterior)
     return posterior, log_likelihood
 
 
 def expected_counts(model: Model, chains: Chains) -> Counts:
     check(model, chains)
-    posterior = np.empty((len(chains.symbols), len(model.start)))
-    pairs, symbols = np.zeros_like(model.transitions), np.zeros_like(model.emissions)
-    log_likelihood = possible(forward(model, chains, posterior))
-    backward(model, chains, posterior, pairs, symbols)
-    return Counts(posterior[chains.bounds[:-1]].sum(axis=0), pairs * model.transitions, symbols, log_likelihood)
+    return on_lanes(model, chains, with_pairs=True)[1]
+
+
+def on_lanes(model: Model, chains: Chains, *, with_pairs: bool) -> tuple[Floats, Counts]:
+    """The posteriors and the counts, of which the transitions may be left at 0."""
+    count, emissions, matrices = len(model.start), padded(model.emissions), as_strips(model.transitions)
+    posterior = np.empty((len(chains.symbols), emissions.shape[1]))
+    log_likelihood = many_states.forward(padded(model.start), matrices, emissions, *chains, posterior)
+    log_likelihood = possible(log_likelihood + model.log_scales[chains.symbols].sum())
+    pairs, symbols, transposed = np.zeros_like(matrices), np.zeros_like(emissions), as_strips(model.transitions.mT)
+    many_states.backward(transposed, emissions, *chains, posterior, pairs if with_pairs else pairs[:0], symbols)
+    posterior, transitions = posterior[:, :count], from_strips(pairs, count) * model.transitions
+    return posterior, Counts(posterior[chains.bounds[:-1]].sum(axis=0), transitions, symbols[:, :count], log_likelihood)
 
 
 @kernel
@@ -194,9 +209,8 @@ def forward(model: Model, chains: Chains, alpha: Floats) -> float:
 
 
 @kernel
-def backward(model: Model, chains: Chains, alpha: Floats, pairs: Floats, occupancy: Floats) -> None:
-    """Turn `alpha` into posteriors. Unless they are empty, add to `occupancy` the posteriors of each symbol, and to
-    `pairs` the expected number of each transition divided by its probability."""
+def backward(model: Model, chains: Chains, alpha: Floats) -> None:
+    """Turn `alpha` into posteriors."""
     _, transitions, emissions, _ = model
     symbols, bounds, steps = chains
     count = alpha.shape[1]
@@ -217,16 +231,7 @@ def backward(model: Model, chains: Chains, alpha: Floats, pairs: Floats, occupan
                 beta[i] = reach
                 scale += alpha[t, i] * reach
             inverse = 1 / scale
-            if len(pairs):
-                for i in range(count):
-                    weight = alpha[t, i] * inverse
-                    for j in range(count):
-                        pairs[step, i, j] += weight * ahead[j]
             for i in range(count):
                 # A state that cannot be reached could otherwise grow without bound.
                 beta[i] = min(beta[i] * inverse, 1e300)
                 alpha[t, i] *= beta[i]
-    if len(occupancy):
-        for t in range(len(symbols)):
-            for j in range(count):
-                occupancy[symbols[t], j] += alpha[t, j]

@@ -18,6 +18,8 @@ SHARES = np.array([0.005, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4])
 LEAST_IN_GROUP = 50
 PRIOR_SITES = 50
 """So many ordinary sites are added to the gaps, since a handful alone has no R² worth stating."""
+SHARED_FLANKS = 1.3
+"""A real gap's sites share their neighbours, and err together more than held-out ones. Measured on a methylome."""
 TRIALS, MOST_GAPS = 400, 2_000
 MOST_ROWS, WINDOW_ROWS = 1_000_000, 50_000
 
@@ -85,5 +87,5 @@ class LikeGaps:
             return None
         # More gaps than were drawn vary less. The measured sites are a sample too, and add their own chance.
         scale = np.sqrt(len(drawn) / len(lengths) + drawn.sum() / len(self.errors))
-        ends = self.r2(self.errors) + scale * np.nanquantile(misses, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-        return np.minimum(ends, 1).tolist()
+        r2, reach = self.r2(self.errors), float(SHARED_FLANKS * scale * np.nanquantile(np.abs(misses), LEVEL))
+        return [r2 - reach, min(r2 + reach, 1.0)]
