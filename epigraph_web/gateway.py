@@ -11,7 +11,7 @@ import logging
 import resource
 import socket
 import sys
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http import HTTPStatus
@@ -47,7 +47,7 @@ class Answer:
 
     def __init__(self, site: Callable, environ: dict[str, Any]) -> None:
         self.response = site(environ, self.start)
-        self.parts: Iterator[bytes] = iter(() if environ["REQUEST_METHOD"] == "HEAD" else self.response)
+        self.parts = slices_of(() if environ["REQUEST_METHOD"] == "HEAD" else self.response)
         self.advance()
 
     def start(self, status: str, headers: list[tuple[str, str]]) -> None:
@@ -137,6 +137,13 @@ class Gateway:
             finally:
                 leaving.cancel()
         await send({"type": "http.response.body", "body": answer.step})
+
+
+def slices_of(parts: Iterable[bytes]) -> Iterator[memoryview]:
+    """So that a large part is not copied whole into the buffers of a client that may not take it."""
+    for part in parts:
+        for start in range(0, len(part), STEP_BYTES):
+            yield memoryview(part)[start : start + STEP_BYTES]
 
 
 def store(body: IO[bytes], part: bytes) -> None:

@@ -42,7 +42,10 @@ def parquet_parts(result: Stored, name: str) -> Iterable[bytes]:
 def files_of(result: Stored) -> Iterator[tuple[str, Iterable[bytes]]]:
     for name in result.offered("tables"):
         output = result.kind.output(name)
-        yield output.file, parquet_parts(result, name) if output.parquet else tsv_parts(result.table(name))
+        yield (
+            output.file,
+            parquet_parts(result, name) if output.parquet else tsv_parts(result.table(name), is_stored=True),
+        )
         if output.genes and result.has_genes and result.parameters["annotation"]:
             yield f"{name}.genes.txt", [lines_text(result.gene_list(result.table(name)))]
     for name in result.offered("files"):

@@ -7,6 +7,8 @@ import polars as pl
 # A spreadsheet would run such a cell as a formula. A number or a bare strand is harmless.
 FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 HARMLESS = r"^[+\-]?(\d*\.?\d+([eE][+\-]?\d+)?)?$"
+GROUP_ROWS = 2**17
+TEXT_ROWS = 2**15
 
 
 def as_text(cells: pl.Expr) -> pl.Expr:
@@ -14,7 +16,8 @@ def as_text(cells: pl.Expr) -> pl.Expr:
     return pl.when(risky).then("'" + cells).otherwise(cells)
 
 
-def tsv_parts(table: pl.LazyFrame, missing: str = "") -> Iterator[bytes]:
+def tsv_parts(table: pl.LazyFrame, missing: str = "", *, is_stored: bool = False) -> Iterator[bytes]:
+    """A table that `is_stored` as it stands is read only as far as it is taken, so a paused download holds little."""
     schema = table.collect_schema()
     header = pl.DataFrame({"name": schema.names()}).select(as_text(pl.col("name"))).transpose()
     yield header.write_csv(separator="\t", include_header=False).encode()
@@ -24,8 +27,16 @@ def tsv_parts(table: pl.LazyFrame, missing: str = "") -> Iterator[bytes]:
         else pl.nth(index).alias(str(index))
         for index, kind in enumerate(schema.dtypes())
     ]
-    for batch in table.select(safe).collect_batches():
-        yield batch.fill_nan(None).write_csv(separator="\t", include_header=False, null_value=missing).encode()
+    for batch in row_groups(table) if is_stored else table.collect_batches():
+        for rows in batch.iter_slices(TEXT_ROWS):
+            cells = rows.select(safe).fill_nan(None)
+            yield cells.write_csv(separator="\t", include_header=False, null_value=missing).encode()
+
+
+def row_groups(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """One at a time. `collect_batches` reads far ahead, which costs about 150 MB for each reader."""
+    for first in range(0, table.select(pl.len()).collect().item(), GROUP_ROWS):
+        yield table.slice(first, GROUP_ROWS).collect()
 
 
 def bed_parts(table: pl.LazyFrame) -> Iterator[bytes]:

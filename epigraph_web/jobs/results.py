@@ -161,7 +161,7 @@ def convert_figures(request: HttpRequest, reader: Reader) -> HttpResponseBase:
 def table_of(result: Stored, name: str) -> HttpResponseBase:
     if name not in result.offered("tables"):
         raise Http404
-    return attachment(f"{name}.tsv", tsv_parts(result.table(name)))
+    return attachment(f"{name}.tsv", tsv_parts(result.table(name), is_stored=True))
 
 
 def file_of(reader: Reader, name: str) -> HttpResponseBase:
