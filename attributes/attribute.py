@@ -111,8 +111,7 @@ class Attribute:
     @cached_property
     def has_peaks(self) -> bool:
         """Whether a signal has tall, rare peaks, as ChIP has: its highest hundredth holds a tenth of its spread."""
-        rows = sample_of(self.track).defined()
-        if self.kind != "signal" or not rows.rows:
+        if self.kind != "signal" or not (rows := sample_of(self.track).defined()).rows:
             return False
         if self.gaps == "zero":
             return True

@@ -1,19 +1,16 @@
-"""Decision trees for two classes, single and bagged, on scikit-learn's trees.
+"""Decision trees for two classes, single and bagged.
 
 `x` has shape (rows, features) and comes from `as_ranks`; `y` is true for a positive. Both classes must be present.
-
-This is the one adapter over what scikit-learn does not promise to keep: a fitted `tree_`, and fitting without checks.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator, RandomState
-from sklearn import config_context
-from sklearn.tree import DecisionTreeRegressor
+from numpy.random import Generator
 
+from analysis.stats.splitting import Nodes, grown, leaves_of
 from attributes.track import Floats, Ints
 
 # Rows of each class: more would cost time in proportion and change little.
@@ -26,11 +23,7 @@ TUNING_TREES = 16
 
 
 def as_ranks(values: Floats) -> np.ndarray:
-    """Each value's place among its column's distinct values; NaN stays NaN.
-
-    Trees need only the order, but scikit-learn's work in single precision and take values within 1e-7 for equal, which
-    would erase a column of small p-values.
-    """
+    """Each value's place among its column's distinct values; NaN stays NaN. Trees need only the order."""
     ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in values.T])
     return np.where(np.isnan(values), np.nan, ranks).astype(np.float32)
 
@@ -68,26 +61,28 @@ class Fork(NamedTuple):
 
 @dataclass(frozen=True)
 class Tree:
-    _nodes: Any
-    """scikit-learn's `tree_`."""
+    nodes: Nodes
     probabilities: Floats
     """Of a positive, at each node."""
     rows: Ints
     """Those that it learnt from."""
 
     def predict(self, x: np.ndarray) -> Floats:
-        return self.probabilities[self._nodes.apply(x)]
+        return self.probabilities[leaves_of(self.nodes, as_rows(x))]
 
     def features(self) -> Ints:
         """Those that it splits on."""
-        return np.unique(self._nodes.feature[self._nodes.feature >= 0])
+        return np.unique(self.nodes.feature[self.nodes.feature >= 0])
 
     def fork(self, node: int) -> Fork | None:
         """How a node splits, or None at a leaf. The root is 0."""
-        nodes = self._nodes
-        low, high = int(nodes.children_left[node]), int(nodes.children_right[node])
-        missing = low if nodes.missing_go_to_left[node] else high
-        return None if low < 0 else Fork(int(nodes.feature[node]), float(nodes.threshold[node]), low, high, missing)
+        feature, threshold, low, missing, *_ = (column[node].item() for column in self.nodes)
+        return None if feature < 0 else Fork(feature, threshold, low, low + 1, missing)
+
+
+def as_rows(x: np.ndarray) -> np.ndarray:
+    """In the one form that the kernels are compiled for."""
+    return np.ascontiguousarray(x, np.float32)
 
 
 def grow(x: np.ndarray, y: np.ndarray, samples: Ints, most: int, leaf: int, tried: int, rng: Generator) -> list[Tree]:
@@ -95,21 +90,14 @@ def grow(x: np.ndarray, y: np.ndarray, samples: Ints, most: int, leaf: int, trie
 
     Each split is the best among `tried` features.
     """
-    # On zeros and ones, squared error picks the same splits as Gini impurity, and a regressor starts several times
-    # faster than a classifier. So does one that checks nothing, but only its checks prepare for missing values.
-    model = DecisionTreeRegressor(
-        min_samples_leaf=leaf, max_features=min(tried, x.shape[1]), random_state=RandomState(rng.integers(2**32))
-    )
-    has_gaps, weights = bool(np.isnan(x).any()), weights_of(y, most)
-    with config_context(skip_parameter_validation=True):
-        fitted = [model.fit(x[rows], y[rows], check_input=has_gaps).tree_ for rows in samples]
+    x, y, weights = as_rows(x), np.array(y, bool), weights_of(y, most)
+    fitted = [grown(x, y, rows, leaf, tried, rng) for rows in samples]
     return [Tree(nodes, probabilities_of(nodes, weights), rows) for nodes, rows in zip(fitted, samples, strict=True)]
 
 
-def probabilities_of(nodes: Any, weights: tuple[float, float]) -> Floats:
+def probabilities_of(nodes: Nodes, weights: tuple[float, float]) -> Floats:
     # Every node gets one more row, of the overall mix, so that two positives out of two are no certainty.
-    shares, counts = nodes.value[:, 0, 0], nodes.n_node_samples
-    shares = (shares * counts + shares[0]) / (counts + 1)
+    shares = (nodes.positives + nodes.positives[0] / nodes.rows[0]) / (nodes.rows + 1)
     return shares / (shares + (1 - shares) * (weights[1] / weights[0]))
 
 
@@ -124,6 +112,7 @@ class Bag:
     """The number of rows that the trees' samples were drawn from."""
 
     def predict(self, x: np.ndarray) -> Floats:
+        x = as_rows(x)
         return sum((tree.predict(x) for tree in self.trees), np.zeros(len(x))) / len(self.trees)
 
     def swapped(self, x: np.ndarray, donors: np.ndarray) -> tuple[Floats, Floats]:

@@ -129,7 +129,7 @@ def methods(name: str, sample: Sample, summary: Summary, fdr: float) -> str:
     if summary["cross_validation"]:
         sentences.append(
             f"Up to {prediction.MOST_PAIRS:,} regions and one control of each were classified by {prediction.TREES} "
-            f"bagged trees (scikit-learn), held out in {summary['cross_validation']}, from the matching variables "
+            f"bagged trees (Breiman 1996), held out in {summary['cross_validation']}, from the matching variables "
             f"and the {prediction.SCREENED} features that differed most within each training set."
         )
     return " ".join(sentences)

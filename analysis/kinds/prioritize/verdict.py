@@ -108,7 +108,7 @@ def methods(verdict: Verdict, labels: Labels, features: Described, plan: Plan, t
         f"{len(labels.values):,} regions were ranked after Iacucci et al. (2012), learning from {labels.y.sum():,} "
         f"positive and {(~labels.y).sum():,} negative ones, with labels from {labels.source}. The features were "
         f"{listed([*ours, *features.names[len(ours) :]], 15)}. A decision tree and {trees} bagged trees "
-        "(scikit-learn) were fitted, with the leaf size tuned out of bag inside each training set, and the bagged "
+        "(Breiman 1996) were fitted, with the leaf size tuned out of bag inside each training set, and the bagged "
         f"trees gave the ranking. {held_out} Signal was tested at the {LEVEL:.0%} level with {verdict.test.shuffles:,} "
         f"permutations of the labels (Besag and Clifford's sequential test); the statistic was {statistic}."
     )

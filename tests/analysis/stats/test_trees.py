@@ -1,12 +1,8 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-import analysis
 from analysis.stats import roc, trees
 
 
@@ -27,9 +23,11 @@ def test_a_tree_has_the_leaves_of_scikit_learns_classifier_with_one_more_row_in_
     np.testing.assert_allclose(trees.single(x, y, 60, rng).predict(x), expected)
 
 
+@pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("missing", [0, 0.2])
-def test_predictions_and_forks_follow_scikit_learns_public_classifier(missing):
-    x, y, rng = sample(1000)
+def test_predictions_and_forks_follow_scikit_learns_public_classifier(missing, seed):
+    x, y, rng = sample(1000, seed)
+    x[:, 1] //= 100
     x[rng.random(x.shape) < missing] = np.nan
     leaves = DecisionTreeClassifier(min_samples_leaf=60, random_state=0).fit(x, y).apply(x)
     tree = trees.single(x, y, 60, rng)
@@ -46,14 +44,6 @@ def test_predictions_and_forks_follow_scikit_learns_public_classifier(missing):
     assert len(set(zip(walked, leaves, strict=True))) == len(set(walked)) == len(set(leaves)) > 5
     np.testing.assert_array_equal(tree.predict(x), tree.probabilities[walked])
     assert set(tree.features()) == used
-
-
-def test_only_the_adapter_touches_scikit_learns_private_parts():
-    private = re.compile(
-        r"\.tree_\b|\._nodes\b|\._predictors\b|check_input=|skip_parameter_validation|sklearn[.\w]*\._"
-    )
-    sources = Path(analysis.__file__).parent.rglob("*.py")
-    assert [path for path in sources if private.search(path.read_text("utf-8"))] == [Path(trees.__file__)]
 
 
 def test_a_bag_agrees_with_scikit_learns():
