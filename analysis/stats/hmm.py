@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from analysis.stats import many_states
-from analysis.stats.many_states import as_strips, from_strips, padded
+from analysis.stats.lanes import padded
+from analysis.stats.many_states import as_strips, from_strips
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 

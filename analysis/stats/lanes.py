@@ -1,17 +1,21 @@
 """Twelve numbers that a kernel keeps in the processor's vector registers, and arithmetic on them.
 
-numba uses those registers only for long loops, and a loop over an HMM's states is short. These functions can be called
-from kernels only. Arrays must be of float64 and in C order; `at` counts their cells, and is not checked.
+numba uses those registers only for long loops, and a loop over an HMM's states is short. The intrinsics can be called
+from kernels only. Arrays must be of float64 and in C order; `at` counts their cells, and is not checked. After a change
+here, delete the kept machine code (`*.nbi`) of the modules that use them: numba looks only at a kernel's own file.
 """
 
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+
+from attributes.track import Floats
 
 REGISTERS, EACH = 3, 4
 LANES = REGISTERS * EACH
@@ -32,6 +36,13 @@ class LanesModel(models.PrimitiveModel):
 
 
 lanes = LanesType()
+
+
+def padded(table: Floats) -> Floats:
+    """The table with zeros added to each row, up to a whole number of lanes."""
+    out = np.zeros((*table.shape[:-1], table.shape[-1] + -table.shape[-1] % LANES))
+    out[..., : table.shape[-1]] = table
+    return out
 
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:

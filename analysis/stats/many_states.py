@@ -15,12 +15,6 @@ WAITING = 8
 inlined = njit(inline="always")
 
 
-def padded(table: Floats) -> Floats:
-    out = np.zeros((*table.shape[:-1], table.shape[-1] + -table.shape[-1] % LANES))
-    out[..., : table.shape[-1]] = table
-    return out
-
-
 def as_strips(matrices: Floats) -> Floats:
     """Shape (matrices, strips, rows, LANES), with an even number of rows."""
     count = matrices.shape[1]

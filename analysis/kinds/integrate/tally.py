@@ -111,7 +111,7 @@ def cell_table(block: Block, cohort: Cohort, window: Window) -> pl.DataFrame:
     cells = origins + (window.units - origins) // (cohort.cell_size // cohort.size)
     firsts = np.flatnonzero(np.diff(cells, prepend=-1))
     lengths = np.diff(firsts, append=len(cells))
-    counts = np.add.reduceat(window.counts, firsts, axis=1, dtype=np.int64)
+    counts = units.sums_from(window.counts, firsts)
     return block.frame(
         *cohort.stretches(block, window.units[firsts], window.units[firsts + lengths - 1] + 1),
         units=lengths,

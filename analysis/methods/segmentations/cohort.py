@@ -118,7 +118,12 @@ class Cohort:
         self.labels = compatible.in_order({label for attribute in attributes for label in attribute.labels})
         if len(self.labels) > limits.STATES:
             raise InputError(f"Together these segmentations have more than {limits.STATES} states. Use one model.")
-        self.codes = {a.name: np.array([self.labels.index(label) for label in a.labels], float) for a in attributes}
+        self.codes = {
+            attribute.name: np.array([self.labels.index(label) for label in attribute.labels], float)
+            for attribute in attributes
+            if list(attribute.labels) != self.labels
+        }
+        """By name, for those that number their states otherwise."""
         if not params.trust_labels and compatible.are_bare_numbers(self.labels):
             compatible.require_same_meanings(self.probed(), [sample.name for sample in self.samples], self.labels)
         surveys = self.each_block(self.survey, "Cutting segments into units", 0, 0.1)
@@ -171,9 +176,9 @@ class Cohort:
         """A sample's rows on a block's axis, unmasked, with its states numbered as in `labels`."""
         tracks = []
         for part in sample.parts:
-            track, codes = block.stored(part).defined(), self.codes[part.name]
-            if not np.array_equal(codes, np.arange(len(codes))):
-                track = track._replace(values=codes[track.values.astype(np.int64)])
+            track, codes = block.stored(part).defined(), self.codes.get(part.name)
+            if codes is not None:
+                track = track._replace(values=codes.take(track.values.astype(np.int64)))
             tracks.append(track)
         if len(tracks) == 1:
             return tracks[0]
@@ -184,19 +189,12 @@ class Cohort:
 
     def survey(self, block: Block) -> tuple[Ints, Ints, Ints]:
         """A block's part of `calls` and of `off_grid`, and how often each state is followed by each other."""
-        calls, off_grid, states = [], [], len(self.labels)
-        borders = np.zeros(states**2, np.int64)
-        chromosome_ends = block.extent.ends
-        for sample in self.samples:
-            runs = self.runs(block, segments := self.segments(block, sample))
-            calls.append(np.bincount(runs.values.astype(np.int64), runs.ends - runs.starts, len(self.labels)))
-            steps = (runs.values[:-1] * states + runs.values[1:])[runs.ends[:-1] == runs.starts[1:]]
-            borders += np.bincount(steps.astype(np.int64), minlength=states**2)
-            # numpy divides by a constant several times faster than it takes a remainder.
-            starts, ends = (edges // self.size * self.size != edges for edges in (segments.starts, segments.ends))
-            ends[ends] = ~np.isin(segments.ends[ends], chromosome_ends)
-            off_grid.append(np.count_nonzero(starts | ends))
-        return np.array(calls, np.int64), np.array(off_grid), borders.reshape(states, states)
+        states, off_grid = len(self.labels), []
+        calls, borders = np.zeros((len(self.samples), states), np.int64), np.zeros((states, states), np.int64)
+        for sample, its_calls in zip(self.samples, calls, strict=True):
+            units.add_up(self.runs(block, segments := self.segments(block, sample)), its_calls, borders)
+            off_grid.append(units.off_grid(segments, self.size, block.extent.ends))
+        return calls, np.array(off_grid), borders
 
     def switches(self, block: Block, some: list[Sample] | None = None) -> Ints:
         """The switches of some samples, or of all, sorted."""
@@ -214,12 +212,12 @@ class Cohort:
             stop = min(first + max(WINDOW_COUNTS // len(self.labels), 1), int(switches[-1] >> units.UNIT_SHIFT) + 1)
             reach = int(np.searchsorted(switches, stop << units.UNIT_SHIFT))
             counts = units.count_states(switches[done:reach], first, stop, before)
+            apart, pairs = units.paired(switches[done:reach], first, stop, before, self.unlike)
             before, kept = counts[:, -1].copy(), np.flatnonzero(counts.max(axis=0))
             if len(kept):
                 counts = counts if len(kept) == stop - first else counts.take(kept, axis=1)
-                yield Window(
-                    first + kept, counts, *units.measure(counts, min_count, self.shares, self.unlike, len(self.samples))
-                )
+                measures = units.measure(counts, apart[kept], min_count, self.shares, len(self.samples))
+                yield Window(first + kept, counts, measures, pairs)
             done, first = reach, stop
 
     def stretches(self, block: Block, firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
