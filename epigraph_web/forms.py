@@ -98,7 +98,8 @@ class ModelForm(forms.Form, Generic[Model]):
         self.gone: dict[str, str] = {}
         """The inputs of an earlier job that can no longer be used, with their names. They stay chosen until removed."""
         self.fitting: dict[str, list[Listed]] = {}
-        """By role."""
+        self.groups: dict[str, list[str]] = {}
+        """These two are by role."""
         for option in self.options:
             self.add_field(option)
 
@@ -157,7 +158,9 @@ class ModelForm(forms.Form, Generic[Model]):
         field: Any = self.fields[option.name]
         fitting, chosen = self.fitting[option.input.role], set(self.chosen(option))
         rows = [(value, label, value in self.tracks, value in chosen) for value, label in field.choices]
-        groups = shared_groups(fitting) if option.many else []
+        if option.many and option.input.role not in self.groups:
+            self.groups[option.input.role] = shared_groups(fitting)
+        groups = self.groups[option.input.role] if option.many else []
         searchable = bool(groups) or len(fitting) > (FEW if option.many else SHOWN)
         field.listing = Listing(option.input.role, rows, len(fitting), groups, searchable)
 

@@ -9,6 +9,11 @@ def as_seen(label: str) -> str:
     return " ".join(label.split())
 
 
+def root_of(name: str) -> str:
+    """Labels add to a name after a bracket or a dot, so only names of one root can get the same label."""
+    return as_seen(name.partition("(")[0].partition("·")[0])
+
+
 def told_apart(labels: dict[str, str], details_of: Callable[[str], list[str]]) -> dict[str, str]:
     """By id. Where labels are alike, each gains the first details in which they differ, and at worst its id.
 

@@ -1,17 +1,22 @@
 """The little that lists and pickers need of every track that a user sees. Whole entries would cost ten times more."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import CharField
-from django.db.models.functions import Cast
+from django.db.models import TextField, Value
+from django.db.models.functions import Cast, Coalesce
+from pydantic_core import from_json
 
-from epigraph_web.labels import told_apart
+from epigraph_web.labels import root_of, told_apart
 from epigraph_web.library.models import Entry, Upload, fits, state_of
 from epigraph_web.projects.models import Project, project_labels
+
+MOST_WORDS = 20
 
 
 @dataclass(slots=True)
@@ -20,36 +25,38 @@ class Listed:
     name: str
     added: str
     is_own: bool
-    simulated: bool
-    state: str
-    kind: str
-    """Empty until it is read, as are the type, gaps and genome."""
-    type: str
-    gaps: str
-    genome: str
+    status: str | None
+    """That of its latest reading. Only its owner is told."""
     measure: str
     fields: dict[str, str]
     """With the sample as the first."""
-    file: str
     projects: dict[str, str]
     """Their labels, by id."""
+    labels: "Labels"
+    simulated: bool
+    offered: bool
+    borrowed: bool
+    type: str
+    gaps: str
+    kind: str
+    """Empty until it is read, as are the type, gaps and genome."""
+    genome: str
+    file: str
     undecided: bool
     can_be_states: bool
     rows: int | None
-    offered: bool
-    borrowed: bool
-    reading_failed: bool
-    """Whether a new reading failed, so that the earlier one is still in use."""
-    label: str = ""
-    """Unlike that of any other track that this user sees."""
 
     def fits(self, role: str) -> bool:
         return fits(role, self.kind, undecided=self.undecided, can_be_states=self.can_be_states)
 
     @property
-    def distinction(self) -> str:
-        """What a short label adds to the name."""
-        return self.label.removeprefix(self.name)
+    def state(self) -> str:
+        return state_of(self.status, is_read=bool(self.kind), undecided=self.undecided)
+
+    @property
+    def reading_failed(self) -> bool:
+        """Whether a new reading failed, so that the earlier one is still in use."""
+        return bool(self.kind) and self.status == "failed"
 
     @property
     def described(self) -> str:
@@ -58,35 +65,81 @@ class Listed:
         details = [self.type or self.kind, self.measure, "" if sample in self.name else sample, genome]
         return f"{self.name} ({', '.join(filter(None, details))})" if any(details) else self.name
 
+    @property
+    def label(self) -> str:
+        """Unlike that of any other track that this user sees."""
+        return self.labels.of(self)
+
+    @property
+    def distinction(self) -> str:
+        """What a short label adds to the name."""
+        return self.label.removeprefix(self.name)
+
+    def has_words(self, words: list[str]) -> bool:
+        """Whether a search finds it."""
+        about = [
+            self.name,
+            self.file,
+            self.kind,
+            self.type,
+            self.measure,
+            "simulated" if self.simulated else self.genome,
+        ]
+        text = " ".join([*about, *self.fields, *self.fields.values(), *self.projects.values()]).casefold()
+        return all(word in text for word in words)
+
+
+def words_in(search: str) -> list[str]:
+    """Without the signs that labels add, so that a label can be typed as it is shown."""
+    return re.findall(r"[^\s(),·]+", search.casefold())[:MOST_WORDS]
+
+
+class Labels:
+    """A page shows few of thousands of tracks, so a label is worked out when it is first asked for."""
+
+    def __init__(self, tracks: list[Listed], *, short: bool) -> None:
+        self.tracks, self.short = tracks, short
+        self.known: dict[str, str] = {}
+
+    @cached_property
+    def by_root(self) -> dict[str, list[Listed]]:
+        groups = defaultdict(list)
+        for track in self.tracks:
+            groups[root_of(track.name)].append(track)
+        return groups
+
+    def of(self, track: Listed) -> str:
+        if track.id not in self.known:
+            alike = self.by_root[root_of(track.name)]
+            self.known |= distinct(alike, {each.id: each.name if self.short else each.described for each in alike})
+        return self.known[track.id]
+
 
 def catalogue(user: User, *, ready: bool = False, short: bool = False) -> list[Listed]:
     """By name, the simulated ones last. With `ready`, only those that can be used.
 
     A `short` label is just the name, unless another track has that too.
     """
-    projects = projects_by_track(user)
-    columns = ["name", "owner", "simulated", "type", "gaps", "overrides", "job__status", "upload__name"]
-    columns += ["version__kind", "version__genome", "version__undecided", "version__can_be_states"]
-    columns += ["version__rows", "offered", "borrowed"]
-    rows = Entry.objects.visible_to(user).order_by().values_list(as_text("id"), as_text("created"), *columns)
-    tracks = []
-    for key, added, name, owner, simulated, type_, gaps, overrides, status, file, kind, genome, *flags in rows:
-        is_own, key = owner == user.pk, with_dashes(key)
-        state = state_of(status if is_own else "done", is_read=bool(kind), undecided=flags[0])
-        fields = ({"sample": overrides["sample"]} if "sample" in overrides else {}) | overrides.get("fields", {})
-        about = (kind or "", type_, gaps, genome or "", overrides.get("measure", ""), fields, file or "")
-        flags.append(is_own and bool(kind) and status == "failed")
-        tracks.append(Listed(key, name, added, is_own, simulated, state, *about, projects.get(key, {}), *flags))
-    labels = distinct(tracks, {track.id: track.name if short else track.described for track in tracks})
-    for track in tracks:
-        track.label = labels[track.id]
+    tracks, own_id = list[Listed](), user.pk
+    projects, labels = projects_by_track(user), Labels(tracks, short=short)
+    texts = [as_text(column) for column in ("id", "created", "overrides")]
+    # In the order of the last fields of `Listed`.
+    plain: list[Any] = ["simulated", "offered", "borrowed", "type", "gaps"]
+    plain += [Coalesce(column, Value("")) for column in ("version__kind", "version__genome", "upload__name")]
+    plain += ["version__undecided", "version__can_be_states", "version__rows"]
+    rows = Entry.objects.visible_to(user).order_by().values_list(*texts, "name", "owner", "job__status", *plain)
+    for key, added, overrides, name, owner, status, *rest in rows:
+        is_own, key, given = owner == own_id, with_dashes(key), from_json(overrides)
+        fields = ({"sample": given["sample"]} if "sample" in given else {}) | given.get("fields", {})
+        about = (is_own, status if is_own else None, given.get("measure", ""), fields, projects.get(key, {}))
+        tracks.append(Listed(key, name, added, *about, labels, *rest))
     tracks.sort(key=lambda track: (track.simulated, track.name.lower(), track.added))
     return [track for track in tracks if track.kind or not ready]
 
 
 def as_text(column: str) -> Any:
-    """Parsing ids and times would take longer than the query."""
-    return Cast(column, CharField())
+    """Django's parsing of ids, times and JSON would take longer than the query."""
+    return Cast(column, TextField())
 
 
 def with_dashes(key: str) -> str:

@@ -3,17 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from django.utils.html import format_html_join
 
 from attributes.options import FIELD
-from epigraph_web.library.catalogue import Listed
+from epigraph_web.library.catalogue import Listed, words_in
 
 NOT_SET = "(not set)"
 MOST_CHOICES = 300
 """In one filter's menu. The search finds the rarer values."""
-MOST_WORDS = 20
 TITLES = {
     "project": "Project",
     "type": "Type",
@@ -61,11 +59,18 @@ def reader_of(key: str) -> Callable[[Listed], str]:
     return READERS.get(key) or (lambda track: track.fields.get(field, ""))
 
 
-def values_of(key: str, tracks: list[Listed]) -> list[Any]:
-    """For each track, all the values under which this filter finds it."""
+def counts_of(key: str, tracks: list[Listed]) -> Counter[str]:
+    """How many tracks each of a filter's values would leave."""
     if key == "project":
-        return [track.projects or (NOT_SET,) for track in tracks]
-    return [(value or NOT_SET,) for value in map(reader_of(key), tracks)]
+        return Counter(project for track in tracks for project in track.projects or (NOT_SET,))
+    return Counter({value or NOT_SET: count for value, count in Counter(map(reader_of(key), tracks)).items()})
+
+
+def having(key: str, wanted: str, tracks: list[Listed]) -> list[Listed]:
+    if key == "project":
+        return [track for track in tracks if wanted in (track.projects or (NOT_SET,))]
+    value_of = reader_of(key)
+    return [track for track in tracks if (value_of(track) or NOT_SET) == wanted]
 
 
 def field_keys(tracks: list[Listed]) -> list[str]:
@@ -77,19 +82,15 @@ def chosen_in(query: Mapping[str, str]) -> dict[str, str]:
     return {key: value for key, value in query.items() if value and (key in TITLES or key.startswith(FIELD))}
 
 
-def matching(tracks: list[Listed], query: Mapping[str, str]) -> list[Listed]:
-    tracks = [track for track in tracks if track.simulated == ("simulated" in query)]
-    for key, wanted in chosen_in(query).items():
-        tracks = [track for track, values in zip(tracks, values_of(key, tracks), strict=True) if wanted in values]
-    words = query.get("search", "").casefold().split()[:MOST_WORDS]
-    return [track for track in tracks if has_words(track, words)] if words else tracks
+def searched(tracks: list[Listed], query: Mapping[str, str]) -> list[Listed]:
+    words, simulated = words_in(query.get("search", "")), "simulated" in query
+    return [track for track in tracks if track.simulated == simulated and (not words or track.has_words(words))]
 
 
-def has_words(track: Listed, words: list[str]) -> bool:
-    """A field's name is left out, or "sample" would find every track that has one."""
-    about = [track.name, track.file, track.kind, track.type, track.genome, *track.fields.values()]
-    text = " ".join([*about, *track.projects.values()]).casefold()
-    return all(word in text for word in words)
+def narrowed(tracks: list[Listed], chosen: dict[str, str]) -> list[Listed]:
+    for key, wanted in chosen.items():
+        tracks = having(key, wanted, tracks)
+    return tracks
 
 
 def in_order(tracks: list[Listed], sort: str) -> list[Listed]:
@@ -98,12 +99,12 @@ def in_order(tracks: list[Listed], sort: str) -> list[Listed]:
     return sorted(tracks, key=lambda track: value_of(track).casefold(), reverse=sort.startswith("-"))
 
 
-def menus(tracks: list[Listed], query: Mapping[str, str], projects: dict[str, str]) -> list[Menu]:
+def menus(tracks: list[Listed], chosen: dict[str, str], projects: dict[str, str]) -> list[Menu]:
     """Those that are in use, or could narrow the list. Each counts among the tracks that the other filters leave."""
-    chosen, shown, found = chosen_in(query), matching(tracks, query), []
+    shown, found = narrowed(tracks, chosen), []
     for key in dict.fromkeys([*TITLES, *field_keys(shown), *chosen]):
-        among = matching(tracks, {**query, key: ""}) if key in chosen else shown
-        counts = Counter(value for values in values_of(key, among) for value in values)
+        among = narrowed(tracks, {other: chosen[other] for other in chosen.keys() - {key}}) if key in chosen else shown
+        counts = counts_of(key, among)
         if len(counts) < 2 and key not in chosen:
             continue
         values = {value for value, _ in counts.most_common(MOST_CHOICES)} | {chosen.get(key, "")}

@@ -20,7 +20,7 @@ from attributes.sample_names import proposed
 from attributes.sample_sheet import field_name, read_sample_sheet
 from epigraph_web.accounts.models import user_of
 from epigraph_web.library import actions
-from epigraph_web.library.catalogue import catalogue
+from epigraph_web.library.catalogue import Listed, catalogue
 from epigraph_web.library.models import Entry, EntrySet
 from epigraph_web.library.params import Changes
 
@@ -97,7 +97,7 @@ def save_grid(user: User, posted: QueryDict) -> int:
     return count
 
 
-def grid_of(entries: list[Entry], labels: dict[str, str]) -> dict[str, Any]:
+def grid_of(entries: list[Entry], tracks: dict[str, Listed]) -> dict[str, Any]:
     columns = list(dict.fromkeys([*USUAL_FIELDS, *(field for entry in entries for field in entry.fields)]))
     rows = []
     for entry, guess in zip(entries, proposed([entry.name for entry in entries]), strict=True):
@@ -105,7 +105,7 @@ def grid_of(entries: list[Entry], labels: dict[str, str]) -> dict[str, Any]:
         is_proposed = not entry.fields and guess.keys() > {"sample"}
         cells = [(field, (guess if is_proposed else entry.fields).get(field, "")) for field in columns]
         stored = "\t".join(entry.fields.get(field, "") for field in [*columns, ""])
-        label = labels.get(str(entry.id), entry.name)
+        label = tracks[str(entry.id)].label if str(entry.id) in tracks else entry.name
         rows.append({"entry": entry, "label": label, "cells": cells, "is_proposed": is_proposed, "stored": stored})
     return {"columns": columns, "rows": rows, "has_proposals": any(row["is_proposed"] for row in rows)}
 
@@ -118,5 +118,5 @@ def page(request: HttpRequest) -> HttpResponse:
         messages.success(request, " ".join([*notes, f"Saved for {counted(count, 'track')}."]))
         return redirect(request.get_full_path())
     entries = Paginator(tracks_of(user), PAGE_ROWS).get_page(request.GET.get("page"))
-    labels = {track.id: track.label for track in catalogue(user, short=True)}
-    return render(request, "library/samples.html", {"page": entries} | grid_of(list(entries), labels))
+    tracks = {track.id: track for track in catalogue(user, short=True)}
+    return render(request, "library/samples.html", {"page": entries} | grid_of(list(entries), tracks))

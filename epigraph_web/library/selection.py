@@ -49,7 +49,9 @@ def selected(request: HttpRequest) -> list[Entry]:
     if request.method == "POST":
         keys = request.POST.get("tracks", "").split()
     elif "all" in request.GET:
-        keys = [track.id for track in filters.matching(catalogue(user), QueryDict(request.GET.get("back", "")).dict())]
+        query = QueryDict(request.GET.get("back", "")).dict()
+        tracks = filters.narrowed(filters.searched(catalogue(user), query), filters.chosen_in(query))
+        keys = [track.id for track in tracks]
     else:
         keys = request.GET.getlist("track")
     if len(keys) > MOST_SELECTED:

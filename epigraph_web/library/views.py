@@ -57,7 +57,8 @@ def carrying(back: str) -> str:
 def listing(request: HttpRequest) -> HttpResponse:
     user, query = user_of(request), request.GET.dict()
     everything, sort = catalogue(user, short=True), query.get("sort") or "-added"
-    page = Paginator(filters.in_order(filters.matching(everything, query), sort), 100).get_page(query.get("page"))
+    found, chosen = filters.searched(everything, query), filters.chosen_in(query)
+    page = Paginator(filters.in_order(filters.narrowed(found, chosen), sort), 100).get_page(query.get("page"))
     fields = filters.field_keys(list(page))
     titles = {"name": "Name", "state": "Status"} | {key: filters.title_of(key) for key in ("type", "gaps", *fields)}
     readers = [filters.reader_of(key) for key in fields]
@@ -70,8 +71,8 @@ def listing(request: HttpRequest) -> HttpResponse:
             {"title": title, "sort": f"-{key}" if key == sort else key, "order": ORDERS.get(sort.replace(key, "", 1))}
             for key, title in (titles | {"genome": "Genome", "added": "Added (UTC)"}).items()
         ],
-        "menus": filters.menus(everything, query, project_labels(user)),
-        "is_filtered": bool(filters.chosen_in(query) or query.get("search")),
+        "menus": filters.menus(found, chosen, project_labels(user)),
+        "is_filtered": bool(chosen or query.get("search")),
         "back": back,
         "carried": carrying(back),
         "simulated": "simulated" in query,

@@ -78,7 +78,7 @@ def test_every_field_type_and_gap_meaning_is_shown_and_filters(owner, files, tmp
         "type=regions": ["c"],
         "genome=hg19&gaps=zero": ["b"],
         "search=äB LIV": ["Äb"],
-        "search=mark": [],
+        "search=b (signal, hg19)": ["b"],
         "field.unknown=1": [],
     }
     assert {query: listed(owner, query) for query in expected} == expected
