@@ -91,6 +91,10 @@ class Attribute:
         return self.track.bases
 
     @cached_property
+    def has_negatives(self) -> bool:
+        return bool(np.fmin.reduce(self.track.values, initial=0) < 0)
+
+    @cached_property
     def last_bases(self) -> dict[str, int]:
         last = self.track.ends[np.array([stop - 1 for _, stop in self.spans.values()], np.int64)]
         return dict(zip(self.spans, last.tolist(), strict=True))

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 from attributes.errors import InputError
@@ -30,16 +31,16 @@ def file_name(text: str) -> str:
     return re.sub(r"[^\w.+-]+", "_", text, flags=re.ASCII).lstrip("._-+")[:120] or "unnamed"
 
 
-def lineage(path: Path) -> list[tuple[int, int]]:
-    """The device and inode of a path, if it exists, and of each folder above it."""
-    path = path.resolve()
-    return [(found.st_dev, found.st_ino) for found in (part.stat() for part in (path, *path.parents) if part.exists())]
-
-
 def require_no_input(out: Path, replaced: Sequence[Path], inputs: Iterable[Path]) -> None:
-    lineages = [lineage(path) for path in replaced if path.exists()]
+    @cache  # A thousand inputs may share their folders.
+    def lineage(path: Path) -> list[tuple[int, int]]:
+        """The device and inode of a resolved path, if it exists, and of each folder above it."""
+        above = lineage(path.parent) if path.name else []
+        return [((found := path.stat()).st_dev, found.st_ino), *above] if path.exists() else above
+
+    lineages = [lineage(path.resolve()) for path in replaced if path.exists()]
     for source in inputs if lineages else ():
-        theirs, exists = lineage(source), source.exists()
+        theirs, exists = lineage(source.resolve()), source.exists()
         if any(ours[0] in theirs or (exists and theirs[0] in ours) for ours in lineages):
             raise InputError(f"Writing to {out} would replace the input {source}. Choose another --out.")
 

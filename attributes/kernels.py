@@ -24,6 +24,19 @@ def collect(a: Track, b: Track) -> tuple[Ints, Ints, Floats, Floats]:
 
 
 @kernel
+def end_to_end(track: Track, spans: Ints, origins: Ints) -> Track:
+    """The rows of some spans, each a first row and one past its last, moved by their span's origin."""
+    count, done = (spans[:, 1] - spans[:, 0]).sum(), np.uint64(0)
+    out = Track(np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count))
+    for span, origin in enumerate(origins):
+        for row in range(np.uint64(spans[span, 0]), np.uint64(spans[span, 1])):
+            out.starts[done], out.ends[done] = track.starts[row] + origin, track.ends[row] + origin
+            out.values[done] = track.values[row]
+            done += np.uint64(1)
+    return out
+
+
+@kernel
 def fill(track: Track, extent: Track, value: float) -> Track:
     """Give `value` to the bases of `extent` that have no row. Every row must lie within one row of `extent`."""
     most = 2 * len(track.starts) + len(extent.starts)

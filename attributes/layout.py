@@ -46,7 +46,7 @@ class Block:
     unsequenced: Attribute | None = None
     """DNA in which no input can have data. With this set, even if empty, long zeros of coverage are missing too."""
 
-    @property
+    @cached_property
     def extent(self) -> Track:
         return Track(self.origins, self.origins + self.sizes, np.ones(len(self.sizes)))
 
@@ -64,12 +64,9 @@ class Block:
     def stored(self, attribute: Attribute) -> Track:
         """The attribute's own rows on this axis: unmasked, gaps not filled, NaN where a value is missing."""
         if len(self.chroms) == 1:
-            track = attribute.on(self.chroms[0])
-        else:
-            firsts, stops = np.array([attribute.spans.get(chrom, (0, 0)) for chrom in self.chroms]).T
-            track, shift = attribute.track.take(ranges(firsts, stops - firsts)), np.repeat(self.origins, stops - firsts)
-            track = Track(track.starts + shift, track.ends + shift, track.values)
-        return track
+            return attribute.on(self.chroms[0])
+        spans = np.array([attribute.spans.get(chrom, (0, 0)) for chrom in self.chroms], np.int64)
+        return kernels.end_to_end(attribute.track, spans, self.origins)
 
     def rows_of(self, attribute: Attribute) -> slice | Ints:
         """Which of the attribute's rows `stored` gives."""

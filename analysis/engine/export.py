@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
@@ -70,9 +71,14 @@ def new_result_folder(
 
 def write_folder(result: Stored, folder: Path) -> None:
     """Whatever the folder holds already counts as part of the result."""
-    for name, parts in files_of(result):
+
+    def write(name: str, parts: Iterable[bytes]) -> None:
         with (folder / name).open("wb") as file:
             file.writelines(parts)
+
+    with ThreadPoolExecutor(1) as pool:  # The tables are written while the report is drawn.
+        for writing in [pool.submit(write, *file) for file in files_of(result)]:
+            writing.result()
     write_marker(folder, REPORT, exported_report(result))
 
 

@@ -55,13 +55,17 @@ class Weights(NamedTuple):
     counts: Ints
     """Of the controls and of the regions that have a weight."""
     squares: float
+    freedom: float
+    """Blocks count for as many as there would be if all were equally full."""
 
 
 def weigh(values: np.ndarray, pairing: Pairing) -> Weights:
     weights = weights_of(values, pairing)
     loads = np.array([np.bincount(pairing.blocks, np.maximum(sign * weights, 0)) for sign in (-1, 1)], float)
     counts = np.array([np.count_nonzero(weights < 0), np.count_nonzero(weights > 0)])
-    return Weights(weights, pairing.blocks, loads, counts, float((weights**2).sum()))
+    fullness = (loads**2).sum(0)
+    freedom = max(fullness.sum() ** 2 / (fullness**2).sum() - 1, 1) if fullness.any() else 1
+    return Weights(weights, pairing.blocks, loads, counts, float((weights**2).sum()), freedom)
 
 
 @kernel
@@ -155,9 +159,7 @@ def contrast(values: np.ndarray, weights: Weights, inflated: float = 1) -> Contr
     variances = squares / regions - means**2
     variances[variances < 1e-10 * means**2] = 0
     terms = (sums - weights.loads * means[:, None]) / regions
-    # Blocks count for as many as there would be if all were equally full.
-    loads = (weights.loads**2).sum(0)
-    freedom = max(loads.sum() ** 2 / (loads**2).sum() - 1, 1)
+    freedom = weights.freedom
     over_blocks = ((terms[1] - terms[0]) ** 2).sum() * (freedom + 1) / freedom
     gap = means[1] - means[0]
     over_shifts = inflated * (shares @ variances + shares.prod() * gap**2) * weights.squares / regions**2

@@ -62,10 +62,12 @@ class Learned:
 
 def ranks_among(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """As `trees.as_ranks` gives them, but by the `known` values. One that is missing counts as the middle one."""
-    levels = known[~np.isnan(known)]
+    levels = np.sort(known[~np.isnan(known)])
     if not len(levels):
         return np.zeros(len(values), np.float32)
-    return np.unique(levels).searchsorted(np.where(np.isnan(values), np.median(levels), values)).astype(np.float32)
+    middle = (levels[(len(levels) - 1) // 2] + levels[len(levels) // 2]) / 2
+    distinct = levels[np.append(True, levels[1:] > levels[:-1])]
+    return distinct.searchsorted(np.where(np.isnan(values), middle, values)).astype(np.float32)
 
 
 def learn(
@@ -93,7 +95,7 @@ def learn(
     if len(baseline):
         offers[BASELINE] = np.arange(0)
     # Features are screened within each training part, or the held-out rows would have helped to choose them.
-    merits = [merit(x[: len(tested), train], y[train]) for train in trainings]
+    merits = work.map(lambda train: merit(x[: len(tested)].take(train, 1), y[train]), trainings)
 
     def fit(item: tuple[tuple[str, int], Generator]) -> Model:
         (method, fold), rng = item
@@ -128,7 +130,7 @@ def whole_pairs(train: Ints, of: Ints) -> Ints:
 
 def merit(x: np.ndarray, y: np.ndarray) -> Floats:
     """The size of each feature's correlation with the labels, but for a factor."""
-    return np.abs(x[:, y].mean(1) - x[:, ~y].mean(1)) / np.maximum(x.std(1), 1e-9)
+    return np.abs(x.compress(y, 1).mean(1) - x.compress(~y, 1).mean(1)) / np.maximum(x.std(1), 1e-9)
 
 
 def area(scores: Floats, y: np.ndarray) -> dict[str, float]:

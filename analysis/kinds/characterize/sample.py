@@ -1,6 +1,6 @@
 """The places at which features are measured: the regions, their controls, and shifted copies of both."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,7 @@ from attributes.track import Ints, Track, concatenate
 LEAST_REGIONS, MOST_REGIONS = 20, 500_000
 CONTROLS, MOST_EACH, MOST_CONTROLS = 80_000, 10, 1_000_000
 LEAST_MATCHED = 0.5
+KEPT_WEIGHTS = 8
 BLOCK_BASES, LEAST_BLOCKS = 1_000_000, 100
 """On a genome too small for that many blocks, they are shorter."""
 SHIFTED_PLACES, MOST_SHIFTED_PLACES, MOST_SHIFTS, SHIFTED_CHROMOSOMES = 300_000, 3_000_000, 40, 60
@@ -36,6 +37,8 @@ class Paired:
     ends: Ints
     """On the axis of the whole genome."""
     pairing: Pairing
+    by_gaps: dict[bytes, Weights] = field(default_factory=dict)
+    """Many features lack the same places, such as those on chrY."""
 
     @classmethod
     def of(cls, regions: pl.DataFrame, controls: pl.DataFrame, axis: Block, block_bases: int) -> "Paired":
@@ -54,7 +57,13 @@ class Paired:
         return weigh(np.zeros(len(self.starts), np.float32), self.pairing)
 
     def weights_for(self, values: np.ndarray) -> Weights:
-        return weigh(values, self.pairing) if np.isnan(values.max()) else self.weights
+        if not np.isnan(values.max()):
+            return self.weights
+        if (weights := self.by_gaps.get(gaps := np.packbits(np.isnan(values)).tobytes())) is None:
+            weights = weigh(values, self.pairing)
+            if len(self.by_gaps) < KEPT_WEIGHTS:
+                self.by_gaps[gaps] = weights
+        return weights
 
     @property
     def stretches(self) -> float:

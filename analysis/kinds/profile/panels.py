@@ -13,9 +13,10 @@ from analysis.kinds.profile.outputs import Family, PanelFacts
 from analysis.methods.profiles import Bins, matrix_of
 from analysis.methods.sample_fields import controls_of
 from analysis.text import words
-from attributes import sequence
+from attributes import kernels, sequence
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed, shown
+from attributes.layout import Block
 
 EVEN = "× mean coverage"
 RATIO = "log2 over control"
@@ -148,13 +149,16 @@ def nature_of(track: Attribute, as_percent: bool, work: Work) -> Nature:
         return Nature("% methylated" if is_percent else "share methylated", "methylation")
     if track.kind == "regions" or (track.is_indicator and not track.is_of_reads):
         return Nature("share covered", "regions")
-    if not track.is_of_reads and np.fmin.reduce(track.track.values) < 0:
+    if not track.is_of_reads and track.has_negatives:
         return Nature("signed signal", "signed")
     if track.peaks:
         return Nature("peak score", "signal")
-    total = bases = 0.0
-    for rows in (block.track(track) for block in work.layout.blocks):
-        total, bases = total + np.einsum("i,i", rows.ends - rows.starts, rows.values), bases + rows.bases
+
+    def totals(block: Block) -> tuple[float, float]:
+        bases = np.empty(len(block.chroms))
+        return np.nansum(kernels.counted_means(block.track(track), *block.extent[:2], bases) * bases), bases.sum()
+
+    total, bases = np.sum(work.map(totals, work.layout.blocks), 0)
     return Nature("signal", "signal", float(total / (bases or 1)))
 
 

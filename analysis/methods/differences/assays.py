@@ -30,7 +30,7 @@ def assay_of(track: Attribute) -> Assay | None:
         return "reads"
     if track.type == "counts":
         return "table"
-    return "signed" if track.type == "signal" and np.fmin.reduce(track.track.values, initial=0) < 0 else "coverage"
+    return "signed" if track.type == "signal" and track.has_negatives else "coverage"
 
 
 def shared_assay(tracks: list[Attribute]) -> Assay | None:
