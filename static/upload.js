@@ -60,7 +60,8 @@ class Card {
       if (field.type === "checkbox") field.checked = field.name in fields;
       else field.value = fields[field.name] ?? field.value;
     }
-    this.status(`${sizeOf(received)} of ${sizeOf(size)} arrived before the upload stopped. Choose this file again to go on.`, "notice");
+    const state = received ? `${sizeOf(received)} of ${sizeOf(size)} arrived before the upload stopped.` : "The upload stopped before this file's turn.";
+    this.status(`${state} Choose the file again to go on.`, "notice");
   }
 
   take(file, path) {
@@ -141,7 +142,7 @@ const chosen = () => [...cards].filter((card) => card.file);
 
 function relabel() {
   const ready = chosen().filter((card) => !card.sending).length;
-  send.disabled = !ready && chosen().length > 0;
+  send.disabled = form.elements.genome.disabled = !ready && chosen().length > 0;
   send.textContent = send.disabled ? "Uploading…" : ready > 1 ? `Upload ${ready} files` : "Upload";
 }
 

@@ -117,6 +117,12 @@ def in_sheet(origin: str, notes: list[str]) -> list[tuple[Item, dict]]:
     return [(storage.item(track.file), track.options) for track in assign(rows, files, notes, controls=None)]
 
 
+def may_be_sheet(item: Item) -> bool:
+    """Count tables have the same endings, but are larger."""
+    name = item.name.lower()
+    return name.endswith(SHEETS) and (item.size < 2**16 or "sample" in name or "sheet" in name)
+
+
 def page(request: HttpRequest) -> HttpResponse:
     if not (roots := list(settings.STORAGE.roots)):
         raise Http404
@@ -139,7 +145,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "form": form,
         "problem": problem,
         "page": shown,
-        "rows": [(item, datetime.fromtimestamp(item.modified, UTC), item.name.endswith(SHEETS)) for item in shown],
+        "rows": [(item, datetime.fromtimestamp(item.modified, UTC), may_be_sheet(item)) for item in shown],
         "ticked": ticked,
         "added": set(added.values_list("origin", flat=True)),
         "origin": origin,

@@ -85,7 +85,7 @@ def announce(request: HttpRequest) -> HttpResponse:
         return JsonResponse({"compare": True})
     was_begun = bool(parts.drafts_of(user, about.key))
     if about.crc32 is not None and (made := parts.announce(user, about)["id"]):
-        if not was_begun:
+        if about.size and not was_begun:
             messages.info(request, f"{about.file} is in your library already, and was not added again.")
         return JsonResponse({"url": reverse("attribute", args=[made])})
     draft = parts.begin(user, about)

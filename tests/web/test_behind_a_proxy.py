@@ -138,7 +138,7 @@ def test_leaving_warns_and_a_reload_recalls_the_whole_batch(lab, tab, tmp_path):
     tab.reload()
     tab.unroute_all()
     assert warnings == ["beforeunload"]
-    expect(tab.locator(".entry [data-status]")).to_contain_text(["8.0 MB of 8.2 MB arrived", "0 bytes of"])
+    expect(tab.locator(".entry [data-status]")).to_contain_text(["8.0 MB of 8.2 MB arrived", "before this file's turn"])
     sent = offsets_sent(tab)
     choose(tab, *paths)
     expect(tab.locator(".entry")).to_have_count(2)

@@ -9,12 +9,14 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import polars as pl
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from playwright.sync_api import expect
 
+from analysis.text import tables
 from epigraph_web import data_folder, disk, gateway
 from epigraph_web.accounts import pauses
 from epigraph_web.accounts.models import Allowance, local_owner
@@ -214,6 +216,18 @@ def test_the_data_folder_needs_no_links_and_no_permissions(folder, tmp_path, mon
     assert len((data_folder.prepare(tmp_path) / "secret_key").read_text()) > 50
     broker.announce("a job")
     assert len(list((folder / "broker").glob("*.msg"))) == 1
+
+
+def test_a_stored_table_is_read_only_as_far_as_it_is_taken(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "GROUP_ROWS", 4)
+    monkeypatch.setattr(tables, "TEXT_ROWS", 3)
+    pl.DataFrame({"n": range(10)}).write_parquet(path := tmp_path / "table.parquet")
+    whole, paused = (tables.tsv_parts(pl.scan_parquet(path), is_stored=True) for _ in range(2))
+    assert b"".join(whole).split() == [b"n", *(b"%d" % n for n in range(10))]
+    assert next(paused) + next(paused) + next(paused) == b"n\n0\n1\n2\n3\n"
+    path.unlink()
+    with pytest.raises(FileNotFoundError):
+        next(paused)
 
 
 def test_an_unlisted_host_is_told_the_setting(stranger):
