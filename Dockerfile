@@ -10,6 +10,7 @@ RUN pip install --no-cache-dir --no-deps /source \
 USER epigraph
 WORKDIR /data
 ENV EPIGRAPH_DATA=/data NUMBA_CACHE_DIR=/data/compiled PYTHONUNBUFFERED=1
+RUN epigraph compile
 VOLUME /data
 EXPOSE 8000
 CMD ["epigraph", "serve", "--host", "0.0.0.0"]

@@ -6,7 +6,7 @@ export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: run test validate wheels oldest newest lint bench docs
 
-run: .venv/runtime
+run: .venv/compiled
 	$(BIN)/epigraph serve --demo $(ARGS)
 
 test: .venv/dev
@@ -65,6 +65,10 @@ FITS := -c 'import sys; "%d.%d" % sys.version_info[:2] in ("3.11", "3.12", "3.13
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps -e .
 	$(BIN)/python -m compileall -q analysis attributes epigraph epigraph_web worker
+	touch $@
+
+.venv/compiled: .venv/runtime
+	$(BIN)/epigraph compile
 	touch $@
 
 .venv/dev: .venv/runtime requirements-dev.txt

@@ -19,7 +19,9 @@ class QuickCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
-        return self._load_overload(sig, target_context)
+        found = self._load_overload(sig, target_context)
+        # Two processes that compile one kernel for different types at once may leave each other's code under its name.
+        return found if found and found.signature.args == sig else None
 
 
 def kernel(function: Function) -> Function:

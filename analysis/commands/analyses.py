@@ -1,4 +1,4 @@
-"""One command per kind of analysis, made from its parameters, and `simulate`."""
+"""One command per kind of analysis, made from its parameters, and those that run their demos."""
 
 import sys
 import tempfile
@@ -40,6 +40,8 @@ def add_commands(add: AddCommand) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="The folder for the files.")
     parser.add_argument("--seed", type=int, default=0, help="Fixes every random choice.")
     parser.set_defaults(run=simulate)
+    parser = add("compile", "Compile the analyses for this machine now, so that none waits at its first use.")
+    parser.set_defaults(run=compile_analyses)
 
 
 def add_surroundings(parser: ArgumentParser) -> None:
@@ -171,3 +173,10 @@ def simulate(arguments: Namespace) -> None:
             commands.append(command_of(kind, validated(kind.params, params), Paths(), f"result_{kind.name}"))
         write_marker(draft, "simulated.json", {"seed": arguments.seed})
     print("These tracks are simulated; the files named truth_… say what was planted. Try:", *commands, sep="\n\n")
+
+
+def compile_analyses(arguments: Namespace) -> None:
+    from analysis.engine.compiling import compile_all
+
+    print("Compiling the analyses for this machine. This takes up to a minute, once.", file=sys.stderr)
+    compile_all()
