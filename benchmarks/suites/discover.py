@@ -16,26 +16,40 @@ from benchmarks.harness import Bench
 
 SAMPLES = ("GM12878", "K562")
 
+SEEDS = 6
+CHROMHMM_LIKELIHOOD = -742_608
 AS_CHROMHMM = ("--controls-as-marks", "--numbered")
 
 
-def run(bench: Bench) -> None:
+def example(bench: Bench) -> list[Path]:
+    """The example's files, or none if they are not there."""
     source = Path(os.environ.get("EPIGRAPH_TEST_DATA", ""), "debian-chromhmm")
     if not source.is_dir():
         print("discover is left out: EPIGRAPH_TEST_DATA has no folder debian-chromhmm.", file=sys.stderr)
+        return []
+    return [binary_file(bench, source, sample) for sample in SAMPLES]
+
+
+def run(bench: Bench) -> None:
+    if not (paths := example(bench)):
         return
-    paths = [binary_file(bench, source, sample) for sample in SAMPLES]
-    ours = bench.epigraph(
-        "discover", "--tracks", *paths, "--states", 10, "--keep-long-zeros", *AS_CHROMHMM, "--out", "discovered"
-    )
-    likelihood = json.loads((bench.folder / "discovered/report.json").read_text())["summary"]["log_likelihood"]
-    work, theirs = f"`discover`: 10 states, 10 marks, 2 samples of chr11; log-likelihood {likelihood:,.0f}", None
+    words = "discover", "--tracks", *paths, "--states", 10, "--keep-long-zeros", *AS_CHROMHMM, "--out", "discovered"
+    timings, likelihoods = [], []
+    for seed in range(SEEDS):
+        timings.append(bench.epigraph(*words, "--seed", seed, repeats=1))
+        likelihoods.append(
+            json.loads((bench.folder / "discovered/report.json").read_text())["summary"]["log_likelihood"]
+        )
+    ours, likelihood = max(timings, key=lambda timing: timing.seconds), min(likelihoods)
+    assert bench.scale != 1 or likelihood >= CHROMHMM_LIKELIHOOD, likelihoods
+    work = f"`discover`: 10 states, 10 marks, 2 samples of chr11, the worst of {SEEDS} seeds; log-likelihood "
+    work, theirs = f"{work}{likelihood:,.0f}", None
     if bench.peers:
         # Its pictures and enrichments are left out, so that only learning and segmenting count.
         quiet = ["-noenrich", "-nobrowser", "-noimage", "-noautoopen"]
         theirs = bench.command(["ChromHMM", "LearnModel", "-p", 2, *quiet, "binary", "chromhmm", 10, "hg18"])
         their_likelihood = float((bench.folder / "chromhmm/model_10.txt").read_text().split("\t")[3])
-        assert likelihood >= 1.005 * their_likelihood, (likelihood, their_likelihood)
+        assert likelihood >= their_likelihood * (1 if bench.scale == 1 else 1.005), (likelihood, their_likelihood)
         bench.command(["ChromHMM", "MakeSegmentation", "discovered/model.txt", "binary", "applied"])
         both = [
             np.concatenate([per_bin(bench.folder / name.format(sample)) for sample in SAMPLES])
@@ -44,7 +58,7 @@ def run(bench: Bench) -> None:
         agreement = np.mean(both[0] == both[1])
         assert agreement >= 0.99, agreement
         work += f" against {their_likelihood:,.0f}; with our model it agrees on {agreement:.3%} of bins"
-    bench.report(work, ours, "5×", "`ChromHMM LearnModel -p 2`", theirs)
+    bench.report(work, ours, "20×", "`ChromHMM LearnModel -p 2`", theirs)
     many = [
         f"{path}::sample={sample}_{copy}" for copy in range(10) for path, sample in zip(paths, SAMPLES, strict=True)
     ]

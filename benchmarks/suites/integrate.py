@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -62,6 +63,14 @@ def segmentations(bench: Bench) -> list:
     ]
 
 
+def check_counts(bench: Bench, paths: list[Path]) -> None:
+    """Each state's units in the result must be the bases that the files give it."""
+    rows = pl.scan_csv(paths, separator="\t", has_header=False, new_columns=["chrom", "start", "end", "label"])
+    units = rows.group_by("label").agg((pl.col("end") - pl.col("start")).sum() // UNIT).collect(engine="streaming")
+    found = pl.scan_parquet(bench.folder / "integrated/units.parquet").select(units["label"].to_list())
+    assert found.cast(pl.Int64).sum().collect(engine="streaming").row(0) == tuple(units["end"])
+
+
 def run(bench: Bench) -> None:
     paths = segmentations(bench)
     ours = bench.epigraph("integrate", "--segmentations", *paths, "--genome", "hg38", "--out", "integrated")
@@ -74,5 +83,7 @@ def run(bench: Bench) -> None:
         units = pl.scan_parquet(bench.folder / "integrated/units.parquet")
         found = places.join(units, ["chrom", "start"], maintain_order="left").select(list(STATES)).collect()
         assert lines and found.rows() == [tuple(Counter(line[3:])[label] for label in STATES) for line in lines]
+    else:
+        check_counts(bench, paths)
     work = f"`integrate`: {SAMPLES} segmentations of {ROWS:,} rows"
-    bench.report(work, ours, "10×, under 60 s and 2 GB", "`bedtools unionbedg`", theirs)
+    bench.report(work, ours, "15×, under 2 GB", "`bedtools unionbedg`", theirs)

@@ -1,6 +1,10 @@
-"""Inputs that nothing was tuned to: very large, many, on scaffolds, shuffled, gzipped or of single bases."""
+"""Inputs that nothing was tuned to: very large, many, on scaffolds, shuffled, gzipped or of single bases.
+
+Also models with 500 features or 100 states.
+"""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,8 +14,10 @@ from isal import igzip
 
 from benchmarks import inputs
 from benchmarks.harness import Bench
+from benchmarks.suites import discover, integrate
 
 ROWS = 3_000_000
+FEATURES, FEATURE_ROWS, STATES = 500, 50_000, 100
 SCAFFOLDS = {f"scaffold_{number}": 60_000 for number in range(50_000)}
 
 
@@ -48,6 +54,12 @@ SHAPES = {
 
 
 def run(bench: Bench) -> None:
+    shapes(bench)
+    many_features(bench)
+    many_states(bench)
+
+
+def shapes(bench: Bench) -> None:
     for shape, write in SHAPES.items():
         paths = [bench.input(f"{write.__name__}_{seed}", partial(write, bench.scaled(ROWS), seed)) for seed in range(2)]
         bench.report(f"`import`: 3 million rows {shape}", bench.epigraph("import", paths[0], "--out", "imported"), "")
@@ -65,3 +77,52 @@ def run(bench: Bench) -> None:
         100_000_000
     )
     bench.report("`import`: 100 million rows", timing, "under 4 GB")
+
+
+def summary_of(bench: Bench, out: str) -> dict:
+    return json.loads((bench.folder / out / "report.json").read_text())["summary"]
+
+
+def many_features(bench: Bench) -> None:
+    """Features that share ten factors, as a library's marks do. The first two explain 80% of the target."""
+    rows = np.arange(bench.scaled(FEATURE_ROWS))
+    starts, factors = rows % (len(rows) // 10) * 1000, np.random.default_rng(0).standard_normal((10, len(rows)))
+    bins = pl.DataFrame({"chrom": rows // (len(rows) // 10) + 1, "start": starts, "end": starts + 1000})
+    bins = bins.with_columns(chrom=pl.format("chr{}", "chrom"))
+
+    def feature(number: int) -> np.ndarray:
+        return (factors[number % 10] + np.random.default_rng([1, number]).standard_normal(len(rows))) / np.sqrt(2)
+
+    def written(name: str, values: Callable[[], np.ndarray]) -> Path:
+        return bench.input(
+            f"wide_{name}.bedGraph", lambda path: inputs.write(bins.with_columns(value=values().round(3)), path)
+        )
+
+    truth = (feature(0) - feature(1)) * np.sqrt(2) + np.random.default_rng(2).standard_normal(len(rows))
+    features = [written(str(number), partial(feature, number)) for number in range(FEATURES)]
+    for kind, values in ("regress", truth), ("predict", np.where(rows // 20 % 10 == 5, np.nan, truth)):
+        words = "--target", written(kind, values.copy), "--features", *features, "--out", f"wide_{kind}"
+        timing, summary = bench.epigraph(kind, *words, repeats=1), summary_of(bench, f"wide_{kind}")
+        leaders = {leader["feature"] for leader in summary["leaders"]}
+        assert abs(summary["r2"] - 0.8) < 0.03 and leaders == {"wide_0", "wide_1"}, summary
+        bench.report(f"`{kind}`: 500 features in 50,000 bins", timing, "")
+
+
+def many_states(bench: Bench) -> None:
+    def regraded(sample: int, path: Path) -> None:
+        """A tenth of a genome, with each of Roadmap's states split into several."""
+        rows = integrate.segmentation(sample, bench.scale / 10)
+        codes = rows["label"].cast(pl.Enum(list(integrate.STATES))).to_physical().to_numpy().astype(int)
+        codes = (7 * codes + np.random.default_rng(sample).integers(7, size=len(codes))) % STATES
+        inputs.write(rows.with_columns(label=pl.format("E{}", pl.Series(codes + 1))), path)
+
+    paths = [bench.input(f"wide_states_{n}.bed", partial(regraded, n)) for n in range(integrate.SAMPLES)]
+    timing = bench.epigraph("integrate", "--segmentations", *paths, "--out", "integrated", repeats=1)
+    integrate.check_counts(bench, paths)
+    bench.report("`integrate`: 127 segmentations of 50,000 rows with 100 states", timing, "")
+    if paths := discover.example(bench):
+        words = "--tracks", *paths, "--states", STATES, "--keep-long-zeros", *discover.AS_CHROMHMM
+        timing = bench.epigraph("discover", *words, "--out", "wide_discover", repeats=1)
+        likelihood = summary_of(bench, "wide_discover")["log_likelihood"]
+        assert likelihood > 0.9 * discover.CHROMHMM_LIKELIHOOD, likelihood
+        bench.report(f"`discover`: 100 states on ChromHMM's example; log-likelihood {likelihood:,.0f}", timing, "")
