@@ -47,9 +47,10 @@ api jobs/ID                                                   # status, progress
 api jobs/ID/tables/pairs.tsv
 ```
 
-An analysis takes the [options of its command](commands.md) with underscores, and ids in place of paths: of an
-attribute, of an uploaded genome, or for `trained` of a job or an uploaded model. `ID::gaps=zero` changes `name`,
+An analysis takes the [options of its command](commands.md) with underscores, and ids in place of paths: of a
+track, of an uploaded genome, or for `trained` of a job or an uploaded model. `ID::gaps=zero` changes `name`,
 `gaps`, `type`, `unit`, `measure`, `sample`, a `field.NAME` or `average` for one job.
+The address of an analysis can name its `title`, its `project`, and the `parent` job that it repeats.
 `status` is `queued`, `running`, `done`, `failed` or `cancelled`.
 A refusal is `{{"error": "…"}}` with status 400, 401 or 404, or with 503 or 507 while the database is away or the disk
 is full.

@@ -38,7 +38,7 @@ def add_commands(add: AddCommand, importing: ArgumentParser) -> None:
         serving: serve,
         add("worker", "Run one more worker for a site."): worker,
         add("token", "Print a new API token for the site's owner."): token,
-        add("list", "List the attributes in the owner's library."): listing,
+        add("list", "List the tracks in the owner's library."): listing,
         importing: store_or_register,
         referring: reference,
         viewing: view,
@@ -133,7 +133,7 @@ def listing(arguments: Namespace) -> None:
         [
             str(each.id),
             each.name,
-            each.status,
+            "done" if each.version and not each.waiting else each.status,
             *(each.version and str(getattr(each.version, name)) for name in columns[3:]),
         ]
         for each in Entry.objects.visible_to(local_owner())

@@ -83,10 +83,11 @@ class ModelForm(forms.Form, Generic[Model]):
         *arguments: Any,
         kind: str = "",
         without: Sequence[str] = (),
+        project: str = "",
         **more: Any,
     ) -> None:
         super().__init__(*arguments, **more)
-        self.model, self.user, self.kind = model, user, kind
+        self.model, self.user, self.kind, self.project = model, user, kind, project
         self.options = [option for option in options_of(model) if option.name not in without]
         self.installed: dict[str, list[str]] = {}
         """For an analysis: by role, the genomes that have that reference."""
@@ -105,7 +106,9 @@ class ModelForm(forms.Form, Generic[Model]):
 
     @cached_property
     def tracks(self) -> dict[str, Listed]:
-        return {track.id: track for track in catalogue(self.user, ready=True)}
+        """Those of the form's project come first."""
+        tracks = sorted(catalogue(self.user, ready=True), key=lambda track: self.project not in track.projects)
+        return {track.id: track for track in tracks}
 
     def add_field(self, option: Option) -> None:
         self.fields[option.name] = field = self.field_for(option)

@@ -53,7 +53,7 @@ class Pins:
         if not attribute:
             raise InputError(f"{field}: your library has no track with the id {shown(key)}.")
         if not attribute.version or (attribute.waiting and attribute.owner_id == self.user.id):
-            raise InputError(f"{field}: {attribute.name} is not ready; its import is {attribute.status}.")
+            raise InputError(f"{field}: {attribute.name} is not ready: its status is {attribute.status}.")
         if fixed := sorted(options.model_fields_set - {*LIGHT}):
             raise InputError(f"{field}: {listed(fixed)} can change only by reading {attribute.name} again.")
         light = attribute.overrides | {"name": attribute.name[:200]} | changed(options)
@@ -108,10 +108,12 @@ class Pins:
         if upload := Upload.objects.filter(owner=self.user, purpose="model", pk=as_id(reference)).first():
             return self.upload(upload)
         job = Job.objects.visible_to(self.user).filter(pk=as_id(reference), kind=kind.name, status="done").first()
-        if not job or not job.reveals_to(self.user):
+        if not job:
             raise InputError(
                 f"trained: {shown(reference)} is the id of neither a finished {kind.name} job nor an uploaded model."
             )
+        if not job.reveals_to(self.user):
+            raise InputError(f"trained: not all inputs of {job.title} are shared with you, so its model is not either.")
         self.inputs[reference] = {
             "path": f"{job.place}/files/{kind.model_file}",
             "spelled": kind.model_file,

@@ -136,8 +136,12 @@ def surroundings(job: Job, user: User) -> dict[str, Any]:
     """What a signed-in reader sees around a result, and the holder of a link does not."""
     children = list(Job.objects.visible_to(user).filter(parent=job).light()[:MOST_NAMED])
     labels = labelled(children)
-    named = {"children": [(child, labels[str(child.id)]) for child in children]}
-    return named | family_of(job, user) | placing(user, job.projects.all())
+    context = family_of(job, user) | placing(user, job.projects.all())
+    own_inputs = job.used.filter(owner=user)
+    return context | {
+        "children": [(child, labels[str(child.id)]) for child in children],
+        "lacking_inputs": [key for key in context["in_projects"] if own_inputs.exclude(projects=key).exists()],
+    }
 
 
 def browser_links(result: Stored, base: str) -> dict[str, str]:

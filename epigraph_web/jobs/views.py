@@ -58,10 +58,12 @@ def new(request: HttpRequest, kind_name: str) -> HttpResponse:
     except signing.BadSignature:
         raise InputError("This address is cut off. Open the form again from its result.") from None
     initial = carried_over(kind, earlier, changes)
-    form = ModelForm(kind.params, user, request.POST or None, initial=initial, kind=kind.name)
+    context: dict[str, Any] = {"kind": kind, "parent": parent} | naming(request, kind, parent)
+    project = str(context["project"].id) if context["project"] else ""
+    form = ModelForm(kind.params, user, request.POST or None, initial=initial, kind=kind.name, project=project)
     if "from" not in request.GET:
         form.preselect_blacklist()
-    context: dict[str, Any] = {"kind": kind, "form": form, "parent": parent} | naming(request, kind, parent)
+    context["form"] = form
     if request.method == "POST":
         try:
             params = form.result(**trained_upload(request))

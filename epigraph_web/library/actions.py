@@ -117,7 +117,7 @@ def derive(user: User, recipe: Formula, failed: Entry | None = None) -> Entry:
 @transaction.atomic
 def export(user: User, attribute: Entry, wanted: Export) -> Job:
     pins = Pins(user)
-    pins.attribute(str(attribute.id), "attribute")
+    pins.attribute(str(attribute.id), "track")
     if wanted.regions:
         pins.attribute(wanted.regions, "regions")
     return pins.submit("export", f"Export {attribute.name}", wanted.model_dump() | {"attribute": str(attribute.id)})

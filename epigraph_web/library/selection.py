@@ -66,17 +66,23 @@ def page(request: HttpRequest) -> HttpResponseBase:
         messages.warning(request, "Tick some tracks first." if request.method == "GET" else "Those tracks are gone.")
         return redirect(list_url(request))
     view, why_not = ACTIONS[action]
+    tracks = {track.id: track for track in catalogue(user, short=True)}
+    labels = {entry: tracks[key].label if (key := str(entry.id)) in tracks else entry.name for entry in entries}
     fitting, left_out = [], dict[str, list[str]]()
     for entry in entries:
         if reason := why_not(entry, user):
-            left_out.setdefault(reason, []).append(entry.name)
+            left_out.setdefault(reason, []).append(labels[entry])
         else:
             fitting.append(entry)
     reasons = [f"Left out, {reason}: {listed(names)}." for reason, names in left_out.items()]
     if not fitting:
         messages.warning(request, " ".join(reasons))
         return redirect(list_url(request))
-    context = {"entries": fitting, "count": counted(len(fitting), "track"), "left_out": reasons}
+    context = {
+        "labels": [labels[entry] for entry in fitting],
+        "count": counted(len(fitting), "track"),
+        "left_out": reasons,
+    }
     context |= {"ids": " ".join(str(entry.id) for entry in fitting), "back": list_url(request)}
     try:
         answer = view(request, fitting, context)

@@ -69,7 +69,7 @@ def listing(request: HttpRequest) -> HttpResponse:
         "rows": [(track, format_html_join("", "<td>{}</td>", ((read(track),) for read in readers))) for track in page],
         "columns": [
             {"title": title, "sort": f"-{key}" if key == sort else key, "order": ORDERS.get(sort.replace(key, "", 1))}
-            for key, title in (titles | {"genome": "Genome", "added": "Added (UTC)"}).items()
+            for key, title in (titles | {"genome": "Genome", "added": "Added"}).items()
         ],
         "menus": filters.menus(found, chosen, project_labels(user)),
         "is_filtered": bool(chosen or query.get("search")),

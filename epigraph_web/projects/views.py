@@ -8,7 +8,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from analysis.engine.kind import all_kinds
-from attributes.errors import InputError, counted
+from attributes.errors import InputError, counted, listed
 from attributes.options import validated
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.models import Job
@@ -128,10 +128,12 @@ def place(request: HttpRequest) -> HttpResponse:
         messages.warning(request, "Tick some results first.")
     elif "remove" in posted:
         actions.remove(user, project, wanted)
-        messages.success(request, f"Took {things} out of {project.name}. Nothing is deleted.")
+        messages.success(request, f"No longer in {project.name}: {things}. Nothing is deleted.")
     else:
         actions.add(user, project, wanted)
         inputs = ", with your tracks that were used" if wanted.inputs else ""
         messages.success(request, f"Added {things} to {project.name}{inputs}.")
+        if private := [*Entry.objects.filter(pk__in=wanted.tracks, borrowed=True).values_list("name", flat=True)]:
+            messages.warning(request, f"Only you see what was made from another user's track: {listed(private)}.")
     back = posted.get("next", "")
     return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else project)

@@ -11,7 +11,7 @@ from attributes import store
 from attributes.errors import InputError
 from tests.stored.make import counts_of, fingerprint
 from tests.support.running import crawl, write_rows
-from tests.support.services import Site, getter
+from tests.support.services import Site, getter, signed_in
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 
@@ -33,7 +33,15 @@ def test_a_released_data_folder_opens(path, tmp_path):
             pages = dict(crawl(lambda address, fetch=fetch: "" if "table=" in address else fetch(address), 1))
             assert any("locus=" in address for address in pages)
         signals = {one["name"]: one["id"] for one in site.call("GET", "attributes")}
+        for track in site.call("GET", "attributes"):
+            whole = site.call("GET", f"attributes/{track['id']}")
+            assert (track["type"], track["gaps"]) == (whole["type"], whole["gaps"])
         for job in site.call("GET", "jobs"):
+            report = site.call("GET", f"jobs/{job['id']}/report.json")
+            assert job["headline"].split() == report["headline"].split()
+            # Whichever of its tracks are still in the library know that it used them.
+            for name in {row["name"] for row in report["provenance"]["inputs"]} & signals.keys():
+                assert job["id"] in signed_in(site).get(f"{site.url}/library/{signals[name]}/delete/").text
             if job["kind"] == "segment":
                 site.analyse("segment", signal=signals["simulated_tiling"], trained=job["id"])
     finally:

@@ -171,6 +171,16 @@ def test_a_colleague_is_not_told_what_an_unshared_parent_used_or_why_a_job_faile
     assert parent not in colleague.ask("get", f"jobs/{job}").text
 
 
+def test_a_form_opened_from_a_project_lists_its_tracks_first_and_adds_the_result(owner, other, project, tracks):
+    owner.call("post", f"{project}/add", {"tracks": tracks[1:]})
+    form = f"/new/correlate/?project={project[9:]}"
+    page = owner.browser.get(form).text
+    assert page.index(tracks[1]) < page.index(tracks[0]) and "Liver" not in other.browser.get(form).text
+    made = owner.submit(form, tracks=tracks).url.split("/")[2]
+    owner.submit(f"/new/correlate/?from={made}", project="")
+    assert owner.call("get", project)["results"] == [made] and len(owner.call("get", "jobs")) == 2
+
+
 def test_mistakes_are_explained(owner, project):
     assert "already have" in owner.browser.post("/projects/", {"name": " Liver "}).text
     assert "a name" in owner.ask("patch", project, {"name": " "}).json()["error"]

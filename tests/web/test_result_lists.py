@@ -52,6 +52,13 @@ def test_a_rerun_keeps_the_title_names_what_changed_and_links_its_parent(owner, 
     assert "no longer here" in owner.browser.get(rerun.get_absolute_url()).text
 
 
+def test_a_rerun_tells_namesakes_apart(owner, tracks, files):
+    first, second = (owner.upload(files[1], name="ER", **{"field.replicate": number})["id"] for number in (1, 2))
+    parent = owner.call("post", "analyses/correlate", {"tracks": [tracks[0], first]})["id"]
+    rerun = owner.call("post", f"analyses/correlate?parent={parent}", {"tracks": [tracks[0], second]})
+    assert rerun["changes"] == ["Tracks: added ER · replicate 2 and removed ER · replicate 1"]
+
+
 def test_a_title_made_of_names_follows_the_tracks(owner, tracks, files):
     third = owner.upload(files[0], genome="hg19", name="third")["id"]
     parent = owner.call("post", "analyses/correlate", {"tracks": tracks})["id"]
