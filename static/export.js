@@ -5,9 +5,10 @@ const CONVERTER = document.currentScript.dataset.convert;
 const WIDTHS = { whole: 820, half: 520 };
 const SVG = "http://www.w3.org/2000/svg";
 
-// The figure as it is now, with any zoom or colour limits. One that is not drawn yet is as the server described it.
+// The figure as it is now, with any zoom or colour limits; or as the server described it, if it is not drawn yet or
+// was cut down for a narrow screen.
 function specOf(plot) {
-  const { data, layout } = plot.dataset.state === "drawn" ? plot : JSON.parse(plot.nextElementSibling.textContent);
+  const { data, layout } = plot.dataset.state === "drawn" && !plot.dataset.cutDown ? plot : JSON.parse(plot.nextElementSibling.textContent);
   return {
     data: structuredClone(data).map((trace) => (trace.type === "scattergl" ? { ...trace, type: "scatter" } : trace)),
     layout: {

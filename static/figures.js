@@ -18,7 +18,7 @@ const TEMPLATE = {
 };
 const CONFIG = { responsive: true, displayModeBar: false, showSendToCloud: false, showTips: false };
 
-const epigraph = { go: (address) => location.assign(address) };
+const epigraph = { holds: () => true, go: (address) => location.assign(address) };
 
 function unescaped(text) {
   return String(text).replaceAll("<br>", "\n").replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
@@ -32,9 +32,11 @@ async function draw(plot) {
   const { data, layout } = JSON.parse(plot.nextElementSibling.textContent);
   plot.dataset.state = "drawing";
   if (layout.meta?.leastWidth) plot.style.minWidth = `${layout.meta.leastWidth}px`;
-  await Plotly.newPlot(plot, data, { ...layout, template: TEMPLATE }, CONFIG);
-  const addressOf = ({ points: [point] }) =>
-    point.data.meta?.link && point.customdata != null && filled(point.data.meta.link, [point.customdata].flat());
+  await drawToFit(plot, data, { ...layout, template: TEMPLATE }, CONFIG);
+  const addressOf = ({ points: [point] }) => {
+    const address = point.data.meta?.link && point.customdata != null && filled(point.data.meta.link, [point.customdata].flat());
+    return address && epigraph.holds(address) && address;
+  };
   plot.on("plotly_click", (event) => addressOf(event) && epigraph.go(addressOf(event)));
   plot.on("plotly_hover", (event) => plot.classList.toggle("leads", Boolean(addressOf(event))));
   plot.on("plotly_unhover", () => plot.classList.remove("leads"));
@@ -59,7 +61,7 @@ async function draw(plot) {
       }
     });
   }
-  for (const [axis, label] of Object.entries(layout.meta?.limits ?? {})) plot.before(limitBoxes(plot, axis, label));
+  for (const [axis, label] of Object.entries(layout.meta?.limits ?? {})) plot.parentNode.before(limitBoxes(plot, axis, label));
   plot.dataset.state = "drawn";
 }
 
@@ -77,7 +79,10 @@ function limitBoxes(plot, axis, label) {
 }
 
 epigraph.drawAll = () => {
-  for (const plot of document.querySelectorAll(".plot:not([data-state])")) if (plot.offsetParent) draw(plot);
+  for (const plot of document.querySelectorAll(".plot:not([data-state])")) {
+    if (!plot.closest("[hidden], details:not([open])")) draw(plot);
+  }
 };
 
+document.addEventListener("toggle", epigraph.drawAll, true);
 epigraph.drawAll();

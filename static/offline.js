@@ -1,7 +1,9 @@
 // In the offline report, all pages are in one file and the address is kept after the #.
 "use strict";
 
-const pages = new Map([...document.querySelectorAll("[data-address]")].map((page) => [sorted(page.dataset.address), page]));
+const pages = [...document.querySelectorAll("[data-address]")];
+// A page may go by several addresses, such as with and without its default choices.
+const addresses = new Map(Object.entries(JSON.parse(document.getElementById("addresses").textContent)).map(([other, own]) => [sorted(other), own]));
 
 function sorted(address) {
   const query = new URLSearchParams(address);
@@ -10,22 +12,15 @@ function sorted(address) {
 }
 
 function show() {
-  const wanted = pages.get(sorted(location.hash.slice(1))) ?? pages.get("?");
-  for (const page of pages.values()) page.hidden = page !== wanted;
+  const wanted = addresses.get(sorted(location.hash.slice(1))) ?? "?";
+  for (const page of pages) page.hidden = page.dataset.address !== wanted;
   epigraph.drawAll();
 }
 
-epigraph.go = (address) => {
-  document.getElementById("absent").hidden = pages.has(sorted(address));
-  if (pages.has(sorted(address))) location.hash = sorted(address);
-  scrollTo(0, 0);
-};
+epigraph.holds = (address) => addresses.has(sorted(address));
+epigraph.go = (address) => epigraph.holds(address) && (location.hash = address);
 
-for (const anchor of document.querySelectorAll('a[href^="?"]')) {
-  const address = sorted(anchor.getAttribute("href"));
-  if (pages.has(address)) anchor.href = `#${address}`;
-  else anchor.removeAttribute("href");
-}
+for (const anchor of document.querySelectorAll('a[href^="?"]')) anchor.href = `#${anchor.getAttribute("href")}`;
 addEventListener("hashchange", () => {
   show();
   scrollTo(0, 0);

@@ -49,6 +49,8 @@ class Column:
     """Whether it tells of the inputs' values although its table is safe. Share links then lack it."""
     from_input: str | None = None
     """The field whose input a private column tells of. Share links have the column if that is a public reference."""
+    shown_as: Callable[[Any], str] | None = None
+    """How pages write a value that is not empty, such as 0.5 as 50%. Downloads keep the value."""
 
 
 PLACE = (Column("chrom", "The chromosome."), Column("start", "From 0."), Column("end", "One past the last base."))

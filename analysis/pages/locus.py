@@ -184,5 +184,5 @@ def scatter(stretch: Stretch, a: Attribute, b: Attribute) -> list[Section]:
         return []
     places = [f"At {start + 1:,}" for start in starts[both].tolist()]
     points = Curve(x[both], y[both], mode="markers", hover=places, marker={"size": 6, "opacity": 0.55})
-    help_line = f"Each point is a piece of this stretch, typically {words.bases(float(np.median(ends - starts)))} long."
+    help_line = f"Each point is a place here, typically {words.bases(float(np.median(ends - starts)))} long."
     return [curves("One track against the other", [points], a.name, b.name, height=380, help=help_line, half=True)]

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import polars as pl
 
+from analysis.engine.outputs import Column
 from analysis.engine.stored import Stored
 from analysis.methods.genes import has_gene_columns
 from analysis.pages.positions import around
@@ -58,11 +59,20 @@ def downloads(table: Table, result: Chromosomes | None) -> dict[str, str]:
     )
 
 
-def heading(name: str, table: Table, result: Chromosomes) -> tuple[str, str]:
-    """A column's header and tooltip."""
+def declared(name: str, table: Table, result: Chromosomes) -> Column | None:
     column = next((column for column in table.columns if column.name == name), None)
     if table.of and isinstance(result, Stored):
-        column = column or result.kind.output(table.of).column(name)
+        return column or result.kind.output(table.of).column(name)
+    return column
+
+
+def written(value: Any, column: Column | None) -> str:
+    is_defined = value is not None and value == value
+    return column.shown_as(value) if column and column.shown_as and is_defined else words.number(value)
+
+
+def heading(name: str, column: Column | None) -> tuple[str, str]:
+    """A column's header and tooltip."""
     if column and column.name != name:  # It is named after something of the user's.
         return name, column.help
     plain = name.replace("_", " ") if name.islower() else name
@@ -75,9 +85,10 @@ def screenful(
     """What the table's template needs. The controls in `query` apply to the one table that it names."""
     controls = {name: query[name] for name in CONTROLS if name in query} if query.get("table") == key else {}
     here = {**selection, **controls, "table": key}
-    rows = searched(table, controls)
+    # A table that is in memory needs no query, which matters to the offline report's hundreds of small ones.
+    rows = searched(table, controls) if controls else table.rows
     schema = rows.collect_schema()
-    total = rows.select(pl.len()).collect().item()
+    total = rows.height if isinstance(rows, pl.DataFrame) else rows.select(pl.len()).collect().item()
     pages = max(1, -(-total // size))
     asked = controls.get("page", "1")
     page = min(max(int(asked), 1), pages) if asked.isdecimal() and len(asked) < 12 else 1
@@ -85,7 +96,9 @@ def screenful(
     # Beside a gene and its start site, the nearest row is one number too many, and equally near genes share a cell.
     has_genes = has_gene_columns(rows)
     hidden = [*table.hidden, *(("nearest", "distance", "other_genes") if has_genes else ())]
-    columns = [name for name in schema if name not in hidden and not (placed and name in PLACE)]
+    shown = [name for name in schema if name not in hidden and not (placed and name in PLACE)]
+    columns = {name: declared(name, table, result) for name in shown}
+    numeric = {name: kind.is_numeric() for name, kind in schema.items()}
     headers = []
     for name in ["chrom", *columns] if placed else columns:
         order = controls.get("order", "ascending") if controls.get("sort") == name else None
@@ -93,15 +106,16 @@ def screenful(
         label, tooltip = (
             ("position", "1-based, as in genome browsers.")
             if placed and name == "chrom"
-            else heading(name, table, result)
+            else heading(name, columns.get(name))
         )
-        headers.append(Cell(label, href, schema[name].is_numeric(), order and order.replace('"', ""), tooltip))
+        headers.append(Cell(label, href, numeric[name], order and order.replace('"', ""), tooltip))
     assembly = result.genome and UCSC_NAMES.get(result.genome.name, result.genome.name)
     body = []
-    for row in rows.slice((page - 1) * size, size).collect().iter_rows(named=True):
+    part = rows.slice((page - 1) * size, size)
+    for row in (part if isinstance(part, pl.DataFrame) else part.collect()).iter_rows(named=True):
         if has_genes and row["other_genes"]:
             row["gene"] = listed([row["gene"], *row["other_genes"].split(", ")], MOST_GENES)
-        cells = [Cell(words.number(row[name]), numeric=schema[name].is_numeric()) for name in columns]
+        cells = [Cell(written(row[name], column), numeric=numeric[name]) for name, column in columns.items()]
         if placed:
             chrom, start, end = (row[name] for name in PLACE)
             cells.insert(
@@ -117,6 +131,7 @@ def screenful(
         "headers": [*headers, Cell("browser")] if placed and assembly else headers,
         "body": body,
         "total": total,
+        "in_use": bool(controls),
         "first": (page - 1) * size + 1,
         "search": controls.get("search", ""),
         "searchable": total > size or "search" in controls,

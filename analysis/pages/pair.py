@@ -1,7 +1,8 @@
 """The second and third layers: a pair by chromosome and window size, and one such cell."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -11,14 +12,17 @@ import polars as pl
 from analysis.engine.stored import Stored
 from analysis.methods.correlation import wording
 from analysis.methods.correlation.facts import PairFacts
+from analysis.methods.correlation.outputs import HIGHER, MEANS
 from analysis.pages.sections import Choices, Facts, Figure, Focus, Page, Section, Selection, Table, Text, chosen, link
 from analysis.pages.window_figures import along_chromosome, by_chromosome_and_size
 from analysis.plots import figures
 from analysis.plots.bars import Bars, histogram
 from analysis.plots.genome import overview
+from analysis.plots.heatmap import spanning
 from analysis.text import words
 
 TESTED = ("tested_r", "expected_r", "score")
+Rows = pl.LazyFrame | pl.DataFrame
 
 
 @dataclass
@@ -40,7 +44,7 @@ class PairView:
         """Whether the result has this table, and this reader may see it."""
         return name in self.result.report["tables"] and self.result.allows(name)
 
-    def rows(self, name: str, chrom: str | None) -> pl.LazyFrame:
+    def rows(self, name: str, chrom: str | None) -> Rows:
         return self.table(name).filter(chrom=chrom) if chrom else self.table(name)
 
     def listing(self, title: str, name: str, *hidden: str, chrom: str | None = None, **settings: Any) -> Table:
@@ -68,8 +72,10 @@ class PairView:
 
     @cached_property
     def chroms(self) -> list[str]:
-        amounts = self.cells.group_by("chrom", maintain_order=True).agg(pl.col("count").sum())
-        return figures.main_chromosomes(dict(amounts.iter_rows()), self.result.sizes)
+        amounts: Counter[str] = Counter()
+        for chrom, count in self.cells["chrom", "count"].iter_rows():
+            amounts[chrom] += count
+        return figures.main_chromosomes(amounts, self.result.sizes)
 
     @property
     def title(self) -> str:
@@ -82,7 +88,8 @@ class PairView:
         return self.cell_page(selection) if "chrom" in selection else self.pair_page(selection)
 
     def report_pages(self) -> Iterator[dict[str, Any]]:
-        yield self.address
+        if self.address:
+            yield self.address
         cells = self.cells.filter(
             pl.col("size").eq_missing(self.facts["recommended_size"]), pl.col("chrom").is_in(self.chroms)
         )
@@ -91,7 +98,7 @@ class PairView:
             yield self.address | {"chrom": chrom, "size": self.facts["recommended_size"]}
 
     def focus(self, selection: Selection) -> Focus:
-        trail = {self.title: link(self.address)}
+        trail = self.trail
         curves = {}
         if self.sizes and self.has("windows"):
             size = self.size_of(selection)
@@ -102,7 +109,7 @@ class PairView:
                 )
         pair = self.a, self.b
         higher = pl.when(direction="high").then(pl.lit(self.a)).otherwise(pl.lit(self.b))
-        reasons = {"regions": pl.lit("r departs from the trend"), "differences": "Higher in " + higher}
+        reasons = {"regions": pl.lit("Unusual agreement"), "differences": "Higher in " + higher}
         places = [
             self.table(name).select("chrom", "start", "end", reason=reason)
             for name, reason in reasons.items()
@@ -111,38 +118,56 @@ class PairView:
         regions = pl.concat(places) if places else None
         return Focus(pair, curves=curves, regions=regions, scatter=pair, trail=trail)
 
+    @property
+    def trail(self) -> dict[str, str]:
+        """The way back to this pair, unless it is the result's first page."""
+        return {self.title: link(self.address)} if self.address else {}
+
     def pair_page(self, selection: Selection) -> Page:
-        facts = self.facts
-        if facts["problem"]:
-            return Page(self.title, [Text("", facts["problem"], warning=True)])
-        sections: list[Section] = [*self.numbers(), *self.more]
-        if recommended := facts["recommended_size"]:
-            sections += [
-                by_chromosome_and_size(self.cells, self.chroms, recommended, self.address),
-                *self.overview(self.size_of(selection)),
-                *self.findings(),
-                Table(
-                    "Windows by chromosome and size",
-                    self.cells.select("chrom", pl.exclude("chrom")),
-                    link=lambda row: link(self.address, chrom=row["chrom"], size=row["size"]),
-                    hidden=("a", "b"),
-                    of="distributions",
-                    help="The heatmap's numbers. Kurtosis is 0 for a normal distribution.",
-                ),
-            ]
-        elif facts["regions"] is not None:
-            reason = "No window has 10 observations with variation in both tracks. Try larger windows or smaller bins."
-            sections.append(Text("Windows", reason, warning=True))
-        sections.append(self.listing("Chromosomes", "chromosomes"))
+        if self.facts["problem"]:
+            return self.brief_page()
+        sections = [*self.numbers(), *self.picture(), *self.more]
+        if self.facts["recommended_size"]:
+            cells = Table(
+                "Windows by chromosome and size",
+                self.cells.select("chrom", pl.exclude("chrom")),
+                link=lambda row: link(self.address, chrom=row["chrom"], size=row["size"]),
+                hidden=("a", "b"),
+                of="distributions",
+                help="The heatmap's numbers. Kurtosis is 0 for a normal distribution.",
+                folded=True,
+            )
+            sections += [*self.findings(), *self.overview(self.size_of(selection)), cells]
+        sections += [self.listing("Chromosomes", "chromosomes", folded=True), self.statistics()]
+        return Page(self.title, sections, lead=self.lead())
+
+    def brief_page(self) -> Page:
+        """The answer, its picture and the regions, which is what the offline report has room for of every pair."""
+        if problem := self.facts["problem"]:
+            return Page(self.title, [Text("", problem, warning=True)])
+        found = self.findings(described=False) if self.facts["recommended_size"] else ()
+        return Page(self.title, [*self.numbers(), *self.picture(), *self.more, *found], lead=self.lead())
+
+    def lead(self) -> str:
         parameters = self.result.parameters
         name = wording.name_of_r(parameters.get("method", ""), bool(parameters.get("control")))
-        effect = wording.effect(facts, name, parameters)
-        return Page(self.title, sections, lead=f"{effect} {wording.findings(facts, self.select)}")
+        return f"{wording.effect(self.facts, name, parameters)} {wording.findings(self.facts, self.select)}"
+
+    def picture(self) -> Iterator[Section]:
+        if size := self.facts["recommended_size"]:
+            yield by_chromosome_and_size(self.cells, self.chroms, size, self.address)
+            cells = [row for row in self.cells["size", "mean", "count"].iter_rows() if row[0] == size]
+            local = sum(mean * count for _, mean, count in cells) / sum(count for _, _, count in cells)
+            if reason := wording.local_against_overall(local, size, self.facts["r"]):
+                yield Text("Why do the windows differ from the overall r?", reason)
+        elif self.facts["regions"] is not None:
+            reason = "No window has 10 data points with variation in both tracks. Try larger windows or smaller bins."
+            yield Text("Windows", reason, warning=True)
 
     def overview(self, size: int) -> Iterator[Figure]:
         if self.has("windows"):
             label = f"r in {words.bases(size)} windows"
-            yield overview(self.result, self.r_in_windows(size), label, self.address, limits=(-1, 1))
+            yield spanning(overview(self.result, self.r_in_windows(size), label, self.address))
 
     def numbers(self) -> Iterator[Section]:
         facts = self.facts
@@ -151,64 +176,77 @@ class PairView:
                 "Fold enrichment": facts["enrichment"],
                 "Jaccard index": facts["jaccard"],
                 "In both sets": words.bases(facts["shared_bases"]),
-                "Share of the first set": f"{facts['share_of_a']:.1%}",
-                "Share of the second set": f"{facts['share_of_b']:.1%}",
+                f"Share of {figures.shortened(self.a)}": f"{facts['share_of_a']:.1%}",
+                f"Share of {figures.shortened(self.b)} ": f"{facts['share_of_b']:.1%}",  # The two may be cut alike.
             }
-            help_line = "In bases. Chance is an even spread over the chromosomes in use, or over what include leaves."
+            help_line = "In bases. Chance is an even spread over the part of the genome that was used."
             yield Facts("Overlap", overlap, help=help_line)
-        at_floor = facts["p_shift"] <= facts["p_floor"]
         numbers = {
-            "Genome-wide r": f"{facts['r']:.3f}",
+            "Overall r": f"{facts['r']:.3f}",
             "95% interval": between(facts["ci_low"], facts["ci_high"]),
             "Range over chromosomes": between(facts["r_min"], facts["r_max"]),
-            "p, by circular shifts": f"{facts['p_shift']:.2g} "
-            + ("(its floor)" if at_floor else f"(floor {facts['p_floor']:.2g})"),
-            "Observations": facts["n"],
             "Bases used": words.bases(facts["bases"]),
         }
         yield Facts("", numbers)
 
-    def regions_table(self, regions: pl.LazyFrame) -> Table:
+    def statistics(self) -> Facts:
+        p, least = self.facts["p_shift"], self.facts["p_floor"]
+        items = {
+            "p-value": f"{p:.2g}" + (" or less" if p <= least else ""),
+            "Least that this test can give": f"{least:.2g}",
+            "Data points": self.facts["n"],
+        }
+        help_line = "One track is slid along the other. The p-value is the share of slides that correlate as strongly."
+        return Facts("Could this r be chance?", items, help=help_line, folded=True)
+
+    def regions_table(self, regions: Rows) -> Table:
         if self.select == "fdr":
-            hidden: tuple[str, ...] = ("z", "score", "windows")
+            hidden: tuple[str, ...] = ("z", "windows", *TESTED)
             help_line = (
-                "Strongest first, with the numbers of each region's best window. The test tames outliers (tested r) "
-                "and compares with windows that have as much signal (expected r)."
+                "Where the two agree less, or more, than in windows with as much signal. The clearest come first, each "
+                "with the r of its clearest window."
             )
             empty = "No region is significant." if self.facts["tested"] else "There are too few windows to tell."
         else:
-            hidden, empty = ("q", *TESTED), "No window deviates."
+            hidden, empty = ("q", *TESTED), "No window stands out."
             help_line = "Strongest first, with the numbers of each region's most extreme window. This rule is no test."
-        return Table(
-            "Deviating regions", regions, hidden=("a", "b", *hidden), of="regions", help=help_line, empty=empty
-        )
+        return Table("Unusual regions", regions, hidden=("a", "b", *hidden), of="regions", help=help_line, empty=empty)
 
-    def findings(self, chrom: str | None = None) -> Iterator[Section]:
-        """Regions and differences. Where none is significant, the most extreme windows follow as a description."""
+    def findings(self, chrom: str | None = None, *, described: bool = True) -> Iterator[Section]:
+        """Regions and differences. With `described`, the most extreme places follow where none is significant."""
         if not self.has("regions"):
             return
         yield self.regions_table(self.rows("regions", chrom))
-        if not (chrom or self.facts["regions"]) and self.has("extreme_windows"):
-            help_line = "A description only: some windows are always the most extreme, even if nothing departs."
-            hidden = ("z", "score") if self.facts["tested"] else TESTED
-            yield self.listing("Most extreme windows", "extreme_windows", *hidden, help=help_line)
+        if described and not self.facts["regions"] and self.has("extreme_windows"):
+            help_line = "A description only: some windows are always the most extreme, even if nothing is unusual."
+            hidden = ("z", *TESTED) if self.facts["tested"] else TESTED
+            yield self.listing("Most extreme windows", "extreme_windows", *hidden, help=help_line, folded=True)
         if self.has("differences"):
-            yield from self.differences(chrom)
+            yield from self.differences(chrom, described)
 
-    def differences(self, chrom: str | None) -> Iterator[Section]:
+    def differences(self, chrom: str | None, described: bool) -> Iterator[Section]:
         if not (scale := self.facts["difference_scale"]):
             yield Text("Differences in level", "Levels are compared only between two tracks of one mark and type.")
             return
         hidden = "size", "difference" if scale == "ratio" else "log2_ratio"
+        columns = [
+            replace(
+                HIGHER, help="The track that is higher here.", shown_as={"high": self.a, "low": self.b}.__getitem__
+            ),
+            *(replace(column, label=f"mean in {name}") for column, name in zip(MEANS, (self.a, self.b), strict=True)),
+        ]
         help_line = (
-            f"Where one track is high and the other is not; high means higher in {self.a}. These are candidates: "
-            "without replicates, nothing shows that they would recur."
+            "Where one track is much higher than the other. These are candidates: without replicates, nothing shows "
+            "that they would recur."
         )
         empty = "Too few windows to tell." if self.facts["differences"] is None else "No difference is significant."
-        yield self.listing("Candidate differences", "differences", *hidden, chrom=chrom, help=help_line, empty=empty)
-        if not (chrom or self.facts["differences"]):
+        yield self.listing(
+            "Candidate differences", "differences", *hidden, chrom=chrom, columns=columns, help=help_line, empty=empty
+        )
+        if described and not self.facts["differences"]:
             help_line = "A description only: some places always differ most, even if only by chance."
-            yield self.listing("Largest changes", "largest_changes", *hidden, help=help_line, empty="Nothing differs.")
+            settings = {"columns": columns, "help": help_line, "empty": "Nothing differs.", "folded": True}
+            yield self.listing("Largest changes", "largest_changes", *hidden, **settings)
 
     def cell_page(self, selection: Selection) -> Page:
         chrom, size = chosen(selection, "chrom", list(self.result.sizes)), self.size_of(selection)
@@ -216,7 +254,7 @@ class PairView:
             Choices("Window size", "size", {size: words.bases(size) for size in self.sizes}, size),
             Choices("Chromosome", "chrom", {name: name for name in [*self.chroms, chrom]}, chrom),
         ]
-        page = Page(f"{chrom}, windows of {words.bases(size)}", sections, {self.title: link(self.address)})
+        page = Page(f"{chrom}, windows of {words.bases(size)}", sections, self.trail)
         cells = self.cells.filter(chrom=chrom, size=size)
         if cells.is_empty():
             sections.append(Text("", "No window of this size has a defined r here.", warning=True))
@@ -226,8 +264,6 @@ class PairView:
             "Windows": "count",
             "Mean r": "mean",
             "Standard deviation": "sd",
-            "Skewness": "skewness",
-            "Excess kurtosis": "kurtosis",
         }
         sections.append(Facts("", {label: cell[key] for label, key in labels.items()}))
         if self.has("windows"):
@@ -245,7 +281,9 @@ class PairView:
                     help="A tail or a second hump is a set of unusual windows.",
                 ),
             ]
-        sections += self.findings(chrom)
+        sections += self.findings(chrom, described=False)
+        shape = {"Skewness": cell["skewness"], "Excess kurtosis": cell["kurtosis"]}
+        sections.append(Facts("Shape of the distribution", shape, help="Both are 0 for a normal one.", folded=True))
         return page
 
 

@@ -59,7 +59,7 @@ def figures_page(result: Stored, selection: Selection) -> Page:
     labels = {key: value for key, value in selection.items() if key.startswith(LABEL)}
     figures: list[Section] = []
     for query, page in main_pages(result, labels):
-        shown = [section for section in page.sections if isinstance(section, Figure)]
+        shown = [replace(section, folded=False) for section in page.sections if isinstance(section, Figure)]
         if "locus" in query:
             figures += [replace(figure, title=page.title, help="") for figure in shown[:1]]
         else:

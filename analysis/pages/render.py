@@ -1,6 +1,6 @@
 """From a result and a URL's query to HTML or a download."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -83,29 +83,34 @@ def keyed(page: Page) -> dict[str, Section]:
 
 
 def page_html(
-    result: Stored, page: Page, query: Selection, *, offline: bool = False, owner: dict[str, str] | None = None
+    result: Stored, page: Page, query: Selection, *, held: Container[str] = (), owner: dict[str, str] | None = None
 ) -> Markup:
-    """`owner` holds `follow_up_url` and `csrf_token` for a reader who may start jobs."""
+    """`held` has the addresses in an offline report. `owner` has `follow_up_url` and `csrf_token`, to start jobs."""
     names = (row["name"] for row in result.report["provenance"]["inputs"])
     labels = {name: label for number, name in enumerate(names) if (label := label_of(f"i{number}", query))}
-    values = parts_of(result, page, query, offline) | {"owner": owner, "labels": labels}
+    values = parts_of(result, page, query, held) | {"owner": owner, "labels": labels}
     level = 3 if values["selection"] else 2
     return Markup(templates().get_template("page.html").render(values, page=page, report=result.report, level=level))
 
 
-def parts_of(extent: Chromosomes, page: Page, query: Selection, offline: bool) -> dict[str, Any]:
+def parts_of(extent: Chromosomes, page: Page, query: Selection, held: Container[str]) -> dict[str, Any]:
     selection, sections = selection_of(query), keyed(page)
     screens = {
-        key: paging.screenful(section, key, extent, selection, query, 100 if offline else 25)
+        key: paging.screenful(section, key, extent, selection, query, rows_shown(section, bool(held)))
         for key, section in sections.items()
         if isinstance(section, Table)
     }
-    return {"sections": sections, "screens": screens, "selection": selection, "offline": offline}
+    return {"sections": sections, "screens": screens, "selection": selection, "offline": bool(held), "held": held}
+
+
+def rows_shown(table: Table, offline: bool) -> int:
+    """A file cannot turn pages, so its tables are longer; most of all those whose rows lead to other pages."""
+    return 25 if not offline else 500 if table.link and not paging.has_places(table) else 100
 
 
 def sections_html(extent: Chromosomes, page: Page, query: Selection) -> Markup:
     """A page that belongs to no result."""
-    values = parts_of(extent, page, query, offline=False)
+    values = parts_of(extent, page, query, held=())
     return Markup(templates().get_template("sections.html").render(values, owner={}, labels={}, level=2))
 
 

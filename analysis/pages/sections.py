@@ -42,6 +42,8 @@ class Section:
     """A line on how to read it."""
     half: bool = False
     """Whether it shares a row with its neighbour on a wide screen."""
+    folded: bool = False
+    """Whether it is a statistician's detail, which stays closed until its title is clicked."""
 
 
 @dataclass

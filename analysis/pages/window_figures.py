@@ -11,8 +11,9 @@ from analysis.pages.sections import Figure, Selection, link
 from analysis.plots import figures
 from analysis.plots.curves import Curve, curves
 from analysis.plots.genome import cytobands
-from analysis.plots.heatmap import heatmap
+from analysis.plots.heatmap import heatmap, spanning
 from analysis.text import words
+from attributes.errors import counted
 
 MOST_POINTS = 3000
 PLAIN = "#b4bcc6"
@@ -20,13 +21,16 @@ PLAIN = "#b4bcc6"
 
 def by_chromosome_and_size(cells: pl.DataFrame, chroms: list[str], recommended: int, address: Selection) -> Figure:
     """A heatmap of a pair's rows in `distributions`."""
-    sizes = cells["size"].unique().sort().to_list()
+    sizes = sorted(set(cells["size"]))
     values = np.full((len(chroms), len(sizes)), np.nan)
-    text = [[""] * len(sizes) for _ in chroms]
-    for cell in cells.filter(pl.col("chrom").is_in(chroms)).iter_rows(named=True):
-        row, column = chroms.index(cell["chrom"]), sizes.index(cell["size"])
-        spread = "" if cell["sd"] is None else f" ± {cell['sd']:.2f}"
-        values[row, column], text[row][column] = cell["mean"], f"{cell['mean']:.2f}{spread} ({cell['count']:,})"
+    text, hover = ([[""] * len(sizes) for _ in chroms] for _ in range(2))
+    rows, labels = {chrom: row for row, chrom in enumerate(chroms)}, list(map(words.bases, sizes))
+    for chrom, size, mean, sd, count in cells["chrom", "size", "mean", "sd", "count"].iter_rows():
+        if chrom in rows:
+            row, column = rows[chrom], sizes.index(size)
+            values[row, column], text[row][column] = mean, f"{mean:z.2f}"
+            spread = "" if sd is None else f", standard deviation {sd:.2f}"
+            hover[row][column] = f"{chrom}: {counted(count, 'window')} of {labels[column]}{spread}"
     for column, means in enumerate(values.T):
         if np.isfinite(means).sum() > 1:
             text[np.nanargmax(means)][column] += " ▲"
@@ -34,17 +38,18 @@ def by_chromosome_and_size(cells: pl.DataFrame, chroms: list[str], recommended: 
     figure = heatmap(
         "Chromosome by window size",
         values,
-        [words.bases(size) + ("\nrecommended" if size == recommended else "") for size in sizes],
+        labels,
         chroms,
-        "Mean r",
-        limits=(-1, 1),
+        "Mean r in windows",
         text=text,
         keys=(sizes, chroms),
         titles=("Window size", ""),
         link=link(address) + "&size={0}&chrom={1}",
-        help="Mean r ± standard deviation (number of windows). ▲ and ▼ mark each size's highest and lowest chromosome. "
-        "The recommended size is the smallest that covers nearly all the data. Click a cell to open it.",
+        help="How well the two agree within windows; the colours span only the values here. ▲ and ▼ mark each size's "
+        "highest and lowest chromosome. The framed size is the smallest that covers nearly all the data. Click a cell "
+        "to open it.",
     )
+    spanning(figure).data[0]["hovertext"] = hover
     figure.layout["shapes"] = [figures.outline(sizes.index(recommended), 0, 1, len(chroms))]
     return figure
 
@@ -55,8 +60,8 @@ def along_chromosome(
     """The r of the windows that `cell`, a row of `distributions`, describes, above the cytobands."""
     chrom, first, last = cell["chrom"], windows["start"][0], windows["end"][-1]
     help_line = (
-        "Each point is a window, above the cytobands: blue in a region of low correlation, red in one of high. "
-        "Click one to see its tracks."
+        "Each point is a window: blue where the two agree less than usual, red where more. Dotted lines are standard "
+        "deviations (SD) from the mean. Click one to see its tracks."
     )
     if windows.height > MOST_POINTS:
         column = (pl.col("start") - first) * (MOST_POINTS // 2) // (last - first)
@@ -92,7 +97,7 @@ def along_chromosome(
     figure.data[0]["hovertemplate"] = "r = %{y:.3f} at %{x:,}<extra></extra>"
     # Plotly draws the axis of z only if a trace uses it.
     figure.data += [cytobands(result, chrom, "y2"), {"type": "scatter", "x": [], "y": [], "yaxis": "y3"}]
-    z_ticks = {"tickvals": list(levels.values()), "ticktext": [f"z = {z:+d}" if z else "mean" for z in levels]}
+    z_ticks = {"tickvals": list(levels.values()), "ticktext": [f"{z:+d} SD" if z else "mean" for z in levels]}
     figure.layout |= {
         "uniformtext": {"minsize": 9, "mode": "hide"},
         "yaxis2": {"domain": [0, 0.06], "range": [-0.6, 0.6], "visible": False, "fixedrange": True},

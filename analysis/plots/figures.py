@@ -16,6 +16,8 @@ PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5
 LOW, HIGH, INK, FAINT = BLUE_TO_RED[0], BLUE_TO_RED[-1], "#1f2933", "#9aa5b1"
 
 MOST_CHROMOSOMES = 40
+SHORT = 18
+"""The characters of a name on a phone."""
 
 Spec = dict[str, Any]
 """A trace, a layout or a part of one, as Plotly takes it."""
@@ -28,7 +30,9 @@ def axis(title: str = "", **more: Any) -> dict[str, Any]:
 def categories(names: Sequence[Any], title: str = "", **more: Any) -> dict[str, Any]:
     """An axis with a name at 0, 1, 2 and so on. Long names are shortened."""
     labels = [shortened(name if isinstance(name, str) else str(name)) for name in names]
-    ticks = {"tickmode": "array", "tickvals": list(range(len(names))), "ticktext": labels, "tickcolor": "white"}
+    ticks: Spec = {"tickmode": "array", "tickvals": list(range(len(names))), "ticktext": labels, "tickcolor": "white"}
+    if max(map(len, labels), default=0) > SHORT:
+        ticks["shorttext"] = [shortened(label, SHORT) for label in labels]  # For narrow.js.
     font = {"tickfont": {"size": 12 if len(names) <= 30 else 9}}
     return axis(title, **(ticks | font | {"showgrid": False, "showline": False, "fixedrange": True} | more))
 

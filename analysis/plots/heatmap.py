@@ -7,8 +7,20 @@ import numpy as np
 import polars as pl
 
 from analysis.pages.sections import Figure
-from analysis.plots.figures import DIVERGING, INK, SEQUENTIAL, Spec, axis, categories, colour_bar, shortened
+from analysis.plots.figures import (
+    BLUE_TO_RED,
+    DIVERGING,
+    INK,
+    SEQUENTIAL,
+    Spec,
+    axis,
+    categories,
+    colour_bar,
+    shortened,
+)
 from attributes.track import Floats
+
+LEAST_SPAN = 0.1
 
 
 def heatmap(
@@ -66,8 +78,28 @@ def heatmap(
         "xaxis": categories(columns, titles[0], tickangle=(-45 if len(columns) <= 30 else -90) if slanted else 0),
         "yaxis": categories(rows, titles[1], autorange="reversed"),
         "height": max(220, 70 + margin + row_height * len(rows)),
+        "meta": {"cells": True},
     }
     return Figure(title, [trace], layout, help=help, half=half)
+
+
+def spanning(figure: Figure) -> Figure:
+    """A heatmap of correlations, with its colours spread over the values that it has. Red stays above 0."""
+    trace = figure.data[0]
+    if not (values := trace["z"][np.isfinite(trace["z"])]).size:
+        return figure
+    low, high = float(values.min()), float(values.max())
+    if low < 0 < high:
+        reach = max(-low, high, LEAST_SPAN / 2)
+        trace |= {"zmin": -reach, "zmax": reach, "colorscale": DIVERGING}
+        return figure
+    weakest, strongest = sorted([abs(low), abs(high)])
+    # Differences in the third decimal must not look like findings.
+    weakest = max(min(weakest, strongest - LEAST_SPAN), 0)
+    strongest = max(strongest, weakest + LEAST_SPAN)
+    ends, colours = ((weakest, strongest), BLUE_TO_RED[3:]) if high > 0 else ((-strongest, -weakest), BLUE_TO_RED[:4])
+    trace |= {"zmin": ends[0], "zmax": ends[1], "colorscale": [[at / 3, colour] for at, colour in enumerate(colours)]}
+    return figure
 
 
 def add_tree(figure: Figure, merges: Sequence[tuple[int, int, float]], order: Sequence[int], label: str) -> None:

@@ -1,7 +1,7 @@
 """Numbers and names as people read them."""
 
 import math
-from collections.abc import Container
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 
@@ -24,6 +24,16 @@ def number(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
     return str(value)
+
+
+def percent(share: float) -> str:
+    """0.04587 as 4.59%."""
+    return f"{100 * share:.3g}%" if abs(share) < 9.99 else f"{share:,.0%}"
+
+
+def spelt(names: Mapping[str, str]) -> Callable[[str], str]:
+    """For a column of codes: their names, or else the code with spaces for underscores."""
+    return lambda code: names.get(code, code.replace("_", " "))
 
 
 def position(chrom: str, start: int, end: int) -> str:

@@ -118,7 +118,7 @@ def top_regions(result: Stored[Summary]) -> Figure:
         limits=(0, 100) if is_percent else None,
         link="?locus={1}",
         keys=(range(len(names)), [around(result, *place) for place in places]),
-        help=f"{result.summary['groups'][0]} is left of the line. Each row is a region; click a cell to see its locus.",
+        help=f"{result.summary['groups'][0]} is left of the line. Each row is a region. Click a cell to see its locus.",
     )
     figure.data[0].pop("texttemplate", None)
     figure.layout["height"] = 160 + 15 * len(places)

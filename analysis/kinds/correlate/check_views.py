@@ -1,11 +1,13 @@
 """The panel "Is this r real?"."""
 
+from textwrap import fill
+
 import numpy as np
 import polars as pl
 
 from analysis.kinds.correlate.verdict import choice
 from analysis.pages.pair import PairView
-from analysis.pages.sections import Figure, Page, Section, Table, Text, link
+from analysis.pages.sections import Figure, Page, Section, Table, Text
 from analysis.plots import figures
 from analysis.plots.bars import Bars, bars
 from analysis.plots.curves import Curve, curves
@@ -46,8 +48,8 @@ def checks_page(view: PairView) -> Page:
         help_line = "The contributions of all loci add up to r. The last number is r with that one locus left out."
         sections.append(view.listing("Loci that contribute most", "contributors", help=help_line))
     described = pl.Series("check", [choice(*row) for row in checks.select("check", "bases").iter_rows()])
-    sections.append(Table("All checks", checks.select(described, "r", "n"), of="checks"))
-    return Page("Is this r real?", sections, {view.title: link(view.address)}, view.facts["verdict"])
+    sections.append(Table("All checks", checks.select(described, "r", "n"), of="checks", folded=True))
+    return Page("Is this r real?", sections, view.trail, view.facts["verdict"])
 
 
 def choices(checks: pl.DataFrame, r: float) -> Figure:
@@ -63,7 +65,8 @@ def choices(checks: pl.DataFrame, r: float) -> Figure:
         help="A bar far from the dotted line, the reported r, is a choice that the answer depends on.",
         half=True,
     )
-    figure.layout["yaxis"]["ticktext"] = labels  # Shortened, they would lose their meaning.
+    # Shortened, they would lose their meaning.
+    figure.layout["yaxis"] |= {"ticktext": labels, "shorttext": [fill(label, 20) for label in labels]}
     return figure
 
 
@@ -79,7 +82,9 @@ def scatter(view: PairView) -> Figure:
     cells = view.table("_density").collect()
     x, y = (np.union1d(cells[f"{side}0"], cells[f"{side}1"]) for side in "xy")
     noun = view.result.summary["unit"]
-    label = "Bases" if noun == "piece" and view.result.parameters["weighting"] == "base" else f"{noun.title()}s"
+    label = f"{noun.title()}s"
+    if noun == "piece":
+        label = "Bases" if view.result.parameters["weighting"] == "base" else "Stretches"
     weights = cells["weight"].to_numpy().reshape(len(x) - 1, len(y) - 1)
     help_line = "Where the values lie. The outer cells also hold the most extreme 0.01% of each track."
     return density(

@@ -7,12 +7,10 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
-from analysis.kinds.correlate.check_views import verdict_section
 from analysis.kinds.correlate.outputs import Summary
 from analysis.kinds.correlate.structure import matrix_of
 from analysis.methods.correlation.wording import name_of_r
-from analysis.pages.pair import PairView
-from analysis.pages.sections import Choices, Figure, Links, Page, Section, Selection, Table, chosen, link
+from analysis.pages.sections import Choices, Figure, Page, Section, Selection, Table, chosen, link
 from analysis.plots import figures
 from analysis.plots.curves import Curve, curves
 from analysis.plots.figures import FAINT, group_colours
@@ -21,7 +19,7 @@ from analysis.stats.clustering import average_linkage, leaves
 
 MOST_WITH_RANGES, MOST_WITH_TEXT, MOST_NAMED_TWICE, MOST_CLICKABLE = 8, 20, 30, 200
 MEASURES = {"enrichment": "Enrichment", "jaccard": "Jaccard index"}
-SHOWN = ["a", "b", "same", "enrichment", "jaccard", "r", "ci_low", "ci_high", "n"]
+SHOWN = ["a", "b", "same", "enrichment", "jaccard", "r", "ci_low", "ci_high"]
 SHOWN += ["loci", "r_without_loci", "regions", "differences", "problem"]
 
 
@@ -45,18 +43,16 @@ def matrix_page(result: Stored[Summary], selection: Selection) -> Page:
             link=lambda row: link(a=number[row["a"]], b=number[row["b"]]),
             hidden=[name for name in pairs.columns if name not in shown],
             of="pairs",
-            help=f"The observations are {result.summary['unit']}s. Where a few loci decide r, they are counted, with r "
-            "without them. The download has more columns.",
+            help="The most alike first. Where a few loci decide r, they are counted. The download has more columns.",
         ),
     ]
-    if len(names) == 2:
-        sections.insert(0, Links("", {"Open this pair": link(a=0, b=1)}))
-        if "verdict" in pairs.columns:
-            sections.insert(0, verdict_section(PairView(result, names[0], names[1], {})))
-    elif (loadings := result.table("components").collect())["component"].n_unique() > 1:
+    if (loadings := result.table("components").collect())["component"].n_unique() > 1:
         wide = loadings.with_columns(pl.format("component {}", "component").alias("component"))
         wide = wide.pivot("component", index="track", values="loading")
-        sections += [components(loadings, colouring), Table("Tracks on the components", wide, of="_loadings")]
+        sections += [
+            components(loadings, colouring),
+            Table("Tracks on the components", wide, of="_loadings", folded=True),
+        ]
     return Page("All pairs", sections)
 
 
@@ -86,8 +82,8 @@ def colouring_of(result: Stored[Summary], selection: Selection) -> Colouring | N
 
 
 def matrix(result: Stored[Summary], names: list[str], pairs: pl.DataFrame, colouring: Colouring | None) -> Figure:
-    merges: list[Any] = result.table("tree").collect().rows() if len(names) > 2 else []
-    order = leaves(merges) if merges else [0, 1]
+    merges: list[Any] = result.table("tree").collect().rows()
+    order = leaves(merges)
     r, lowest, highest = (matrix_of(names, pairs, column)[np.ix_(order, order)] for column in ("r", "r_min", "r_max"))
     with_ranges, clickable = len(names) <= MOST_WITH_RANGES, len(names) <= MOST_CLICKABLE
 
@@ -111,11 +107,10 @@ def matrix(result: Stored[Summary], names: list[str], pairs: pl.DataFrame, colou
         text=text,
         link="?a={0}&b={1}" if clickable else None,
         keys=(order, order),
-        help=f"Genome-wide {label}, with its range over chromosomes." if with_ranges else f"Genome-wide {label}.",
+        help=f"Overall {label}, with its range over chromosomes." if with_ranges else f"Overall {label}.",
     )
-    if merges:
-        add_tree(figure, merges, order, "1 − r")
-        figure.help += " The tree joins the most alike tracks first."
+    add_tree(figure, merges, order, "1 − r")
+    figure.help += " The tree joins the most alike tracks first."
     return finished(figure, labels, colouring)
 
 
@@ -156,6 +151,9 @@ def finished(figure: Figure, names: list[str], colouring: Colouring | None) -> F
     if len(names) > MOST_NAMED_TWICE:  # Their names would overlap on a narrow screen.
         figure.layout["xaxis"] |= figures.axis("The same tracks, in the same order", showticklabels=False)
     if len(names) <= MOST_CLICKABLE:
+        # A cell and its mirror are one pair, with one address. The diagonal is none.
+        cells = figure.data[0]["customdata"]
+        figure.data[0]["customdata"] = [[sorted(cell) if cell[0] != cell[1] else None for cell in row] for row in cells]
         figure.help += " Click a cell to open that pair."
     return figure
 

@@ -50,7 +50,7 @@ def methods(params: Params, observer: Observer, windows: bool, tracks: int, has_
     controls = [control.name for control in observer.controls]
     weighted = "weighted by their length" if params.weighting == "base" else "each counted once"
     observations = {
-        "piece": f"the pieces on which both tracks are constant, {weighted}",
+        "piece": f"the stretches in which both tracks are constant, {weighted}",
         "bin": f"base-weighted means in bins of {words.bases(params.bin_size or 0)}",
         "region": f"base-weighted means over the regions of {regions}",
     }[observer.noun]
@@ -70,7 +70,7 @@ def methods(params: Params, observer: Observer, windows: bool, tracks: int, has_
     )
     if windows:
         sentences.append(
-            f"Sliding windows overlapped by {params.overlap:.0%} and held at least 10 observations. They were selected "
+            f"Sliding windows overlapped by {params.overlap:.0%} and held at least 10 data points. They were selected "
             f"by {rule(params)}, and those that overlap and deviate in one direction were merged into regions."
         )
         sentences.append(

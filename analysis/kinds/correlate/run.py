@@ -175,9 +175,7 @@ def check_tables(
 def window_notes(pairs: pl.DataFrame, observer: Observer, params: Params) -> list[str]:
     notes = []
     if without := pairs["recommended_size"].null_count():
-        notes.append(
-            f"For {counted(without, 'pair')}, no window has 10 {observer.noun}s with variation in both tracks."
-        )
+        notes.append(f"For {counted(without, 'pair')}, no window has 10 data points with variation in both tracks.")
     if params.select == "fdr" and (untested := int((pairs["tested"] == 0).sum()) - without):
         notes.append(
             f"For {counted(untested, 'pair')}, no size has the 200 windows that it takes to calibrate the test, so no "

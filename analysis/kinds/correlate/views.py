@@ -1,11 +1,13 @@
 """From a URL to one of the layers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from analysis.engine.stored import Stored
+from analysis.kinds.correlate.brief_views import brief_pages
 from analysis.kinds.correlate.check_views import checks_page, verdict_section
 from analysis.kinds.correlate.matrix_views import matrix_page, measures_of
 from analysis.kinds.correlate.outputs import Summary
@@ -13,7 +15,10 @@ from analysis.pages.pair import PairView
 from analysis.pages.sections import Focus, FollowUp, Links, Page, Section, Selection, chosen, link
 from attributes.errors import InputError
 
-PAIRS_IN_REPORT = 6
+__all__ = ["brief_pages", "focus", "page", "report_pages"]
+
+PAIRS_IN_REPORT = 3
+"""Those with all their pages. The others have a brief one."""
 
 
 def view_of(result: Stored[Summary], selection: Selection) -> PairView:
@@ -23,17 +28,19 @@ def view_of(result: Stored[Summary], selection: Selection) -> PairView:
     a, b = sorted((chosen(selection, "a", numbers), chosen(selection, "b", numbers, 1)))
     if a == b:
         raise InputError("A track correlates perfectly with itself. Choose two different ones.")
-    return PairView(result, names[a], names[b], {"a": str(a), "b": str(b)})
+    is_first_page = len(names) == 2 and "a" not in selection
+    return PairView(result, names[a], names[b], {} if is_first_page else {"a": str(a), "b": str(b)})
 
 
 def page(result: Stored[Summary], selection: Selection) -> Page:
-    if "a" not in selection:
+    if "a" not in selection and len(result.summary["tracks"]) > 2:
         return matrix_page(result, selection)
     view = view_of(result, selection)
     if chosen(selection, "view", ["pair", "checks"]) == "checks":
         return checks_page(view)
     view.more = list(next_steps(view))
-    return view.page(selection)
+    found = view.page(selection)
+    return found if selection else replace(found, lead="")  # The headline says the same.
 
 
 def next_steps(view: PairView) -> Iterator[Section]:
@@ -59,6 +66,9 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
 
 def report_pages(result: Stored[Summary]) -> Iterator[dict[str, Any]]:
     names = result.summary["tracks"]
+    if len(names) == 2:
+        yield from pages_of(view_of(result, {}))
+        return
     if "_fields" in result.report["tables"] and result.allows("_fields"):
         yield from (
             {"field": field} for field in result.table("_fields").collect()["field"].unique(maintain_order=True)
@@ -72,7 +82,10 @@ def report_pages(result: Stored[Summary]) -> Iterator[dict[str, Any]]:
         .head(PAIRS_IN_REPORT)
     )
     for a, b in strongest.select("a", "b").collect().iter_rows():
-        view = view_of(result, {"a": str(names.index(a)), "b": str(names.index(b))})
-        yield from view.report_pages()
-        if view.facts.get("verdict"):
-            yield view.address | {"view": "checks"}
+        yield from pages_of(view_of(result, {"a": str(names.index(a)), "b": str(names.index(b))}))
+
+
+def pages_of(view: PairView) -> Iterator[dict[str, Any]]:
+    yield from view.report_pages()
+    if view.facts.get("verdict"):
+        yield view.address | {"view": "checks"}

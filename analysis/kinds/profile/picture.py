@@ -177,9 +177,9 @@ def heatmaps(
     rows = rows_of(result, selection, parts, cuts, skipped or 0)
     sites = sum(part.sites.height for part in parts)
     leads = (
-        "Each row is a site: click it to see its locus."
+        "Each row is a site. Click it to see its locus."
         if count == sites
-        else f"A row is the mean of about {max(round(sites / count), 2):,} sites: click it to see them."
+        else f"A row is the mean of about {max(round(sites / count), 2):,} sites. Click it to see them."
     )
     help_line = ("Curves are means with 95% bands. " if skipped is None else "") + f"{leads} Grey is no data."
     size = -(-len(columns) // -(-len(columns) // SIDE_BY_SIDE))

@@ -141,7 +141,7 @@ def why_undefined(a: Attribute, b: Attribute, pair: Pair) -> str | None:
                 "so their correlation is undefined."
             )
     if whole.n[0] < 3 + len(observer.controls):
-        return f"{a.name} and {b.name} share only {whole.n[0]:.0f} {noun}s, too few for a correlation."
+        return f"{a.name} and {b.name} share only {whole.n[0]:.0f} data points, too few for a correlation."
     return None
 
 

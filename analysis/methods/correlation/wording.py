@@ -10,6 +10,7 @@ from analysis.text import words
 from attributes.errors import counted
 
 FEW = 10
+FAR = 0.15
 
 
 def rule(params: WindowParams) -> str:
@@ -55,6 +56,23 @@ def resting(pair: PairFacts) -> str:
     return f"That r rests on {loci} loci: without them, {outcome}."
 
 
+def local_against_overall(local: float, size: int, overall: float) -> str:
+    """Why the windows' mean r is far from the overall one, or nothing if it is not."""
+    if abs(local - overall) < FAR:
+        return ""
+    found = f"Within windows of {words.bases(size)}, r averages {local:z.2f}; overall it is {overall:z.2f}."
+    if local * overall > 0 and abs(local) > abs(overall):
+        return (
+            f"{found} The two follow each other closely over short distances, while their broad levels, or a few "
+            "strong peaks, do not. Those weigh most in the overall r, and every window counts the same here."
+        )
+    return (
+        f"{found} Both are right. The overall r is mostly set by strong peaks and broad domains. A window sees only "
+        "the ups and downs inside it, and one without a peak holds little but noise; yet every window counts the same "
+        "here. So compare the cells with each other, and not with the overall r."
+    )
+
+
 def findings(pair: PairFacts, select: str) -> str:
     """What the windows showed, or nothing if there were none to look at."""
     if pair["regions"] is None:
@@ -62,11 +80,11 @@ def findings(pair: PairFacts, select: str) -> str:
     if select != "fdr":
         found = f"The {select} rule, which describes and does not test, picks {counted(pair['regions'], 'region')}"
     elif not pair["tested"]:
-        found = "There are too few windows to tell whether their correlation departs from the trend anywhere"
+        found = "There are too few windows to tell whether their agreement is unusual anywhere"
     elif pair["regions"]:
-        found = f"Their correlation departs from the trend in {counted(pair['regions'], 'region')}"
+        found = f"Their agreement is unusual in {counted(pair['regions'], 'region')}"
     else:
-        found = "Nowhere does their correlation depart significantly from the trend"
+        found = "Nowhere is their agreement significantly unusual"
     if differences := pair.get("differences"):
-        return f"{found}; in {counted(differences, 'candidate place')} one is high and the other is not."
+        return f"{found}; in {counted(differences, 'candidate place')} one is much higher than the other."
     return found + "."
