@@ -147,7 +147,7 @@ class Site(Analyses):
             found = [id for name in named for id in ids.get(name, [name])]
             if len(found) > 1 and not option.many:
                 raise InputError(
-                    f"{option.name} takes one attribute, but that file holds {len(found)}. Choose one with the read "
+                    f"{option.name} takes one track, but that file holds {len(found)}. Choose one with the read "
                     "option column or track."
                 )
             body[option.name] = found if option.many else found[0]

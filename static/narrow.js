@@ -8,14 +8,17 @@ const SMALLEST_FONT = 9;
 const longestLine = (texts) => texts.reduce((most, text) => Math.max(most, ...String(text ?? "").split("<br>").map((line) => line.length)), 0);
 
 // Names get their short forms, and a colour bar and a legend go where they take no width.
-function narrowed(data, layout) {
+function narrowed(plot, data, layout) {
   for (const axis of [layout.xaxis, layout.yaxis]) if (axis?.shorttext) axis.ticktext = axis.shorttext;
+  if (layout.meta?.cells && layout.xaxis2) layout.xaxis2.visible = false; // A tree's scale has no room.
   if (layout.legend?.orientation === "v") layout.legend = { ...TEMPLATE.layout.legend };
   const bars = data.filter((trace) => trace.colorbar && trace.showscale !== false);
   if (bars.length === 1) {
     const below = { orientation: "h", xref: "container", x: 0.5, xanchor: "center", yref: "container", y: 0, yanchor: "bottom", len: 220, thickness: 10 };
-    Object.assign(bars[0].colorbar, below).title.side = "top";
-    layout.height = (layout.height ?? 340) + 70;
+    // Plotly would write the title across the bar.
+    plot.parentNode.append(Object.assign(document.createElement("p"), { className: "help scale", textContent: unescaped(bars[0].colorbar.title.text) }));
+    Object.assign(bars[0].colorbar, below, { title: { text: "" } });
+    layout.height = (layout.height ?? 340) + 45;
   }
   layout.margin = { ...layout.margin, r: Math.min(layout.margin?.r ?? 8, 20), l: layout.margin?.l ?? 8 };
 }
@@ -32,7 +35,7 @@ function crowding(trace, xaxis) {
   }
   const { size } = xaxis.tickfont ?? {};
   if (xaxis.ticktext && xaxis.showticklabels) {
-    if (width < 1.5 * size) Object.assign(layout, { "xaxis.tickangle": -90, "xaxis.tickfont.size": Math.max(Math.min(size, width), 7) });
+    if (width < 1.5 * size) Object.assign(layout, { "xaxis.tickangle": -90, "xaxis.tickfont.size": Math.max(Math.min(size, width - 1), 7) });
     else if (xaxis.tickangle === 0 && width < LETTER * size * longestLine(xaxis.ticktext)) layout["xaxis.tickangle"] = -45;
   }
   return [style, layout];
@@ -40,7 +43,7 @@ function crowding(trace, xaxis) {
 
 async function drawToFit(plot, data, layout, config) {
   if (plot.clientWidth < NARROW) {
-    narrowed(data, layout);
+    narrowed(plot, data, layout);
     plot.dataset.cutDown = true;
     if (layout.height) plot.style.height = `${layout.height}px`;
   }

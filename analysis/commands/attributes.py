@@ -29,8 +29,8 @@ def length(text: str) -> int:
 def add_commands(add: AddCommand) -> None:
     inspecting = add("inspect", "Print how a file is read, as JSON.")
     importing = add("import", "Store a file, or a table or query of a database, for fast reuse.")
-    extracting = add("extract", "Write an attribute's values, or its means over bins or regions.")
-    computing = add("compute", "Derive an attribute from others by a formula.")
+    extracting = add("extract", "Write a track's values, or its means over bins or regions.")
+    computing = add("compute", "Derive a track from others by a formula.")
     for parser in (inspecting, extracting):
         parser.add_argument("attribute", metavar="A", help=ATTRIBUTE)
     importing.add_argument(

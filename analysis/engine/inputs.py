@@ -110,7 +110,7 @@ def open_all(
 def require_fit(attributes: list[Attribute], option: Option, mark: Input) -> None:
     if len(attributes) > 1 and not option.many:
         raise InputError(
-            f"{option.name} takes one attribute, but that file holds {listed([one.name for one in attributes])}. "
+            f"{option.name} takes one track, but that file holds {listed([one.name for one in attributes])}. "
             "Choose one with the read option column or track."
         )
     for attribute in attributes:

@@ -67,7 +67,7 @@ GENE = (
     labelling(
         "tss_distance",
         "Bases from that start site to the region: negative upstream of the gene, and 0 if the region holds it.",
-        "to its start",
+        "bases from its start",
     ),
     labelling("other_genes", "Genes whose start sites are just as near, such as all others within the region."),
     labelling(

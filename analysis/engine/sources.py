@@ -67,7 +67,7 @@ class Paths:
         found = self.attributes(reference, genome)
         if len(found) > 1:
             raise InputError(
-                f"{reference} holds several attributes: {listed([attribute.name for attribute in found])}. "
+                f"{reference} holds several tracks: {listed([attribute.name for attribute in found])}. "
                 "Choose one with the read option column or track."
             )
         return found[0]

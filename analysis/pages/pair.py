@@ -176,8 +176,8 @@ class PairView:
                 "Fold enrichment": facts["enrichment"],
                 "Jaccard index": facts["jaccard"],
                 "In both sets": words.bases(facts["shared_bases"]),
-                f"Share of {figures.shortened(self.a)}": f"{facts['share_of_a']:.1%}",
-                f"Share of {figures.shortened(self.b)} ": f"{facts['share_of_b']:.1%}",  # The two may be cut alike.
+                f"Share of {self.a}": f"{facts['share_of_a']:.1%}",
+                f"Share of {self.b}": f"{facts['share_of_b']:.1%}",
             }
             help_line = "In bases. Chance is an even spread over the part of the genome that was used."
             yield Facts("Overlap", overlap, help=help_line)
@@ -187,6 +187,8 @@ class PairView:
             "Range over chromosomes": between(facts["r_min"], facts["r_max"]),
             "Bases used": words.bases(facts["bases"]),
         }
+        if facts["r_min"] == facts["r_max"]:
+            del numbers["Range over chromosomes"]
         yield Facts("", numbers)
 
     def statistics(self) -> Facts:

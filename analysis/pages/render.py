@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from analysis.engine.params import in_form_words
 from analysis.engine.stored import Stored, Withheld
 from analysis.methods.genes import has_gene_columns
 from analysis.pages import assets, paging
@@ -89,6 +90,8 @@ def page_html(
     names = (row["name"] for row in result.report["provenance"]["inputs"])
     labels = {name: label for number, name in enumerate(names) if (label := label_of(f"i{number}", query))}
     values = parts_of(result, page, query, held) | {"owner": owner, "labels": labels}
+    # On the site, a note names an option as the form does.
+    values["notes"] = [note if held else in_form_words(result.kind.params, note) for note in result.report["notes"]]
     level = 3 if values["selection"] else 2
     return Markup(templates().get_template("page.html").render(values, page=page, report=result.report, level=level))
 

@@ -97,8 +97,8 @@ def spanning(figure: Figure) -> Figure:
     # Differences in the third decimal must not look like findings.
     weakest = max(min(weakest, strongest - LEAST_SPAN), 0)
     strongest = max(strongest, weakest + LEAST_SPAN)
-    ends, colours = ((weakest, strongest), BLUE_TO_RED[3:]) if high > 0 else ((-strongest, -weakest), BLUE_TO_RED[:4])
-    trace |= {"zmin": ends[0], "zmax": ends[1], "colorscale": [[at / 3, colour] for at, colour in enumerate(colours)]}
+    ends, colours = ((weakest, strongest), BLUE_TO_RED[4:]) if high > 0 else ((-strongest, -weakest), BLUE_TO_RED[:3])
+    trace |= {"zmin": ends[0], "zmax": ends[1], "colorscale": [[at / 2, colour] for at, colour in enumerate(colours)]}
     return figure
 
 

@@ -71,7 +71,7 @@ def make_folds(
     A model that will fill gaps of `gap` rows has seen their surroundings, so its blocks and buffers are shorter.
     """
     if len(chroms) < 2:
-        raise InputError("Cross-validation needs at least two observations. Use more data, or smaller bins.")
+        raise InputError("Cross-validation needs at least two data points. Use more data, or smaller bins.")
     count = min(count, len(chroms))
     edges = np.concatenate([[0], np.flatnonzero(chroms[1:] != chroms[:-1]) + 1, [len(chroms)]])
     sizes = np.diff(edges)

@@ -72,7 +72,7 @@ class Chains(NamedTuple):
         bounds = np.unique(packed([0, len(symbols)] if bounds is None else bounds, np.int64))
         steps = packed([] if steps is None else steps, np.int32)
         if bounds[0] != 0 or bounds[-1] != len(symbols) or len(steps) not in (0, len(symbols)):
-            raise ValueError("Bounds and steps must cover the observations.")
+            raise ValueError("Bounds and steps must cover the data points.")
         return cls(symbols, bounds, steps)
 
 
@@ -97,7 +97,7 @@ def check(model: Model, chains: Chains) -> None:
 
 def possible(log_probability: float) -> float:
     if not np.isfinite(log_probability):
-        raise ValueError("The model allows no path through these observations.")
+        raise ValueError("The model allows no path through these data points.")
     return log_probability
 
 

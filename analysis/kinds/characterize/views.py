@@ -131,11 +131,13 @@ def controls(result: Stored[Summary]) -> Iterator[Section]:
             half=True,
         )
     help_line = f"Matched on {', '.join(result.summary['matched_on'])}. The download controls.bed has the controls."
-    yield Table("The controls", balance, hidden=["unknown", "difference_unmatched"], of="balance", help=help_line)
+    yield Table(
+        "The controls", balance, hidden=["unknown", "difference_unmatched"], of="balance", help=help_line, folded=True
+    )
 
 
 def prediction(result: Stored[Summary]) -> Iterator[Section]:
-    if not (folds := result.summary["cross_validation"]):
+    if not result.summary["cross_validation"]:
         return
     rows, has_curves = result.table("evaluation").collect(), result.allows("_roc")
     hover = [f"{method}: {auc:.2f} ({low:.2f} to {high:.2f})" for method, auc, low, high, _ in rows.iter_rows()]
@@ -146,7 +148,8 @@ def prediction(result: Stored[Summary]) -> Iterator[Section]:
         axis("AUC", range=[min(0.4, rows["low"].to_numpy().min() - 0.02), 1.02]),
         guides=[guide(x=0.5)],
         height=380 if has_curves else None,
-        help=f"Regions against controls, held out in {folds}. 0.5 is chance, and 1 is perfect.",
+        help="The chance that a region scores above a control, where the model has not learned from either. 0.5 is "
+        "guessing, and 1 is perfect.",
         half=has_curves,
     )
     if has_curves:
@@ -155,7 +158,7 @@ def prediction(result: Stored[Summary]) -> Iterator[Section]:
             Curve(part["false_positive_rate"], part["true_positive_rate"], name) for (name,), part in parts.items()
         ]
         yield roc("Held-out ROC curves", drawn, "Controls called", "Regions called", help="As the cutoff falls.")
-    yield Table("Held-out performance", rows, of="evaluation")
+    yield Table("Held-out performance", rows, of="evaluation", folded=True)
     if "candidates" in result.report["tables"] and result.allows("candidates"):
         help_line = "The candidates most like your regions, in what sets those apart from their controls."
         yield Table("Candidates", result.table("candidates"), of="candidates", help=help_line)

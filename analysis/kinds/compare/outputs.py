@@ -5,6 +5,7 @@ from typing import TypedDict
 from analysis.engine.outputs import PLACE, Column, Output, always
 from analysis.kinds.compare import Scaling
 from analysis.methods.differences.facts import Assay, SiteKind
+from analysis.text import words
 
 
 class Summary(TypedDict):
@@ -74,7 +75,11 @@ OUTPUTS = [
         columns=[
             *PLACE,
             EFFECT,
-            Column("p", "The chance of so strong a difference if there is none. For runs of CpGs, it is by swaps."),
+            Column(
+                "p",
+                "The chance of so strong a difference if there is none. For runs of CpGs, it is by swaps.",
+                "p-value",
+            ),
             Q,
             Column("mean", f"{LEVEL}: the mean of all samples."),
             Column("cpgs", "For runs of CpGs: how many it has.", "CpGs"),
@@ -92,7 +97,12 @@ OUTPUTS = [
         [
             *SAMPLE,
             Column("depth", "The library's reads; of a table without it, those in its rows; or reads per CpG."),
-            Column("in_peaks", "The share of its signal that lies in the tested sites.", "share in peaks"),
+            Column(
+                "in_peaks",
+                "The share of its signal that lies in the tested sites.",
+                "share in peaks",
+                shown_as=words.percent,
+            ),
             Column("methylation", "The mean over its CpGs, in percent.", "mean methylation", private=True),
             Column("factor", "What its values are multiplied by, to share one scale.", "scaled by"),
             Column("pc1", "Its place on the first principal component.", "PC1"),
@@ -121,10 +131,17 @@ OUTPUTS = [
             Column("higher_in_first", "Of those, the ones higher in the first group."),
             Column("higher_in_second", "And in the second."),
             Column(
-                "first_still_called", "The share of the result's regions higher in the first that are still called."
+                "first_still_called",
+                "The share of the result's regions higher in the first that are still called.",
+                shown_as=words.percent,
             ),
-            Column("second_still_called", "The same for those higher in the second."),
-            Column("half_effect", "The share that keep at least half of their effect.", "keep half their effect"),
+            Column("second_still_called", "The same for those higher in the second.", shown_as=words.percent),
+            Column(
+                "half_effect",
+                "The share that keep at least half of their effect.",
+                "keep half their effect",
+                shown_as=words.percent,
+            ),
         ],
     ),
     Output("_points", "every site that was tested"),

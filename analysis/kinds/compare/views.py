@@ -20,7 +20,9 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
     facts = {f"Higher in {group}": count for group, count in zip(summary["groups"], summary["higher"], strict=True)}
     facts[f"{SITE_WORDS[summary['sites']].capitalize()}s tested"] = summary["tested"]
     replicates = {"Replicates": " against ".join(map(str, summary["replicates"]))}
-    sections = [Facts("", facts | replicates), *samples(result), *calls(result), *checks(result), *next_steps(result)]
+    # The calls come first, unless the samples put them in doubt.
+    first, second = (samples, calls) if summary["warnings"] else (calls, samples)
+    sections = [Facts("", facts | replicates), *first(result), *second(result), *checks(result), *next_steps(result)]
     return Page("Comparison", sections)
 
 
@@ -85,6 +87,7 @@ def checks(result: Stored[Summary]) -> Iterator[Section]:
             hidden=blank,
             of="checks",
             columns=by_name(result, "checks"),
+            folded=not result.summary["in_doubt"],
             help=help_line,
         )
 

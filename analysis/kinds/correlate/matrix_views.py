@@ -180,6 +180,7 @@ def components(loadings: pl.DataFrame, colouring: Colouring | None) -> Figure:
         height=460,
         help="Each track's correlation with the two main patterns. Alike tracks lie together; point at one to name it.",
     )
+    figure.layout["meta"] = {"leastWidth": 620}  # What the labels are placed for.
     labels = [figures.shortened(name, 20) for name in names]
     sides = label_sides(x, y, labels)
     figure.data[0] |= {

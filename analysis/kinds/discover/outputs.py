@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from analysis.engine.outputs import PLACE, Column, Output, always
+from analysis.text import words
 
 
 class Summary(TypedDict):
@@ -41,7 +42,7 @@ OUTPUTS = [
             Column(
                 "marks", "Those present in half of its bins or more, strongest first; or else weak ones, in a tenth."
             ),
-            Column("share", "Its share of the bases that have a state, over all samples."),
+            Column("share", "Its share of the bases that have a state, over all samples.", shown_as=words.percent),
             Column("proposed", "The name that its marks suggest, if any of them is well known.", "proposed name"),
             Column("evidence", "The marks behind that name, and any enrichment at start sites."),
             Column("artefact", "Why it may be an artefact of mapping or copy number, and no kind of chromatin."),
@@ -67,8 +68,8 @@ OUTPUTS = [
         [
             Column("marks", "A combination of marks. Those that the model underrates most come first."),
             Column("bins", "The bins that have just these marks."),
-            Column("expected", "How many the model expects."),
-            Column("share", "Their share of the bins with any mark."),
+            Column("expected", "How many the model expects.", "expected by the model"),
+            Column("share", "Their share of the bins with any mark.", shown_as=words.percent),
         ],
     ),
     by_state("transitions", MODEL, "For each state, the chance that it follows a bin of the row's state."),
@@ -84,7 +85,14 @@ OUTPUTS = [
     Output("model.txt", MODEL, always),
     # With the emissions, a segmentation gives back each mark's peaks.
     Output("*_segments.bed", PLACES),
-    Output("_cells", PLACES, columns=[*PLACE, Column("share", "Of its bases with a state, those in the chosen one.")]),
+    Output(
+        "_cells",
+        PLACES,
+        columns=[
+            *PLACE,
+            Column("share", "Of its bases with a state, those in the chosen one.", shown_as=words.percent),
+        ],
+    ),
     Output("_inputs", PLACES),
     Output(
         "marks",
@@ -98,7 +106,7 @@ OUTPUTS = [
             Column("cutoff", "The least mean of a bin at which the mark is present. Empty for overlap and control."),
             Column("present", "The bins in which the mark is present.", "bins with the mark"),
             Column("bins", "The bins in which the track has data.", "bins with data"),
-            Column("share", "Of the bins with data, those with the mark."),
+            Column("share", "Of the bins with data, those with the mark.", shown_as=words.percent),
         ],
     ),
 ]

@@ -79,10 +79,10 @@ def state_sections(result: Stored[Summary], selection: Selection) -> list[Sectio
     states = result.table("states").collect()
     labels = states["state"].to_list()
 
-    def chances(name: str, titles: tuple[str, str], help: str) -> Figure:
+    def chances(name: str, title: str, titles: tuple[str, str], help: str) -> Figure:
         values, columns = matrix(result, name)
         figure = heatmap(
-            name.title(),
+            title,
             values,
             columns,
             labels,
@@ -101,7 +101,13 @@ def state_sections(result: Stored[Summary], selection: Selection) -> list[Sectio
         return link(view="genome", state=labels.index(row["state"])) if result.allows("_cells") else None
 
     help_line = "A state's marks are present in at least half of its bins, and weak ones in a tenth."
-    emissions = chances("emissions", ("Mark", "State"), "The chance that each mark is present in a bin of each state.")
+    emissions = chances(
+        "emissions",
+        "Marks of each state",
+        ("Mark", "State"),
+        "The chance that each mark is present in a bin of each state.",
+    )
+    following = "The chance of each state in the bin after one of the row's state."
     emissions.half = len(result.summary["marks"]) <= 12
     return [
         emissions,
@@ -110,8 +116,8 @@ def state_sections(result: Stored[Summary], selection: Selection) -> list[Sectio
         share_figure(result),
         enrichment_section(result, labels),
         *start_site_sections(result, labels),
-        chances("transitions", ("To", "From"), "The chance of each state in the bin after one of the row's state."),
         *number_sections(result),
+        replace(chances("transitions", "Which state follows which", ("To", "From"), following), folded=True),
         applying(),
     ]
 
@@ -145,7 +151,7 @@ def number_sections(result: Stored[Summary]) -> list[Section]:
     anew = {"trained": None, "state_names": None, "states": result.summary["states"]}
     return [
         Text("How many states?", result.summary["advice"]),
-        Table("Combinations that the model underrates", result.table("combinations"), of="combinations"),
+        Table("Combinations that the model underrates", result.table("combinations"), of="combinations", folded=True),
         FollowUp("Another number", "Learn with more or fewer states", anew, ask=True, half=True),
     ]
 
@@ -176,7 +182,7 @@ def enrichment_section(result: Stored[Summary], labels: list[str]) -> Section:
     folds, annotations = matrix(result, "enrichment")
     if not annotations:
         help_line = "Genes, start sites or CpG islands show what each state is. The model stays the same."
-        return FollowUp("Enrichment", "Add annotations", SAME_MODEL, ask=True, help=help_line, half=True)
+        return FollowUp("Enrichment", "Add regions to compare with", SAME_MODEL, ask=True, help=help_line, half=True)
     logs = np.log2(np.maximum(folds, 2.0**-6))
     reach = float(np.fmax.reduce(logs, axis=None, initial=1))
     return heatmap(
@@ -187,8 +193,8 @@ def enrichment_section(result: Stored[Summary], labels: list[str]) -> Section:
         "log2 fold enrichment",
         limits=(-reach, reach),
         text=[[f"{fold:.3g}" if fold >= 1 else f"{fold:.2f}" if fold >= 0 else "" for fold in row] for row in folds],
-        titles=("Annotation", "State"),
-        help="How many times more of a state lies in the annotation than chance would put there. Red is enriched.",
+        titles=("Regions", "State"),
+        help="How many times more of a state lies in the regions than chance would put there. Red is enriched.",
         half=len(annotations) <= 8,
     )
 
@@ -233,7 +239,7 @@ def by_sample(result: Stored[Summary], labels: list[str]) -> Figure:
 
 def training_sections(result: Stored[Summary], selection: Selection) -> list[Section]:
     summary = result.summary
-    facts: dict[str, float | None] = {"Log-likelihood": summary["log_likelihood"], "Bins": summary["bins"]}
+    facts: dict[str, float | None] = {"Fit (log-likelihood)": summary["log_likelihood"], "Bins": summary["bins"]}
     if summary["converged"] is not None:
         facts |= {"Converged": summary["converged"], "Passes over the data": summary["iterations"]}
     sections: list[Section] = [Facts("Fit", facts)]
@@ -241,8 +247,8 @@ def training_sections(result: Stored[Summary], selection: Selection) -> list[Sec
         exact = [f"{value:,.1f}" for value in history["log_likelihood"]]
         climb = Curve(history["iteration"], history["log_likelihood"], mode="lines+markers", hover=exact)
         help_line = "It never falls, and is flat at the end if training converged."
-        sections.append(curves("Training", [climb], "Accepted step", "Log-likelihood", height=300, help=help_line))
+        sections.append(curves("Training", [climb], "Step", "Fit (log-likelihood)", height=300, help=help_line))
     if not result.allows("marks"):
         return sections
-    help_line = "How each track was binarised. A bin is present if its mean is at least the cutoff, or by any overlap."
+    help_line = "Where each mark counts as present: in a bin if its mean is at least the cutoff, or by any overlap."
     return [*sections, Table("Marks", result.table("marks"), of="marks", help=help_line)]

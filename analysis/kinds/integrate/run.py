@@ -121,7 +121,7 @@ def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints) -> Summary:
 
 
 def headline(summary: Summary, states: pl.DataFrame) -> str:
-    where = f"{counted(summary['compared_units'], 'unit')} of {words.bases(summary['bin_size'])}"
+    where = f"{counted(summary['compared_units'], 'bin')} of {words.bases(summary['bin_size'])}"
     common = states.drop_nans("consistency").filter(pl.col("share") >= COMMON_SHARE).sort("consistency", "state")
     if states["main_partner"].is_null().all():
         return f"The {summary['samples']} samples never differ in state, in {where}."
@@ -141,11 +141,11 @@ def notes(params: Params, names: list[str], spread: Ints, agreement: Agreement) 
     found = []
     if none := int(spread[:, 0].sum()):
         found.append(
-            f"In {counted(none, 'unit')}, no state is seen in {params.min_count} samples. Their variability is 0, "
+            f"In {counted(none, 'bin')}, no state is seen in {params.min_count} samples. Their variability is 0, "
             "which does not mean that they are stable."
         )
     if tied := int(spread[-1].sum()):
-        found.append(f"In {counted(tied, 'unit')}, no one state is the commonest. The consensus marks them as ties.")
+        found.append(f"In {counted(tied, 'bin')}, no one state is the commonest. The consensus marks them as ties.")
     covered = agreement.shared.diagonal()
     if empty := [name for name, units in zip(names, covered, strict=True) if not units]:
         found.append(f"No state in the part of the genome that was used: {listed(empty)}.")
@@ -157,16 +157,16 @@ def notes(params: Params, names: list[str], spread: Ints, agreement: Agreement) 
 
 def methods(params: Params, summary: Summary) -> str:
     tie = "the lowest-numbered on a tie" if params.ties == "lowest" else "with ties marked as such"
-    between = " A group's state in a unit is that of more than half of its samples." if params.groups else ""
+    between = " A group's state in a bin is that of more than half of its samples." if params.groups else ""
     return (
-        f"{summary['samples']} segmentations with {counted(len(summary['states']), 'state')} were cut into units of "
-        f"{words.bases(params.bin_size)}, following Park (Genomics & Informatics, 2018). In each unit a sample took "
-        "the state that covers most of it; samples without a state there were not counted. A unit's variability is "
+        f"{summary['samples']} segmentations with {counted(len(summary['states']), 'state')} were cut into bins of "
+        f"{words.bases(params.bin_size)}, following Park (Genomics & Informatics, 2018). In each bin a sample took "
+        "the state that covers most of it; samples without a state there were not counted. A bin's variability is "
         f"the number of states seen in at least {counted(params.min_count, 'sample')}, and its dominant state is the "
-        f"commonest, {tie}. With p a state's share of the samples in the unit and q its share "
+        f"commonest, {tie}. With p a state's share of the samples in the bin and q its share "
         "of all calls, entropy is the sum of -p log2(p) and the epilogos score the sum of p log2(p / q). Two samples' "
-        "agreement is the share of their common units in which they have the same state; foreground agreement leaves "
-        f"out units in which both are in the commonest state, {summary['commonest_state']}. Variable regions "
-        "are runs of units in which at least half of the pairs of samples differ, ranked by log2(1 + units) times the "
+        "agreement is the share of their common bins in which they have the same state; foreground agreement leaves "
+        f"out bins in which both are in the commonest state, {summary['commonest_state']}. Variable regions "
+        "are runs of bins in which at least half of the pairs of samples differ, ranked by log2(1 + bins) times the "
         f"mean unlikeness of their states: -log2 of how often two states border on each other.{between}"
     )

@@ -28,7 +28,7 @@ def switches_page(result: Stored[Summary], numbers: list[int], more: str) -> Pag
         link="?from={1}&to={0}&view=switch" if opens else None,
         keys=(numbers, numbers),
         titles=(f"To: {second}", f"From: {first}"),
-        help=f"Numbers are units. {'Click a cell for its regions and genes. ' * opens}{more}",
+        help=f"Numbers are bins. {'Click a cell for its regions and genes. ' * opens}{more}",
     )
     table = Table(
         "All switches",
@@ -54,7 +54,7 @@ def switch_page(result: Stored[Summary], selection: Selection) -> Page:
     before, after = cell.values()
     row = result.table("switches").filter(**cell).collect().row(0, named=True)
     sections: list[Section] = [
-        Facts("", {"Regions": row["regions"], "Units": row["units"], f"Share of {before}": f"{row['share'] or 0:.1%}"}),
+        Facts("", {"Regions": row["regions"], "Bins": row["units"], f"Share of {before}": f"{row['share'] or 0:.1%}"}),
         Table("Regions", result.table("switched").filter(**cell), of="switched", help="The longest first."),
         Links("The other way", {f"{after} to {before}": cell_link(result.summary["states"], after, before)}),
     ]

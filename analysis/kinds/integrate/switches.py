@@ -84,5 +84,5 @@ def commonest(switches: pl.DataFrame, sides: list[Side]) -> str:
     back = switches.filter(pl.col("from") == row["to"], to=row["from"])["units"].item()
     return (
         f" From {sides[0].name} to {sides[1].name}, the commonest switch is {row['from']} to {row['to']} "
-        f"({row['units']:,} units, against {back:,} the other way)."
+        f"({row['units']:,} bins, against {back:,} the other way)."
     )

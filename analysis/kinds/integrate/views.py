@@ -32,9 +32,13 @@ from analysis.text import words
 from attributes.states import state_colours
 from attributes.track import Floats
 
-VIEWS = {"trades": "Which states trade places", "samples": "Similarity between samples", "regions": "Extreme regions"}
+VIEWS = {
+    "trades": "Which states replace each other",
+    "samples": "Similarity between samples",
+    "regions": "Extreme regions",
+}
 TRADE_MEASURES = {"enrichment": "Against how common the other state is", "share": "Plain shares"}
-AGREEMENTS = {"foreground_agreement": "Without the commonest state", "agreement": "All units"}
+AGREEMENTS = {"foreground_agreement": "Without the commonest state", "agreement": "All bins"}
 MOST_SAMPLES_DRAWN = 150
 MOST_COLUMNS_NAMED = 60
 MOST_STATES_DRAWN = 100
@@ -94,10 +98,9 @@ def genome_page(result: Stored[Summary], selection: Selection) -> Page:
     facts = {
         "Samples": summary["samples"],
         "States": len(labels),
-        f"Units of {words.bases(summary['bin_size'])}": summary["units"],
-        "Units in which all agree": f"{summary['unanimous_units'] / compared:.1%}",
-        "Mean variability": round(summary["mean_variability"], 2),
-        "Mean entropy (bits)": round(summary["mean_entropy"], 2),
+        f"Bins of {words.bases(summary['bin_size'])}": summary["units"],
+        "Bins in which all agree": f"{summary['unanimous_units'] / compared:.1%}",
+        "States seen in a bin, on average": round(summary["mean_variability"], 2),
     }
     views = {label: link(view=view) for view, label in VIEWS.items() if view != "regions" or result.allows("extremes")}
     if summary.get("sides"):
@@ -132,7 +135,7 @@ def spanning_overview(result: Stored[Summary], cells: pl.LazyFrame, label: str, 
 def chromosomes(result: Stored[Summary]) -> Table:
     sums = result.table("_cells").group_by(chromosome="chrom", maintain_order=True).agg(pl.sum("units", "variability"))
     rows = sums.select("chromosome", "units", mean_variability=pl.col("variability") / pl.col("units"))
-    return Table("Chromosomes", rows, link=lambda row: link(locus=row["chromosome"]), of="_cells")
+    return Table("Chromosomes", rows, link=lambda row: link(locus=row["chromosome"]), of="_cells", folded=True)
 
 
 def variability_axis(result: Stored[Summary]) -> str:
@@ -145,15 +148,15 @@ def distribution(result: Stored[Summary], rows: pl.DataFrame, colour: str) -> Fi
     units = np.bincount(rows["variability"], rows["units"])[levels]
     shares = units / units.sum()
     hover = [
-        f"{level}: {count:,.0f} units, {share:.2%}" for level, count, share in zip(levels, units, shares, strict=True)
+        f"{level}: {count:,.0f} bins, {share:.2%}" for level, count, share in zip(levels, units, shares, strict=True)
     ]
     return histogram(
         "Distribution of variability",
         np.append(levels, levels[-1] + 1) - 0.5,
         [Bars(shares, colour=colour, hover=hover)],
         figures.axis(variability_axis(result), dtick=1 + len(levels) // 25),
-        figures.axis("Share of units", tickformat=".0%"),
-        help="The further right, the more states compete for a unit.",
+        figures.axis("Share of bins", tickformat=".0%"),
+        help="The further right, the more states compete for a bin.",
     )
 
 
@@ -175,17 +178,17 @@ def by_state(result: Stored[Summary]) -> Figure:
     levels = result.table("variability").collect()["variability"].to_list()
     values = as_matrix(rows, labels, levels)
     return heatmap(
-        "Variability by dominant state",
+        "Variability by commonest state",
         values,
         levels,
         labels,
-        "Share of the state's units",
+        "Share of the state's bins",
         diverging=False,
         text=percentages(values),
         link="?state={1}&view=state",
         keys=(levels, numbers),
-        titles=(variability_axis(result), "Dominant state"),
-        help=f"Each row sums to 100%. A state whose units lie to the left is stable. Click a row to open it.{more}",
+        titles=(variability_axis(result), "Commonest state"),
+        help=f"Each row sums to 100%. A state whose bins lie to the left is stable. Click a row to open it.{more}",
     )
 
 
@@ -203,7 +206,7 @@ def trades_page(result: Stored[Summary], selection: Selection) -> Page:
         help_line = "Each row sums to 100%: what the other sample has instead."
     reach = float(np.nanmax(np.append(values, 1)))
     figure = heatmap(
-        "Trades",
+        "Replacements",
         values.round(3),
         labels,
         labels,
@@ -227,7 +230,7 @@ def trades_page(result: Stored[Summary], selection: Selection) -> Page:
             empty="The samples never differ.",
         ),
     ]
-    return Page(VIEWS["trades"], sections, lead="Where two samples differ in a unit, which two states do they have?")
+    return Page(VIEWS["trades"], sections, lead="Where two samples differ in a bin, which two states do they have?")
 
 
 def samples_page(result: Stored[Summary], selection: Selection) -> Page:
@@ -246,7 +249,7 @@ def samples_page(result: Stored[Summary], selection: Selection) -> Page:
         figure.layout |= {"xaxis": unnamed, "height": 80 + 10 * len(names)}
     commonest = result.summary["commonest_state"]
     without = "" if measure == "agreement" else f", leaving out those in which both are {commonest}"
-    figure.help = f"The share of units in which two samples have the same state{without}. Like samples are neighbours."
+    figure.help = f"The share of bins in which two samples have the same state{without}. Like samples are neighbours."
     if len(names) < samples.height:
         figure.help += f" These are {len(names)} of the {samples.height:,}, evenly spread."
     odd_first = samples.sort(measure, nulls_last=True, maintain_order=True)
@@ -255,7 +258,7 @@ def samples_page(result: Stored[Summary], selection: Selection) -> Page:
         Choices("Compare", "measure", AGREEMENTS, measure),
         figure,
         Table("Samples", odd_first, of="samples", help="Agreement with all the others, the odd ones out first."),
-        Table("Pairs of samples", alike_first, of="similarity"),
+        Table("Pairs of samples", alike_first, of="similarity", folded=True),
     ]
     return Page(VIEWS["samples"], sections, lead="Which samples have like chromatin, and is any an outlier?")
 
@@ -266,9 +269,10 @@ def extreme_tables(rows: pl.LazyFrame) -> list[Section]:
             "Most variable regions",
             rows.filter(kind="variable").drop("kind"),
             help="Stretches in which at least half of the pairs of samples differ, ranked by their length and by how "
-            "unlike their states are. Counts are those of the most unlike unit."
+            "unlike their states are. Counts are those of the most unlike bin."
             if "score" in rows.collect_schema()
-            else "The genome's 1,000 units with the most states, joined where they touch. Values are the peak's.",
+            else "The genome's 1,000 bins with the most states, joined where they touch. Values are the peak's.",
+            hidden=("entropy", "unlikeness"),
             empty="None.",
             of="extremes",
         ),
@@ -276,7 +280,7 @@ def extreme_tables(rows: pl.LazyFrame) -> list[Section]:
             "Most stable regions",
             rows.filter(kind="stable").drop("kind", "variability", "entropy", "unlikeness", "score", strict=False),
             help="For each state, the 20 stretches on which the most samples agree, the longest first.",
-            empty="There is no unit in which most samples agree.",
+            empty="There is no bin in which most samples agree.",
             of="extremes",
         ),
     ]
@@ -294,11 +298,11 @@ def state_page(result: Stored[Summary], selection: Selection) -> Page:
     label = labels[number]
     row = result.table("states").collect().row(number, named=True)
     facts = {
-        "Share of all calls": f"{row['share']:.2%}",
-        "Units that it dominates": row["dominant_units"],
-        "Units in which all have it": row["unanimous_units"],
+        "Share of the genome": f"{row['share']:.2%}",
+        "Bins where it is commonest": row["dominant_units"],
+        "Bins in which all have it": row["unanimous_units"],
         "Mean variability": row["mean_variability"],
-        "Consistency": row["consistency"],
+        "A second sample shares it": None if row["consistency"] is None else f"{row['consistency']:.0%}",
     }
     sections: list[Section] = [Choices("State", "state", dict(enumerate(labels)), number), Facts("", facts)]
     halves = []
@@ -314,7 +318,7 @@ def state_page(result: Stored[Summary], selection: Selection) -> Page:
         calls = pl.sum_horizontal(map(str, range(len(labels))))
         cells = result.table("_cells").select("chrom", "start", "end", value=pl.col(str(number)) / calls)
         tables = extreme_tables(result.table("extremes").filter(dominant=label))
-        sections += [spanning_overview(result, cells, "Share of calls", {}), *reversed(tables)]
+        sections += [spanning_overview(result, cells, "Share of samples", {}), *reversed(tables)]
     return Page(f"State {label}", sections, lead="How stable this state is, what replaces it, and where it lies.")
 
 

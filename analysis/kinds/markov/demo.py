@@ -47,7 +47,7 @@ def demo(rng: np.random.Generator) -> Demo:
         called = np.where(stable, states, (states + max(sample - 2, 0)) % len(labels))
         files[f"simulated_cell_type_{sample + 1}.bed"] = segmentation(units, labels, called)
     params = {"segmentations": list(files), "sequence": "simulated_cell_dna.fa"}
-    truth = pl.DataFrame({"state": labels, "stable units differ in": PLANTED.values()})
+    truth = pl.DataFrame({"state": labels, "stable bins differ in": PLANTED.values()})
     return Demo(
         "Five cell types and their DNA",
         files | {"simulated_cell_dna.fa": fasta(units, dna)},

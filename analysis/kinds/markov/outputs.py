@@ -3,6 +3,7 @@
 from typing import NamedTuple, TypedDict
 
 from analysis.engine.outputs import PLACE, Column, Output, always
+from analysis.text import words
 
 AT_CHANCE, BEATS_CHANCE, BEATS_GC = "not shown to beat chance", "better than chance", "better than GC content"
 
@@ -34,14 +35,14 @@ class Evaluation(NamedTuple):
     verdict: str
 
 
-STATE = Column("state", "The commonest state among the units' samples.")
+STATE = Column("state", "The commonest state among the bins' samples.")
 CHOSEN_UNIT = [
     *PLACE,
     STATE,
-    Column("stable", "Whether the unit is of the stable class, going by the samples. If not, it is variable."),
+    Column("stable", "Whether the bin is of the stable class, going by the samples. If not, it is variable."),
     Column("variability", "The number of states that the samples have here."),
-    Column("gc", "The share of its bases that are G or C.", "GC"),
-    Column("log_odds", "In bits, by chains that did not learn from it. Above 0, it is called stable.", "log-odds"),
+    Column("gc", "The share of its bases that are G or C.", "GC", shown_as=words.percent),
+    Column("log_odds", "In bits, by chains that did not learn from it. Above 0, it is called stable.", "score (bits)"),
 ]
 
 OUTPUTS = [
@@ -51,19 +52,29 @@ OUTPUTS = [
         always,
         [
             STATE,
-            Column("precision", "Of the held-out units that were called stable, the share that are."),
-            Column("recall", "Of the held-out stable units, the share that were called stable."),
-            Column("auc", "The chance that a held-out stable unit outscores a variable one; 0.5 by guessing.", "AUC"),
+            Column(
+                "precision",
+                "Of the held-out bins that were called stable, the share that are.",
+                "stable calls that are right",
+                shown_as=words.percent,
+            ),
+            Column(
+                "recall",
+                "Of the held-out stable bins, the share that were called stable.",
+                "stable bins found",
+                shown_as=words.percent,
+            ),
+            Column("auc", "The chance that a held-out stable bin outscores a variable one; 0.5 by guessing.", "AUC"),
             Column("gc_auc", "The AUC of GC content alone.", "AUC of GC"),
-            Column("n", "The units of both classes. Half are stable.", "units"),
+            Column("n", "The bins of both classes. Half are stable.", "bins"),
             Column("auc_lower", "The lower end of the AUC's interval: 95% for all tested states at once.", "AUC from"),
             Column("auc_upper", "The upper end of that interval.", "AUC to"),
             Column("verdict", "Whether the chains are shown to beat chance, and GC content too."),
             Column("held_out", "What was held out in turn: chromosomes, or blocks if those were too few."),
-            Column("stable_variability", "The mean number of states in a stable unit."),
-            Column("variable_variability", "The mean number of states in a variable unit."),
-            Column("stable_gc", "The share of G and C in the stable units."),
-            Column("variable_gc", "The share of G and C in the variable units."),
+            Column("stable_variability", "The mean number of states in a stable bin."),
+            Column("variable_variability", "The mean number of states in a variable bin."),
+            Column("stable_gc", "The share of G and C in the stable bins."),
+            Column("variable_gc", "The share of G and C in the variable bins."),
         ],
     ),
     Output(
@@ -82,34 +93,34 @@ OUTPUTS = [
         always,
         [
             STATE,
-            Column("usable", "Its units that have whole, unmasked DNA free of N, and a state in enough samples."),
-            Column("per_class", "The stable units that could be taken from those, and as many variable ones."),
+            Column("usable", "Its bins that have whole, unmasked DNA free of N, and a state in enough samples."),
+            Column("per_class", "The stable bins that could be taken from those, and as many variable ones."),
         ],
     ),
     Output("_histograms", "how well DNA tells stable from variable", always),
     Output("_curves", "how well DNA tells stable from variable", always),
     Output(
         "kmers",
-        "the most telling k-mers",
+        "the most telling DNA words",
         always,
         [
             STATE,
-            Column("kmer", "A word of order + 1 bases.", "k-mer"),
+            Column("kmer", "A word of order + 1 bases.", "word"),
             Column("reverse_complement", "The same word on the other strand. The two are counted together."),
-            Column("stable", "How often it occurs in the stable units."),
-            Column("variable", "How often it occurs in the variable units."),
-            Column("log2_ratio", "log2(p / q), where p and q are its frequencies in the stable and variable units."),
+            Column("stable", "How often it occurs in the stable bins."),
+            Column("variable", "How often it occurs in the variable bins."),
+            Column("log2_ratio", "log2(p / q), where p and q are its frequencies in the stable and variable bins."),
             Column("divergence", "(p − q) log2(p / q): what it adds to the difference between the classes, in bits."),
         ],
     ),
     Output(
         "predictions",
-        "the units' states and scores",
+        "the bins' states and scores",
         columns=[*CHOSEN_UNIT, Column("fold", "The group with which it was held out, from 0.")],
         parquet=True,
     ),
-    Output("extremes", "the units' states and scores", columns=CHOSEN_UNIT, genes=True),
-    Output("_inputs", "the units' states and scores"),
+    Output("extremes", "the bins' states and scores", columns=CHOSEN_UNIT, genes=True),
+    Output("_inputs", "the bins' states and scores"),
     # Good chains say where a state is stable, and those of order 0 give each unit's GC content.
     Output("log_odds.bw", "the scores along the genome"),
     Output("posterior.bw", "the scores along the genome"),
@@ -118,8 +129,10 @@ OUTPUTS = [
         "the scores along the genome",
         columns=[
             Column("chromosome", "Click it to see its scores."),
-            Column("units", "The units that were scored: those with whole, unmasked DNA free of N."),
-            Column("mean_log_odds", "Their mean score, in bits. Above 0 is more like stable units.", "mean log-odds"),
+            Column("units", "The bins that were scored: those with whole, unmasked DNA free of N.", "bins"),
+            Column(
+                "mean_log_odds", "Their mean score, in bits. Above 0 is more like stable bins.", "mean score (bits)"
+            ),
         ],
     ),
 ]

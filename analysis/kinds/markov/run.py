@@ -33,7 +33,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     def examples_of(block: Block) -> Examples | None:
         return choose(block, cohort, sequence, params.units, generators[block.chroms[0]])
 
-    parts = [part for part in cohort.each_block(examples_of, "Choosing units", 0.1, 0.4) if part]
+    parts = [part for part in cohort.each_block(examples_of, "Choosing bins", 0.1, 0.4) if part]
     examples = pl.concat(part.rows for part in parts)
     per_class = np.bincount(examples["state"].to_numpy(), minlength=len(cohort.labels)) // 2
     supply = pl.DataFrame(
@@ -97,17 +97,17 @@ def state_named(text: str, labels: list[str]) -> str:
 def require_enough(supply: pl.DataFrame, wanted: str | None, sequence: Attribute, params: Params) -> None:
     if not supply["usable"].sum():
         raise InputError(
-            f"{sequence.name} has no DNA free of N in any unit that two samples cover. It has "
+            f"{sequence.name} has no DNA free of N in any bin that two samples cover. It has "
             f"{listed(list(sequence.spans))}; each sequence needs its chromosome's name and coordinates."
         )
     rows = supply.filter(state=wanted) if wanted else supply
     label, _, most = rows.row(int(rows["per_class"].to_numpy().argmax()))
     if most < LEAST_UNITS:
-        problem = f"state: {label} has {most}" if wanted else f"No state has enough units: {label} has the most, {most}"
-        remedy = "Raise units, or add" if params.units < LEAST_UNITS else "Add"
+        problem = f"state: {label} has {most}" if wanted else f"No state has enough bins: {label} has the most, {most}"
+        remedy = "Raise units (the bins to learn from), or add" if params.units < LEAST_UNITS else "Add"
         other_state = ", or choose another state" if wanted else ""
         raise InputError(
-            f"{problem} stable and {most} variable units, and {LEAST_UNITS} of each are needed. {remedy} more DNA or "
+            f"{problem} stable and {most} variable bins, and {LEAST_UNITS} of each are needed. {remedy} more DNA or "
             f"samples that differ{other_state}."
         )
 
@@ -126,14 +126,14 @@ def scored_genome(scanner: Scanner, label: str) -> tuple[dict[str, Attribute], p
 def headline(summary: Summary, best: Evaluation) -> str:
     tested, found = counted(summary["tested"], "tested state"), summary["better_than_chance"]
     figures = f"{summary['best_state']}, with a held-out AUC of {best.auc:.2f}"
-    chains = f"Markov chains of DNA (order {summary['order']})"
+    chains = f"DNA words of {counted(summary['order'] + 1, 'base')}"
     if not found:
         return (
-            f"{chains} were not shown to tell stable units from variable ones, in {tested}. The highest is {figures}, "
+            f"{chains} were not shown to tell stable bins from variable ones, in {tested}. The highest is {figures}, "
             f"whose interval ({best.auc_lower:.2f} to {best.auc_upper:.2f}) does not rise above chance."
         )
     return (
-        f"{chains} tell stable units from variable ones in {found} of {tested}, and clearly beat GC content in "
+        f"{chains} tell stable bins from variable ones in {found} of {tested}, and clearly beat GC content in "
         f"{summary['better_than_gc'] or 'none'}. The best is {figures} (GC content alone: {best.gc_auc:.2f})."
     )
 
@@ -147,14 +147,14 @@ def notes(
         "sparse": "have a state in only one sample, or in under half of them",
     }
     totals = {reason: sum(getattr(part, key) for part in parts) for key, reason in reasons.items()}
-    found = [f"Left out: {counted(total, 'unit')} that {reason}." for reason, total in totals.items() if total]
+    found = [f"Left out: {counted(total, 'bin')} that {reason}." for reason, total in totals.items() if total]
     if skipped.height:
         found.append(
-            f"Skipped for having under {LEAST_UNITS} units in a class: {listed(skipped['state'].to_list(), 25)}."
+            f"Skipped for having under {LEAST_UNITS} bins in a class: {listed(skipped['state'].to_list(), 25)}."
         )
     if blocked := [one.label for one in tested if one.held_out != "chromosome"]:
         found.append(
-            f"The units of {listed(blocked)} lie on fewer than three chromosomes, or mostly on one, so blocks with a "
+            f"The bins of {listed(blocked)} lie on fewer than three chromosomes, or mostly on one, so blocks with a "
             "buffer were held out instead of chromosomes."
         )
     if scoring.evaluation.verdict == AT_CHANCE:
@@ -167,12 +167,12 @@ def methods(params: Params, summary: Summary, tested: list[Tested]) -> str:
     if any(one.held_out != "chromosome" for one in tested):
         held_out += " (or of buffered blocks, for states on too few chromosomes)"
     return (
-        f"Following Park (Genomics & Informatics, 2018), {summary['samples']} segmentations were cut into units of "
-        f"{words.bases(params.bin_size)}. For each dominant state and chromosome, units free of N were ordered by "
+        f"Following Park (Genomics & Informatics, 2018), {summary['samples']} segmentations were cut into bins of "
+        f"{words.bases(params.bin_size)}. For each dominant state and chromosome, bins free of N were ordered by "
         "their variability (the number of states seen), then by the dominant state's count, then at random. Up to "
-        f"{params.units:,} were taken from each end, so that stable units were strictly less variable than equally "
-        f"many variable ones. States with under {LEAST_UNITS} units in a class were skipped. A Markov chain of order "
-        f"{params.order} was fitted to each class, on both strands, with a pseudocount of 1. Units were classified by "
+        f"{params.units:,} were taken from each end, so that stable bins were strictly less variable than equally "
+        f"many variable ones. States with under {LEAST_UNITS} bins in a class were skipped. A Markov chain of order "
+        f"{params.order} was fitted to each class, on both strands, with a pseudocount of 1. Bins were classified by "
         f"log-odds, with stable as the positive class, in up to {params.folds} held-out folds of {held_out}. The "
         "baseline was GC content, with its direction learned in training. Intervals are 95% over all tested states "
         f"(Bonferroni), from DeLong's terms summed in {BATCHES} batches along the genome, with the variance doubled "

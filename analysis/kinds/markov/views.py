@@ -57,10 +57,10 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
     number, label = state_of(result, selection)
     units = result.table("predictions").filter(state=label)
     kind = pl.when("stable").then(pl.lit("stable")).otherwise(pl.lit("variable"))
-    reason = pl.format("A {} unit with an extreme score", kind)
+    reason = pl.format("A {} bin with an extreme score", kind)
     return Focus(
         inputs=[result.parameters["sequence"]],
-        curves={f"Held-out log-odds of the units taken from {label}": units.rename({"log_odds": "value"})},
+        curves={f"Held-out score of the bins taken from {label}": units.rename({"log_odds": "value"})},
         regions=result.table("extremes").filter(state=label).with_columns(reason=reason),
         sections=lambda *locus: [each_sample(result, selection, *locus)],
         trail={f"State {label}": link(state=number)} if "state" in selection else {},
@@ -72,19 +72,19 @@ def states_page(result: Stored[Summary]) -> Page:
     sections: list[Section] = [
         auc_figure(result, evaluation),
         Table(
-            "Precision and recall",
+            "States",
             evaluation,
             link=lambda row: link(state=result.summary["states"].index(row["state"])),
             hidden=DETAILS,
             of="evaluation",
-            help=f"On held-out units, at order {order}. Stable is the positive class and half of them, so guessing "
-            "has a precision and an AUC of 0.5.",
+            help=f"On held-out bins, with words of {order + 1} bases. The AUC is the chance that a stable bin scores "
+            "above a variable one: 0.5 by guessing, and 1 at best.",
         ),
         orders_matrix(result, evaluation),
         *genome_sections(result),
     ]
     if (skipped := result.table("skipped").collect()).height:
-        help_line = "Usable units are free of N. A state needs 100 stable units, and as many that are more variable."
+        help_line = "Usable bins are free of N. A state needs 100 stable bins, and as many that are more variable."
         sections.append(Table("Skipped states", skipped, of="skipped", help=help_line))
     return Page("All states", sections)
 
@@ -93,13 +93,16 @@ def genome_sections(result: Stored[Summary]) -> list[Section]:
     if not result.allows("_cells"):
         return []
     cells = result.table("_cells")
-    figure = overview(result, cells, "Mean log-odds (bits)", {})
+    figure = overview(result, cells, "Mean score (bits)", {})
     figure.title = f"The genome, scored for stable {result.summary['scored_state']}"
-    figure.help = f"Above 0, the DNA is more like this state's stable units than its variable ones. {figure.help}"
+    figure.help = f"Above 0, the DNA is more like this state's stable bins than its variable ones. {figure.help}"
     chromosomes = cells.group_by(chromosome="chrom", maintain_order=True).agg(
         pl.sum("units"), mean_log_odds=pl.col("value").dot("units") / pl.sum("units")
     )
-    return [figure, Table("Chromosomes", chromosomes, link=lambda row: link(locus=row["chromosome"]), of="_cells")]
+    return [
+        figure,
+        Table("Chromosomes", chromosomes, link=lambda row: link(locus=row["chromosome"]), of="_cells", folded=True),
+    ]
 
 
 def auc_figure(result: Stored[Summary], evaluation: pl.DataFrame) -> Figure:
@@ -107,7 +110,11 @@ def auc_figure(result: Stored[Summary], evaluation: pl.DataFrame) -> Figure:
     groups = [
         Bars(evaluation["gc_auc"], "GC content alone", GC, marker="diamond"),
         Bars(
-            evaluation["auc"], f"Chains of order {result.summary['order']}", STABLE, whiskers=interval, marker="circle"
+            evaluation["auc"],
+            f"Words of {result.summary['order'] + 1} bases",
+            STABLE,
+            whiskers=interval,
+            marker="circle",
         ),
     ]
     return bars(
@@ -130,9 +137,9 @@ def auc_axis(*drawn: float) -> figures.Spec:
 
 def orders_matrix(result: Stored[Summary], evaluation: pl.DataFrame) -> Figure:
     aucs = result.table("orders").collect()["auc"].to_numpy().reshape(evaluation.height, -1)
-    columns = ["GC alone", *range(aucs.shape[1])]
+    columns = ["GC alone", *range(1, aucs.shape[1] + 1)]
     return heatmap(
-        "AUC by order",
+        "AUC by length of words",
         np.column_stack([evaluation["gc_auc"], aucs]),
         columns,
         evaluation["state"].to_list(),
@@ -140,7 +147,7 @@ def orders_matrix(result: Stored[Summary], evaluation: pl.DataFrame) -> Figure:
         limits=(0, 1),
         link="?state={1}",
         keys=(range(len(columns)), list(tested(result))),
-        titles=("Order of the chains", "State"),
+        titles=("Bases in a word", "State"),
         help="A rise to the right means that longer words matter; a fall, that there is too little DNA to learn them.",
     )
 
@@ -154,9 +161,9 @@ def state_page(result: Stored[Summary], selection: Selection) -> Page:
     row, kmers = of_state("evaluation").row(0, named=True), of_state("kmers")
     facts = {
         "AUC": f"{row['auc']:.2f} ({row['auc_lower']:.2f} to {row['auc_upper']:.2f})",
-        "Precision": row["precision"] and round(row["precision"], 2),
-        "Recall": round(row["recall"], 2),
-        "Units in each class": row["n"] // 2,
+        "Stable calls that are right": row["precision"] and f"{row['precision']:.0%}",
+        "Stable bins found": f"{row['recall']:.0%}",
+        "Bins in each class": row["n"] // 2,
         "Variability: stable, variable": f"{row['stable_variability']:.1f}, {row['variable_variability']:.1f}",
         "GC: stable, variable": f"{row['stable_gc']:.0%}, {row['variable_gc']:.0%}",
     }
@@ -168,46 +175,49 @@ def state_page(result: Stored[Summary], selection: Selection) -> Page:
         scores_figure(of_state("_histograms")),
         *([kmers_figure(kmers)] if kmers.height else []),
         Table(
-            "Most telling k-mers",
+            "Most telling words",
             kmers,
             of="kmers",
             help="Counts on either strand, ranked by what they add to the divergence between the classes. "
-            "They describe these units; only the AUC says whether they carry over to others.",
+            "They describe these bins; only the AUC says whether they carry over to others.",
+            folded=True,
         ),
     ]
     if result.allows("extremes"):
-        help_line = "The held-out units with the highest and the lowest log-odds. The column stable is the truth."
+        help_line = "The held-out bins with the highest and the lowest scores. The column stable is the truth."
         sections.append(Table("Most confident calls", of_state("extremes"), of="extremes", help=help_line))
     if label != result.summary["scored_state"]:
         sections.append(FollowUp("Score the genome", f"Score the genome with the model of {label}", {"state": label}))
-    return Page(f"State {label}", sections, lead=f"On held-out DNA, this state's chains are {row['verdict']}.")
+    return Page(f"State {label}", sections, lead=f"On held-out DNA, this state's model is {row['verdict']}.")
 
 
 def roc_figure(points: pl.DataFrame, auc: float, gc_auc: float) -> Figure:
     chains, gc = (points.filter(method=method) for method in ("chains", "gc"))
     drawn = [
-        Curve(chains["false_positive_rate"], chains["true_positive_rate"], f"Chains ({auc:.2f})", STABLE),
+        Curve(chains["false_positive_rate"], chains["true_positive_rate"], f"DNA words ({auc:.2f})", STABLE),
         Curve(gc["false_positive_rate"], gc["true_positive_rate"], f"GC content alone ({gc_auc:.2f})", GC),
     ]
     help_line = "The further above the diagonal, the better DNA separates the classes."
-    return roc("ROC curve", drawn, "Variable units called stable", "Stable units called stable", help=help_line)
+    return roc("ROC curve", drawn, "Variable bins called stable", "Stable bins called stable", help=help_line)
 
 
 def orders_figure(orders: pl.DataFrame, gc_auc: float) -> Figure:
     drawn = [
-        Curve(orders["order"], orders["auc"], "Chains", STABLE, "lines+markers"),
-        Curve(orders["order"], [gc_auc] * orders.height, "GC content alone", GC),
+        Curve(orders["order"] + 1, orders["auc"], "DNA words", STABLE, "lines+markers"),
+        Curve(orders["order"] + 1, [gc_auc] * orders.height, "GC content alone", GC),
     ]
-    axes = figures.axis("Order of the chains", dtick=1), auc_axis(gc_auc, *orders["auc"])
-    help_line = "Order k uses words of k + 1 bases. The dashed line is chance."
-    return curves("AUC by order", drawn, *axes, guides=[figures.guide(y=0.5)], height=380, help=help_line, half=True)
+    axes = figures.axis("Bases in a word", dtick=1), auc_axis(gc_auc, *orders["auc"])
+    help_line = "The dashed line is chance."
+    return curves(
+        "AUC by length of words", drawn, *axes, guides=[figures.guide(y=0.5)], height=380, help=help_line, half=True
+    )
 
 
 def scores_figure(counts: pl.DataFrame) -> Figure:
     edges = np.append(counts["low"], counts["high"][-1])
     classes = [Bars(counts["stable"], "Stable", STABLE), Bars(counts["variable"], "Variable", VARIABLE)]
-    help_line = "A unit above 0 is called stable. Where the colours overlap, DNA cannot tell."
-    axes = "Held-out log-odds (bits)", "Units"
+    help_line = "A bin above 0 is called stable. Where the colours overlap, DNA cannot tell."
+    axes = "Held-out score (bits)", "Bins"
     return histogram("Scores of the two classes", edges, classes, *axes, height=420, help=help_line, half=True)
 
 
@@ -215,13 +225,13 @@ def kmers_figure(kmers: pl.DataFrame) -> Figure:
     drawn = kmers.filter(pl.int_range(pl.len()).over(pl.col("log2_ratio") > 0) < WORDS_DRAWN)
     kmer, ratios = drawn.sort("log2_ratio", descending=True, maintain_order=True)["kmer", "log2_ratio"]
     figure = bars(
-        "The k-mers that differ most",
+        "The words that differ most",
         kmer.to_list(),
         [Bars(ratios, colour=[STABLE if ratio > 0 else VARIABLE for ratio in ratios])],
-        figures.axis("log2 (frequency in stable / in variable units)"),
-        name_axis="k-mer",
+        figures.axis("log2 (frequency in stable / in variable bins)"),
+        name_axis="Word",
         height=420,
-        help="Words to the right are commoner in stable units.",
+        help="Words to the right are commoner in stable bins.",
         half=True,
     )
     figure.layout["yaxis"]["tickfont"]["family"] = "monospace"

@@ -25,7 +25,7 @@ def possible_range(target: Attribute, observed: Floats) -> tuple[float, float]:
 
 
 def calibrated(validation: Validation, method: str, limits: tuple[float, float]) -> tuple[Intervals, pl.DataFrame]:
-    """The intervals, and how often those from other folds cover the held-out values, by tenth of the predictions."""
+    """The intervals, and how often those from elsewhere cover the held-out values, by tenth of the predictions."""
     rows = some_of(validation.matrix.rows, CALIBRATION_ROWS, validation.work.rng)
     rows = rows[np.argsort(validation.predictions[method][rows], kind="stable")]
     held_out, observed = validation.predictions[method][rows], validation.matrix.y[rows]
@@ -45,7 +45,7 @@ def poor_coverage(coverage: pl.DataFrame) -> str | None:
     if worst["coverage"] >= LEVEL - max(0.05, 3 * np.sqrt(LEVEL * (1 - LEVEL) / worst["n"])):
         return None
     return (
-        f"In tenth {worst['tenth']} of the predictions (10 is the highest), intervals from other folds held only "
-        f"{worst['coverage']:.0%} of a fold's values, so errors differ from place to place. Far from the measured "
+        f"In tenth {worst['tenth']} of the predictions (10 is the highest), intervals from elsewhere held only "
+        f"{worst['coverage']:.0%} of one part's values, so errors differ from place to place. Far from the measured "
         "stretches, such predictions may be less certain than their intervals say."
     )

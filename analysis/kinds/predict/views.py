@@ -87,11 +87,17 @@ def first_page(result: Stored[PredictionSummary]) -> Page:
     if result.allows("predicted"):
         rows, help_line = (
             result.table("predicted"),
-            "None of these was measured. Lower and upper bound the 90% interval.",
+            "None of these was measured. Nine in ten true values should lie within their interval.",
         )
         sections += [
             Table("Predicted values", rows, of="predicted", help=help_line, empty="Nothing was predicted."),
-            Table("Coverage", result.table("coverage"), of="coverage", help="The figure's numbers, and the widths."),
+            Table(
+                "Coverage",
+                result.table("coverage"),
+                of="coverage",
+                help="The figure's numbers, and the widths.",
+                folded=True,
+            ),
         ]
     return Page("Predicted values", sections)
 
@@ -105,6 +111,6 @@ def coverage_figure(tenths: pl.DataFrame) -> Figure:
         axis("Values within their interval (%)", range=[min(shares.min() - 5, 70), 101]),
         guides=[guide(y=90, colour=HIGH)],
         height=380,
-        help="Each fold is tested with intervals from the other folds. Points should lie near the dashed line.",
+        help="Each held-out part is tested with intervals from the others. Points should lie near the dashed line.",
         half=True,
     )

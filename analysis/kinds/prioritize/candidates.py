@@ -185,7 +185,7 @@ def library_features(params: Params, inputs: Inputs, work: Work) -> Features:
     if len(features.names) > MOST_FEATURES:
         raise InputError(
             f"features: these make {len(features.names):,} columns, and at most {MOST_FEATURES} can be used. "
-            "Choose fewer attributes, or shorter k-mers."
+            "Choose fewer tracks, or shorter k-mers."
         )
     return features
 

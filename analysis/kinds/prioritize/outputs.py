@@ -3,6 +3,7 @@
 from typing import NamedTuple, TypedDict
 
 from analysis.engine.outputs import PLACE, Column, Output, always
+from analysis.text import words
 
 
 class Summary(TypedDict):
@@ -50,7 +51,7 @@ OUTPUTS = [
         "held-out performance",
         always,
         [
-            Column("method", "One tree, the bagged trees (forest) that give the ranking, or the enrichment score."),
+            Column("method", "One tree, all trees together (forest) that give the ranking, or the enrichment score."),
             Column(
                 "auc",
                 "The chance that a positive ranks above a negative: held out for trees, and for the score in its "
@@ -67,7 +68,7 @@ OUTPUTS = [
         [
             Column("features", "The only ones that these models had."),
             Column("tree_accuracy", "The share of held-out regions that one tree calls rightly.", "one tree"),
-            Column("forest_accuracy", "The share that the bagged trees call rightly.", "bagged trees"),
+            Column("forest_accuracy", "The share that all trees together call rightly.", "all trees"),
         ],
     ),
     Output(
@@ -78,7 +79,12 @@ OUTPUTS = [
             FEATURE,
             Column("importance", "The rise in the trees' squared error on unseen regions when it is shuffled."),
             Column("auc", "Of this feature alone, in its better direction, on labelled regions that have it.", "AUC"),
-            Column("direction", "Whether the positives have high or low values of it."),
+            Column(
+                "direction",
+                "Whether the positives have high or low values of it.",
+                "positives have",
+                shown_as=words.spelt({"high": "higher values", "low": "lower values"}),
+            ),
             Column("chance", "An importance up to this could be chance, or is too small to matter."),
             Column(
                 "verdict",

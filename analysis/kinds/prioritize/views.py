@@ -32,7 +32,7 @@ from analysis.text import words
 from attributes.errors import listed
 
 LISTS = {"best": "Untested, most likely first", "unsure": "Untested, least certain first", "tested": "Labelled"}
-METHODS = {"forest": "bagged trees", "tree": "one tree", "score": "enrichment score"}
+METHODS = {"forest": "all trees", "tree": "one tree", "score": "enrichment score"}
 CURVES = 6
 BARS = 15
 
@@ -40,8 +40,8 @@ BARS = 15
 def page(result: Stored[Summary], selection: Selection) -> Page:
     view = chosen(selection, "view", ["summary", "ranking", "tree", "scatter"])
     if view == "ranking":
-        show = chosen(selection, "show", list(LISTS))
-        return Page("Regions", [Choices("Show", "show", LISTS, show), ranking(result, show)])
+        show = chosen(selection, "list", list(LISTS))
+        return Page("Regions", [Choices("Show", "list", LISTS, show), ranking(result, show)])
     if view == "tree":
         nodes = result.table("tree").collect()
         top = chosen(selection, "node", nodes["node"].to_list())
@@ -59,7 +59,7 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
         return Page(
             "Prioritization", [facts(result.summary), importance_bars(importance), *accuracy_tables(result, importance)]
         )
-    lists = {label: link(view="ranking", show=key) for key, label in LISTS.items()}
+    lists = {label: link(view="ranking", list=key) for key, label in LISTS.items()}
     sections = [
         facts(result.summary),
         ranking(result),
@@ -79,7 +79,7 @@ def report_pages(result: Stored[Summary]) -> Iterator[Selection]:
     if not result.allows("ranking"):
         return
     if result.summary["untested"]:
-        yield from ({"view": "ranking", "show": show} for show in LISTS)
+        yield from ({"view": "ranking", "list": show} for show in LISTS)
     yield {"view": "scatter"}
 
 
@@ -114,7 +114,9 @@ def facts(summary: Summary) -> Facts:
         "Held-out AUC": f"{summary['auc']:.2f}",
     }
     if gain := summary["auc_gain"]:
-        items["AUC less the score's (95% interval)"] = "{estimate:+.3f} ({lower:+.3f} to {upper:+.3f})".format(**gain)
+        items["Gain in AUC over the score (95% interval)"] = "{estimate:+.3f} ({lower:+.3f} to {upper:+.3f})".format(
+            **gain
+        )
     return Facts("", items)
 
 
@@ -164,7 +166,7 @@ def roc_curves(result: Stored[Summary], importance: pl.DataFrame) -> Figure:
         for name, area in shown["feature", "auc"].rows()
     ]
     if "_model_roc" in result.report["tables"]:
-        label = f"bagged trees, held out ({result.summary['auc']:.2f})"
+        label = f"all trees, held out ({result.summary['auc']:.2f})"
         drawn.append(curve(result.table("_model_roc").collect(), label, figures.INK, "dash"))
     some = f" These are {shown.height} of {importance.height} features." if shown.height < importance.height else ""
     help_line = (
@@ -191,7 +193,7 @@ def importance_bars(importance: pl.DataFrame) -> Figure | Text:
         title,
         top["feature"].to_list(),
         [Bars(top["importance"])],
-        figures.axis("Rise in squared error", zeroline=True, exponentformat="none"),
+        figures.axis("Rise in error when it is shuffled", zeroline=True, exponentformat="none"),
         height=380,
         help="How much worse the trees predict unseen regions when one feature is shuffled. "
         + ("Features that do no more than chance are left out." if tested else "Small values may be chance.")
@@ -214,21 +216,20 @@ def accuracy_tables(result: Stored[Summary], importance: pl.DataFrame) -> list[S
             of="evaluation",
             help="AUC is the chance that a positive ranks above a negative. Always calling the commoner class has an "
             f"accuracy of {max(counts) / sum(counts):.2f}.",
-            half=True,
         ),
         Table(
             "Accuracy by feature subset",
             result.table("subsets").with_columns(pl.col(pl.Float64).round(3)),
             of="subsets",
             help=f"The share of held-out regions called rightly by models that have only these features. {noise}",
-            half=True,
+            folded=True,
         ),
         Table(
             "Features",
             importance.with_columns(pl.col("auc").round(3), pl.col("^(importance|chance)$").round(4)),
             of="importance",
-            help="Direction is the end at which the positives lie. It is chosen on these labels, so AUC is never below "
-            "0.5, even by chance.",
+            help="Which end the positives lie at is chosen on these labels, so AUC is never below 0.5, even by chance.",
+            folded=True,
         ),
     ]
 

@@ -71,7 +71,11 @@ OUTPUTS = [
                 "group",
                 "A group of sites; cluster 1 and so on; background for all control sites; or background of a group.",
             ),
-            Column("position", "The bin's first base, negative upstream. With scale, the regions begin at 0."),
+            Column(
+                "position",
+                "The bin's first base, negative upstream. With scale, the regions begin at 0.",
+                "position (bases)",
+            ),
             Column("mean", "Over the sites that have data in this bin."),
             Column("low", "The lower end of the mean's 95% interval. Empty if fewer than five loci have data."),
             Column("high", "Its upper end."),
@@ -90,7 +94,11 @@ OUTPUTS = [
                 "A peak or dip against the curve's own ends; a slope; higher or lower throughout than at the control "
                 "sites; flat; or unclear for want of data.",
             ),
-            Column("position", "The middle of the peak or dip, or the top of the slope. Negative is upstream."),
+            Column(
+                "position",
+                "The middle of the peak or dip, or the top of the slope. Negative is upstream.",
+                "position (bases)",
+            ),
             Column("value", "The curve there; or its mean, if it has no peak, dip or slope."),
             Column("ends", "The mean of the curve's outer tenths.", "at the ends"),
             Column("background", "The mean at the matched control sites.", "at control sites"),

@@ -49,7 +49,7 @@ def labels_of(series: Series, params: Params, inputs: Inputs, work: Work) -> np.
         labels[examined] = INACTIVE
     labels[active & examined] = ACTIVE
     if outside := int((active & ~examined).sum()):
-        work.notes.append(f"Positives outside the labelled regions are not used: {counted(outside, 'observation')}.")
+        work.notes.append(f"Positives outside the labelled regions are not used: {counted(outside, 'data point')}.")
     bare = [chrom for chrom in series.axis.chroms if not any(chrom in regions.spans for regions in positives)]
     if params.all_labelled and bare:
         work.notes.append(
@@ -107,7 +107,7 @@ def require_some(found: np.ndarray, series: Series, regions: Attribute) -> np.nd
             f"{listed(series.axis.chroms, 3)}. Use labels on the same chromosomes."
         )
     raise InputError(
-        f"{regions.name} misses the signal: none of its regions holds an observation. Check that both are on one "
+        f"{regions.name} misses the signal: none of its regions holds a data point. Check that both are on one "
         "assembly, and that include and exclude leave them."
     )
 
@@ -151,7 +151,7 @@ def require_no_overlap(series: Series, positive: Attribute, negative: Attribute)
 
 def require_classes(labels: np.ndarray, *, has_positives: bool) -> None:
     inactive, active = tally(labels).tolist()
-    found = f"{active:,} active and {inactive:,} inactive observations"
+    found = f"{active:,} active and {inactive:,} inactive data points"
     if inactive < LEAST_OF_A_CLASS:
         problem = "one class only" if active and not inactive else "too little to learn from"
         raise InputError(f"The labels hold {problem}: {found}. Add regions that are known to be inactive.")

@@ -32,7 +32,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     if saved:
         require_same_settings(saved, params)
     sites = sites_for(saved, signal, params, work) if saved else choose_sites(signal, work.layout, params.bin_size)
-    work.progress(0.05, "Reading the observations")
+    work.progress(0.05, "Reading the data points")
     series = series_of(signal, sites, params.max_gap or (saved.max_gap if saved else None), work)
     labels = labels_of(series, params, inputs, work)
     if saved:

@@ -66,7 +66,7 @@ def fitted(series: Series, model: Trained, signal: Attribute, params: Params, no
     knows_distances = model.gap_transitions or (model.scale and scale)
     if not (knows_distances or 1 / FARTHEST_SPACING <= series.spacing / model.spacing <= FARTHEST_SPACING):
         raise InputError(
-            f"trained: observations of {signal.name} are typically {words.bases(series.spacing)} apart, but the model "
+            f"trained: data points of {signal.name} are typically {words.bases(series.spacing)} apart, but the model "
             f"was learned from ones {words.bases(model.spacing)} apart, so it expects regions of the wrong length. "
             f"Learn it in bins as wide as both, {REMEDY}."
         )

@@ -19,7 +19,7 @@ from analysis.plots.heatmap import heatmap
 from analysis.text import words
 
 VIEWS = {"segments": "Segments", "test": "Held-out test", "model": "Model"}
-CALLS = {"viterbi": "the Viterbi path", "tuned": "a tuned cutoff", "cutoff": "your cutoff"}
+CALLS = {"viterbi": "the fewest errors", "tuned": "a cutoff tuned to find more", "cutoff": "your cutoff"}
 LABEL_FIELDS = ("positive", "labelled", "negative", "genes")
 STATE_COLOURS = {name: figures.PALETTE[index] for name, index in zip(STATE_NAMES, (0, 1, 5, 4), strict=True)}
 
@@ -54,8 +54,8 @@ def segment_sections(result: Stored[Summary]) -> list[Section]:
     facts = {
         "Active segments": summary["segments"],
         "Active bases": words.bases(summary["active_bases"]),
-        "Active observations": f"{summary['active_share']:.2%} of {summary['observations']:,}",
-        "One observation": f"a bin of {words.bases(summary['bin_size'])}" if summary["bin_size"] else "a row",
+        "Active data points": f"{summary['active_share']:.2%} of {summary['observations']:,}",
+        "One data point": f"a bin of {words.bases(summary['bin_size'])}" if summary["bin_size"] else "a row",
         "Active values are": summary["direction"],
     }
     if "calls" in summary:
@@ -63,13 +63,13 @@ def segment_sections(result: Stored[Summary]) -> list[Section]:
     sections: list[Section] = [Facts("In short", facts), *round_sections(result)]
     if result.allows("_cells"):
         sections.append(overview(result, result.table("_cells"), "Active share", {}, diverging=False))
-    if "test" in views_of(result):
-        sections.append(evaluation_table(result))
-    help_line = "Best first. Log odds (natural) compare a segment's values under the active and the inactive density."
+    help_line = "Best first, by how much more their values look active than inactive."
     if result.allows("segments"):
         sections.append(
             Table("Segments", result.table("segments"), of="segments", help=help_line, empty="None was found.")
         )
+    if "test" in views_of(result):
+        sections.append(evaluation_table(result))
     return sections + follow_ups(result)
 
 
@@ -77,11 +77,11 @@ def round_sections(result: Stored[Summary]) -> list[Section]:
     if "rounds" not in result.report["tables"]:
         return []
     rounds = result.table("rounds").collect()
-    drawn = [Curve(rounds["round"], rounds["youden"], mode="lines+markers", hover="Round, J")]
+    drawn = [Curve(rounds["round"], rounds["youden"], mode="lines+markers", hover="Round, score")]
     along = figures.axis("Round of validation", dtick=1)
     help_line = "Segment, suggest, validate, and segment again. Once the line is flat, another round will add little."
     return [
-        curves("Gain per round", drawn, along, "Held-out Youden's J", height=300, help=help_line, half=True),
+        curves("Gain per round", drawn, along, "Held-out score (J)", height=300, help=help_line, half=True),
         Table("Rounds", rounds.with_columns(pl.col(pl.Float64).round(3)), of="rounds", half=True),
     ]
 
@@ -91,11 +91,11 @@ def follow_ups(result: Stored[Summary]) -> list[Section]:
     if parameters["tuned"] or result.summary.get("calls") == "tuned":
         help_line = "Call segments for the fewest errors overall. It usually finds less, with more precision."
         changes = {"viterbi": True, "tuned": False}
-        buttons.append(FollowUp("Surer calls", "Segment with the Viterbi path", changes, help=help_line, half=True))
+        buttons.append(FollowUp("Surer calls", "Segment for the fewest errors", changes, help=help_line, half=True))
     elif result.summary["tuned_cutoff"]:
-        help_line = "Call segments at the cutoff with the highest J. It usually finds more, with less precision."
+        help_line = "Call segments at the cutoff with the highest score. It usually finds more, with less precision."
         tuned = {"tuned": True, "viterbi": False, "cutoff": None}
-        buttons.append(FollowUp("Tuned calls", "Segment with the tuned HMM", tuned, help=help_line, half=True))
+        buttons.append(FollowUp("Tuned calls", "Segment to find more", tuned, help=help_line, half=True))
     examined = inputs_as(result, "positive", "labelled", "negative")
     if examined and not parameters["trained"] and "all" not in as_list(parameters["labelled"]):
         help_line = "Find the stretches that would teach this model most. Their answers then add to these labels."
@@ -119,15 +119,15 @@ def evaluation_table(result: Stored[Summary]) -> Table:
     rows = named(result.table("evaluation")).drop_nulls("specificity")
     rows = rows.with_columns(pl.col(pl.Float64).round(3), range=by_fold)
     folds = result.summary["folds"]
-    how = f" Labels were held out in {folds}." if folds else ""
+    how = " Each label was tested by a model that had not learned from it." if folds else ""
     if rows.select(pl.len()).collect().item() > 3:
         how += " The first row is how the segments were called; those after the threshold are fixed variants."
     return Table(
         "Held-out performance" if folds else "Performance on the labels",
         rows,
-        hidden=("active", "inactive", "youden_min", "youden_max", *(() if folds else ("range",))),
+        hidden=("active", "inactive", "f1", "youden_min", "youden_max", *(() if folds else ("range",))),
         of="_evaluation",
-        help=f"Youden's J is sensitivity + specificity − 1: 0 for chance, 1 for no mistake.{how}",
+        help=f"The score is the share found less the share wrongly called: 0 for chance, 1 for no mistake.{how}",
     )
 
 
@@ -138,11 +138,13 @@ def evaluation_sections(result: Stored[Summary]) -> list[Section]:
     if (trials := result.table("learning_curve").drop_nulls("youden").collect()).height:
         sections.append(learning_figure(trials, result.summary["youden_threshold"]))
     if "threshold" in result.report["tables"] and result.allows("threshold"):
-        help_line = "Tuned on all labels: values at or past the cutoff, with maxgap and minrun in bases."
-        sections.append(Table("The threshold", result.table("threshold"), of="threshold", help=help_line))
+        help_line = "Tuned on all labels: values at or past the cutoff."
+        sections.append(Table("The threshold", result.table("threshold"), of="threshold", help=help_line, folded=True))
     if result.summary["folds"]:
-        help_line = "Active and inactive count the held-out observations. A fold that lacks one class has no J."
-        sections.append(Table("Folds", named(result.table("folds")), of="folds", help=help_line))
+        help_line = "Active and inactive count the held-out data points. A round that lacks one class has no score."
+        sections.append(
+            Table("Rounds of testing", named(result.table("folds")), of="folds", help=help_line, folded=True)
+        )
     return sections
 
 
@@ -154,7 +156,7 @@ def roc_figure(points: pl.DataFrame, evaluation: pl.DataFrame) -> Figure:
             call = 1 - row["specificity"], row["sensitivity"]
             drawn.append(Curve(curve["false_positive_rate"], curve["sensitivity"], name, colour, dot=call))
     help_line = "Each curve varies a method's cutoff, and its dot is the table's call. Nearer the top left is better."
-    return roc("ROC curves", drawn, "1 − specificity", "Sensitivity", help=help_line)
+    return roc("ROC curves", drawn, "Share of inactive called", "Share of active found", help=help_line)
 
 
 def learning_figure(trials: pl.DataFrame, threshold: float | None) -> Figure:
@@ -162,14 +164,14 @@ def learning_figure(trials: pl.DataFrame, threshold: float | None) -> Figure:
     blue, green = figures.PALETTE[0], figures.PALETTE[2]
     drawn = [
         Curve(trials["share"], trials["youden"], "", blue, "markers", hover="One draw", marker={"opacity": 0.35}),
-        Curve(means["share"], means["youden"], "HMM, mean", blue, "lines+markers"),
+        Curve(means["share"], means["youden"], "The model, on average", blue, "lines+markers"),
     ]
     if threshold is not None:
         drawn.append(Curve([1 / 16, 1], [threshold] * 2, "Threshold, all labels", green))
     ticks = [f"{'all' if share == 1 else f'1/{1 / share:.0f}'}\n{count:,.0f}" for share, _, count in means.iter_rows()]
-    along = figures.axis("Training labels: share and observations", type="log", tickvals=means["share"], ticktext=ticks)
+    along = figures.axis("Training labels: share and data points", type="log", tickvals=means["share"], ticktext=ticks)
     help_line = "Each dot is a random part of the labels. If the line still rises at the right, more labels would help."
-    return curves("Learning curve", drawn, along, "Held-out Youden's J", height=380, help=help_line, half=True)
+    return curves("Learning curve", drawn, along, "Held-out score (J)", height=380, help=help_line, half=True)
 
 
 def model_sections(result: Stored[Summary]) -> list[Section]:
@@ -194,7 +196,7 @@ def model_sections(result: Stored[Summary]) -> list[Section]:
         drawn = [Curve(lengths["observations"], lengths[name], name, STATE_COLOURS[name]) for name in names[:2]]
         help_line = "How long a run of each state is. Longer ones than these become steadily rarer."
         sections.append(
-            curves("Run lengths", drawn, "Run length (observations)", "Probability", help=help_line, half=True)
+            curves("Run lengths", drawn, "Run length (data points)", "Probability", help=help_line, half=True)
         )
     return sections
 
@@ -215,5 +217,5 @@ def emission_figure(result: Stored[Summary]) -> Figure:
     up = figures.axis("Density")
     if higher > 20 * lower:
         up = figures.axis("Density (log scale)", type="log", range=np.log10([lower / 1e4, 2 * higher]), dtick=1)
-    help_line = "The values that each state gives. The less the curves overlap, the more one observation tells."
-    return curves("Emission densities", drawn, result.parameters["signal"], up, help=help_line, half=True)
+    help_line = "The values that each state gives. The less the curves overlap, the more one data point tells."
+    return curves("Values in each state", drawn, result.parameters["signal"], up, help=help_line, half=True)

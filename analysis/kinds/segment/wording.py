@@ -13,15 +13,20 @@ from attributes.errors import counted
 from attributes.sites import Sites
 
 NAMES = {
-    "hmm": "HMM",
-    "hmm_tuned": "Tuned HMM",
-    "hmm_viterbi": "Viterbi path",
-    "threshold": "Tuned threshold",
+    "hmm": "The model",
+    "hmm_tuned": "Tuned to find more",
+    "hmm_viterbi": "Tuned for fewest errors",
+    "threshold": "A simple threshold",
     "hmm_tuned_ignore": "Spacing ignored",
     "hmm_tuned_transitions": "Spacing in transitions",
     "hmm_tuned_evidence": "Spacing as evidence",
 }
-VERDICTS = {"hmm": "the HMM wins", "hmm_tuned": "the tuned HMM wins", "threshold": "the threshold wins", "tie": "a tie"}
+VERDICTS = {
+    "hmm": "the model wins",
+    "hmm_tuned": "the tuned model wins",
+    "threshold": "the threshold wins",
+    "tie": "a tie",
+}
 TIE = 0.005
 NO_BETTER_THAN_CHANCE = 0.1
 
@@ -49,20 +54,21 @@ def headline(signal: str, summary: Summary, params: Params) -> str:
             return f"{found} Specificity on {labels} is {summary['specificity']:.3f}; sensitivity needs positives."
         reason = "as labels are too few" if params.has_labels else "for want of labels"
         return f"{found} The calls are untested, {reason}."
-    tested = f"On {labels} the HMM reaches Youden's J = {hmm:.2f}"
+    false = 1 - (summary["specificity"] or 0)
+    found += f" On {labels}, the model finds {hmm + false:.0%} of what is active and calls {false:.0%} of what is not."
     if tuned is None or threshold is None:
-        return f"{found} {tested}."
+        return found
     verdict = VERDICTS[str(summary["winner"])]
     if max(hmm, tuned, threshold) < NO_BETTER_THAN_CHANCE:
         verdict = "neither is much better than chance"
     when_tuned = "" if f"{tuned:.2f}" == f"{hmm:.2f}" else f" ({tuned:.2f} when tuned)"
-    return f"{found} {tested}{when_tuned}, and a tuned threshold {threshold:.2f}: {verdict}."
+    return f"{found} From 0 to 1, it scores {hmm:.2f}{when_tuned} and a simple threshold {threshold:.2f}: {verdict}."
 
 
 def notes(summary: Summary, evaluation: pl.DataFrame, learner: Learner | None, params: Params) -> list[str]:
     found = []
     if summary["chains"] > summary["observations"] / 2:
-        found.append("Most observations have no neighbour within max_gap, so each is judged alone. Raise max_gap.")
+        found.append("Most data points have no neighbour within max_gap, so each is judged alone. Raise max_gap.")
     if summary["active_share"] > 0.5:
         found.append(
             "More than half of the signal is called active. If that is unexpected, check that the labels include "
@@ -75,7 +81,7 @@ def notes(summary: Summary, evaluation: pl.DataFrame, learner: Learner | None, p
     if not learner.from_negatives and summary["youden"] is None:
         found.append("No labels of both classes could be held out. Label active regions in more places to get a test.")
     elif 0 < tested < labelled:
-        found.append(f"The model learned from all {labelled:,} labelled observations; {tested:,} were tested.")
+        found.append(f"The model learned from all {labelled:,} labelled data points; {tested:,} were tested.")
     if learner.sees_boundaries and params.region_length:
         found.append("region_length is not used, since the labels show how long regions are.")
     if params.spacing == "auto" and summary["spacing"] == "evidence":
@@ -86,7 +92,7 @@ def notes(summary: Summary, evaluation: pl.DataFrame, learner: Learner | None, p
     if summary["calls"] == "tuned" and not params.tuned and (precision := evaluation["precision"][0]) is not None:
         found.append(
             f"The labels chose calls that miss little, and {1 - precision:.0%} of the held-out calls are false. For "
-            "fewer and surer calls, set viterbi."
+            "fewer and surer calls, ask for the fewest errors (viterbi)."
         )
     return found
 
@@ -106,12 +112,12 @@ def methods(
     distance = "that distance as a second emission" if model.gap_transitions else "distances as emissions"
     extras = [
         (model.hazards, "explicit state durations"),
-        (model.gap_transitions, "transitions that depend on the distance between observations"),
+        (model.gap_transitions, "transitions that depend on the distance between data points"),
         (model.gap_emissions, distance),
     ]
     features = " and ".join([emissions, *(text for used, text in extras if used)])
     parts = [
-        f"{signal} was read as {summary['observations']:,} observations ({described(sites)}), in chains that end at "
+        f"{signal} was read as {summary['observations']:,} data points ({described(sites)}), in chains that end at "
         f"gaps over {words.bases(summary['max_gap'])}, and segmented with a {summary['states']}-state hidden Markov "
         f"model after Du et al. (2006), with {features}."
     ]
@@ -120,7 +126,7 @@ def methods(
     else:
         parts.append(
             f"It was learned from {label_source(params)} ({summary['labelled_active']:,} active and "
-            f"{summary['labelled_inactive']:,} inactive observations)."
+            f"{summary['labelled_inactive']:,} inactive data points)."
         )
         if learner.from_negatives:
             parts.append("The active density is the overall one less the inactive one's share of it.")

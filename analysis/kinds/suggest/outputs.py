@@ -26,11 +26,15 @@ OUTPUTS = [
         columns=[
             *PLACE,
             Column("rank", "In the order of picking."),
-            Column("entropy", "How much the signal's levels vary in the stretch, in bits."),
-            Column("divergence", "How unlike the whole signal the stretch is (Kullback-Leibler), in bits."),
+            Column("entropy", "How much the signal's levels vary in the stretch: their entropy.", "variety (bits)"),
+            Column(
+                "divergence",
+                "How unlike the whole signal the stretch is (Kullback-Leibler), in bits.",
+                "unlike the whole (bits)",
+            ),
         ],
     ),
     Output("suggested.bed", "the suggested stretches"),
-    Output("_cells", "entropy along the genome"),
-    Output("_entropies", "the distribution of entropy", always),
+    Output("_cells", "the signal's variety along the genome"),
+    Output("_entropies", "the distribution of variety", always),
 ]

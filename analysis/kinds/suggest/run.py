@@ -27,6 +27,14 @@ RULES = {
     "least-kl": "the least Kullback-Leibler divergence from the whole signal",
     "random": "a random draw",
 }
+CHOSEN = {
+    "max-entropy": "those whose values vary most",
+    "unbiased-entropy": "a draw that runs from plain to varied",
+    "max-min-entropy": "half those that vary most, and half those that vary least",
+    "least-kl": "those most like the whole signal",
+    "random": "a random draw",
+}
+"""The rules in a headline's words."""
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
@@ -91,7 +99,7 @@ def candidates(params: Params, sites: Sites, inputs: Inputs, work: Work) -> Seri
     if longest < params.length:
         raise InputError(
             f"length: the longest unbroken stretch that is left of {signal.name} has "
-            f"{counted(longest, 'observation')}, not {params.length:,}. Lower length, or raise max_gap."
+            f"{counted(longest, 'data point')}, not {params.length:,}. Lower length, or raise max_gap."
         )
     return series
 
@@ -99,17 +107,17 @@ def candidates(params: Params, sites: Sites, inputs: Inputs, work: Work) -> Seri
 def headline(signal: str, summary: Summary, params: Params) -> str:
     stretches = "1 stretch" if summary["suggested"] == 1 else f"{summary['suggested']:,} stretches"
     return (
-        f"Validate {stretches} of {signal}, {words.bases(summary['bases'])} in all, chosen by {RULES[params.scheme]}. "
-        f"The mean entropy is {summary['mean_entropy']:.2f} bits there, against {summary['overall_entropy']:.2f} "
-        "overall."
+        f"Validate {stretches} of {signal}, {words.bases(summary['bases'])} in all: {CHOSEN[params.scheme]}. "
+        f"The variety of values is {summary['mean_entropy']:.2f} bits there, against "
+        f"{summary['overall_entropy']:.2f} overall."
     )
 
 
 def methods(signal: str, sites: Sites, summary: Summary, params: Params) -> str:
     return (
-        f"{signal} was read as {summary['observations']:,} observations ({described(sites)}) and discretised into "
+        f"{signal} was read as {summary['observations']:,} data points ({described(sites)}) and discretised into "
         f"{params.levels} levels, evenly spaced over the bulk of its values and logarithmically beyond. From all "
-        f"stretches of {params.length:,} consecutive observations without a gap over {words.bases(summary['max_gap'])}"
+        f"stretches of {params.length:,} consecutive data points without a gap over {words.bases(summary['max_gap'])}"
         f", {summary['suggested']:,} that do not overlap were chosen by {RULES[params.scheme]}, after Du et al. "
         "(2006)."
     )

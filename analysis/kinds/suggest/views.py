@@ -22,7 +22,7 @@ SETTINGS = ("model", "states", "spacing", "cutoff", "viterbi", "tuned", "region_
 def page(result: Stored[Summary], selection: Selection) -> Page:
     if not result.allows("suggested"):
         return Page("What to validate", [entropies(result)])
-    help_line = "Download the list as BED, and find out which parts of each stretch are active. Measures are in bits."
+    help_line = "Download the list as BED, and find out which parts of each stretch are active."
     answers = FollowUp(
         "Bring back the answers",
         "Segment with the answers",
@@ -30,9 +30,10 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
         analysis="segment",
         ask=True,
         builds_on=("signal", with_earlier_labels),
-        help="Upload the parts that proved active as a BED file, and add it to positive. The rest of these stretches "
-        "then counts as inactive, so if you examined only some, choose those as labelled instead. The labels of your "
-        "latest segmentation of this signal are ticked already, and the result shows what each round gained.",
+        help="Upload the parts that proved active as a BED file, and add it to the positive regions. The rest of "
+        "these stretches then counts as inactive, so if you examined only some, choose those as labelled instead. "
+        "The labels of your latest segmentation of this signal are ticked already, and the result shows what "
+        "each round gained.",
     )
     sections: list[Section] = [
         Table("Suggested stretches", result.table("suggested"), of="suggested", help=help_line),
@@ -58,7 +59,7 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
 
 def marked_overview(result: Stored[Summary]) -> Figure:
     dots = result.table("suggested").head(MOST_DOTS)
-    figure = overview(result, result.table("_cells"), "Mean entropy (bits)", {}, diverging=False, dots=dots)
+    figure = overview(result, result.table("_cells"), "Mean variety (bits)", {}, diverging=False, dots=dots)
     figure.help += " Dots are the suggestions."
     return figure
 
@@ -70,5 +71,5 @@ def entropies(result: Stored[Summary]) -> Figure:
     if result.allows("suggested"):
         picked = np.histogram(result.table("suggested").collect()["entropy"], edges)[0]
         groups.append(Bars(picked / picked.sum(), "Suggested", figures.PALETTE[4]))
-    help_line = "A stretch with high entropy has both low and high values, so it is likely to hold a boundary."
-    return histogram("Entropy", edges, groups, "Entropy (bits)", "Share of stretches", help=help_line)
+    help_line = "A stretch of much variety (entropy) has both low and high values, so it is likely to hold a boundary."
+    return histogram("How varied they are", edges, groups, "Variety (bits)", "Share of stretches", help=help_line)

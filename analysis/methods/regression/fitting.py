@@ -101,7 +101,7 @@ class Validation:
         folds = make_folds(*places, scheme, params.folds, self.work.rng, self.data.gap)
         if any(np.count_nonzero(folds.of != k) - len(folds.buffers[k]) < 2 for k in range(folds.count)):
             raise InputError(
-                "The observations overlap so much, or are so few, that a fold leaves none to train on. Use more folds, "
+                "The data points overlap so much, or are so few, that a fold leaves none to train on. Use more folds, "
                 "or regions that lie apart."
             )
         groups = groups_of(folds)

@@ -133,7 +133,7 @@ def build(
         )
     if cells > MOST_CELLS:
         raise InputError(
-            f"{cells // width:,} observations of {width:,} columns are too many. Choose a larger bin size, fewer "
+            f"{cells // width:,} data points of {width:,} columns are too many. Choose a larger bin size, fewer "
             "features, or some chromosomes."
         )
     blocks = work.layout.blocks

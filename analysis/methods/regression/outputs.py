@@ -4,16 +4,19 @@ from dataclasses import replace
 
 from analysis.engine.outputs import PLACE, Column, Output, Report, always
 from analysis.methods.correlation.outputs import WINDOW_OUTPUTS
-from analysis.methods.regression.params import LABELS, METHODS
+from analysis.methods.regression.params import LABELS, METHODS, NAMES
+from analysis.text import words
 
-METHOD = Column("method", "The way of predicting the target.")
-METHOD_OR_BASELINE = Column("method", f"{METHOD.help} The baselines to beat are mean and best_feature.")
+METHOD = Column("method", "The way of predicting the target.", shown_as=words.spelt(NAMES))
+METHOD_OR_BASELINE = Column(
+    "method", f"{METHOD.help} The baselines to beat are mean and best_feature.", shown_as=words.spelt(NAMES)
+)
 FEATURE = Column("feature", "A track, one of its states or k-mers, or a property of the place, such as its size.")
 MODEL_CHROM = Column("chrom", "The model's chromosome; empty if one model serves the whole genome.", "chromosome")
-FOLD = Column("fold", "The round of cross-validation in which it was held out, from 1.")
-N = Column("n", "The number of observations.")
+FOLD = Column("fold", "The round of cross-validation in which it was held out, from 1.", "round")
+N = Column("n", "The number of data points.", "data points")
 R = Column("r", "The Pearson correlation of the observed values with their held-out predictions.")
-RSS = Column("rss", "The residual sum of squares of the held-out predictions. Lower is better.", "RSS")
+RSS = Column("rss", "The sum of the held-out predictions' squared errors (RSS). Lower is better.", "squared error")
 OBSERVED = Column("observed", "The target's measured value.")
 STANDARDISED = Column(
     "standardised", "By how many standard deviations the prediction changes when the feature rises by one."
@@ -27,21 +30,23 @@ METHOD_SCORES = [
     RSS,
     Column("r2", "The share of the target's variance that held-out predictions explain. It can be negative.", "R²"),
     N,
-    Column("rmse", "The root mean square error of the held-out predictions, in the target's units.", "RMSE"),
-    Column("training_r2", "R² on the observations that the model learned from, as a mean over folds.", "training R²"),
-    Column("folds_won", "The number of folds in which its RSS is lower than that of the mean."),
+    Column("rmse", "The root mean square error of the held-out predictions, in the target's units.", "typical error"),
+    Column(
+        "training_r2", "R² on the data points that the model learned from, as a mean over the rounds.", "training R²"
+    ),
+    Column("folds_won", "In how many rounds of testing it does better than the mean.", "rounds that beat the mean"),
     Column("r_min", "The lowest r of a chromosome.", "lowest r"),
     Column("r_mean", "The mean of the chromosomes' r.", "mean r"),
     Column("r_max", "The highest r of a chromosome.", "highest r"),
-    Column("rss_min", "The lowest RSS of a chromosome.", "lowest RSS", private=True),
-    Column("rss_mean", "The mean of the chromosomes' RSS.", "mean RSS"),
-    Column("rss_max", "The highest RSS of a chromosome.", "highest RSS", private=True),
+    Column("rss_min", "The lowest sum of squared errors of a chromosome.", "least squared error", private=True),
+    Column("rss_mean", "The mean of the chromosomes' sums of squared errors.", "squared error, on average"),
+    Column("rss_max", "The highest sum of squared errors of a chromosome.", "most squared error", private=True),
     Column("detail", "What ran, such as an approximation or training on a sample."),
 ]
 CHROMOSOME_SCORES = [
     METHOD_OR_BASELINE,
     Column("chrom", "The chromosome.", "chromosome"),
-    replace(R, help=f"{R.help} It needs three observations."),
+    replace(R, help=f"{R.help} It needs three data points."),
     replace(RSS, private=True),
     Column("r2", "The share of the variance within this chromosome that is explained, held out.", "R²", private=True),
     N,
@@ -49,30 +54,34 @@ CHROMOSOME_SCORES = [
 FOLD_SCORES = [
     METHOD_OR_BASELINE,
     MODEL_CHROM,
-    Column("fold", "The round of cross-validation, from 1."),
-    Column("n", "The number of observations held out."),
+    Column("fold", "The round of cross-validation, from 1.", "round"),
+    Column("n", "The number of data points held out.", "data points"),
     RSS,
-    Column("training_r2", "R² on the observations that this fold's model learned from.", "training R²"),
-    Column("tuned", "The penalty of ridge or lasso, or the kernel's γ of svr, as chosen on the training data."),
+    Column("training_r2", "R² on the data points that this round's model learned from.", "training R²"),
+    Column(
+        "tuned",
+        "The penalty of ridge or lasso, or the kernel's γ of svr, as chosen on the training data.",
+        "tuned setting",
+    ),
 ]
 IMPORTANCE = [
     METHOD,
     FEATURE,
     Column("importance", "The held-out R² that is lost when this feature is shuffled. It can exceed the R² itself."),
-    Column("lowest", "The lowest importance in a fold.", private=True),
-    Column("highest", "The highest importance in a fold.", private=True),
+    Column("lowest", "The lowest importance in a round of testing.", private=True),
+    Column("highest", "The highest importance in a round of testing.", private=True),
     Column("direction", "From 1, if raising this feature alone always raises the prediction, to −1, if it lowers it."),
 ]
 FEATURES = [
     Column("feature", "A track that the target is predicted from."),
     Column("kind", "Whether it holds a signal, regions, states or DNA sequence."),
-    Column("columns", "How many values it gives each observation: one, or one for each state or k-mer."),
-    Column("missing", "How many of the target's observations lack it, and are left out."),
+    Column("columns", "How many values it gives each data point: one, or one for each state or k-mer."),
+    Column("missing", "How many of the target's data points lack it, and are left out.", "data points without it"),
 ]
 LASSO_PATH = [
     MODEL_CHROM,
     FEATURE,
-    Column("penalty", "The lasso's penalty, in the model of all observations. A larger one keeps fewer features."),
+    Column("penalty", "The lasso's penalty, in the model of all data points. A larger one keeps fewer features."),
     STANDARDISED,
     Column("chosen", "Whether cross-validation chose this penalty."),
 ]
@@ -80,7 +89,7 @@ COEFFICIENTS = [
     METHOD,
     MODEL_CHROM,
     replace(FEATURE, help=f"{FEATURE.help} The row (intercept) is the prediction where all features are 0."),
-    Column("coefficient", "In units of the target per unit of the feature, in the model of all observations."),
+    Column("coefficient", "In units of the target per unit of the feature, in the model of all data points."),
     STANDARDISED,
 ]
 PREDICTIONS = [
@@ -93,11 +102,14 @@ EXTREMES = [
     *PLACE,
     OBSERVED,
     Column("predicted", "The best method's held-out prediction."),
-    Column("residual", "The observed value minus the predicted one."),
+    Column("residual", "The observed value minus the predicted one.", "observed − predicted"),
 ]
 
-ERROR = Column("error", "Marks the chromosomes with the lowest and the highest RSS per observation.")
-LOSSES = [Column(method, f"The held-out R² lost by {LABELS[method]} when it is shuffled.") for method in METHODS]
+ERROR = Column("error", "Marks the chromosomes with the lowest and the highest squared error per data point.")
+LOSSES = [
+    Column(method, f"The held-out R² lost by {LABELS[method]} when it is shuffled.", NAMES[method])
+    for method in METHODS
+]
 DISTRIBUTIONS = next(output for output in WINDOW_OUTPUTS if output.name == "distributions")
 
 LEAST_PER_COLUMN = 5
@@ -112,7 +124,7 @@ def with_many_observations(report: Report) -> bool:
 REGRESSION_OUTPUTS = [
     Output("methods", "each method's held-out scores", always, METHOD_SCORES),
     Output("chromosomes", "each method's held-out scores", always, CHROMOSOME_SCORES),
-    Output("folds", "the errors in each fold", columns=FOLD_SCORES),
+    Output("folds", "the errors in each round of testing", columns=FOLD_SCORES),
     Output("importance", "which features matter", always, IMPORTANCE),
     Output("features", "which features matter", always, FEATURES),
     Output("lasso_path", "standardised coefficients", with_many_observations, LASSO_PATH),

@@ -20,7 +20,9 @@ LABELS = {
     "mean": "the mean",
     "best_feature": "the best single feature",
 }
-METHOD_NAMES = Named({method: LABELS[method].removeprefix("the ").capitalize() for method in METHODS})
+NAMES = {method: label.removeprefix("the ").capitalize() for method, label in LABELS.items()}
+"""As headings."""
+METHOD_NAMES = Named(NAMES)
 HELD_OUT = Named({"chromosome": "Whole chromosomes", "block": "Blocks of a chromosome", "random": "Random rows"})
 
 

@@ -10,7 +10,11 @@ from analysis.methods.regression.params import LABELS, LINEAR
 from analysis.methods.regression.summary import Summary
 from attributes.errors import counted, listed
 
-HELD_OUT = {"chromosome": "held-out chromosomes", "block": "held-out blocks", "random": "random folds (optimistic)"}
+HELD_OUT = {
+    "chromosome": "held-out chromosomes",
+    "block": "held-out blocks",
+    "random": "random held-out rows (optimistic)",
+}
 
 
 def finding(summary: Summary) -> str:
@@ -97,7 +101,7 @@ def warnings_of(validation: Validation) -> list[str]:
     warnings = list(validation.data.warnings)
     if validation.params.cv == "random":
         warnings.append(
-            "Random folds are optimistic: a held-out position's neighbours stay in training, so a flexible model can "
+            "Random rows are optimistic: a held-out row's neighbours stay in training, so a flexible model can "
             "score well on features that have nothing to do with the target. Use cv=chromosome for a fair figure."
         )
     names = np.array(validation.matrix.columns.names)
@@ -114,17 +118,17 @@ def notes_of(validation: Validation) -> list[str]:
     names = np.array(validation.matrix.columns.names)
     notes = list(validation.data.notes)
     if not (params.bin_size or params.regions) and validation.data.sites.bin_size:
-        notes.append(f"The observations are {described(validation.data.sites)}, chosen to suit the target's rows.")
+        notes.append(f"The data points are {described(validation.data.sites)}, chosen to suit the target's rows.")
     if params.cv == "chromosome" and params.scope == "genome" and validation.strata[0].folds.scheme == "block":
         reason = "the data are on fewer than three chromosomes, or nearly all on one"
         reason = "the chromosome is a feature" if "chrom" in params.region_features else reason
-        notes.append(f"Folds hold out contiguous blocks and not chromosomes, because {reason}.")
+        notes.append(f"The tests hold out contiguous blocks and not chromosomes, because {reason}.")
     if (constant := problem.spread[:-1] == 0).any():
         notes.append(f"Constant, and so of no use to any model: {listed(names[constant].tolist(), 8)}.")
     fewest = min(stratum.linear.pooled(stratum.linear.training(k)).n for stratum in validation.strata for k in (0, 1))
     if (~constant).sum() >= fewest:
         notes.append(
-            f"There are more features ({(~constant).sum():,}) than a fold's training rows ({fewest:,}) can determine. "
+            f"There are more features ({(~constant).sum():,}) than the training rows ({fewest:,}) can determine. "
             "Least squares then fits them exactly, with the smallest coefficients that do; prefer ridge or lasso."
         )
     elif problem.collinear.any():

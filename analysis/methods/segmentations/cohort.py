@@ -108,7 +108,7 @@ class Cohort:
         lengths = [int(block.sizes.sum()) // self.size for block in self.blocks]
         if sum(lengths) > MOST_UNITS:
             raise InputError(
-                f"Units of {words.bases(self.size)} cut the genome into {sum(lengths):,}, which is too many. Choose a "
+                f"Bins of {words.bases(self.size)} cut the genome into {sum(lengths):,}, which is too many. Choose a "
                 "larger bin_size, or fewer chromosomes."
             )
         work.layout.require_room(attributes, self.size, BIN_COST, work.threads)
@@ -126,7 +126,7 @@ class Cohort:
         """By name, for those that number their states otherwise."""
         if not params.trust_labels and compatible.are_bare_numbers(self.labels):
             compatible.require_same_meanings(self.probed(), [sample.name for sample in self.samples], self.labels)
-        surveys = self.each_block(self.survey, "Cutting segments into units", 0, 0.1)
+        surveys = self.each_block(self.survey, "Cutting segments into bins", 0, 0.1)
         calls, off_grid, borders = (np.sum(parts, axis=0) for parts in zip(*surveys, strict=True))
         self.unlike = units.unlikeness(borders)
         self.calls: Ints = calls
@@ -255,7 +255,7 @@ class Cohort:
         if self.off_grid.any():
             yield (
                 f"Off the {words.bases(self.size)} grid: {counted(int(self.off_grid.sum()), 'segment')} in "
-                f"{listed(list(names[self.off_grid > 0]))}. A unit takes the state that covers most of it."
+                f"{listed(list(names[self.off_grid > 0]))}. A bin takes the state that covers most of it."
             )
         if merged := [sample.name for sample in self.samples if len(sample.parts) > 1]:
             yield f"Files of one sample on different chromosomes were joined: {listed(merged)}."

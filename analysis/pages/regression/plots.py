@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
-from analysis.methods.regression.params import BASELINES
+from analysis.methods.regression.params import BASELINES, LABELS, NAMES
 from analysis.methods.regression.summary import Summary
 from analysis.pages.sections import Figure, link
 from analysis.plots.bars import Bars, bars
 from analysis.plots.curves import Curve, curves
 from analysis.plots.figures import FAINT, HIGH, INK, PALETTE, axis, diagonal, guide, shortened
-from analysis.plots.heatmap import as_matrix, density, heatmap
+from analysis.plots.heatmap import as_matrix, density, heatmap, spanning
 from analysis.text import words
 from attributes.track import Floats
 
@@ -27,7 +27,7 @@ def scores(methods: pl.DataFrame) -> Figure:
     shown = np.maximum(r2, -1)
     return bars(
         "Variance explained",
-        [f"{name.replace('_', ' ')}: {value:z.2f}" for name, value in zip(names, r2, strict=True)],
+        [f"{NAMES[name]}: {value:z.2f}" for name, value in zip(names, r2, strict=True)],
         [
             Bars(shown, "Held out", colours, hover=[f"Held-out R² = {value:.3f}" for value in r2]),
             Bars(training, "Training", hover=[f"Training R² = {value:.3f}" for value in training], marker="diamond"),
@@ -46,22 +46,22 @@ def chromosomes_by_method(cells: pl.DataFrame, methods: list[str], chroms: list[
     text = [[f"r {words.number(round(value, 3))}{star}" for value, star in starred(row, row)] for row in r]
     help_line = "Held-out r. ★ marks each chromosome's highest."
     if "rss" in cells:
-        help_line = "Held-out r and residual sum of squares. ★ marks each chromosome's highest r and lowest RSS."
+        help_line = "Held-out r and squared error. ★ marks each chromosome's highest r and least error."
         for lines, row in zip(text, as_matrix(cells.select("chrom", "method", "rss"), chroms, methods), strict=True):
             for column, (value, star) in enumerate(starred(row, -row)):
-                lines[column] += f"\nRSS {words.number(value)}{star}"
-    return heatmap(
+                lines[column] += f"\nerror {words.number(value)}{star}"
+    figure = heatmap(
         "Chromosome by method",
         r,
-        methods,
+        [NAMES[method] for method in methods],
         chroms,
         "Held-out r",
-        limits=(-1, 1),
         text=text,
         link=link(view="chromosome") + "&chrom={1}",
         titles=("Method", ""),
         help=f"{help_line} Click a cell to open that chromosome.",
     )
+    return spanning(figure)
 
 
 def starred(values: Floats, merits: Floats) -> list[tuple[float, str]]:
@@ -79,15 +79,14 @@ def windows_by_method(
     text = [[""] * len(methods) for _ in keys]
     for row, column in zip(*np.nonzero(np.isfinite(mean)), strict=True):
         value, star = starred(mean[row], mean[row])[column]
-        spread = "" if np.isnan(sd[row, column]) else f" ± {sd[row, column]:.2f}"
-        text[row][column] = f"{value:.2f}{spread}{star}\n({count[row, column]:,.0f})"
-    return heatmap(
+        spread = "" if np.isnan(sd[row, column]) else f"± {sd[row, column]:.2f}"
+        text[row][column] = f"{value:.2f}{star}\n{spread} ({count[row, column]:,.0f})"
+    figure = heatmap(
         title,
         mean,
-        methods,
+        [NAMES[method] for method in methods],
         list(labels.values()),
         "Mean r",
-        limits=(-1, 1),
         text=text,
         keys=(methods, keys),
         link=link(address, view="method") + "&method={0}&" + key + "={1}",
@@ -95,6 +94,7 @@ def windows_by_method(
         help="Mean r ± standard deviation (number of windows) between the target and each method's held-out "
         "prediction. ★ marks each row's best. Click a cell to see its windows.",
     )
+    return spanning(figure)
 
 
 def observed_against_predicted(result: Stored[Summary], method: str) -> list[Figure]:
@@ -104,7 +104,7 @@ def observed_against_predicted(result: Stored[Summary], method: str) -> list[Fig
     row = result.table("_density").filter(method=method).collect().row(0, named=True)
     edges = row["low"] + row["width"] * np.arange(row["cells"] + 1)
     counts = np.reshape(row["counts"], (row["cells"],) * 2)
-    titles = f"Predicted by {method}, held out", f"Observed {shortened(result.summary['target'])}"
+    titles = f"Predicted by {LABELS[method]}, held out", f"Observed {shortened(result.summary['target'])}"
     help_line = "A perfect prediction lies on the dashed line. The outermost cells also hold whatever lies beyond them."
     figure = density(
         "Observed against predicted", counts, (edges, edges), titles, "Observations", help=help_line, half=True
@@ -117,16 +117,16 @@ def importance(result: Stored[Summary], method: str) -> Figure:
     rows = result.table("importance").filter(method=method).collect()
     shown = rows.head(MOST_BARS)
     whiskers = (shown["lowest"], shown["highest"]) if "lowest" in shown else None
-    help_line = "Features that resemble each other share the credit."
+    help_line = f"For {LABELS[method]}, on held-out data. Features that resemble each other share the credit."
     if whiskers:
-        help_line = f"Whiskers span the folds. {help_line}"
+        help_line = f"{help_line} Whiskers span the rounds of testing."
     if rows.height > MOST_BARS:
         help_line += f" These are the first {MOST_BARS} of {rows.height:,}."
     return bars(
         "Which features matter",
         shown["feature"].to_list(),
         [Bars(shown["importance"], whiskers=whiskers)],
-        axis(f"Held-out R² lost by {method} when shuffled", zeroline=True),
+        axis("R² lost when the feature is shuffled", zeroline=True),
         height=min(120 + 36 * shown.height, 380) if shown.height <= 14 else 460,
         help=help_line,
         half=True,
@@ -144,7 +144,7 @@ def coefficients(rows: pl.DataFrame) -> Figure:
     )
     if sizes.height > MOST_BARS:
         help_line += f" These are the largest {MOST_BARS} of {sizes.height:,}."
-    groups = list(map(Bars, values, methods))
+    groups = [Bars(row, NAMES[method]) for row, method in zip(values, methods, strict=True)]
     figure = bars("Coefficients", names, groups, axis("Standardised coefficient", zeroline=True), help=help_line)
     figure.layout["showlegend"] = True  # Nothing else names a single method.
     return figure

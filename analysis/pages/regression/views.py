@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.engine.stored import Stored
 from analysis.methods.regression.names import prediction_name, table_name
-from analysis.methods.regression.params import LABELS
+from analysis.methods.regression.params import NAMES
 from analysis.methods.regression.summary import Summary
 from analysis.pages.pair import PairView
 from analysis.pages.regression import plots
@@ -38,7 +38,7 @@ class MethodView(PairView):
 
     @property
     def title(self) -> str:
-        return LABELS[self.address["method"]].removeprefix("the ").capitalize()
+        return NAMES[self.address["method"]]
 
 
 def method_of(result: Stored[Summary], selection: Selection) -> str:
@@ -70,7 +70,7 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
         rows = thinned(result.table("predictions"), chrom, start, end, "observed", method)
         drawn = [
             segments(rows, "observed", "Measured", MEASURED),
-            segments(rows, method, f"Predicted by {method}, held out", PREDICTED),
+            segments(rows, method, f"{NAMES[method]}, held out", PREDICTED),
         ]
         help_line = "Each value is predicted by a model that was not trained on it."
         return [overlay(drawn, target, chrom, start, end, help_line)] if rows.height else []
@@ -111,7 +111,7 @@ def summary_page(result: Stored[Summary], selection: Selection) -> Page:
         "Held-out R²": round(summary["r2"], 3),
         "Held-out r": summary["r"] and round(summary["r"], 3),
         f"Bins of {words.bases(summary['bin_size'])}" if summary["bin_size"] else "Observations": summary["n"],
-        "Folds": f"{summary['folds']}, {FOLDS[summary['cv']]}",
+        "Rounds of testing": f"{summary['folds']}, {FOLDS[summary['cv']]}",
     }
     others = {
         "By method": link(best.address),
@@ -120,28 +120,28 @@ def summary_page(result: Stored[Summary], selection: Selection) -> Page:
         "Features and coefficients": link(view="features"),
     }
     cells = result.table("chromosomes").collect()
-    errors = "Where the observed value lies furthest from the held-out prediction. The residual is their difference."
+    errors = "Where the observed value lies furthest from the held-out prediction."
     sections = [
         *warnings(result),
         Facts("", facts),
         Links("", others),
-        plots.scores(methods),
-        methods_table(methods, summary),
         *plots.observed_against_predicted(result, method),
         plots.importance(result, method),
+        plots.scores(methods),
         plots.chromosomes_by_method(cells, summary["methods"], main_chromosomes(result)),
     ]
-    if cells["chrom"].n_unique() > 1:
-        ranges = methods.select("method", "^(r|rss)_(min|mean|max)$")
-        sections.append(Table("Range over chromosomes", ranges, of="methods"))
     if result.allows("_overview"):
-        sections.append(overview(result, result.table("_overview"), "Mean residual", {}))
+        sections.append(overview(result, result.table("_overview"), "Observed − predicted", {}))
     if best.has("regions"):
         sections.append(
             replace(best.regions_table(best.table("regions")), title="Where the fit is unusually poor or good")
         )
     if result.allows("extremes"):
         sections.append(Table("Largest errors", result.table("extremes"), of="extremes", help=errors))
+    sections.append(methods_table(methods, summary))
+    if cells["chrom"].n_unique() > 1:
+        ranges = methods.select("method", "^(r|rss)_(min|mean|max)$")
+        sections.append(Table("Range over chromosomes", ranges, of="methods", folded=True))
     return Page("How well the target is predicted", sections)
 
 
@@ -154,15 +154,16 @@ def methods_table(methods: pl.DataFrame, summary: Summary) -> Table:
         detail=pl.when(method="best_feature").then(pl.lit(summary["best_feature"])).otherwise("detail"),
     )
     help_line = (
-        "Held-out scores; the best method has the lowest RSS. Folds won counts those in which a method beats the "
-        "mean. Each fold picks its own best single feature; the one named is best over all the data."
+        "Held-out scores; the best method has the least squared error (RSS). Each round of testing picks "
+        "its own best single feature; the one named is best over all the data."
     )
     return Table(
-        "Methods",
+        "Scores of all methods",
         shown,
         link=lambda row: link(view="method", method=row["method"]) if row["method"] in summary["methods"] else None,
         of="methods",
         help=help_line,
+        folded=True,
     )
 
 
@@ -173,25 +174,25 @@ def main_chromosomes(result: Stored[Summary]) -> list[str]:
 
 def method_page(result: Stored[Summary], selection: Selection) -> Page:
     view = view_of(result, method := method_of(result, selection))
-    choices = Choices("Method", "method", {name: name for name in result.summary["methods"]}, method)
+    choices = Choices("Method", "method", {name: NAMES[name] for name in result.summary["methods"]}, method)
     windows = view.page(selection)
     if "chrom" in selection:
         return replace(windows, sections=[choices, *windows.sections])
     row = result.table("methods").filter(method=method).collect().row(0, named=True)
-    facts = {"Held-out R²": "r2", "Training R²": "training_r2", "Held-out r": "r", "RSS": "rss", "RMSE": "rmse"}
+    facts = {"Held-out R²": "r2", "Training R²": "training_r2", "Held-out r": "r", "Typical error": "rmse"}
     sections = [
         choices,
         Facts("", {label: row[key] for label, key in facts.items()}),
         *plots.observed_against_predicted(result, method),
         plots.importance(result, method),
-        chromosomes_table(result.table("chromosomes").filter(method=method).drop("method")),
         *(section for section in windows.sections if not isinstance(section, Facts) and section.title != "Chromosomes"),
+        chromosomes_table(result.table("chromosomes").filter(method=method).drop("method")),
     ]
     if result.allows("folds"):
-        help_line = "Each fold's held-out RSS, with any penalty or kernel width that its training rows chose."
+        help_line = "Each round's held-out error, with any penalty or kernel width that its training rows chose."
         folds = result.table("folds").filter(method=method).drop("method").collect()
         empty = [name for name in ("chrom", "tuned") if folds[name].is_null().all()]
-        sections.append(Table("Folds", folds, hidden=empty, of="folds", help=help_line))
+        sections.append(Table("Rounds of testing", folds, hidden=empty, of="folds", help=help_line, folded=True))
     detail = f" ({row['detail']})" if row["detail"] else ""
     return Page(view.title, sections, lead=f"{result.summary['target']} against its held-out prediction{detail}.")
 
@@ -202,12 +203,13 @@ def chromosomes_table(scores: pl.LazyFrame) -> Table:
         error = pl.col("rss") / pl.col("n")
         marks = pl.when(error == error.min()).then(pl.lit("lowest")).when(error == error.max()).then(pl.lit("highest"))
         scores = scores.with_columns(error=pl.when(pl.len() > 1).then(marks))
-        help_line = "Held-out scores, with the lowest and highest error (RSS / n) marked."
+        help_line = "Held-out scores, with the lowest and highest error per data point marked."
     return Table(
         "Chromosomes",
         scores,
         lambda row: link(view="chromosome", chrom=row["chrom"]),
         of="_marked_scores",
+        folded=True,
         help=help_line,
     )
 
@@ -225,7 +227,7 @@ def cells_sections(
     title: str, cells: pl.DataFrame, key: str, labels: dict[Any, str], address: dict[str, Any], methods: list[str]
 ) -> list[Section]:
     if cells.is_empty():
-        reason = "No window here has 10 observations with variation. Try larger windows or smaller bins."
+        reason = "No window here has 10 data points with variation. Try larger windows or smaller bins."
         return [Text("Windows", reason, warning=True)]
     return [
         plots.windows_by_method(title, cells, key, labels, methods, address),
@@ -235,6 +237,7 @@ def cells_sections(
             link=lambda row: link(view="method", method=row["method"], chrom=row["chrom"], size=row["size"]),
             of="_windows_by_method",
             help="The heatmap's numbers.",
+            folded=True,
         ),
     ]
 
@@ -251,7 +254,7 @@ def chromosome_page(result: Stored[Summary], selection: Selection) -> Page:
             result.table("chromosomes").filter(chrom=chrom).drop("chrom"),
             of="chromosomes",
             help="Held-out scores on this chromosome.",
-            empty="No observation lies on this chromosome.",
+            empty="No data point lies on this chromosome.",
         ),
         *cells_sections("Window size by method", cells, "size", sizes, {"chrom": chrom}, methods),
     ]
@@ -281,7 +284,7 @@ def features_page(result: Stored[Summary], selection: Selection) -> Page:
     ranked = importance.filter(method=method)["feature"].to_list()
     values = as_matrix(importance.select("method", "feature", "importance"), methods, ranked)
     sections: list[Section] = [
-        Choices("Method", "method", {name: name for name in methods}, method),
+        Choices("Method", "method", {name: NAMES[name] for name in methods}, method),
         replace(plots.importance(result, method), half=False),
         Table(
             "Importance by method",
@@ -290,7 +293,7 @@ def features_page(result: Stored[Summary], selection: Selection) -> Page:
             help="The held-out R² that each method loses when a feature is shuffled. It can exceed the R² itself.",
         ),
         *coefficient_sections(result, selection),
-        Table("Inputs", result.table("features"), of="features", help="Observations that lack a feature are left out."),
+        Table("Inputs", result.table("features"), of="features", help="Data points that lack a feature are left out."),
     ]
     return Page("Features and coefficients", sections)
 
@@ -306,11 +309,13 @@ def coefficient_sections(result: Stored[Summary], selection: Selection) -> list[
     here = pl.col("chrom").eq_missing(chrom)
     sections.append(plots.coefficients(standardised.filter(here)))
     if (path := result.table("lasso_path").filter(here).collect())["standardised"].ne(0).any():
-        sections.append(plots.lasso_path(path))
+        sections.append(replace(plots.lasso_path(path), folded=True))
     if result.allows("coefficients"):
         help_line = "A coefficient is in units of the target per unit of the feature."
         rows = result.table("coefficients").filter(here)
-        sections.append(Table("All coefficients", rows, hidden=("chrom",), of="coefficients", help=help_line))
+        sections.append(
+            Table("All coefficients", rows, hidden=("chrom",), of="coefficients", help=help_line, folded=True)
+        )
     return sections
 
 
