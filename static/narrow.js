@@ -10,6 +10,8 @@ const longestLine = (texts) => texts.reduce((most, text) => Math.max(most, ...St
 // Names get their short forms, and a colour bar and a legend go where they take no width.
 function narrowed(plot, data, layout) {
   for (const axis of [layout.xaxis, layout.yaxis]) if (axis?.shorttext) axis.ticktext = axis.shorttext;
+  const title = layout.xaxis?.title;
+  if (title?.text?.length > 40) title.text = title.text.replace(/^(.{15,36}) /, "$1<br>");
   if (layout.meta?.cells && layout.xaxis2) layout.xaxis2.visible = false; // A tree's scale has no room.
   if (layout.legend?.orientation === "v") layout.legend = { ...TEMPLATE.layout.legend };
   const bars = data.filter((trace) => trace.colorbar && trace.showscale !== false);
@@ -36,7 +38,7 @@ function crowding(trace, xaxis) {
   const { size } = xaxis.tickfont ?? {};
   if (xaxis.ticktext && xaxis.showticklabels) {
     if (width < 1.5 * size) Object.assign(layout, { "xaxis.tickangle": -90, "xaxis.tickfont.size": Math.max(Math.min(size, width - 1), 7) });
-    else if (xaxis.tickangle === 0 && width < LETTER * size * longestLine(xaxis.ticktext)) layout["xaxis.tickangle"] = -45;
+    else if (xaxis.tickangle === 0 && width < LETTER * size * (longestLine(xaxis.ticktext) + 1)) layout["xaxis.tickangle"] = -45;
   }
   return [style, layout];
 }

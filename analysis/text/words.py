@@ -27,8 +27,8 @@ def number(value: Any) -> str:
 
 
 def percent(share: float) -> str:
-    """0.04587 as 4.59%."""
-    return f"{100 * share:.3g}%" if abs(share) < 9.99 else f"{share:,.0%}"
+    """0.04587 as 4.59%. Nearly all must not look like all."""
+    return f"{100 * share:.{5 if share > 0.99 else 3}g}%"
 
 
 def spelt(names: Mapping[str, str]) -> Callable[[str], str]:

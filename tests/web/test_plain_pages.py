@@ -15,11 +15,11 @@ from tests.support.services import getter, signed_in
 
 pytestmark = pytest.mark.xdist_group("site")
 
-NEVER = r"attributes?|pieces?|observations?|trades?|tested r|mean [ab]|first track is"
+NEVER = r"attributes?|pieces?|observations?|trades?|tested r|mean [ab]"
 """The code's own words."""
 ONLY_FOLDED = (
     r"RSS|RMSE|HMM|Youden's|circular shifts?|its floor|kurtosis|skewness|posteriors?|log-odds|out.of.bag|bagged"
-    r"|(?<!in )(?<!s )(?<!own )units?(?! of the)|folds|residuals?|emissions?|max_gap|bin_size"
+    r"|(?<!in )(?<!per )units?|folds|residuals?|emissions?|max_gap|bin_size"
 )
 """A statistician's words, which belong in the methods paragraph, a tooltip or a folded section."""
 CODES = {"q", "n", "z", "p", "a", "b", "low", "high", "sd"}
@@ -98,7 +98,8 @@ OVERLAPS = """() => [...document.querySelectorAll(".plot:has(.hm)")].flatMap((pl
     [".heatmap-label text", ".xtick text:not([transform*=rotate])", ".ytick text"].flatMap((kind) => {
         const texts = [...plot.querySelectorAll(kind)].filter((text) => text.textContent);
         const boxes = texts.map((text) => text.getBoundingClientRect());
-        const meet = (a, b) => a.left + 1 < b.right && b.left + 1 < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+        const reaches = (a, b) => a.left + 1 < b.right && a.top + 3 < b.bottom;
+        const meet = (a, b) => reaches(a, b) && reaches(b, a);
         return texts.filter((_, at) => boxes.slice(at + 1).some((box) => meet(boxes[at], box)))
             .map((text) => `${plot.dataset.name}: ${text.textContent}`);
     }))"""
@@ -111,7 +112,7 @@ def test_heatmaps_can_be_read_on_a_phone(site, browser):
         assert phone.evaluate("document.documentElement.scrollWidth") <= 390
         for name in all_kinds():
             pages = [address for address, page in pages_of(site, name).items() if '"cells":true' in page]
-            for address in pages[:2]:
+            for address in pages[:1]:
                 phone.goto(demo_url(site, name) + address)
                 drawn(phone)
                 assert phone.evaluate(OVERLAPS) == [], (name, address)

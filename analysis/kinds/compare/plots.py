@@ -113,7 +113,7 @@ def top_regions(result: Stored[Summary]) -> Figure:
         "The strongest regions",
         (levels if is_percent else levels - np.nanmean(levels, 1, keepdims=True))[order],
         names,
-        [gene or words.position(*place) for gene, place in zip(genes, places, strict=True)],
+        [gene or f"{chrom}:{start + 1:,}" for gene, (chrom, start, _) in zip(genes, places, strict=True)],
         level_label(result.summary) if is_percent else label,
         limits=(0, 100) if is_percent else None,
         link="?locus={1}",

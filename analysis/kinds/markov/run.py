@@ -117,8 +117,8 @@ def scored_genome(scanner: Scanner, label: str) -> tuple[dict[str, Attribute], p
     cohort = scanner.cohort
     log_odds, posterior, cells = zip(*cohort.each_block(scanner.scan, "Scoring the genome", 0.8, 0.9), strict=True)
     tracks = {
-        "log_odds.bw": attribute_of(f"Log-odds of stable {label} (bits)", log_odds, cohort),
-        "posterior.bw": attribute_of(f"HMM posterior of stable {label}", posterior, cohort),
+        "log_odds.bw": attribute_of(f"Score for stable {label} (bits)", log_odds, cohort),
+        "posterior.bw": attribute_of(f"Chance of stable {label}", posterior, cohort),
     }
     return tracks, pl.concat(cells)
 

@@ -84,7 +84,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     regions = from_frame(f"{signal.name} segments", segments.select("chrom", "start", "end"), signal.genome, "zero")
     # To four decimals, so that long stretches of near certainty take one row.
     chances = series.axis.off_axis(Track(series.starts, series.ends, posterior.round(4)).joined())
-    posterior_track = work.layout.attribute(f"{signal.name} posterior", *chances)
+    posterior_track = work.layout.attribute(f"{signal.name}, chance of being active", *chances)
     return Result(
         headline=wording.headline(signal.name, summary, params),
         methods=wording.methods(signal.name, sites, model, learner, summary, params),

@@ -107,7 +107,7 @@ def observed_against_predicted(result: Stored[Summary], method: str) -> list[Fig
     titles = f"Predicted by {LABELS[method]}, held out", f"Observed {shortened(result.summary['target'])}"
     help_line = "A perfect prediction lies on the dashed line. The outermost cells also hold whatever lies beyond them."
     figure = density(
-        "Observed against predicted", counts, (edges, edges), titles, "Observations", help=help_line, half=True
+        "Observed against predicted", counts, (edges, edges), titles, "Data points", help=help_line, half=True
     )
     figure.layout["shapes"] = [diagonal(edges[0], edges[-1], HIGH)]
     return [figure]
