@@ -131,4 +131,4 @@ def test_units_that_one_sample_covers_do_not_count_as_changing(tmp_path):
         from_frame("a", rows, None),
         from_frame("b", rows[:40].with_columns(label=pl.Series(["7_Enh"] * 40)), None),
     ]
-    assert "20 of 40 units" in analyse(tmp_path, "integrate", segmentations=samples).report["headline"]
+    assert "20 of 40 bins" in analyse(tmp_path, "integrate", segmentations=samples).report["headline"]

@@ -42,7 +42,7 @@ WRONG = {
     "spreadsheet has rounded": CLEAN.replace("100000", "1.23E+08"),
     "decimal=comma": "chrom\tstart\tend\tvalue\nchr1\t0\t10\t1,234\n",
     "several columns": "chrom,start,end,a,b\nchr1,0,10,1,2\nchr1,10,20,3,5\n",
-    "holds several attributes": f"track name=a\n{CLEAN}track name=b\n{CLEAN}",
+    "holds several tracks": f"track name=a\n{CLEAN}track name=b\n{CLEAN}",
     "line 4: 'Total' is a row of totals": CLEAN + "Total\t4000\t106000\t1.25\n",
     "no rows": "# nothing\n",
     "found no chromosome": "Dear colleague,\nhere is the file.\n",

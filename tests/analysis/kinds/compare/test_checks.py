@@ -25,7 +25,7 @@ def test_sound_samples_get_no_warning_and_their_calls_hold(compare, rng):
     checks = result.table("checks").collect()
     assert checks.filter(change="without").height == 6 and checks.filter(change="labels swapped")["regions"].max() < 3
     page = pages_of(result, 1)["?"]
-    titles = ["Are the samples sound?", "MA plot", "Volcano plot", "The strongest regions", "Where they lie"]
+    titles = ["MA plot", "Volcano plot", "The strongest regions", "Where they lie", "Are the samples sound?"]
     assert [page.index(title) for title in titles] == sorted(page.index(title) for title in titles)
     assert not compare(count_tracks(counts(rng, sites=3000, share=0)[0])).summary["warnings"]
 

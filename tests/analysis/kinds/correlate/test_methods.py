@@ -152,7 +152,7 @@ def test_two_peak_sets_lead_with_the_overlap_that_bedtools_finds(correlate, rng,
     chance = a.total_coverage() * b.total_coverage() / 1_000_000
     assert result.summary["enrichment"] == pytest.approx(expected["intersection"] / chance)
     assert "times what chance would give" in result.report["headline"].split(". ")[0]
-    assert "Fold enrichment" in pages_of(result)["?a=0&b=1"]
+    assert "Fold enrichment" in pages_of(result)["?"]
 
 
 @pytest.mark.parametrize("scale", ["points", "standard"])
@@ -228,15 +228,15 @@ def test_the_verdict_names_the_one_choice_that_changes_the_answer(correlate, rng
 def test_a_link_without_values_shows_no_levels(correlate, rng):
     x, y = rng.poisson(5, (2, 9000))
     flat = correlate(tracks_of(rows_of(np.full(9000, 100)), x, y))
-    assert "Genome overview" in pages_of(replace(flat, reveal=False))["?a=0&b=1"]
+    assert "Genome overview" in pages_of(replace(flat, reveal=False))["?"]
     x[4000:4020] = 7777
     result = correlate(tracks_of(rows_of(np.full(9000, 100)), x, y))
-    assert "7777" in pages_of(result)["?a=0&b=1"]
+    assert "7777" in pages_of(result)["?"]
     pages = pages_of(replace(result, reveal=False))
-    assert "Deviating regions" in pages["?a=0&b=1"]
+    assert "Unusual regions" in pages["?"]
     # With a peak in a track, each window's r would tell where it is.
-    assert "Genome overview" not in pages["?a=0&b=1"] and "Candidate differences" not in pages["?a=0&b=1"]
-    assert "Density of values" not in pages["?a=0&b=1&view=checks"] and "leaves out: the places where" in pages["?"]
+    assert "Genome overview" not in pages["?"] and "Candidate differences" not in pages["?"]
+    assert "Density of values" not in pages["?view=checks"] and "leaves out: the places where" in pages["?"]
     assert not {"differences", "largest_changes"} & set(replace(result, reveal=False).offered("tables"))
 
 

@@ -43,7 +43,7 @@ def test_tracks_that_share_no_bases_or_are_constant_get_an_explanation(correlate
     for columns, message in (
         ((np.where(even, x, np.nan), np.where(even, np.nan, y)), "a and b share no bases with data"),
         ((x, np.full(len(x), 0.1)), "b is constant wherever a has data"),
-        ((np.where(np.arange(len(x)) < 2, x, np.nan), y), "share only 2 pieces"),
+        ((np.where(np.arange(len(x)) < 2, x, np.nan), y), "share only 2 data points"),
         ((x * 1e200, y), "a has values too large"),
     ):
         with pytest.raises(InputError, match=message):
@@ -195,11 +195,11 @@ def test_default_sizes_start_where_windows_fill_and_stop_when_few_remain(correla
 
 
 def test_too_few_windows_or_nothing_significant_is_said_plainly(correlate, rng):
-    for count, message in ((600, "too few windows to tell"), (6000, "Nowhere does their correlation depart")):
+    for count, message in ((600, "too few windows to tell"), (6000, "Nowhere is their agreement")):
         result = correlate(tracks_of(*related(rng, count)))
         assert message in result.report["headline"] and result.summary["regions"] == 0
         assert result.table("extreme_windows").collect().height == 10
-        assert "Most extreme windows" in pages_of(result)["?a=0&b=1"]
+        assert "Most extreme windows" in pages_of(result)["?"]
 
 
 def test_identical_tracks_have_nothing_to_find(correlate, rng):

@@ -210,7 +210,7 @@ def test_any_text_can_name_a_mark_or_a_sample(tmp_path):
     assert len(result.report["tracks"]) == 3 and values(result, "emissions").shape == (3, 4)
     for reveal in (True, False):
         pages = pages_of(replace(result, reveal=reveal), 1)
-        assert "Emissions" in pages["?"] and not any("<script>" in page for page in pages.values())
+        assert "Marks of each state" in pages["?"] and not any("<script>" in page for page in pages.values())
     again = analyse(tmp_path, "discover", tracks=tracks, trained=result.file("model.txt"))
     assert again.summary["log_likelihood"] == result.summary["log_likelihood"]
 

@@ -135,7 +135,7 @@ def test_n_masks_and_rare_states_are_left_out_and_reported(tmp_path):
     mask = write_rows(tmp_path / "mask.bed", [("chr2", 199, 401)])
     result = analyse(tmp_path, "markov", **random_inputs(tmp_path, ["chr1", "chr2", "chr3"], spoil=spoil), exclude=mask)
     notes = " ".join(result.report["notes"])
-    assert "11 units that hold an N" in notes and "2 units that lack" in notes and "in a class: E2" in notes
+    assert "11 bins that hold an N" in notes and "2 bins that lack" in notes and "in a class: E2" in notes
     gone = {("chr1", 200 * unit) for unit in [*range(10, 20), 25]} | {("chr2", 0), ("chr2", 200), ("chr2", 400)}
     assert not gone & set(result.table("predictions").select("chrom", "start").collect().rows())
     assert result.track("log_odds.bw").track.rows == 900 - len(gone)
@@ -145,11 +145,11 @@ def test_what_cannot_be_tested_is_refused(tmp_path):
     inputs = random_inputs(tmp_path, ["chr1"])
     (tmp_path / "other.fa").write_text(">z\nACGT\n")
     for message, changes in (
-        ("No state has enough units.*Raise units", {"units": 10}),
+        ("No state has enough bins.*Raise units", {"units": 10}),
         ("state: E2 has 0", {"state": "E2"}),
         ("Choose from E1, E2", {"state": "Enh"}),
         ("has no DNA.*It has z", {"sequence": tmp_path / "other.fa"}),
-        ("needs longer units", {"bin_size": 5}),
+        ("needs longer bins", {"bin_size": 5}),
     ):
         with pytest.raises(InputError, match=message):
             analyse(tmp_path, "markov", **inputs | changes)

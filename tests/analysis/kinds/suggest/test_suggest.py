@@ -63,7 +63,7 @@ def test_unsequenced_dna_is_never_suggested(tmp_path):
 def test_too_many_are_reported_and_too_long_refused(tmp_path):
     result = analyse(tmp_path, "suggest", signal=SIGNAL, count=100, length=5000)
     assert any(note.startswith(f"Only {result.summary['suggested']} of 100") for note in result.report["notes"])
-    with pytest.raises(InputError, match="has 6,000 observations, not 7,000"):
+    with pytest.raises(InputError, match="has 6,000 data points, not 7,000"):
         analyse(tmp_path, "suggest", signal=SIGNAL, length=7000, chromosomes=["chr4"])
-    with pytest.raises(InputError, match="has 0 observations"):
+    with pytest.raises(InputError, match="has 0 data points"):
         analyse(tmp_path, "suggest", signal=SIGNAL, validated=SIGNAL)
