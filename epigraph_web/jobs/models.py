@@ -14,6 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.engine.kind import all_kinds
+from analysis.engine.params import in_form_words
 from analysis.engine.result import REPORT
 from analysis.engine.sources import Pinned
 from analysis.engine.stored import Stored
@@ -99,6 +100,11 @@ class Job(models.Model):
     @property
     def is_analysis(self) -> bool:
         return self.kind in all_kinds()
+
+    @property
+    def problem(self) -> str:
+        """Why it failed, with options named as in its form."""
+        return in_form_words(all_kinds()[self.kind].params, self.error) if self.is_analysis else self.error
 
     @property
     def waiting(self) -> bool:

@@ -85,6 +85,11 @@ def test_messages_name_options_as_the_form_does():
     )
 
 
+def test_a_failed_job_names_options_as_the_form_does(owner, tracks):
+    page = owner.browser.get(owner.submit("/new/suggest/", signal=tracks[0], length="5000").url).text
+    assert "Length of a stretch: the longest" in page and "raise “Widest gap”" in page
+
+
 def test_a_form_does_not_grow_with_the_library_and_takes_any_of_its_tracks(owner, other, tracks):
     def opened():
         with CaptureQueriesContext(connection) as queries:
