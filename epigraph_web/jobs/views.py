@@ -131,7 +131,7 @@ def listing(request: HttpRequest) -> HttpResponse:
     jobs = searched(jobs, user, query.get("search", ""))
     jobs = jobs.filter(**{name: query[name] for name in ("kind", "status") if query.get(name)})
     if chosen := query.get("project"):
-        jobs = jobs.filter(projects=chosen) if chosen in projects else jobs.none()
+        jobs = jobs.filter(projects=UUID(chosen)) if chosen in projects else jobs.none()
     held_in = Prefetch("projects", Project.objects.visible_to(user), to_attr="shown_projects")
     page = Paginator(jobs.light().prefetch_related("owner", held_in), 50).get_page(query.get("page"))
     menus = {

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db.models import TextField, Value
@@ -149,7 +150,7 @@ def with_dashes(key: str) -> str:
 
 def projects_by_track(user: User) -> dict[str, dict[str, str]]:
     labels, found = project_labels(user), defaultdict[str, dict[str, str]](dict)
-    links = Project.tracks.through.objects.filter(project__in=list(labels))
+    links = Project.tracks.through.objects.filter(project__in=[UUID(key) for key in labels])
     for track, project in links.values_list(as_text("entry"), as_text("project")):
         key = with_dashes(project)
         found[with_dashes(track)][key] = labels[key]

@@ -4,7 +4,6 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
-from django.db.models import Q
 from pydantic import Field
 
 from attributes.errors import InputError, shown
@@ -62,13 +61,12 @@ def remove_member(project: Project, member: User) -> None:
 
 @transaction.atomic
 def add(user: User, project: Project, wanted: Additions) -> None:
-    tracks = set(Entry.objects.filter(owner=user, pk__in=wanted.tracks).values_list("pk", flat=True))
-    results = set(Job.objects.analyses().filter(owner=user, pk__in=wanted.results).values_list("pk", flat=True))
-    if tracks != set(wanted.tracks) or results != set(wanted.results):
+    own_tracks = Entry.objects.filter(owner=user).only("pk")
+    tracks = list(own_tracks.filter(pk__in=wanted.tracks))
+    results = list(Job.objects.analyses().filter(owner=user, pk__in=wanted.results).only("pk"))
+    if len(tracks) < len(set(wanted.tracks)) or len(results) < len(set(wanted.results)):
         raise InputError("Only your own tracks and the results of your own analyses can be added. Nothing was.")
-    if wanted.inputs:
-        tracks |= set(Entry.objects.filter(owner=user, used_by__in=results).values_list("pk", flat=True))
-    project.tracks.add(*tracks)
+    project.tracks.add(*tracks, *(own_tracks.filter(used_by__in=results) if wanted.inputs else ()))
     project.results.add(*results)
 
 
@@ -76,7 +74,7 @@ def add(user: User, project: Project, wanted: Additions) -> None:
 def remove(user: User, project: Project, wanted: Contents) -> None:
     """The project's owner can take out anything, and a member what is theirs. Nothing is deleted."""
     tracks, results = project.tracks.filter(pk__in=wanted.tracks), project.results.filter(pk__in=wanted.results)
-    if project.owner_id != user.pk and any(rows.filter(~Q(owner=user)).exists() for rows in (tracks, results)):
+    if project.owner_id != user.pk and any(rows.exclude(owner=user).exists() for rows in (tracks, results)):
         raise InputError("Only the project's owner can take out what others have put in.")
-    project.tracks.remove(*tracks.values_list("pk", flat=True))
-    project.results.remove(*results.values_list("pk", flat=True))
+    project.tracks.remove(*tracks.only("pk"))
+    project.results.remove(*results.only("pk"))

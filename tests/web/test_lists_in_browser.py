@@ -160,3 +160,36 @@ def test_a_double_click_and_a_reload_make_one_of_each(keeper, real_site):
     page.reload()
     expect(page.get_by_role("status")).to_contain_text("already been sent")
     expect(page.get_by_role("cell", name="laptop")).to_have_count(1)
+
+
+def test_back_makes_no_second_job_and_the_pages_tell_the_truth_about_its_tracks(keeper, real_site, browser):
+    page = keeper
+    page.goto(f"{real_site.url}/new/correlate/")
+    for name in ("first", "second"):
+        page.get_by_label(name).and_(page.locator("[name=tracks]")).check()
+    press(page, "Run")
+    result = page.url
+    page.go_back(wait_until="commit")
+    press(page, "Run")
+    assert page.url == result
+    drawn(page)
+    link = real_site.call("POST", f"jobs/{result.split('/')[-2]}/share")["url"]
+    with watched_page(browser) as reader:
+        reader.goto(f"{link}?locus=TP53")
+        expect(reader.locator("main")).to_contain_text("nor a name that is shared with you")
+
+    page.get_by_role("link", name="Library", exact=True).click()
+    page.get_by_role("link", name="first", exact=True).click()
+    page.get_by_text("Read the file again").click()
+    page.locator("[name=gaps]").select_option("zero")
+    press(page, "Read again")
+    expect(page.locator(".facts div", has_text="Gaps are")).to_contain_text("zero", timeout=PATIENCE)
+    expect(page.locator("main")).not_to_contain_text("Gaps are missing")
+    page.get_by_text("Read the file again").click()
+    page.locator("[name=column]").fill("9")
+    press(page, "Read again")
+    expect(page.get_by_role("alert")).to_contain_text("ready to use", timeout=PATIENCE)
+    page.get_by_role("link", name="Delete").click()
+    expect(page.locator("main li a")).to_contain_text("first, second")
+    page.get_by_role("link", name="Library", exact=True).click()
+    expect(page.locator("tr", has_text="first").locator(".badge")).to_have_text(["ready", "as read before"])
