@@ -155,7 +155,7 @@ def test_on_a_full_disk_jobs_fail_and_deleting_makes_room(small_disk, tmp_path, 
         page.goto(f"{site.url}/library/{large}/delete/")
         fill(filler)
         page.get_by_role("button", name="Delete").click()
-        expect(page.get_by_role("status")).to_contain_text("deleted")
+        expect(page.get_by_text("large is deleted")).to_be_visible()
         assert site.session.get(f"{site.url}/healthz").status_code == 200
         site.call("POST", f"{running}/read", json={})
         assert site.done(running)["rows"] == 99
@@ -272,6 +272,7 @@ def test_guesses_from_many_addresses_leave_only_the_users_own_open(folder, monke
     assert (sign_in(5, "right"), sign_in(1, "right")) == (429, 302)
 
 
+@pytest.mark.slow
 def test_files_for_genome_browsers_count_toward_the_quota(owner, stranger, tracks, settings):
     link, before = owner.share(job := owner.analyse("correlate", tracks=tracks), values=True), used_by(owner.user)
     size = int(stranger.browser.head(link + "tracks/i0.bw")["Content-Length"])
