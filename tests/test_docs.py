@@ -64,7 +64,7 @@ def test_links_lead_somewhere_and_every_page_is_linked():
 
 
 def test_every_setting_is_documented():
-    settings = set(re.findall(r'env\.\w+\("(\w+)"', (ROOT / "epigraph_web/settings.py").read_text()))
+    settings = set(re.findall(r'(?:env\.\w+|amount)\("(\w+)"', (ROOT / "epigraph_web/settings.py").read_text()))
     settings |= {"EPIGRAPH_DATA", "EPIGRAPH_REFERENCE_MIRROR"}  # Commands read these two without a site.
     assert settings == set(re.findall(r"`([A-Z_]{9,})`", (ROOT / "docs/server.md").read_text()))
 
