@@ -71,7 +71,7 @@ def evaluate(
         ),
         "extremes": largest_errors(matrix, predicted, layout.chroms),
         **windows,
-        "_density": density_table(matrix.y, validation.predictions),
+        "_density": density_table(matrix.y, validation.predictions, work),
         "_overview": coarse(matrix, residual, layout),
     }
     summary = summary_of(validation, tables, best)

@@ -128,7 +128,7 @@ class Validation:
         self.fit_linear(stratum)
         slow = [method for method in self.params.chosen_methods if method not in LINEAR]
         if slow:
-            pool = TrainingPool(self.matrix, stratum, self.effort, self.work.rng)
+            pool = TrainingPool(self.matrix, stratum, self.effort, self.work)
             for number, method in enumerate(slow):
                 first, last = (0.05 + 0.6 * done / len(slow) for done in (number, number + 1))
                 self.fit_slow(stratum, pool, method, between(report, first, last))
@@ -165,21 +165,22 @@ class Validation:
         """The model of all rows, or of a sample of all where the method takes one."""
         if method in stratum.final:
             return stratum.final[method]
-        pool = TrainingPool(self.matrix, stratum, self.effort, self.work.rng)
+        pool = TrainingPool(self.matrix, stratum, self.effort, self.work)
         return pool.fit(method, np.arange(len(pool.y)), self.work.rng)[0]
 
 
 class TrainingPool:
     """The rows that the slow methods train on: all of a stratum's, or as many as they can take."""
 
-    def __init__(self, matrix: FeatureMatrix, stratum: Stratum, effort: Effort, rng: np.random.Generator) -> None:
-        rows = some_of(len(stratum.folds.of), 3 * max(effort.rows.values()) // 2, rng)
+    def __init__(self, matrix: FeatureMatrix, stratum: Stratum, effort: Effort, work: Work) -> None:
+        rows = some_of(len(stratum.folds.of), 3 * max(effort.rows.values()) // 2, work.rng)
         self.effort, self.folds = effort, stratum.folds.take(rows)
-        self.x, self.y = matrix.read(rows + stratum.rows.start), matrix.y[stratum.rows][rows]
+        parts = work.map(matrix.read, np.array_split(rows + stratum.rows.start, FITS_AT_ONCE))
+        self.columns, self.y = np.hstack([part.T for part in parts]), matrix.y[stratum.rows][rows]
 
     def fit(self, method: str, rows: Ints, rng: np.random.Generator) -> tuple[Model, Ints]:
         rows = rows[some_of(len(rows), self.effort.rows[method], rng)]
-        x, y = self.x.T.take(rows, axis=1).T, self.y[rows]
+        x, y = self.columns.take(rows, axis=1).T, self.y[rows]
         if method == "trees":
             return fit_trees(x, y), rows
         from analysis.stats.svr import fit_svr  # SciPy is slow to load, and the other methods do without it.
@@ -191,7 +192,7 @@ class TrainingPool:
         model, rows = self.fit(method, self.folds.training(fold), rng)
         rows = rows[some_of(len(rows), SCORED_ROWS, rng)]
         y: Floats = self.y[rows]
-        return model, share(np.square(model.predict(self.x[rows]) - y).sum(), np.square(y - y.mean()).sum())
+        return model, share(np.square(model.predict(self.columns[:, rows].T) - y).sum(), np.square(y - y.mean()).sum())
 
 
 def between(report: Progress, first: float, last: float) -> Progress:

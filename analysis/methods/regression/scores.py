@@ -3,13 +3,15 @@
 import numpy as np
 import polars as pl
 
+from analysis.engine.work import Work
 from analysis.methods.regression.fitting import Stratum, Validation
+from analysis.methods.regression.matrix import in_batches
 from analysis.stats import correlation
 from analysis.stats.linear import LinearModel
 from analysis.stats.scaling import Model
-from attributes.track import Floats
+from attributes.track import Floats, Ints
 
-DENSITY_CELLS = 60
+DENSITY_CELLS, DENSITY_RUN = 60, 2**17
 
 
 def score_tables(validation: Validation) -> dict[str, pl.DataFrame]:
@@ -17,22 +19,29 @@ def score_tables(validation: Validation) -> dict[str, pl.DataFrame]:
     firsts, stops = np.array([(rows.start, rows.stop) for rows in matrix.spans.values()]).T.copy()
     places = np.arange(matrix.rows + 1)
     total = validation.whole.scatter[-1, -1]
-    chromosomes, folds, methods = [], [], []
-    for method, predicted in validation.predictions.items():
+
+    def on_method(method: str) -> tuple[pl.DataFrame, pl.DataFrame, tuple]:
+        predicted = validation.predictions[method]
         pairs = correlation.Observations(places[:-1], places[1:], matrix.y, predicted)
         moments = correlation.moments(pairs, firsts, stops, False)
-        squares = np.square(predicted - matrix.y)
+        squares = (predicted - matrix.y) ** 2
         rss = np.add.reduceat(squares, firsts)
         # The mean's prediction changes from fold to fold only, so its r would be an artefact of the folds.
         defined = np.nan if method == "mean" else 1
         r = np.where(moments.n > 2, moments.r, np.nan) * defined
         r2 = 1 - rss / np.where(moments.xx > 0, moments.xx, np.nan)
         columns = {"chrom": [names[number] for number in matrix.spans], "r": r, "rss": rss, "r2": r2}
-        chromosomes.append(pl.DataFrame({"method": method, **columns, "n": stops - firsts}))
-        folds += [fold_table(stratum, method, squares) for stratum in validation.strata]
-        methods.append((method, float(moments.pooled().r[0] * defined), rss.sum(), 1 - rss.sum() / total, matrix.rows))
+        return (
+            pl.DataFrame({"method": method, **columns, "n": stops - firsts}),
+            pl.concat(fold_table(stratum, method, squares) for stratum in validation.strata),
+            (method, float(moments.pooled().r[0] * defined), rss.sum(), 1 - rss.sum() / total, matrix.rows),
+        )
+
+    chromosomes, folds, methods = zip(
+        *in_batches(on_method, list(validation.predictions), validation.work, 4), strict=True
+    )
     by_chromosome, by_fold = (pl.concat(frames).fill_nan(None) for frames in (chromosomes, folds))
-    table = pl.DataFrame(methods, ["method", "r", "rss", "r2", "n"], orient="row").fill_nan(None)
+    table = pl.DataFrame(list(methods), ["method", "r", "rss", "r2", "n"], orient="row").fill_nan(None)
     for more in (training_scores(by_fold, validation), ranges(by_chromosome)):
         table = table.join(more, "method", maintain_order="left")
     table = table.insert_column(5, (pl.col("rss") / pl.col("n")).sqrt().alias("rmse"))
@@ -92,7 +101,7 @@ def ranges(chromosomes: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def density_table(observed: Floats, predictions: dict[str, Floats]) -> pl.DataFrame:
+def density_table(observed: Floats, predictions: dict[str, Floats], work: Work) -> pl.DataFrame:
     """Counts of observed against predicted, on one grid for all methods. What lies beyond it is in its outer cells."""
     step = len(observed) // 1_000_000 + 1
     low, high = np.quantile(observed[::step], [0.0005, 0.9995])
@@ -108,7 +117,12 @@ def density_table(observed: Floats, predictions: dict[str, Floats]) -> pl.DataFr
     def cell_of(values: Floats) -> np.ndarray:
         return np.clip((values - low) / width, 0, cells - 1).astype(np.int32)
 
-    rows = cell_of(observed)
-    counts = [np.bincount(cell_of(values) * cells + rows, minlength=cells**2) for values in predictions.values()]
+    def on_run(first: int) -> Ints:
+        run = slice(first, first + DENSITY_RUN)
+        rows = cell_of(observed[run])
+        grids = (cell_of(values[run]) * cells + rows for values in predictions.values())
+        return np.array([np.bincount(grid, minlength=cells**2) for grid in grids])
+
+    counts = np.sum(work.map(on_run, range(0, len(observed), DENSITY_RUN)), axis=0)
     columns = {"method": list(predictions), "counts": [grid.tolist() for grid in counts]}
     return pl.DataFrame({**columns, "low": low, "width": width, "cells": cells})
