@@ -33,8 +33,9 @@ def as_json(figure: Figure, labels: Mapping[str, str] | None = None) -> str:
     for name in waiting:
         by_width[name.width].append(name)
     for width, names in by_width.items():
-        texts |= zip(names, distinct([relabelled(name.whole, labels) for name in names], width), strict=True)
-    return json.dumps(spec, separators=(",", ":"), allow_nan=False, default=lambda name: escaped(texts[name]))
+        cut = distinct([relabelled(name.whole, labels) for name in names], width)
+        texts |= zip(names, map(escaped, cut), strict=True)
+    return json.dumps(spec, separators=(",", ":"), allow_nan=False, default=texts.__getitem__)
 
 
 def relabelled(text: str, labels: Mapping[str, str] | None) -> str:

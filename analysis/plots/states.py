@@ -1,7 +1,6 @@
 """Chromatin states over one stretch of a chromosome: stacked, and sample by sample."""
 
 import re
-from dataclasses import replace
 from itertools import takewhile
 from typing import TypedDict
 
@@ -14,7 +13,7 @@ from analysis.plots import figures
 from analysis.plots.figures import Spec
 from analysis.text import words
 from attributes.attribute import Attribute
-from attributes.states import as_states, state_colours
+from attributes.states import state_colours
 from attributes.track import Floats, Ints
 
 COLUMNS = 400
@@ -136,17 +135,17 @@ def states_at(attribute: Attribute, chrom: str, places: Ints, labels: list[str])
     """The number of the state at each place, from 1; 0 where there is none."""
     if chrom not in attribute.spans:
         return np.zeros(len(places), np.int64)
-    track = attribute.on(chrom)
-    rows = np.minimum(np.searchsorted(track.ends, places, "right"), track.rows - 1)
-    if attribute.kind != "states":
-        # Bare numbers or names. Reading all their rows as states would take too long for a page.
-        if attribute.table is None:
-            few = track.take(np.unique(rows))
-            attribute = replace(attribute, track=few, spans={chrom: (0, few.rows)})
-        else:
-            near = (pl.col("chrom") == chrom) & (pl.col("end") > int(places[0])) & (pl.col("start") <= int(places[-1]))
-            attribute = replace(attribute, table=attribute.table.filter(near))
-        return states_at(as_states(attribute), chrom, places, labels)
-    inside = (track.starts[rows] <= places) & (places < track.ends[rows]) & ~np.isnan(track.values[rows])
-    numbers = np.array([0, *(labels.index(label) + 1 for label in attribute.labels)])
-    return numbers[np.where(inside, track.values[rows] + 1, 0).astype(np.int64)]
+    starts, ends, values = attribute.on(chrom)
+    found: np.ndarray | pl.Series = values
+    # Bare numbers or names are looked up as they are. Reading them all as states would take too long for a page.
+    if attribute.kind != "states" and attribute.table is not None and "name" in attribute.table.collect_schema():
+        here = attribute.table.filter(chrom=chrom).select("start", "end", "name").collect()
+        starts, ends, found = here["start"].to_numpy(), here["end"].to_numpy(), here["name"]
+    rows = np.minimum(np.searchsorted(ends, places, "right"), len(ends) - 1)
+    numbers: dict[str | float, int] = {label: number for number, label in enumerate(labels, 1)}
+    if attribute.kind == "states":
+        numbers = {code: numbers[label] for code, label in enumerate(attribute.labels)}
+    elif isinstance(found, np.ndarray):
+        numbers = {int(label): numbers[label] for label in labels if label.removeprefix("-").isdecimal()}
+    states = np.array([numbers.get(state, 0) for state in np.asarray(found[rows]).tolist()])
+    return states * ((starts[rows] <= places) & (places < ends[rows]))
