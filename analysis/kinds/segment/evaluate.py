@@ -63,7 +63,12 @@ class Evaluation:
 
 def surroundings(examples: Examples, rows: Ints) -> tuple[Examples, Ints]:
     """These observations with their labels and their neighbours without, and where among them these are."""
-    around = union(np.maximum(rows - MARGIN, 0), np.minimum(rows + MARGIN + 1, len(examples.labels)))
+    starts = examples.series.starts
+    firsts, lasts = rows[np.diff(rows, prepend=-2) > 1], rows[np.diff(rows, append=len(starts) + 1) > 1]
+    # Other chromosomes are no neighbours. Among small scaffolds, they would be most of the work.
+    lowest = np.searchsorted(starts, starts[firsts] // CHROMOSOME_STEP * CHROMOSOME_STEP)
+    stops = np.searchsorted(starts, (starts[lasts] // CHROMOSOME_STEP + 1) * CHROMOSOME_STEP)
+    around = union(np.maximum(firsts - MARGIN, lowest), np.minimum(lasts + MARGIN + 1, stops))
     kept = ranges(around.starts, around.ends - around.starts)
     places, labels = np.searchsorted(kept, rows), np.full(len(kept), UNKNOWN, np.int8)
     labels[places] = examples.labels[rows]
