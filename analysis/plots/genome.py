@@ -14,6 +14,7 @@ from attributes.genome import Genome
 STAINS = {"gneg": "#ffffff", "gpos25": "#c8c8c8", "gpos50": "#969696", "gpos75": "#646464", "acen": "#b2182b"}
 STAINS |= {"gpos33": "#b4b4b4", "gpos66": "#787878", "gpos100": "#282828", "gvar": "#dcdcdc", "stalk": "#647fa4"}
 CELLS = 240
+CANDIDATES = 500
 
 
 class Chromosomes(Protocol):
@@ -69,6 +70,10 @@ def overview(
     cell = -(-max(result.sizes.values()) // CELLS)
     rows = rows.drop_nulls("value").select(pl.col("chrom").cast(pl.String), "start", "end", "value")
     left, right = pl.col("start"), pl.col("end")
+    # Of many scaffolds only a few are drawn, so the others are not cut into cells.
+    filled = pl.min_horizontal(((right - left) // cell + 1).sum(), (right.max() - left.min()) // cell + 1)
+    ranked = rows.group_by("chrom").agg(filled=filled).sort("filled", "chrom", descending=[True, False]).collect()
+    rows = rows.filter(pl.col("chrom").is_in(ranked["chrom"].head(CANDIDATES).implode()))
     narrow = rows.filter(right - left <= cell).with_columns(cell=(left + right) // (2 * cell))
     covered = pl.int_ranges((left + cell // 2) // cell, (right + cell // 2) // cell)
     wide = rows.filter(right - left > cell).with_columns(cell=covered).explode("cell")
@@ -113,8 +118,8 @@ def overview(
         "height": max(230, 90 + 24 * len(chroms)),
     }
     help_line = "Each bar is a chromosome, blank where there is no result; a tick marks a known centromere."
-    if len(amounts) > len(chroms):
-        help_line += f" These are the {len(chroms)} with the most data, of {len(amounts):,}."
+    if ranked.height > len(chroms):
+        help_line += f" These are the {len(chroms)} with the most data, of {ranked.height:,}."
     if meta:
         help_line += " Click a place to see it."
     data = [trace] if dots is None else [trace, dots_trace(dots, row_of) | {"meta": meta}]
