@@ -1,6 +1,6 @@
 """How often `prioritize` claims a signal, a win over the score, or an important feature, on simulated labels.
 
-Run `python -m benchmarks.prioritize_claims [SCALE [CASE ...]]`. It takes half an hour; SCALE multiplies the seeds.
+Run `python -m benchmarks.prioritize_claims [SCALE [CASE ...]]`. It takes five minutes; SCALE multiplies the seeds.
 """
 
 import sys
@@ -18,10 +18,10 @@ from analysis.methods.classification.significance import permutation_test
 from analysis.stats import trees
 
 CASES = [
-    ("random", 25, 400),
-    ("fives", 400, 400),
-    ("loci", 400, 400),
-    ("loci", 60, 400),
+    ("random", 25, 300),
+    ("fives", 400, 300),
+    ("loci", 400, 300),
+    ("loci", 60, 200),
     ("score", 25, 40),
     ("tss", 25, 40),
     ("score", 400, 20),
@@ -35,7 +35,6 @@ TITLES = {
     "tss": "Only the TSS distance matters",
     "score-loci": "Only the score matters, in runs of random length",
 }
-CHROMOSOMES = 10
 
 
 def simulate(case: str, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -55,11 +54,10 @@ def claims(case: str, count: int, rng: np.random.Generator) -> tuple[bool, bool,
     """Whether there is a signal, the score is beaten, the planted feature is ranked, and another is."""
     values, y = simulate(case, count, rng)
     x, rows = trees.as_ranks(values), np.arange(count)
-    chroms = rows * CHROMOSOMES // count
-    test = permutation_test(x, y, chroms, 199, rng, in_turn, lambda _: None)
+    test = permutation_test(x, y, 199, rng, in_turn, lambda _: None)
     if test.p > LEVEL:
         return False, False, False, False
-    places = pl.DataFrame({"chrom": chroms, "start": rows * 1000, "end": rows * 1000 + 500})
+    places = pl.DataFrame({"chrom": rows * 10 // count, "start": rows * 1000, "end": rows * 1000 + 500})
     unseen = held_out.evaluate(x, y, held_out.choose_plan(places, y, rng), [], rng, in_turn)
     verdict = Verdict(test, *held_out.against_score(unseen.placements[1], values[:, 0], y))
     found = importances(unseen.trials, x, y, LEVEL, rng, in_turn)

@@ -41,9 +41,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     plan = held_out.choose_plan(labels.places[labels.counted], y, for_plan)
     subsets = subsets_of(features.names)
     unseen = held_out.evaluate(x, y, plan, subsets, for_evaluation, spread)
-    chroms, most = labels.places["chrom"][labels.counted].rle_id().to_numpy(), params.permutations
     test = permutation_test(
-        x, y, chroms, most, for_test, spread, lambda done: work.progress(0.6 + done / 4, "Shuffling labels")
+        x, y, params.permutations, for_test, spread, lambda done: work.progress(0.6 + done / 4, "Shuffling labels")
     )
     score = values[:, 0] if SCORE in features.names else None
     verdict = Verdict(test, *held_out.against_score(unseen.placements[1], score, y))

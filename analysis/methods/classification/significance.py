@@ -38,17 +38,11 @@ class Significance(NamedTuple):
 
 
 def permutation_test(
-    x: np.ndarray,
-    y: np.ndarray,
-    chroms: Ints,
-    most: int,
-    rng: Generator,
-    spread: Mapper,
-    progress: Callable[[float], None],
+    x: np.ndarray, y: np.ndarray, most: int, rng: Generator, spread: Mapper, progress: Callable[[float], None]
 ) -> Significance:
     """The p-value for rows in genome order. The test stops early by Besag and Clifford's rule, which keeps it valid."""
     ranks, runs = centred_columns(x), None
-    if (firsts := label_runs(y, chroms)) is not None:
+    if (firsts := label_runs(y)) is not None:
         # Trees get a random row of each run. A rank sum uses all rows, scaled to vary alike in long and short runs.
         lengths, runs = np.diff(firsts, append=len(y)), len(firsts)
         x, y = x[firsts + rng.integers(lengths)], y[firsts]
@@ -71,15 +65,13 @@ def permutation_test(
     return Significance((reached + 1) / (most + 1), most, runs, are_many(y))
 
 
-def label_runs(y: np.ndarray, chroms: Ints) -> Ints | None:
-    """The first row of each run of one label on one chromosome, or None unless neighbours tend to share their label."""
-    adjacent, same = chroms[1:] == chroms[:-1], y[1:] == y[:-1]
+def label_runs(y: np.ndarray) -> Ints | None:
+    """The first row of each run of one label, or None unless neighbours tend to share their label."""
     centred = y - y.mean()
-    # The labels' autocorrelation is about normal, with a mean of -1 / rows and a variance of 1 / pairs.
-    likeness = (centred[1:] * centred[:-1] / centred.var() + 1 / (len(y) - 1))[adjacent]
-    if likeness.sum() <= CLUSTERED_Z * np.sqrt(len(likeness)):
+    # For independent labels, this sum is about normal, with a mean of -1 and a variance of the number of rows.
+    if centred[1:] @ centred[:-1] / centred.var() + 1 <= CLUSTERED_Z * np.sqrt(len(y)):
         return None
-    return np.flatnonzero(np.append(True, ~(adjacent & same)))
+    return np.flatnonzero(np.append(True, y[1:] != y[:-1]))
 
 
 def centred_columns(x: np.ndarray) -> Floats:

@@ -20,8 +20,7 @@ def places(count):
 
 
 def p_value(values, y, rng, most=19):
-    chroms = np.arange(len(y)) * 5 // len(y)
-    return significance.permutation_test(trees.as_ranks(values), y, chroms, most, rng, in_turn, lambda _: None).p
+    return significance.permutation_test(trees.as_ranks(values), y, most, rng, in_turn, lambda _: None).p
 
 
 def evaluated(values, y, rng):
@@ -58,11 +57,9 @@ def test_loci_of_uneven_size_count_once_each(monkeypatch, count):
     assert at_most_level([p_value(rows[:, 1:], rows[:, 0] > np.median(rows[:, 0]), rng) <= LEVEL for rows in loci])
 
 
-def test_runs_of_one_label_end_with_their_chromosome_and_scattered_labels_have_none():
-    y, chroms = np.arange(24) // 6 % 2 == 0, np.arange(24) // 8
-    assert significance.label_runs(y, chroms).tolist() == [0, 6, 8, 12, 16, 18]
-    assert significance.label_runs(y, np.arange(24)) is None
-    assert significance.label_runs(np.arange(24) % 2 == 0, chroms) is None
+def test_clustered_labels_form_runs_and_scattered_ones_do_not():
+    assert significance.label_runs(np.arange(24) // 6 % 2 == 0).tolist() == [0, 6, 12, 18]
+    assert significance.label_runs(np.arange(24) // 2 % 2 == 0) is None
 
 
 def test_neither_a_matched_feature_nor_one_that_names_the_locus_is_important(few_trees, monkeypatch):
