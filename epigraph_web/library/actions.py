@@ -167,6 +167,6 @@ def change(attribute: Entry, changes: Changes, *, as_copy: bool = False) -> Entr
         attribute.id, attribute.job, attribute.offered, attribute._state.adding = uuid4(), None, False, True
     # Only what was asked for, so that a change made meanwhile stays.
     fields = {"overrides" if name in LIGHT_OPTIONS else name for name in given}
-    fields |= {"type", "gaps"} if "overrides" in fields else set()
+    fields |= {"type", "gaps"} if attribute.version and "overrides" in fields else set()
     attribute.save(update_fields=None if as_copy else fields)
     return attribute

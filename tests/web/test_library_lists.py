@@ -158,8 +158,10 @@ def test_a_failed_formula_is_kept_for_editing(owner, tracks):
     form = re.search(r'href="([^"]*)">Edit the formula', owner.browser.get(page).text)[1]
     shown = fields_of(owner.browser.get(form).text)
     assert (shown["formula"], shown["tracks"]) == ([recipe["formula"]], tracks)
+    owner.submit(page, "edit/", sample="liver")
     assert owner.submit(form, formula="first - second").url == page
     entry = Entry.objects.get(name="ratio")
+    assert entry.overrides == {"sample": "liver"}  # and no choice of gaps, which the user did not make
     assert entry.state == "ready" and "first - second" in entry.made_from
     assert Job.objects.filter(kind="derive").count() == 1
     assert owner.submit(form, name="again").url != page
