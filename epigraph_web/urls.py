@@ -59,6 +59,7 @@ urlpatterns = [
     path("library/<uuid:attribute_id>/", library.detail, name="attribute"),
     path("library/<uuid:attribute_id>/edit/", library.edit, name="edit-attribute"),
     path("library/<uuid:attribute_id>/read/", library.reread, name="reread"),
+    path("library/<uuid:attribute_id>/keep/", library.keep_reading, name="keep-reading"),
     path("library/<uuid:attribute_id>/export/", library.export, name="export"),
     path("library/<uuid:attribute_id>/delete/", library.delete, name="delete-attribute"),
     path("library/picks/", picker.search, name="picker"),

@@ -88,7 +88,7 @@ def read_again(attribute: Entry, reading: Reading) -> None:
 
 @transaction.atomic
 def replace_job(attribute: Entry, job: Job | None) -> None:
-    """None forgets a reading that failed or has not finished."""
+    """None forgets a reading that did not work."""
     earlier, attribute.job = attribute.job, job
     attribute.save(update_fields=None if attribute._state.adding else ["job"])
     if earlier and not earlier.made.exists():

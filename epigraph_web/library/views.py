@@ -138,13 +138,19 @@ def edit(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
 @require_POST
 def reread(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
     attribute = owned(request, attribute_id)
-    if "keep" in request.POST and attribute.version and attribute.upload:
-        if attribute.status != "done":
-            actions.replace_job(attribute, None)
-    elif "as_before" in request.POST:
+    if "as_before" in request.POST:
         actions.read_again(attribute, actions.as_reading(attribute.reading))
     else:
         actions.read_again(attribute, reading_form(attribute, attribute.owner, request.POST).result())
+    return back_to(request, attribute)
+
+
+@require_POST
+def keep_reading(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
+    """Forget a new reading that did not work."""
+    attribute = owned(request, attribute_id)
+    if attribute.version and attribute.status in ("failed", "cancelled"):
+        actions.replace_job(attribute, None)
     return back_to(request, attribute)
 
 

@@ -46,7 +46,7 @@ PAGES = {
         "POST account/tokens/<int:token_id>/revoke/",
         "POST library/files/<uuid:upload_id>/delete/",
         "GET library/<uuid:attribute_id>/",
-        *(f"POST library/<uuid:attribute_id>/{step}/" for step in ("edit", "read", "export", "delete")),
+        *(f"POST library/<uuid:attribute_id>/{step}/" for step in ("edit", "read", "keep", "export", "delete")),
         *(
             f"GET jobs/<uuid:job_id>/{part}"
             for part in ("", "progress/", "tables/<name>.tsv", "files/<name>", "report.html", "result.zip")

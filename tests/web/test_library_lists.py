@@ -177,7 +177,7 @@ def test_a_track_that_was_read_again_is_still_used_and_one_whose_reading_failed_
     owner.submit(page, "read/", column=9)
     assert owner.call("get", f"attributes/{tracks[0]}").items() >= {"status": "failed", "usable": True}.items()
     assert "failed" not in owner.browser.get("/library/").text and "ready to use" in owner.browser.get(page).text
-    owner.browser.post(f"{page}read/", {"keep": ""})
+    owner.submit(page, "keep/")
     assert owner.call("get", f"attributes/{tracks[0]}").items() >= {"status": "done", "rows": 200}.items()
 
 

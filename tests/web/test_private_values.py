@@ -5,6 +5,7 @@ import zipfile
 
 import polars as pl
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -93,8 +94,8 @@ def test_the_upgrade_ends_links_that_reveal_such_copies(owner, other, tracks):
     jobs = [other.analyse("correlate", tracks=[saved, saved]), owner.analyse("correlate", tracks=tracks)]
     for job in jobs:
         job.share(values=True)
-    for step in ("0001_initial", "0002_borrowed"):
-        MigrationExecutor(connection).migrate([("library", step)])
+    MigrationExecutor(connection).migrate([("library", "0001_initial")])
+    call_command("migrate", verbosity=0)
     assert [Job.objects.get(pk=job.pk).share_values for job in jobs] == [False, True]
     assert set(Entry.objects.filter(borrowed=True)) == set(Entry.objects.filter(owner=other.user))
 

@@ -1,10 +1,12 @@
 """Naming, finding and repeating results."""
 
 import pytest
+from django.core.management import call_command
 from django.utils.html import escape
 
 from epigraph_web.jobs.listing import labelled
 from epigraph_web.jobs.models import Job
+from epigraph_web.library.models import Entry
 from tests.support.people import fields_of, work
 
 pytestmark = pytest.mark.slow
@@ -67,3 +69,19 @@ def test_a_title_made_of_names_follows_the_tracks(owner, tracks, files):
     work()
     rerun = owner.call("post", f"analyses/correlate?parent={parent}", {"tracks": [tracks[0], third]})
     assert rerun["title"].endswith("first, third") and rerun["changes"][-1] == "first was read again"
+
+
+def test_the_upgrade_fills_in_what_new_results_and_tracks_have(owner, tracks):
+    owner.call("patch", f"attributes/{tracks[0]}", {"gaps": "zero"})
+    owner.analyse("correlate", tracks=tracks)
+    owner.call("post", "analyses/correlate?title=Figure 1: liver", {"tracks": [f"{tracks[0]}::name=a", tracks[1]]})
+
+    def stored():
+        jobs = [(job.named, job.headline, set(job.used.all())) for job in Job.objects.analyses()]
+        return jobs, list(Entry.objects.values_list("type", "gaps"))
+
+    before = stored()
+    call_command("migrate", "library", "0002", verbosity=0)
+    call_command("migrate", "jobs", "0002", verbosity=0)
+    call_command("migrate", verbosity=0)
+    assert stored() == before and [named for named, *_ in before[0]] == [True, False]
