@@ -24,8 +24,8 @@ ROWS_PER_TREE = 250
 PARTS = 3
 STOPPING_SHARE = 0.1
 """Once this share of all shuffles has done as well as the labels, the rest would only refine a large p-value."""
-CLUSTERED_Z = 1.0
-"""Independent labels look so clustered in one run of six. That costs them little power, and none of the level."""
+PLAIN, HINTED, FEATURE_TOO = 3.0, 1.0, 1.5
+"""Standard errors by which neighbours are alike. The last two are the highest that keep the level for 25 labels."""
 
 
 class Significance(NamedTuple):
@@ -42,7 +42,7 @@ def permutation_test(
 ) -> Significance:
     """The p-value for rows in genome order. The test stops early by Besag and Clifford's rule, which keeps it valid."""
     ranks, runs = centred_columns(x), None
-    if (firsts := label_runs(y)) is not None:
+    if (firsts := label_runs(y, ranks)) is not None:
         # Trees get a random row of each run. A rank sum uses all rows, scaled to vary alike in long and short runs.
         lengths, runs = np.diff(firsts, append=len(y)), len(firsts)
         x, y = x[firsts + rng.integers(lengths)], y[firsts]
@@ -65,13 +65,23 @@ def permutation_test(
     return Significance((reached + 1) / (most + 1), most, runs, are_many(y))
 
 
-def label_runs(y: np.ndarray) -> Ints | None:
-    """The first row of each run of one label, or None unless neighbours tend to share their label."""
-    centred = y - y.mean()
-    # For independent labels, this sum is about normal, with a mean of -1 and a variance of the number of rows.
-    if centred[1:] @ centred[:-1] / centred.var() + 1 <= CLUSTERED_Z * np.sqrt(len(y)):
+def label_runs(y: np.ndarray, ranks: Floats) -> Ints | None:
+    """The first row of each run of one label, or None if shuffling single rows is fair.
+
+    It is unfair only where labels and features both cluster. Few labels often seem to, and runs cost them power.
+    """
+    within_class = ranks - np.where(y[:, None], ranks[y].mean(axis=0), ranks[~y].mean(axis=0))
+    labels, *features = likeness(np.column_stack([y - y.mean(), within_class]))
+    if labels < PLAIN and (labels < HINTED or max(features) < FEATURE_TOO):
         return None
     return np.flatnonzero(np.append(True, y[1:] != y[:-1]))
+
+
+def likeness(centred: Floats) -> Floats:
+    """Each column's correlation between neighbouring rows, as a standard score for independent rows."""
+    variances = centred.var(axis=0)
+    sums = (centred[1:] * centred[:-1]).sum(axis=0) / np.where(variances > 0, variances, np.inf)
+    return (sums + 1) / np.sqrt(len(centred))
 
 
 def centred_columns(x: np.ndarray) -> Floats:

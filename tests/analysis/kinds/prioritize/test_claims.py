@@ -57,9 +57,13 @@ def test_loci_of_uneven_size_count_once_each(monkeypatch, count):
     assert at_most_level([p_value(rows[:, 1:], rows[:, 0] > np.median(rows[:, 0]), rng) <= LEVEL for rows in loci])
 
 
-def test_clustered_labels_form_runs_and_scattered_ones_do_not():
-    assert significance.label_runs(np.arange(24) // 6 % 2 == 0).tolist() == [0, 6, 12, 18]
-    assert significance.label_runs(np.arange(24) // 2 % 2 == 0) is None
+def test_labels_form_runs_if_they_plainly_cluster_or_a_feature_does_too():
+    rows = np.arange(24)
+    drifting, jumping = (significance.centred_columns(values[:, None]) for values in (rows, rows % 2))
+    assert significance.label_runs(rows // 6 % 2 == 0, jumping).tolist() == [0, 6, 12, 18]
+    assert significance.label_runs(rows // 3 % 2 == 0, drifting).tolist() == [*range(0, 24, 3)]
+    assert significance.label_runs(rows // 3 % 2 == 0, jumping) is None
+    assert significance.label_runs(rows // 2 % 2 == 0, drifting) is None
 
 
 def test_neither_a_matched_feature_nor_one_that_names_the_locus_is_important(few_trees, monkeypatch):
