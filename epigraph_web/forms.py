@@ -114,6 +114,8 @@ class ModelForm(forms.Form, Generic[Model]):
         self.fields[option.name] = field = self.field_for(option)
         field.label, field.initial, field.required = option.label, option.default, option.required
         field.help_text = in_form_words(self.model, option.help)
+        for choice, label in zip(option.choices, option.choice_labels, strict=True):
+            field.help_text = field.help_text.replace(f". {choice}: ", f". {label}: ")
         field.error_messages |= {
             "required": "choose a track." if option.input else "this is required.",
             "invalid_choice": "that is no longer available. Choose again.",
@@ -243,14 +245,16 @@ class ModelForm(forms.Form, Generic[Model]):
     def result(self, **more: Any) -> Model:
         """The model, or an InputError that says what is wrong. Each fault is also shown beside its field."""
         faults = [f"{name}: {errors[0]}" for name, errors in self.errors.items()]
-        values = {} if faults else self.values(faults)
+        values = self.values(faults)
         try:
+            params = self.model.model_validate(values | more)
             if not faults:
-                params = self.model.model_validate(values | more)
                 self.check_tracks(params)
                 return params
         except ValidationError as error:
-            faults = list(dict.fromkeys(explain([problem], []) for problem in error.errors()))
+            known = {fault.partition(": ")[0] for fault in faults}
+            found = dict.fromkeys(explain([problem], []) for problem in error.errors())
+            faults += [fault for fault in found if fault.partition(": ")[0] not in known]
         except InputError as error:
             faults = [str(error)]
         for name, _, reason in (fault.partition(": ") for fault in faults):
@@ -262,7 +266,7 @@ class ModelForm(forms.Form, Generic[Model]):
     def values(self, faults: list[str]) -> dict[str, Any]:
         """What was filled in, as the model takes it. Adds to `faults`."""
         values = {}
-        for option in self.options:
+        for option in (option for option in self.options if option.name in self.cleaned_data):
             value = self.cleaned_data[option.name]
             if gone := [self.gone[item] for item in as_list(value) if item in self.gone] if option.input else []:
                 faults.append(f"{option.name}: {listed(gone)} is no longer available. Choose another, or none.")

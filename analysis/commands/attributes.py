@@ -39,7 +39,7 @@ def add_commands(add: AddCommand) -> None:
         help=f"{ATTRIBUTE} With --table or --query, PATH is an SQLite file or a postgresql:// URL.",
     )
     importing.add_argument(
-        "--out", type=Path, metavar="DIR", help="The folder to store it in; one subfolder each for several attributes."
+        "--out", type=Path, metavar="DIR", help="The folder to store it in; one subfolder each for several tracks."
     )
     importing.add_argument("--table", help="The database table to read.")
     importing.add_argument("--query", metavar="SQL", help="The query to read. It runs read-only.")

@@ -109,13 +109,13 @@ class AnalysisParams(Strict):
     annotation: Annotated[str | None, Input("regions", extends=False, fallback="@genes", only_labels=True)] = Field(
         None,
         title="Genes to label the results with",
-        description="Genes or other named regions, to label the results with. Changes no number. "
+        description="Genes or other named regions, whose names the tables of regions get. Changes no number. "
         "Default: the installed genes.",
     )
     islands: Annotated[str | None, Input("regions", extends=False, fallback="@islands", only_labels=True)] = Field(
         None,
         title="CpG islands to label the results with",
-        description="CpG islands, to label the results with. Changes no number. Default: the installed ones.",
+        description="Tables of regions then say which lie in one. Changes no number. Default: the installed ones.",
     )
     keep_long_zeros: bool = Field(
         False,

@@ -125,7 +125,9 @@ class Params(SignalParams):
         if self.tuned + self.viterbi + bool(self.cutoff) > 1:
             raise ValueError("Choose only one of viterbi, tuned and cutoff")
         if not (self.has_labels or self.trained):
-            raise ValueError("Give labels to learn from (positive with labelled, negative, or genes), or trained")
+            raise ValueError(
+                "Give labels to learn from (positive with labelled, negative, or genes), or a trained model"
+            )
         return self
 
     @property

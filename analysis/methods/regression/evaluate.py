@@ -84,7 +84,7 @@ def evaluate(
         tables=tables,
         tracks={
             "held_out.bw": as_attribute(f"{name} (held-out prediction)", matrix, predicted, layout),
-            "residual.bw": as_attribute(f"{name} (residual)", matrix, residual, layout),
+            "residual.bw": as_attribute(f"{name} (observed minus predicted)", matrix, residual, layout),
         },
         files={"regions.bed": bed_text(windows["regions"], pl.col("direction"))},
         notes=[*summary["warnings"], *wording.notes_of(validation), *coverage_notes(used, work)],
