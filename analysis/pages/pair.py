@@ -247,8 +247,8 @@ class PairView:
         )
         if described and not self.facts["differences"]:
             help_line = "A description only: some places always differ most, even if only by chance."
-            settings = {"columns": columns, "help": help_line, "empty": "Nothing differs.", "folded": True}
-            yield self.listing("Largest changes", "largest_changes", *hidden, **settings)
+            largest = self.listing("Largest changes", "largest_changes", *hidden, columns=columns, help=help_line)
+            yield replace(largest, empty="Nothing differs.", folded=True)
 
     def cell_page(self, selection: Selection) -> Page:
         chrom, size = chosen(selection, "chrom", list(self.result.sizes)), self.size_of(selection)
