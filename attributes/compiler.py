@@ -26,6 +26,6 @@ class QuickCache(FunctionCache):
 
 def kernel(function: Function) -> Function:
     """The function, compiled at its first call and kept on disk. It releases the GIL, and divides as numpy does."""
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)  # type: ignore[call-overload]
     compiled._cache = QuickCache(function)
     return compiled

@@ -107,10 +107,10 @@ def unpredicted(values: Floats, begins: np.ndarray, firsts: Ints, weights: Float
                 rest -= weights[lag] * distinct[run + LAGS - 1 - lag]
             new[run + LAGS] = min(max(rest, -limit), limit)
         if runs < len(new):
-            run = np.int64(runs) - 1
+            last = np.int64(runs) - 1
             for i in range(len(new) - 1, -1, -1):
-                new[i] = new[run]
-                run -= begins[first + i]
+                new[i] = new[last]
+                last -= begins[first + i]
     return out
 
 

@@ -154,7 +154,7 @@ def level_stretches(means: Floats, step: float, height: Height) -> Ints:
     least = max(usual + height.deviations * np.sqrt(max(usual, step) * step / BROAD), height.broad_fold * usual)
     high = np.flatnonzero(bodies > least)
     runs, bodies = runs[high], bodies[high, None]
-    noise = np.sqrt(bodies * step)
+    noise = np.sqrt(np.maximum(bodies, 0) * step)
     is_peak = np.pad(runs > 1.5 * bodies + 4 * noise, [(0, 0), (1, 1)])
     is_level = ~(is_peak[:, :-2] | is_peak[:, 1:-1] | is_peak[:, 2:]) & (runs > bodies / 2 - 2 * noise)
     rows, edges = (part.reshape(-1, 2) for part in np.nonzero(np.diff(np.pad(is_level, [(0, 0), (1, 1)]))))
