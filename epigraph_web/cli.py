@@ -17,7 +17,8 @@ class Parser(ArgumentParser):
         self.exit(2, f"epigraph: {message}. See `{self.prog} --help`.\n")
 
 
-def make_parser() -> tuple[Parser, dict[str, Parser]]:
+def make_parser(wanted: str = "") -> tuple[Parser, dict[str, Parser]]:
+    """The parser, and that of each command. If the `wanted` one only handles files, the analyses are not loaded."""
     parser = Parser(prog="epigraph", description="Correlate, predict and segment genome tracks.")
     group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
@@ -25,13 +26,15 @@ def make_parser() -> tuple[Parser, dict[str, Parser]]:
         return group.add_parser(name, help=description.replace("%", "%%"), description=description, allow_abbrev=False)
 
     attributes.add_commands(add)
-    analyses.add_commands(add)
+    if wanted not in group.choices:
+        analyses.add_commands(add)
     commands.add_commands(add, group.choices["import"])
     return parser, group.choices
 
 
 def main(words: list[str] | None = None) -> int:
-    arguments = make_parser()[0].parse_args(words)
+    words = sys.argv[1:] if words is None else words
+    arguments = make_parser(*words[:1])[0].parse_args(words)
     try:
         arguments.run(arguments)
         sys.stdout.flush()

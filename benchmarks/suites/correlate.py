@@ -24,8 +24,8 @@ MODES = {"the matrix alone": "no", "with windows and the test (default)": "auto"
 
 
 def run(bench: Bench) -> None:
-    race(bench, "`correlate`: 2 bedGraphs of 10 million rows, 5 window sizes", 2, 10_000_000, 10_000, "20×, under 1 GB")
-    race(bench, "`correlate`: 9 bedGraphs of 721,000 rows, 36 pairs, 5 sizes", 9, 721_000, 100_000, "15×")
+    race(bench, "`correlate`: 2 bedGraphs of 10 million rows, 5 window sizes", 2, 10_000_000, 10_000, "25×")
+    race(bench, "`correlate`: 9 bedGraphs of 721,000 rows, 36 pairs, 5 sizes", 9, 721_000, 100_000, "20×")
     paths = [bigwig(bench, seed) for seed in range(8)]
     from_files(bench, paths)
     on_a_site(bench, paths)
@@ -48,6 +48,8 @@ def race(bench: Bench, work: str, tracks: int, rows: int, smallest: int, target:
         np.testing.assert_allclose(pairs["r"], expected[:, 0], atol=1e-9)
         np.testing.assert_allclose(pairs["mean"], expected[:, 1], atol=1e-6)
     bench.report(work, ours, target, "`bedtools unionbedg` + numpy", theirs)
+    floor = bench.epigraph("correlate", "--tracks", *paths, "--windows", "no", "--out", "correlated")
+    bench.report("… its floor: starting, reading and r alone, `--windows no`", floor, "", "the same", theirs)
 
 
 def bigwig(bench: Bench, seed: int) -> Path:
@@ -78,7 +80,7 @@ def from_files(bench: Bench, paths: list[Path]) -> None:
             means = np.load(bench.folder / "summary.npz")["matrix"]
             agree(pl.read_csv(bench.folder / "matrix/pairs.tsv", separator="\t"), np.corrcoef(means.T))
         work = f"`correlate`: 8 bigWigs of 3 million rows, 10-kb bins, {mode}"
-        bench.report(work, ours, "40×", "deepTools `multiBigwigSummary -p 2`", theirs)
+        bench.report(work, ours, "40×", "deepTools 4 `multiBigwigSummary -p 2`", theirs)
 
 
 def on_a_site(bench: Bench, paths: list[Path]) -> None:

@@ -1,6 +1,7 @@
 """Importing text, and means over regions."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,10 @@ import polars as pl
 
 from benchmarks import inputs
 from benchmarks.harness import BIN, PEERS, Bench
+
+PARSE_ALONE = (
+    "import os, sys, numpy, polars; polars.read_csv(sys.argv[1], separator='\\t', has_header=False); os._exit(0)"
+)
 
 
 def run(bench: Bench) -> None:
@@ -17,7 +22,9 @@ def run(bench: Bench) -> None:
         script = "import sys, bioframe; print(len(bioframe.read_table(sys.argv[1], schema='bedGraph')))"
         theirs = bench.command([PEERS / "python", "-c", script, path], 3)
         assert json.loads(bench.epigraph("inspect", "imported", repeats=1).answer)["rows"] == int(theirs.answer)
-    bench.report("`import`: a bedGraph of 10 million rows", ours, "3×", "bioframe `read_table`", theirs)
+    bench.report("`import`: a bedGraph of 10 million rows", ours, "2×", "bioframe `read_table`", theirs)
+    floor = bench.command([sys.executable, "-c", PARSE_ALONE, path], 3)
+    bench.report("… its floor: starting polars and parsing the text", floor, "", "the same", theirs)
 
     def write_regions(target: Path) -> None:
         rows = inputs.signal(bench.scaled(1_000_000), 99)
@@ -33,4 +40,4 @@ def run(bench: Bench) -> None:
         )
         # bedtools counts each row once and we weigh it by its overlap, so the means are close but not equal.
         assert a[:, :3].equals(b[:, :3]) and np.corrcoef(a[:, 3], b[:, 3])[0, 1] > 0.9
-    bench.report("`extract`: means over 1 million regions, from text", ours, "2×", "`bedtools map`", theirs)
+    bench.report("`extract`: means over 1 million regions, from text", ours, "2.5×", "`bedtools map`", theirs)

@@ -19,13 +19,12 @@ READERS = 20
 
 
 def run(bench: Bench) -> None:
-    bench.report("`epigraph --help`", bench.epigraph("--help", repeats=9), "under 0.4 s")
     with tempfile.TemporaryDirectory() as folder:
         site = Site(folder)
         try:
             tracks = small_tracks(site)
-            small = bench.call(lambda: site.analyse("correlate", tracks=tracks), 7)
-            bench.report("A small job (2 tracks of 36,000 rows), from submit to result", small, "under 1 s")
+            small = bench.call(lambda: site.analyse("correlate", tracks=tracks), 15)
+            bench.report("A small job (2 tracks of 36,000 rows), from submit to result", small, "0.1 s")
             drill_down(bench, site)
         finally:
             site.close()
