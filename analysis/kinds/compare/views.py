@@ -71,7 +71,9 @@ def calls(result: Stored[Summary]) -> Iterator[Section]:
         "Regions", rows, hidden=hidden, of="regions", columns=by_name(result, "regions"), help=help_line, empty=empty
     )
     if not summary["regions"] and summary["tested"]:
-        closest = result.table("tested").sort("p", maintain_order=True).head(10)
+        tested = result.table("tested")
+        tenth = tested.select(pl.col("p").bottom_k(10).max()).collect().item()
+        closest = tested.filter(pl.col("p") <= tenth).sort("p", maintain_order=True).head(10).collect()
         help_line = "A description only: some sites always come closest, even if nothing differs."
         yield Table("Closest to a call", closest, of="tested", help=help_line)
 
