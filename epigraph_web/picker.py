@@ -14,16 +14,16 @@ SHOWN = 100
 
 
 def groups_of(track: Listed) -> Iterator[str]:
-    """What it can be picked by, such as "mark = H3K27ac"."""
-    yield from (f"{field} = {value}" for field, value in track.fields.items())
+    """What it can be picked by, such as "mark = H3K27ac". That never picks simulated tracks along with real ones."""
+    note = " (simulated)" if track.simulated else ""
+    yield from (f"{field} = {value}{note}" for field, value in track.fields.items())
     yield from (f"project = {name}" for name in track.projects.values())
 
 
 def shared_groups(tracks: list[Listed]) -> list[str]:
     """Those with several of these tracks."""
-    counts = Counter(chain.from_iterable(track.fields.items() for track in tracks))
-    counts.update(("project", name) for track in tracks for name in track.projects.values())
-    return sorted(f"{field} = {value}" for (field, value), count in counts.items() if count > 1)
+    counts = Counter(chain.from_iterable(map(groups_of, tracks)))
+    return sorted(group for group, count in counts.items() if count > 1)
 
 
 def matches(track: Listed, words: list[str], group: str) -> bool:

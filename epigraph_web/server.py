@@ -15,7 +15,7 @@ from django.urls import reverse
 
 from epigraph_web import gateway
 from epigraph_web.accounts.models import Token, local_owner
-from epigraph_web.demos import load_demos
+from epigraph_web.demos import follow_comparison, load_demos
 from epigraph_web.stopping import stop_in_order
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ def run_site(host: str, port: int, *, demo: bool, worker: bool) -> None:
     try:
         if demo:
             load_demos(local_owner())
+            threading.Thread(target=follow_comparison, args=[local_owner(), stopping], daemon=True).start()
         # This thread's connection stays open, and with it SQLite's side files, which a full disk has no room to make.
         with sign_in_link() as path:
             name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host

@@ -9,20 +9,24 @@ from django.shortcuts import render
 from analysis.engine.kind import Have, all_kinds
 from epigraph_web import disk
 from epigraph_web.accounts.models import user_of
+from epigraph_web.demos import examples, experiment_results
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.models import Entry
 from epigraph_web.middleware import explained, refusal
+from epigraph_web.projects.models import EXPERIMENT
 
 
 def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
-    demos = {job.kind: job for job in Job.objects.filter(demo=True)}
+    demos = examples()
     context = {
         "groups": {
             have.value: [(kind, demos.get(name)) for name, kind in all_kinds().items() if kind.have is have]
             for have in Have
         },
         "has_demos": bool(demos),
+        "experiment": EXPERIMENT,
+        "steps": experiment_results(),
         "jobs": Job.objects.filter(owner=user, demo=False, kind__in=all_kinds())[:5],
         "has_tracks": Entry.objects.visible_to(user).filter(simulated=False).exists(),
     }

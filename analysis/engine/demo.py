@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.engine.kind import Kind
 from analysis.engine.params import options_of
-from analysis.methods.simulation import SIZES
+from analysis.methods.simulation import sizes_text
 
 SIZES_FILE = "simulated.sizes"
 
@@ -27,8 +27,7 @@ class Demo:
 def write_demo(kind: Kind, folder: Path, seed: int = 0, shown_as: Path | None = None) -> tuple[Demo, dict[str, Any]]:
     """Write a demo's files. Also gives its parameters with the paths of those files, in `shown_as` if that is given."""
     demo = kind.module("demo").demo(np.random.default_rng([seed, kind.order]))
-    sizes = "".join(f"{chrom}\t{size}\n" for chrom, size in SIZES.items())
-    for name, text in (demo.files | demo.truth | {SIZES_FILE: sizes}).items():
+    for name, text in (demo.files | demo.truth | {SIZES_FILE: sizes_text()}).items():
         (folder / name).write_text(text, "utf-8")
 
     def located(value: Any) -> Any:

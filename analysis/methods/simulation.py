@@ -1,11 +1,17 @@
 """Simulated tracks with a planted truth, from which the demos are made."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
 from attributes.track import Floats
 
 SIZES = {"chr1": 2_400_000, "chr2": 2_000_000, "chr3": 1_600_000, "chr4": 1_200_000}
+
+
+def sizes_text() -> str:
+    return "".join(f"{chrom}\t{size}\n" for chrom, size in SIZES.items())
 
 
 def grid(step: int) -> pl.DataFrame:
@@ -22,6 +28,27 @@ def smooth_noise(count: int, width: int, rng: np.random.Generator) -> Floats:
 
 def text_of(rows: pl.DataFrame, *, header: bool = False) -> str:
     return rows.write_csv(separator="\t", include_header=header, float_precision=3)
+
+
+def chip_replicates(
+    rng: np.random.Generator,
+    rows: int,
+    firsts: np.ndarray,
+    shape: Floats,
+    heights: Floats,
+    effects: Floats,
+    groups: list[str],
+) -> Iterator[tuple[str, int, np.ndarray]]:
+    """Three samples of each of two groups, in unequal depths: the group, the replicate and the reads in each row.
+
+    The peaks begin at the rows `firsts`, and `effects` are their log2 ratios of the first group to the second.
+    """
+    for group, side in zip(groups, (0.5, -0.5), strict=True):
+        for replicate in (1, 2, 3):
+            rates = np.full(rows, 2.0)
+            own = heights * 2 ** (side * effects) * rng.lognormal(0, 0.12, len(firsts))
+            rates[firsts[:, None] + np.arange(len(shape))] += own[:, None] * shape
+            yield group, replicate, rng.poisson(rates * rng.uniform(0.6, 1.6))
 
 
 TILE = 200

@@ -146,8 +146,12 @@ class Pins:
         return job
 
 
-def with_library(params: AnalysisParams, pins: Pins) -> AnalysisParams:
-    """An empty field that asks for the library gets every other track of it on the first input's genome."""
+def with_library(params: AnalysisParams, pins: Pins, origin: Job | None) -> AnalysisParams:
+    """An empty field that asks for the library gets every other track of it on the first input's genome.
+
+    The tracks in which `origin` found the regions would stand out by construction, so they serve only if no others do.
+    """
+    circular = set(map(str, origin.used.values_list("id", flat=True))) if origin else set()
     fields = list(references(params))
     given = [(option.name, name) for option, _, named in fields for name in named if not is_reference(name)]
     for option, mark, named in fields:
@@ -162,7 +166,8 @@ def with_library(params: AnalysisParams, pins: Pins) -> AnalysisParams:
         )
         others = entries.exclude(pk__in=[as_id(name.partition("::")[0]) for _, name in given]).order_by("name", "id")
         found = [str(entry.id) for entry in others if entry.fits(mark.role) and not entry.waiting]
-        params = validated(type(params), changed(params) | {option.name: found})
+        independent = [key for key in found if key not in circular]
+        params = validated(type(params), changed(params) | {option.name: independent or found})
     return params
 
 
@@ -179,7 +184,7 @@ def submit_analysis(
 ) -> Job:
     """`parent` is the job from which this one is started. If it is of the same analysis, this one is its rerun."""
     pins = Pins(user)
-    params = with_library(params, pins)
+    params = with_library(params, pins, parent if parent and parent.kind != kind.name else None)
     used = [
         (mark, pins.attribute(reference, option.name))
         for option, mark, named in references(params)

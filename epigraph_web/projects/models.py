@@ -1,7 +1,7 @@
 """A project holds no data of its own. Each track and result in it stays its owner's."""
 
 from typing import Any, Self
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -9,12 +9,19 @@ from django.urls import reverse
 
 from epigraph_web.labels import told_apart
 
+EXPERIMENT = UUID("5e0a7c1e-0000-4000-8000-000000000001")
+"""The project of the simulated experiment, which `serve --demo` makes."""
+
 
 class ProjectSet(models.QuerySet["Project"]):
     def visible_to(self, user: User) -> Self:
         """A deactivated owner's projects are closed to their members."""
         joined = Project.members.through.objects.filter(user=user).values("project")
         return self.filter(models.Q(owner=user) | models.Q(pk__in=joined, owner__is_active=True))
+
+    def listed_for(self, user: User) -> Self:
+        """Also the simulated experiment. Its page shows others only what they could open without it."""
+        return self.filter(models.Q(pk__in=Project.objects.visible_to(user)) | models.Q(pk=EXPERIMENT))
 
 
 class Project(models.Model):
@@ -35,6 +42,10 @@ class Project(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("project", args=[self.id])
+
+    @property
+    def is_experiment(self) -> bool:
+        return self.pk == EXPERIMENT
 
 
 def project_labels(user: User) -> dict[str, str]:

@@ -40,7 +40,7 @@ def listing(request: HttpRequest) -> HttpResponse:
             return redirect(actions.describe(Project(owner=user), described(request)))
         except InputError as error:
             problem = error
-    projects = Project.objects.visible_to(user)
+    projects = Project.objects.listed_for(user)
     tracks, results = (
         dict(rows.filter(projects__in=projects).order_by().values_list("projects").annotate(Count("pk")))
         for rows in (Entry.objects.visible_to(user), Job.objects.visible_to(user))
@@ -51,17 +51,21 @@ def listing(request: HttpRequest) -> HttpResponse:
 
 
 def detail(request: HttpRequest, project_id: UUID, problem: InputError | None = None) -> HttpResponse:
-    user, project = user_of(request), visible(request, project_id)
-    tracks = [track for track in catalogue(user, short=True) if str(project.id) in track.projects]
+    user = user_of(request)
+    project = get_object_or_404(Project.objects.listed_for(user).select_related("owner"), pk=project_id)
+    held = set(map(str, project.tracks.values_list("id", flat=True)))
+    tracks = [track for track in catalogue(user, short=True) if track.id in held]
     results = Job.objects.visible_to(user).filter(projects=project)
+    in_order = results.order_by("-demo", "created") if project.is_experiment else results
     context = {
         "project": project,
         "mine": project.owner_id == user.pk,
+        "joined": Project.objects.visible_to(user).filter(pk=project_id).exists(),
         "members": project.members.order_by("username"),
         "tracks": tracks[:SHOWN_ROWS],
         "track_count": len(tracks),
         "has_simulated": any(track.simulated for track in tracks),
-        "jobs": results.light().prefetch_related("owner")[:SHOWN_ROWS],
+        "jobs": in_order.light().prefetch_related("owner")[:SHOWN_ROWS],
         "result_count": results.count(),
         "kinds": all_kinds().values(),
         "problem": problem,

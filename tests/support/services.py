@@ -190,6 +190,15 @@ class Site:
         assert state["status"] == "done", (state["error"], self.log.read_text()[-3000:])
         return state
 
+    def example(self, kind):
+        """The finished job that the home page offers as an analysis's example."""
+
+        def first():
+            jobs = [job for job in reversed(self.call("GET", "jobs")) if job["kind"] == kind]
+            return next((job for job in jobs if "Check the samples" not in job["title"]), None)
+
+        return self.done(f"jobs/{until(first, 150)['id']}")
+
     def send(self, path, route="attributes", **options):
         with Path(path).open("rb") as file:
             return self.call("POST", route, files={"file": file}, data=options)["id"]

@@ -65,9 +65,8 @@ def test_the_command_line_writes_every_figure(cli, tmp_path):
 
 
 def demo(site, page, kind):
-    job = next(job for job in reversed(site.call("GET", "jobs")) if job["kind"] == kind)
     page.goto(site.link)
-    return site.done(f"jobs/{job['id']}")["url"]
+    return site.example(kind)["url"]
 
 
 def saved(page, button):

@@ -34,8 +34,7 @@ def tablet(browser, site):
 
 @pytest.mark.parametrize("name", all_kinds())
 def test_the_demo_of_each_analysis(name, site, tablet):
-    job = next(job for job in reversed(site.call("GET", "jobs")) if job["kind"] == name)
-    url = site.done(f"jobs/{job['id']}")["url"]
+    url = site.example(name)["url"]
     pages = [address for address, _ in crawl(getter(signed_in(site), url), 1) if "table=" not in address]
     locus = next(address for address in pages if "locus=" in address)
     for address in [*[address for address in pages if "locus=" not in address][:3], locus]:
@@ -71,8 +70,7 @@ def test_the_offline_report_draws_and_navigates(site, page, tmp_path):
 
 
 def correlation(site):
-    job = next(job for job in reversed(site.call("GET", "jobs")) if job["kind"] == "correlate")
-    return site.done(f"jobs/{job['id']}")
+    return site.example("correlate")
 
 
 def test_back_after_zooming_shows_the_earlier_place_in_heading_and_figure(site, page):

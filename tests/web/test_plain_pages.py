@@ -28,8 +28,7 @@ CODES = {"q", "n", "z", "p", "a", "b", "low", "high", "sd"}
 
 @cache
 def demo_url(site, name):
-    job = next(job for job in reversed(site.call("GET", "jobs")) if job["kind"] == name)
-    return site.done(f"jobs/{job['id']}")["url"]
+    return site.example(name)["url"]
 
 
 @cache

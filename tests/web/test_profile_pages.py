@@ -38,8 +38,7 @@ def test_a_cluster_is_sent_to_characterize(owner, tmp_path):
 @pytest.mark.xdist_group("site")
 def test_colours_and_order_change_and_a_row_opens_its_locus(site, page):
     page.goto(site.link)
-    job = next(job for job in reversed(site.call("GET", "jobs")) if job["kind"] == "profile")
-    page.goto(site.done(f"jobs/{job['id']}")["url"])
+    page.goto(site.example("profile")["url"])
     drawn(page)
     jobs, image = len(site.call("GET", "jobs")), page.locator(".plot image").first
     before = image.get_attribute("href")
