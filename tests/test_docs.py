@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from analysis.engine.kind import all_kinds
+from attributes.options import split_reference, validated
 from docs import generate
 from epigraph_web.cli import make_parser
 
@@ -41,6 +42,21 @@ def test_the_commands_in_the_docs_run(cli, tmp_path, monkeypatch):
     assert used >= set(all_kinds())
 
 
+def test_the_commands_in_the_table_of_other_tools_are_valid():
+    rows = [row for row in (ROOT / "docs/peers.md").read_text().splitlines() if row.startswith("| ")][1:]
+    parser = make_parser()[0]
+    for row in rows:
+        words = shlex.split(re.search(r"`epigraph (.*?)`", row)[1])
+        arguments = vars(parser.parse_args(words))
+        for word in filter(lambda word: "::" in word, words):
+            split_reference(word)
+        if kind := all_kinds().get(words[0]):
+            given = {name: value for name, value in arguments.items() if name in kind.params.model_fields}
+            from_sheet = {"tracks": ["a", "b"]} if "--samples" in words else {}
+            validated(kind.params, from_sheet | given)
+    assert len(rows) > 10
+
+
 def test_every_command_has_help():
     parser, commands = make_parser()
     assert all(
@@ -61,6 +77,19 @@ def test_links_lead_somewhere_and_every_page_is_linked():
     }
     assert [path for path in targets if not path.exists()] == []
     assert set(PAGES[1:]) <= targets
+
+
+def test_links_to_headings_lead_to_one():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    assert [
+        (page.name, link, anchor)
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]
+        for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text())
+        if anchor not in anchors(page.parent / link if link else page)
+    ] == []
 
 
 def test_every_setting_is_documented():
