@@ -4,7 +4,7 @@ Rows that play the same part in every round form a group. A training set is a un
 a sum of theirs, and no round goes back to the rows.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import combinations
 
 import numpy as np
@@ -88,27 +88,29 @@ class LinearFolds:
     def held_out(self, fold: int) -> set[int]:
         return {group for group in self.grams if part_of(group) % self.count == fold}
 
-    def fit(self, methods: list[str]) -> dict[str, list[LinearModel]]:
-        """For each method, one model per fold and then the model of all rows."""
+    def fit(self, methods: list[str], spread: Callable[..., Iterable] = map) -> dict[str, list[LinearModel]]:
+        """For each method, one model per fold and then the model of all rows. `spread` may map on threads."""
         tuned = [method for method in methods if method in TUNED]
-        errors: dict[tuple[str, int], Floats] = {}
-        for fitted, scored in self.rounds() if tuned else ():
-            if not fitted:
-                continue
+
+        def tried(one: tuple[set[int], dict[int, set[int]]]) -> dict[tuple[str, int], Floats]:
+            fitted, scored = one
             problem = Problem(self.pooled(fitted))
             tests = {model: self.pooled(groups) for model, groups in scored.items() if groups}
-            for method in tuned:
-                path = PATHS[method](problem)
-                for model, gram in tests.items():
-                    errors[method, model] = errors.get((method, model), 0) + gram.rss(path)
-        models: dict[str, list[LinearModel]] = {method: [] for method in methods}
-        for fold in range(self.count + 1):
+            paths = {method: PATHS[method](problem) for method in tuned}
+            return {(method, model): gram.rss(path) for method, path in paths.items() for model, gram in tests.items()}
+
+        errors: dict[tuple[str, int], Floats] = {}
+        for found in spread(tried, [one for one in self.rounds() if tuned and one[0]]):
+            errors |= {key: errors.get(key, 0) + rss for key, rss in found.items()}
+
+        def models(fold: int) -> list[LinearModel]:
             problem = self.whole if fold == self.count else Problem(self.pooled(self.training(fold)))
-            for method in methods:
-                # Paths start at the strongest penalty, which therefore wins a tie.
-                step = int(np.argmin(errors.get((method, fold), 0)))
-                models[method].append(TUNED[method](problem, step) if method in TUNED else UNTUNED[method](problem))
-        return models
+            # Paths start at the strongest penalty, which therefore wins a tie.
+            steps = {method: int(np.argmin(errors.get((method, fold), 0))) for method in tuned}
+            return [TUNED[name](problem, steps[name]) if name in steps else UNTUNED[name](problem) for name in methods]
+
+        by_fold = list(spread(models, range(self.count + 1)))
+        return {method: [found[at] for found in by_fold] for at, method in enumerate(methods)}
 
 
 def part_of(group: int) -> int:

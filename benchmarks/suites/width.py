@@ -117,7 +117,7 @@ def many_states(bench: Bench) -> None:
         inputs.write(rows.with_columns(label=pl.format("E{}", pl.Series(codes + 1))), path)
 
     paths = [bench.input(f"wide_states_{n}.bed", partial(regraded, n)) for n in range(integrate.SAMPLES)]
-    timing = bench.epigraph("integrate", "--segmentations", *paths, "--out", "integrated", repeats=1)
+    timing = bench.epigraph("integrate", "--segmentations", *paths, "--trust-labels", "--out", "integrated", repeats=1)
     integrate.check_counts(bench, paths)
     bench.report("`integrate`: 127 segmentations of 50,000 rows with 100 states", timing, "")
     if paths := discover.example(bench):

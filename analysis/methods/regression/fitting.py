@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from analysis.engine.work import Progress, Work
+from analysis.engine.work import Progress, Work, in_turn
 from analysis.methods.regression.data import Data
 from analysis.methods.regression.matrix import FeatureMatrix, in_batches
 from analysis.methods.regression.params import BASELINES, LINEAR, RegressionParams
@@ -27,6 +27,8 @@ SVR_CELLS = 60_000_000
 TREE_ROWS, SAMPLE_CELLS = 250_000, 10_000_000
 SCORED_ROWS = 5_000
 FITS_AT_ONCE = 4
+THREADED_COLUMNS = 50
+"""Narrower linear models spend their time in Python, where threads only get in each other's way."""
 LARGEST = 1e100
 
 
@@ -146,7 +148,8 @@ class Validation:
         linear = stratum.linear
         trained_on = [linear.pooled(linear.training(fold)) for fold in range(linear.count)]
         methods = [method for method in self.predictions if method in (*LINEAR, *BASELINES)]
-        for method, (*models, final) in linear.fit(methods).items():
+        spread = self.work.map if len(self.matrix.columns.names) >= THREADED_COLUMNS else in_turn
+        for method, (*models, final) in linear.fit(methods, spread).items():
             stratum.models[method], stratum.final[method] = list(models), final
             stratum.training_error[method] = [
                 share(float(gram.rss(model)), gram.scatter[-1, -1])
