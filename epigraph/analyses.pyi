@@ -44,24 +44,26 @@ class Analyses:
             tracks: Two or more tracks.
             bin_size: Compare means over bins of this many bases. Default: the tracks' own rows.
             regions: Compare means over these regions.
-            weighting: Weigh each piece by its length, or count each once. Bins and regions always count once.
+            weighting: Without bins or regions, tracks are compared over the stretches in which neither changes.
+                Weigh each by its length (base), or count each once.
             method: Correlate the values, or their ranks.
-            control: Hold these constant (partial correlation), such as input or GC content.
+            control: Take out what these explain (partial correlation), such as input or GC content.
             windows: Look for regions and differences, or give only the matrix. auto: up to 30 tracks.
             checks: Ask whether r survives other choices of method. auto: for the 10 strongest pairs, on a sample if
                 they are large.
             window_sizes: In bases. Default: up to five sizes that suit the data.
             overlap: Share of a window that the next one repeats.
-            select: The rule that picks deviating windows. Only fdr is a test; z and quantile always pick some.
-            cutoff: For fdr, the largest q (default 0.05); for z, the score (2); for quantile, each tail (0.025).
+            select: Only the false discovery rate (fdr) is a test; the other two always pick some windows.
+            cutoff: The false discovery rate to accept (default 0.05); for z, the standard deviations (2); for
+                quantile, the share at each end (0.025).
             coarse: Test windows on their values only, and not also on their fine detail. It finds less.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -104,27 +106,28 @@ class Analyses:
 
         Args:
             target: The track to predict.
-            features: What to predict it from: signals, regions, states or DNA.
+            features: The tracks to predict it from: signals, regions, states or DNA.
             methods: Least squares (linear), ridge, lasso, support vector regression (svr) and boosted trees.
             bin_size: Use means over bins of this many bases. Default: the target's rows, or bins that suit them.
             regions: Use means over these regions.
-            cv: What a fold holds out. Blocks stand in where there are fewer than three chromosomes. Random rows are
-                optimistic: their neighbours stay in training.
-            folds: The most rounds of cross-validation.
+            cv: Blocks stand in where there are fewer than three chromosomes. Random rows are optimistic: their
+                neighbours stay in training.
+            folds: The most rounds of cross-validation. Each holds out another part of the data.
             scope: Fit one model, or one per chromosome.
-            region_features: Also predict from each observation's chromosome, position or size.
+            region_features: Each bin's or region's own chromosome, position or size.
             window_sizes: In bases. Default: up to five sizes that suit the data.
             overlap: Share of a window that the next one repeats.
-            select: The rule that picks deviating windows. Only fdr is a test; z and quantile always pick some.
-            cutoff: For fdr, the largest q (default 0.05); for z, the score (2); for quantile, each tail (0.025).
+            select: Only the false discovery rate (fdr) is a test; the other two always pick some windows.
+            cutoff: The false discovery rate to accept (default 0.05); for z, the standard deviations (2); for
+                quantile, the share at each end (0.025).
             coarse: Test windows on their values only, and not also on their fine detail. It finds less.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -174,22 +177,23 @@ class Analyses:
             methods: Least squares (linear), ridge, lasso, boosted trees, and slow support vector regression (svr).
             bin_size: Use means over bins of this many bases. Default: the target's rows, or bins that suit them.
             regions: Use means over these regions.
-            cv: What a fold holds out. Blocks suit gaps within measured chromosomes. Random rows are optimistic.
-            folds: The most rounds of cross-validation.
+            cv: Blocks suit gaps within measured chromosomes. Random rows are optimistic.
+            folds: The most rounds of cross-validation. Each holds out another part of the data.
             scope: Fit one model, or one per chromosome.
-            region_features: Also predict from each observation's chromosome, position or size.
+            region_features: Each bin's or region's own chromosome, position or size.
             window_sizes: In bases. Default: up to five sizes that suit the data.
             overlap: Share of a window that the next one repeats.
-            select: The rule that picks deviating windows. Only fdr is a test; z and quantile always pick some.
-            cutoff: For fdr, the largest q (default 0.05); for z, the score (2); for quantile, each tail (0.025).
+            select: Only the false discovery rate (fdr) is a test; the other two always pick some windows.
+            cutoff: The false discovery rate to accept (default 0.05); for z, the standard deviations (2); for
+                quantile, the share at each end (0.025).
             coarse: Test windows on their values only, and not also on their fine detail. It finds less.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -229,36 +233,41 @@ class Analyses:
         threads: int | None = None,
         progress: Progress = True,
     ) -> Result:
-        """Learn a hidden Markov model from labelled regions, test it on held-out ones, and segment a signal.
+        """Learn from regions that you know to be active or inactive, and call the active ones everywhere else.
 
         Args:
             signal: The measured track.
-            positive: Regions known to be active. Needs labelled or negative.
+            positive: Regions known to be active. Needs labelled or negative regions too.
             labelled: The regions that were examined, or all. What is not positive in them is inactive.
             negative: Regions known to be inactive. They are enough on their own.
             genes: Take the labels from this gene annotation (GTF, GFF or BED12). Needs assay.
-            assay: With genes. transcription: exons are active, introns not. binding: interiors are inactive.
-            model: A kernel density, a discrete table, or a kernel density with explicit run lengths.
+            assay: With genes: what the signal measures. In transcription, exons are active and introns not. In
+                binding, the genes' interiors are inactive.
+            model: How a state's values are described: by a kernel density (kde), a discrete table, or a kernel
+                density with the regions' lengths (duration).
             states: 4 adds a state for entering an active region and one for leaving it.
             spacing: How the distance between uneven rows is used: to set the chance of a switch, also as evidence
                 of the state (as dense CpGs are of an island), or not at all. auto takes evidence if the labels
                 favour it.
-            cutoff: Call posteriors of at least this active. Default: the labels choose between viterbi and tuned.
-            viterbi: Call segments from the Viterbi path, for the fewest errors overall.
-            tuned: Call segments as hmm_tuned does, for the highest Youden's J: more found, more of it false.
+            cutoff: Call a place active if it is at least this probable. Default: the labels choose between the
+                fewest errors (viterbi) and finding more (tuned).
+            viterbi: Call segments from the most probable path of states, for the fewest errors overall.
+            tuned: Call segments with the cutoff that best balances found and false (Youden's J): more is found, and
+                more of it is false.
             region_length: The expected length of an active region, if the labels show no boundaries. Default: that
-                of the positives, or else 1 kb and at least 5 observations.
+                of the positives, or else 1 kb and at least 5 measurements.
             trained: Apply this saved model instead of learning one. Labels, if given, only test it.
             trust_scale: Apply the saved model although the signal's values or spacing look unlike its training's.
-            bin_size: Observe means over bins of this many bases. Default: the rows, or bins that suit them.
-            max_gap: A wider gap ends a chain. Default: the larger of 1 kb and the 99th-percentile gap.
+            bin_size: Use means over bins of this many bases. Default: the rows, or bins that suit them.
+            max_gap: A wider gap between measurements breaks the signal in two. Default: 1 kb, or more if 1% of the
+                gaps are wider.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -294,19 +303,20 @@ class Analyses:
         Args:
             signal: The measured track.
             count: How many stretches to suggest.
-            length: Observations in each stretch.
+            length: In measurements: rows of the signal, or bins.
             scheme: How to choose. max-entropy takes the stretches whose values vary most.
             validated: Regions that have been examined already. No suggestion overlaps them.
             levels: Into how many levels the signal is cut.
-            bin_size: Observe means over bins of this many bases. Default: the rows, or bins that suit them.
-            max_gap: A wider gap ends a chain. Default: the larger of 1 kb and the 99th-percentile gap.
+            bin_size: Use means over bins of this many bases. Default: the rows, or bins that suit them.
+            max_gap: A wider gap between measurements breaks the signal in two. Default: 1 kb, or more if 1% of the
+                gaps are wider.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -349,14 +359,16 @@ class Analyses:
             tracks: The marks, as peaks, signals, reads or ChromHMM's binary files, and any controls. Their samples
                 and marks, or names such as K562_H3K4me3, group them.
             states: How many to learn. Default: 10, or fewer with few marks.
-            annotations: Regions, such as genes or CpG islands, to interpret the states with.
+            annotations: Such as exons, CpG islands or enhancers. The result shows how enriched each state is in
+                each.
             bin_size: In bases. Default: a saved model's own, or else 200.
             threshold: Signals other than read counts are present in bins whose mean is at least this. Default: for
                 each, two standard deviations above its mean; or a saved model's own.
-            p_value: Read counts are present in this Poisson tail. Default: a saved model's own, or else 0.0001.
-            allow_missing_marks: Accept samples that lack some marks, which are then left out of their likelihood.
+            p_value: A mark is present where so many reads have at most this p-value (Poisson). Default: a saved
+                model's own, or else 0.0001.
+            allow_missing_marks: Accept samples that lack some marks. Their states rest on the marks that they have.
             starts: Starting points to try. The most promising is carried on.
-            max_iterations: The most passes over the data for that one.
+            max_iterations: The most passes over the data for the most promising starting point.
             trained: Apply this model, ours or ChromHMM's, instead of learning one.
             state_names: One name for each state, in order. Default: proposed from its marks.
             numbered: Label the states E1, E2 and so on, as ChromHMM does, without names.
@@ -364,10 +376,10 @@ class Analyses:
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -403,24 +415,25 @@ class Analyses:
         """Learn from a few validated regions, rank the others, and see whether that beats their score.
 
         Args:
-            regions: The candidates: peaks, or a spreadsheet of regions.
+            regions: Peaks, or a spreadsheet of regions.
             label: The column of results, in validated if that is given and otherwise in the candidates, by header
                 or number: 1/0, yes/no or true/false, empty where untested.
-            score: Their column with the enrichment score. Default: the attribute's value.
+            score: The candidates' column with the enrichment score. Default: the track's value.
             validated: Candidates that overlap these regions are positive; with label, they get that column's
                 result.
             refuted: Candidates that overlap these regions are negative; with rest, all the others are.
             tss: Transcription start sites, or genes with strands, for the TSS score.
-            features: More attributes to learn from, each averaged over every candidate.
+            features: More tracks to learn from, each averaged over every candidate.
             columns: More columns of numbers in the candidates to learn from, by header or number.
-            permutations: Of the labels, in the test for a signal. The least p is 1 / (this + 1).
+            permutations: How often the labels are shuffled to see what chance gives. The least p-value is 1 / (this
+                + 1).
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -454,20 +467,19 @@ class Analyses:
 
         Args:
             segmentations: Two or more chromatin-state maps, all from one state model.
-            min_count: A state adds to a unit's variability if this many samples have it there.
-            groups: To count switches from one group to another: two names that the segmentations have in their own
-                names or fields, or one name for each, in order. Two samples need none.
-            ties: Where states are equally common in a unit: mark it as a tie, or take the lowest-numbered.
-            bin_size: The length of a unit, in bases.
-            trust_labels: Go on although the segmentations look like those of different models. Each label is a
-                state.
+            min_count: A state adds to a bin's variability if this many samples have it there.
+            groups: To count switches from one group to another: two names that the maps have in their own names or
+                fields, or one name for each, in order. Two samples need none.
+            ties: What the consensus says where states are equally common in a bin.
+            bin_size: The length of the bins in which states are compared, in bases.
+            trust_labels: Go on although the maps look like those of different models. Each label is a state.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -500,25 +512,24 @@ class Analyses:
         samples: File | Frame | None = None,
         progress: Progress = True,
     ) -> Result:
-        """Fit Markov chains to each state's stable and variable units, and test them on held-out chromosomes.
+        """Learn how DNA differs between where a state is stable and where it varies, and test that.
 
         Args:
             sequence: The genome's DNA, as FASTA or 2bit.
             segmentations: Two or more chromatin-state maps, all from one state model.
-            order: How many bases before it each base depends on.
-            units: The most stable units to take per state and chromosome; as many variable.
+            order: How many bases before it each base depends on: the order of the Markov chain.
+            units: The most stable bins to take per state and chromosome; as many variable.
             folds: The most groups of chromosomes to hold out in turn.
             state: The state whose model scores the genome. Default: the best predicted.
-            bin_size: The length of a unit, in bases.
-            trust_labels: Go on although the segmentations look like those of different models. Each label is a
-                state.
+            bin_size: The length of the bins in which states are compared, in bases.
+            trust_labels: Go on although the maps look like those of different models. Each label is a state.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -577,10 +588,10 @@ class Analyses:
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -649,10 +660,10 @@ class Analyses:
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
-            annotation: Genes or other named regions, to label the results with. Changes no number. Default: the
-                installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
+            annotation: Genes or other named regions, whose names the tables of regions get. Changes no number.
+                Default: the installed genes.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.
@@ -697,8 +708,8 @@ class Analyses:
             sequence: The genome's DNA, to match GC content and to test CpG, repeats and k-mers. Default: any DNA
                 among the features.
             gaps: Gaps in the assembly, which controls avoid. Default: the installed ones.
-            match: What controls share with their region besides its chromosome: tss needs genes, and gc DNA. Only a
-                background's rows can differ in length.
+            match: What controls share with their region besides its chromosome. The distance to a start site (tss)
+                needs genes, and GC content needs DNA. Only a background's rows can differ in length.
             controls: For each region. Default: 10, and fewer from 8,000 regions on.
             kmers: The length of the DNA words to test; 0 for none.
             fdr: The false discovery rate at which a feature is called.
@@ -706,10 +717,10 @@ class Analyses:
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.
             include: Use only the bases in these regions.
-            exclude: Leave out the bases in these regions, such as @blacklist.
+            exclude: Leave out the bases in these regions, such as a blacklist (@blacklist).
             annotation: Genes, to match the distance to start sites and to label the results with. Default: the
                 installed genes.
-            islands: CpG islands, to label the results with. Changes no number. Default: the installed ones.
+            islands: Tables of regions then say which lie in one. Changes no number. Default: the installed ones.
             keep_long_zeros: Count long stretches in which the inputs show nothing as data, and not as unsequenced
                 DNA.
             seed: Fixes every random choice.

@@ -105,6 +105,8 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
         typed |= dict.fromkeys(numbers, pl.Float64)
     if plan.reading == "states":
         typed |= {index: pl.Categorical for index in chosen if index is not None}
+    if plan.start is not None and not plan.unplaced:
+        typed[plan.chrom] = pl.String
     frames = with_positions(sheet.batches(typed), plan) if plan.unplaced else sheet.batches(typed)
     if sheet.titles:
         plan.notes.append(f"{counted(sheet.titles, 'line')} of titles above the rows were passed over.")
