@@ -42,7 +42,7 @@ def test_colours_and_order_change_and_a_row_opens_its_locus(site, page):
     drawn(page)
     jobs, image = len(site.call("GET", "jobs")), page.locator(".plot image").first
     before = image.get_attribute("href")
-    page.get_by_label("Colours of signal to").fill("5")
+    page.get_by_label("Colours of × mean coverage to").fill("5")
     page.keyboard.press("Enter")
     expect(image).not_to_have_attribute("href", before)
     with page.expect_navigation():
