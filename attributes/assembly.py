@@ -48,7 +48,7 @@ def placement_notes(source: str, genome: Genome, chroms: list[str], names: dict[
         reason = f"not among the {len(genome.sizes):,} sequences that are built in for {genome.name}"
         if any(map(ALTERNATE.search, unknown)):
             reason += ". To keep alternate haplotypes and patches, choose a sizes file that has them"
-    notes = [f"{lost} on {listed(unknown)} were left out: {reason}."] if unknown else []
+    notes = [f"Left out {lost} on {listed(unknown)}: {reason}."] if unknown else []
     if twins := [chrom for chrom in unknown if spelling(chrom) in genome.spellings]:
         notes.append(f"{listed(twins)}: a second spelling of a chromosome, which may be another organism's.")
     return notes

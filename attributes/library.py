@@ -65,7 +65,7 @@ def build_library(library: Library, source: str, genome: Genome | None, options:
         require_within(fragments, sizes, names, genome, source)
         used = [chrom for chrom, is_covered in zip(library.chroms, covered, strict=True) if is_covered]
         kept = {chrom: names[chrom] for chrom in used if chrom in names}
-        notes += placement_notes(source, genome, used, kept, "The reads")
+        notes += placement_notes(source, genome, used, kept, "the reads")
     if beyond := past_their_ends(fragments, sizes):
         notes.append(f"Past their sequence's end, and so not drawn: {counted(beyond, 'read')}.")
     if options.extend:

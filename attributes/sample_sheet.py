@@ -71,6 +71,15 @@ def read_sample_sheet(path: Path, source: str) -> list[Row]:
     return named(found)
 
 
+def has_samples(path: Path, source: str) -> bool:
+    """Whether a file has a sample sheet's header, whatever may be wrong with its rows."""
+    try:
+        table_of(text_of(path, source), source)
+    except InputError:
+        return False
+    return True
+
+
 def text_of(path: Path, source: str) -> str:
     if not path.is_file():
         raise InputError(f"{source} is not a file. Check the path of the sample sheet.")

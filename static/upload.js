@@ -4,6 +4,7 @@ import { Away, Sending, askOnce, bytesOf, patiently } from "./sending.js";
 const form = document.getElementById("upload");
 const send = document.getElementById("send");
 const setup = JSON.parse(document.getElementById("setup").textContent);
+const shared = [...form.querySelectorAll("select")]; // The genome and the project, since there is no card yet.
 const cards = new Set();
 const made = [];
 let count = 0;
@@ -50,7 +51,7 @@ class Card {
   }
 
   get fields() {
-    const fields = [form.elements.genome, ...this.node.querySelectorAll("[name]")];
+    const fields = [...shared, ...this.node.querySelectorAll("[name]")];
     return Object.fromEntries(fields.filter((field) => field.type !== "checkbox" || field.checked).map((field) => [field.name, field.value]));
   }
 
@@ -74,18 +75,35 @@ class Card {
     this.previewSoon();
   }
 
+  get mayBeSheet() {
+    return this.file.size <= setup.head && setup.sheets.some((ending) => this.file.name.toLowerCase().endsWith(ending));
+  }
+
+  // The fields, and as much of the file as a preview reads.
+  async head() {
+    const body = new FormData();
+    for (const [name, value] of Object.entries(this.fields)) body.set(name, value);
+    body.set("whole", this.file.size <= setup.head);
+    body.set("file", new Blob([await bytesOf(this.file, 0, setup.head)]), this.file.name);
+    return body;
+  }
+
+  // Whether it is a sample sheet.
+  async askAsSheet(apply) {
+    const [{ signal }, body] = [this.sending.stopping, await this.head()];
+    if (apply) body.set("apply", "");
+    return (await patiently(() => askOnce(form.dataset.sheet, { method: "POST", body }), signal)).sheet;
+  }
+
   previewSoon() {
     previews = previews.then(() => this.preview());
   }
 
   async preview() {
     if (!cards.has(this) || !this.file || this.sending) return;
-    const [body, place] = [new FormData(), this.part("[data-preview]")];
-    for (const [name, value] of Object.entries(this.fields)) body.set(name, value);
-    body.set("whole", this.file.size <= setup.head);
+    const place = this.part("[data-preview]");
     try {
-      body.set("file", new Blob([await bytesOf(this.file, 0, setup.head)]), this.file.name);
-      place.innerHTML = await askOnce(form.dataset.preview, { method: "POST", body });
+      place.innerHTML = await askOnce(form.dataset.preview, { method: "POST", body: await this.head() });
     } catch (error) {
       if (error instanceof Away) showAway(error.message);
       place.textContent = error instanceof Away ? "There is no preview." : error.message;
@@ -133,7 +151,10 @@ class Card {
     sending?.stopping.abort();
     this.leave();
     await this.step?.catch(() => {});
-    const key = sending?.key ?? this.key ?? this.about.key;
+    await this.giveUp(sending?.key ?? this.key ?? this.about.key);
+  }
+
+  async giveUp(key) {
     if (key) await patiently(() => askOnce(`${form.dataset.parts}${key}/0`, { method: "DELETE", keepalive: true }));
   }
 }
@@ -142,7 +163,7 @@ const chosen = () => [...cards].filter((card) => card.file);
 
 function relabel() {
   const ready = chosen().filter((card) => !card.sending).length;
-  send.disabled = form.elements.genome.disabled = !ready && chosen().length > 0;
+  for (const control of [send, ...shared]) control.disabled = !ready && chosen().length > 0;
   send.textContent = send.disabled ? "Uploading…" : ready > 1 ? `Upload ${ready} files` : "Upload";
 }
 
@@ -197,9 +218,20 @@ form.addEventListener("submit", async (event) => {
   // All are announced first: what does not fit is refused at once, and the rest is recalled after a reload.
   for (const card of batch) await card.attempt((sending) => sending.announce().then(({ url }) => (card.url = url)));
   await (uploads = uploads.then(async () => {
+    const sheets = [];
     for (const card of batch) {
       await card.attempt(async (sending) => {
+        if (card.mayBeSheet && (await card.askAsSheet(false))) return sheets.push(card);
         made.push(card.url ?? (await sending.send()));
+        card.leave();
+      });
+    }
+    // These come last, since they need the tracks that they list. They are applied, and not kept.
+    for (const card of sheets) {
+      await card.attempt(async (sending) => {
+        await card.askAsSheet(true);
+        await card.giveUp(sending.key);
+        made.push(form.dataset.next);
         card.leave();
       });
     }

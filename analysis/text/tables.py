@@ -1,5 +1,6 @@
 """Tables as the text that spreadsheets and genome browsers open."""
 
+import tempfile
 from collections.abc import Iterator
 
 import polars as pl
@@ -17,7 +18,8 @@ def as_text(cells: pl.Expr) -> pl.Expr:
 
 
 def tsv_parts(table: pl.LazyFrame, missing: str = "", *, is_stored: bool = False) -> Iterator[bytes]:
-    """A table that `is_stored` as it stands is read only as far as it is taken, so a paused download holds little."""
+    """A table is read only as far as it is taken, so a paused download holds little. One that `is_stored` as it
+    stands needs no copy for that."""
     schema = table.collect_schema()
     header = pl.DataFrame({"name": schema.names()}).select(as_text(pl.col("name"))).transpose()
     yield header.write_csv(separator="\t", include_header=False).encode()
@@ -27,7 +29,7 @@ def tsv_parts(table: pl.LazyFrame, missing: str = "", *, is_stored: bool = False
         else pl.nth(index).alias(str(index))
         for index, kind in enumerate(schema.dtypes())
     ]
-    for batch in row_groups(table) if is_stored else table.collect_batches():
+    for batch in row_groups(table) if is_stored else spooled(table):
         for rows in batch.iter_slices(TEXT_ROWS):
             cells = rows.select(safe).fill_nan(None)
             yield cells.write_csv(separator="\t", include_header=False, null_value=missing).encode()
@@ -37,6 +39,16 @@ def row_groups(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
     """One at a time. `collect_batches` reads far ahead, which costs about 150 MB for each reader."""
     for first in range(0, table.select(pl.len()).collect().item(), GROUP_ROWS):
         yield table.slice(first, GROUP_ROWS).collect()
+
+
+def spooled(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """A large table is filtered and sorted once, and then waits on the disk."""
+    if table.select(pl.len()).collect().item() <= GROUP_ROWS:
+        yield table.collect()
+        return
+    with tempfile.NamedTemporaryFile() as file:
+        table.sink_parquet(file.name, row_group_size=GROUP_ROWS)
+        yield from row_groups(pl.scan_parquet(file.name, glob=False))
 
 
 def bed_parts(table: pl.LazyFrame) -> Iterator[bytes]:

@@ -138,9 +138,12 @@ def surroundings(job: Job, user: User) -> dict[str, Any]:
     labels = labelled(children)
     context = family_of(job, user) | placing(user, job.projects.all())
     own_inputs = job.used.filter(owner=user)
+    lacking = [key for key in context["in_projects"] if own_inputs.exclude(projects=key).exists()]
+    with_colleagues = job.projects.filter(pk__in=lacking, members__isnull=False).distinct()
     return context | {
         "children": [(child, labels[str(child.id)]) for child in children],
-        "lacking_inputs": [key for key in context["in_projects"] if own_inputs.exclude(projects=key).exists()],
+        "lacking_inputs": lacking,
+        "seen_in_part": with_colleagues if job.owner_id == user.pk else [],
     }
 
 

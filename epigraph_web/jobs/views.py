@@ -29,6 +29,7 @@ from epigraph_web.jobs.models import UNFINISHED, Job
 from epigraph_web.jobs.naming import Naming, rename
 from epigraph_web.jobs.pins import as_id, submit_analysis
 from epigraph_web.library import actions, removal
+from epigraph_web.projects.actions import chosen_project
 from epigraph_web.projects.models import Project, project_labels
 
 
@@ -67,9 +68,8 @@ def new(request: HttpRequest, kind_name: str) -> HttpResponse:
     if request.method == "POST":
         try:
             params = form.result(**trained_upload(request))
-            if request.POST.get("project") and not context["project"]:
-                raise InputError("That project is no longer open to you. Choose another, or none.")
-            about = {name: context[name] for name in ("title", "parent", "project")}
+            about = {name: context[name] for name in ("title", "parent")}
+            about["project"] = chosen_project(user, request.POST.get("project"))
             return redirect(submit_form(request, kind, params, **about))
         except InputError as error:
             return render(request, "jobs/new.html", context | {"problem": error}, status=400)

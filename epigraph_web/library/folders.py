@@ -31,12 +31,13 @@ from epigraph_web.jobs import quota
 from epigraph_web.library import actions, parts
 from epigraph_web.library.models import Entry, Upload
 from epigraph_web.library.params import Reading
-from epigraph_web.library.uploads import latest_genome
+from epigraph_web.library.uploads import SHEETS, latest_genome
+from epigraph_web.projects.actions import add_new_tracks, chosen_project
+from epigraph_web.projects.models import project_labels
 from epigraph_web.storage import Item
 
 MOST_FILES = 1000
 PAGE_ROWS = 200
-SHEETS = (".csv", ".tsv", ".xlsx")
 
 
 class Adding(Strict):
@@ -132,7 +133,9 @@ def page(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         chosen = {"sheet": sheet} if (sheet := request.POST.get("sample_sheet")) else {"paths": ticked}
         try:
-            add(user, validated(Adding, chosen | {"reading": form.result()}), notes := list[str]())
+            project = chosen_project(user, request.POST.get("project"))
+            entries = add(user, validated(Adding, chosen | {"reading": form.result()}), notes := list[str]())
+            add_new_tracks(project, [entry.id for entry in entries])
             messages.success(request, " ".join(notes))
             return redirect("library")
         except InputError as error:
@@ -147,6 +150,8 @@ def page(request: HttpRequest) -> HttpResponse:
         "page": shown,
         "rows": [(item, datetime.fromtimestamp(item.modified, UTC), may_be_sheet(item)) for item in shown],
         "ticked": ticked,
+        "projects": project_labels(user),
+        "project": request.POST.get("project"),
         "added": set(added.values_list("origin", flat=True)),
         "origin": origin,
         "search": search,

@@ -45,6 +45,8 @@ def register(job: Job, found: list[dict[str, Any]], draft: Path, place: str) -> 
             target.overrides = {name: value for name, value in target.overrides.items() if name not in ("type", "unit")}
             target.settle()
         target.save()
+        if not (is_first or earlier):  # The whole file was put into these projects.
+            target.projects.set(attribute.projects.all())
     release([earlier] if earlier else [], [])
 
 

@@ -52,7 +52,7 @@ def apply_sheet(user: User, file: UploadedFile, notes: list[str]) -> list[Entry]
     file.flush()
     rows = read_sample_sheet(Path(file.file.name), file.name or "The sheet")
     # To the sheet, a track is a file in a folder that is named after its id. A table's columns go by their own names.
-    tracks = list(tracks_of(user))
+    tracks = list(tracks_of(user).select_for_update(of=["self"]))  # A worker may be about to enter their readings.
     uses = Counter(entry.upload_id for entry in tracks)
     entries = {
         f"{entry.id}/{(entry.upload if entry.upload and uses[entry.upload_id] == 1 else entry).name}": entry

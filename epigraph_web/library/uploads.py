@@ -16,24 +16,29 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from analysis.engine.sources import Pinned
-from attributes.errors import InputError
+from attributes.errors import InputError, counted
 from attributes.export import first_rows
 from attributes.formats import known
 from attributes.options import validated
 from attributes.preview import HEAD_BYTES
 from attributes.preview import preview as read_head
 from attributes.read import sha256
+from attributes.sample_sheet import has_samples
 from epigraph_web import disk
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import ModelForm
 from epigraph_web.jobs import quota
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins
-from epigraph_web.library import actions, parts
+from epigraph_web.library import actions, parts, samples
 from epigraph_web.library.models import SAME_GENOME
 from epigraph_web.library.params import Reading
 from epigraph_web.middleware import wants_json
+from epigraph_web.projects.actions import add_new_tracks, chosen_project
+from epigraph_web.projects.models import project_labels
 from epigraph_web.storage import COMPANIONS
+
+SHEETS = (".csv", ".tsv", ".xlsx")
 
 
 def latest_genome(user: User) -> str | None:
@@ -49,15 +54,18 @@ def page(request: HttpRequest) -> HttpResponse:
         if not (files := request.FILES.getlist("file")):
             raise InputError("Choose a file to upload.")
         reading = ModelForm(Reading, user, request.POST).result()
+        project = chosen_project(user, request.POST.get("project"))
         for file in files:
-            add_once(user, file, reading=reading)
+            add_new_tracks(project, [add_once(user, file, reading=reading)])
         return redirect("library")
     unfinished = parts.unfinished(user)
     genome = unfinished[0]["fields"].get("genome") if unfinished else latest_genome(user)
     context = {
         "form": ModelForm(Reading, user, initial={"genome": request.GET.get("genome", genome)}),
         "room": min(settings.UPLOAD_BYTES, quota.left_to(user), disk.room()),
-        "setup": {"head": HEAD_BYTES, "companions": COMPANIONS.pattern, "unfinished": unfinished},
+        "setup": {"head": HEAD_BYTES, "companions": COMPANIONS.pattern, "sheets": SHEETS, "unfinished": unfinished},
+        "projects": project_labels(user),
+        "project": request.GET.get("project"),
         "formats": known.TABLE,
         "has_folders": bool(settings.STORAGE.roots),
     }
@@ -81,10 +89,12 @@ def announce(request: HttpRequest) -> HttpResponse:
     user, fields = user_of(request), request.POST.dict()
     given = {name: fields.pop(name) for name in ("file", "size", "modified", "crc32") if name in fields}
     about = validated(parts.Chosen, given | {"reading": ModelForm(Reading, user, request.POST).result()})
+    project = chosen_project(user, fields.pop("project", None))
     if about.crc32 is None and parts.read_alike(parts.namesakes(user, about), about.reading):
         return JsonResponse({"compare": True})
     was_begun = bool(parts.drafts_of(user, about.key))
     if about.crc32 is not None and (made := parts.announce(user, about)["id"]):
+        add_new_tracks(project, [made])
         if about.size and not was_begun:
             messages.info(request, f"{about.file} is in your library already, and was not added again.")
         return JsonResponse({"url": reverse("attribute", args=[made])})
@@ -103,6 +113,34 @@ def part(request: HttpRequest, key: str, offset: int) -> HttpResponse:
     return JsonResponse({"received": parts.append(user_of(request), key, offset, request, length)})
 
 
+def is_sheet(file: UploadedFile, reading: Reading) -> bool:
+    """A table of regions may have a column of samples too, but can be read as a track."""
+    assert file.file
+    file.flush()
+    name = file.name or ""
+    if not (name.lower().endswith(SHEETS) and has_samples(Path(file.file.name), name)):
+        return False
+    try:
+        read_head(file.read(HEAD_BYTES), True, name, reading, None)
+    except InputError:
+        return True
+    finally:
+        file.seek(0)
+    return False
+
+
+@require_POST
+def sheet(request: HttpRequest) -> HttpResponse:
+    """Says whether a file is a sample sheet, and with `apply` applies it."""
+    user, file, notes = user_of(request), request.FILES.get("file"), list[str]()
+    if not (file and is_sheet(file, ModelForm(Reading, user, request.POST).result())):
+        return JsonResponse({"sheet": False})
+    if "apply" in request.POST:
+        count = len(samples.apply_sheet(user, file, notes))
+        messages.success(request, " ".join([*notes, f"Applied {file.name} to {counted(count, 'track')}."]))
+    return JsonResponse({"sheet": True})
+
+
 @require_POST
 def preview(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {}
@@ -113,6 +151,8 @@ def preview(request: HttpRequest) -> HttpResponse:
         pins = Pins(user_of(request))
         genome = Pinned(settings.DATA.root, pins.inputs).genome(pins.genome(reading.genome)) if reading.genome else None
         whole = request.POST.get("whole") == "true" and (file.size or 0) <= HEAD_BYTES
+        if whole and is_sheet(file, reading):
+            return render(request, "library/preview.html", {"is_sheet": True})
         found = read_head(file.read(HEAD_BYTES), whole, file.name or "", reading, genome)
         shown = [attribute.describe() | {"first": first_rows(attribute, 4)} for attribute in found[:3]]
         context = {"shown": shown, "count": len(found), "whole": whole}

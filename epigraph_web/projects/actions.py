@@ -9,6 +9,7 @@ from pydantic import Field
 from attributes.errors import InputError, shown
 from attributes.options import Strict
 from epigraph_web.jobs.models import Job, one_line
+from epigraph_web.jobs.pins import as_id
 from epigraph_web.library.models import Entry
 from epigraph_web.projects.models import Project
 
@@ -68,6 +69,23 @@ def add(user: User, project: Project, wanted: Additions) -> None:
         raise InputError("Only your own tracks and the results of your own analyses can be added. Nothing was.")
     project.tracks.add(*tracks, *(own_tracks.filter(used_by__in=results) if wanted.inputs else ()))
     project.results.add(*results)
+
+
+def chosen_project(user: User, key: str | None) -> Project | None:
+    """What a form's menu of projects was set to."""
+    project = Project.objects.visible_to(user).filter(pk=as_id(key)).first() if key else None
+    if key and not project:
+        raise InputError("That project is no longer open to you. Choose another, or none.")
+    return project
+
+
+@transaction.atomic
+def add_new_tracks(project: Project | None, ids: list[UUID]) -> None:
+    """With the other tracks that their readings have made. Those yet to be made follow when they are registered."""
+    if project:
+        entries = list(Entry.objects.select_for_update().filter(pk__in=ids))
+        jobs = [entry.job_id for entry in entries if entry.job_id]
+        project.tracks.add(*entries, *Entry.objects.filter(job__in=jobs))
 
 
 @transaction.atomic

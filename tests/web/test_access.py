@@ -23,6 +23,7 @@ PAGES = {
         "GET library/upload/",
         "POST library/upload/parts/",
         "DELETE library/upload/parts/<key>/<int:offset>",
+        "POST library/upload/sheet/",
         "POST library/preview/",
         "GET library/picks/",
         "GET library/derive/",

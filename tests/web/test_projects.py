@@ -4,10 +4,11 @@ import io
 import zipfile
 
 import pytest
+from django.urls import reverse
 
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.removal import delete_user
-from tests.support.people import Person, body_of, work
+from tests.support.people import Person, body_of, fields_of, work
 
 pytestmark = pytest.mark.slow
 
@@ -188,3 +189,25 @@ def test_mistakes_are_explained(owner, project):
     assert "yours already" in owner.ask("put", f"{project}/members/the-owner").json()["error"]
     elsewhere = {"project": project[9:], "next": "//example.org/"}
     assert owner.browser.post("/projects/place/", elsewhere).url == f"/{project}/"
+
+
+def test_every_track_of_an_upload_joins_the_chosen_project(owner, colleague, other, project, tmp_path):
+    (table := tmp_path / "counts.tsv").write_text("chrom\tstart\tend\tone\ttwo\nchr1\t0\t9\t1\t2\nchr1\t9\t20\t3\t5\n")
+    for person, status in ((other, 400), (owner, 302)):
+        with table.open("rb") as file:
+            sent = {"file": file, "column": "*", "project": project.removeprefix("projects/")}
+            assert person.browser.post("/library/upload/", sent).status_code == status
+    work()
+    assert {track["name"] for track in colleague.call("get", "attributes")} == {"one", "two"}
+    assert not other.call("get", "attributes")
+
+
+def test_the_owner_is_told_that_colleagues_see_only_part_of_a_result(owner, colleague, project, tracks):
+    job = owner.analyse("correlate", tracks=tracks)
+    owner.call("post", f"{project}/add", {"results": [str(job.id)]})
+    address = job.get_absolute_url()
+    assert "only part of it" not in colleague.browser.get(address).text
+    page = owner.browser.get(address).text
+    assert "only part of it" in page
+    owner.browser.post(reverse("place"), fields_of(page, reverse("place")) | {"inputs": ""})
+    assert "only part of it" not in owner.browser.get(address).text and job.reveals_to(colleague.user)

@@ -49,3 +49,12 @@ def test_the_genome_outlives_its_sizes_file(owner, files, tmp_path):
     for gaps in ("zero", "missing"):
         owner.submit(f"/library/{track}/", "read/", gaps=gaps)
         assert owner.call("get", f"attributes/{track}").items() >= {"gaps": gaps, "genome": "my.sizes"}.items()
+
+
+def test_reading_again_as_before_keeps_coordinates_that_start_at_zero(owner, tmp_path):
+    (path := tmp_path / "a.cov").write_text("chr1\t5\t6\t75\t3\t1\n")
+    track = owner.upload(path, format="bismark", base=0)["id"]
+    owner.browser.post(f"/library/{track}/read/", {"as_before": ""})
+    work()
+    assert owner.call("get", f"attributes/{track}")["status"] == "done"
+    assert body_of(owner.ask("get", f"attributes/{track}/values.bedGraph")) == b"chr1\t5\t6\t75\n"

@@ -288,3 +288,14 @@ def test_without_the_script_a_file_sent_twice_is_one_track(owner, files):
     for _ in range(2):
         owner.submit("/library/upload/", file=SimpleUploadedFile("a %22b%22.bedGraph", files[0].read_bytes()))
     assert [each["name"] for each in owner.call("get", "attributes")] == ['a "b"']
+
+
+def test_a_sorted_download_waits_on_the_disk_until_it_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "GROUP_ROWS", 10)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    table = pl.LazyFrame({"n": range(50)}).filter(pl.col("n") % 2 == 1).sort("n", descending=True)
+    whole, paused = tables.tsv_parts(table), tables.tsv_parts(table)
+    assert b"".join(whole).decode().split() == ["n", *map(str, range(49, 0, -2))]
+    assert [next(paused).count(b"\n") for _ in range(2)] == [1, 10] and len(list(tmp_path.iterdir())) == 1
+    paused.close()
+    assert not list(tmp_path.iterdir())
