@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 from attributes.track import Floats
 
@@ -36,6 +36,11 @@ class LanesModel(models.PrimitiveModel):
 
 
 lanes = LanesType()
+
+
+def intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """numba's decorator. Kernels call the result without the first argument, which mypy cannot know."""
+    return extending.intrinsic(typer)
 
 
 def padded(table: Floats) -> Floats:

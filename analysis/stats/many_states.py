@@ -42,7 +42,13 @@ def weighted(weights: Floats, first: int, step: int, count: int, table: Floats, 
 
 @kernel
 def forward(
-    start: Floats, matrices: Floats, emissions: Floats, symbols: Ints, bounds: Ints, steps: Ints, alpha: Floats
+    start: Floats,
+    matrices: Floats,
+    emissions: Floats,
+    symbols: np.ndarray,
+    bounds: Ints,
+    steps: np.ndarray,
+    alpha: Floats,
 ) -> float:
     """Fill `alpha`, and give the log-likelihood without the emissions' scales."""
     _, strips, count, _ = matrices.shape
@@ -71,9 +77,9 @@ def forward(
 def backward(
     transposed: Floats,
     emissions: Floats,
-    symbols: Ints,
+    symbols: np.ndarray,
     bounds: Ints,
-    steps: Ints,
+    steps: np.ndarray,
     alpha: Floats,
     pairs: Floats,
     occupancy: Floats,
@@ -121,4 +127,4 @@ def backward(
                 add_pairs(step)
     for kind in np.flatnonzero(waiting):
         targets[kind, :, waiting[kind] :] = 0
-        add_pairs(kind)
+        add_pairs(int(kind))

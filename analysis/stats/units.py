@@ -63,7 +63,7 @@ def unit_runs(track: Track, size: int, states: int, lowest_wins: bool) -> Track:
             unit = track.starts[i] // size
         left, right = unit * size, (unit + 1) * size
         if track.starts[i] <= left and track.ends[i] >= right:
-            state, stop = int(track.values[i]), np.int64(np.uint64(track.ends[i]) // np.uint64(size))
+            state, stop = int(track.values[i]), track.ends[i] // size
         else:
             cover[:] = 0
             j = i
