@@ -53,7 +53,7 @@ class Params(AnalysisParams):
         description="Accept samples that lack some marks. Their states rest on the marks that they have.",
     )
     starts: int = Field(
-        5,
+        12,
         ge=1,
         le=100,
         title="Starting points",
