@@ -108,7 +108,7 @@ def summary_page(result: Stored[Summary], selection: Selection) -> Page:
     methods = result.table("methods").collect()
     facts = {
         "Best method": best.title,
-        "Held-out R²": round(summary["r2"], 3),
+        "Held-out R²": round(methods.filter(method=method)["r2"].item(), 3),
         "Held-out r": summary["r"] and round(summary["r"], 3),
         f"Bins of {words.bases(summary['bin_size'])}" if summary["bin_size"] else "Data points": summary["n"],
         "Rounds of testing": f"{summary['folds']}, {FOLDS[summary['cv']]}",
