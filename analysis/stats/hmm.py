@@ -134,10 +134,12 @@ def on_lanes(model: Model, chains: Chains, *, with_pairs: bool) -> tuple[Floats,
     """The posteriors and the counts, of which the transitions may be left at 0."""
     count, emissions, matrices = len(model.start), padded(model.emissions), as_strips(model.transitions)
     posterior = np.empty((len(chains.symbols), emissions.shape[1]))
-    log_likelihood = many_states.forward(padded(model.start), matrices, emissions, *chains, posterior)
+    log_likelihood, factors = many_states.forward(padded(model.start), matrices, emissions, *chains, posterior)
     log_likelihood = possible(log_likelihood + model.log_scales[chains.symbols].sum())
     pairs, symbols, transposed = np.zeros_like(matrices), np.zeros_like(emissions), as_strips(model.transitions.mT)
-    many_states.backward(transposed, emissions, *chains, posterior, pairs if with_pairs else pairs[:0], symbols)
+    many_states.backward(
+        transposed, emissions, *chains, posterior, factors, pairs if with_pairs else pairs[:0], symbols
+    )
     posterior, transitions = posterior[:, :count], from_strips(pairs, count) * model.transitions
     return posterior, Counts(posterior[chains.bounds[:-1]].sum(axis=0), transitions, symbols[:, :count], log_likelihood)
 

@@ -49,11 +49,14 @@ def forward(
     bounds: Ints,
     steps: np.ndarray,
     alpha: Floats,
-) -> float:
-    """Fill `alpha`, and give the log-likelihood without the emissions' scales."""
+) -> tuple[float, Floats]:
+    """Fill `alpha`. Gives the log-likelihood without the emissions' scales, and what each row was multiplied by.
+
+    A row is scaled to a sum of 1 only where that is needed, since the next step would have to wait for it.
+    """
     _, strips, count, _ = matrices.shape
     width, cells = strips * LANES, alpha.ravel()
-    logs, product, chain = 0.0, 1.0, 0
+    logs, factors, chain = 0.0, np.ones(len(symbols)), 0
     for t in range(len(symbols)):
         begins = t == bounds[chain]
         chain += begins
@@ -65,12 +68,11 @@ def forward(
             store(cells, t * width + column, reach)
             sums = plus(sums, reach)
         scale = total(sums)
-        for at in range(t * width, (t + 1) * width, LANES):
-            store(cells, at, times(load(cells, at), repeated(1 / scale)))
-        product *= scale
-        if not 1e-50 < product < 1e50:
-            logs, product = logs + np.log(product), 1.0
-    return logs + np.log(product)
+        if t + 1 == bounds[chain] or not 1e-30 < scale < 1e30:
+            logs, factors[t] = logs + np.log(scale), 1 / scale
+            for at in range(t * width, (t + 1) * width, LANES):
+                store(cells, at, times(load(cells, at), repeated(factors[t])))
+    return logs, factors
 
 
 @kernel
@@ -81,6 +83,7 @@ def backward(
     bounds: Ints,
     steps: np.ndarray,
     alpha: Floats,
+    factors: Floats,
     pairs: Floats,
     occupancy: Floats,
 ) -> None:
@@ -110,16 +113,13 @@ def backward(
                 store(occupancy, symbol, plus(load(occupancy, symbol), load(cells, at)))
             if t == bounds[chain]:
                 break
-            sums, step, before = repeated(0.0), steps[t] if len(steps) else 0, (t - 1) * width
-            for strip in range(strips):
-                reach = weighted(ahead, 0, 1, count, transposed, (step * strips + strip) * count * LANES)
-                store(beta, strip * LANES, reach)
-                sums = plus(sums, times(reach, load(cells, before + strip * LANES)))
-            inverse, slot = repeated(1 / total(sums)), waiting[step]
+            step, before = steps[t] if len(steps) else 0, (t - 1) * width
+            inverse, slot = repeated(factors[t]), waiting[step]
             for strip in range(strips):
                 column = strip * LANES
+                reach = weighted(ahead, 0, 1, count, transposed, (step * strips + strip) * count * LANES)
                 # A state that cannot be reached could otherwise grow without bound.
-                store(beta, column, lower(times(load(beta, column), inverse), repeated(1e300)))
+                store(beta, column, lower(times(reach, inverse), repeated(1e300)))
                 store(sources, (step * WAITING + slot) * width + column, times(load(cells, before + column), inverse))
                 store(targets, ((step * strips + strip) * WAITING + slot) * LANES, load(ahead, column))
             waiting[step] += len(pairs) > 0

@@ -5,6 +5,7 @@ import pytest
 from hmmlearn.hmm import CategoricalHMM
 from numpy.testing import assert_allclose, assert_array_equal
 
+from analysis.stats import hmm
 from analysis.stats.hmm import Chains, Model, expected_counts, forward_backward, viterbi
 from tests.reference.paths import enumerate_paths, markov_prior
 
@@ -36,7 +37,7 @@ def test_tiny_chains_match_enumeration(seed):
     assert_allclose([log_probability, log_likelihood], [sum(best), sum(likelihoods)], rtol=1e-12)
 
 
-@pytest.mark.parametrize("states", [2, 4, 11])
+@pytest.mark.parametrize("states", [2, 4, 11, 25])
 def test_long_chains_match_hmmlearn(states):
     rng = np.random.default_rng(states)
     start, (transitions,), emissions = random_parts(rng, states, 500)
@@ -75,3 +76,20 @@ def test_no_observations():
 def test_an_unknown_symbol_is_refused(symbol):
     with pytest.raises(ValueError, match="not in the model"):
         viterbi(Model.of([1], [[1]], [[0]]), Chains.of([symbol]))
+
+
+@pytest.mark.parametrize("states", [5, 13, 26])
+def test_many_states_match_the_plain_loops_with_wild_values_and_several_kinds_of_step(states, monkeypatch):
+    rng = np.random.default_rng(states)
+    transitions = rng.dirichlet(np.ones(states), (3, states)) * np.array([1, 1e20, 1e-20])[:, None, None]
+    model = hmm.Model.of(np.full(states, 1 / states), transitions, -(rng.exponential(size=(20, states)) ** 5))
+    chains = hmm.Chains.of(rng.integers(20, size=400), [0, 1, 150, 400], rng.integers(3, size=400))
+    fast, counts = hmm.forward_backward(model, chains), hmm.expected_counts(model, chains)
+    monkeypatch.setattr(hmm, "FEW_STATES", states)
+    posterior, log_likelihood = hmm.forward_backward(model, chains)
+    np.testing.assert_allclose(fast[0], posterior, rtol=1e-9, atol=1e-200)
+    assert fast[1] == counts.log_likelihood == pytest.approx(log_likelihood, rel=1e-12)
+    for step, pairs in enumerate(counts.transitions):
+        rows = np.setdiff1d(np.flatnonzero(chains.steps == step), chains.bounds)
+        np.testing.assert_allclose(pairs.sum(axis=0), posterior[rows].sum(axis=0), rtol=1e-9)
+        np.testing.assert_allclose(pairs.sum(axis=1), posterior[rows - 1].sum(axis=0), rtol=1e-9)
