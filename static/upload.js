@@ -88,11 +88,12 @@ class Card {
     return body;
   }
 
-  // Whether it is a sample sheet.
+  // The answer says whether it is a `sheet`, and whether it is too `early` to apply it.
   async askAsSheet(apply) {
     const [{ signal }, body] = [this.sending.stopping, await this.head()];
     if (apply) body.set("apply", "");
-    return (await patiently(() => askOnce(form.dataset.sheet, { method: "POST", body }), signal)).sheet;
+    for (const url of made) body.append("tracks", url.split("/").at(-2));
+    return patiently(() => askOnce(form.dataset.sheet, { method: "POST", body }), signal);
   }
 
   previewSoon() {
@@ -118,6 +119,7 @@ class Card {
     } catch (error) {
       this.setSending(null);
       this.status(error.message, "problem");
+      this.previewSoon();
     }
   }
 
@@ -221,7 +223,7 @@ form.addEventListener("submit", async (event) => {
     const sheets = [];
     for (const card of batch) {
       await card.attempt(async (sending) => {
-        if (card.mayBeSheet && (await card.askAsSheet(false))) return sheets.push(card);
+        if (card.mayBeSheet && (await card.askAsSheet(false)).sheet) return sheets.push(card);
         made.push(card.url ?? (await sending.send()));
         card.leave();
       });
@@ -229,7 +231,13 @@ form.addEventListener("submit", async (event) => {
     // These come last, since they need the tracks that they list. They are applied, and not kept.
     for (const card of sheets) {
       await card.attempt(async (sending) => {
-        await card.askAsSheet(true);
+        if (chosen().some((other) => !other.sending && !sheets.includes(other))) {
+          throw new Error("This sample sheet waits for the other files. Upload or remove them, and press Upload again.");
+        }
+        while ((await card.askAsSheet(true)).early) {
+          card.status("Waiting until the table's columns are read");
+          await new Promise((resolve) => setTimeout(resolve, 1000));
+        }
         await card.giveUp(sending.key);
         made.push(form.dataset.next);
         card.leave();

@@ -186,6 +186,7 @@ def share(request: HttpRequest, job_id: UUID) -> HttpResponse:
         messages.success(request, "The link is revoked.")
     else:
         job.share(values="values" in request.POST)
+        messages.success(request, "The link is ready to copy.")
     return redirect(job)
 
 

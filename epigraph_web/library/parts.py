@@ -216,14 +216,16 @@ def read_alike(uploads: QuerySet[Upload], reading: Reading) -> list[Entry]:
     ]
 
 
-def is_as_read(entry: Entry, reading: Reading) -> bool:
-    """Whether a track is all of its file, and nothing about it has been changed since."""
+def is_as_read(entry: Entry, reading: Reading, *, may_be_described: bool) -> bool:
+    """Whether a track is all of its file, and unchanged since. If it `may_be_described`, its name and fields aside."""
     if not entry.version:
         return False
     options, facts = changed(reading), entry.version.facts
     # One of a file's several tracks has further options, which single it out.
     is_whole = entry.version.options == {key: options[key] for key in options.keys() - {"genome", "name", "fields"}}
-    return is_whole and (entry.name, entry.overrides) == (facts["name"], overrides_after({}, options, facts))
+    now, then = entry.overrides | {"name": entry.name}, overrides_after({}, options, facts) | {"name": facts["name"]}
+    changes = {key for key in now | then if now.get(key) != then.get(key)}
+    return is_whole and changes <= ({"name", "sample", "fields"} if may_be_described else set())
 
 
 def known_id(user: User, about: Announced | Chosen) -> UUID | None:
@@ -233,8 +235,9 @@ def known_id(user: User, about: Announced | Chosen) -> UUID | None:
         return next((upload.id for upload in uploads if about.is_in(upload.path)), None)
     firsts: dict[UUID | None, Entry] = {}
     for entry in read_alike(uploads, about.reading):
-        is_repeat = isinstance(about, Chosen) and entry.created > timezone.now() - REPEAT
-        if is_repeat or not entry.version or is_as_read(entry, about.reading):
+        is_chosen = isinstance(about, Chosen)
+        is_repeat = is_chosen and entry.created > timezone.now() - REPEAT
+        if is_repeat or not entry.version or is_as_read(entry, about.reading, may_be_described=is_chosen):
             firsts.setdefault(entry.upload_id, entry)
     return next((entry.id for entry in firsts.values() if holds(entry, about)), None)
 

@@ -1,6 +1,7 @@
 """What is known of each track's sample: from a sheet, or from a grid that begins with what the names suggest."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from attributes.sample_sheet import field_name, read_sample_sheet
 from epigraph_web.accounts.models import user_of
 from epigraph_web.library import actions
 from epigraph_web.library.catalogue import Listed, catalogue
-from epigraph_web.library.models import Entry, EntrySet
+from epigraph_web.library.models import Entry, EntrySet, Upload
 from epigraph_web.library.params import Changes
 
 USUAL_FIELDS = ("sample", "mark", "replicate", "condition", "control")
@@ -44,15 +45,19 @@ def describe(entry: Entry, fields: dict[str, str], name: str | None = None) -> N
 
 
 @transaction.atomic
-def apply_sheet(user: User, file: UploadedFile, notes: list[str]) -> list[Entry]:
-    """Give the uploaded tracks that a sheet names their names and fields. If any row is wrong, none changes."""
+def apply_sheet(user: User, file: UploadedFile, notes: list[str], batch: Sequence[Upload] = ()) -> list[Entry]:
+    """Give the uploaded tracks that a sheet names their names and fields. If any row is wrong, none changes.
+
+    A sheet that came with a `batch` of files means those, and not an earlier run's files of the same names.
+    """
     if (file.size or 0) > limits.SHEET_BYTES:
         raise InputError(f"{file.name} is over {limits.SHEET_BYTES // 2**20} MB, too large for a sample sheet.")
     assert file.file
     file.flush()
     rows = read_sample_sheet(Path(file.file.name), file.name or "The sheet")
     # To the sheet, a track is a file in a folder that is named after its id. A table's columns go by their own names.
-    tracks = list(tracks_of(user).select_for_update(of=["self"]))  # A worker may be about to enter their readings.
+    candidates = tracks_of(user).filter(upload__in=batch) if batch else tracks_of(user)
+    tracks = list(candidates.select_for_update(of=["self"]))  # A worker may be about to enter their readings.
     uses = Counter(entry.upload_id for entry in tracks)
     entries = {
         f"{entry.id}/{(entry.upload if entry.upload and uses[entry.upload_id] == 1 else entry).name}": entry
@@ -63,13 +68,26 @@ def apply_sheet(user: User, file: UploadedFile, notes: list[str]) -> list[Entry]
         as_uploaded = [file for file in entries if base_name(file) == base_name(cell)]
         return as_uploaded or [file for file, entry in entries.items() if entry.name == cell]
 
-    files = Files(named, lambda: list(entries), "in your library")
-    assigned = assign(rows, files, notes, controls=None)
+    files = Files(named, lambda: list(entries), "among the files that came with it" if batch else "in your library")
+    try:
+        assigned = assign(rows, files, notes, controls=None)
+    except InputError:
+        require_columns_read(tracks, {row.sample for row in rows})
+        raise
     for track in assigned:
         require_plain(track)
         entry, options = entries[track.file], track.options
         describe(entry, entry.fields | {"sample": options["sample"]} | options["fields"], options["name"])
     return [entries[track.file] for track in assigned]
+
+
+def require_columns_read(tracks: list[Entry], samples: set[str]) -> None:
+    for entry in tracks:
+        if entry.version and samples <= set(entry.version.facts["undecided"]):
+            raise InputError(
+                f"The sheet's samples are columns of {entry.name}. Open that in the library, press “Make a track of "
+                "each column”, and then apply the sheet again."
+            )
 
 
 def require_plain(track: Assigned) -> None:

@@ -28,10 +28,10 @@ from epigraph_web import disk
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import ModelForm
 from epigraph_web.jobs import quota
-from epigraph_web.jobs.models import Job
-from epigraph_web.jobs.pins import Pins
+from epigraph_web.jobs.models import UNFINISHED, Job
+from epigraph_web.jobs.pins import Pins, as_id
 from epigraph_web.library import actions, parts, samples
-from epigraph_web.library.models import SAME_GENOME
+from epigraph_web.library.models import SAME_GENOME, Entry, Upload
 from epigraph_web.library.params import Reading
 from epigraph_web.middleware import wants_json
 from epigraph_web.projects.actions import add_new_tracks, chosen_project
@@ -131,12 +131,16 @@ def is_sheet(file: UploadedFile, reading: Reading) -> bool:
 
 @require_POST
 def sheet(request: HttpRequest) -> HttpResponse:
-    """Says whether a file is a sample sheet, and with `apply` applies it."""
+    """Says whether a file is a sample sheet, and with `apply` applies it to the `tracks` that came with it."""
     user, file, notes = user_of(request), request.FILES.get("file"), list[str]()
     if not (file and is_sheet(file, ModelForm(Reading, user, request.POST).result())):
         return JsonResponse({"sheet": False})
     if "apply" in request.POST:
-        count = len(samples.apply_sheet(user, file, notes))
+        came = Entry.objects.filter(owner=user, pk__in=map(as_id, request.POST.getlist("tracks")))
+        reading = came.filter(job__status__in=UNFINISHED)
+        if reading.filter(job__params__options__column="*").exists():  # Its columns are no tracks yet.
+            return JsonResponse({"sheet": True, "early": True})
+        count = len(samples.apply_sheet(user, file, notes, list(Upload.objects.filter(entry__in=came))))
         messages.success(request, " ".join([*notes, f"Applied {file.name} to {counted(count, 'track')}."]))
     return JsonResponse({"sheet": True})
 

@@ -140,6 +140,8 @@ def reread(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
     attribute = owned(request, attribute_id)
     if "as_before" in request.POST:
         actions.read_again(attribute, actions.as_reading(attribute.reading))
+    elif "every_column" in request.POST:
+        actions.read_again(attribute, actions.as_reading(attribute.reading | {"column": "*"}))
     else:
         actions.read_again(attribute, reading_form(attribute, attribute.owner, request.POST).result())
     return back_to(request, attribute)

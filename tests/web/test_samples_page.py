@@ -1,9 +1,13 @@
 """Samples, types and reads on the site."""
 
 import json
+import zlib
+from datetime import timedelta
 
 import pytest
 from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from epigraph_web.library.models import Entry
 from tests.support.people import body_of, fields_of, work
@@ -94,3 +98,40 @@ def test_one_click_gives_a_version_1_methylome_its_reads(owner, tmp_path):
     job = owner.call("post", f"attributes/{entry.id}/extract", {"counts": True})["id"]
     work()
     assert body_of(owner.ask("get", f"jobs/{job}/files/a.bedGraph")) == b"chr1\t4\t5\t75\t3\t1\n"
+
+
+def sheet_with(person, tracks, text):
+    """As the upload page sends a sheet that came with these tracks."""
+    sent = {"file": SimpleUploadedFile("sheet.csv", text.encode()), "apply": "", "tracks": tracks}
+    return person.browser.post("/library/upload/sheet/", sent, headers={"Accept": "application/json"}).json()
+
+
+def test_a_sheet_in_an_upload_leaves_an_earlier_runs_files_alone(owner, files):
+    earlier = [owner.upload(path)["id"] for path in files]
+    later = owner.upload(files[0], genome="hg19")["id"]
+    answer = sheet_with(owner, [later], "sample,file\nKO,first.bedGraph\nWT,second.bedGraph\n")
+    assert "no file 'second.bedGraph' among the files that came with it" in answer["error"]
+    assert sheet_with(owner, [later], "sample,file\nKO,first.bedGraph\n") == {"sheet": True}
+    assert [Entry.objects.get(pk=key).name for key in (*earlier, later)] == ["first", "second", "KO"]
+
+
+def test_a_sheet_of_a_tables_columns_leads_to_making_them_tracks(owner, tmp_path):
+    (path := tmp_path / "counts.csv").write_text("chrom,start,end,liver,brain\nchr1,0,10,1,2\nchr1,10,20,3,5\n")
+    table, sheet = owner.upload(path)["id"], "sample,condition\nliver,KO\nbrain,WT\n"
+    assert "Make a track of each column" in sheet_with(owner, [table], sheet)["error"]
+    assert 'name="every_column"' in owner.browser.get(f"/library/{table}/").text
+    owner.browser.post(f"/library/{table}/read/", {"every_column": ""})
+    assert sheet_with(owner, [table], sheet)["early"]
+    work()
+    assert sheet_with(owner, [table], sheet) == {"sheet": True}
+    assert {entry.name: entry.fields["condition"] for entry in Entry.objects.all()} == {"liver": "KO", "brain": "WT"}
+
+
+def test_a_folder_that_is_uploaded_again_later_keeps_its_described_tracks(owner, files):
+    track, content = owner.upload(files[0])["id"], files[0].read_bytes()
+    sheet_with(owner, [track], "sample,file,mark\nKO,first.bedGraph,CTCF\n")
+    Entry.objects.update(created=timezone.now() - timedelta(days=1))
+    about = {"file": files[0].name, "size": len(content), "modified": 0, "crc32": zlib.crc32(content)}
+    assert owner.browser.post("/library/upload/parts/", about).json() == {"url": f"/library/{track}/"}
+    owner.call("patch", f"attributes/{track}", {"gaps": "zero"})
+    assert "url" not in owner.browser.post("/library/upload/parts/", about).json()

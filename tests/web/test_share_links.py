@@ -94,3 +94,10 @@ def test_a_link_shows_the_result_and_nothing_else(name, owner, stranger, tmp_pat
             assert "<script>alert" not in text and "<i>" not in text, address
             for spec in re.findall(r'<script type="application/json">(.*?)</script>', text, re.S):
                 assert not re.search("<script|<i>", json.dumps(json.loads(spec))), address
+
+
+def test_the_share_panel_opens_on_sharing_and_then_leaves_the_answer_first(owner, tracks):
+    address = owner.analyse("correlate", tracks=tracks).get_absolute_url()
+    assert 'class="share" open' in owner.browser.post(address + "share/", follow=True).text
+    later = owner.browser.get(address).text
+    assert "Shared by link" in later and 'class="share" open' not in later
