@@ -106,7 +106,9 @@ def next_steps(result: Stored[Summary]) -> Iterator[Section]:
         if count >= LEAST_TO_CHARACTERISE:
             yield FollowUp("", f"What is special about those higher in {group}?", changes, "characterize", half=True)
     if found and summary["assay"] != "table":
-        profile = {"regions": list(found), "tracks": names, "bin_size": None}
+        # Samples that had to be scaled for depth to be compared must not be drawn as they were read.
+        depth = "equal" if summary["normalisation"] in ("sites", "library", "background") else "auto"
+        profile = {"regions": list(found), "tracks": names, "bin_size": None, "depth": depth}
         yield FollowUp("", "Draw the signal around these regions", profile, "profile")
 
 
