@@ -269,7 +269,8 @@ class ModelForm(forms.Form, Generic[Model]):
         for option in (option for option in self.options if option.name in self.cleaned_data):
             value = self.cleaned_data[option.name]
             if gone := [self.gone[item] for item in as_list(value) if item in self.gone] if option.input else []:
-                faults.append(f"{option.name}: {listed(gone)} is no longer available. Choose another, or none.")
+                verb = "is" if len(gone) == 1 else "are"
+                faults.append(f"{option.name}: {listed(gone)} {verb} no longer available. Choose again.")
             if option.many and option.choices and option.default and not value:
                 faults.append(f"{option.name}: tick at least one.")
             if option.many and option.input:

@@ -30,6 +30,7 @@ function filled(template, values) {
 
 async function draw(plot) {
   const { data, layout } = JSON.parse(plot.nextElementSibling.textContent);
+  Object.assign(plot, { undrawn: plot.cloneNode(), room: plot.parentNode.clientWidth });
   plot.dataset.state = "drawing";
   if (layout.meta?.leastWidth) plot.style.minWidth = `${layout.meta.leastWidth}px`;
   await drawToFit(plot, data, { ...layout, template: TEMPLATE }, CONFIG);
@@ -84,5 +85,24 @@ epigraph.drawAll = () => {
   }
 };
 
+// What was fitted to one width is drawn anew for another, as when a phone is turned.
+function refit() {
+  for (const plot of document.querySelectorAll('.plot[data-state="drawn"]')) {
+    const frame = plot.parentNode;
+    const isFitted = plot.layout.meta?.cells || Math.min(plot.room, frame.clientWidth) < NARROW;
+    if (!isFitted || [0, plot.room].includes(frame.clientWidth)) continue;
+    frame.querySelector(".scale")?.remove();
+    while (frame.previousElementSibling?.matches(".limits")) frame.previousElementSibling.remove();
+    Plotly.purge(plot);
+    plot.replaceWith(plot.undrawn);
+  }
+  epigraph.drawAll();
+}
+
+let refitting;
+addEventListener("resize", () => {
+  clearTimeout(refitting);
+  refitting = setTimeout(refit, 250);
+});
 document.addEventListener("toggle", epigraph.drawAll, true);
 epigraph.drawAll();

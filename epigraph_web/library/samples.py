@@ -71,8 +71,10 @@ def apply_sheet(user: User, file: UploadedFile, notes: list[str], batch: Sequenc
     files = Files(named, lambda: list(entries), "among the files that came with it" if batch else "in your library")
     try:
         assigned = assign(rows, files, notes, controls=None)
-    except InputError:
+    except InputError as error:
         require_columns_read(tracks, {row.sample for row in rows})
+        if batch and (failed := next((entry for entry in tracks if entry.state == "failed"), None)) and failed.job:
+            raise InputError(f"{error} Also, a file could not be read: {failed.job.error}") from None
         raise
     for track in assigned:
         require_plain(track)

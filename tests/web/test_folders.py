@@ -97,3 +97,9 @@ def test_folders_need_whole_paths_and_names_of_their_own(tmp_path):
     for wrong in (["runs"], ["A=runs"], ["/a/runs", "/b/runs"], ["/"]):
         with pytest.raises(InputError, match="EPIGRAPH_FOLDERS"):
             Storage.named(wrong, tmp_path)
+
+
+def test_the_page_adds_files_to_a_project(owner, runs):
+    project = owner.call("post", "projects", {"name": "Liver"})["id"]
+    owner.submit("/library/folders/", paths="Runs/b.bedGraph", project=project)
+    assert added(owner, paths=["Runs/b.bedGraph"])[0]["id"] in owner.browser.get(f"/projects/{project}/").text

@@ -117,3 +117,17 @@ def test_heatmaps_can_be_read_on_a_phone(site, browser):
                 assert phone.evaluate(OVERLAPS) == [], (name, address)
                 assert min(phone.evaluate(WIDTHS), default=390) >= 190, (name, address)
                 assert phone.evaluate("document.documentElement.scrollWidth") <= 390, (name, address)
+
+
+def test_a_heatmap_is_fitted_anew_when_the_phone_is_turned(site, browser):
+    with watched_page(browser, 840) as phone:
+        phone.goto(site.link)
+        address = next(address for address, page in pages_of(site, "correlate").items() if '"cells":true' in page)
+        phone.goto(demo_url(site, "correlate") + address)
+        drawn(phone)
+        phone.set_viewport_size({"width": 390, "height": 800})
+        phone.locator(".scale").first.wait_for()
+        drawn(phone)
+        assert phone.evaluate(OVERLAPS) == [] and min(phone.evaluate(WIDTHS)) >= 190
+        phone.set_viewport_size({"width": 840, "height": 390})
+        phone.locator(".scale").first.wait_for(state="detached")

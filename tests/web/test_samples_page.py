@@ -135,3 +135,10 @@ def test_a_folder_that_is_uploaded_again_later_keeps_its_described_tracks(owner,
     assert owner.browser.post("/library/upload/parts/", about).json() == {"url": f"/library/{track}/"}
     owner.call("patch", f"attributes/{track}", {"gaps": "zero"})
     assert "url" not in owner.browser.post("/library/upload/parts/", about).json()
+
+
+def test_a_sheet_that_was_taken_for_a_track_says_where_it_belongs(owner, tmp_path):
+    (path := tmp_path / "samples.csv").write_text("sample,file\nKO,first.bedGraph\n")
+    failed = owner.upload(path)["id"]
+    assert "If it is a sample sheet" in owner.browser.get(f"/library/{failed}/").text
+    assert "could not be read: samples.csv" in sheet_with(owner, [failed], path.read_text())["error"]
