@@ -335,7 +335,7 @@ class Analyses:
         threshold: float | None = None,
         p_value: float | None = None,
         allow_missing_marks: bool = False,
-        starts: int = 5,
+        starts: int = 12,
         max_iterations: int = 300,
         trained: File | None = None,
         state_names: Sequence[str] | None = None,
