@@ -117,7 +117,7 @@ def numbered(batches: Iterable[pl.DataFrame], labels: dict[str, int], source: st
         numbers = numbers_for(column.fill_null(""), labels)
         if len(labels.keys() - NO_STATE) > limits.STATES:
             raise InputError(f"{source} has more than {limits.STATES} states. Set format=bed if these are names.")
-        yield batch.drop("label").with_columns(value=numbers)
+        yield pl.DataFrame({part.name: part for part in batch if part.name != "label"} | {"value": numbers})
 
 
 def order_labels(labels: dict[str, int], rows: Rows) -> tuple[str, ...]:

@@ -70,9 +70,9 @@ class Rows:
                 raise InputError(f"{source} has more than {limits.ROWS:,} rows. Bin it, or split it by chromosome.")
             if READ_COLUMNS[0] in batch.columns:
                 reads.append(batch.select(READ_COLUMNS))
-            extra = batch.drop(LINE, "chrom", "start", "end", "value", *READ_COLUMNS, strict=False)
-            if extra.width and count <= limits.ROWS_WITH_COLUMNS:
-                others.append(extra)
+            extra = [part for part in batch if part.name not in (LINE, "chrom", "start", "end", "value", *READ_COLUMNS)]
+            if extra and count <= limits.ROWS_WITH_COLUMNS:
+                others.append(pl.DataFrame(extra))
         self.chroms = list(chroms)
         for buffer in buffers:
             buffer.resize(count, refcheck=False)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, filterfalse, islice
 
 import polars as pl
 
@@ -87,7 +87,8 @@ class Sheet:
 
     def matches(self, index: int, pattern: str | re.Pattern[str]) -> bool:
         """Whether nine in ten of a column's cells fit. One odd row must not turn a file into another format."""
-        return 10 * sum(bool(re.fullmatch(pattern, cell)) for cell in self.column(index)) >= 9 * len(self.sample)
+        misfits = filterfalse(re.compile(pattern).fullmatch, self.column(index))
+        return index < self.width and next(islice(misfits, len(self.sample) // 10, None), None) is None
 
     @property
     def width(self) -> int:
@@ -208,7 +209,7 @@ def find_sheet(chunks: Iterator[Chunk], source: str) -> Sheet | None:
     comments: dict[int, str] = {}
     for chunk in chunks:
         seen.append(chunk)
-        for number, line in enumerate(io.StringIO(chunk.text), chunk.line):
+        for number, line in enumerate((match[0] for match in re.finditer(r".*\n|.+", chunk.text)), chunk.line):
             if not re.match(NOT_A_ROW, line):
                 lines.append((number, line.rstrip("\n")))
             elif not lines and line.startswith("#"):

@@ -116,8 +116,8 @@ def tracks_of(chunks: Iterator[Chunk]) -> Iterator[tuple[str, Iterator[Chunk]]]:
         track = (0, "")
         for line, text in chunks:
             at = 0
-            # Looking for a letter, and then for a word, is far quicker than the pattern.
-            suspect = ("k" in text and "rack" in text) or ("K" in text and "RACK" in text)
+            # Looking for its letters, and then for the word, is far quicker than the pattern.
+            suspect = any(all(part in text for part in (*reversed(word), word)) for word in ("rack", "RACK"))
             for match in TRACK_LINE.finditer(text) if suspect else ():
                 yield track, Chunk(line, text[at : match.start()])
                 line += text.count("\n", at, match.end() + 1)
