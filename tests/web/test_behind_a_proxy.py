@@ -150,18 +150,18 @@ def test_leaving_warns_and_a_reload_recalls_the_whole_batch(lab, tab, tmp_path):
 
 
 def test_a_folder_goes_into_a_project_and_its_sample_sheet_is_applied(lab, tab, tmp_path):
-    project = lab.call("POST", "projects", json={"name": "Liver"})["id"]
+    project = lab.call("POST", "projects", json={"name": "Brain"})["id"]
     path = track(tmp_path / "run" / "signals" / "lane3.bedGraph")
-    (tmp_path / "run" / "a sheet.csv").write_text("sample,file,mark\nliver,signals/lane3.bedGraph,CTCF\n")
-    (tmp_path / "run" / "sites.csv").write_text("chrom,start,end,sample\nchr1,5,50,liver\n")
+    (tmp_path / "run" / "a sheet.csv").write_text("sample,file,mark\ncortex,signals/lane3.bedGraph,CTCF\n")
+    (tmp_path / "run" / "sites.csv").write_text("chrom,start,end,sample\nchr1,5,50,cortex\n")
     tab.goto(f"{lab.url}/library/upload/?project={project}")
     tab.locator("#folder-chooser").set_input_files(tmp_path / "run")
     expect(tab.locator(".entry").first).to_contain_text("This is a sample sheet", **PATIENT)
     press_upload(tab)
     left_the_page(tab)
-    assert arrived_once(lab, path, "liver")["fields"]["mark"] == "CTCF" and not drafts(lab)
+    assert arrived_once(lab, path, "cortex")["fields"]["mark"] == "CTCF" and not drafts(lab)
     tab.goto(f"{lab.url}/projects/{project}/")
-    expect(tab.locator("td.name a")).to_have_text(["liver", "sites"])
+    expect(tab.locator("td.name a")).to_have_text(["cortex", "sites"])
 
 
 def test_a_file_that_changed_since_it_was_interrupted_is_not_spliced(lab, tab, tmp_path):
