@@ -29,7 +29,7 @@ wheels: .venv/dev
 	done
 
 # Between them, these read every format and run every analysis with all its pages.
-INSTALLED := -m pytest -m "not slow" -p no:cacheprovider tests/attributes tests/python tests/web/test_share_links.py
+INSTALLED := -m pytest -m "not slow or installed" -p no:cacheprovider tests/attributes tests/python tests/web/test_share_links.py
 
 oldest:
 	$(BIN)/uv pip compile --quiet pyproject.toml --resolution lowest-direct --python-version 3.11 -o .venv/wheel/oldest.txt

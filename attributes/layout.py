@@ -18,7 +18,7 @@ from attributes.attribute import Attribute, Content
 from attributes.counts import SiteReads, sums_over
 from attributes.errors import InputError, counted, listed
 from attributes.genome import Genome, natural_order, organelles_among
-from attributes.track import EMPTY, Floats, Ints, Track, as_ints, ranges
+from attributes.track import EMPTY, Floats, Ints, Track, as_ints, packed, ranges
 
 BLOCK_BASES = 2**25
 LONG = 1_000_000
@@ -218,7 +218,7 @@ class Layout:
         self.guessed = [chrom for chrom in order if chrom not in stated]
         """Chromosomes that end at the last base the inputs name, for want of a stated length."""
         self.blocks = []
-        for chroms in grouped(self.sizes):
+        for chroms in packed(self.sizes, self.sizes.__getitem__, BLOCK_BASES):
             sizes = np.array([self.sizes[chrom] for chrom in chroms], np.int64)
             known = np.array([chrom in stated for chrom in chroms])
             self.blocks.append(Block(chroms, np.cumsum(sizes + 1) - sizes - 1, sizes, known, include, exclude))
@@ -269,15 +269,3 @@ class Layout:
                 f"{needed(bins) / 2**30:,.1f} GB of memory, and the limit here is {room / 2**30:,.1f} GB. Choose a "
                 "larger bin size, or fewer chromosomes."
             )
-
-
-def grouped(sizes: dict[str, int]) -> list[list[str]]:
-    groups: list[list[str]] = []
-    room = -1
-    for chrom, size in sizes.items():
-        if size > room:
-            groups.append([])
-            room = BLOCK_BASES
-        groups[-1].append(chrom)
-        room -= size
-    return groups

@@ -1,13 +1,14 @@
 """The arrays that kernels work on."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Item = TypeVar("Item")
 
 
 class Track(NamedTuple):
@@ -66,3 +67,16 @@ def as_ints(array: np.ndarray) -> Ints:
 def slices(count: int, size: int = 2**20) -> Iterator[slice]:
     """Cut work on long arrays into parts, so that temporaries stay small."""
     return (slice(first, first + size) for first in range(0, count, size))
+
+
+def packed(items: Iterable[Item], size_of: Callable[[Item], int], most: int) -> list[list[Item]]:
+    """Runs of consecutive items whose sizes add up to at most `most`. A larger item is a run by itself."""
+    runs: list[list[Item]] = []
+    room = -1
+    for item in items:
+        if (size := size_of(item)) > room:
+            runs.append([])
+            room = most
+        runs[-1].append(item)
+        room -= size
+    return runs

@@ -27,6 +27,8 @@ TEMPLATE = {
 
 def plotly_figure(figure: Figure) -> go.Figure:
     spec = json.loads(as_json(figure))
+    for axis in (part for name, part in spec["layout"].items() if name[1:].startswith("axis")):
+        axis.pop("shorttext", None)  # Only our own pages know the labels for narrow screens.
     return go.Figure(spec["data"], {"height": 340} | spec["layout"] | {"template": TEMPLATE})
 
 

@@ -16,7 +16,11 @@ from tests.support.services import Site, getter, signed_in
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 
 
-@pytest.mark.parametrize("path", ARCHIVES, ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    [ARCHIVES[0], *(pytest.param(path, marks=pytest.mark.slow) for path in ARCHIVES[1:])],
+    ids=lambda path: path.name,
+)
 def test_a_released_data_folder_opens(path, tmp_path):
     with tarfile.open(path) as archive:
         archive.extractall(tmp_path / "data", filter="data")
@@ -28,6 +32,8 @@ def test_a_released_data_folder_opens(path, tmp_path):
         for attribute, counts in answers.get("counts", {}).items():
             assert counts_of(site, attribute) == counts
             assert site.call("GET", f"attributes/{attribute}")["fields"] == {"condition": "WT"}
+        for project, facts in answers.get("projects", {}).items():
+            assert site.call("GET", f"projects/{project}").items() >= facts.items()
         for link in answers["links"].values():
             fetch = getter(stranger, site.url + link)
             pages = dict(crawl(lambda address, fetch=fetch: "" if "table=" in address else fetch(address), 1))

@@ -15,6 +15,8 @@ from epigraph_web.library.models import Entry
 from tests.support.people import body_of, fields_of, work
 from tests.support.running import crawl, write_rows
 
+pytestmark = pytest.mark.slow
+
 
 def downloads(person, link):
     archive = zipfile.ZipFile(io.BytesIO(body_of(person.browser.get(link + "result.zip"))))

@@ -15,6 +15,8 @@ from attributes.options import validated
 from tests.support.people import body_of
 from tests.support.running import crawl, with_ids
 
+pytestmark = [pytest.mark.slow, pytest.mark.installed]
+
 # A value of a planted signal: with its decimals, or rounded in a cell of a table or a list of facts.
 SENTINEL = re.compile(r"(?<![\d.,])913[5-9]\.\d|>913[5-9]</")
 HOSTILE = '=1+1<script>alert("x")</script>../../x\n^.*$'

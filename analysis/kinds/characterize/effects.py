@@ -13,7 +13,7 @@ from analysis.stats import association, roc
 from analysis.stats.association import Contrast, Effect
 from analysis.stats.false_discovery import benjamini_hochberg
 from attributes.errors import InputError
-from attributes.track import Ints
+from attributes.track import Ints, packed
 
 LEAST_WITH_DATA = 10
 BATCH_ROWS = 1_000_000
@@ -84,16 +84,11 @@ def compare_all(sources: list[Source], sample: Sample, kept: Ints, work: Work) -
 
 def batches_of(sources: list[Source]) -> list[list[Source]]:
     """Small sets of regions go to a thread together."""
-    batches: list[list[Source]] = []
-    room = 0
-    for source in sources:
-        size = max(source.attribute.track.rows, BATCH_ROWS // 20) if source.family == "regions" else BATCH_ROWS
-        if size > room:
-            batches.append([])
-            room = BATCH_ROWS
-        batches[-1].append(source)
-        room -= size
-    return batches
+
+    def rows_of(source: Source) -> int:
+        return max(source.attribute.track.rows, BATCH_ROWS // 20) if source.family == "regions" else BATCH_ROWS
+
+    return packed(sources, rows_of, BATCH_ROWS)
 
 
 def compare(source: Source, column: int, values: np.ndarray, sample: Sample) -> Feature:

@@ -111,9 +111,7 @@ def amounts_of(
     sites, kind = surveyor.windows(tracks, replicated, mapper) if given is None else (given, GIVEN)
     sites = sites.filter(unmasked(sites, layout))
     if kind == "all windows" and assay == "coverage":
-        numbers = surveyor.grid.numbers(sites)
-        counted = mapper(lambda track: [part[numbers] for part in surveyor.grid.counted_means(track)], tracks)
-        values, bases = np.column_stack([pair[0] for pair in counted]), np.min([pair[1] for pair in counted], 0)
+        values, bases = surveyor.grid.measured(tracks, sites, mapper)
     else:
         values, bases = measured(tracks, sites, layout, mapper)
     backgrounds = [survey.background for survey in mapper(surveyor.survey, tracks)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from analysis.engine.work import Mapper
 from analysis.stats.rounding import one_two_five
 from attributes import kernels
 from attributes.attribute import Attribute
@@ -111,10 +112,14 @@ class Grid:
             self.kept[key] = means, bases
         return means, bases
 
-    def numbers(self, places: pl.DataFrame) -> Ints:
-        """Of the windows in which some places begin."""
-        index = places["chrom"].cast(pl.Enum(self.layout.chroms)).to_physical().to_numpy()
-        return self.firsts[index] + places["start"].to_numpy() // self.size
+    def measured(self, tracks: list[Attribute], windows: pl.DataFrame, mapper: Mapper) -> tuple[Floats, Floats]:
+        """`measuring.measured` for some of these windows, from what is kept of the tracks."""
+        index = windows["chrom"].cast(pl.Enum(self.layout.chroms)).to_physical().to_numpy()
+        numbers = self.firsts[index] + windows["start"].to_numpy() // self.size
+        means, bases = zip(
+            *mapper(lambda one: [part[numbers] for part in self.counted_means(one)], tracks), strict=True
+        )
+        return np.column_stack(means), np.min(bases, 0)
 
     def places(self, firsts: Ints, lengths: Ints | int = 1) -> pl.DataFrame:
         """chrom, start and end of some runs of windows, each cut at the end of the chromosome on which it begins."""
