@@ -78,5 +78,5 @@ FITS := -c 'import sys; "%d.%d" % sys.version_info[:2] in ("3.11", "3.12", "3.13
 # The peers get an environment of their own, since they want other versions of some libraries.
 .venv/bench: .venv/dev
 	test -x .venv/peers/bin/python || $(BIN)/uv venv --quiet --python 3.12 .venv/peers
-	$(BIN)/uv pip install --quiet --python .venv/peers bioframe 'deeptools>=4' pandas
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/peers bioframe 'deeptools>=4' pandas
 	touch $@

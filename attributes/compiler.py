@@ -1,17 +1,25 @@
 """numba, as all our kernels use it. This is the only place that touches its private parts."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar
 
 from numba import njit
+from numba.core import environment
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
-from numba.np import linalg
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+rebuild_environment = environment._rebuild_env
 
-# To check that SciPy is installed, numba imports much of it, a quarter of a second for every command. We require it.
-linalg.ensure_blas = lambda: None
+
+@wraps(rebuild_environment)
+def without_import(module: str, *rest: Any) -> Any:
+    """Loading a kernel would import numba's numpy, and so much of SciPy, only for globals that machine code ignores."""
+    return rebuild_environment("numba" if module.startswith("numba.np.") else module, *rest)
+
+
+environment._rebuild_env = without_import
 
 
 class QuickCache(FunctionCache):

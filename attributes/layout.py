@@ -233,6 +233,14 @@ class Layout:
         origins = np.arange(len(sizes)) * step if step else np.cumsum(sizes + 1) - sizes - 1
         return Block(self.chroms, origins, sizes, np.concatenate([block.known for block in self.blocks]))
 
+    def place(self, frame: pl.DataFrame) -> list[tuple[Ints, Ints]]:
+        """For each block, the starts and ends that `Block.place` gives, from one pass over the table."""
+        axis = self.axis()
+        _, starts, ends = axis.place(frame)
+        origins = axis.origins[np.cumsum([0, *(len(block.chroms) for block in self.blocks[:-1])])]
+        numbers = np.searchsorted(origins, starts, "right") - 1
+        return [(starts[numbers == at] - origin, ends[numbers == at] - origin) for at, origin in enumerate(origins)]
+
     def attribute(self, name: str, track: Track, counts: Ints, labels: Sequence[str] = ()) -> Attribute:
         """A result's values as a signal, or with `labels` as states. `from_frame` would check and copy them again.
 

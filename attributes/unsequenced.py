@@ -27,12 +27,13 @@ SHORTEST_N = 100
 
 def find(layout: Layout, attributes: list[Attribute], mapper: Callable = map) -> Attribute:
     """The unsequenced stretches in which some input would otherwise have data, as regions."""
-    unmappable = unmappable_bands(layout.genome)
+    unmappable = layout.place(unmappable_bands(layout.genome))
     dna = next((attribute for attribute in attributes if attribute.kind == "sequence"), None)
     tracks = [attribute for attribute in attributes if attribute.kind != "sequence"]
 
-    def on_block(block: Block) -> pl.DataFrame:
-        found = empty_stretches(block, tracks, union(*block.place(unmappable)[1:]).joined())
+    def on_block(number: int) -> pl.DataFrame:
+        block = layout.blocks[number]
+        found = empty_stretches(block, tracks, union(*unmappable[number]).joined())
         if dna:
             found = intervals.subtract(found, block.stored(dna))
             found = union(*concatenate([found, unknown_bases(block, dna, tracks)])[:2]).joined()
@@ -43,7 +44,7 @@ def find(layout: Layout, attributes: list[Attribute], mapper: Callable = map) ->
                 read_as_data |= intervals.overlaps(found.starts, found.ends, rows)
         return block.frame(*found.take(read_as_data)[:2])
 
-    return from_frame("unsequenced", pl.concat(mapper(on_block, layout.blocks)), layout.genome, "zero")
+    return from_frame("unsequenced", pl.concat(mapper(on_block, range(len(layout.blocks)))), layout.genome, "zero")
 
 
 def unmappable_bands(genome: Genome | None) -> pl.DataFrame:

@@ -27,7 +27,7 @@ def make_parser(wanted: str = "") -> tuple[Parser, dict[str, Parser]]:
 
     attributes.add_commands(add)
     if wanted not in group.choices:
-        analyses.add_commands(add)
+        analyses.add_commands(add, wanted)
     commands.add_commands(add, group.choices["import"])
     return parser, group.choices
 

@@ -25,8 +25,9 @@ HIDDEN_MARKER = ".simulated.json"
 METAVARS = {"genome": "GENOME", "trained": "FILE", "regions": "R"}
 
 
-def add_commands(add: AddCommand) -> None:
-    for kind in all_kinds().values():
+def add_commands(add: AddCommand, wanted: str) -> None:
+    """Of the analyses only the `wanted` one, if it is one."""
+    for kind in [all_kinds()[wanted]] if wanted in all_kinds() else all_kinds().values():
         parser = add(kind.name, kind.description)
         parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="The folder for the result.")
         add_options(parser, kind.params)

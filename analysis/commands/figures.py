@@ -44,5 +44,5 @@ def figures_zip(result: "Stored", running: "Browser") -> bytes:
     from analysis.plots.vectors import bundle
 
     page = running.new_page(offline=True)
-    page.set_content(one_file(result, [({}, figures_page(result, {}))]), timeout=0)
+    page.set_content(one_file(result, [({}, figures_page(result, {}))]).decode(), timeout=0)
     return bundle(page.evaluate("epigraph.vectors()"))

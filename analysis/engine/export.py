@@ -51,7 +51,7 @@ def files_of(result: Stored) -> Iterator[tuple[str, Iterable[bytes]]]:
             yield f"{name}.genes.txt", [lines_text(result.gene_list(result.table(name)))]
     for name in result.offered("files"):
         yield name, contents(result.file(name))
-    yield "report.html", [offline_report(result).encode()]
+    yield "report.html", [offline_report(result)]
     if result.reveal:
         yield LAYERS, layer_parts(result)
 

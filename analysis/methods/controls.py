@@ -51,11 +51,11 @@ def open_land(
     """By chromosome, the bases that are sequenced and that the masks leave."""
     blocks, genome = work.layout.blocks, work.layout.genome
     tracks = sorted((one for one in witnesses if one.kind != "sequence"), key=lambda one: -one.track.rows)
-    middles = [(starts + ends) // 2 for _, starts, ends in (block.place(regions) for block in blocks)]
+    middles = [(starts + ends) // 2 for starts, ends in work.layout.place(regions)]
     land = work.map(lambda block: sequenced(block, dna), blocks)
     bands = unsequenced.unmappable_bands(genome)
     for blanks in (
-        [intervals.union(*block.place(bands)[1:]) for block in blocks],
+        [intervals.union(*places) for places in work.layout.place(bands)],
         work.map(lambda block: unsequenced.empty_stretches(block, tracks[:MOST_WITNESSES], EMPTY), blocks),
     ):
         # Blanks in which regions do occur are part of where they could have been.

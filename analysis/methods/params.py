@@ -1,10 +1,13 @@
 """Options that several analyses share. Like every `Params`, they import nothing heavy."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from analysis.engine.params import AnalysisParams, Bases, Input
+
+Anchor = Literal["start", "end", "center", "summit", "scale"]
+"""Where a profile lines its sites up."""
 
 
 class SignalParams(AnalysisParams):

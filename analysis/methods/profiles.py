@@ -5,12 +5,12 @@ Sites are a table of chrom, start and end, in any order. With a column `strand`,
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from analysis.engine.work import Work
+from analysis.methods.params import Anchor
 from analysis.stats import bands, pooling
 from attributes import intervals
 from attributes.attribute import Attribute
@@ -18,7 +18,6 @@ from attributes.compiler import kernel
 from attributes.layout import Block
 from attributes.track import Ints, Track, slices
 
-Anchor = Literal["start", "end", "center", "summit", "scale"]
 COMPLEMENTS = str.maketrans("ACGTURYKMBDHV", "TGCAAYRMKVHDB")
 LOCUS_BASES = 100_000
 """Sites this close may be alike, so a band resamples them together."""
@@ -149,14 +148,19 @@ def fill_rows(matrix: np.ndarray, rows: Ints, track: Track, places: Ints, shape:
         lay_bins(places[site], shape, starts, ends)
         out = matrix[rows[site], ::-1] if places[site, 2] else matrix[rows[site], ::1]
         first = int(np.searchsorted(track.ends, starts[0], side="right"))
-        for k in range(count):
+        k = -1
+        while (k := k + 1) < count:
             start, end = starts[k], ends[k]
             while first < last and track.ends[first] <= start:
                 first += 1
             if first == last or start == end:
                 continue
             if track.starts[first] <= start and track.ends[first] >= end:
-                out[k] = track.values[first]
+                # A long row fills many bins, up to the first that is cut off at the chromosome's end.
+                value, reach, stop = track.values[first], track.ends[first], k + 1
+                while stop < count and starts[stop] < ends[stop] <= reach:
+                    stop += 1
+                out[k:stop], k = value, stop - 1
                 continue
             i, bases, total = first, 0, 0.0
             while i < last and track.starts[i] < end:
@@ -198,9 +202,3 @@ def mean_curves(matrix: np.ndarray, middles: Ints, groups: Ints, bins: Bins, see
         sites = counts[part].sum(0).astype(np.int64)
         curves.append(pl.DataFrame({"mean": mean, "low": low, "high": high, "n": sites}))
     return curves
-
-
-def mean_curve(matrix: np.ndarray, sites: pl.DataFrame, bins: Bins, seed: int = 0) -> pl.DataFrame:
-    """For each bin's `position`: the `mean` over the `n` sites with data, and its 95% band from `low` to `high`."""
-    [curve] = mean_curves(matrix, middles_of(sites, bins), np.zeros(sites.height, np.int64), bins, seed)
-    return curve.insert_column(0, pl.Series("position", bins.positions))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from urllib.parse import parse_qsl, quote
 
@@ -15,32 +16,35 @@ from analysis.pages.sections import Choices, Figure, Links, Page, Section, Selec
 
 INVITATION = re.compile(r"(?:(?<=\.) |^)(?:Click|Drag|Open one)\b[^.]*\.")
 """A sentence of help that asks for a click."""
+SCRIPTS = ("narrow", "figures", "export", "offline")
 Held = Mapping[str, str]
 """Every address that leads to a page of the file, with that page's own."""
 
 
-def offline_report(result: Stored) -> str:
+def offline_report(result: Stored) -> bytes:
     drawn = main_pages(result, {})
     if brief_pages := getattr(result.kind.module("views"), "brief_pages", None):
         drawn += brief_pages(result, {link(query) for query, _ in drawn})
     return one_file(result, drawn)
 
 
-def one_file(result: Stored, drawn: Drawn) -> str:
+def one_file(result: Stored, drawn: Drawn) -> bytes:
     held = {other: link(query) for query, page in drawn for other in other_addresses(query, page)}
     held |= {link(query): link(query) for query, _ in drawn}
-    pages = {link(query): page_html(result, confined(page, query, held), query, held=held) for query, page in drawn}
+
+    def as_html(query: Selection, page: Page) -> tuple[str, Markup]:
+        return link(query), page_html(result, confined(page, query, held), query, held=held)
+
+    with ThreadPoolExecutor(2) as pool:
+        pages = dict(pool.map(as_html, *zip(*drawn, strict=True)))
     loci = {link(query): page.title for query, page in drawn if "locus" in query}
-    sources = {
-        "style": assets.STATIC / "site.css",
-        "plotly": assets.plotly_folder() / "plotly.min.js",
-        **{name: assets.STATIC / f"{name}.js" for name in ("narrow", "figures", "export", "offline")},
-    }
-    inlined = {
-        name: Markup(path.read_text("utf-8").replace("</script", "<\\/script")) for name, path in sources.items()
-    }
+    style = Markup((assets.STATIC / "site.css").read_text("utf-8"))
     template = templates().get_template("offline.html")
-    return template.render(title=result.kind.title, pages=pages, loci=loci, held=held, **inlined)
+    text = template.render(title=result.kind.title, pages=pages, loci=loci, held=held, style=style)
+    # The scripts are megabytes, which are quicker to add as bytes.
+    scripts = [assets.plotly_folder() / "plotly.min.js", *(assets.STATIC / f"{name}.js" for name in SCRIPTS)]
+    tags = (b"<script>%b</script>\n" % path.read_bytes().replace(b"</script", b"<\\/script") for path in scripts)
+    return b"".join([text.encode(), b"\n", *tags, b"</body>\n</html>"])
 
 
 def other_addresses(query: Selection, page: Page) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The means of a matrix's columns, with intervals from resampling blocks of its rows."""
 
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
@@ -33,6 +34,7 @@ def band(sums: Floats, counts: Floats, seed: int) -> tuple[Floats, Floats, Float
     return mean, np.where(enough, np.fmin(low, mean), np.nan), np.where(enough, np.fmax(high, mean), np.nan)
 
 
+@cache
 def tail(blocks: int) -> float:
     """The share of resamples to leave out on each side. With few blocks, 2.5% would give too narrow an interval.
 

@@ -1,6 +1,7 @@
 """From bigWigs and a BED to heatmaps, against deepTools."""
 
 import shlex
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from attributes.build import from_frame
 from attributes.export import write_bigwig
 from attributes.genome import built_in
 from benchmarks import inputs
-from benchmarks.harness import PEERS, Bench
+from benchmarks.harness import PEERS, Bench, Timing
+from tests.support.services import Site
 
 ROWS = 5_000_000
 WINDOW = ["--anchor", "start", "--flank", 3000, "--bin-size", 25]
@@ -29,8 +31,10 @@ def run(bench: Bench) -> None:
         theirs = bench.command(" && ".join(shlex.join(map(str, words)) for words in (compute, draw)), 3)
         require_same(bench.folder)
     bench.report("`profile`: 4 bigWigs of 5 million rows, 20,000 sites, 240 bins", ours, "4×", peer, theirs)
-    ours = bench.epigraph("profile", "--tracks", *imported, "--regions", sites, *WINDOW, "--out", "profile")
+    ours = bench.epigraph("profile", "--tracks", *imported, "--regions", sites, *WINDOW, "--out", "profile", repeats=5)
     bench.report("The same, once imported", ours, "10×", peer, theirs)
+    ours = on_a_site(bench, tracks, sites)
+    bench.report("… on a running site, from submit to the downloaded report", ours, "10×", peer, theirs)
 
     many = [bigwig(bench, seed) for seed in range(12)]
     words = ["--tracks", *many, "--regions", bed(bench, 200_000), *WINDOW, "--out", "profile"]
@@ -38,6 +42,22 @@ def run(bench: Bench) -> None:
     report = (bench.folder / "profile" / "report.html").read_bytes()
     page = report.split(b" data-address=")[1]
     bench.report("Its first page", f"{len(page) / 1e6:.2f} MB", "2 MB")
+
+
+def on_a_site(bench: Bench, tracks: list[Path], sites: Path) -> Timing:
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(folder)
+        try:
+            named = {"tracks": list(map(site.upload, tracks)), "regions": [site.upload(sites)]}
+
+            def report() -> None:
+                job = site.analyse("profile", **named, anchor="start", flank=3000, bin_size=25)
+                assert job["summary"]["bins"] == 240
+                site.ask("GET", f"jobs/{job['id']}/report.html").raise_for_status()
+
+            return bench.call(report, 5)
+        finally:
+            site.close()
 
 
 def bigwig(bench: Bench, seed: int) -> Path:

@@ -198,7 +198,7 @@ def file(request: HttpRequest, reader: Reader, name: str) -> HttpResponseBase:
 
 @for_readers
 def report(request: HttpRequest, reader: Reader) -> HttpResponseBase:
-    return attachment("report.html", [offline_report(reader.result).encode()])
+    return attachment("report.html", [offline_report(reader.result)])
 
 
 @for_readers

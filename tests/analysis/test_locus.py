@@ -191,7 +191,7 @@ def test_stored_bins_give_the_same_picture_and_keep_a_single_base_peak(gaps, tmp
 
 
 def test_the_offline_report_holds_the_loci_that_its_tables_link_to(result):
-    pages = offline_report(result).partition("</main>")[0].split("<div data-address=")[1:]
+    pages = offline_report(result).decode().partition("</main>")[0].split("<div data-address=")[1:]
     loci = {address: page for page in pages if "locus=" in (address := page.split('"')[1])}
     assert loci and all('aria-label="Tracks"' in page and "<form" not in page for page in loci.values())
     assert set(loci) <= set(re.findall(r'<td[^>]*><a href="([^"]*)"', "".join(pages[: -len(loci)])))

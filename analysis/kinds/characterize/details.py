@@ -1,6 +1,7 @@
 """What lies behind the effects: the controls' balance, the genomic context, and each shown feature's values."""
 
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from analysis.kinds.characterize.sample import Paired, Sample
 from analysis.methods import genes
 from analysis.methods.controls import PLACE
 from analysis.methods.observations import distinct
-from analysis.methods.profiles import Bins, matrix_of, mean_curve
+from analysis.methods.profiles import Bins, matrix_of, mean_curves, middles_of
 from analysis.stats import association, matching
 from analysis.stats.rounding import one_two_five
 from attributes.attribute import Attribute
@@ -29,7 +30,7 @@ VARIABLES: dict[int, tuple[str, Callable[[float], float]]] = {
 """Their names, and how a mean becomes a typical value."""
 SHOWN, SHOWN_EXPLAINED = 24, 4
 HISTOGRAM_BINS, PROFILE_BINS, PROFILED_REGIONS = 30, 40, 3_000
-GROUPS = {"regions": True, "controls": False}
+GROUPS = ("regions", "controls")
 
 
 def balance_table(sample: Sample, matched: Floats, plain: Floats) -> pl.DataFrame:
@@ -110,15 +111,16 @@ def profiles_table(shown: list[Feature], sample: Sample, seed: int, work: Work) 
     rows = rows[work.rng.permutation(rows.height)].unique(["of", "is_region"], keep="first", maintain_order=True)
     rows = rows.sort("chrom", "start", "end", "is_region")
     flank = next(one_two_five(max(2_000, 2 * float(np.median(rows["end"] - rows["start"])))))
-    bins, parts = Bins("center", flank, flank, 2 * flank // PROFILE_BINS), []
-    for one in shown:
-        matrix = matrix_of(one.source.as_signal(one.column), rows, bins, work)
-        for group, is_region in GROUPS.items():
-            mine = rows["is_region"].to_numpy() == is_region
-            curve = mean_curve(matrix[mine], rows.filter(mine), bins, seed)
-            curve = curve.with_columns(pl.col("position") + bins.size // 2)
-            parts.append(curve.select(pl.lit(one.name).alias("feature"), pl.lit(group).alias("group"), pl.all()))
-    return pl.concat(parts)
+    bins = Bins("center", flank, flank, 2 * flank // PROFILE_BINS)
+    positions = bins.positions + bins.size // 2
+    middles, groups = middles_of(rows, bins), np.where(rows["is_region"], 0, 1)
+
+    def curves_of(one: Feature) -> list[pl.DataFrame]:
+        curves = mean_curves(matrix_of(one.source.as_signal(one.column), rows, bins, work), middles, groups, bins, seed)
+        places = (pl.DataFrame({"feature": one.name, "group": group, "position": positions}) for group in GROUPS)
+        return list(map(pl.DataFrame.hstack, places, curves))
+
+    return pl.concat(chain(*work.map(curves_of, shown)))
 
 
 def regions_table(shown: list[Feature], values: np.ndarray, sample: Sample) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from attributes.track import Ints, Track, slices
 
 Family = Literal["regions", "state", "signal", "methylation", "DNA"]
 MEASURES = {"gc": "GC content", "cpg_oe": "CpG observed/expected", "repeats": "repeat content"}
+BEYOND_ALL = 2**62
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
@@ -27,10 +28,12 @@ class Places:
     def __init__(self, starts: Ints, ends: Ints, axis: Block, blocks: list[Block]) -> None:
         self.order = np.argsort(starts, kind="stable")
         self.starts, self.ends, self.axis, self.blocks = starts[self.order], ends[self.order], axis, blocks
-        self.step = max(int(axis.extent.ends[-1]) // len(starts), 1)
-        steps = np.arange(0, axis.extent.ends[-1] + 1, self.step)
-        self.firsts = np.maximum.accumulate(self.ends).searchsorted(steps, "right")
-        """For each `step` of the axis, the first stretch that ends beyond its start."""
+        self.rows = np.vstack([np.column_stack([self.starts, self.ends, self.order]), [BEYOND_ALL, 0, 0]])
+        """The same side by side, so that a look at one stretch waits for memory only once."""
+        self.step_bits = (2 * int(axis.extent.ends[-1]) // len(starts)).bit_length()
+        steps = np.arange(0, axis.extent.ends[-1] + 1, 1 << self.step_bits)
+        self.firsts = np.maximum.accumulate(self.ends).searchsorted(steps, "right").astype(np.int32)
+        """For each step of the axis, the first stretch that ends beyond its start."""
 
     def parts(self) -> Iterator[tuple[Block, Ints, Ints, Ints]]:
         """For each block that has some: their numbers, and their starts and ends on its own axis."""
@@ -42,7 +45,7 @@ class Places:
 
     def mark(self, track: Track, value: float, out: np.ndarray) -> None:
         """Write the value for those that overlap a row of the track."""
-        mark_sorted(track, self.firsts[track.starts // self.step], self.starts, self.ends, self.order, value, out)
+        mark_sorted(track, self.firsts[track.starts >> self.step_bits], self.rows, value, out)
 
 
 @dataclass(frozen=True)
@@ -112,16 +115,19 @@ def opposite(word: str) -> str:
 
 
 @kernel
-def mark_sorted(
-    track: Track, firsts: Ints, starts: Ints, ends: Ints, order: Ints, value: float, out: np.ndarray
-) -> None:
-    """`intervals.overlaps` for stretches sorted by start, of which no row overlaps one before its `firsts`."""
+def mark_sorted(track: Track, firsts: np.ndarray, places: Ints, value: float, out: np.ndarray) -> None:
+    """`intervals.overlaps` for `Places.rows`, of which no row of the track overlaps one before its `firsts`."""
+    # This pass has no branch, so the processor fetches many places at once.
+    near, count = np.empty(len(firsts), np.int64), 0
+    for row in range(len(firsts)):
+        near[count] = row
+        count += places[firsts[row], 0] < track.ends[row]
     at = 0
-    for row in range(len(track.starts)):
+    for row in near[:count]:
         start, end, at = track.starts[row], track.ends[row], max(at, firsts[row])
-        while at < len(starts) and starts[at] < end:
-            if ends[at] > start:
-                out[order[at]] = value
+        while places[at, 0] < end:
+            if places[at, 1] > start:
+                out[places[at, 2]] = value
             at += 1
 
 

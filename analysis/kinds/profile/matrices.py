@@ -12,6 +12,7 @@ from analysis.engine.work import Work
 from analysis.methods.profiles import Bins
 from analysis.text import words
 from attributes import mapped, memory
+from attributes.ahead import ahead
 from attributes.errors import InputError, counted
 from attributes.track import Ints, slices
 
@@ -57,8 +58,8 @@ def write_npz(path: Path, matrices: dict[str, np.ndarray], order: Ints) -> None:
             names.append(words.unused(name.replace("/", "_").replace("\\", "_"), names))
             with archive.open(zipfile.ZipInfo(f"{names[-1]}.npy"), "w", force_zip64=True) as file:
                 np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(matrix))
-                for part in row_parts(*matrix.shape):
-                    file.write(matrix[order[part]].data.cast("B"))
+                for rows in ahead(map(matrix.__getitem__, (order[part] for part in row_parts(*matrix.shape)))):
+                    file.write(rows.data.cast("B"))
             mapped.drop_pages(matrix)
 
 

@@ -3,7 +3,7 @@
 from typing import Literal, TypedDict
 
 from analysis.engine.outputs import PLACE, Column, Output, always
-from analysis.methods.profiles import Anchor
+from analysis.methods.params import Anchor
 
 MATRIX = "matrix.npz"
 DEEPTOOLS = "deeptools_matrix.gz"

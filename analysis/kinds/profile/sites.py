@@ -11,7 +11,8 @@ import polars as pl
 from analysis.kinds.profile import MOST_GROUPS, Params
 from analysis.kinds.profile.order import COLUMN
 from analysis.kinds.profile.outputs import BACKGROUND
-from analysis.methods.profiles import Anchor, Bins, are_turned, cores_of
+from analysis.methods.params import Anchor
+from analysis.methods.profiles import Bins, are_turned, cores_of
 from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed, shown

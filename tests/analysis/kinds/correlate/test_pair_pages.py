@@ -61,7 +61,7 @@ def test_the_offline_report_opens_all_153_pairs_from_either_side_of_the_matrix(t
     rng = np.random.default_rng(1)
     shared = rng.normal(size=2 * BINS)
     tracks = [track(f"t{number:02}", shared + (1 + number / 9) * rng.normal(size=2 * BINS)) for number in range(18)]
-    report = offline_report(analyse(tmp_path, "correlate", tracks=tracks, checks="no"))
+    report = offline_report(analyse(tmp_path, "correlate", tracks=tracks, checks="no")).decode()
     assert len(report.partition("</main>")[0]) < 1_500_000
     (path := tmp_path / "report.html").write_text(report, "utf-8")
     page.goto(path.as_uri())

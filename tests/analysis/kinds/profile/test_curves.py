@@ -5,13 +5,17 @@ import polars as pl
 import pytest
 
 from analysis.kinds.profile.findings import dominant_sites, finding_of, lifts_of
-from analysis.methods.profiles import Bins, mean_curve, mean_curves, middles_of
+from analysis.methods.profiles import Bins, mean_curves, middles_of
 from analysis.stats.pooling import row_facts
 from attributes.build import from_frame
 from tests.support.profiles import GENOME, PLACES, STARTS, bumps, matrices, signal, sites, table
 from tests.support.running import analyse, pages_of, write_rows
 
 BINS = Bins("start", 1000, 1000, 50)
+
+
+def mean_curve(matrix, places, bins, seed=0):
+    return mean_curves(matrix, middles_of(places, bins), np.zeros(places.height, np.int64), bins, seed)[0]
 
 
 def places_at(starts):
