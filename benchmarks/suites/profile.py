@@ -13,7 +13,7 @@ from attributes.export import write_bigwig
 from attributes.genome import built_in
 from benchmarks import inputs
 from benchmarks.harness import PEERS, Bench, Timing
-from tests.support.services import Site
+from tests.support.services import Site, signed_in
 
 ROWS = 5_000_000
 WINDOW = ["--anchor", "start", "--flank", 3000, "--bin-size", 25]
@@ -49,11 +49,12 @@ def on_a_site(bench: Bench, tracks: list[Path], sites: Path) -> Timing:
         site = Site(folder)
         try:
             named = {"tracks": list(map(site.upload, tracks)), "regions": [site.upload(sites)]}
+            visitor = signed_in(site)
 
             def report() -> None:
                 job = site.analyse("profile", **named, anchor="start", flank=3000, bin_size=25)
                 assert job["summary"]["bins"] == 240
-                site.ask("GET", f"jobs/{job['id']}/report.html").raise_for_status()
+                visitor.get(job["url"] + "report.html").raise_for_status()
 
             return bench.call(report, 5)
         finally:

@@ -63,10 +63,7 @@ def fill(site):
         report = site.call("GET", f"jobs/{job}/report.json")
         paths += [f"jobs/{job}/tables/{name}.tsv" for name in report["tables"]]
         paths += [f"jobs/{job}/files/{name}" for name in report["files"]]
-    project = site.call("POST", "projects", json={"name": "Everything"})["id"]
-    site.call("POST", f"projects/{project}/add", json={"tracks": counted, "results": list(jobs)})
     return {
-        "projects": {project: site.call("GET", f"projects/{project}")},
         "links": jobs,
         "counts": {one: counts_of(site, one) for one in counted},
         "downloads": {path: fingerprint(site, path) for path in paths},

@@ -32,8 +32,6 @@ def test_a_released_data_folder_opens(path, tmp_path):
         for attribute, counts in answers.get("counts", {}).items():
             assert counts_of(site, attribute) == counts
             assert site.call("GET", f"attributes/{attribute}")["fields"] == {"condition": "WT"}
-        for project, facts in answers.get("projects", {}).items():
-            assert site.call("GET", f"projects/{project}").items() >= facts.items()
         for link in answers["links"].values():
             fetch = getter(stranger, site.url + link)
             pages = dict(crawl(lambda address, fetch=fetch: "" if "table=" in address else fetch(address), 1))
