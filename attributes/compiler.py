@@ -8,6 +8,7 @@ from numba import njit
 from numba.core import environment
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.np import linalg
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 rebuild_environment = environment._rebuild_env
@@ -15,11 +16,13 @@ rebuild_environment = environment._rebuild_env
 
 @wraps(rebuild_environment)
 def without_import(module: str, *rest: Any) -> Any:
-    """Loading a kernel would import numba's numpy, and so much of SciPy, only for globals that machine code ignores."""
+    """Loading a kernel would import numba's large numpy modules, only for globals that machine code ignores."""
     return rebuild_environment("numba" if module.startswith("numba.np.") else module, *rest)
 
 
 environment._rebuild_env = without_import
+# To check that SciPy is installed, compiling imports much of it, which takes a quarter of a second. We require it.
+linalg.ensure_blas = lambda: None
 
 
 class QuickCache(FunctionCache):
