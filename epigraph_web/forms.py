@@ -5,11 +5,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 from typing import Any, Generic
 
 from django import forms
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.utils.safestring import SafeString, mark_safe
 from pydantic import ValidationError
 
 from analysis.engine.kind import all_kinds
@@ -33,6 +35,8 @@ WITH_THOUSANDS = r"[1-9]\d{0,2}(,\d{3})+"
 BLACKLIST = "@blacklist"
 NONE = ("", "—")
 KEYWORDS = {"all": "all (the whole signal)", "rest": "rest (all other candidates)"}
+BOX = '<label{3}><input type="checkbox" name="{0}" value="{1}"{4}> {2}</label>'
+OPTION = '<option{3} value="{1}"{4}>{2}</option>'
 FEW = 6
 """So many boxes need no search."""
 Choices = list[tuple[str, str]]
@@ -68,8 +72,8 @@ class Listing:
     """What field.html lists of the library. Django's own widgets take several times as long to draw."""
 
     role: str
-    rows: list[tuple[str, str, bool, bool]]
-    """The value and label; whether a search may replace it; and whether it is chosen."""
+    rows: SafeString
+    """Its tick boxes or options."""
     count: int
     groups: list[str]
     searchable: bool
@@ -162,7 +166,13 @@ class ModelForm(forms.Form, Generic[Model]):
             return
         field: Any = self.fields[option.name]
         fitting, chosen = self.fitting[option.input.role], set(self.chosen(option))
-        rows = [(value, label, value in self.tracks, value in chosen) for value, label in field.choices]
+        row, tick = (BOX, " checked") if option.many else (OPTION, " selected")
+        cells = (
+            (option.name, value, label, " data-track" if value in self.tracks else "", tick if value in chosen else "")
+            for value, label in field.choices
+        )
+        # A template's loop over a form's thousand rows would take a fifth of the page's time.
+        rows = mark_safe("".join(row.format(*map(escape, each)) for each in cells))
         if option.many and option.input.role not in self.groups:
             self.groups[option.input.role] = shared_groups(fitting)
         groups = self.groups[option.input.role] if option.many else []
