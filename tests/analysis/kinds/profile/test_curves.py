@@ -15,7 +15,8 @@ BINS = Bins("start", 1000, 1000, 50)
 
 
 def mean_curve(matrix, places, bins, seed=0):
-    return mean_curves(matrix, middles_of(places, bins), np.zeros(places.height, np.int64), bins, seed)[0]
+    [curve] = mean_curves(matrix, middles_of(places, bins), np.zeros(places.height, np.int64), bins, seed)
+    return curve.with_columns(position=bins.positions)
 
 
 def places_at(starts):
