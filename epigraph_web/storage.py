@@ -6,7 +6,6 @@ in after the check leads nowhere. This needs no Django, since jobs use it too.
 """
 
 import os
-import re
 import shutil
 import stat
 from collections.abc import Iterator, Sequence
@@ -14,10 +13,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from attributes.companions import INDEX
 from attributes.errors import InputError, shown
 
-COMPANIONS = re.compile(r"\.(bai|crai|csi|tbi|fai|gzi|md5)$")
-"""Indexes and checksums, which are passed over when a whole folder is added."""
 MOST_SEARCHED = 20_000
 
 
@@ -113,7 +111,7 @@ class Storage:
         return sorted(items, key=lambda item: (not item.is_folder, item.name.casefold()))
 
     def files_in(self, origin: str) -> list[Item]:
-        """Those of a folder and of all folders below it, but for companions."""
+        """Those of a folder and of all folders below it, but for indexes."""
         files, folders, seen, count = [], [origin], set(), 0
         for folder in folders:
             with self.opened(folder) as descriptor:
@@ -125,8 +123,12 @@ class Storage:
             if (count := count + len(items)) > MOST_SEARCHED:
                 raise InputError(f"{shown(origin, 200)} holds over {MOST_SEARCHED:,} files. Choose a folder in it.")
             folders += [item.origin for item in items if item.is_folder]
-            files += [item for item in items if not item.is_folder and not COMPANIONS.search(item.name)]
+            files += [item for item in items if not item.is_folder and not INDEX.search(item.name)]
         return files
+
+    def head(self, origin: str, size: int) -> bytes:
+        with self.opened(origin) as descriptor:
+            return os.read(descriptor, size)
 
     def copy(self, origin: str, size: int, target: Path) -> Path:
         """Readers take a path and open it many times, which is safe only with a copy of our own."""

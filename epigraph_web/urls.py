@@ -46,6 +46,7 @@ urlpatterns = [
     path("library/upload/parts/<key>/<int:offset>", uploads.part),
     path("library/folders/", folders.page, name="folders"),
     path("library/upload/sheet/", uploads.sheet, name="upload-sheet"),
+    path("library/upload/note/", uploads.note, name="upload-note"),
     path("library/preview/", uploads.preview, name="preview"),
     path("library/samples/", samples.page, name="samples"),
     path("library/locus/", locus.page, name="library-locus"),

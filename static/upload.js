@@ -173,13 +173,28 @@ function showAway(cause) {
   for (const line of document.querySelectorAll("[data-away]")) line.hidden = line.dataset.away !== cause;
 }
 
-// `found` has each file with its path. Of a folder, hidden files and indexes are passed over.
-function add(found) {
-  const isCompanion = (path) => path.includes("/") && (/\/\./.test(path) || RegExp(setup.companions).test(path));
-  const wanted = found.filter(([, path]) => !isCompanion(path)).sort(([, a], [, b]) => a.localeCompare(b));
-  const left = found.length - wanted.length;
-  const note = left ? `Left out ${left} hidden or index file${left > 1 ? "s" : ""}.` : found.length ? "" : "There are no files in that.";
-  say(document.getElementById("note"), note);
+// In doubt, as when the server is away, it is no note, and gets a card.
+async function isNote(file) {
+  if (!RegExp(setup.mayBeNote, "i").test(file.name)) return false;
+  const body = new FormData();
+  body.set("file", file.slice(0, setup.noteBytes), file.name);
+  return askOnce(form.dataset.note, { method: "POST", body }).then(({ note }) => note, () => false);
+}
+
+// `found` has each file with its path. Of a folder, hidden files, indexes and notes are passed over.
+async function add(found) {
+  const [wanted, notes] = [[], []];
+  for (const [file, path] of found.sort(([, a], [, b]) => a.localeCompare(b))) {
+    if (!path.includes("/")) wanted.push([file, path]);
+    else if (!/\/\./.test(path) && !RegExp(setup.index).test(path)) ((await isNote(file)) ? notes : wanted).push([file, path]);
+  }
+  const left = found.length - wanted.length - notes.length;
+  const said = [
+    left && `Left out ${left} hidden or index file${left > 1 ? "s" : ""}.`,
+    notes.length && `Passed over, as notes and not tracks: ${notes.map(([, path]) => path).join(", ")}.`,
+    !found.length && "There are no files in that.",
+  ];
+  say(document.getElementById("note"), said.filter(Boolean).join(" "));
   for (const [file, path] of wanted) {
     const alike = [...cards].filter(({ about }) => about.file === file.name && about.size === file.size && about.modified === file.lastModified);
     if (alike.some((card) => card.path === path)) continue;
@@ -205,7 +220,7 @@ async function addDropped({ items }) {
   const dropped = [...items].filter((item) => item.kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
   try {
     const found = await Promise.all(dropped.map(([entry, file]) => (entry?.isDirectory ? filesIn(entry) : [[file, file.name]])));
-    add(found.flat());
+    await add(found.flat());
   } catch {
     say(document.getElementById("note"), "Your browser could not read all of that folder. Choose its files instead.", "problem");
   }

@@ -7,6 +7,7 @@ from typing import TypeVar
 from analysis.engine.params import AnalysisParams, references
 from analysis.engine.result import REPORT
 from attributes import store
+from attributes.companions import INDEX
 from attributes.errors import InputError, listed
 from attributes.genome import natural_order
 from attributes.options import changed, validated
@@ -44,7 +45,7 @@ def tracks_in(folder: Path, passed: list[Path]) -> list[Path]:
     found = []
     for path in sorted(folder.iterdir(), key=lambda path: natural_order(path.name)):
         ending = ENDINGS.search(path.name)
-        if path.name.startswith(".") or path.suffix in (".bai", ".crai", ".csi", ".fai", ".tbi"):
+        if path.name.startswith(".") or INDEX.search(path.name):
             continue
         if path.is_dir() and not (path / REPORT).exists() and (not path.is_symlink() or (path / store.FACTS).exists()):
             found += tracks_in(path, passed)

@@ -19,7 +19,8 @@ from django.shortcuts import redirect, render
 from pydantic import Field, model_validator
 
 from attributes import limits
-from attributes.errors import InputError, counted
+from attributes.companions import MAY_BE_NOTE, NOTE_BYTES, is_note
+from attributes.errors import InputError, counted, listed
 from attributes.options import Strict, changed, validated
 from attributes.read import stem_of
 from attributes.sample_files import Files, assign
@@ -54,7 +55,7 @@ class Adding(Strict):
 
 def add(user: User, wanted: Adding, notes: list[str]) -> list[Entry]:
     """If any file is refused, none is added. One that the user has added in the same way is not added again."""
-    files = in_sheet(wanted.sheet, notes) if wanted.sheet else below(wanted.paths)
+    files = in_sheet(wanted.sheet, notes) if wanted.sheet else below(wanted.paths, notes)
     if not 0 < len(files) <= MOST_FILES:
         raise InputError(f"That is {counted(len(files), 'file')}. Add between 1 and {MOST_FILES:,} at a time.")
     disk.require_room(max(item.size for item, _ in files))  # A job reads from a passing copy.
@@ -85,16 +86,25 @@ def added_before(user: User, item: Item, reading: Reading) -> Entry | None:
     return None
 
 
-def below(origins: list[str]) -> list[tuple[Item, dict]]:
+def below(origins: list[str], notes: list[str]) -> list[tuple[Item, dict]]:
     """Each file with its read options. Those of one name are told apart by their folders."""
+    chosen = [settings.STORAGE.item(origin.rstrip("/")) for origin in origins]
     items: dict[Item, None] = {}
-    for item in (settings.STORAGE.item(origin.rstrip("/")) for origin in origins):
+    for item in chosen:
         items |= dict.fromkeys(settings.STORAGE.files_in(item.origin) if item.is_folder else [item])
+    if passed := [item for item in items if holds_notes(item) and item not in chosen]:
+        notes.append(f"Passed over, as notes and not tracks: {listed([item.name for item in passed])}.")
+    for item in passed:
+        del items[item]
     uses = Counter(item.name for item in items)
     return [
         (item, {"name": f"{item.origin.split('/')[-2]}_{stem_of(item.name)}"[:200]} if uses[item.name] > 1 else {})
         for item in items
     ]
+
+
+def holds_notes(item: Item) -> bool:
+    return bool(MAY_BE_NOTE.search(item.name)) and is_note(item.name, settings.STORAGE.head(item.origin, NOTE_BYTES))
 
 
 def in_sheet(origin: str, notes: list[str]) -> list[tuple[Item, dict]]:

@@ -16,6 +16,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from analysis.engine.sources import Pinned
+from attributes.companions import INDEX, MAY_BE_NOTE, NOTE_BYTES, is_note
 from attributes.errors import InputError, counted
 from attributes.export import first_rows
 from attributes.formats import known
@@ -36,7 +37,6 @@ from epigraph_web.library.params import Reading
 from epigraph_web.middleware import wants_json
 from epigraph_web.projects.actions import add_new_tracks, chosen_project
 from epigraph_web.projects.models import project_labels
-from epigraph_web.storage import COMPANIONS
 
 SHEETS = (".csv", ".tsv", ".xlsx")
 
@@ -60,10 +60,11 @@ def page(request: HttpRequest) -> HttpResponse:
         return redirect("library")
     unfinished = parts.unfinished(user)
     genome = unfinished[0]["fields"].get("genome") if unfinished else latest_genome(user)
+    passed_over = {"index": INDEX.pattern, "mayBeNote": MAY_BE_NOTE.pattern, "noteBytes": NOTE_BYTES}
     context = {
         "form": ModelForm(Reading, user, initial={"genome": request.GET.get("genome", genome)}),
         "room": min(settings.UPLOAD_BYTES, quota.left_to(user), disk.room()),
-        "setup": {"head": HEAD_BYTES, "companions": COMPANIONS.pattern, "sheets": SHEETS, "unfinished": unfinished},
+        "setup": {"head": HEAD_BYTES, "sheets": SHEETS, "unfinished": unfinished} | passed_over,
         "projects": project_labels(user),
         "project": request.GET.get("project"),
         "formats": known.TABLE,
@@ -143,6 +144,13 @@ def sheet(request: HttpRequest) -> HttpResponse:
         count = len(samples.apply_sheet(user, file, notes, list(Upload.objects.filter(entry__in=came))))
         messages.success(request, " ".join([*notes, f"Applied {file.name} to {counted(count, 'track')}."]))
     return JsonResponse({"sheet": True})
+
+
+@require_POST
+def note(request: HttpRequest) -> HttpResponse:
+    """Says whether the file that begins so is a README or the like."""
+    file = request.FILES.get("file")
+    return JsonResponse({"note": bool(file and is_note(file.name or "", file.read(NOTE_BYTES)))})
 
 
 @require_POST

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from pydantic import Field
 
 from attributes.errors import InputError, shown
@@ -44,8 +45,14 @@ def describe(project: Project, given: Description) -> Project:
     return project
 
 
+def named(users: QuerySet[User], username: str) -> User | None:
+    """In any case of letters. Where names differ in nothing else, as an administrator can make them, only the exact."""
+    alike = list(users.filter(username__iexact=username))
+    return alike[0] if len(alike) == 1 else next((user for user in alike if user.username == username), None)
+
+
 def add_member(project: Project, username: str) -> None:
-    if not (colleague := User.objects.filter(username=username.strip(), is_active=True).first()):
+    if not (colleague := named(User.objects.all(), username.strip())) or not colleague.is_active:
         raise InputError(f"Nobody here signs in as {shown(username)}. Ask your colleague for their user name.")
     if colleague == project.owner:
         raise InputError("The project is yours already.")

@@ -101,8 +101,8 @@ def share(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def unshare_with(request: HttpRequest, project_id: UUID, username: str) -> Project:
     """The owner removes a member, or a member leaves."""
     project = visible(request, project_id)
-    member = get_object_or_404(project.members.all(), username=username)
-    if request.user not in (project.owner, member):
+    member = actions.named(project.members.all(), username)
+    if not member or request.user not in (project.owner, member):
         raise Http404
     actions.remove_member(project, member)
     return project

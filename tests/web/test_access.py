@@ -25,6 +25,7 @@ PAGES = {
         "DELETE library/upload/parts/<key>/<int:offset>",
         "POST library/upload/sheet/",
         "POST library/preview/",
+        "POST library/upload/note/",
         "GET library/picks/",
         "GET library/derive/",
         "GET library/samples/",

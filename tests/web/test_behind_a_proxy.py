@@ -224,12 +224,14 @@ def test_a_dropped_folder_gives_its_files_and_a_new_genome_keeps_them(lab, tab, 
     paths = [track(tmp_path / "run" / name / "signal.bedGraph", size) for name, size in (("one", 0), ("two", 1000))]
     for name in (".DS_Store", "one/reads.bam.bai"):
         (tmp_path / "run" / name).write_text("no track")
+    for name in ("README", "one/protocol.txt"):
+        (tmp_path / "run" / name).write_text("The cells were fixed for 10 minutes.\n")
     mouse, dragged = tab.context.new_cdp_session(tab), {"items": [], "dragOperationsMask": 1}
     for step in ("dragEnter", "dragOver", "drop"):
         data = dragged | {"files": [str(tmp_path / "run")]}
         mouse.send("Input.dispatchDragEvent", {"type": step, "x": 400, "y": 300, "data": data})
     expect(tab.locator(".entry h2")).to_have_text(["run/one/signal.bedGraph", "run/two/signal.bedGraph"])
-    expect(tab.get_by_text("Left out 2 hidden or index files")).to_be_visible()
+    expect(tab.get_by_text("Left out 2 hidden or index files")).to_contain_text("run/one/protocol.txt, run/README.")
     tab.locator("#folder-chooser").set_input_files(tmp_path / "run")
     (sizes := tmp_path / 'my "fly".sizes').write_text("chr1\t60000\n")
     tab.get_by_text("My genome is not listed").click()

@@ -49,6 +49,21 @@ def test_a_folder_is_added_once_and_stays_where_it_is(owner, runs, folder, setti
     assert (runs / "b.bedGraph").exists()
 
 
+def test_a_folders_notes_are_passed_over_and_named_unless_they_are_asked_for(owner, runs):
+    prose = "Run 12 of the knock-outs.\n\nLanes 1 and 2 were pooled, and trimmed to 50 bases.\nAsk the facility.\n"
+    notes = {"NOTES": prose, "protocol.txt": prose, "README.md": "| a | b |\n", "report.pdf": "%PDF-1.4"}
+    tracks = {
+        "peaks": ROWS,
+        "spaces.txt": "# made by hand on a rainy day\nchr1 0 100 a gene of note\nchr1 100 200 the gene beside it\n",
+        "dna.txt": ">chr1 the first of them\nACGT\n",
+    }
+    for name, text in (notes | tracks).items():
+        (runs / "one" / name).write_text(text)
+    answer = owner.call("post", "folders/add", {"paths": ["Runs/one"]})
+    assert answer["notes"] == [f"Passed over, as notes and not tracks: {', '.join(notes)}.", "Added 4 files."]
+    assert owner.call("post", "folders/add", {"paths": ["Runs/one/NOTES"]})["notes"] == ["Added 1 file."]
+
+
 def test_a_sheet_on_the_page_adds_its_files_with_their_fields(owner, runs):
     rows = f"sample,mark,file\nliver,H3K27ac,a.bedGraph\nlung,CTCF,{runs}/b.bedGraph\nskin,CTCF,../two/a.bedGraph\n"
     (runs / "one" / "samples.csv").write_text(rows)

@@ -104,6 +104,11 @@ def test_dna_is_stored_once_for_all_its_measures(owner, tmp_path, folder):
     assert "IUPAC" in owner.ask("patch", f"attributes/{dna}", {"measure": "pattern:!"}).json()["error"]
 
 
+def test_the_preview_says_once_that_it_reads_regions(owner):
+    form = {"file": SimpleUploadedFile("a.bed", b"chr1\t0\t5\n"), "whole": "true"}
+    assert owner.browser.post("/library/preview/", form).text.lower().count("read as regions") == 1
+
+
 def test_the_preview_reads_a_cut_off_head_with_the_chosen_options(owner):
     content = gzip.compress("".join(f"chr1,{i * 10 + 1},{i * 10 + 10},{i % 977},7.5\n" for i in range(90_000)).encode())
     form = {"file": SimpleUploadedFile("a.csv.gz", content[:20_000]), "base": 1, "column": 5}

@@ -26,6 +26,15 @@ def project(owner, colleague):
     return path
 
 
+def test_a_user_name_may_be_typed_in_any_case_unless_two_differ_only_so(owner, project):
+    Person("Ana")
+    assert owner.call("put", f"{project}/members/ANA")["members"] == ["Ana", "colleague"]
+    owner.call("delete", f"{project}/members/ana")
+    Person("ana")
+    assert not owner.ask("put", f"{project}/members/ANA").json().get("members")
+    assert owner.call("put", f"{project}/members/ana")["members"] == ["ana", "colleague"]
+
+
 def sees(person, track, job):
     """Whether the pages, the lists, the pickers and the API all show a track and a result. They must agree."""
     answers = {

@@ -124,7 +124,7 @@ def draw_sample(
     if unmatched := regions.height - len(kept):
         notes.append(
             f"For {unmatched:,} of the {regions.height:,} regions no control could be found. They are left out, so "
-            "the results hold for the others. The table unmatched lists them."
+            "the results hold for the others. They are listed as “Regions without a control”."
         )
     controls = controls.with_columns(of=kept.search_sorted(controls["of"]).cast(pl.Int64))
     bases = sum(part.bases for part in land.values())

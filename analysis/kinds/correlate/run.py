@@ -179,7 +179,7 @@ def window_notes(pairs: pl.DataFrame, observer: Observer, params: Params) -> lis
     if params.select == "fdr" and (untested := int((pairs["tested"] == 0).sum()) - without):
         notes.append(
             f"For {counted(untested, 'pair')}, no size has the 200 windows that it takes to calibrate the test, so no "
-            "region is called. The table extreme_windows lists the most extreme windows, as a description."
+            "region is called. A pair's page lists its most extreme windows, as a description."
         )
     if pairs["differences"].sum():
         notes.append(

@@ -195,11 +195,12 @@ def require_informative(marks: pl.DataFrame) -> None:
         ("everywhere: present in every bin with data", pl.col("present") == pl.col("bins")),
     ):
         if (found := totals.filter(wrong)).height:
-            remedy = {"overlap": "check the file", "Poisson": "change p_value", "threshold": "change threshold"}
+            remedy = {"overlap": "check the file", "threshold": "change threshold"}
             first, *others = found["mark"]
             raise InputError(
                 f"The mark {first} is {problem}, so it tells no states apart. Leave it out, or "
-                f"{remedy[found['rule'][0]]}." + (f" The same goes for {listed(others)}." if others else "")
+                f"{remedy.get(found['rule'][0], 'change p_value')}."
+                + (f" The same goes for {listed(others)}." if others else "")
             )
 
 

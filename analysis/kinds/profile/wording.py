@@ -17,9 +17,9 @@ IN_HEADLINE = 3
 def headline(summary: Summary, measured: list[Measured], groups: list[str], sets: list[str]) -> str:
     """A sentence for each of two region sets, or else one for all sites. `groups` are the sets' names as groups."""
     first = measured[:IN_HEADLINE]
-    told = {listed(sets, 3): [one.whole for one in first]}
+    told = {named(sets, 3): [one.whole for one in first]}
     if len(groups) == 2:
-        told = {group: [one.parts[group] for one in first] for group in groups}
+        told = {named([group], 1): [one.parts[group] for one in first] for group in groups}
     sentences = []
     for name, parts in told.items():
         clauses = [clause(one.panel, part.finding, summary) for one, part in zip(first, parts, strict=True)]
@@ -31,6 +31,12 @@ def headline(summary: Summary, measured: list[Measured], groups: list[str], sets
     if summary["made_by_few"]:
         sentences.append(f"Take care: a few sites make a curve of {listed(summary['made_by_few'], 3)}.")
     return " ".join(sentences)
+
+
+def named(sets: list[str], most: int) -> str:
+    """A name of several words, such as compare's "Higher in KO", would otherwise read as part of the sentence."""
+    names = listed([f"“{name}”" if " " in name else name for name in sets], most)
+    return f"the set {names}" if len(sets) == 1 and " " in names else names
 
 
 def clause(panel: Panel, finding: Finding, summary: Summary) -> str:
@@ -99,7 +105,7 @@ def notes(params: Params, summary: Summary, measured: list[Measured]) -> list[st
         found.append(f"Drawn without a control: {listed(bare)}.")
     if summary["made_by_few"]:
         found.append(
-            f"A few sites make a curve of {listed(summary['made_by_few'])}. The table dominant names them. If they are "
+            f"A few sites make a curve of {listed(summary['made_by_few'])}. A table names them. If they are "
             "artefacts, leave them out with exclude."
         )
     return found
@@ -115,7 +121,7 @@ def methods(params: Params, summary: Summary, panels: list[Panel], sets: list[st
     else:
         window = f"from {upstream} upstream to {downstream} downstream of each site's {ANCHORS[summary['anchor']]}"
     sentences = [
-        f"For {counted(summary['sites'], 'site')} of {listed(sets, 20)}, the base-weighted mean of "
+        f"For {counted(summary['sites'], 'site')} of {named(sets, 20)}, the base-weighted mean of "
         f"{listed([panel.name for panel in panels], 20)} was taken in bins of {words.bases(summary['bin_size'])}, "
         f"{window}. Sites on the minus strand were reversed, and bins without data were left missing."
     ]

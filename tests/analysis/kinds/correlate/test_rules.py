@@ -200,6 +200,7 @@ def test_too_few_windows_or_nothing_significant_is_said_plainly(correlate, rng):
         assert message in result.report["headline"] and result.summary["regions"] == 0
         assert result.table("extreme_windows").collect().height == 10
         assert "Most extreme windows" in pages_of(result)["?"]
+        assert ("lists its most extreme windows" in " ".join(result.report["notes"])) == (count == 600)
 
 
 def test_identical_tracks_have_nothing_to_find(correlate, rng):

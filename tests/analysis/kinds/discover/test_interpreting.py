@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from attributes.errors import InputError
 from attributes.states import state_colours
 from tests.support.running import analyse, pages_of, write_rows
 
@@ -88,3 +89,11 @@ def test_real_models_have_the_five_classic_states(tmp_path, data, pattern):
     result = analyse(tmp_path, "discover", tracks=sorted(data.glob(pattern)))
     assert set(result.table("states").collect()["proposed"]) >= FIVE
     assert set(result.table("marks").collect()["rule"]) == {"control" if "roadmap" in pattern else "overlap"}
+
+
+def test_a_mark_that_never_rises_above_its_control_is_refused_by_name(tmp_path):
+    counts = np.random.default_rng(0).poisson(5, 500)
+    rows = [("chr1", 200 * at, 200 * at + 200, count) for at, count in enumerate(counts.tolist())]
+    tracks = [f"{write_rows(tmp_path / f'{mark}.bedGraph', rows)}::type=coverage" for mark in ("H3K4me3", "Input")]
+    with pytest.raises(InputError, match=r"H3K4me3 is empty.*change p_value"):
+        analyse(tmp_path, "discover", tracks=tracks, states=2)

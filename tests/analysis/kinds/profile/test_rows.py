@@ -61,6 +61,11 @@ def test_tracks_of_one_kind_share_their_colours(result):
     assert limits(colours="full")[0][1] == pytest.approx(matrices(result)["b"].max(), rel=0.01)
 
 
+def test_a_set_whose_name_is_several_words_is_quoted(inputs, tmp_path):
+    report = analyse(tmp_path, "profile", **inputs | {"regions": [sites("Higher in KO", PLACES[:40])]}).report
+    assert all("40 sites of the set “Higher in KO”" in report[part] for part in ("headline", "methods"))
+
+
 def test_sites_split_by_set_by_value_and_into_quarters(inputs, tmp_path):
     two = [sites("first", PLACES[:40]), sites("second", PLACES[40:])]
     result = analyse(tmp_path, "profile", **inputs | {"regions": two})
