@@ -70,6 +70,11 @@ def on_one_axis(*tables: pl.DataFrame) -> list[tuple[Ints, Ints]]:
     return [(table["start"].to_numpy(), table["end"].to_numpy()) for table in shifted]
 
 
+def touching(chrom: str, start: int, end: int) -> pl.Expr:
+    """Whether a table's row overlaps this stretch."""
+    return (pl.col("chrom") == chrom) & (pl.col("start") < end) & (pl.col("end") > start)
+
+
 def rows_overlapping(rows: pl.DataFrame, others: pl.DataFrame) -> np.ndarray:
     """Whether each row overlaps one of the others."""
     places, other_places = on_one_axis(rows, others)

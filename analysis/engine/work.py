@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -38,6 +38,11 @@ def cores() -> int:
 def in_turn(step: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
     """`Work.map` without threads."""
     return [step(item) for item in items]
+
+
+def between(report: Progress, first: float, last: float) -> Progress:
+    """The progress of a stage that takes this part of the whole."""
+    return lambda share, stage: report(first + share * (last - first), stage)
 
 
 class Work:
@@ -94,3 +99,17 @@ class Work:
         path = self.scratch / f"{uuid4()}.arrow"
         table.write_ipc(path, compression="lz4")
         return pl.scan_ipc(path, glob=False)
+
+
+def in_batches(
+    step: Callable[[Item], Answer],
+    items: Sequence[Item],
+    work: Work,
+    size: int = 32,
+    progress: Callable[[float], None] | None = None,
+) -> Iterator[Answer]:
+    """The answers of `work.map`, a few items at a time, which bounds memory however many threads there are."""
+    for first in range(0, len(items), size):
+        if progress:
+            progress(first / len(items))
+        yield from work.map(step, items[first : first + size])

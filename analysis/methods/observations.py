@@ -102,6 +102,13 @@ class Features:
             return block.measures(attribute, starts, ends)
         return block.means(attribute, starts, ends)[:, None]
 
+    def absent(self, known: np.ndarray) -> np.ndarray:
+        """Shape (rows, attributes): whether any of an attribute's columns has no data, given which cells have some."""
+        found = np.empty((len(known), len(self.attributes)), bool, order="F")
+        for owner in range(len(self.attributes)):
+            found[:, owner] = ~known[:, self.owners == owner].all(axis=1)
+        return found
+
     def over(self, rows: pl.DataFrame, work: Work) -> Floats:
         """`matrix` for a table of chrom, start and end, in its order. Rows on chromosomes not in use are NaN."""
         out = np.full((rows.height, len(self.names)), np.nan)

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 from analysis.engine.stored import Stored
 from analysis.pages import locus, paper
 from analysis.pages.lane_choice import LANES
+from analysis.pages.positions import ucsc_name
 from analysis.pages.render import page_of
 from analysis.pages.scene import GENES, ISLANDS, Scene, of_result
 from analysis.pages.sections import Focus
@@ -18,7 +19,6 @@ from attributes.attribute import Attribute
 from attributes.export import write_bigwig
 from attributes.formats.bigbed_writer import columns_of, write_bigbed
 from attributes.meaning import WHOLE
-from attributes.references.download import UCSC_NAMES
 
 MOST_TRACKS = 200
 SIZES_FILE = "chrom.sizes"
@@ -92,10 +92,6 @@ def first_locus(result: Stored) -> str:
     return loci[0]["locus"] if loci else f"{chrom}:1-{size}"
 
 
-def assembly_of(result: Stored) -> str | None:
-    return UCSC_NAMES.get(result.genome.name, result.genome.name) if result.genome else None
-
-
 def plain(text: str) -> str:
     """Users' text, for programs that would take it for markup or for another line."""
     return re.sub(r"[^\w .,:()+/=-]", "_", text).strip() or "unnamed"
@@ -109,7 +105,7 @@ def hub(result: Stored, title: str, tracks: list[Served]) -> str:
 
     stanzas: list[dict[str, Any]] = [
         {"hub": "epigraph", **labels(title, title[:17]), "useOneFile": "on", "email": "nobody@example.invalid"},
-        {"genome": assembly_of(result)},
+        {"genome": ucsc_name(result.genome)},
     ]
     shorts = distinct([plain(track.attribute.name) for track in tracks], 17)
     parents: dict[str, list[dict[str, Any]]] = {}
@@ -148,12 +144,12 @@ def web_session(result: Stored, tracks: list[Served], base: str) -> dict[str, An
         return shared | {"type": "wig", "format": "bigwig"} | look
 
     own = {"reference": {"id": "epigraph", "name": "Chromosomes", "format": "chromsizes", "url": base + SIZES_FILE}}
-    genome = {"genome": assembly_of(result)} if result.genome else own
+    genome = {"genome": ucsc_name(result.genome)} if result.genome else own
     return genome | {"locus": first_locus(result), "tracks": [described(track) for track in tracks[:LANES]]}
 
 
 def desktop_session(result: Stored, tracks: list[Served], base: str) -> bytes:
-    genome = assembly_of(result) or base + SIZES_FILE
+    genome = ucsc_name(result.genome) or base + SIZES_FILE
     session = ElementTree.Element("Session", genome=genome, locus=first_locus(result), version="8")
     resources = ElementTree.SubElement(session, "Resources")
     panel = ElementTree.SubElement(session, "Panel", name="DataPanel")

@@ -12,7 +12,7 @@ from analysis.engine.stored import Stored, Withheld
 from analysis.pages import positions
 from analysis.pages.lane_choice import chosen_lanes, label_of, lane_form, settled
 from analysis.pages.scene import ISLANDS, Library, Mask, Offer, Scene, of_result
-from analysis.pages.sections import Figure, Focus, LocusBar, Page, Section, Selection, Table, Text, link
+from analysis.pages.sections import Figure, Focus, LocusBar, Page, Section, Selection, Table, Text, link, zoom_link
 from analysis.pages.values import values_table
 from analysis.plots import figures, lanes
 from analysis.plots.curves import Curve, curves
@@ -22,7 +22,7 @@ from analysis.text import words
 from attributes import gene_models, intervals
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
-from attributes.track import EMPTY, Track, concatenate
+from attributes.track import Track, concatenate
 
 REASON = Column("reason", "Why the result lists this region.")
 GROUPING = ("condition", "sample", "mark")
@@ -94,7 +94,7 @@ def opening(attribute: Attribute) -> str:
     chrom, size = next(iter(attribute.last_bases.items()))
     rows = attribute.on(chrom)
     middle = int(rows.starts[np.argmax(np.nan_to_num(rows.values, nan=-np.inf))])
-    return f"{chrom}:{max(middle - 25_000, 0) + 1}-{min(middle + 25_000, attribute.sizes.get(chrom, size))}"
+    return words.locus(chrom, max(middle - 25_000, 0), min(middle + 25_000, attribute.sizes.get(chrom, size)))
 
 
 def attributes_in(opened: Opened) -> dict[str, Attribute]:
@@ -146,11 +146,11 @@ def tracks_figure(scene: Scene, stretch: Stretch, shown: Opened, regions: pl.Dat
         drawn.append(replace(lane, label=label, scale=None if selection.get("scale") == "own" else lane.scale))
     masks = {mask.label: rows for mask in scene.masks if (rows := masked_rows(stretch, mask)).rows}
     drawn += [lanes.masked(label, rows) for label, rows in masks.items()]
-    shapes += lanes.bands(intervals.union(*concatenate([EMPTY, *masks.values()])[:2]), lanes.MASK, 0.18)
+    shapes += lanes.bands(intervals.union(*concatenate(masks.values())[:2]), lanes.MASK, 0.18)
     legend = [(group, colour) for group, colour in colours.items() if group in groups.values()]
     data, layout = lanes.stacked(drawn, stretch, scene.assembly, shapes, legend)
     layout["meta"] = {
-        "link": link(selection, locus=None) + "&" + link(locus=stretch.chrom)[1:] + ":{0}-{1}",
+        "link": zoom_link(selection, stretch.chrom),
         "click": {"link": link(selection) + "&at={0}#s-values_at_one_position"},
     }
     help_line = "Drag across the tracks to zoom in."

@@ -2,19 +2,17 @@
 
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlencode
 
 import polars as pl
 
 from analysis.engine.outputs import Column
 from analysis.engine.stored import Stored
 from analysis.methods.genes import has_gene_columns
-from analysis.pages.positions import around
+from analysis.pages.positions import around, ucsc_link
 from analysis.pages.sections import Selection, Table, link
 from analysis.plots.genome import Chromosomes
 from analysis.text import words
 from attributes.errors import listed
-from attributes.references.download import UCSC_NAMES
 
 CONTROLS = ("table", "sort", "order", "search", "page", "download")
 PLACE = ("chrom", "start", "end")
@@ -109,7 +107,6 @@ def screenful(
             else heading(name, columns.get(name))
         )
         headers.append(Cell(label, href, numeric[name], order and order.replace('"', ""), tooltip))
-    assembly = result.genome and UCSC_NAMES.get(result.genome.name, result.genome.name)
     body = []
     part = rows.slice((page - 1) * size, size)
     for row in (part if isinstance(part, pl.DataFrame) else part.collect()).iter_rows(named=True):
@@ -121,14 +118,13 @@ def screenful(
             cells.insert(
                 0, Cell(words.position(chrom, start, end), link(selection, locus=around(result, chrom, start, end)))
             )
-            if assembly:
-                where = urlencode({"db": assembly, "position": f"{chrom}:{start + 1}-{end}"})
-                cells.append(Cell("UCSC", f"https://genome.ucsc.edu/cgi-bin/hgTracks?{where}"))
+            if result.genome:
+                cells.append(Cell("UCSC", ucsc_link(result.genome, position=words.locus(chrom, start, end))))
         if table.link:
             cells[0].href = table.link(row)
         body.append(cells)
     return {
-        "headers": [*headers, Cell("browser")] if placed and assembly else headers,
+        "headers": [*headers, Cell("browser")] if placed and result.genome else headers,
         "body": body,
         "total": total,
         "in_use": bool(controls),

@@ -1,15 +1,18 @@
 """Places as people type them, and the steps from one place to the next."""
 
 import re
+from urllib.parse import urlencode
 
 import polars as pl
 
 from analysis.methods import genes
 from analysis.pages.sections import Selection, link
 from analysis.plots.genome import Chromosomes
+from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed, shown
 from attributes.genome import Genome
+from attributes.references.download import UCSC_NAMES
 
 NARROWEST = 20
 POSITION = re.compile(r"(.+?)[:\s]\s*([\d,]{1,17})(?:\s*(?:-|–|\.\.|\s)\s*([\d,]{1,17}))?", re.S)
@@ -52,7 +55,15 @@ def clipped(sizes: Sizes, chrom: str, start: int, end: int) -> Place:
 def around(extent: Chromosomes, chrom: str, start: int, end: int) -> str:
     """A region with some room on both sides, as a URL names it."""
     room = max((end - start) // 2, 2_500)
-    return f"{chrom}:{max(start - room, 0) + 1}-{min(end + room, extent.sizes.get(chrom, end))}"
+    return words.locus(chrom, max(start - room, 0), min(end + room, extent.sizes.get(chrom, end)))
+
+
+def ucsc_name(genome: Genome | None) -> str | None:
+    return UCSC_NAMES.get(genome.name, genome.name) if genome else None
+
+
+def ucsc_link(genome: Genome, **query: str) -> str:
+    return "https://genome.ucsc.edu/cgi-bin/hgTracks?" + urlencode({"db": ucsc_name(genome), **query})
 
 
 def steps(
@@ -62,7 +73,7 @@ def steps(
 
     def moved(first: int, last: int) -> str | None:
         _, first, last = clipped(sizes, chrom, first, last)
-        return None if (first, last) == (start, end) else link(selection, locus=f"{chrom}:{first + 1}-{last}")
+        return None if (first, last) == (start, end) else link(selection, locus=words.locus(chrom, first, last))
 
     width = end - start
     left, right = min(width // 2, start), min(width // 2, sizes[chrom] - end)
@@ -83,6 +94,6 @@ def steps(
             rows = places.filter(side).sort("key", descending=order).head(2).collect().iter_rows()
             loci = [around(extent, *row[:3]) for row in rows]
             # At a chromosome's end a region is off centre, and would otherwise lead to itself.
-            others = [locus for locus in loci if locus != f"{chrom}:{start + 1}-{end}"]
+            others = [locus for locus in loci if locus != words.locus(*place)]
             found[label] = link(selection, locus=others[0]) if others else None
     return found

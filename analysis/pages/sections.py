@@ -24,6 +24,11 @@ def link(selection: Mapping[str, Any] | None = None, /, **changes: Any) -> str:
     return "?" + urlencode(sorted((key, value) for key, value in merged.items() if value is not None))
 
 
+def zoom_link(selection: Selection, chrom: str) -> str:
+    """For a figure: the address of a locus on this chromosome, with {0} and {1} for its first and last base."""
+    return f"{link(selection, locus=None)}&{link(locus=chrom)[1:]}:{{0}}-{{1}}"
+
+
 def chosen(selection: Selection, key: str, options: Sequence[Value], default: Value | None = None) -> Value:
     """The option that the URL names; without one, the default or else the first."""
     if key not in selection and (options or default is not None):

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
-from analysis.pages.sections import Figure, Selection, link
+from analysis.pages.sections import Figure, Selection, link, zoom_link
 from analysis.plots import figures
 from analysis.plots.curves import Curve, curves
 from analysis.plots.genome import cytobands
@@ -74,7 +74,7 @@ def along_chromosome(
         values.round(4),
         colour=colours((starts + ends) // 2, regions),
         mode="markers",
-        link=link(selection, locus=None) + "&" + link(locus=chrom)[1:] + ":{0}-{1}",
+        link=zoom_link(selection, chrom),
         keys=np.column_stack([np.maximum(starts - cell["size"], 0) + 1, ends + cell["size"]]).tolist(),
         marker={"size": 4 if windows.height > 500 else 6},
     )

@@ -96,12 +96,10 @@ def shaded(x: ArrayLike, low: ArrayLike, high: ArrayLike) -> Spec:
     }
 
 
-def roc(
-    title: str, drawn: Sequence[Curve], negatives: str, positives: str, *, help: str = "", half: bool = True
-) -> Figure:
+def roc(title: str, drawn: Sequence[Curve], negatives: str, positives: str, *, help: str = "") -> Figure:
     """Curves of the false against the true positive rate. The axes say what the two classes are."""
     x_axis, y_axis = (axis(name, range=[-0.01, 1.01], tickformat=".0%") for name in (negatives, positives))
-    figure = curves(title, drawn, x_axis, y_axis, guides=[diagonal(0, 1)], height=380, help=help, half=half)
+    figure = curves(title, drawn, x_axis, y_axis, guides=[diagonal(0, 1)], height=380, help=help, half=True)
     # A curve that beats chance leaves this corner free.
     figure.layout["legend"] = {"orientation": "v", "x": 1, "xanchor": "right", "y": 0.01, "yanchor": "bottom"}
     return figure

@@ -9,6 +9,7 @@ from analysis.engine.stored import Stored
 from analysis.pages.sections import Figure, Selection, link
 from analysis.plots import figures
 from analysis.plots.heatmap import heatmap
+from analysis.text import words
 from attributes.genome import Genome
 
 STAINS = {"gneg": "#ffffff", "gpos25": "#c8c8c8", "gpos50": "#969696", "gpos75": "#646464", "acen": "#b2182b"}
@@ -89,7 +90,7 @@ def overview(
     values = np.full((2 * len(chroms), CELLS + 1), np.nan)
     loci: list[list[str | None]] = [[None] * (CELLS + 1) for _ in values]
     for chrom, index, value, start, end in cells.filter(pl.col("chrom").is_in(chroms)).iter_rows():
-        values[2 * row_of[chrom], index], loci[2 * row_of[chrom]][index] = value, f"{chrom}:{start + 1}-{end}"
+        values[2 * row_of[chrom], index], loci[2 * row_of[chrom]][index] = value, words.locus(chrom, start, end)
     meta = None if selection is None else {"link": link(selection, locus=None) + "&locus={0}"}
     (trace,) = heatmap("", values[::2], [""] * 61, [], label, limits=limits, diverging=diverging).data
     trace |= {
@@ -133,7 +134,7 @@ def dots_trace(places: pl.LazyFrame, row_of: dict[str, int]) -> figures.Spec:
         "mode": "markers",
         "x": [(start + end) // 2 for _, start, end in shown],
         "y": [row_of[chrom] for chrom, _, _ in shown],
-        "customdata": [f"{chrom}:{start + 1}-{end}" for chrom, start, end in shown],
+        "customdata": [words.locus(chrom, start, end) for chrom, start, end in shown],
         "marker": {"color": figures.PALETTE[4], "size": 8, "line": {"color": figures.INK, "width": 1}},
         "hovertemplate": "%{customdata}<extra></extra>",
         "showlegend": False,

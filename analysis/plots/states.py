@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
-from analysis.pages.sections import Figure, Selection, link
+from analysis.pages.sections import Figure, Selection, zoom_link
 from analysis.plots import figures
 from analysis.plots.figures import Spec
 from analysis.text import words
@@ -53,7 +53,7 @@ def along(selection: Selection, chrom: str, start: int, end: int) -> Spec:
         "xaxis": figures.axis(chrom, range=[start, end], tickformat=",d", showgrid=False, nticks=7),
         "plot_bgcolor": BACKDROP,
         "margin": {"l": 55, "r": 35},
-        "meta": {"link": link(selection, locus=None) + "&" + link(locus=chrom)[1:] + ":{0}-{1}"},
+        "meta": {"link": zoom_link(selection, chrom)},
     }
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from attributes import kernels, zoom
 from attributes.attribute import Attribute
+from attributes.intervals import touching
 from attributes.layout import Block
 from attributes.track import Floats, Ints, Track
 
@@ -92,8 +93,7 @@ class Stretch:
         return self.by_pixel(self.means(a)), self.by_pixel(self.means(b))
 
     def rows_of(self, table: pl.LazyFrame) -> pl.DataFrame:
-        here = (pl.col("chrom") == self.chrom) & (pl.col("start") < self.end) & (pl.col("end") > self.start)
-        return table.filter(here).collect()
+        return table.filter(touching(self.chrom, self.start, self.end)).collect()
 
 
 def single(dna: Attribute) -> Attribute:

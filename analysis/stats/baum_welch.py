@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.stats import hmm
+from analysis.stats.ranks import largest
 from attributes.track import Floats, Ints
 
 ABSENT, PRESENT, MISSING = 0, 1, 2
@@ -71,7 +72,7 @@ class Runs:
         """The steps, given each run's pattern and number of bins, and whether it begins a chain."""
         bins = np.bincount(symbols, lengths, len(patterns)).astype(np.int64)
         savings = bins - np.bincount(symbols, np.bitwise_count(lengths), len(patterns))
-        powered = np.argsort(-savings, kind="stable")[:MOST_POWERED]
+        powered = largest(savings, MOST_POWERED)
         powered = powered[savings[powered] >= LEAST_SAVING]
         place = np.full(len(patterns), -1)
         place[powered] = np.arange(len(powered))
@@ -215,7 +216,7 @@ def commonest(data: list[Runs], most: int = 20_000) -> tuple[np.ndarray, Floats]
     for runs in data:
         patterns, index = distinct_rows(np.vstack([patterns, runs.patterns]))
         bins = np.bincount(index, np.append(bins, runs.bins)).astype(np.float64)
-        kept = np.argsort(-bins, kind="stable")[:most]
+        kept = largest(bins, most)
         patterns, bins = patterns[kept], bins[kept]
     return patterns, bins
 

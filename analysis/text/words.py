@@ -41,6 +41,11 @@ def position(chrom: str, start: int, end: int) -> str:
     return f"{chrom}:{start + 1:,}-{end:,}"
 
 
+def locus(chrom: str, start: int, end: int) -> str:
+    """A `position` without commas, for addresses."""
+    return f"{chrom}:{start + 1}-{end}"
+
+
 def unused(name: str, taken: Container[str]) -> str:
     """The name itself, or else the first of "name (2)", "name (3)" and so on that is free."""
     numbered, count = name, 1

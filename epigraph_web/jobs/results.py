@@ -21,11 +21,11 @@ from django.views.decorators.http import require_http_methods
 
 from analysis.engine import export
 from analysis.engine.stored import Stored
+from analysis.pages.positions import ucsc_link
 from analysis.pages.render import download, page_html, page_of
 from analysis.pages.report import offline_report
 from analysis.text.tables import tsv_parts
 from attributes.destinations import file_name
-from attributes.references.download import UCSC_NAMES
 from epigraph_web import figures
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.listing import MOST_NAMED, family_of, labelled
@@ -154,8 +154,7 @@ def browser_links(result: Stored, base: str) -> dict[str, str]:
         "Open in IGV-Web": "https://igv.org/app/?" + urlencode({"sessionURL": f"{base}igv.json"}),
     }
     if result.genome:
-        hub = {"db": UCSC_NAMES.get(result.genome.name, result.genome.name), "hubUrl": f"{base}hub.txt"}
-        links |= {"Open in UCSC": "https://genome.ucsc.edu/cgi-bin/hgTracks?" + urlencode(hub), "Hub": f"{base}hub.txt"}
+        links |= {"Open in UCSC": ucsc_link(result.genome, hubUrl=f"{base}hub.txt"), "Hub": f"{base}hub.txt"}
     return links
 
 

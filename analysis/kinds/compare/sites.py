@@ -11,13 +11,12 @@ from analysis.engine.work import Work
 from analysis.kinds.compare import Params
 from analysis.kinds.compare.groups import Groups
 from analysis.kinds.compare.normalise import Scaled, scaled
-from analysis.methods.differences.amounts import amounts_of
+from analysis.methods.differences.amounts import Amounts
 from analysis.methods.differences.assays import ASSAY_WORDS, assay_of, distinct_marks, shared_assay
+from analysis.methods.differences.choice import modelled
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.measuring import NothingToTest
-from analysis.methods.differences.methylomes import methylation_study
-from analysis.methods.differences.signed import signed_study
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import WINDOW_COST
@@ -82,7 +81,7 @@ def consensus(peaks: list[Attribute], design: Design, layout: Layout) -> pl.Data
 def prepared(
     groups: Groups, assay: Assay, design: Design, surveyor: Surveyor, params: Params, inputs: Inputs, work: Work
 ) -> Prepared:
-    tracks, replicated, given = groups.tracks, design.freedom > 0, None
+    tracks, given = groups.tracks, None
     if regions := inputs.optional(params.regions):
         given = regions.regions().select(pl.col("chrom").cast(pl.String), "start", "end").unique(maintain_order=True)
     elif params.peaks:
@@ -93,17 +92,8 @@ def prepared(
         work.layout.require_room(None, params.bin_size, WINDOW_COST._replace(kept=80 + 40 * len(tracks)), work.threads)
     if assay in ("methylation", "signed") and params.normalise not in ("auto", "none"):
         raise InputError(f"normalise: {ASSAY_WORDS[assay]} is not scaled. Remove that option.")
-    if assay == "methylation":
-        found = Prepared(methylation_study(tracks, given, params.bin_size, design, work.layout, work.rng, work.map))
-    elif assay == "signed":
-        found = Prepared(signed_study(tracks, given, surveyor.grid, replicated, work.map))
-    else:
-        amounts = amounts_of(tracks, assay, given, surveyor, replicated, work.map)
-        for track, counts in zip(tracks, amounts.study.model.counts.T, strict=True):
-            require_signal(track.name, counts if len(counts) >= 100 or assay == "table" else track.track.values)
-        chosen = scaled(tracks, amounts, assay, design, params)
-        studies = {way: amounts.scaled(sizes) for way, sizes in chosen.sizes.items() if way in ways_to_try(chosen)}
-        found = Prepared(studies.pop(chosen.way), chosen, studies)
+    made = modelled(tracks, assay, given, design, surveyor, work.rng, work.map, params.bin_size)
+    found = with_scaling(made, tracks, assay, design, params) if isinstance(made, Amounts) else Prepared(made)
     if found.study.sites.is_empty() and found.study.kind != "runs":
         raise NothingToTest
     require_distinct(tracks, found.study, design)
@@ -113,9 +103,13 @@ def prepared(
     return replace(found, study=study, offered=0 if given is None else given.height)
 
 
-def ways_to_try(chosen: Scaled) -> set[str]:
-    """Unscaled counts are no alternative, since depth always differs."""
-    return {chosen.way, *chosen.sizes.keys() - {"none"}}
+def with_scaling(amounts: Amounts, tracks: list[Attribute], assay: Assay, design: Design, params: Params) -> Prepared:
+    for track, counts in zip(tracks, amounts.study.model.counts.T, strict=True):
+        require_signal(track.name, counts if len(counts) >= 100 or assay == "table" else track.track.values)
+    chosen = scaled(tracks, amounts, assay, design, params)
+    # Unscaled counts are no alternative, since depth always differs.
+    studies = {way: amounts.scaled(sizes) for way, sizes in chosen.sizes.items() if way == chosen.way or way != "none"}
+    return Prepared(studies.pop(chosen.way), chosen, studies)
 
 
 def require_distinct(tracks: list[Attribute], study: Study, design: Design) -> None:

@@ -11,6 +11,7 @@ from analysis.kinds.compare import plots
 from analysis.kinds.compare.outputs import TRACKS, Summary
 from analysis.kinds.compare.wording import SITE_WORDS
 from analysis.pages.sections import Facts, Focus, FollowUp, Page, Section, Selection, Table, Text
+from attributes.intervals import touching
 
 LEAST_TO_CHARACTERISE = 20
 
@@ -118,7 +119,7 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
     controls = [name for name in result.parameters["controls"] or () if name not in names]
 
     def levels(chrom: str, start: int, end: int) -> list[Section]:
-        here = result.table("levels").filter(pl.col("start") < end, pl.col("end") > start, chrom=chrom)
+        here = result.table("levels").filter(touching(chrom, start, end))
         strongest = here.head(len(names)).collect()
         return [plots.levels_in(result, strongest)] if strongest.height else []
 

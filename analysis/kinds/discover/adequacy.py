@@ -5,6 +5,7 @@ import polars as pl
 
 from analysis.kinds.discover.wording import NO_MARK
 from analysis.stats.baum_welch import MISSING, PRESENT, Runs, commonest
+from analysis.stats.ranks import largest
 from attributes.errors import listed
 from attributes.track import Floats
 
@@ -20,7 +21,7 @@ def combinations(data: list[Runs], marks: list[str], emissions: Floats, shares: 
     complete = (patterns != MISSING).all(axis=1)
     present, bins = patterns[complete] == PRESENT, bins[complete]
     total, marked = bins.sum(), bins[present.any(axis=1)].sum()
-    kept = np.argsort(-bins, kind="stable")[:LOOKED_AT]
+    kept = largest(bins, LOOKED_AT)
     present, bins, chances = present[kept], bins[kept], emissions.clip(1e-10, 1 - 1e-10).T
     expected = total * np.exp(present @ np.log(chances) + ~present @ np.log1p(-chances)) @ shares
     names = [" + ".join(np.array(marks)[row]) or NO_MARK for row in present]

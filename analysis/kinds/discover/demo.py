@@ -1,10 +1,9 @@
 """Peaks of four marks in two cell types, drawn from five planted states."""
 
 import numpy as np
-import polars as pl
 
 from analysis.engine.demo import Demo
-from analysis.methods.simulation import grid, regions_text, text_of
+from analysis.methods.simulation import grid, regions_text, segmentation
 
 MARKS = ("H3K4me3", "H3K27ac", "H3K36me3", "H3K27me3")
 STATES = {
@@ -28,11 +27,8 @@ def demo(rng: np.random.Generator) -> Demo:
             name = f"simulated_{sample}_{mark}.bed"
             files[name] = regions_text(rows.with_columns(present=rng.random(rows.height) < chances[states]), "present")
             tracks.append(f"{name}::sample={sample},name={sample}_{mark}")
-        labelled = rows.with_columns(label=pl.Series(list(STATES)).gather(states))
-        runs_of = labelled.group_by("chrom", "label", pl.col("label").rle_id().alias("run"), maintain_order=True)
-        joined = runs_of.agg(pl.col("start").min(), pl.col("end").max()).select("chrom", "start", "end", "label")
-        truth[f"truth_{sample}_states.bed"] = text_of(joined)
+        truth[f"truth_{sample}_states.bed"] = segmentation(rows, list(STATES), states)
         if sample == SAMPLES[0]:
-            files["simulated_islands.bed"] = regions_text(labelled.with_columns(island=states == 0), "island")
+            files["simulated_islands.bed"] = regions_text(rows.with_columns(island=states == 0), "island")
     params = {"tracks": tracks, "states": len(STATES), "annotations": ["simulated_islands.bed"]}
     return Demo("Four marks in two cell types", files, params, truth)

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from analysis.stats.ranks import largest
 from analysis.stats.units import Measures
 from attributes.layout import Block
 from attributes.track import Ints
@@ -42,13 +43,6 @@ def variable_candidates(block: Block, measures: Measures, starts: Ints, ends: In
     peaks = [first + unlikeness[first:stop].argmax() for first, stop in zip(firsts, stops, strict=True)]
     rows = candidates(block, measures, units[peaks], starts[units[firsts]], ends[units[stops - 1]])
     return rows.with_columns(unlikeness=means[best].round(4), score=scores[best])
-
-
-def largest(values: np.ndarray, count: int) -> Ints:
-    """Where the largest values are. Of equal ones, the first."""
-    floor = np.partition(values, -count)[-count] if len(values) > count else -np.inf
-    above = np.flatnonzero(values >= floor)
-    return above[np.argsort(-values[above], kind="stable")[:count]]
 
 
 def extremes_table(stable: pl.DataFrame, variable: pl.DataFrame, labels: list[str]) -> pl.DataFrame:

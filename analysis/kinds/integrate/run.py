@@ -11,17 +11,14 @@ from analysis.kinds.integrate.extremes import extremes_table
 from analysis.kinds.integrate.outputs import Summary
 from analysis.kinds.integrate.similarity import ratio
 from analysis.kinds.integrate.tally import Tally, tally
+from analysis.kinds.integrate.wording import headline, methods, notes
 from analysis.methods.segmentations.cohort import Cohort, check_crowd
 from analysis.methods.segmentations.tracks import attribute_of
 from analysis.stats.units import Agreement
-from analysis.text import words
-from attributes.errors import InputError, counted, listed
+from attributes.errors import InputError
 from attributes.track import Ints
 
 __all__ = ["check_crowd", "run"]
-
-COMMON_SHARE = 0.001
-"""A state that is rarer than this is too uncertain for the headline."""
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
@@ -118,55 +115,3 @@ def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints) -> Summary:
         "mean_variability": float(spread.sum(axis=0) @ np.arange(spread.shape[1])) / units,
         "mean_entropy": sum(float(one.cells["entropy"].to_numpy().sum()) for one in tallies) / units,
     }
-
-
-def headline(summary: Summary, states: pl.DataFrame) -> str:
-    where = f"{counted(summary['compared_units'], 'bin')} of {words.bases(summary['bin_size'])}"
-    common = states.drop_nans("consistency").filter(pl.col("share") >= COMMON_SHARE).sort("consistency", "state")
-    if states["main_partner"].is_null().all():
-        return f"The {summary['samples']} samples never differ in state, in {where}."
-    same = summary["unanimous_units"]
-    share = same / summary["compared_units"]
-    agree = f"Across {summary['samples']} samples, the state never changes in {same:,} of {where} ({share:.1%})."
-    if common.height < 2:
-        return agree
-    most, least = common.row(-1, named=True), common.row(0, named=True)
-    return (
-        f"{agree} {most['state']} is the most consistent state (a second sample shares it {most['consistency']:.0%} "
-        f"of the time) and {least['state']} the least ({least['consistency']:.0%})."
-    )
-
-
-def notes(params: Params, names: list[str], spread: Ints, agreement: Agreement) -> list[str]:
-    found = []
-    if none := int(spread[:, 0].sum()):
-        found.append(
-            f"In {counted(none, 'bin')}, no state is seen in {params.min_count} samples. Their variability is 0, "
-            "which does not mean that they are stable."
-        )
-    if tied := int(spread[-1].sum()):
-        found.append(f"In {counted(tied, 'bin')}, no one state is the commonest. The consensus marks them as ties.")
-    covered = agreement.shared.diagonal()
-    if empty := [name for name, units in zip(names, covered, strict=True) if not units]:
-        found.append(f"No state in the part of the genome that was used: {listed(empty)}.")
-    identical = (agreement.same == covered) & (covered == covered[:, None]) & (covered > 0)
-    if twins := [name for name, row in zip(names, identical, strict=True) if row.sum() > 1]:
-        found.append(f"Identical to another sample, and counted all the same: {listed(twins)}.")
-    return found
-
-
-def methods(params: Params, summary: Summary) -> str:
-    tie = "the lowest-numbered on a tie" if params.ties == "lowest" else "with ties marked as such"
-    between = " A group's state in a bin is that of more than half of its samples." if params.groups else ""
-    return (
-        f"{summary['samples']} segmentations with {counted(len(summary['states']), 'state')} were cut into bins of "
-        f"{words.bases(params.bin_size)}, following Park (Genomics & Informatics, 2018). In each bin a sample took "
-        "the state that covers most of it; samples without a state there were not counted. A bin's variability is "
-        f"the number of states seen in at least {counted(params.min_count, 'sample')}, and its dominant state is the "
-        f"commonest, {tie}. With p a state's share of the samples in the bin and q its share "
-        "of all calls, entropy is the sum of -p log2(p) and the epilogos score the sum of p log2(p / q). Two samples' "
-        "agreement is the share of their common bins in which they have the same state; foreground agreement leaves "
-        f"out bins in which both are in the commonest state, {summary['commonest_state']}. Variable regions "
-        "are runs of bins in which at least half of the pairs of samples differ, ranked by log2(1 + bins) times the "
-        f"mean unlikeness of their states: -log2 of how often two states border on each other.{between}"
-    )

@@ -12,6 +12,9 @@ from attributes.attribute import Attribute
 from attributes.layout import Block
 from attributes.track import Ints, ranges
 
+LEAST_UNITS = 100
+"""Of each class, for a state to be tested."""
+
 
 @dataclass
 class Examples:

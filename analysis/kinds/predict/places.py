@@ -158,7 +158,6 @@ def gaps_of(validation: Validation, places: Places) -> tuple[FeatureMatrix, list
         notes.append(
             f"{data.target.name} is of single sites, and no feature says where its other sites are, so only its rows "
             "without a value are predicted. To predict elsewhere, set bin_size, or give the DNA as sequence."
-            ""
         )
     if data.target.gaps == "zero":
         notes.append(

@@ -8,23 +8,21 @@ import polars as pl
 
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
-from analysis.engine.work import Work
+from analysis.engine.work import Work, between, in_batches
 from analysis.kinds.predict import Params
 from analysis.kinds.predict.accuracy import LikeGaps
 from analysis.kinds.predict.coverage import calibrated, poor_coverage, possible_range
 from analysis.kinds.predict.places import Places, gaps_of
 from analysis.kinds.predict.summary import PredictionSummary
 from analysis.kinds.predict.surroundings import Surroundings
+from analysis.kinds.predict.wording import headline, methods_paragraph
 from analysis.methods.observations import Features
-from analysis.methods.regression import wording
 from analysis.methods.regression.evaluate import evaluate, one_thread_each
-from analysis.methods.regression.fitting import Validation, between
-from analysis.methods.regression.matrix import FeatureMatrix, in_batches
+from analysis.methods.regression.fitting import Validation
+from analysis.methods.regression.matrix import FeatureMatrix
 from analysis.methods.regression.params import LABELS
 from analysis.methods.regression.tracks import as_attribute, coarse
-from analysis.stats.intervals import LEVEL
 from analysis.stats.scaling import Model
-from analysis.text import words
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import counted
@@ -150,40 +148,3 @@ def extrapolated(validation: Validation, gaps: FeatureMatrix) -> np.ndarray:
     lows, highs = zip(*work.map(extremes, matrix.runs(slice(0, matrix.rows))), strict=True)
     lowest, highest = np.min(lows, 0), np.max(highs, 0)
     return np.concatenate(work.map(outside, gaps.runs(slice(0, gaps.rows))))
-
-
-def headline(summary: PredictionSummary) -> str:
-    target, count = summary["target"], counted(summary["predicted"], summary["unit"])
-    count += f" of {words.bases(summary['bin_size'])}" if summary["bin_size"] else ""
-    if not summary["predicted"]:
-        nothing = f"Nothing was predicted: {summary['obstacle']}"
-        parts = [nothing, wording.finding(summary)]
-        return " ".join(parts if summary["beats_mean"] else parts[::-1])
-    if not summary["beats_mean"]:
-        return f"{wording.finding(summary)} Its predictions for {count} therefore say no more than the mean would."
-    finding = wording.finding(summary)
-    if (baseline := summary["r2_neighbours"]) is not None:
-        low, high = (f"{end:z.2f}" for end in summary["r2_range"] or (0, 0))
-        span = f" ({LEVEL:.0%} range {low} to {high})" if low != high else ""
-        finding = (
-            f"Judged on {wording.HELD_OUT[summary['cv']]} with gaps like these, {LABELS[summary['best_method']]} "
-            f"should reach R² = {summary['r2']:z.2f}{span}, and the mean of four neighbours {baseline:z.2f}."
-        )
-    return f"{target} was predicted in {count} where it was not measured. {finding}"
-
-
-def methods_paragraph(best: str, params: Params) -> str:
-    where, gaps = "all features had data and the target had none", ""
-    if not params.features_only:
-        where = "the target had no data"
-        gaps = (
-            "In training and testing, each site had as many neighbouring sites hidden as a randomly drawn missing site "
-            "has, and features were hidden until they were missing as often as in the gaps. A missing feature took "
-            "its mean and was marked. For the R² expected in the gaps, held-out sites were weighted to match the "
-            "distribution of the predictions there. Its range came from runs of held-out sites as long as the gaps. "
-        )
-    return (
-        f"{gaps}The best method, {LABELS[best]}, was refitted without holding out a fold, and applied wherever "
-        f"{where}. The {LEVEL:.0%} intervals are conformal quantiles of the held-out errors within groups of similar "
-        "predictions. Values and intervals were kept within the target's possible range."
-    )

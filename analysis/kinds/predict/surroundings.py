@@ -152,7 +152,7 @@ class Surroundings(Features):
             gap_spans=np.sort(spans),
             usual=sum(track.values.sum() for track in measured) / sum(track.rows for track in measured),
             means=mean(np.where(known, here, 0).sum(0), known.sum(0), 0.0),
-            lacking=np.array([absent(x, plain).sum(0) / max(len(x), 1) for x in (here, there)]),
+            lacking=np.array([plain.absent(np.isfinite(x)).sum(0) / max(len(x), 1) for x in (here, there)]),
             seed=int(work.rng.integers(2**31)),
         )
 
@@ -194,7 +194,7 @@ class Surroundings(Features):
 
     def matrix(self, block: Block, starts: Ints, ends: Ints) -> Floats:
         x = self.plain.matrix(block, starts, ends)
-        missing, hidden = absent(x, self.plain), np.zeros((len(starts), 2), np.int64)
+        missing, hidden = self.plain.absent(np.isfinite(x)), np.zeros((len(starts), 2), np.int64)
         line = Line.of(*self.sites[block.chroms[0]])
         if len(self.gap_spans) and not self.in_gaps:
             rng = np.random.default_rng([self.seed, list(self.sites).index(block.chroms[0]), *starts[:1]])
@@ -211,11 +211,3 @@ def drawn_near(values: Ints, ordered: Ints, rng: np.random.Generator) -> Ints:
     margin = int(ALIKE * len(ordered)) + 1
     first = np.maximum(np.searchsorted(ordered, values) - margin, 0)
     return rng.integers(first, np.minimum(np.searchsorted(ordered, values, "right") + margin, len(ordered)))
-
-
-def absent(x: Floats, features: Features) -> np.ndarray:
-    """Shape (rows, attributes): whether any of an attribute's columns has no data."""
-    found = np.zeros((len(x), len(features.attributes)), bool)
-    for owner in range(len(features.attributes)):
-        found[:, owner] = ~np.isfinite(x[:, features.owners == owner]).all(axis=1)
-    return found

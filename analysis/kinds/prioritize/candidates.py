@@ -90,7 +90,7 @@ def describe(
     added |= {HISTONE_COVERAGE: features[HISTONE_COVERAGE], LENGTH: lengths}
 
     columns = [regions.column(which).name for which in params.columns]
-    attributes = library_features(params, inputs, work)
+    attributes = library_features(params, inputs)
     # The paper's names are reserved even where that feature is absent.
     names = distinct([SCORE, TSS_SCORE, HISTONE_COVERAGE, LENGTH, *columns, *attributes.names])[4:]
     means = attributes.over(rows, work)
@@ -174,7 +174,7 @@ def tss_score(distances: Floats) -> Floats:
     return np.minimum(HIGHEST_TSS_SCORE, np.floor(np.log10(1 + distances)))
 
 
-def library_features(params: Params, inputs: Inputs, work: Work) -> Features:
+def library_features(params: Params, inputs: Inputs) -> Features:
     features = Features(inputs.many(params.features))
     label_sets = {
         given.checksum or given.name for named in (params.validated, params.refuted) for given in inputs.many(named)

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.inputs import Inputs
-from analysis.engine.work import Work
 from analysis.kinds.prioritize import REST, Params
 from analysis.methods.verdicts import ALL_ALIKE, UNTESTED_WORDS, WORDS, plain_words, verdict_column
 from analysis.text import words
@@ -58,14 +57,14 @@ class Labels:
         return self.values[self.counted] == 1
 
 
-def read_labels(params: Params, inputs: Inputs, work: Work, rows: pl.DataFrame, notes: list[str]) -> Labels:
+def read_labels(params: Params, inputs: Inputs, rows: pl.DataFrame, notes: list[str]) -> Labels:
     places = rows.select(PLACE)
     if params.label and not params.validated:
         regions = inputs.one(params.regions)
         column = regions.column(params.label).name
         labels = Labels(from_column(rows, column, regions.name), places, f"the column {shown(column)}")
     else:
-        validated, refuted = label_sets(params, inputs, work)
+        validated, refuted = label_sets(params, inputs)
         values = from_sets(places, validated, refuted, notes)
         others = f"overlap with {refuted.name}" if refuted else "all other candidates"
         labels = Labels(values, places, f"overlap with {validated.name} (positive) and {others} (negative)")
@@ -83,7 +82,7 @@ class LabelSet(NamedTuple):
     rows: pl.DataFrame
 
 
-def label_sets(params: Params, inputs: Inputs, work: Work) -> tuple[LabelSet, LabelSet | None]:
+def label_sets(params: Params, inputs: Inputs) -> tuple[LabelSet, LabelSet | None]:
     """The confirmed regions, and the refuted ones or None for all others."""
     validated, refuted = inputs.many(params.validated)[0], inputs.optional(params.refuted)
     for field, regions in (("validated", None if params.label else validated), ("refuted", refuted)):

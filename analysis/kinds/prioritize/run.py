@@ -13,7 +13,8 @@ from analysis.kinds.prioritize.candidates import candidate_rows, describe
 from analysis.kinds.prioritize.labels import read_labels
 from analysis.kinds.prioritize.outputs import Summary
 from analysis.kinds.prioritize.tree_table import tree_table
-from analysis.kinds.prioritize.verdict import Verdict, cautions, headline, methods
+from analysis.kinds.prioritize.verdict import Verdict
+from analysis.kinds.prioritize.wording import cautions, headline, methods
 from analysis.methods.classification import held_out
 from analysis.methods.classification.importance import importances
 from analysis.methods.classification.significance import permutation_test
@@ -29,7 +30,7 @@ ROWS_PER_TASK = 20_000
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
     notes: list[str] = []
     rows = candidate_rows(params, inputs, work, notes)
-    labels = read_labels(params, inputs, work, rows, notes)
+    labels = read_labels(params, inputs, rows, notes)
     work.progress(0.05, "Describing the regions")
     features = describe(params, inputs, work, rows, labels, notes)
     ranks = trees.as_ranks(features.values)

@@ -30,6 +30,7 @@ from analysis.plots.curves import Curve, curves, roc
 from analysis.plots.genome import overview
 from analysis.text import words
 from attributes.errors import listed
+from attributes.intervals import touching
 
 LISTS = {"best": "Untested, most likely first", "unsure": "Untested, least certain first", "tested": "Labelled"}
 METHODS = {"forest": "all trees", "tree": "one tree", "score": "enrichment score"}
@@ -85,8 +86,7 @@ def report_pages(result: Stored[Summary]) -> Iterator[Selection]:
 
 def focus(result: Stored[Summary], selection: Selection) -> Focus:
     def here(chrom: str, start: int, end: int) -> list[Section]:
-        inside = (pl.col("chrom") == chrom) & (pl.col("start") < end) & (pl.col("end") > start)
-        rows = ranked(result).filter(inside)
+        rows = ranked(result).filter(touching(chrom, start, end))
         return [Table("Candidates here", rows, of="ranking", empty="No candidate lies here.")]
 
     return Focus(

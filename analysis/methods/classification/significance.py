@@ -16,6 +16,7 @@ from numpy.random import Generator
 from analysis.engine.work import Mapper
 from analysis.methods.classification.held_out import are_many, run_firsts
 from analysis.stats import roc, trees
+from analysis.stats.ranks import centred
 from attributes.track import Floats, Ints
 
 TREES = 30
@@ -77,11 +78,11 @@ def label_runs(y: np.ndarray, ranks: Floats) -> Ints | None:
     return np.flatnonzero(np.append(True, y[1:] != y[:-1]))
 
 
-def likeness(centred: Floats) -> Floats:
-    """Each column's correlation between neighbouring rows, as a standard score for independent rows."""
-    variances = centred.var(axis=0)
-    sums = (centred[1:] * centred[:-1]).sum(axis=0) / np.where(variances > 0, variances, np.inf)
-    return (sums + 1) / np.sqrt(len(centred))
+def likeness(columns: Floats) -> Floats:
+    """Each centred column's correlation between neighbouring rows, as a standard score for independent rows."""
+    variances = columns.var(axis=0)
+    sums = (columns[1:] * columns[:-1]).sum(axis=0) / np.where(variances > 0, variances, np.inf)
+    return (sums + 1) / np.sqrt(len(columns))
 
 
 def centred_columns(x: np.ndarray) -> Floats:
@@ -90,9 +91,9 @@ def centred_columns(x: np.ndarray) -> Floats:
 
 def centred_ranks(values: np.ndarray) -> Floats:
     """Mid-ranks less their mean. A missing value gets 0, as if tied with every other."""
-    ordered = np.sort(values[~np.isnan(values)])
-    below, above = np.searchsorted(ordered, values), len(ordered) - np.searchsorted(ordered, values, "right")
-    return np.where(np.isnan(values), 0, (below - above) / 2)
+    ranks, known = np.zeros(len(values)), ~np.isnan(values)
+    ranks[known] = centred(values[known].astype(np.float64), np.ones(known.sum()))
+    return ranks
 
 
 def quick_bag(x: np.ndarray, y: np.ndarray, count: int, rng: Generator) -> trees.Bag:

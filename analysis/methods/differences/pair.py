@@ -9,14 +9,13 @@ import polars as pl
 
 from analysis.engine.work import Mapper
 from analysis.methods.correlation.facts import Scale
-from analysis.methods.differences.amounts import amounts_of
+from analysis.methods.differences.amounts import Amounts
 from analysis.methods.differences.assays import distinct_marks, shared_assay, with_zeros
+from analysis.methods.differences.choice import modelled
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.measuring import measured
-from analysis.methods.differences.methylomes import methylation_study
 from analysis.methods.differences.models import Counts
-from analysis.methods.differences.signed import signed_study
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
 from analysis.stats import ranks, site_fits
@@ -53,16 +52,14 @@ NOT_COMPARED = Differences(
 def study_of(
     tracks: list[Attribute], assay: Assay, given: pl.DataFrame | None, surveyor: Surveyor, seed: int, mapper: Mapper
 ) -> Study:
-    if assay == "methylation":
-        layout, design, rng = surveyor.grid.layout, Design.plain([True, False]), np.random.default_rng(seed)
-        study = partial(methylation_study, tracks, given, design=design, layout=layout, rng=rng, mapper=mapper)
-        return runs if (runs := study(None)).sites.height else study(DESCRIBED_BASES)
     tracks = with_zeros(tracks) if assay == "coverage" else tracks
-    surveyor = surveyor if assay == "table" else surveyor.for_pair(tracks)
-    if assay == "signed":
-        return signed_study(tracks, given, surveyor.grid, False, mapper)
-    amounts = amounts_of(tracks, assay, given, surveyor, False, mapper)
-    return with_hopeful_sites(amounts.scaled(amounts.sizes["sites"]))
+    surveyor = surveyor if assay in ("methylation", "table") else surveyor.for_pair(tracks)
+    design, rng = Design.plain([True, False]), np.random.default_rng(seed)
+    in_bins_of = partial(modelled, tracks, assay, given, design, surveyor, rng, mapper)
+    found = in_bins_of(None)
+    if assay == "methylation" and isinstance(found, Study) and not found.sites.height:
+        found = in_bins_of(DESCRIBED_BASES)
+    return with_hopeful_sites(found.scaled(found.sizes["sites"])) if isinstance(found, Amounts) else found
 
 
 def with_hopeful_sites(study: Study[Counts]) -> Study[Counts]:

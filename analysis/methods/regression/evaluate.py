@@ -6,19 +6,19 @@ from threadpoolctl import threadpool_limits
 
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
-from analysis.engine.work import Progress, Work
+from analysis.engine.work import Progress, Work, between
 from analysis.methods.coverage import coverage_notes
 from analysis.methods.regression import wording
 from analysis.methods.regression.data import Widen, gather
-from analysis.methods.regression.failures import window_tables
-from analysis.methods.regression.fitting import Validation, between
+from analysis.methods.regression.failures import largest_errors, window_tables
+from analysis.methods.regression.fitting import Validation
 from analysis.methods.regression.importance import coefficient_tables, importance_table
 from analysis.methods.regression.matrix import NEIGHBOURS
 from analysis.methods.regression.names import table_name
 from analysis.methods.regression.params import BASELINES, RegressionParams
 from analysis.methods.regression.scores import density_table, score_tables
 from analysis.methods.regression.summary import Leader, Summary
-from analysis.methods.regression.tracks import as_attribute, coarse, largest_errors
+from analysis.methods.regression.tracks import as_attribute, coarse
 from analysis.text.tables import bed_text
 
 Tables = dict[str, pl.DataFrame | pl.LazyFrame]

@@ -1,16 +1,22 @@
-"""Where a prediction fails: correlate's comparison of the target with each method's held-out prediction."""
+"""Where a prediction fails: its largest errors, and correlate's comparison of it with the target."""
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from analysis.engine.work import Progress
 from analysis.methods.correlation.compare import PAIR_TYPES, compare
 from analysis.methods.correlation.observe import Observer
 from analysis.methods.regression.fitting import Validation
+from analysis.methods.regression.matrix import FeatureMatrix
 from analysis.methods.regression.names import prediction_name, table_name
 from analysis.methods.regression.tracks import as_attribute
+from analysis.stats.ranks import largest
 from attributes.intervals import union
+from attributes.track import Floats
+
+LISTED_ERRORS = 200
 
 
 def window_tables(validation: Validation, best: str, report: Progress) -> dict[str, pl.LazyFrame]:
@@ -39,3 +45,10 @@ def window_tables(validation: Validation, best: str, report: Progress) -> dict[s
         if not params.window_sizes and (sizes := comparison.tables["distributions"]["size"].unique().sort().to_list()):
             params = params.model_copy(update={"window_sizes": sizes})
     return tables
+
+
+def largest_errors(matrix: FeatureMatrix, predicted: Floats, names: list[str]) -> pl.DataFrame:
+    rows = largest(np.abs(matrix.y - predicted), LISTED_ERRORS)
+    places = {"chrom": [names[number] for number in matrix.chroms[rows]], "start": matrix.starts[rows]}
+    values = {"observed": matrix.y[rows], "predicted": predicted[rows], "residual": matrix.y[rows] - predicted[rows]}
+    return pl.DataFrame({**places, "end": matrix.ends[rows], **values})

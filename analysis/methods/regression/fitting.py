@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from analysis.engine.work import Progress, Work, in_turn
+from analysis.engine.work import Progress, Work, between, in_batches, in_turn
 from analysis.methods.regression.data import Data
-from analysis.methods.regression.matrix import FeatureMatrix, in_batches
+from analysis.methods.regression.matrix import FeatureMatrix
 from analysis.methods.regression.params import BASELINES, LINEAR, RegressionParams
 from analysis.stats.boosting import fit_trees
 from analysis.stats.folds import Folds, make_folds
@@ -196,11 +196,6 @@ class TrainingPool:
         rows = rows[some_of(len(rows), SCORED_ROWS, rng)]
         y: Floats = self.y[rows]
         return model, share(np.square(model.predict(self.columns[:, rows].T) - y).sum(), np.square(y - y.mean()).sum())
-
-
-def between(report: Progress, first: float, last: float) -> Progress:
-    """The progress of a stage that takes this part of the whole."""
-    return lambda share, stage: report(first + share * (last - first), stage)
 
 
 def some_of(count: int, most: int, rng: np.random.Generator) -> Ints:

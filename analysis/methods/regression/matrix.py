@@ -3,23 +3,19 @@
 A large matrix is kept on disk in parts and read a run of rows at a time, so memory does not grow with the features.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 from uuid import uuid4
 
 import numpy as np
 import polars as pl
 
-from analysis.engine.work import Work
+from analysis.engine.work import Work, in_batches
 from analysis.methods.observations import Features, distinct
 from attributes.errors import InputError
 from attributes.track import Floats, Ints, Track
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 PART_CELLS = 2**23
 RUN_CELLS = 2**20
@@ -146,7 +142,7 @@ def build(
             rows = rows.take(allowed[numbers[index] + block.chrom_of(rows.starts)])
         x = features.matrix(block, rows.starts, rows.ends)
         known = np.isfinite(x)
-        lacking = [(~known[:, features.owners == owner].all(1)).sum() for owner in range(len(features.attributes))]
+        lacking = features.absent(known).sum(0)
         if not (complete := np.asarray(known.all(1))).all():
             x, rows = np.compress(complete, x.T, 1).T, rows.take(complete)
         part: Floats | Path = x
@@ -155,7 +151,7 @@ def build(
         rows, counts = block.off_axis(rows)
         return (
             part,
-            np.array(lacking, np.int64),
+            lacking,
             np.arange(*numbers[index : index + 2], dtype=np.int32).repeat(counts),
             *rows,
         )
@@ -165,17 +161,3 @@ def build(
     chroms, starts, ends, y = map(np.concatenate, arrays)
     edges = np.cumsum([0, *map(len, arrays[0])])
     return FeatureMatrix(Columns(features, (), {}), chroms, starts, ends, y, list(parts), edges), np.sum(lacking, 0)
-
-
-def in_batches(
-    step: Callable[[Item], Answer],
-    items: Sequence[Item],
-    work: Work,
-    size: int = 32,
-    progress: Callable[[float], None] | None = None,
-) -> Iterator[Answer]:
-    """The answers of `work.map`, a few items at a time, which bounds memory however many threads there are."""
-    for first in range(0, len(items), size):
-        if progress:
-            progress(first / len(items))
-        yield from work.map(step, items[first : first + size])

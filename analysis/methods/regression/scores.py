@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
-from analysis.engine.work import Work
+from analysis.engine.work import Work, in_batches
 from analysis.methods.regression.fitting import Stratum, Validation
-from analysis.methods.regression.matrix import in_batches
 from analysis.stats import correlation
 from analysis.stats.linear import LinearModel
 from analysis.stats.scaling import Model

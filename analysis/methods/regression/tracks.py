@@ -9,6 +9,8 @@ from attributes.build import from_frame
 from attributes.layout import Layout
 from attributes.track import Floats, Track
 
+CELLS = 2_000
+
 
 def as_attribute(name: str, matrix: FeatureMatrix, values: Floats, layout: Layout) -> Attribute:
     """A signal of these values. Where regions overlap, a base gets the mean of theirs."""
@@ -21,19 +23,9 @@ def as_attribute(name: str, matrix: FeatureMatrix, values: Floats, layout: Layou
     return layout.attribute(name, track, np.bincount(chroms, minlength=len(layout.sizes)))
 
 
-def largest_errors(matrix: FeatureMatrix, predicted: Floats, names: list[str], count: int = 200) -> pl.DataFrame:
-    errors = np.abs(matrix.y - predicted)
-    least = np.partition(errors, -min(count, matrix.rows))[-min(count, matrix.rows)]
-    rows = np.flatnonzero(errors >= least)
-    rows = rows[np.argsort(-errors[rows], kind="stable")[:count]]
-    places = {"chrom": [names[number] for number in matrix.chroms[rows]], "start": matrix.starts[rows]}
-    values = {"observed": matrix.y[rows], "predicted": predicted[rows], "residual": matrix.y[rows] - predicted[rows]}
-    return pl.DataFrame({**places, "end": matrix.ends[rows], **values})
-
-
-def coarse(matrix: FeatureMatrix, values: Floats, layout: Layout, cells: int = 2_000) -> pl.DataFrame:
+def coarse(matrix: FeatureMatrix, values: Floats, layout: Layout) -> pl.DataFrame:
     """Means over stretches too short to see in a genome overview, which then need not read every row."""
-    cell = matrix.starts // (max(layout.sizes.values()) // cells + 1)
+    cell = matrix.starts // (max(layout.sizes.values()) // CELLS + 1)
     firsts = np.flatnonzero((np.diff(cell, prepend=-1) != 0) | (np.diff(matrix.chroms, prepend=-1) != 0))
     return pl.DataFrame(
         {

@@ -6,6 +6,7 @@ import polars as pl
 from analysis.pages.sections import Figure
 from analysis.plots import figures
 from analysis.plots.curves import Curve, curves
+from attributes.intervals import touching
 
 POINTS = 600
 MEASURED, PREDICTED = figures.INK, figures.PALETTE[1]
@@ -13,7 +14,7 @@ MEASURED, PREDICTED = figures.INK, figures.PALETTE[1]
 
 def thinned(rows: pl.LazyFrame, chrom: str, start: int, end: int, *columns: str) -> pl.DataFrame:
     """The rows in a stretch, as means where many share a point."""
-    here = rows.filter(pl.col("chrom") == chrom, pl.col("start") < end, pl.col("end") > start)
+    here = rows.filter(touching(chrom, start, end))
     point = (pl.col("start") - start) * POINTS // (end - start)
     spans = pl.col("start").min(), pl.col("end").max()
     return here.group_by(point.alias("point")).agg(*spans, pl.col(*columns).mean()).sort("start").collect()

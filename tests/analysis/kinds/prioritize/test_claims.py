@@ -8,7 +8,8 @@ from scipy import stats
 from analysis.engine.work import in_turn
 from analysis.kinds.prioritize import LEVEL
 from analysis.kinds.prioritize.tables import importance_table
-from analysis.kinds.prioritize.verdict import Verdict, headline
+from analysis.kinds.prioritize.verdict import Verdict
+from analysis.kinds.prioritize.wording import headline
 from analysis.methods.classification import held_out, significance
 from analysis.methods.classification.importance import importances
 from analysis.stats import roc, trees
