@@ -9,7 +9,7 @@ from attributes import export
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.extract import require_counts
-from attributes.genome import load_genome
+from attributes.genome import Genome, load_genome
 from attributes.options import Strict, validated
 from epigraph.calls import plain_errors
 from epigraph.frames import as_pandas
@@ -53,6 +53,13 @@ class Track:
         return f"<Track {self.name}: {attribute.type or attribute.kind}, {rows:,} rows, gaps are {attribute.gaps}>"
 
 
+def assembly_for(staging: Staging, genome: File | None) -> Genome | None:
+    """The genome that was chosen, or on which the tracks were read. The staging remembers it."""
+    chosen = staging.genome_for(genome)
+    staging.genomes = [chosen] if chosen else []
+    return load_genome(chosen) if chosen else None
+
+
 def labelled(rows: pl.DataFrame, attribute: Attribute) -> pl.DataFrame:
     """States have their labels, in a column that is read back as such."""
     rows = rows.with_columns(pl.col("chrom").cast(pl.String))
@@ -74,9 +81,7 @@ def read(source: One, *, genome: File | None = None, name: str | None = None, **
     """
     staging = Staging()
     reference = staging.one(source, "track", name, **{key: plain(value) for key, value in options.items()})
-    chosen = staging.genome_for(genome)
-    staging.genomes = [chosen] if chosen else []
-    assembly = load_genome(chosen) if chosen else None
+    assembly = assembly_for(staging, genome)
     staging.held[reference] = staging.attribute(reference, assembly), assembly
     return Track(staging, reference)
 
@@ -105,7 +110,7 @@ def extract(
     if size and regions is not None:
         raise InputError("Choose either bin_size or regions, not both.")
     references = [staging.single(track, "track"), *([] if regions is None else [staging.single(regions, "regions")])]
-    assembly = load_genome(chosen) if (chosen := staging.genome_for(genome)) else None
+    assembly = assembly_for(staging, genome)
     attribute, *over = (staging.attribute(reference, assembly) for reference in references)
     if counts:
         require_counts(attribute, bool(size or over), is_bigwig=False)
@@ -132,6 +137,6 @@ def compute(
 
     size, staging = validated(Binning, {"bin_size": plain(bin_size)}).bin_size, Staging(checksums=False)
     references = staging.many(tracks, "tracks")
-    assembly = load_genome(chosen) if (chosen := staging.genome_for(genome)) else None
+    assembly = assembly_for(staging, genome)
     attributes = [attribute for reference in references for attribute in staging.attributes(reference, assembly)]
     return derive.compute(formula, attributes, "The result", assembly, size).frame().drop_nans("value")

@@ -53,7 +53,7 @@ def verdict(request: HttpRequest, length: int) -> HttpResponse:
         raise error
     if request.path.endswith("/figures"):
         if token := resolve(request.path_info).kwargs.get("token"):
-            if not Job.objects.filter(share_token=token, owner__is_active=True).exists():
+            if not Job.objects.by_link(token).exists():
                 raise Http404
         elif not request.user.is_authenticated:
             return signed_out(request)

@@ -11,8 +11,9 @@ from typing import Any, Generic
 from django import forms
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.http import HttpRequest
 from django.utils.safestring import SafeString, mark_safe
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from analysis.engine.kind import all_kinds
 from analysis.engine.params import FITTING_KINDS, Option, as_list, in_form_words, options_of, references
@@ -59,6 +60,12 @@ def as_sent(value: Any) -> list[str]:
     """A field's value as a browser sends it, in any order."""
     items = value if isinstance(value, list) else ["on" if value is True else value]
     return sorted(str(item) for item in items if item is not None and item is not False and item != "")
+
+
+def edited(request: HttpRequest, model: type[BaseModel]) -> dict[str, str]:
+    """Only the fields that differ from what their page showed, so that an older tab undoes nothing."""
+    sent = request.POST.dict()
+    return {name: sent[name] for name in model.model_fields if sent.get(name) not in (None, sent.get(f"shown_{name}"))}
 
 
 def without_rows(track: Listed) -> Attribute:

@@ -7,7 +7,7 @@ from django.urls import URLPattern, include, path
 from epigraph_web import figures, picker, views
 from epigraph_web.accounts import views as accounts
 from epigraph_web.api import api
-from epigraph_web.jobs import hub, results
+from epigraph_web.jobs import hub, results, starting
 from epigraph_web.jobs import views as jobs
 from epigraph_web.library import folders, locus, references, samples, selection, uploads
 from epigraph_web.library import views as library
@@ -65,7 +65,7 @@ urlpatterns = [
     path("library/<uuid:attribute_id>/export/", library.export, name="export"),
     path("library/<uuid:attribute_id>/delete/", library.delete, name="delete-attribute"),
     path("library/picks/", picker.search, name="picker"),
-    path("new/<kind_name>/", jobs.new, name="new"),
+    path("new/<kind_name>/", starting.new, name="new"),
     path("jobs/", jobs.listing, name="jobs"),
     path("jobs/add/", jobs.add, name="add-result"),
     path("jobs/<uuid:job_id>/", results.page, name="job"),
@@ -77,7 +77,7 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/cancel/", jobs.cancel, name="cancel"),
     path("jobs/<uuid:job_id>/delete/", jobs.delete, name="delete-job"),
     path("jobs/<uuid:job_id>/share/", jobs.share, name="share"),
-    path("jobs/<uuid:job_id>/follow-up/", jobs.follow_up, name="follow-up"),
+    path("jobs/<uuid:job_id>/follow-up/", starting.follow_up, name="follow-up"),
     path("jobs/<uuid:job_id>/save/", jobs.save_track, name="save-track"),
     path("projects/", projects.listing, name="projects"),
     path("projects/place/", projects.place, name="place"),

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from django.conf import settings
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import path
 
@@ -18,9 +18,8 @@ from analysis.engine import layers
 from analysis.engine.originals import linked
 from analysis.pages import assets
 from analysis.pages.render import download, page_html, page_of
-from analysis.text.tables import tsv_parts
 from epigraph_web import figures, gateway
-from epigraph_web.responses import attachment
+from epigraph_web.responses import attachment, file_of, table_of
 from epigraph_web.stopping import stop_in_order
 
 BASE = f"/{secrets.token_urlsafe(18)}/"
@@ -74,12 +73,7 @@ def page(request: HttpRequest) -> HttpResponseBase:
 
 
 def output(request: HttpRequest, part: str, name: str) -> HttpResponseBase:
-    result = settings.VIEWED  # type: ignore[misc]
-    if name not in result.offered(part):
-        raise Http404
-    if part == "tables":
-        return attachment(f"{name}.tsv", tsv_parts(result.table(name)))
-    return FileResponse(result.file(name).open("rb"), as_attachment=True, filename=name)
+    return (table_of if part == "tables" else file_of)(settings.VIEWED, name)  # type: ignore[misc]
 
 
 urlpatterns = [

@@ -30,6 +30,7 @@ from epigraph_web.data_folder import size_of
 from epigraph_web.jobs import lifecycle, quota
 from epigraph_web.jobs.models import Job, headline_in, one_line
 from epigraph_web.jobs.pins import Pins
+from epigraph_web.library.actions import path_of
 from epigraph_web.library.models import Entry
 
 NOT_HERE = "The library lacked it when this result was added. Upload the inputs, and then add the result again."
@@ -39,7 +40,7 @@ def add_files(user: User, files: list[UploadedFile], title: str = "") -> Job:
     """A zip, or the files of a folder."""
     if not files:
         raise InputError("Choose a result's folder, or its zip.")
-    paths = {Path(file.name or "").name: Path(file.temporary_file_path()) for file in files}  # type: ignore[attr-defined]
+    paths = {Path(file.name or "").name: path_of(file) for file in files}
     if len(files) == 1:
         name, path = paths.popitem()
         return add_result(user, path, name, title)

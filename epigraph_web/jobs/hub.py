@@ -48,7 +48,7 @@ waiting = threading.BoundedSemaphore(6)
 def for_browsers(view: View) -> View:
     @wraps(view)
     def checked(request: HttpRequest, token: str, **rest: Any) -> HttpResponseBase:
-        job = get_object_or_404(Job, share_token=token, share_values=True, owner__is_active=True)
+        job = get_object_or_404(Job.objects.by_link(token), share_values=True)
         response = HttpResponse() if request.method == "OPTIONS" else view(request, job, **rest)
         for name, value in ANY_SITE.items():
             response[name] = value

@@ -7,9 +7,9 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 
 from analysis.engine.kind import all_kinds
-from epigraph_web.jobs.models import UNFINISHED, Job, JobSet
+from epigraph_web.jobs.models import Job, JobSet
 from epigraph_web.labels import told_apart
-from epigraph_web.library.models import Entry
+from epigraph_web.library.models import UNFINISHED, Entry
 
 MOST_WORDS = 20
 MOST_NAMED = 20

@@ -19,10 +19,8 @@ from analysis.engine.result import REPORT
 from analysis.engine.sources import Pinned
 from analysis.engine.stored import Stored
 from attributes.errors import InputError
-from epigraph_web.library.models import Entry, Version
+from epigraph_web.library.models import UNFINISHED, Entry, Version
 from epigraph_web.projects.models import Project
-
-UNFINISHED = ("queued", "running")
 
 
 def one_line(text: str) -> str:
@@ -40,6 +38,9 @@ class JobSet(models.QuerySet["Job"]):
         in_projects = Project.results.through.objects.filter(project__in=Project.objects.visible_to(user))
         shared = models.Q(pk__in=in_projects.values("job"), owner__is_active=True)
         return self.filter(models.Q(owner=user) | models.Q(demo=True) | shared)
+
+    def by_link(self, token: str) -> Self:
+        return self.filter(share_token=token, owner__is_active=True)
 
     def analyses(self) -> Self:
         return self.filter(kind__in=all_kinds())

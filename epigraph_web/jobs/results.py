@@ -24,15 +24,15 @@ from analysis.engine.stored import Stored
 from analysis.pages.positions import ucsc_link
 from analysis.pages.render import download, page_html, page_of
 from analysis.pages.report import offline_report
-from analysis.text.tables import tsv_parts
 from attributes.destinations import file_name
 from epigraph_web import figures
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.listing import MOST_NAMED, family_of, labelled
 from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.views import visible
 from epigraph_web.library.locus import Tracks
 from epigraph_web.projects.models import placing
-from epigraph_web.responses import attachment
+from epigraph_web.responses import attachment, file_of, table_of
 
 
 @dataclass
@@ -45,8 +45,8 @@ class Reader:
     """Whether they may see the inputs' values."""
 
     @classmethod
-    def signed_in(cls, request: HttpRequest, job_id: UUID | None) -> "Reader":
-        job = get_object_or_404(Job.objects.visible_to(user_of(request)), pk=job_id)
+    def signed_in(cls, request: HttpRequest, job_id: UUID) -> "Reader":
+        job = visible(request, job_id)
         return cls(job, reveal=job.reveals_to(user_of(request)))
 
     @property
@@ -70,9 +70,9 @@ def for_readers(
         request: HttpRequest, job_id: UUID | None = None, token: str = "", preview: bool = False, **rest: Any
     ) -> HttpResponseBase:
         if token:
-            job = get_object_or_404(Job, share_token=token, owner__is_active=True)
+            job = get_object_or_404(Job.objects.by_link(token))
             reader = Reader(job, by_link=True, reveal=job.share_values)
-        elif request.user.is_authenticated:
+        elif job_id and request.user.is_authenticated:
             reader = Reader.signed_in(request, job_id)
         else:
             return redirect_to_login(request.get_full_path())
@@ -164,21 +164,13 @@ def convert_figures(request: HttpRequest, reader: Reader) -> HttpResponseBase:
     return figures.convert(request)
 
 
-def table_of(result: Stored, name: str) -> HttpResponseBase:
-    if name not in result.offered("tables"):
+def download_of(reader: Reader, name: str) -> HttpResponseBase:
+    """One of a result's files, or an export's only one."""
+    if (job := reader.job).is_analysis:
+        return file_of(reader.result, name)
+    if not (job.kind == "export" and job.status == "done" and name == (job.summary or {})["file"]):
         raise Http404
-    return attachment(f"{name}.tsv", tsv_parts(result.table(name), is_stored=True))
-
-
-def file_of(reader: Reader, name: str) -> HttpResponseBase:
-    job = reader.job
-    if job.kind == "export" and job.status == "done" and name == (job.summary or {})["file"]:
-        path = settings.DATA / job.place / name
-    elif job.is_analysis and name in reader.result.offered("files"):
-        path = reader.result.file(name)
-    else:
-        raise Http404
-    return FileResponse(path.open("rb"), as_attachment=True, filename=name)
+    return FileResponse((settings.DATA / job.place / name).open("rb"), as_attachment=True, filename=name)
 
 
 def archive_of(reader: Reader) -> HttpResponseBase:
@@ -192,7 +184,7 @@ def table(request: HttpRequest, reader: Reader, name: str) -> HttpResponseBase:
 
 @for_readers
 def file(request: HttpRequest, reader: Reader, name: str) -> HttpResponseBase:
-    return file_of(reader, name)
+    return download_of(reader, name)
 
 
 @for_readers

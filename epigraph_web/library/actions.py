@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -36,17 +37,23 @@ def require_size(name: str, size: int, purpose: str) -> None:
         )
 
 
+def path_of(file: UploadedFile) -> Path:
+    """Where a received file lies, whole."""
+    assert file.file
+    file.flush()
+    return Path(file.file.name)
+
+
 @contextmanager
 def storing(user: User, file: UploadedFile, purpose: str = "track") -> Iterator[Upload]:
     """A transaction in which a received file becomes an upload. If it fails, nothing of the file stays."""
     upload = Upload(owner=user, name=file.name or "unnamed", purpose=purpose, size=file.size or 0)
     require_size(upload.name, upload.size, purpose)
-    file.flush()
+    received = path_of(file)
     os.fsync(file.fileno())
     with transaction.atomic():
         quota.require_room(user, upload.size)
-        assert file.file
-        file_move_safe(file.file.name, str(upload.path))
+        file_move_safe(str(received), str(upload.path))
         try:
             upload.save()
             yield upload

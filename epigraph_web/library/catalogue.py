@@ -14,7 +14,7 @@ from django.db.models.functions import Cast, Coalesce
 from pydantic_core import from_json
 
 from epigraph_web.labels import root_of, told_apart
-from epigraph_web.library.models import Entry, Upload, fits, state_of
+from epigraph_web.library.models import Entry, Upload, fields_in, fits, state_of
 from epigraph_web.projects.models import Project, project_labels
 
 MOST_WORDS = 20
@@ -131,11 +131,15 @@ def catalogue(user: User, *, ready: bool = False, short: bool = False) -> list[L
     rows = Entry.objects.visible_to(user).order_by().values_list(*texts, "name", "owner", "job__status", *plain)
     for key, added, overrides, name, owner, status, *rest in rows:
         is_own, key, given = owner == own_id, with_dashes(key), from_json(overrides)
-        fields = ({"sample": given["sample"]} if "sample" in given else {}) | given.get("fields", {})
-        about = (is_own, status if is_own else None, given.get("measure", ""), fields, projects.get(key, {}))
+        about = (is_own, status if is_own else None, given.get("measure", ""), fields_in(given), projects.get(key, {}))
         tracks.append(Listed(key, name, added, *about, labels, *rest))
     tracks.sort(key=lambda track: (track.simulated, track.name.lower(), track.added))
     return [track for track in tracks if track.kind or not ready]
+
+
+def short_labels(user: User, entries: Iterable[Entry]) -> dict[Entry, str]:
+    tracks = {track.id: track for track in catalogue(user, short=True)}
+    return {entry: tracks[key].label if (key := str(entry.id)) in tracks else entry.name for entry in entries}
 
 
 def as_text(column: str) -> Any:

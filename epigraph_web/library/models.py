@@ -16,12 +16,18 @@ from attributes.options import ReadOptions
 from attributes.read import read
 from epigraph_web.projects.models import Project
 
+UNFINISHED = ("queued", "running")
 SAME_GENOME = "same"
 """In place of a genome: the one that an attribute is on, even if its sizes file is gone."""
 FORMATS_WITH_READS = ("bam", "bedmethyl", "bismark", "cytosine", "methylkit")
 """Of those that format version 1 could read."""
 LIGHT_OPTIONS = ("gaps", "type", "unit", "measure", "sample", "fields")
 """Read options that apply to stored arrays, without reading the file again."""
+
+
+def fields_in(overrides: dict[str, Any]) -> dict[str, str]:
+    """With the sample as the first."""
+    return ({"sample": overrides["sample"]} if "sample" in overrides else {}) | overrides.get("fields", {})
 
 
 def fits(role: str, kind: str, *, undecided: bool, can_be_states: bool) -> bool:
@@ -33,7 +39,7 @@ def fits(role: str, kind: str, *, undecided: bool, can_be_states: bool) -> bool:
 
 def state_of(status: str | None, *, is_read: bool, undecided: bool) -> str:
     """In a user's words. `status` is that of the latest reading, whose failure leaves an earlier one in use."""
-    if status in ("queued", "running"):
+    if status in UNFINISHED:
         return status
     if not is_read:
         return status or "cancelled"
@@ -127,15 +133,7 @@ class Entry(models.Model):
 
     @property
     def waiting(self) -> bool:
-        return self.status in ("queued", "running")
-
-    @property
-    def label(self) -> str:
-        assert self.version
-        genome = "simulated" if self.simulated else self.version.genome
-        sample = "" if self.overrides.get("sample", "") in self.name else self.overrides["sample"]
-        details = [self.type or self.version.kind, self.overrides.get("measure"), sample, genome]
-        return f"{self.name} ({', '.join(filter(None, details))})"
+        return self.status in UNFINISHED
 
     @property
     def state(self) -> str:
@@ -145,9 +143,7 @@ class Entry(models.Model):
 
     @property
     def fields(self) -> dict[str, str]:
-        """With the sample as the first."""
-        sample = {"sample": self.overrides["sample"]} if "sample" in self.overrides else {}
-        return sample | self.overrides.get("fields", {})
+        return fields_in(self.overrides)
 
     def opened(self) -> Attribute:
         assert self.version

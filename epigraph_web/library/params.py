@@ -1,11 +1,13 @@
 """The parameters of the library's own jobs."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Container
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from analysis.engine.params import COUNTS, Bases, Basic, Input
 from attributes import limits
+from attributes.formats import known
 from attributes.options import Fields, ReadOptions, SignalType, Strict
 
 
@@ -51,3 +53,15 @@ class Changes(Strict):
     fields: Fields | None = Field(None, description='Replaces them all, as in {"mark": "H3K27ac"}.')
     measure: str | None = None
     sample: str | None = Field(None, max_length=200)
+
+
+def with_sample(fields: dict[str, str]) -> dict[str, Any]:
+    """Fields among which is the sample, as `Changes` takes them. An empty one is removed."""
+    others = {name: value for name, value in fields.items() if value}
+    return {"sample": others.pop("sample", None), "fields": others}
+
+
+def idle_options(formats: list[str | None], used: Container[str]) -> list[str]:
+    """The read options that apply to none of these formats, and are not in use. None stands for a table."""
+    takers = [known.BY_NAME[name or "table"] for name in formats]
+    return [name for name in ReadOptions.model_fields if name not in used and not any(f.takes(name) for f in takers)]

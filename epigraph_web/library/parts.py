@@ -20,6 +20,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from pydantic import Field, field_validator
@@ -30,11 +31,12 @@ from attributes.genome import built_in
 from attributes.options import Strict, changed
 from attributes.read import sha256
 from epigraph_web import disk
+from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs import quota
 from epigraph_web.jobs.adding import add_result
 from epigraph_web.jobs.pins import Pins
 from epigraph_web.library import actions
-from epigraph_web.library.models import Entry, Upload
+from epigraph_web.library.models import UNFINISHED, Entry, Upload
 from epigraph_web.library.params import Reading
 from epigraph_web.library.registration import overrides_after
 
@@ -185,17 +187,17 @@ def taken(user: User, about: About, file: UploadedFile, draft: Path) -> UUID:
     return actions.add_file(user, file, about.purpose).id
 
 
-def append(user: User, key: str, offset: int, part: Any, length: int) -> int:
+def append(request: HttpRequest, key: str, offset: int) -> int:
     """A part that does not begin where the file ends is passed over, so one can safely be sent twice."""
-    if not (re.fullmatch(KEY, key) and (drafts := drafts_of(user, key))):
+    if not (re.fullmatch(KEY, key) and (drafts := drafts_of(user_of(request), key))):
         raise InputError("There is no such upload. It has been finished or removed, or was never announced.")
-    if offset + length > size_of(drafts[0]):
+    if offset + int(request.META.get("CONTENT_LENGTH") or 0) > size_of(drafts[0]):
         raise InputError("This part goes past the size that was announced.")
     with suppress(FileNotFoundError):
         os.utime(note_of(drafts[0]))
     with locked(drafts[0]) as file:
         if file.seek(0, 2) == offset:
-            shutil.copyfileobj(part, file, 2**20)
+            shutil.copyfileobj(request, file, 2**20)
         return file.tell()
 
 
@@ -208,7 +210,7 @@ def read_alike(uploads: QuerySet[Upload], reading: Reading) -> list[Entry]:
     options = changed(reading)
     genome = options.pop("genome", "")
     genome = assembly.name if (assembly := built_in(genome)) else genome
-    entries = Entry.objects.filter(upload__in=uploads, job__status__in=("queued", "running", "done"))
+    entries = Entry.objects.filter(upload__in=uploads, job__status__in=(*UNFINISHED, "done"))
     return [
         entry
         for entry in entries.select_related("job", "upload").order_by("created")

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from django.contrib import messages
@@ -21,9 +20,9 @@ from attributes.sample_names import proposed
 from attributes.sample_sheet import field_name, read_sample_sheet
 from epigraph_web.accounts.models import user_of
 from epigraph_web.library import actions
-from epigraph_web.library.catalogue import Listed, catalogue
+from epigraph_web.library.catalogue import short_labels
 from epigraph_web.library.models import Entry, EntrySet, Upload
-from epigraph_web.library.params import Changes
+from epigraph_web.library.params import Changes, with_sample
 
 USUAL_FIELDS = ("sample", "mark", "replicate", "condition", "control")
 PAGE_ROWS = 100
@@ -36,8 +35,7 @@ def tracks_of(user: User) -> EntrySet:
 
 def describe(entry: Entry, fields: dict[str, str], name: str | None = None) -> None:
     """Replace a track's fields, among which is its sample."""
-    others = {field: value for field, value in fields.items() if field != "sample"}
-    changes = {"sample": fields.get("sample"), "fields": others} | ({"name": name} if name else {})
+    changes = with_sample(fields) | ({"name": name} if name else {})
     try:
         actions.change(entry, validated(Changes, changes))
     except InputError as error:
@@ -52,9 +50,7 @@ def apply_sheet(user: User, file: UploadedFile, notes: list[str], batch: Sequenc
     """
     if (file.size or 0) > limits.SHEET_BYTES:
         raise InputError(f"{file.name} is over {limits.SHEET_BYTES // 2**20} MB, too large for a sample sheet.")
-    assert file.file
-    file.flush()
-    rows = read_sample_sheet(Path(file.file.name), file.name or "The sheet")
+    rows = read_sample_sheet(actions.path_of(file), file.name or "The sheet")
     # To the sheet, a track is a file in a folder that is named after its id. A table's columns go by their own names.
     candidates = tracks_of(user).filter(upload__in=batch) if batch else tracks_of(user)
     tracks = list(candidates.select_for_update(of=["self"]))  # A worker may be about to enter their readings.
@@ -117,7 +113,7 @@ def save_grid(user: User, posted: QueryDict) -> int:
     return count
 
 
-def grid_of(entries: list[Entry], tracks: dict[str, Listed]) -> dict[str, Any]:
+def grid_of(entries: list[Entry], labels: dict[Entry, str]) -> dict[str, Any]:
     columns = list(dict.fromkeys([*USUAL_FIELDS, *(field for entry in entries for field in entry.fields)]))
     rows = []
     for entry, guess in zip(entries, proposed([entry.name for entry in entries]), strict=True):
@@ -125,7 +121,7 @@ def grid_of(entries: list[Entry], tracks: dict[str, Listed]) -> dict[str, Any]:
         is_proposed = not entry.fields and guess.keys() > {"sample"}
         cells = [(field, (guess if is_proposed else entry.fields).get(field, "")) for field in columns]
         stored = "\t".join(entry.fields.get(field, "") for field in [*columns, ""])
-        label = tracks[str(entry.id)].label if str(entry.id) in tracks else entry.name
+        label = labels[entry]
         rows.append({"entry": entry, "label": label, "cells": cells, "is_proposed": is_proposed, "stored": stored})
     return {"columns": columns, "rows": rows, "has_proposals": any(row["is_proposed"] for row in rows)}
 
@@ -138,5 +134,6 @@ def page(request: HttpRequest) -> HttpResponse:
         messages.success(request, " ".join([*notes, f"Saved for {counted(count, 'track')}."]))
         return redirect(request.get_full_path())
     entries = Paginator(tracks_of(user), PAGE_ROWS).get_page(request.GET.get("page"))
-    tracks = {track.id: track for track in catalogue(user, short=True)}
-    return render(request, "library/samples.html", {"page": entries} | grid_of(list(entries), tracks))
+    return render(
+        request, "library/samples.html", {"page": entries} | grid_of(list(entries), short_labels(user, entries))
+    )

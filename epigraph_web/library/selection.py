@@ -12,17 +12,16 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from attributes.errors import InputError, counted, listed
-from attributes.formats import known
-from attributes.options import FIELD, ReadOptions, SignalType, validated
+from attributes.options import FIELD, SignalType, validated
 from attributes.sample_sheet import field_name
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import ModelForm
 from epigraph_web.jobs.listing import users_of
 from epigraph_web.jobs.pins import as_id
 from epigraph_web.library import actions, archive, filters, removal
-from epigraph_web.library.catalogue import catalogue
+from epigraph_web.library.catalogue import catalogue, short_labels
 from epigraph_web.library.models import SAME_GENOME, Entry
-from epigraph_web.library.params import Changes, Reading
+from epigraph_web.library.params import Changes, Reading, idle_options, with_sample
 from epigraph_web.library.samples import USUAL_FIELDS
 from epigraph_web.projects.models import project_labels
 from epigraph_web.responses import attachment
@@ -66,8 +65,7 @@ def page(request: HttpRequest) -> HttpResponseBase:
         messages.warning(request, "Tick some tracks first." if request.method == "GET" else "Those tracks are gone.")
         return redirect(list_url(request))
     view, why_not = ACTIONS[action]
-    tracks = {track.id: track for track in catalogue(user, short=True)}
-    labels = {entry: tracks[key].label if (key := str(entry.id)) in tracks else entry.name for entry in entries}
+    labels = short_labels(user, entries)
     fitting, left_out = [], dict[str, list[str]]()
     for entry in entries:
         if reason := why_not(entry, user):
@@ -132,8 +130,7 @@ def edit(request: HttpRequest, entries: list[Entry], context: dict[str, Any]) ->
     edits = dict.fromkeys(posted.getlist("clear"), "") | {n: " ".join(t.split()) for n, t in typed.items() if t.strip()}
 
     def change(entry: Entry) -> None:
-        fields = {name: value for name, value in (entry.fields | edits).items() if value}
-        described = {"sample": fields.pop("sample", None), "fields": fields} if edits else {}
+        described = with_sample(entry.fields | edits) if edits else {}
         actions.change(entry, validated(Changes, settings | described))
 
     if not settings and not edits:
@@ -149,8 +146,7 @@ def read_again(request: HttpRequest, entries: list[Entry], context: dict[str, An
     used = {name for reading in readings.values() for name in reading} - {"genome", "fields", *NOT_READ_OPTIONS}
     common = {name: first[name] for name in used & first.keys() if all(r.get(name) == first[name] for r in others)}
     formats = Entry.objects.filter(pk__in=[entry.pk for entry in entries]).values_list("version__facts__format")
-    takers = [known.BY_NAME[name or "table"] for (name,) in set(formats)]
-    idle = [name for name in ReadOptions.model_fields if name not in used and not any(f.takes(name) for f in takers)]
+    idle = idle_options([name for (name,) in set(formats)], used)
     is_read = all(entry.version for entry in entries)
     initial, without = common | {"genome": SAME_GENOME}, (*NOT_READ_OPTIONS, *(idle if is_read else ()))
     form = ModelForm(Reading, user_of(request), request.POST or None, initial=initial, without=without)

@@ -1,7 +1,6 @@
 """The upload page, and the requests of its script."""
 
 import json
-from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -29,10 +28,10 @@ from epigraph_web import disk
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import ModelForm
 from epigraph_web.jobs import quota
-from epigraph_web.jobs.models import UNFINISHED, Job
+from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins, as_id
 from epigraph_web.library import actions, parts, samples
-from epigraph_web.library.models import SAME_GENOME, Entry, Upload
+from epigraph_web.library.models import SAME_GENOME, UNFINISHED, Entry, Upload
 from epigraph_web.library.params import Reading
 from epigraph_web.middleware import wants_json
 from epigraph_web.projects.actions import add_new_tracks, chosen_project
@@ -75,9 +74,7 @@ def page(request: HttpRequest) -> HttpResponse:
 
 def add_once(user: User, file: UploadedFile, **more: Any) -> UUID:
     """A file that came whole. If the user has it already, nothing is added."""
-    assert file.file
-    file.flush()
-    path = Path(file.file.name)
+    path = actions.path_of(file)
     about = parts.Announced(file=file.name or "unnamed", size=file.size or 0, sha256=sha256(path), **more)
     with transaction.atomic():
         quota.lock(user)
@@ -110,16 +107,13 @@ def part(request: HttpRequest, key: str, offset: int) -> HttpResponse:
     if request.method == "DELETE":
         parts.give_up(user_of(request), key)
         return JsonResponse({})
-    length = int(request.META.get("CONTENT_LENGTH") or 0)
-    return JsonResponse({"received": parts.append(user_of(request), key, offset, request, length)})
+    return JsonResponse({"received": parts.append(request, key, offset)})
 
 
 def is_sheet(file: UploadedFile, reading: Reading) -> bool:
     """A table of regions may have a column of samples too, but can be read as a track."""
-    assert file.file
-    file.flush()
     name = file.name or ""
-    if not (name.lower().endswith(SHEETS) and has_samples(Path(file.file.name), name)):
+    if not (name.lower().endswith(SHEETS) and has_samples(actions.path_of(file), name)):
         return False
     try:
         read_head(file.read(HEAD_BYTES), True, name, reading, None)

@@ -14,18 +14,17 @@ from analysis.pages.attribute import profile_sections
 from analysis.pages.render import figures_html
 from attributes import formula
 from attributes.errors import InputError
-from attributes.formats import known
 from attributes.genome import BUILT_IN
-from attributes.options import ReadOptions, SignalType, validated
+from attributes.options import SignalType, validated
 from epigraph_web.accounts.models import user_of
-from epigraph_web.forms import ModelForm
+from epigraph_web.forms import ModelForm, edited
 from epigraph_web.jobs.listing import users_of
-from epigraph_web.jobs.models import UNFINISHED, Job
+from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import as_id
 from epigraph_web.library import actions, filters, references, removal
 from epigraph_web.library.catalogue import catalogue
-from epigraph_web.library.models import SAME_GENOME, Entry, Upload
-from epigraph_web.library.params import Changes, Export, Formula, Reading
+from epigraph_web.library.models import SAME_GENOME, UNFINISHED, Entry, Upload
+from epigraph_web.library.params import Changes, Export, Formula, Reading, idle_options
 from epigraph_web.library.selection import NOT_READ_OPTIONS, list_url
 from epigraph_web.projects.models import placing, project_labels
 
@@ -97,8 +96,7 @@ def reading_form(attribute: Entry, user: User, data: QueryDict | None = None) ->
     """Once an attribute is read, its name, sample and measure have another form, and a new reading keeps them."""
     if not attribute.version:
         return ModelForm(Reading, user, data, initial=attribute.reading)
-    read_as = known.BY_NAME[attribute.version.facts["format"]] if attribute.upload_id else known.BY_NAME["table"]
-    idle = [name for name in ReadOptions.model_fields if not read_as.takes(name) and name not in attribute.reading]
+    idle = idle_options([attribute.version.facts["format"] if attribute.upload_id else None], attribute.reading)
     form = ModelForm(Reading, user, data, initial=attribute.reading, without=(*NOT_READ_OPTIONS, *idle))
     if attribute.reading["genome"] == SAME_GENOME:
         form.offer("genome", SAME_GENOME, f"{attribute.version.genome}, as now")
@@ -126,12 +124,8 @@ def detail(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
 
 @require_POST
 def edit(request: HttpRequest, attribute_id: UUID) -> HttpResponse:
-    """Only what differs from what the page showed is changed, so that an older tab undoes nothing."""
     attribute = owned(request, attribute_id)
-    edited = [
-        name for name in Changes.model_fields if request.POST.get(name) not in (None, request.POST.get(f"shown_{name}"))
-    ]
-    changes = validated(Changes, {name: request.POST[name].strip() or None for name in edited})
+    changes = validated(Changes, {name: text.strip() or None for name, text in edited(request, Changes).items()})
     return back_to(request, actions.change(attribute, changes, as_copy="copy" in request.POST))
 
 
