@@ -94,7 +94,7 @@ def centred(values: Floats, weights: Floats) -> Floats:
     return out
 
 
-def largest(values: Floats, count: int) -> Ints:
+def largest(values: np.ndarray, count: int) -> Ints:
     """The indices of so many of the largest values, from the top down. Of equal ones, the earlier comes first."""
     least = np.partition(values, -count)[-count] if len(values) > count else -np.inf
     candidates = np.flatnonzero(~(values < least))
