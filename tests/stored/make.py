@@ -1,8 +1,10 @@
-"""Write tests/stored/VERSION.tar.xz: a data folder with a small result of every kind, and the answers that it gave."""
+"""Write tests/stored/VERSION.tar.xz: a data folder with a result of every kind and a project, and its answers."""
 
 import hashlib
 import json
 import sqlite3
+import subprocess
+import sys
 import tarfile
 import tempfile
 from contextlib import closing
@@ -46,6 +48,23 @@ def counts_of(site, attribute):
     return fingerprint(site, f"jobs/{job}/files/{site.done(f'jobs/{job}')['summary']['file']}")
 
 
+def project_of(site, project):
+    state = site.call("GET", f"projects/{project}")
+    notes = {job: site.call("GET", f"jobs/{job}")["notes"] for job in state["results"]}
+    return state | {"url": None, "tracks": sorted(state["tracks"]), "results": notes}
+
+
+def shared_project(site, job):
+    """The id of a project that holds this job, with notes, and its inputs, and is shared with a second user."""
+    manage = [sys.executable, Path(__file__).parents[2] / "manage.py", "shell", "-c"]
+    subprocess.run([*manage, "User.objects.create_user('colleague')"], env=site.environment, check=True)
+    project = site.call("POST", "projects", json={"name": "Stored", "description": "Simulated tracks."})["id"]
+    site.call("PATCH", f"jobs/{job}", json={"notes": "Look at chr1 again."})
+    site.call("POST", f"projects/{project}/add", json={"results": [job], "inputs": True})
+    site.call("PUT", f"projects/{project}/members/colleague")
+    return project
+
+
 def fill(site):
     jobs = {}
     for name, kind in all_kinds().items():
@@ -55,7 +74,7 @@ def fill(site):
         params = with_ids(validated(kind.params, values), site.send(values["genome"], "genomes"), site.upload_all)
         job = site.analyse(name, **params)["id"]
         jobs[job] = site.call("POST", f"jobs/{job}/share", json={"values": True})["url"].removeprefix(site.url)
-    counted = with_reads(site)
+    counted, project = with_reads(site), shared_project(site, next(iter(jobs)))
     paths = [
         f"attributes/{one['id']}/values.bedGraph" for one in site.call("GET", "attributes") if one["kind"] != "sequence"
     ]
@@ -65,6 +84,7 @@ def fill(site):
         paths += [f"jobs/{job}/files/{name}" for name in report["files"]]
     return {
         "links": jobs,
+        "projects": {project: project_of(site, project)},
         "counts": {one: counts_of(site, one) for one in counted},
         "downloads": {path: fingerprint(site, path) for path in paths},
     }

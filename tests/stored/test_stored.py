@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import requests
 
 from attributes import store
 from attributes.errors import InputError
-from tests.stored.make import counts_of, fingerprint
+from tests.stored.make import counts_of, fingerprint, project_of
 from tests.support.running import crawl, write_rows
 from tests.support.services import Site, getter, signed_in
 
@@ -32,6 +33,10 @@ def test_a_released_data_folder_opens(path, tmp_path):
         for attribute, counts in answers.get("counts", {}).items():
             assert counts_of(site, attribute) == counts
             assert site.call("GET", f"attributes/{attribute}")["fields"] == {"condition": "WT"}
+        for project, state in answers.get("projects", {}).items():
+            assert project_of(site, project) == state and state["tracks"] and state["members"] == ["colleague"]
+            page = getter(signed_in(site), site.url)(f"/projects/{project}/")
+            assert all(key in page for key in [*state["tracks"], *state["results"], *state["members"]])
         for link in answers["links"].values():
             fetch = getter(stranger, site.url + link)
             pages = dict(crawl(lambda address, fetch=fetch: "" if "table=" in address else fetch(address), 1))
@@ -52,8 +57,8 @@ def test_a_released_data_folder_opens(path, tmp_path):
         site.close()
 
 
-def test_there_is_a_folder_and_a_newer_format_is_refused_by_name(cli, tmp_path):
-    assert ARCHIVES
+def test_this_version_has_a_folder_and_a_newer_format_is_refused_by_name(cli, tmp_path):
+    assert f"{version('epigraph-regression')}.tar.xz" in [path.name for path in ARCHIVES]
     cli("import", write_rows(tmp_path / "a.bed", [("chr1", 0, 5)]), "--out", tmp_path / "a")
     facts = json.loads((tmp_path / "a" / store.FACTS).read_text())
     (tmp_path / "a" / store.FACTS).write_text(json.dumps(facts | {"format_version": store.FORMAT_VERSION + 1}))
