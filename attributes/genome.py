@@ -100,7 +100,8 @@ def read_sizes(path: Path, name: str) -> Genome:
             continue
         if not re.fullmatch(r"[1-9][0-9]{0,11}", "".join(cells[1:2])) or len(cells) not in (2, 3, 5, 6):
             raise InputError(f"{name}, line {number}: expected a chromosome and its length, not {shown(line)}.")
-        if any(len(cell) == 3 and cell.isdigit() for cell in cells[2:3]) and len(cells[1]) <= 3 and "," in line:
+        is_grouped = "," in line or re.search(r"\d[^\S\t]\d{3}\s*$", line)
+        if any(len(cell) == 3 and cell.isdigit() for cell in cells[2:3]) and len(cells[1]) <= 3 and is_grouped:
             raise InputError(f"{name}, line {number}: write the length without separators, not as {shown(line)}.")
         if sizes.setdefault(cells[0], int(cells[1])) != int(cells[1]):
             raise InputError(f"{name}, line {number}: {cells[0]} has two lengths. Keep one.")

@@ -84,10 +84,11 @@ def is_modkit_bedgraph(sheet: Sheet) -> bool:
 
 def adds_up(row: list[str]) -> bool:
     """Whether columns 4 to 6 are a percentage and the two counts that give it."""
-    if not (re.fullmatch(r"\d+([.,]\d+)?(e-\d+)?", row[3]) and row[4].isdecimal() and row[5].isdecimal()):
+    counts = [cell.removesuffix(".0") for cell in row[4:6]]  # as pandas writes them after a merge
+    if not (re.fullmatch(r"\d+([.,]\d+)?(e-\d+)?", row[3]) and all(map(str.isdecimal, counts))):
         return False
-    reads = int(row[4]) + int(row[5])
-    return abs(float(row[3].replace(",", ".")) * reads - 100 * int(row[4])) <= reads
+    reads = sum(map(int, counts))
+    return abs(float(row[3].replace(",", ".")) * reads - 100 * int(counts[0])) <= reads
 
 
 def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:

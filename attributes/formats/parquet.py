@@ -38,12 +38,14 @@ class Frame(Sheet):
         """What is not plainly as wanted becomes text, which the readers check cell by cell."""
         is_whole = column.dtype.is_integer() and column.dtype != pl.UInt64 and not column.has_nulls()
         if wanted == pl.Categorical and not column.has_nulls():
-            return column if column.dtype == pl.Categorical else as_text(column).cast(pl.Categorical)
+            names = column if column.dtype == pl.Categorical else as_text(column).cast(pl.Categorical)
+            is_padded = names.unique().cast(pl.String).str.contains(r"^\s|\s$").any()
+            return as_text(names).str.strip_chars().cast(pl.Categorical) if is_padded else names
         if is_whole and wanted != pl.Categorical and (wanted or self.keeps_numbers):
             return column.cast(wanted or pl.Int64)
         if column.dtype.is_float() and (wanted == pl.Float64 or (wanted is None and self.keeps_numbers)):
             return column.cast(pl.Float64).fill_null(float("nan"))
-        return as_text(column)
+        return as_text(column).str.strip_chars()
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -70,7 +72,7 @@ def open_frame(path: Path, source: str) -> Frame:
     if odd := [name for name, kind in schema.items() if kind.is_nested() or kind in (pl.Binary, pl.Duration)]:
         raise InputError(f"{source} has neither numbers nor text in {listed(odd)}. Drop those columns.")
     rows = rows.with_columns(pl.col(pl.Boolean).cast(pl.Int8))
-    columns = [as_text(column).to_list() for column in collected(rows.head(SAMPLE), source)]
+    columns = [as_text(column).str.strip_chars().to_list() for column in collected(rows.head(SAMPLE), source)]
     sample = [[cell or "NA" for cell in row] for row in zip(*columns, strict=True)]
     return Frame(source, "\t", list(schema), sample, 1, 0, iter(()), False, source.lower(), rows=rows, height=height)
 

@@ -3,9 +3,12 @@
 import json
 from pathlib import Path
 
+import polars as pl
 import pytest
 
+from attributes.errors import InputError
 from attributes.formats import known
+from attributes.genome import read_sizes
 from attributes.options import FORMATS, ReadOptions
 
 GENE = "chr1\t-\t1000\t2000\t1100\t1900\t2\t1000,1800,\t1200,2000,"
@@ -20,6 +23,7 @@ READ = {
     "a summit": (IDR + "\n", "feature=summit", "narrowpeak", "chr1 250 251 1"),
     "SEACR's summit": ("chr1\t100\t600\t52.5\t2\tchr1:200-260\n", "feature=summit", "seacr", "chr1 230 231 1"),
     "SAF": ("GeneID\tChr\tStart\tEnd\tStrand\n497097\t1\t101\t200\t-\n", "", "saf", "1 100 200 1"),
+    "Bismark from pandas": ("chr1\t101\t101\t30.0\t3.0\t7.0\n", "", "bismark", "chr1 100 101 30"),
     "featureCounts": (
         "# Program:featureCounts\nGeneid\tChr\tStart\tEnd\tStrand\tLength\ta.bam\np1\tchr1\t101\t200\t+\t100\t7\n",
         "", "saf", "chr1 100 200 7",
@@ -102,3 +106,18 @@ def test_the_table_the_options_and_the_manual_agree():
     assert sorted(FORMATS) == sorted(entry.name for entry in known.TABLE)
     assert {*known.ALWAYS, *(name for entry in known.TABLE for name in entry.options)} == set(ReadOptions.model_fields)
     assert all(entry.title in Path("docs/formats.md").read_text() for entry in known.TABLE)
+
+
+def test_spaces_around_a_frames_cells_make_no_other_chromosome(cli, tmp_path):
+    rows = {"chrom": ["chr1 ", "chr1"], "start": [" 0", "9"], "end": [9, 20], "value": ["2.5 ", "1"]}
+    pl.DataFrame(rows).write_parquet(tmp_path / "a.parquet")
+    assert cli("extract", tmp_path / "a.parquet").split() == ["chr1", "0", "9", "2.5", "chr1", "9", "20", "1"]
+
+
+@pytest.mark.parametrize("length", ["248,956,422", "248 956 422", "248\u202f956"])
+def test_a_length_in_groups_is_not_cut_to_its_first(length, tmp_path):
+    (path := tmp_path / "a.sizes").write_text(f"chr1\t{length}\n", "utf-8")
+    with pytest.raises(InputError, match="line 1"):
+        read_sizes(path, path.name)
+    path.write_text("scaffold\t248\t956\t60\t61\n")
+    assert read_sizes(path, path.name).sizes == {"scaffold": 248}
