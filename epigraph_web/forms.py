@@ -126,7 +126,7 @@ class ModelForm(forms.Form, Generic[Model]):
         field.label, field.initial, field.required = option.label, option.default, option.required
         field.help_text = in_form_words(self.model, option.help)
         for choice, label in zip(option.choices, option.choice_labels, strict=True):
-            field.help_text = field.help_text.replace(f". {choice}: ", f". {label}: ")
+            field.help_text = f". {field.help_text}".replace(f". {choice}: ", f". {label}: ")[2:]
         field.error_messages |= {
             "required": "choose a track." if option.input else "this is required.",
             "invalid_choice": "that is no longer available. Choose again.",
@@ -136,7 +136,8 @@ class ModelForm(forms.Form, Generic[Model]):
             value = as_list(self.initial.get(option.name, default))
             if not isinstance(field, forms.MultipleChoiceField):
                 value, default = as_line(value, option), as_line(as_list(default), option)
-                field.help_text += " Put commas between them."
+                what, mark, usual = field.help_text.partition(" Default: ")
+                field.help_text = f"{what} Put commas between them.{mark}{usual}"
             self.initial[option.name] = value
         field.default = json.dumps(as_sent(default))  # type: ignore[attr-defined]
         if option.input and self.kind:

@@ -70,7 +70,7 @@ class Params(SignalParams):
         "auto",
         title="Use the spacing of rows",
         description="How the distance between uneven rows is used: to set the chance of a switch, also as evidence "
-        "of the state (as dense CpGs are of an island), or not at all. auto takes evidence if the labels favour it.",
+        "of the state (as dense CpGs are of an island), or not at all. auto: as evidence if the labels favour it.",
     )
     cutoff: float | None = Field(
         None,

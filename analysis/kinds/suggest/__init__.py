@@ -33,7 +33,7 @@ class Params(SignalParams):
     ] = Field(
         "max-entropy",
         title="How to choose",
-        description="How to choose. max-entropy takes the stretches whose values vary most.",
+        description="Stretches whose values vary most (max-entropy) are the likeliest to hold a boundary.",
     )
     validated: Annotated[Several, Input("regions", extends=False)] = Field(
         None,
