@@ -11,7 +11,7 @@ from analysis.kinds.characterize.effects import Feature
 from analysis.kinds.characterize.features import Places
 from analysis.kinds.characterize.redundancy import values_of
 from analysis.kinds.characterize.sample import Paired, Sample
-from analysis.methods.classification.held_out import FOLDS, run_firsts
+from analysis.methods.classification.held_out import FOLDS, places_of, run_firsts
 from analysis.methods.controls import PLACE
 from analysis.stats import roc, trees
 from analysis.stats.folds import Folds, make_folds
@@ -78,9 +78,7 @@ def learn(
         return None
     rows = paired.rows[training]
     y = rows["is_region"].to_numpy()
-    where = (rows["chrom"].rle_id(), rows["start"], rows["end"])
-    chroms, starts, ends = (column.to_numpy().astype(np.int64) for column in where)
-    folds = make_folds(chroms, starts, ends, "chromosome", FOLDS, work.rng)
+    folds = make_folds(*places_of(rows), "chromosome", FOLDS, work.rng)
     trainings = [whole_pairs(folds.training(fold), rows["of"].to_numpy()) for fold in range(folds.count)]
     if min(map(len, trainings)) < 2 * LEAST_TO_LEARN_FROM:
         return None

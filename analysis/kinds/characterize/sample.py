@@ -130,7 +130,7 @@ def draw_sample(
     bases = sum(part.bases for part in land.values())
     block_bases = min(BLOCK_BASES, next(one_two_five(bases / LEAST_BLOCKS / 2)))
     plain = matched = Paired.of(regions[kept], controls, axis, block_bases)
-    if matcher.genes or matcher.dna or (matcher.takes_rows and matcher.by_length):
+    if is_choosy(matcher):
         anywhere = Matcher(regions[kept], work, background=matcher.background, by_length=False)
         plain = Paired.of(regions[kept], anywhere.draw(-(-each // 2), land), axis, block_bases)
     shifted = shifts_of(matched, land, axis, work.rng)
@@ -164,7 +164,7 @@ def require_matches(query: Attribute, matcher: Matcher, matched: int, controls: 
     source = f"The background {matcher.background.name}" if matcher.background else "The genome"
     like = " and ".join(matcher.likeness)
     remedy = "Give a larger background" if matcher.background else "Check that these are regions, and not a whole track"
-    if matcher.genes or matcher.dna or (matcher.takes_rows and matcher.by_length):
+    if is_choosy(matcher):
         remedy += ", or match on less with the option match"
     raise InputError(
         f"Controls cannot be matched: {matched:,} of the {matcher.regions.height:,} regions of {query.name} found "
@@ -198,3 +198,8 @@ def shifts_of(paired: Paired, land: dict[str, Track], axis: Block, rng: np.rando
     piece = np.searchsorted(reach, moved, "right")
     starts = pieces.ends[piece] - (reach[piece] - moved)
     return starts, np.minimum(starts + paired.ends - paired.starts, pieces.ends[piece])
+
+
+def is_choosy(matcher: Matcher) -> bool:
+    """Whether matching rules out controls that could otherwise be drawn."""
+    return bool(matcher.genes or matcher.dna or (matcher.takes_rows and matcher.by_length))

@@ -71,7 +71,7 @@ def cautions(
     if "gc" in params.match and not sample.matcher.dna:
         notes.append("Without DNA (sequence), the controls are not matched for GC content.")
     if poor := poorly_matched(balance, BALANCED):
-        notes.append(f"The controls still differ from the regions in {joined(poor)}. See the table balance.")
+        notes.append(f"The controls still differ from the regions in {joined(poor)}. See “The controls”.")
     for name, count in balance.filter("matched", pl.col("unknown") > 0).select("variable", "unknown").iter_rows():
         if (name := name.partition(" (")[0]) in summary["matched_on"]:
             notes.append(

@@ -65,7 +65,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         tables |= {name: table.lazy() for name, table in structure(names, pairs).items()}
     notes = problems[:10] + coverage_notes(tracks + controls, work)
     if windows:
-        notes += window_notes(pairs.drop_nulls("r"), observer, params)
+        notes += window_notes(pairs.drop_nulls("r"), params)
     elif params.windows == "auto":
         notes.append(f"With over {MOST_TRACKS} tracks, windows are left to a job for each pair; windows=yes runs all.")
     label = pl.concat_str("a", "b", "direction", separator="|")
@@ -172,7 +172,7 @@ def check_tables(
     return {name: table.lazy() for name, table in tables_of(outer(check, pairs), CHECK_OUTPUTS).items()}
 
 
-def window_notes(pairs: pl.DataFrame, observer: Observer, params: Params) -> list[str]:
+def window_notes(pairs: pl.DataFrame, params: Params) -> list[str]:
     notes = []
     if without := pairs["recommended_size"].null_count():
         notes.append(f"For {counted(without, 'pair')}, no window has 10 data points with variation in both tracks.")

@@ -7,6 +7,7 @@ import polars as pl
 
 from analysis.kinds.markov import Params
 from analysis.kinds.markov.outputs import AT_CHANCE, BEATS_CHANCE, BEATS_GC, Evaluation
+from analysis.methods.classification.held_out import places_of
 from analysis.stats import markov, roc
 from analysis.stats.folds import Folds, make_folds
 from analysis.stats.markov import Stretches
@@ -43,9 +44,7 @@ class Fit:
 
 def assess(label: str, rows: pl.DataFrame, genome: np.ndarray, params: Params, tests: int) -> Tested:
     """How one of `tests` states does at every order. `rows` are its examples, with their offsets in `genome`."""
-    places = (rows["chrom"].rle_id(), rows["start"], rows["end"])
-    chroms, starts, ends = (column.to_numpy().astype(np.int64) for column in places)
-    folds = make_folds(chroms, starts, ends, "chromosome", params.folds, np.random.default_rng(params.seed))
+    folds = make_folds(*places_of(rows), "chromosome", params.folds, np.random.default_rng(params.seed))
     dna = Stretches(genome, rows["offset"].to_numpy(writable=True), params.bin_size)
     stable, gc = rows["stable"].to_numpy(), markov.gc_content(dna)
     fits = [fit(dna, stable, folds, order) for order in params.orders]

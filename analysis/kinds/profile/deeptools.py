@@ -9,6 +9,7 @@ import polars as pl
 from isal import igzip
 
 from analysis.kinds.profile.matrices import Matrices, row_parts
+from analysis.methods import genes
 from analysis.methods.profiles import Bins
 
 
@@ -54,5 +55,5 @@ def write_deeptools(
 
 def as_bed(sites: pl.DataFrame) -> pl.DataFrame:
     """The six columns of BED. A site without a name is called after its place."""
-    name = pl.col("name").fill_null(pl.format("{}:{}-{}", "chrom", pl.col("start") + 1, "end"))
-    return sites.select("chrom", "start", "end", name.str.replace_all(r"\s", "_"), score=0, strand="strand")
+    name = pl.col("name").str.replace_all(r"\s", "_")
+    return genes.named(sites).select("chrom", "start", "end", name, score=0, strand="strand")

@@ -12,6 +12,7 @@ from analysis.kinds.profile import Params
 from analysis.kinds.profile.outputs import Family, PanelFacts
 from analysis.methods.profiles import Bins, matrix_of
 from analysis.methods.sample_fields import controls_of
+from analysis.methods.sample_groups import fields_of
 from analysis.text import words
 from attributes import kernels, sequence
 from attributes.attribute import Attribute
@@ -209,7 +210,7 @@ def against(panel: Panel, controls: list[Scaled], natures: dict[Attribute, Natur
 def averaged(panels: list[Panel], fields: list[str]) -> list[Panel]:
     """A track that lacks one of the fields stays by itself."""
     tracks = [panel.replicates[0].signal.track for panel in panels]
-    known = [track.fields | ({"sample": track.sample} if track.sample else {}) for track in tracks]
+    known = [fields_of(track) for track in tracks]
     names = list(dict.fromkeys(name for has in known for name in has))
     if absent := [field for field in fields if field.lower() not in map(str.lower, names)]:
         raise InputError(

@@ -57,7 +57,7 @@ def locus_of(site: dict, result: Stored[Summary]) -> str:
     summary = result.summary
     low, high = (site["start"], site["end"]) if summary["anchor"] == "scale" else (site["anchor"], site["anchor"])
     reach = max(summary["upstream"], summary["downstream"])
-    return f"{site['chrom']}:{max(low - reach, 0) + 1}-{min(high + reach, result.sizes[site['chrom']])}"
+    return words.locus(site["chrom"], max(low - reach, 0), min(high + reach, result.sizes[site["chrom"]]))
 
 
 def position_axis(summary: Summary) -> figures.Spec:

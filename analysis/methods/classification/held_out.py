@@ -46,6 +46,12 @@ class Plan:
         return self.scheme in ("chromosome", "block")
 
 
+def places_of(rows: pl.DataFrame) -> tuple[Ints, Ints, Ints]:
+    """The first three arguments of `make_folds`, for a table in genome order."""
+    chroms, starts, ends = rows["chrom"].rle_id(), rows["start"], rows["end"]
+    return chroms.to_numpy().astype(np.int64), starts.to_numpy().astype(np.int64), ends.to_numpy().astype(np.int64)
+
+
 def are_many(y: np.ndarray) -> bool:
     return bool(len(y) > FEW and min(y.sum(), (~y).sum()) >= LEAST_PER_CLASS_BY_PLACE)
 
@@ -59,10 +65,8 @@ def choose_plan(places: pl.DataFrame, y: np.ndarray, rng: Generator) -> Plan:
     """The splits that suit these labels. `places` has their chrom, start and end, in genome order."""
     rarer = int(min(y.sum(), (~y).sum()))
     if are_many(y):
-        where = (places["chrom"].rle_id(), places["start"], places["end"])
-        chroms, starts, ends = (column.to_numpy().astype(np.int64) for column in where)
         for scheme in ("chromosome", "block"):
-            folds = make_folds(chroms, starts, ends, scheme, FOLDS, rng)
+            folds = make_folds(*places_of(places), scheme, FOLDS, rng)
             splits = [Split(folds.training(fold), folds.held_out(fold)) for fold in range(folds.count)]
             if all(min(y[train].sum(), (~y[train]).sum()) >= rarer / 10 for train, _ in splits):
                 return Plan("chromosome" if folds.scheme == "chromosome" else "block", folds.description, splits, [])
