@@ -115,10 +115,12 @@ class Attribute:
     @cached_property
     def has_peaks(self) -> bool:
         """Whether a signal has tall, rare peaks, as ChIP has: its highest hundredth holds a tenth of its spread."""
-        if self.kind != "signal" or not (rows := sample_of(self.track).defined()).rows:
+        if self.kind != "signal":
             return False
         if self.gaps == "zero":
-            return True
+            return any(not np.isnan(part).all() for part in (self.track.values[:1], self.track.values))
+        if not (rows := sample_of(self.track).defined()).rows:
+            return False
         heights = np.sort(np.abs(rows.values - np.median(rows.values)))
         return bool(heights[-(rows.rows // 100 + 1) :].sum() > 0.1 * heights.sum())
 

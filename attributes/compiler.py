@@ -1,4 +1,4 @@
-"""numba, as all our kernels use it. This is the only place that touches its private parts."""
+"""numba, as all our kernels use it. The patches of its private parts are all here."""
 
 from collections.abc import Callable
 from functools import wraps

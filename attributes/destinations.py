@@ -34,13 +34,15 @@ def file_name(text: str) -> str:
 def require_no_input(out: Path, replaced: Sequence[Path], inputs: Iterable[Path]) -> None:
     @cache  # A thousand inputs may share their folders.
     def lineage(path: Path) -> list[tuple[int, int]]:
-        """The device and inode of a resolved path, if it exists, and of each folder above it."""
+        """The device and inode of a path, if it exists, and of each folder that it really is in."""
+        if path.name in ("", "..") or path.is_symlink():
+            path = path.resolve()
         above = lineage(path.parent) if path.name else []
         return [((found := path.stat()).st_dev, found.st_ino), *above] if path.exists() else above
 
-    lineages = [lineage(path.resolve()) for path in replaced if path.exists()]
+    lineages = [lineage(path) for path in replaced if path.exists()]
     for source in inputs if lineages else ():
-        theirs, exists = lineage(source.resolve()), source.exists()
+        theirs, exists = lineage(source), source.exists()
         if any(ours[0] in theirs or (exists and theirs[0] in ours) for ours in lineages):
             raise InputError(f"Writing to {out} would replace the input {source}. Choose another --out.")
 

@@ -198,7 +198,7 @@ class Layout:
         last: dict[str, int] = {}
         for attribute in attributes:
             stated |= attribute.sizes
-            last |= {chrom: max(end, last.get(chrom, 0)) for chrom, end in attribute.last_bases.items()}
+            last |= {chrom: end for chrom, end in attribute.last_bases.items() if end > last.get(chrom, -1)}
         order = [chrom for chrom in stated if chrom in last] if self.genome else sorted(last, key=natural_order)
         self.organelles: list[str] = []
         """Those that were left out."""
@@ -233,11 +233,15 @@ class Layout:
         origins = np.arange(len(sizes)) * step if step else np.cumsum(sizes + 1) - sizes - 1
         return Block(self.chroms, origins, sizes, np.concatenate([block.known for block in self.blocks]))
 
+    @cached_property
+    def block_origins(self) -> Ints:
+        """Where each block begins on `axis()`."""
+        return np.cumsum([0, *((block.sizes + 1).sum() for block in self.blocks[:-1])])
+
     def place(self, frame: pl.DataFrame) -> list[tuple[Ints, Ints]]:
         """For each block, the starts and ends that `Block.place` gives, from one pass over the table."""
-        axis = self.axis()
-        _, starts, ends = axis.place(frame)
-        origins = axis.origins[np.cumsum([0, *(len(block.chroms) for block in self.blocks[:-1])])]
+        _, starts, ends = self.axis().place(frame)
+        origins = self.block_origins
         numbers = np.searchsorted(origins, starts, "right") - 1
         return [(starts[numbers == at] - origin, ends[numbers == at] - origin) for at, origin in enumerate(origins)]
 

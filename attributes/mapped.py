@@ -22,7 +22,10 @@ libc.mmap.restype = ctypes.c_void_p
 libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64]
 libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 libc.madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
-HEADER = re.compile(r"\{'descr': '([<>|][biuf][1248])', 'fortran_order': False, 'shape': \((\d+),\), \} *\n")
+HEADER = re.compile(
+    rb"\x93NUMPY\x01\0..\{'descr': '([<>|][biuf][1248])', 'fortran_order': False, 'shape': \((\d+),\), \} *\n", re.S
+)
+HEADER_BYTES = 256
 PART = 2**22
 FAILED = ctypes.c_void_p(-1).value
 
@@ -43,12 +46,12 @@ class Mapping:
 
 def load(path: Path) -> np.ndarray:
     """A one-dimensional array. Raises ValueError if the file is not whole."""
-    with path.open("rb") as file:
-        np.lib.format.read_magic(file)
+    with open(path, "rb", buffering=0) as file:
         # numpy's own reader uses `ast`, which in some releases of Python 3.11 fails if two threads are in it.
-        if not (header := HEADER.fullmatch(file.read(int.from_bytes(file.read(2), "little")).decode("latin-1"))):
+        if not (header := HEADER.match(file.read(HEADER_BYTES))):
             raise ValueError(f"{path.name} holds no array of one dimension")
-        return np.frombuffer(np.asarray(Mapping(file.fileno(), path)).data, header[1], int(header[2]), file.tell())
+        whole = np.asarray(Mapping(file.fileno(), path))
+    return np.frombuffer(whole.data, header[1].decode(), int(header[2]), header.end())
 
 
 def save(array: np.ndarray, path: Path) -> None:

@@ -67,7 +67,7 @@ def genome_from(facts: dict | None) -> Genome | None:
 
 def load(folder: Path) -> Attribute:
     try:
-        facts = json.loads((folder / FACTS).read_text("utf-8"))
+        facts = json.loads((folder / FACTS).read_bytes())
         if facts["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder.name} was written by a newer version of EpiGRAPH. Upgrade to open it.")
         arrays = {
@@ -84,7 +84,7 @@ def load(folder: Path) -> Attribute:
     plain = {name: tuple(value) if isinstance(value, list) else value for name, value in plain.items()}
     plain["spans"] = {chrom: tuple(span) for chrom, span in facts["spans"].items()}
     if "table.parquet" in facts["written"]:
-        plain["table"] = pl.scan_parquet(folder / "table.parquet", glob=False)
+        plain["table"] = pl.scan_parquet(folder / "table.parquet", glob=False, credential_provider=None)
     if "total" in arrays:
         plain["site_reads"] = SiteReads(arrays["methylated"], arrays["total"])
     if library := facts["library"]:

@@ -56,6 +56,7 @@ def console() -> NoReturn:
     """The entry point. A short process is spared the collector's passes over its imports, and their slow teardown."""
     # Our own threads use the cores; BLAS's would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them reads every installed package.
     gc.set_threshold(200_000)
     stop_promptly()
     status = main()

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from analysis.commands import AddCommand, figures
 from analysis.commands.request import PARAMS_HELP, merged, requested
 from analysis.commands.sheets import COUNTS_HELP, sheet_names
-from analysis.engine.kind import Kind, all_kinds
+from analysis.engine.kind import Kind, all_kinds, kind_named, kind_names
 from analysis.engine.params import AnalysisParams, as_list, options_of, sheet_option
 from attributes.errors import InputError
 from attributes.options import validated
@@ -27,7 +27,7 @@ METAVARS = {"genome": "GENOME", "trained": "FILE", "regions": "R"}
 
 def add_commands(add: AddCommand, wanted: str) -> None:
     """Of the analyses only the `wanted` one, if it is one."""
-    for kind in [all_kinds()[wanted]] if wanted in all_kinds() else all_kinds().values():
+    for kind in [kind_named(wanted)] if wanted in kind_names() else all_kinds().values():
         parser = add(kind.name, kind.description)
         parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="The folder for the result.")
         add_options(parser, kind.params)
@@ -153,8 +153,8 @@ def carry_out(kind: Kind, params: AnalysisParams, arguments: Namespace, also_rea
             if browser:
                 show_progress(1, "Drawing the figures")
                 (draft / figures.FILE).write_bytes(figures.figures_zip(result, browser))
-            export.write_folder(result, draft)
             genes = [f"First genes in {name}.tsv: {names}" for name, names in result.first_genes().items()]
+            export.write_folder(result, draft, using_up=True)
     finally:
         show_progress(1, "")
     tips = reference_tips(params, source)

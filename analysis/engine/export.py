@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ from analysis.text.tables import lines_text, tsv_parts
 from attributes.destinations import new_folder, write_marker
 
 INTERNAL = ("written", "public", "tracks", "absent", "directory", "reference", "spelled")
+Content = Iterable[bytes] | Path
 
 
 def exported_report(result: Stored) -> dict[str, Any]:
@@ -33,32 +35,29 @@ def contents(path: Path) -> Iterator[bytes]:
         yield from iter(lambda: file.read(2**22), b"")
 
 
-def parquet_parts(result: Stored, name: str) -> Iterable[bytes]:
+def parquet_of(result: Stored, name: str) -> Content:
     if result.reveal:
-        return contents(result.path("tables", name))
+        return result.path("tables", name)
     result.table(name).sink_parquet(without_private_columns := io.BytesIO(), compression="lz4")
     return [without_private_columns.getvalue()]
 
 
-def files_of(result: Stored) -> Iterator[tuple[str, Iterable[bytes]]]:
+def files_of(result: Stored) -> Iterator[tuple[str, Content]]:
     for name in result.offered("tables"):
         output = result.kind.output(name)
-        yield (
-            output.file,
-            parquet_parts(result, name) if output.parquet else tsv_parts(result.table(name), is_stored=True),
-        )
+        yield output.file, parquet_of(result, name) if output.parquet else tsv_parts(result.table(name), is_stored=True)
         if output.genes and result.has_genes and result.parameters["annotation"]:
             yield f"{name}.genes.txt", [lines_text(result.gene_list(result.table(name)))]
     for name in result.offered("files"):
-        yield name, contents(result.file(name))
+        yield name, result.file(name)
     yield "report.html", [offline_report(result)]
     if result.reveal:
         yield LAYERS, layer_parts(result)
 
 
 def layer_parts(result: Stored) -> Iterator[bytes]:
-    files = ((name, contents(path)) for name, path in layer_files(result))
-    return zipped(chain([(REPORT, [json.dumps(layer_report(result)).encode()])], files), zipfile.ZIP_STORED)
+    report = json.dumps(layer_report(result)).encode()
+    return zipped(chain([(REPORT, [report])], layer_files(result)), zipfile.ZIP_STORED)
 
 
 def new_result_folder(
@@ -69,16 +68,27 @@ def new_result_folder(
     return new_folder(out, REPORT, names=names, inputs=inputs, purpose={"analysis": kind.name})
 
 
-def write_folder(result: Stored, folder: Path) -> None:
-    """Whatever the folder holds already counts as part of the result."""
+def write_folder(result: Stored, folder: Path, *, using_up: bool = False) -> None:
+    """Whatever the folder holds already counts as part of the result.
 
-    def write(name: str, parts: Iterable[bytes]) -> None:
-        with (folder / name).open("wb") as file:
-            file.writelines(parts)
+    `using_up` moves the large files out of a result that is on the same disk and is not needed afterwards.
+    """
 
+    def write(name: str, content: Content) -> None:
+        if not isinstance(content, Path):
+            with (folder / name).open("wb") as file:
+                file.writelines(content)
+        elif using_up:
+            to_move[name] = content
+        else:
+            shutil.copyfile(content, folder / name)
+
+    to_move: dict[str, Path] = {}
     with ThreadPoolExecutor(1) as pool:  # The tables are written while the report is drawn.
         for writing in [pool.submit(write, *file) for file in files_of(result)]:
             writing.result()
+    for name, path in to_move.items():
+        path.rename(folder / name)
     write_marker(folder, REPORT, exported_report(result))
 
 
@@ -101,14 +111,14 @@ def zip_parts(result: Stored) -> Iterator[bytes]:
     return zipped(chain([(REPORT, [json.dumps(exported_report(result), indent=1).encode()])], files_of(result)))
 
 
-def zipped(files: Iterable[tuple[str, Iterable[bytes]]], method: int = zipfile.ZIP_DEFLATED) -> Iterator[bytes]:
+def zipped(files: Iterable[tuple[str, Content]], method: int = zipfile.ZIP_DEFLATED) -> Iterator[bytes]:
     pipe = Pipe()
     with zipfile.ZipFile(pipe, "w", method, compresslevel=1) as archive:
-        for name, parts in files:
+        for name, content in files:
             packed = name.endswith((".parquet", ".bw"))
             archive.compresslevel = 0 if packed else 1
             with archive.open(name, "w", force_zip64=True) as file:
-                for part in parts:
+                for part in contents(content) if isinstance(content, Path) else content:
                     file.write(part)
                     yield pipe.drain()
     yield pipe.drain()

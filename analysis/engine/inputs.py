@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from analysis.engine.params import FITTING_KINDS, AnalysisParams, Input, Option, references
@@ -18,6 +19,7 @@ from attributes.references import is_reference
 from attributes.states import as_states
 
 KIND_WORDS = {"signal": "a signal", "regions": "plain regions", "states": "states", "sequence": "DNA"}
+LOOKED_AT_ROWS = 1_000_000
 
 Key = tuple[str, int]
 """A reference, and how often its field has had it before. One that a field repeats is two inputs; one that two fields
@@ -93,18 +95,31 @@ def open_all(
             found = [attribute if attribute.kind == "sequence" else as_states(attribute) for attribute in found]
         return [work.hold(attribute, len(wanted)) for attribute in found]
 
-    opened: dict[str, list[Attribute]] = {}
     pool = ThreadPoolExecutor(work.threads)
     try:
-        reading = pool.map(open_one, wanted)
+        reading = {
+            reference: pool.submit(open_one, reference) for reference in wanted if not source.is_stored(reference)
+        }
+        # At these, threads would only take turns.
+        stored = {reference: open_one(reference) for reference in wanted if reference not in reading}
+        for attribute in chain(*stored.values()):
+            if attribute.track.rows > LOOKED_AT_ROWS:
+                pool.submit(look_at, attribute)
         meanwhile()
+        opened: dict[str, list[Attribute]] = {}
         for reference in wanted:
-            work.progress(0, f"Reading input {len(opened) + 1} of {len(wanted)}")
-            opened[reference] = next(reading)
+            if reference in reading:
+                work.progress(0, f"Reading input {len(opened) + 1} of {len(wanted)}")
+            opened[reference] = reading[reference].result() if reference in reading else stored[reference]
     finally:
         pool.shutdown(cancel_futures=True)
     placed = iter(harmonise([attribute for group in opened.values() for attribute in group], genome))
     return {reference: [next(placed) for _ in group] for reference, group in opened.items()}
+
+
+def look_at(attribute: Attribute) -> tuple[bool, bool]:
+    """What most analyses ask of a large track, and it remembers. This uses a core that is idle while they load."""
+    return attribute.has_peaks, attribute.has_negatives
 
 
 def require_fit(attributes: list[Attribute], option: Option, mark: Input) -> None:

@@ -61,10 +61,15 @@ class Kind:
 
 
 @cache
+def kind_names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(kinds.__path__) if module.ispkg]
+
+
+def kind_named(name: str) -> Kind:
+    """One of `kind_names`, without loading the others."""
+    return import_module(f"{kinds.__name__}.{name}").KIND
+
+
+@cache
 def all_kinds() -> dict[str, Kind]:
-    found = [
-        import_module(f"{kinds.__name__}.{module.name}").KIND
-        for module in pkgutil.iter_modules(kinds.__path__)
-        if module.ispkg
-    ]
-    return {kind.name: kind for kind in sorted(found, key=lambda kind: kind.order)}
+    return {kind.name: kind for kind in sorted(map(kind_named, kind_names()), key=lambda kind: kind.order)}

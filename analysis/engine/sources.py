@@ -27,6 +27,9 @@ class Source(Protocol):
     def glance(self, reference: str) -> tuple[str, str | None]:
         """An input's name and sample, without reading it."""
 
+    def is_stored(self, reference: str) -> bool:
+        """Whether an input is imported already, and so has nothing to be parsed."""
+
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]: ...
 
     def genome(self, reference: str) -> Genome: ...
@@ -56,6 +59,9 @@ class Paths:
             return reference, None
         path, options = split_reference(reference)
         return glance(Path(path), options)
+
+    def is_stored(self, reference: str) -> bool:
+        return is_reference(reference) or Path(reference.partition("::")[0]).is_dir()
 
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
         if is_reference(reference):
@@ -105,6 +111,9 @@ class Pinned:
             return reference, None
         pinned = self.inputs[reference]
         return glance(self.root / pinned["path"], ReadOptions(**pinned["options"]))
+
+    def is_stored(self, reference: str) -> bool:
+        return True
 
     def attribute(self, reference: str, genome: Genome | None = None) -> Attribute:
         return self.attributes(reference, genome)[0]

@@ -3,14 +3,14 @@
 import json
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import polars as pl
 
-from analysis.engine.kind import Kind, all_kinds
+from analysis.engine.kind import Kind, kind_named
 from analysis.engine.result import FORMAT_VERSION, REPORT
 from analysis.methods.genes import gene_list, has_gene_columns
 from attributes import store
@@ -23,6 +23,8 @@ from attributes.references import PUBLIC
 from attributes.references.shelf import Shelf
 
 UNSEQUENCED = "unsequenced"
+SMALL_TABLE_BYTES = 2**20
+"""A page asks many things of a table. One this small is read once for all of them."""
 Summary = TypeVar("Summary", covariant=True)
 
 
@@ -52,6 +54,7 @@ class Stored(Generic[Summary]):
     reveal: bool = True
     """Whether the reader may see the inputs' values."""
     shelf: Shelf | None = None
+    small_tables: dict[Path, pl.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def report(self) -> dict[str, Any]:
@@ -138,7 +141,7 @@ class Stored(Generic[Summary]):
 
     @property
     def kind(self) -> Kind:
-        return all_kinds()[self.report["analysis"]]
+        return kind_named(self.report["analysis"])
 
     def allows(self, name: str) -> bool:
         """By today's declarations, however old the result is."""
@@ -159,7 +162,10 @@ class Stored(Generic[Summary]):
         return self.folder / part / (f"{name}.parquet" if part == "tables" else name)
 
     def table(self, name: str) -> pl.LazyFrame:
-        rows = pl.scan_parquet(self.path("tables", name), glob=False)
+        path = self.path("tables", name)
+        if path not in self.small_tables and path.stat().st_size <= SMALL_TABLE_BYTES:
+            self.small_tables[path] = pl.read_parquet(path, glob=False)
+        rows = self.small_tables[path].lazy() if path in self.small_tables else pl.scan_parquet(path, glob=False)
         if self.reveal:
             return rows
         declared = filter(None, map(self.kind.output(name).column, rows.collect_schema()))

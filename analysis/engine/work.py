@@ -1,12 +1,14 @@
 """The means of work: the genome in blocks, threads, scratch space, randomness, progress and notes."""
 
+import operator
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from uuid import uuid4
 
 import numpy as np
@@ -61,6 +63,7 @@ class Work:
         self.held_rows = 0
         self.mapped: list[Attribute] = []
         self.tidied = 0.0
+        self.busy = threading.local()
 
     def map(self, step: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
         """The answers in order, made on threads. Draw random numbers beforehand, or give each item `rng.spawn`."""
@@ -73,11 +76,20 @@ class Work:
                     store.drop_pages(attribute)
             return answer
 
+        def as_helper(item: Item) -> Answer:
+            self.busy.is_set = self.threads <= len(items)
+            return tidy_step(item)
+
         items = list(items)
-        if len(items) < 2 or self.threads == 1:
+        # A step's own steps stay on its thread if the others are in use: more threads would only take turns.
+        if len(items) < 2 or self.threads == 1 or getattr(self.busy, "is_set", False):
             return in_turn(tidy_step, items)
         with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(tidy_step, items))
+            return list(pool.map(as_helper, items))
+
+    def both(self, first: Callable[[], Item], second: Callable[[], Answer]) -> tuple[Item, Answer]:
+        """Two independent answers, made side by side. Only one of them may draw random numbers."""
+        return cast(tuple[Item, Answer], tuple(self.map(operator.call, [first, second])))
 
     def hold(self, attribute: Attribute, inputs: int) -> Attribute:
         """The same attribute; mapped from disk once the inputs have many rows, so that memory stays bounded."""

@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from analysis.engine.params import in_form_words
 from analysis.engine.stored import Stored, Withheld
 from analysis.methods.genes import has_gene_columns
 from analysis.pages import assets, paging
-from analysis.pages.lane_choice import label_of
+from analysis.pages.lane_choice import LABEL, label_of
 from analysis.pages.scene import Library, Scene
 from analysis.pages.sections import Facts, Page, Section, Selection, Table, Text, link
 from analysis.plots.encoding import as_json
@@ -25,9 +25,13 @@ from attributes.errors import InputError
 
 @cache
 def templates() -> Environment:
-    loader = FileSystemLoader(assets.TEMPLATES / "report")
     environment = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=FileSystemLoader(assets.TEMPLATES / "report"),
+        bytecode_cache=FileSystemBytecodeCache(),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters |= {"number": words.number, "figure": as_json}
     environment.globals["link"] = link
@@ -87,8 +91,8 @@ def page_html(
     result: Stored, page: Page, query: Selection, *, held: Container[str] = (), owner: dict[str, str] | None = None
 ) -> Markup:
     """`held` has the addresses in an offline report. `owner` has `follow_up_url` and `csrf_token`, to start jobs."""
-    names = (row["name"] for row in result.report["provenance"]["inputs"])
-    labels = {name: label for number, name in enumerate(names) if (label := label_of(f"i{number}", query))}
+    inputs = enumerate(result.report["provenance"]["inputs"] if any(key.startswith(LABEL) for key in query) else [])
+    labels = {row["name"]: label for number, row in inputs if (label := label_of(f"i{number}", query))}
     values = parts_of(result, page, query, held) | {"owner": owner, "labels": labels}
     # On the site, a note names an option as the form does.
     values["notes"] = [note if held else in_form_words(result.kind.params, note) for note in result.report["notes"]]

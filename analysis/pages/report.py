@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from urllib.parse import parse_qsl, quote
 
@@ -31,12 +30,7 @@ def offline_report(result: Stored) -> bytes:
 def one_file(result: Stored, drawn: Drawn) -> bytes:
     held = {other: link(query) for query, page in drawn for other in other_addresses(query, page)}
     held |= {link(query): link(query) for query, _ in drawn}
-
-    def as_html(query: Selection, page: Page) -> tuple[str, Markup]:
-        return link(query), page_html(result, confined(page, query, held), query, held=held)
-
-    with ThreadPoolExecutor(2) as pool:
-        pages = dict(pool.map(as_html, *zip(*drawn, strict=True)))
+    pages = {link(query): page_html(result, confined(page, query, held), query, held=held) for query, page in drawn}
     loci = {link(query): page.title for query, page in drawn if "locus" in query}
     style = Markup((assets.STATIC / "site.css").read_text("utf-8"))
     template = templates().get_template("offline.html")

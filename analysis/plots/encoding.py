@@ -2,6 +2,7 @@
 
 import html
 import json
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -53,6 +54,10 @@ def escaped(text: str) -> str:
 
 def prepared(value: Any, waiting: dict[Waiting, None]) -> Any:
     """Plain values, with null for NaN."""
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, float):
+        return None if not math.isfinite(value) else int(value) if 1e5 <= abs(value) < 1e15 else float(f"{value:.6g}")
     if isinstance(value, Name):
         waiting[name := Waiting(value.whole, value.width)] = None
         return name
@@ -70,8 +75,6 @@ def prepared(value: Any, waiting: dict[Waiting, None]) -> Any:
         return prepared(value.tolist(), waiting)
     if isinstance(value, list | tuple | range):
         return [prepared(item, waiting) for item in value]
-    if isinstance(value, float):
-        return None if value - value else int(value) if 1e5 <= abs(value) < 1e15 else float(f"{value:.6g}")
     return value
 
 

@@ -6,6 +6,7 @@ holds when clusters have missed a feature by chance.
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -69,11 +70,21 @@ def weigh(values: np.ndarray, pairing: Pairing) -> Weights:
 
 
 @kernel
+def not_zero(values: np.ndarray) -> np.ndarray:
+    """Their indices. Overlaps are zero at random, so this has no branch for the processor to guess wrong."""
+    found, count = np.empty(len(values), np.uint32), np.uint64(0)
+    for row, value in enumerate(values):
+        found[count] = row
+        count += np.uint64(value != 0)
+    return found[:count]
+
+
+@kernel
 def block_sums(values: np.ndarray, weights: Floats, blocks: Ints) -> tuple[Floats, Floats, Floats]:
     """Of the controls and of the regions: the sum of wx in each block, and the whole sums of wxx and of x."""
     sums, squares, totals = np.zeros((2, blocks[-1] + 1)), np.zeros(2), np.zeros(2)
-    for row in range(len(values)):
-        if values[row] and weights[row]:
+    for row in not_zero(values):
+        if weights[row]:
             side, w, x = int(weights[row] > 0), abs(weights[row]), float(values[row])
             sums[side, blocks[row]] += w * x
             squares[side] += w * x * x
@@ -96,9 +107,7 @@ def inflation(shifted: np.ndarray, weights: Floats, bounds: Ints) -> float:
             whole, ww = whole + w, ww + w * w * len(shifted)
         for shift in range(len(shifted)):
             values, total, balance = shifted[shift, bounds[chrom] : bounds[chrom + 1]], 0.0, whole
-            for row in range(len(values)):
-                if values[row] == 0:  # As nearly all overlaps are.
-                    continue
+            for row in not_zero(values):
                 w, x = here[row], float(values[row])
                 if np.isnan(x):
                     balance, ww = balance - w, ww - w * w
@@ -142,7 +151,13 @@ class Contrast(NamedTuple):
 
     @property
     def quantile(self) -> float:
-        return float(stdtrit(self.freedom, (1 + LEVEL) / 2))
+        return quantile_of(self.freedom)
+
+
+@lru_cache(64)
+def quantile_of(freedom: float) -> float:
+    """Of Student's t, for an interval at `LEVEL`."""
+    return float(stdtrit(freedom, (1 + LEVEL) / 2))
 
 
 def p_value(z: float, freedom: float) -> float:

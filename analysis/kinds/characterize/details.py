@@ -105,11 +105,15 @@ def distributions_table(shown: list[Feature], values: np.ndarray, paired: Paired
     return pl.concat(parts)
 
 
-def profiles_table(shown: list[Feature], sample: Sample, seed: int, work: Work) -> pl.DataFrame:
-    """Each feature's mean around the middles of some regions, and of a control of each."""
+def profiled_places(sample: Sample, rng: np.random.Generator) -> pl.DataFrame:
+    """Some regions, and a control of each."""
     rows = sample.matched.rows.filter(pl.col("of") % -(-sample.regions.height // PROFILED_REGIONS) == 0)
-    rows = rows[work.rng.permutation(rows.height)].unique(["of", "is_region"], keep="first", maintain_order=True)
-    rows = rows.sort("chrom", "start", "end", "is_region")
+    rows = rows[rng.permutation(rows.height)].unique(["of", "is_region"], keep="first", maintain_order=True)
+    return rows.sort("chrom", "start", "end", "is_region")
+
+
+def profiles_table(shown: list[Feature], rows: pl.DataFrame, seed: int, work: Work) -> pl.DataFrame:
+    """Each feature's mean around the middles of the `profiled_places`."""
     flank = next(one_two_five(max(2_000, 2 * float(np.median(rows["end"] - rows["start"])))))
     bins = Bins("center", flank, flank, 2 * flank // PROFILE_BINS)
     positions = bins.positions + bins.size // 2

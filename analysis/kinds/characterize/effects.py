@@ -60,7 +60,7 @@ def compare_all(sources: list[Source], sample: Sample, kept: Ints, work: Work) -
     starts, ends = (
         np.concatenate([*side[:-1], side[-1].ravel()]) for side in zip(*groups, sample.shifted, strict=True)
     )
-    places = Places(starts, ends, sample.axis, work.layout.blocks)
+    places = Places(starts, ends, work.layout)
     if too_many := [source for source in sources if len(source.names) * len(starts) > MOST_CELLS]:
         raise InputError(
             f"{too_many[0].attribute.name} gives {len(too_many[0].names)} features, too many for so many regions and "

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from analysis.methods.sets import as_ones
 from attributes import sequence
 from attributes.attribute import Attribute
 from attributes.compiler import kernel
-from attributes.layout import Block
+from attributes.layout import Block, Layout
 from attributes.track import Ints, Track, slices
 
 Family = Literal["regions", "state", "signal", "methylation", "DNA"]
@@ -22,26 +23,33 @@ BEYOND_ALL = 2**62
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
-class Places:
-    """Stretches on the axis of the whole genome, held by start. `order` has the numbers that they came with."""
+def whole_axis(layout: Layout) -> Block:
+    """All chromosomes as one block, with the masks."""
+    first = layout.blocks[0]
+    return replace(layout.axis(), include=first.include, exclude=first.exclude, unsequenced=first.unsequenced)
 
-    def __init__(self, starts: Ints, ends: Ints, axis: Block, blocks: list[Block]) -> None:
-        self.order = np.argsort(starts, kind="stable")
-        self.starts, self.ends, self.axis, self.blocks = starts[self.order], ends[self.order], axis, blocks
-        self.rows = np.vstack([np.column_stack([self.starts, self.ends, self.order]), [BEYOND_ALL, 0, 0]])
-        """The same side by side, so that a look at one stretch waits for memory only once."""
-        self.step_bits = (2 * int(axis.extent.ends[-1]) // len(starts)).bit_length()
-        steps = np.arange(0, axis.extent.ends[-1] + 1, 1 << self.step_bits)
-        self.firsts = np.maximum.accumulate(self.ends).searchsorted(steps, "right").astype(np.int32)
+
+class Places:
+    """Stretches on the axis of the whole genome."""
+
+    def __init__(self, starts: Ints, ends: Ints, layout: Layout) -> None:
+        self.count, self.layout, self.axis = len(starts), layout, whole_axis(layout)
+        order = np.argsort(starts, kind="stable")
+        self.rows = np.vstack([np.column_stack([starts[order], ends[order], order]), [BEYOND_ALL, 0, 0]])
+        """By start: its start, end and number side by side, so that a look at one waits for memory only once."""
+        self.step_bits = (int(self.axis.extent.ends[-1]) // self.count).bit_length()
+        steps = np.arange(0, self.axis.extent.ends[-1] + 1, 1 << self.step_bits)
+        self.firsts = np.maximum.accumulate(ends[order]).searchsorted(steps, "right").astype(np.int32)
         """For each step of the axis, the first stretch that ends beyond its start."""
 
     def parts(self) -> Iterator[tuple[Block, Ints, Ints, Ints]]:
         """For each block that has some: their numbers, and their starts and ends on its own axis."""
-        origins = self.axis.origins[np.cumsum([0, *(len(block.chroms) for block in self.blocks[:-1])])]
-        bounds = np.append(self.starts.searchsorted(origins), len(self.starts))
-        for block, origin, here in zip(self.blocks, origins, map(slice, bounds, bounds[1:]), strict=True):
-            if here.stop > here.start:
-                yield block, self.order[here], self.starts[here] - origin, self.ends[here] - origin
+        origins = self.layout.block_origins
+        bounds = [*self.rows[:, 0].searchsorted(origins), self.count]
+        for block, origin, (first, stop) in zip(self.layout.blocks, origins, pairwise(bounds), strict=True):
+            if stop > first:
+                starts, ends, numbers = self.rows[first:stop].T
+                yield block, numbers, starts - origin, ends - origin
 
     def mark(self, track: Track, value: float, out: np.ndarray) -> None:
         """Write the value for those that overlap a row of the track."""
@@ -70,7 +78,7 @@ class Source:
         """Shape (features, places), NaN without data."""
         if self.is_overlap:
             return self.overlaps(places)
-        out = np.full((len(self.names), len(places.starts)), np.nan, np.float32)
+        out = np.full((len(self.names), places.count), np.nan, np.float32)
         for block, rows, starts, ends in places.parts():
             if not self.words:
                 out[0, rows] = block.means(self.attribute, starts, ends)
@@ -90,7 +98,7 @@ class Source:
             known = axis.track(attribute)
             levels = range(len(self.names)) if self.family == "state" else [1]
             sets = [known.take(known.values == level) for level in levels]
-        out = np.zeros((len(sets), len(places.starts)), np.float32)
+        out = np.zeros((len(sets), places.count), np.float32)
         if known.bases < axis.extent.bases:
             out[0] = np.nan
             places.mark(known, 0.0, out[0])
@@ -117,18 +125,20 @@ def opposite(word: str) -> str:
 @kernel
 def mark_sorted(track: Track, firsts: np.ndarray, places: Ints, value: float, out: np.ndarray) -> None:
     """`intervals.overlaps` for `Places.rows`, of which no row of the track overlaps one before its `firsts`."""
-    # This pass has no branch, so the processor fetches many places at once.
+    # Both passes count in place of a branch, which the processor would often guess wrong.
     near, count = np.empty(len(firsts), np.int64), 0
     for row in range(len(firsts)):
         near[count] = row
         count += places[firsts[row], 0] < track.ends[row]
-    at = 0
+    hits, found, at = np.empty(len(places), np.uint32), np.uint64(0), np.uint64(0)
     for row in near[:count]:
-        start, end, at = track.starts[row], track.ends[row], max(at, firsts[row])
+        start, end, at = track.starts[row], track.ends[row], max(at, np.uint64(firsts[row]))
         while places[at, 0] < end:
-            if places[at, 1] > start:
-                out[places[at, 2]] = value
-            at += 1
+            hits[found] = places[at, 2]
+            found += np.uint64(places[at, 1] > start)
+            at += np.uint64(1)
+    for number in hits[:found]:
+        out[number] = value
 
 
 def sources_of(tracks: list[Attribute], kmers: int) -> list[Source]:

@@ -13,7 +13,7 @@ from analysis.kinds.characterize.redundancy import values_of
 from analysis.kinds.characterize.sample import Paired, Sample
 from analysis.methods.classification.held_out import FOLDS, places_of, run_firsts
 from analysis.methods.controls import PLACE
-from analysis.stats import roc, trees
+from analysis.stats import ranks, roc, trees
 from analysis.stats.folds import Folds, make_folds
 from attributes import intervals
 from attributes.attribute import Attribute
@@ -62,12 +62,11 @@ class Learned:
 
 def ranks_among(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """As `trees.as_ranks` gives them, but by the `known` values. One that is missing counts as the middle one."""
-    levels = np.sort(known[~np.isnan(known)])
-    if not len(levels):
+    known = known[~np.isnan(known)]
+    if not len(known):
         return np.zeros(len(values), np.float32)
-    middle = (levels[(len(levels) - 1) // 2] + levels[len(levels) // 2]) / 2
-    distinct = levels[np.append(True, levels[1:] > levels[:-1])]
-    return distinct.searchsorted(np.where(np.isnan(values), middle, values)).astype(np.float32)
+    filled = np.where(missing, np.median(known), values) if (missing := np.isnan(values)).any() else values
+    return np.unique(known).searchsorted(filled).astype(np.float32)
 
 
 def learn(
@@ -98,7 +97,7 @@ def learn(
     def fit(item: tuple[tuple[str, int], Generator]) -> Model:
         (method, fold), rng = item
         offered, train = offers[method], trainings[fold]
-        columns = np.append(offered[np.argsort(-merits[fold][offered], kind="stable")[:SCREENED]], baseline)
+        columns = np.append(offered[ranks.largest(merits[fold][offered], SCREENED)], baseline)
         leaf = max(2, trees.sample_size(y[train], ROWS_PER_TREE) // 60)
         return Model(columns, trees.bag(x[columns].T[train], y[train], leaf, TREES, rng, ROWS_PER_TREE))
 
@@ -155,7 +154,7 @@ def candidates_table(
     rows = rows[here]
     used = np.unique(np.concatenate([model.columns for model in learned.models]))
     features = [tested[column] for column in used if column < len(tested)]
-    measured = values_of(features, Places(starts, ends, sample.axis, work.layout.blocks), work)
+    measured = values_of(features, Places(starts, ends, work.layout), work)
     values = [*measured, *sample.matcher.variables(rows)[:, sample.matcher.matched].T.astype(np.float32)]
     x = np.array([ranks_among(row, learned.values[column]) for column, row in zip(used, values, strict=True)])
     fold_of = learned.folds.of[intervals.nearest_rows(rows, learned.rows)["index"].fill_null(0).to_numpy()]

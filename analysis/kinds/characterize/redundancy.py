@@ -19,7 +19,7 @@ def room_for(paired: Paired) -> int:
 
 def values_of(features: list[Feature], places: Places, work: Work) -> np.ndarray:
     """Shape (features, places)."""
-    out = np.empty((len(features), len(places.starts)), np.float32)
+    out = np.empty((len(features), places.count), np.float32)
     sources = list({id(one.source): one.source for one in features}.values())
 
     def on_batch(batch: list) -> None:

@@ -7,9 +7,9 @@ from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.characterize import Params, details, effects, prediction, redundancy, wording
 from analysis.kinds.characterize.copies import without_copies
-from analysis.kinds.characterize.features import Places, Source, sources_of
+from analysis.kinds.characterize.features import Places, Source, sources_of, whole_axis
 from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE, Summary
-from analysis.kinds.characterize.sample import Sample, draw_sample, usable_regions, whole_axis
+from analysis.kinds.characterize.sample import Sample, draw_sample, usable_regions
 from analysis.methods import genes
 from analysis.methods.controls import PLACE, Matcher
 from analysis.text.tables import bed_text, ranked_bed
@@ -48,23 +48,21 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     work.progress(0.75, "Grouping the features")
     called = [one for one, q in zip(tested, features["q"], strict=True) if q is not None and q <= params.fdr]
     grouped = called[: redundancy.room_for(matched)]
-    places = Places(matched.starts, matched.ends, sample.axis, work.layout.blocks)
+    places = Places(matched.starts, matched.ends, work.layout)
     groups = redundancy.redundancy_table(
         grouped, redundancy.values_of(grouped, places, work), matched, params.fdr / len(usable)
     )
     features = features.join(groups, "feature", "left", maintain_order="left")
     names = details.to_show(features)
     shown = [one for one in tested if one.name in names]
-    tables = {"features": features, "evaluation": NO_EVALUATION, "balance": balance}
-    tables |= shown_tables(shown, places, sample, params.seed, work)
-    if annotation:
-        tables["context"] = details.context_table(sample, annotation)
-    if sample.unmatched.height:
-        tables["unmatched"] = sample.unmatched
+    profiled, known = details.profiled_places(sample, work.rng), variables[training][:, sample.matcher.matched]
 
     work.progress(0.85, "Predicting held-out regions")
-    known = variables[training][:, sample.matcher.matched]
-    learned = prediction.learn(usable, training_values[: len(usable)], known, matched, training, work)
+    described, learned = work.both(
+        lambda: detail_tables(shown, places, profiled, annotation, sample, params.seed, work),
+        lambda: prediction.learn(usable, training_values[: len(usable)], known, matched, training, work),
+    )
+    tables = {"features": features, "evaluation": NO_EVALUATION, "balance": balance} | described
     files = {"controls.bed": controls_bed(sample)}
     if learned:
         tables |= {"evaluation": learned.evaluation, "_roc": learned.curves}
@@ -88,16 +86,27 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     )
 
 
-def shown_tables(
-    shown: list[effects.Feature], places: Places, sample: Sample, seed: int, work: Work
+def detail_tables(
+    shown: list[effects.Feature],
+    places: Places,
+    profiled: pl.DataFrame,
+    annotation: Attribute | None,
+    sample: Sample,
+    seed: int,
+    work: Work,
 ) -> dict[str, pl.DataFrame]:
-    """What the pages of the features in the forest plot draw."""
+    """What the pages of the features in the forest plot draw, and where the regions lie."""
     values = redundancy.values_of(shown, places, work)
-    return {
+    tables = {
         "regions": details.regions_table(shown, values, sample),
         "distributions": details.distributions_table(shown, values, sample.matched),
-        "profiles": details.profiles_table(shown, sample, seed, work),
+        "profiles": details.profiles_table(shown, profiled, seed, work),
     }
+    if annotation:
+        tables["context"] = details.context_table(sample, annotation)
+    if sample.unmatched.height:
+        tables["unmatched"] = sample.unmatched
+    return tables
 
 
 def summary_of(

@@ -8,14 +8,14 @@ import polars as pl
 
 from analysis.engine.work import Work
 from analysis.kinds.characterize import Params
-from analysis.kinds.characterize.features import Source
+from analysis.kinds.characterize.features import Source, whole_axis
 from analysis.methods.controls import PLACE, Matcher, open_land, within
 from analysis.stats.association import Pairing, Weights, weigh
 from analysis.stats.rounding import one_two_five
 from attributes import intervals
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted
-from attributes.layout import Block, Layout
+from attributes.layout import Block
 from attributes.track import Ints, Track, concatenate
 
 LEAST_REGIONS, MOST_REGIONS = 20, 500_000
@@ -92,12 +92,6 @@ class Sample:
     shifted: tuple[Ints, Ints]
     """The starts and ends of `matched`, of shape (shifts, places)."""
     block_bases: int
-
-
-def whole_axis(layout: Layout) -> Block:
-    """All chromosomes as one block, with the masks."""
-    first = layout.blocks[0]
-    return replace(layout.axis(), include=first.include, exclude=first.exclude, unsequenced=first.unsequenced)
 
 
 def draw_sample(
