@@ -34,12 +34,16 @@ def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndar
 
 def numbers_for(names: pl.Series, known: dict[str, int]) -> np.ndarray:
     """Each name's number in `known`, to which new names are added."""
-    firsts = np.append(0, (names[1:] != names[:-1]).arg_true().to_numpy() + 1)
-    heads = names.gather(firsts).cast(pl.Categorical)
-    categories, distinct = heads.to_physical().to_numpy(), heads.unique(maintain_order=True)
-    numbers = np.empty(categories.max() + 1, np.int32)
-    numbers[distinct.to_physical().to_numpy()] = [known.setdefault(name, len(known)) for name in distinct.to_list()]
-    return np.repeat(numbers[categories].astype(np.min_scalar_type(len(known))), np.diff(firsts, append=len(names)))
+    if names.dtype != pl.Categorical:  # Chromosomes come in long runs, of which only the first rows are looked up.
+        is_one_run = names[0] == names[-1] and (names == names[0]).all()
+        firsts = np.append(0, [] if is_one_run else (names[1:] != names[:-1]).arg_true().to_numpy() + 1).astype(np.int64)
+        numbers = numbers_for(names.gather(firsts).cast(pl.Categorical), known)
+        return np.repeat(numbers, np.diff(firsts, append=len(names)))
+    categories, distinct = names.to_physical().to_numpy(), names.unique(maintain_order=True)
+    found = [known.setdefault(name, len(known)) for name in distinct.to_list()]
+    numbers = np.empty(categories.max() + 1, np.min_scalar_type(len(known)))
+    numbers[distinct.to_physical().to_numpy()] = found
+    return numbers.take(categories)
 
 
 class Rows:

@@ -38,7 +38,7 @@ def contents(path: Path) -> Iterator[bytes]:
 def parquet_of(result: Stored, name: str) -> Content:
     if result.reveal:
         return result.path("tables", name)
-    result.table(name).sink_parquet(without_private_columns := io.BytesIO(), compression="lz4")
+    result.table(name).sink_parquet(without_private_columns := io.BytesIO(), compression="snappy")
     return [without_private_columns.getvalue()]
 
 

@@ -68,7 +68,7 @@ def save(result: Result, facts: dict[str, Any], sizes: dict[str, int], folder: P
         problems = pool.map(lambda item: save_track(item[0], item[1], folder), result.tracks.items())
         for name, table in result.tables.items():
             table = table.lazy().with_columns(pl.col(pl.Float64, pl.Float32).fill_nan(None))
-            table.sink_parquet(folder / "tables" / f"{name}.parquet", compression="lz4", row_group_size=2**17)
+            table.sink_parquet(folder / "tables" / f"{name}.parquet", compression="snappy", row_group_size=2**17)
         notes = [*result.notes, *filter(None, problems)]
     (folder / "sizes.json").write_text(json.dumps(sizes), "utf-8")
     report = {

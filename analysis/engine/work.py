@@ -28,6 +28,8 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 """`Work.map` or `in_turn`."""
 
 HELD_BYTES = 2**27
+UNPACKED_BYTES = 2**31
+"""Packing what is set aside takes longer than making it, and so is only for sparing the disk beyond this."""
 HELD_ROWS = 25_000_000
 TIDY_SECONDS = 0.001
 """For each mapped input, between two rounds of giving their memory back, which would outweigh small steps."""
@@ -109,7 +111,7 @@ class Work:
         if self.held_bytes < HELD_BYTES or table.height < 10_000:
             return table.lazy()
         path = self.scratch / f"{uuid4()}.arrow"
-        table.write_ipc(path, compression="lz4")
+        table.write_ipc(path, compression="uncompressed" if self.held_bytes < UNPACKED_BYTES else "lz4")
         return pl.scan_ipc(path, glob=False)
 
 

@@ -181,11 +181,18 @@ def pool(sums: Floats, places: Ints, starts: Ints, ends: Ints) -> Floats:
 
 def run_starts(observations: Observations, limits: Ints) -> np.ndarray:
     """Which observations differ from the one before, or are the first after a limit."""
-    x, y = observations.x, observations.y
-    begins = np.ones(len(x) + 1, bool)
-    begins[1 : len(x)] = (x[1:] != x[:-1]) | (y[1:] != y[:-1])
+    begins = changes(observations.x, observations.y)
     begins[np.searchsorted(observations.starts, limits)] = True
     return begins[:-1]
+
+
+@kernel
+def changes(x: Floats, y: Floats) -> np.ndarray:
+    """Whether each pair differs from the one before, with room for one more."""
+    out = np.ones(len(x) + 1, np.bool_)
+    for i in range(len(x) - 1):
+        out[i + 1] = (x[i + 1] != x[i]) | (y[i + 1] != y[i])
+    return out
 
 
 @kernel

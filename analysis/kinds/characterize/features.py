@@ -92,17 +92,19 @@ class Source:
 
     def overlaps(self, places: Places) -> np.ndarray:
         axis, attribute = places.axis, self.attribute
+        out = np.zeros((len(self.names), places.count), np.float32)
         if self.family == "regions" and (attribute.peaks or not attribute.is_indicator):
-            known, sets = axis.extent.take(axis.has(attribute)), [axis.masked(axis.stored(attribute))]
+            sets = [axis.masked(axis.stored(attribute))]
+            if not (has := axis.has(attribute)).all():
+                places.mark(axis.extent.take(~has), np.nan, out[0])
         else:
             known = axis.track(attribute)
             levels = range(len(self.names)) if self.family == "state" else [1]
             sets = [known.take(known.values == level) for level in levels]
-        out = np.zeros((len(sets), places.count), np.float32)
-        if known.bases < axis.extent.bases:
-            out[0] = np.nan
-            places.mark(known, 0.0, out[0])
-            out[1:] = out[0]
+            if known.bases < axis.extent.bases:
+                out[0] = np.nan
+                places.mark(known, 0.0, out[0])
+                out[1:] = out[0]
         for row, track in zip(out, sets, strict=True):
             places.mark(track, 1.0, row)
         return out

@@ -72,7 +72,7 @@ class Pair:
         def on_part(observed: Observed) -> tuple[Moments, int, int, int, int, list[float], Ints, Floats]:
             observations, extent = observed.observations, observed.block.extent
             found = correlation.moments(observations, extent.starts, extent.ends, self.observer.by_length)
-            length = int(observations.ends.sum() - observations.starts.sum())
+            length = int(found.weight.sum() if self.observer.by_length else observations.weights(True).sum())
             begins = correlation.run_starts(observations, extent.ends)
             firsts = np.searchsorted(observations.starts, extent.starts)
             sample = whitening.sampled(observations.x, observations.y, begins, firsts, observed.block.sizes)
