@@ -125,7 +125,7 @@ def order_labels(labels: dict[str, int], rows: Rows) -> tuple[str, ...]:
     ordered = sorted(labels.keys() - NO_STATE, key=lambda label: natural_order(label)[1:])
     if labels:
         renumbered = np.array([ordered.index(label) if label in ordered else np.nan for label in labels], float)
-        rows.values = renumbered[rows.values.astype(np.int64)]
+        rows.values = renumbered.take(rows.values.astype(np.int64))
     return tuple(ordered)
 
 

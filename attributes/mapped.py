@@ -46,7 +46,7 @@ class Mapping:
 
 def load(path: Path) -> np.ndarray:
     """A one-dimensional array. Raises ValueError if the file is not whole."""
-    with open(path, "rb", buffering=0) as file:
+    with path.open("rb", buffering=0) as file:
         # numpy's own reader uses `ast`, which in some releases of Python 3.11 fails if two threads are in it.
         if not (header := HEADER.match(file.read(HEADER_BYTES))):
             raise ValueError(f"{path.name} holds no array of one dimension")

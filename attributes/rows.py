@@ -17,6 +17,8 @@ from attributes.genome import Genome
 from attributes.track import Ints, Track, slices
 
 LINE = "\0line"  # a batch's column of line numbers, under a name that no header can have
+CACHED_ROWS = 2**16
+"""So many stay in the processor's cache from one step to the next."""
 TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median"}
 
 
@@ -36,7 +38,9 @@ def numbers_for(names: pl.Series, known: dict[str, int]) -> np.ndarray:
     """Each name's number in `known`, to which new names are added."""
     if names.dtype != pl.Categorical:  # Chromosomes come in long runs, of which only the first rows are looked up.
         is_one_run = names[0] == names[-1] and (names == names[0]).all()
-        firsts = np.append(0, [] if is_one_run else (names[1:] != names[:-1]).arg_true().to_numpy() + 1).astype(np.int64)
+        firsts = np.append(0, [] if is_one_run else (names[1:] != names[:-1]).arg_true().to_numpy() + 1).astype(
+            np.int64
+        )
         numbers = numbers_for(names.gather(firsts).cast(pl.Categorical), known)
         return np.repeat(numbers, np.diff(firsts, append=len(names)))
     categories, distinct = names.to_physical().to_numpy(), names.unique(maintain_order=True)
@@ -133,8 +137,10 @@ class Rows:
             names = genome.resolve(self.chroms)
             sizes = np.array([genome.sizes.get(names.get(chrom, ""), 0) for chrom in self.chroms], np.int64)
             clipped = 0
-            for part in slices(len(keep)):
-                size, ends = sizes[self.codes[part]], self.ends[part]
+            for part in slices(len(keep), CACHED_ROWS):
+                size, ends = sizes.take(self.codes[part]), self.ends[part]
+                if (ends <= size).all() and size.all():
+                    continue
                 self.foreign += int(np.count_nonzero(size == 0))
                 keep[part] &= size > 0
                 if (beyond := keep[part] & (self.starts[part] >= size)).any():
@@ -164,7 +170,7 @@ class Rows:
     def onto_axis(self) -> Ints:
         """Lay the chromosomes end to end and sort the rows. Returns where each chromosome starts, and the axis' end."""
         origins = np.arange(len(self.chroms) + 1) * (int(self.ends.max()) + 1)
-        for part in slices(len(self.codes), 2**16):
+        for part in slices(len(self.codes), CACHED_ROWS):
             codes = self.codes[part]
             shift = origins[codes[0] if codes.min() == codes.max() else codes]
             self.starts[part] += shift

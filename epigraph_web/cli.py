@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 from typing import NoReturn
 
 from analysis.commands import analyses, attributes
+from attributes import allocator
 from attributes.errors import InputError
 from epigraph_web import commands
 from epigraph_web.stopping import stop_promptly
@@ -58,6 +59,7 @@ def console() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them reads every installed package.
     gc.set_threshold(200_000)
+    allocator.keep_freed()
     stop_promptly()
     status = main()
     sys.stdout.flush()

@@ -19,7 +19,7 @@ from analysis.engine.kind import all_kinds
 from analysis.engine.library import WORK
 from analysis.engine.sources import Pinned
 from analysis.engine.work import Progress
-from attributes import memory
+from attributes import allocator, memory
 from attributes.errors import InputError, is_disk_full
 from attributes.options import validated
 from epigraph_web.storage import Storage
@@ -83,11 +83,13 @@ def main() -> None:
         if requests.empty():
             runner.load(kind)
     gc.freeze()
+    allocator.keep_freed()
     while True:
         send(
             answer_to(json.loads(requests.get()), lambda share, stage: send({"progress": float(share), "stage": stage}))
         )
         gc.collect()
+        allocator.give_back()
 
 
 if __name__ == "__main__":

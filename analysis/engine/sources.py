@@ -1,6 +1,5 @@
 """Where inputs come from. This is all that differs between the command line and the web."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -62,7 +61,7 @@ class Paths:
         return glance(Path(path), options)
 
     def is_stored(self, reference: str) -> bool:
-        return is_reference(reference) or os.path.isdir(reference.partition("::")[0])
+        return is_reference(reference) or Path(reference.partition("::")[0]).is_dir()
 
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
         if is_reference(reference):

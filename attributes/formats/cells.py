@@ -13,10 +13,11 @@ NOT_AVAILABLE = ["", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none
 STRANDS = {"+", "-", ".", "*", ""}
 NUMBER = re.compile(r"[-+−]?(\d[\d,.]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I)
 GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d*)?$"
+GROUPED_POSITION = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})+")
 
 
 def is_number(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell))
+    return cell.isdecimal() or bool(NUMBER.fullmatch(cell))
 
 
 def is_numeric(cells: Iterable[str]) -> bool:
@@ -36,7 +37,7 @@ def decimal_mark(cells: Iterable[str], separator: str, source: str, positions: I
     with_comma = [cell for cell in numbers if "," in cell]
     if any(not re.match(GROUPED.format(",", "."), cell) for cell in with_comma):
         return "comma"
-    grouping = {match[1] for cell in positions if (match := re.fullmatch(r"[1-9]\d{0,2}(?:([.,])\d{3})+", cell))}
+    grouping = {match[1] for match in map(GROUPED_POSITION.fullmatch, positions) if match}
     if grouping == {"."} and all(re.match(GROUPED.format(".", ","), cell) for cell in numbers if "." in cell):
         return "comma"
     if not with_comma or grouping == {","} or any("." in cell or cell.count(",") > 1 for cell in with_comma):

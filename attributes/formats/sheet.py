@@ -18,8 +18,8 @@ from attributes.rows import LINE
 
 SAMPLE = 1000
 TITLE_ROWS = 30
-NOT_A_ROW = r'^[\s,;"\ufeff]*(#|browser\s|$)'
-TABBED = r"^[^\t ]+ *\t *[^\t ]+ *\t *[^\t ]+ *(\t|$)"
+NOT_A_ROW = re.compile(r'^[\s,;"\ufeff]*(#|browser\s|$)')
+TABBED = re.compile(r"^[^\t ]+ *\t *[^\t ]+ *\t *[^\t ]+ *(\t|$)")
 LOCUS = r"^([^\s:]+):\s*(\d[\d,]*)(?:\s*(?:-|–|\.\.)\s*(\d[\d,]*))?(?::[-+*])?$"
 JOINED_LOCUS = r"^(chr[\w.]+?|\d{1,2}|[XY]|MT)[-_](\d+)[-_](\d+)$"
 """A locus as a row's name, such as chr1-1001-1500."""
@@ -134,8 +134,8 @@ class Sheet:
                 # Spaces stand for some of the tabs where only that gives the row all its columns.
                 tabs, gaps = (text.str.count_matches("\t") + 1 for text in (line, spaced))
                 patchy = (tabs < self.width) & (gaps == self.width)
-                line = pl.when(line.str.contains(TABBED) & ~patchy).then(line).otherwise(spaced)
-            frame = lines.filter(~pl.col("line").str.contains(NOT_A_ROW)).select(
+                line = pl.when(line.str.contains(TABBED.pattern) & ~patchy).then(line).otherwise(spaced)
+            frame = lines.filter(~pl.col("line").str.contains(NOT_A_ROW.pattern)).select(
                 LINE, cells=line.str.split(self.separator.replace(" ", "\t"))
             )
         wide = frame.filter(pl.col("cells").list.len() > self.width)
@@ -170,7 +170,7 @@ def quoted_rows(chunk: Chunk, separator: str, source: str) -> Iterator[tuple[int
 
 
 def is_row(cells: list[str]) -> bool:
-    return not re.match(NOT_A_ROW, " ".join(cells) + " ")
+    return not NOT_A_ROW.match(" ".join(cells) + " ")
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -182,8 +182,8 @@ def split(line: str, separator: str) -> list[str]:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if quoted else line.split("\t")
     except csv.Error:
         cells = [line]
-    cells = [cell.strip() for cell in cells]
-    if all(len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in cells):  # as in deepTools' headers
+    cells = list(map(str.strip, cells))
+    if "'" in line and all(len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in cells):  # as deepTools writes
         cells = [cell[1:-1] for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
@@ -210,7 +210,7 @@ def find_sheet(chunks: Iterator[Chunk], source: str) -> Sheet | None:
     for chunk in chunks:
         seen.append(chunk)
         for number, line in enumerate((match[0] for match in re.finditer(r".*\n|.+", chunk.text)), chunk.line):
-            if not re.match(NOT_A_ROW, line):
+            if not NOT_A_ROW.match(line):
                 lines.append((number, line.rstrip("\n")))
             elif not lines and line.startswith("#"):
                 comments = {number: line.strip("#\n ")}
@@ -273,7 +273,7 @@ def sheet_from(
     # A GFF's source may hold a space, as RefSeq's "Curated Genomic" does.
     is_gff = all(len(row) >= 8 and not row[1].isdigit() and is_bed(row[2:]) for row in tabbed)
     mixed = separator == "\t" and not header and not spaced_names and not is_gff
-    rows = [split(line, " " if mixed and not re.match(TABBED, line) else separator) for _, line in lines[start:]]
+    rows = [split(line, " " if mixed and not TABBED.match(line) else separator) for _, line in lines[start:]]
     width = max(map(len, rows))
     if mixed:
         rows = [words if len(row) < width == len(words := " ".join(row).split()) else row for row in rows]

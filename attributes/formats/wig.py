@@ -22,7 +22,7 @@ def batches(chunks: Iterator[Chunk], source: str) -> Iterator[pl.DataFrame]:
     for chunk in chunks:
         text = f"{carried}\n{chunk.text}".encode()
         lines = pl.read_lines(text, row_index_name=LINE, row_index_offset=chunk.line - 1)
-        lines = lines.filter(~pl.col("line").str.contains(NOT_A_ROW))
+        lines = lines.filter(~pl.col("line").str.contains(NOT_A_ROW.pattern))
         declares = lines["line"].str.contains(DECLARATION)
         sections = declarations(lines.filter(declares), source)
         rows = lines.with_columns(section=declares.cum_sum() - 1).filter(~declares)

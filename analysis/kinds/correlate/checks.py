@@ -12,7 +12,7 @@ from analysis.methods.correlation import select
 from analysis.methods.correlation.compare import Comparison
 from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import Observed, Observer
-from analysis.methods.correlation.pair import Pair
+from analysis.methods.correlation.pair import Pair, Totals
 from analysis.methods.correlation.tables import Columns, stacked, taken
 from analysis.stats import correlation, ranks, uncertainty
 from analysis.stats.correlation import Observations
@@ -33,14 +33,22 @@ def check_of(check: str, pair: Pair, bases: int = 0) -> Check:
 
 
 def checked(
-    a: Attribute, b: Attribute, observer: Observer, facts: PairFacts, share: float, mapper: Mapper
+    a: Attribute,
+    b: Attribute,
+    observer: Observer,
+    facts: PairFacts,
+    totals: Totals | None,
+    share: float,
+    mapper: Mapper,
 ) -> Comparison:
     """The verdict and the tables of `CHECK_OUTPUTS`, for a pair whose r is defined.
 
-    With a `share` below 1, the other choices are tried on a sample. The loci always come from all the data.
+    With a `share` below 1, the other choices are tried on a sample. The loci always come from all the data;
+    `totals` spare a pass over them.
     """
     raw = Pair.of(a, b, observer, mapper)
-    loci = contributors(reported := raw.adjusted())
+    reported = raw.adjusted()
+    loci = contributors(reported, totals or reported.survey)
     checks, widest = [], np.inf
     if share < 1:
         excerpt = excerpt_of(a, b, observer, share)
@@ -122,21 +130,20 @@ def shifts(pair: Pair) -> list[Check]:
     ]
 
 
-def contributors(pair: Pair) -> Columns:
+def contributors(pair: Pair, totals: Totals) -> Columns:
     """The loci whose terms add most to r or take most from it. The terms of all loci sum to r."""
-    survey = pair.survey
-    size = next(one_two_five(max(1000, 5 * min(survey.bases / survey.n, pair.observer.bin_size or 1000))))
+    size = next(one_two_five(max(1000, 5 * min(totals.bases / totals.n, pair.observer.bin_size or 1000))))
     if pair.observer.bin_size:
         size = -(-size // pair.observer.bin_size) * pair.observer.bin_size
-    weight = survey.whole.weight[0]
+    weight = totals.whole.weight[0]
 
     def on_part(observed: Observed) -> Columns:
         starts, ends = correlation.loci(observed.observations, observed.block.extent, size)
-        found, whole = correlation.moments(observed.observations, starts, ends, pair.observer.by_length), survey.whole
+        found, whole = correlation.moments(observed.observations, starts, ends, pair.observer.by_length), totals.whole
         terms = found.xy + found.weight * (found.mean_x - whole.mean_x) * (found.mean_y - whole.mean_y)
         best = ranks.largest(np.abs(terms), select.LISTED)
         sums = uncertainty.sums_about(found.take(best), whole)
-        rest = weight * np.array([[1, 0, 0, 1, 1, survey.r]]).T - sums
+        rest = weight * np.array([[1, 0, 0, 1, 1, totals.r]]).T - sums
         places = {"start": starts[best] + observed.offset, "end": ends[best] + observed.offset}
         return places | {"contribution": sums[5] / weight, "r_without": uncertainty.r_of(rest)}
 

@@ -15,6 +15,7 @@ from analysis.kinds.correlate.structure import structure
 from analysis.methods.correlation.compare import PAIR_TYPES, Comparison, compare, empty_tables, tables_of
 from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observer
+from analysis.methods.correlation.pair import Totals
 from analysis.methods.coverage import coverage_notes
 from analysis.methods.differences.pair import NOT_COMPARED, Differences, differences
 from analysis.methods.differences.survey import Surveyor
@@ -31,6 +32,7 @@ GROUP_OBSERVATIONS, GROUP_PAIRS = 1_000_000, 64
 MAIN_FACTS = {"r", "n", "bases", "ci_low", "ci_high", "p_shift", "p_floor", "recommended_size"}
 MAIN_FACTS |= {"jaccard", "enrichment", "loci", "r_without_loci"}
 """Those of a lone pair that go into the summary."""
+TotalsByNames = dict[tuple[str, str], Totals]
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
@@ -46,12 +48,12 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     for track in tracks + controls:
         observer.require_fit(track)
     windows = params.windows == "yes" or (params.windows == "auto" and len(tracks) <= MOST_TRACKS)
-    facts, tables = all_pairs(tracks, observer, params, work, windows)
+    facts, totals, tables = all_pairs(tracks, observer, params, work, windows)
     defined = [pair for pair in facts if not pair["problem"]]
     problems = list(dict.fromkeys(pair["problem"] for pair in facts if pair["problem"]))
     if not defined:
         raise InputError(problems[0])
-    tables |= check_tables(defined, tracks, observer, params, work)
+    tables |= check_tables(defined, totals, tracks, observer, params, work)
     pairs = pl.DataFrame(facts, schema_overrides=PAIR_TYPES, infer_schema_length=None).fill_nan(None)
     pairs = pairs.with_columns(pl.col(pl.Null).cast(pl.Int64)).select(pl.exclude("problem"), "problem")
     names = [track.name for track in tracks]
@@ -100,8 +102,8 @@ def mappers(pairs: int, largest: int, work: Work) -> tuple[Mapper, Mapper]:
 
 def all_pairs(
     tracks: list[Attribute], observer: Observer, params: Params, work: Work, windows: bool
-) -> tuple[list[PairFacts], dict[str, pl.LazyFrame]]:
-    """Each pair's facts, and the tables of all pairs."""
+) -> tuple[list[PairFacts], TotalsByNames, dict[str, pl.LazyFrame]]:
+    """Each pair's facts, the totals of large pairs, and the tables of all pairs."""
     pairs = list(combinations(tracks, 2))
     largest = max(observer.expected(*pair) for pair in pairs)
     outer, inner = mappers(len(pairs), largest, work)
@@ -109,10 +111,13 @@ def all_pairs(
     surveyor = Surveyor(Grid(work.layout, default_size(tracks, work.layout)))
     given = observer.regions.regions().select("chrom", "start", "end") if observer.regions else None
     rate = params.threshold if params.select == "fdr" else 0.05
+    totals: TotalsByNames = {}
 
     def on_pair(pair: tuple[Attribute, Attribute]) -> tuple[Comparison, Differences]:
         a, b = pair
         found, levels = compare(a, b, observer, params, work, mapper=inner, windows=windows), NOT_COMPARED
+        if found.totals and found.totals.n > SAMPLE_ROWS:
+            totals[a.name, b.name] = found.totals
         if windows:
             levels = levels if found.facts["problem"] else differences(a, b, given, surveyor, rate, params.seed, inner)
             count = levels.tables["differences"].height if levels.scale else None
@@ -141,11 +146,16 @@ def all_pairs(
             for name, table in tables.items():
                 parts.setdefault(name, []).append(work.set_aside(table))
     empty = {} if windows else {name: table.lazy() for name, table in empty_tables(observer, params).items()}
-    return facts, {name: pl.concat(frames) for name, frames in parts.items()} | empty
+    return facts, totals, {name: pl.concat(frames) for name, frames in parts.items()} | empty
 
 
 def check_tables(
-    pairs: list[PairFacts], tracks: list[Attribute], observer: Observer, params: Params, work: Work
+    pairs: list[PairFacts],
+    totals: TotalsByNames,
+    tracks: list[Attribute],
+    observer: Observer,
+    params: Params,
+    work: Work,
 ) -> dict[str, pl.LazyFrame]:
     """The tables of "Is this r real?". Each pair that is checked gains its `verdict`."""
     if params.checks == "no" or (params.checks == "auto" and params.windows == "no"):
@@ -164,7 +174,8 @@ def check_tables(
 
     def check(pair: PairFacts) -> Comparison:
         share = 1 if is_quick else max(SAMPLE_ROWS / len(pairs), LEAST_SAMPLE_ROWS) / rows_of(pair)
-        found = checked(named[pair["a"]], named[pair["b"]], observer, pair, share, inner)
+        a, b = pair["a"], pair["b"]
+        found = checked(named[a], named[b], observer, pair, totals.get((a, b)), share, inner)
         pair["verdict"] = found.facts["verdict"]
         return found
 

@@ -14,7 +14,7 @@ from analysis.methods.correlation import windows as sliding
 from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import Observed, Observer
 from analysis.methods.correlation.outputs import PAIR_OUTPUTS
-from analysis.methods.correlation.pair import Pair, Survey
+from analysis.methods.correlation.pair import Pair, Survey, Totals
 from analysis.methods.correlation.params import WindowParams
 from analysis.methods.correlation.tables import Columns, table_of
 from analysis.methods.correlation.windows import Windows
@@ -40,6 +40,7 @@ class Comparison:
     facts: PairFacts
     arrays: dict[str, Columns] = field(default_factory=dict)
     """The rows of its other tables."""
+    totals: Totals | None = None
 
     @cached_property
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -96,7 +97,7 @@ def compare(
             sorted(set(params.window_sizes or sliding.default_sizes(local, params.overlap, of_cpgs))) if windows else []
         )
         whitening = Whitening.of(local.survey.sample, local.survey.lowest) if fine else None
-        comparison.facts["r"] = overall.survey.r
+        comparison.facts["r"], comparison.totals = overall.survey.r, Totals(overall.survey.whole, overall.survey.bases)
 
         def on_part(observed: Observed) -> tuple[Floats, list[Windows]]:
             cells = equal_cells(observed if overall is local else overall.observed(observed.number), overall)

@@ -1,7 +1,5 @@
 """Passes over a pair's observations, and the changes that other methods make to them."""
 
-import ctypes
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -12,6 +10,7 @@ from analysis.engine.work import Mapper
 from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observed, Observer, RankedWithin
 from analysis.stats import correlation, ranks, whitening
 from analysis.stats.correlation import Moments
+from attributes import allocator
 from attributes.attribute import Attribute
 from attributes.track import Floats, Ints
 
@@ -54,9 +53,8 @@ class Pair:
         return self.mapper(lambda number: work(self.observed(number)), range(self.parts))
 
     def tidy(self) -> None:
-        """Give memory back after a step of a large pair: glibc keeps what threads free where others cannot use it."""
-        if not self.small and sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
-            libc.malloc_trim(0)
+        if not self.small:
+            allocator.give_back()
 
     def changed(self, change: Callable[[Observed], Observed]) -> "Pair":
         return replace(self, part=lambda number: change(self.observed(number)), coded=None, kept={}, surveyed=None)
@@ -84,7 +82,7 @@ class Pair:
         run_length = sum(lengths) / max(sum(runs), 1)
         sample = np.hstack(chunks)[:, np.argsort(np.concatenate(lots), kind="stable")[: whitening.CHUNKS]]
         return Survey(
-            chromosomes, chromosomes.pooled(), weights, sum(bases), sum(filled), run_length, np.min(lowest, 0), sample
+            chromosomes.pooled(), sum(bases), chromosomes, weights, sum(filled), run_length, np.min(lowest, 0), sample
         )
 
     def tallies(self) -> list[ranks.Tally]:
@@ -163,22 +161,12 @@ class Pair:
 
 
 @dataclass
-class Survey:
-    """What a first pass tells of a pair."""
+class Totals:
+    """A pair as a whole, small enough to keep for all pairs."""
 
-    chromosomes: Moments
     whole: Moments
-    weights: Floats
-    """Of each part."""
     bases: int
-    filled: int
     """As in `Observed`."""
-    run_length: float
-    """The mean length of a run of equal observations."""
-    lowest: Floats
-    """Of each track."""
-    sample: Floats
-    """Of both tracks' values, for `Whitening`."""
 
     @property
     def n(self) -> int:
@@ -187,3 +175,20 @@ class Survey:
     @property
     def r(self) -> float:
         return float(self.whole.r[0]) if self.n > 2 else np.nan
+
+
+@dataclass
+class Survey(Totals):
+    """What a first pass tells of a pair."""
+
+    chromosomes: Moments
+    weights: Floats
+    """Of each part."""
+    filled: int
+    """As in `Observed`."""
+    run_length: float
+    """The mean length of a run of equal observations."""
+    lowest: Floats
+    """Of each track."""
+    sample: Floats
+    """Of both tracks' values, for `Whitening`."""
