@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from attributes import limits
@@ -59,6 +59,7 @@ def is_mitochondrial(name: str) -> bool:
     return spelling(name) in ("m", "mt")
 
 
+@lru_cache(2**17)
 def natural_order(name: str) -> tuple:
     """Sort chr2 before chr10, the sex chromosomes after those, and scaffolds last."""
     bare = spelling(name)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NoReturn
 
 import numpy as np
@@ -183,12 +183,12 @@ class Rows:
     def off_axis(self, track: Track, origins: Ints, genome: Genome | None) -> dict[str, tuple[int, int]]:
         """Undo `onto_axis` on a track, in place, and say which rows each chromosome has, in genome order."""
         bounds = np.searchsorted(track.starts, origins).tolist()
-        spans = {}
-        for chrom, origin, first, stop in zip(self.chroms, origins.tolist(), bounds, bounds[1:], strict=False):
-            if stop > first:
-                track.starts[first:stop] -= origin
-                track.ends[first:stop] -= origin
-                spans[chrom] = (first, stop)
+        spans = {chrom: span for chrom, span in zip(self.chroms, pairwise(bounds), strict=True) if span[1] > span[0]}
+        for starts, ends, _ in map(track.take, slices(track.rows, CACHED_ROWS)):
+            is_one = starts[0] // origins[1] == starts[-1] // origins[1]
+            shift = (starts[0] if is_one else starts) // origins[1] * origins[1]
+            starts -= shift
+            ends -= shift
         return in_order(spans, genome)
 
 

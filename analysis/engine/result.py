@@ -65,11 +65,11 @@ def save(result: Result, facts: dict[str, Any], sizes: dict[str, int], folder: P
         else:
             (folder / "files" / name).write_text(content, "utf-8", newline="\n")
     with ThreadPoolExecutor(1) as pool:
-        problems = pool.map(lambda item: save_track(item[0], item[1], folder), result.tracks.items())
-        for name, table in result.tables.items():
-            table = table.lazy().with_columns(pl.col(pl.Float64, pl.Float32).fill_nan(None))
-            table.sink_parquet(folder / "tables" / f"{name}.parquet", compression="snappy", row_group_size=2**17)
-        notes = [*result.notes, *filter(None, problems)]
+        written = [pool.submit(save_table, name, table, folder) for name, table in result.tables.items()]
+        problems = [save_track(name, track, folder) for name, track in result.tracks.items()]
+    for writing in written:
+        writing.result()
+    notes = [*result.notes, *filter(None, problems)]
     (folder / "sizes.json").write_text(json.dumps(sizes), "utf-8")
     report = {
         "format_version": FORMAT_VERSION,
@@ -83,6 +83,11 @@ def save(result: Result, facts: dict[str, Any], sizes: dict[str, int], folder: P
         "files": sorted(path.name for path in (folder / "files").iterdir()),
     }
     write_marker(folder, REPORT, plain(report))
+
+
+def save_table(name: str, table: pl.DataFrame | pl.LazyFrame, folder: Path) -> None:
+    table = table.lazy().with_columns(pl.col(pl.Float64, pl.Float32).fill_nan(None))
+    table.sink_parquet(folder / "tables" / f"{name}.parquet", compression="snappy", row_group_size=2**17)
 
 
 def save_track(name: str, track: Attribute, folder: Path) -> str | None:

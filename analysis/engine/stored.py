@@ -55,6 +55,8 @@ class Stored(Generic[Summary]):
     """Whether the reader may see the inputs' values."""
     shelf: Shelf | None = None
     small_tables: dict[Path, pl.DataFrame] = field(default_factory=dict, init=False, repr=False)
+    opened: dict[Path | str, Attribute] = field(default_factory=dict, init=False, repr=False)
+    """Its tracks and inputs, which a report draws at many loci."""
 
     @cached_property
     def report(self) -> dict[str, Any]:
@@ -116,7 +118,10 @@ class Stored(Generic[Summary]):
             raise InputError(f"This view needs the input {name}. {self.absent[name]}")
         if not self.may_open(name):
             raise Withheld("This link does not reveal the inputs' values.")
-        return spelt_as(replace(self.open_reference(self.references[name]), name=name), self.sizes, self.genome)
+        if name not in self.opened:
+            attribute = replace(self.open_reference(self.references[name]), name=name)
+            self.opened[name] = spelt_as(attribute, self.sizes, self.genome)
+        return self.opened[name]
 
     @cached_property
     def installed(self) -> dict[str, Attribute]:
@@ -182,7 +187,9 @@ class Stored(Generic[Summary]):
         return {name: listed(genes.to_list(), rows) for name, genes in found.items() if len(genes)}
 
     def track(self, name: str) -> Attribute:
-        return store.load(self.path("tracks", name))
+        if (path := self.path("tracks", name)) not in self.opened:
+            self.opened[path] = store.load(path)
+        return self.opened[path]
 
     def file(self, name: str) -> Path:
         return self.path("files", name)

@@ -5,6 +5,7 @@ A kernel density on a fine grid costs one look-up per observation, however many 
 
 import numpy as np
 
+from attributes.compiler import kernel
 from attributes.track import Floats
 
 VALUES_LOOKED_AT = 1_000_000
@@ -31,9 +32,21 @@ def cell_edges(values: Floats, cells: int) -> Floats:
     return np.unique([lowest, *edges.clip(lowest, highest), highest])
 
 
+@kernel
 def cells_of(values: Floats, edges: Floats) -> np.ndarray:
-    """Each value's cell. Those beyond the edges fall in the outermost ones."""
-    return np.searchsorted(edges[1:-1], values, "right").astype(np.int32)
+    """Each value's cell. Those beyond the edges fall in the outermost ones.
+
+    It is `np.searchsorted` without the branch that the processor would guess wrong at every second step.
+    """
+    cells = np.empty(len(values), np.int32)
+    for row, value in enumerate(values):
+        first, count = 0, len(edges) - 1
+        while count > 1:
+            half = count >> 1
+            first += half * (not value < edges[first + half])
+            count -= half
+        cells[row] = first
+    return cells
 
 
 def quantile_cells(counts: Floats, shares: list[float]) -> np.ndarray:

@@ -69,7 +69,8 @@ class Chains(NamedTuple):
     def of(cls, symbols: ArrayLike, bounds: ArrayLike | None = None, steps: ArrayLike | None = None) -> "Chains":
         """Without `bounds`, all observations are one chain."""
         symbols = packed(symbols, np.int32)
-        bounds = np.unique(packed([0, len(symbols)] if bounds is None else bounds, np.int64))
+        bounds = np.sort(packed([0, len(symbols)] if bounds is None else bounds, np.int64))
+        bounds = bounds[np.append(True, bounds[1:] > bounds[:-1])]  # `np.unique` takes far longer over many chains.
         steps = packed([] if steps is None else steps, np.int32)
         if bounds[0] != 0 or bounds[-1] != len(symbols) or len(steps) not in (0, len(symbols)):
             raise ValueError("Bounds and steps must cover the data points.")

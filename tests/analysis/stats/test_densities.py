@@ -35,3 +35,11 @@ def test_subtraction_recovers_the_active_density(high):
     assert densities.excess_side(1e5 * overall, 1e4 * inactive)[0] == high
     np.testing.assert_allclose(densities.subtracted(overall, inactive, high), 0.1 * active, atol=2e-6)
     assert densities.mixture_share(overall, inactive, active) == pytest.approx(0.1, abs=1e-4)
+
+
+@pytest.mark.parametrize("cells", [1, 2, 3, 7, 64, 100])
+def test_cells_are_those_of_a_sorted_search(cells):
+    rng = np.random.default_rng(cells)
+    edges = np.sort(rng.choice(200, cells + 1, replace=False)).astype(float)
+    values = np.concatenate([edges, rng.uniform(-10, 210, 500), [-np.inf, np.inf]])
+    assert densities.cells_of(values, edges).tolist() == np.searchsorted(edges[1:-1], values, "right").tolist()
