@@ -11,7 +11,7 @@ from attributes import mapped
 from attributes.counts import READ_COLUMNS, Fragments, SiteReads
 from attributes.errors import InputError, listed, shown
 from attributes.genome import Genome
-from attributes.meaning import UNKNOWN, Meaning, Scale, are_sites, sample_of
+from attributes.meaning import UNKNOWN, Meaning, Scale, are_sites, sampled_values
 from attributes.options import SignalType
 from attributes.track import EMPTY, Ints, Track, ranges
 
@@ -119,10 +119,10 @@ class Attribute:
             return False
         if self.gaps == "zero":
             return any(not np.isnan(part).all() for part in (self.track.values[:1], self.track.values))
-        if not (rows := sample_of(self.track).defined()).rows:
+        if not len(values := sampled_values(self.track)):
             return False
-        heights = np.sort(np.abs(rows.values - np.median(rows.values)))
-        return bool(heights[-(rows.rows // 100 + 1) :].sum() > 0.1 * heights.sum())
+        heights = np.sort(np.abs(values - np.median(values)))
+        return bool(heights[-(len(values) // 100 + 1) :].sum() > 0.1 * heights.sum())
 
     @cached_property
     def is_of_sites(self) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints, Track
 
-GROUP = 256  # rows that a wide region passes in one step
+GROUP = np.uint64(256)  # rows that a wide region passes in one step
 
 
 @kernel
@@ -100,33 +100,36 @@ def counted_means(track: Track, starts: Ints, ends: Ints, counts: Floats) -> Flo
     Sums are of differences from the first value, so that a constant track gives exactly that constant: rounding
     would otherwise pass for variation.
     """
-    rows = len(track.starts)
+    lefts, rights, values = track
+    # Unsigned, so that no index is checked for counting from the end.
+    rows, one = np.uint64(len(lefts)), np.uint64(1)
     group_bases, group_means = np.zeros(rows // GROUP), np.zeros(rows // GROUP)
-    out = np.full(len(starts), np.nan)
-    first = 0
+    out = np.empty(len(starts))
+    first = np.uint64(0)
     for k in range(len(starts)):
         start, end = starts[k], ends[k]
-        if k == 0 or start < starts[k - 1] or (first + 16 < rows and track.ends[first + 16] <= start):
-            first = int(np.searchsorted(track.ends, start, side="right"))
-        while first < rows and track.ends[first] <= start:
-            first += 1
+        far = first + np.uint64(16)
+        if k == 0 or start < starts[k - 1] or (far < rows and rights[far] <= start):
+            first = np.uint64(np.searchsorted(rights, start, side="right"))
+        while first < rows and rights[first] <= start:
+            first += one
         i, bases, total = first, 0.0, 0.0
-        while i < rows and track.starts[i] < end:
-            if i % GROUP == 0 and i > first and i + GROUP <= rows and track.ends[i + GROUP - 1] <= end:
+        while i < rows and lefts[i] < end:
+            if i % GROUP == 0 and i > first and i + GROUP <= rows and rights[i + GROUP - one] <= end:
                 group = i // GROUP
                 if group_bases[group] == 0:
+                    length = shifted = 0.0
                     for j in range(i, i + GROUP):
-                        group_bases[group] += track.ends[j] - track.starts[j]
-                        group_means[group] += (track.ends[j] - track.starts[j]) * (track.values[j] - track.values[i])
-                    group_means[group] = track.values[i] + group_means[group] / group_bases[group]
+                        length += rights[j] - lefts[j]
+                        shifted += (rights[j] - lefts[j]) * (values[j] - values[i])
+                    group_bases[group], group_means[group] = length, values[i] + shifted / length
                 weight, value, step = group_bases[group], group_means[group], GROUP
             else:
-                weight, value, step = min(track.ends[i], end) - max(track.starts[i], start), track.values[i], 1
+                weight, value, step = min(rights[i], end) - max(lefts[i], start), values[i], one
             bases += weight
-            total += weight * (value - track.values[first])
+            total += weight * (value - values[first])
             i += step
-        if bases > 0:
-            out[k] = track.values[first] + total / bases
+        out[k] = values[first] + total / bases if bases > 0 else np.nan
         if len(counts):
             counts[k] = bases
     return out

@@ -8,7 +8,7 @@ import numpy as np
 from attributes import mapped
 from attributes.errors import InputError
 from attributes.options import SignalType
-from attributes.track import Floats, Track
+from attributes.track import Floats, Ints, Track
 
 POINT = 2
 """The widest row that is a single site: a CpG with both its strands."""
@@ -41,17 +41,25 @@ PEAKS = Meaning("signal", None, "the values are the scores of peaks")
 CHOSEN = "you chose that"
 
 
-def sample_of(track: Track) -> Track:
-    """At most 100,000 rows, evenly spread."""
-    sample = track.take(np.arange(0, track.rows, track.rows // 100_000 + 1))
-    for array in track:  # That has touched every page of a mapped track.
-        mapped.drop_pages(array)
+def sampled(array: np.ndarray) -> np.ndarray:
+    """At most 100,000 items, evenly spread."""
+    sample = array[:: len(array) // 100_000 + 1].copy()
+    mapped.drop_pages(array)  # That has touched every page of a mapped one.
     return sample
 
 
+def sampled_values(track: Track) -> Floats:
+    """Without the missing ones."""
+    values = sampled(track.values)
+    return values[~np.isnan(values)]
+
+
+def sampled_lengths(track: Track) -> Ints:
+    return sampled(track.ends) - sampled(track.starts)
+
+
 def are_sites(track: Track) -> bool:
-    rows = sample_of(track)
-    return rows.rows > 0 and bool(np.mean(rows.ends - rows.starts <= POINT) >= 0.95)
+    return track.rows > 0 and bool(np.mean(sampled_lengths(track) <= POINT) >= 0.95)
 
 
 def are_whole(values: Floats) -> bool:
@@ -60,7 +68,7 @@ def are_whole(values: Floats) -> bool:
 
 def by_values(track: Track, *, zero_gaps: bool, is_table: bool) -> Meaning:
     """The meaning that the numbers suggest. A table's rows are regions of interest; other rows tile the genome."""
-    lowest, values = np.fmin.reduce(track.values, initial=np.nan), sample_of(track).defined().values
+    lowest, values = np.fmin.reduce(track.values, initial=np.nan), sampled_values(track)
     if not zero_gaps and (unit := methylation_unit(track)):
         reason = f"the rows are single, separate sites with values from 0 to {WHOLE[unit]}"
         return Meaning("methylation", unit, reason, "values")

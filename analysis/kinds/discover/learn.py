@@ -34,8 +34,8 @@ def learn(data: list[Runs], params: Params, work: Work) -> Fit:
         batches = [used[first : first + size] for first in range(0, len(used), size)]
         return work.map(lambda batch: added([runs.expect(parameters) for runs in batch]), batches)
 
-    for trial in trials:
-        trial.climb(partial(expect, some), min(TRIAL_PASSES, params.max_iterations), TOLERANCE)
+    trial_passes = min(TRIAL_PASSES, params.max_iterations)
+    work.map(lambda trial: trial.climb(partial(expect, some), trial_passes, TOLERANCE), trials)
     fit = max(trials, key=lambda trial: trial.history[-1])
     if len(some) < len(data):
         fit.climb(partial(expect, some), params.max_iterations, 100 * TOLERANCE)

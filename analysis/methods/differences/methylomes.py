@@ -19,7 +19,7 @@ from attributes import intervals
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.layout import Block, Layout
-from attributes.meaning import WHOLE, sample_of
+from attributes.meaning import WHOLE, sampled
 from attributes.track import Floats, Ints, as_ints, slices
 
 SITE_DISPERSION = 0.02
@@ -101,7 +101,7 @@ def measured(tracks: list[Attribute], layout: Layout, mapper: Mapper, places: pl
 def are_probes(track: Attribute) -> bool:
     if track.site_reads or track.track.rows < 2:
         return False
-    step = track.track.rows // sample_of(track.track).rows
+    step = track.track.rows // len(sampled(track.track.values))
     gaps = track.track.starts[1::step] - track.track.starts[:-1:step]
     return track.format == "illumina" or bool(np.median(np.abs(gaps)) >= ARRAY_GAP)
 

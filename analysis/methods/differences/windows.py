@@ -12,7 +12,7 @@ from analysis.stats.rounding import one_two_five
 from attributes import kernels
 from attributes.attribute import Attribute
 from attributes.layout import BinCost, Layout
-from attributes.meaning import sample_of
+from attributes.meaning import sampled_lengths
 from attributes.track import Floats, Ints
 
 SIZE, MOST_WINDOWS = 500, 10_000_000
@@ -74,8 +74,8 @@ def background_of(means: Floats) -> Background:
 
 def default_size(tracks: list[Attribute], layout: Layout) -> int:
     """500 bases, or more for coarser tracks and for huge genomes."""
-    samples = (sample_of(track.track) for track in tracks if track.track.rows)
-    coarsest = max((int(np.quantile(rows.ends - rows.starts, 0.1, method="lower")) for rows in samples), default=0)
+    lengths = (sampled_lengths(track.track) for track in tracks if track.track.rows)
+    coarsest = max((int(np.quantile(some, 0.1, method="lower")) for some in lengths), default=0)
     return max(coarsest, next(iter(one_two_five(max(SIZE, sum(layout.sizes.values()) // MOST_WINDOWS)))))
 
 
