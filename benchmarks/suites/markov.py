@@ -1,14 +1,21 @@
-"""Counting the words of six bases in the paper's 720,000 training units."""
+"""Counting the words of six bases in the paper's 720,000 training units, and a result on whole chromosomes."""
+
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
 from analysis.stats import markov
+from benchmarks import inputs
 from benchmarks.harness import Bench
+from benchmarks.suites import integrate
+from tests.support.services import Site, getter, signed_in
 
 UNITS = 720_000
 UNIT = 200
 LENGTH = 6
 BATCH = 1000
+CHROMOSOMES = ("chr1", "chr21")
 
 
 def with_numpy(stretches: markov.Stretches) -> np.ndarray:
@@ -37,6 +44,11 @@ def with_plain_numpy(stretches: markov.Stretches) -> np.ndarray:
 
 
 def run(bench: Bench) -> None:
+    counting(bench)
+    whole_chromosomes(bench)
+
+
+def counting(bench: Bench) -> None:
     rng, units = np.random.default_rng(0), bench.scaled(UNITS)
     dna = rng.integers(4, size=2 * units * UNIT, dtype=np.uint8)
     stretches = markov.Stretches(dna, np.sort(rng.choice(2 * units, units, replace=False)) * UNIT, UNIT)
@@ -46,3 +58,28 @@ def run(bench: Bench) -> None:
         theirs = bench.call(lambda peer=peer: peer(stretches))
         np.testing.assert_array_equal(ours.answer, theirs.answer)
         bench.report(f"`markov`: 6-mers of {UNITS:,} units, one thread", ours, "5×", name, theirs)
+
+
+def whole_chromosomes(bench: Bench) -> None:
+    """The DNA is random, so no state's stable bins can be told from its variable ones."""
+
+    def write_dna(path: Path) -> None:
+        rng, letters = np.random.default_rng(0), np.frombuffer(b"ACGT", np.uint8)
+        with path.open("wb") as file:
+            for chrom in CHROMOSOMES:
+                lines = letters[rng.integers(4, size=(bench.scaled(inputs.HUMAN[chrom]) // UNIT, UNIT), dtype=np.uint8)]
+                file.write(f">{chrom}\n".encode() + np.insert(lines, UNIT, ord("\n"), 1).tobytes())
+
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(folder)
+        try:
+            paths = [bench.input("random.fa", write_dna), *integrate.segmentations(bench)]
+            dna, *samples = map(site.upload, paths)
+            params = {"segmentations": samples, "sequence": dna, "chromosomes": CHROMOSOMES}
+            ours = bench.call(lambda: site.analyse("markov", **params), 1)
+            assert abs(ours.answer["summary"]["best_auc"] - 0.5) < 0.05, ours.answer["summary"]
+            bench.report(f"`markov`: {len(samples)} imported segmentations on chr1 and chr21", ours, "")
+            get = getter(signed_in(site), ours.answer["url"])
+            bench.report("… its view of all chr1", bench.call(lambda: get("?locus=chr1"), 5), "0.2 s")
+        finally:
+            site.close()
