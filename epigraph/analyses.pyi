@@ -247,8 +247,8 @@ class Analyses:
                 density with the regions' lengths (duration).
             states: 4 adds a state for entering an active region and one for leaving it.
             spacing: How the distance between uneven rows is used: to set the chance of a switch, also as evidence
-                of the state (as dense CpGs are of an island), or not at all. auto takes evidence if the labels
-                favour it.
+                of the state (as dense CpGs are of an island), or not at all. auto: as evidence if the labels favour
+                it.
             cutoff: Call a place active if it is at least this probable. Default: the labels choose between the
                 fewest errors (viterbi) and finding more (tuned).
             viterbi: Call segments from the most probable path of states, for the fewest errors overall.
@@ -304,7 +304,7 @@ class Analyses:
             signal: The measured track.
             count: How many stretches to suggest.
             length: In measurements: rows of the signal, or bins.
-            scheme: How to choose. max-entropy takes the stretches whose values vary most.
+            scheme: Stretches whose values vary most (max-entropy) are the likeliest to hold a boundary.
             validated: Regions that have been examined already. No suggestion overlaps them.
             levels: Into how many levels the signal is cut.
             bin_size: Use means over bins of this many bases. Default: the rows, or bins that suit them.

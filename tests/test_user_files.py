@@ -53,7 +53,11 @@ def test_a_file_is_never_written_over_an_input(refused, cli, tmp_path):
     (tmp_path / "link.bedGraph").symlink_to("a.bedGraph")
     (tmp_path / "my.sizes").write_text("chr1\t40000\n")
     cli("import", "a.bedGraph", "--out", "stored")
+    (tmp_path / "way").symlink_to("stored")
     for words in (
+        "extract stored --out way/values.npy",
+        "import way::average=5 --out stored",
+        "extract way/../a.bedGraph --out a.bedGraph",
         "extract a.bedGraph --bin-size 1kb --out a.bedGraph",
         "extract a.bedGraph::gaps=zero --out link.bedGraph",
         "extract a.bedGraph --regions b.bedGraph --out ./b.bedGraph",

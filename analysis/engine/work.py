@@ -65,7 +65,7 @@ class Work:
         self.held_rows = 0
         self.mapped: list[Attribute] = []
         self.tidied = 0.0
-        self.busy = threading.local()
+        self.here = threading.local()
 
     def map(self, step: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
         """The answers in order, made on threads. Draw random numbers beforehand, or give each item `rng.spawn`."""
@@ -78,16 +78,16 @@ class Work:
                     store.drop_pages(attribute)
             return answer
 
-        def as_helper(item: Item) -> Answer:
-            self.busy.is_set = self.threads <= len(items)
+        def on_thread(item: Item) -> Answer:
+            self.here.are_all_busy = len(listed) >= self.threads
             return tidy_step(item)
 
-        items = list(items)
-        # A step's own steps stay on its thread if the others are in use: more threads would only take turns.
-        if len(items) < 2 or self.threads == 1 or getattr(self.busy, "is_set", False):
-            return in_turn(tidy_step, items)
+        listed = list(items)
+        # A step's own steps stay on its thread if all are in use: more threads would only take turns.
+        if len(listed) < 2 or self.threads == 1 or getattr(self.here, "are_all_busy", False):
+            return in_turn(tidy_step, listed)
         with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(as_helper, items))
+            return list(pool.map(on_thread, listed))
 
     def both(self, first: Callable[[], Item], second: Callable[[], Answer]) -> tuple[Item, Answer]:
         """Two independent answers, made side by side. Only one of them may draw random numbers."""

@@ -108,7 +108,7 @@ def inflation(shifted: np.ndarray, weights: Floats, bounds: Ints) -> float:
         for shift in range(len(shifted)):
             values, total, balance = shifted[shift, bounds[chrom] : bounds[chrom + 1]], 0.0, whole
             for row in not_zero(values):
-                w, x = here[row], float(values[row])
+                w, x = float(here[row]), float(values[row])
                 if np.isnan(x):
                     balance, ww = balance - w, ww - w * w
                 else:
