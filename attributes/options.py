@@ -1,7 +1,7 @@
 """How to read a file: the keys of `PATH::key=value`, of the upload form and of the API."""
 
 import re
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -15,7 +15,6 @@ Format = Literal[
     "diffbind", "bam", "cram", "sam", "tagalign", "bedreads", "bedpe", "fragments",
 ]  # fmt: skip
 SignalType = Literal["coverage", "counts", "methylation", "signal"]
-FORMATS: tuple[str, ...] = get_args(Format)
 OTHER_NAMES = {"gtf": "gff", "gff3": "gff", "csv": "table", "tsv": "table", "xlsx": "table", "chromhmm": "states"}
 MEASURE = re.compile(rf"gc|cpg_oe|repeats|kmers:[1-4]|pattern:[ACGTURYSWKMBDHVN]{{1,{limits.PATTERN_LENGTH}}}", re.I)
 

@@ -202,8 +202,8 @@ def parse_text(text: Iterator[Chunk], source: str, options: ReadOptions) -> Iter
 def plan_of(sheet: Sheet, form: known.Known, options: ReadOptions) -> Plan:
     assert form.plan
     plan = form.plan(sheet, form.name, options)
-    if sheet.width <= max(plan.end or 0, plan.value or 0) and not options.start_column:
-        raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for {plan.format}. Check the format.")
+    if not options.start_column:
+        sheet.require_width(max(plan.end or 0, plan.value or 0) + 1, plan.format)
     return plan
 
 

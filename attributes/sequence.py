@@ -14,6 +14,7 @@ IUPAC = {
     "A": "A", "C": "C", "G": "G", "T": "T", "U": "T", "R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC",
     "B": "CGT", "D": "AGT", "H": "ACT", "V": "ACG", "N": "ACGT",
 }  # fmt: skip
+COMPLEMENTS = str.maketrans("ACGTURYKMBDHV", "TGCAAYRMKVHDB")
 
 
 def bases_of(attribute: Attribute, chrom: str) -> np.ndarray:
@@ -27,6 +28,11 @@ def bases_of(attribute: Attribute, chrom: str) -> np.ndarray:
 
 def words(length: int) -> list[str]:
     return ["".join(letters) for letters in product("ACGT", repeat=length)]
+
+
+def opposite(pattern: str) -> str:
+    """The reverse complement."""
+    return pattern.translate(COMPLEMENTS)[::-1]
 
 
 def column_names(attribute: Attribute) -> list[str]:

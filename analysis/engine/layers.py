@@ -14,7 +14,7 @@ import polars as pl
 
 from analysis.engine.kind import all_kinds
 from analysis.engine.result import FORMAT_VERSION, REPORT
-from analysis.engine.stored import UNSEQUENCED, Stored
+from analysis.engine.stored import NEWER, UNSEQUENCED, Stored
 from attributes import limits, store
 from attributes.errors import InputError, shown
 
@@ -84,7 +84,7 @@ def report_in(file: IO[bytes]) -> dict[str, Any]:
     with file:
         report = json.load(file)
     if report["format_version"] > FORMAT_VERSION or report["analysis"] not in all_kinds():
-        raise InputError("This result was written by a newer version of EpiGRAPH. Upgrade to open it.")
+        raise InputError(NEWER)
     return report
 
 

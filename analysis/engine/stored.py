@@ -22,6 +22,7 @@ from attributes.placement import spelt_as
 from attributes.references import PUBLIC
 from attributes.references.shelf import Shelf
 
+NEWER = "This result was written by a newer version of EpiGRAPH. Upgrade to open it."
 UNSEQUENCED = "unsequenced"
 SMALL_TABLE_BYTES = 2**20
 """A page asks many things of a table. One this small is read once for all of them."""
@@ -62,7 +63,7 @@ class Stored(Generic[Summary]):
     def report(self) -> dict[str, Any]:
         report = json.loads((self.folder / REPORT).read_text("utf-8"))
         if report["format_version"] > FORMAT_VERSION:
-            raise InputError("This result was written by a newer version of EpiGRAPH. Upgrade to open it.")
+            raise InputError(NEWER)
         if not self.reveal:
             # A sample sheet may say much more of its donors than a result is about.
             provenance = report["provenance"]

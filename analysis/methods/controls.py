@@ -28,27 +28,13 @@ AVOIDED = 0.25
 MOST_WITNESSES = 20
 
 
-def matched_controls(
-    regions: pl.DataFrame,
-    work: Work,
-    *,
-    each: int = 1,
-    genes: Attribute | None = None,
-    dna: Attribute | None = None,
-    background: Attribute | None = None,
-    witnesses: Sequence[Attribute] = (),
-) -> pl.DataFrame:
-    """chrom, start, end and `of`, the row of `regions` that it matches, in that order. Some regions may have none.
-
-    Long stretches in which none of the `witnesses` shows anything are taken for unsequenced.
-    """
-    return Matcher(regions, work, genes, dna, background).draw(each, open_land(regions, work, dna, witnesses))
-
-
 def open_land(
     regions: pl.DataFrame, work: Work, dna: Attribute | None, witnesses: Sequence[Attribute]
 ) -> dict[str, Track]:
-    """By chromosome, the bases that are sequenced and that the masks leave."""
+    """By chromosome, the bases that are sequenced and that the masks leave.
+
+    Long stretches in which none of the `witnesses` shows anything are taken for unsequenced.
+    """
     blocks, genome = work.layout.blocks, work.layout.genome
     tracks = sorted((one for one in witnesses if one.kind != "sequence"), key=lambda one: -one.track.rows)
     middles = [(starts + ends) // 2 for starts, ends in work.layout.place(regions)]
@@ -156,7 +142,7 @@ class Matcher:
         return out
 
     def draw(self, each: int, land: dict[str, Track]) -> pl.DataFrame:
-        """Up to `each` controls for every region, as `matched_controls` gives them."""
+        """Up to `each` controls for every region: chrom, start, end and `of`, the region's row, in that order."""
         found = self.draw_rows(each, land) if self.takes_rows else self.draw_places(each, land)
         return found.sort("of", maintain_order=True)
 

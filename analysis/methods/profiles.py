@@ -12,13 +12,12 @@ import polars as pl
 from analysis.engine.work import Work
 from analysis.methods.params import Anchor
 from analysis.stats import bands, pooling
-from attributes import intervals
+from attributes import intervals, sequence
 from attributes.attribute import Attribute
 from attributes.compiler import kernel
 from attributes.layout import Block
 from attributes.track import Ints, Track, slices
 
-COMPLEMENTS = str.maketrans("ACGTURYKMBDHV", "TGCAAYRMKVHDB")
 LOCUS_BASES = 100_000
 """Sites this close may be alike, so a band resamples them together."""
 
@@ -99,7 +98,7 @@ def matrix_of(attribute: Attribute, sites: pl.DataFrame, bins: Bins, work: Work)
 def other_strand(dna: Attribute) -> Attribute:
     """DNA whose pattern, if it counts one, is counted on the minus strand."""
     kind, _, pattern = (dna.measure or "").partition(":")
-    return replace(dna, measure=f"pattern:{pattern.translate(COMPLEMENTS)[::-1]}") if kind == "pattern" else dna
+    return replace(dna, measure=f"pattern:{sequence.opposite(pattern)}") if kind == "pattern" else dna
 
 
 Shape = tuple[int, int, int, int]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from attributes.errors import InputError, counted
+from attributes.errors import counted
 from attributes.formats.cells import STRANDS, Cells, is_mostly, is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import Sheet
@@ -38,8 +38,7 @@ def before_fasta(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
 
 
 def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
-    if sheet.width < 8:
-        raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for GFF. Check the format.")
+    sheet.require_width(8, "GFF")
     sheet.sample = [[*row, ""][: max(9, len(row))] for row in sheet.sample]
     names = NAMES + [f"column_{index + 1}" for index in range(9, sheet.width)]
     result = Plan("gff", "regions", names, start=3, end=4, base=1, keep=False, refine=annotated)

@@ -95,8 +95,7 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     result = Plan(kind, "methylation", [], keep=False, base=0)
     columns = (by_header if kind in ("methylkit", "dss") else by_position)(sheet, result)
     assert result.value is not None
-    if sheet.width <= max(*columns.total, result.value, columns.context or 0):
-        raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for {kind}. Check the format.")
+    sheet.require_width(max(*columns.total, result.value, columns.context or 0) + 1, kind)
     if options.strands == "merged" and (columns.strand is None or options.context not in (None, "CG")):
         raise InputError(f"{sheet.source}: strands=merged needs CpGs with their strands. Remove that option.")
     unit = "fraction" if kind == "modkit" else "percent"

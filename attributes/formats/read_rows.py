@@ -56,8 +56,7 @@ def is_bedpe(sheet: Sheet) -> bool:
 
 
 def read(sheet: Sheet, kind: str, options: ReadOptions) -> Library:
-    if sheet.width < max(WIDTH[kind], QUALITY[kind] + 1 if options.min_quality else 0):
-        raise InputError(f"{sheet.source} has only {sheet.width} columns, too few for {kind}. Check the format.")
+    sheet.require_width(max(WIDTH[kind], QUALITY[kind] + 1 if options.min_quality else 0), kind)
     if kind == "bedpe":
         require_close_mates(sheet)
     library = Library(kind)

@@ -94,6 +94,10 @@ class Sheet:
     def width(self) -> int:
         return len(self.sample[0])
 
+    def require_width(self, least: int, kind: str) -> None:
+        if self.width < least:
+            raise InputError(f"{self.source} has only {self.width} columns, too few for {kind}. Check the format.")
+
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.sample] if index < self.width else []
 

@@ -75,7 +75,7 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     elif chrom is not None and start is not None:
         result.chrom, result.start, result.end = chrom, start, first(END)
         if result.end is None and keys[start] not in POSITION and start + 1 < sheet.width:
-            find_unnamed_end(sheet, keys, result)
+            find_unnamed_end(sheet, result)
     elif not (options.chrom_column and options.start_column):
         result.chrom, result.start, result.end = by_content(sheet)
     elif not options.end_column and not is_numeric(sheet.column(2)):
@@ -105,7 +105,7 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     return result
 
 
-def find_unnamed_end(sheet: Sheet, keys: list[str], result: Plan) -> None:
+def find_unnamed_end(sheet: Sheet, result: Plan) -> None:
     """A start without a column named end: take the next column if its numbers are ends, or else single positions."""
     assert result.start is not None
     pairs = [(row[result.start], row[result.start + 1]) for row in sheet.sample]

@@ -4,9 +4,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.methods.controls import matched_controls
+from analysis.methods.controls import Matcher, open_land
 from attributes import intervals, sequence
 from tests.support.places import World, work_on
+
+
+def matched_controls(regions, work, each=1, genes=None, dna=None, background=None, witnesses=()):
+    return Matcher(regions, work, genes, dna, background).draw(each, open_land(regions, work, dna, witnesses))
 
 
 def distances(rows, genes):

@@ -12,6 +12,7 @@ import time
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import get_args
 
 import polars as pl
 import pybigtools
@@ -21,7 +22,7 @@ from attributes import derive, formula
 from attributes.build import from_frame
 from attributes.errors import InputError
 from attributes.genome import built_in, read_sizes
-from attributes.options import FORMATS, ReadOptions
+from attributes.options import Format, ReadOptions
 from attributes.read import read
 from tests.attributes import test_formats, test_saved_files
 
@@ -62,7 +63,7 @@ PIECES = [
 OPTIONS = {
     "column": ["*", "none", "1", "4", "5", "value"],
     "base": [0, 1],
-    "format": FORMATS,
+    "format": get_args(Format),
     "feature": ["gene", "exon", "tss"],
     "gaps": ["zero", "missing"],
     "average": [2],

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import get_args
 
 import polars as pl
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from attributes.errors import InputError
 from attributes.formats import known
 from attributes.genome import read_sizes
-from attributes.options import FORMATS, ReadOptions
+from attributes.options import Format, ReadOptions
 
 GENE = "chr1\t-\t1000\t2000\t1100\t1900\t2\t1000,1800,\t1200,2000,"
 IDR = "chr1\t100\t400\t.\t1000\t.\t55.5\t-1\t-1\t150\t3.2\t3.5"
@@ -103,7 +104,7 @@ def test_an_option_that_does_not_apply_is_refused(option, cli, tmp_path):
 
 
 def test_the_table_the_options_and_the_manual_agree():
-    assert sorted(FORMATS) == sorted(entry.name for entry in known.TABLE)
+    assert sorted(get_args(Format)) == sorted(entry.name for entry in known.TABLE)
     assert {*known.ALWAYS, *(name for entry in known.TABLE for name in entry.options)} == set(ReadOptions.model_fields)
     assert all(entry.title in Path("docs/formats.md").read_text() for entry in known.TABLE)
 

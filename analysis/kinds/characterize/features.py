@@ -15,12 +15,12 @@ from attributes import sequence
 from attributes.attribute import Attribute
 from attributes.compiler import kernel
 from attributes.layout import Block, Layout
+from attributes.sequence import opposite
 from attributes.track import Ints, Track, slices
 
 Family = Literal["regions", "state", "signal", "methylation", "DNA"]
 MEASURES = {"gc": "GC content", "cpg_oe": "CpG observed/expected", "repeats": "repeat content"}
 BEYOND_ALL = 2**62
-COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
 def whole_axis(layout: Layout) -> Block:
@@ -118,10 +118,6 @@ class Source:
         if self.words:
             return replace(attribute, measure=f"pattern:{self.words[number]}")
         return as_ones(attribute) if self.is_overlap else attribute
-
-
-def opposite(word: str) -> str:
-    return word.translate(COMPLEMENT)[::-1]
 
 
 @kernel

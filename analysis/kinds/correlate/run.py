@@ -8,7 +8,7 @@ import polars as pl
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Mapper, Work, in_turn
-from analysis.kinds.correlate import MOST_CHECKED, MOST_INPUTS, MOST_TRACKS, Params, groups, overlap, prose
+from analysis.kinds.correlate import MOST_CHECKED, MOST_INPUTS, MOST_TRACKS, Params, groups, overlap, wording
 from analysis.kinds.correlate.checks import checked
 from analysis.kinds.correlate.outputs import CHECK_OUTPUTS, Summary
 from analysis.kinds.correlate.structure import structure
@@ -57,7 +57,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     pairs = pl.DataFrame(facts, schema_overrides=PAIR_TYPES, infer_schema_length=None).fill_nan(None)
     pairs = pairs.with_columns(pl.col(pl.Null).cast(pl.Int64)).select(pl.exclude("problem"), "problem")
     names = [track.name for track in tracks]
-    headline = prose.headline(defined, len(tracks), params)
+    headline = wording.headline(defined, len(tracks), params)
     if by_field := groups.groups_of(tracks):
         pairs = groups.with_shared_fields(pairs, names, by_field)
         tables["_fields"] = groups.fields_table(names, by_field).lazy()
@@ -74,7 +74,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     files = {f"{name}.bed": bed_text(tables[name], label) for name in ("regions", "differences")}
     return Result(
         headline=headline,
-        methods=prose.methods(params, observer, windows, len(tracks), "enrichment" in pairs.columns),
+        methods=wording.methods(params, observer, windows, len(tracks), "enrichment" in pairs.columns),
         summary=summary_of(facts, names, observer, windows),
         tables={**tables},
         files=files,

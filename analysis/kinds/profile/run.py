@@ -17,7 +17,7 @@ from analysis.kinds.profile.order import COLUMN, in_order, key_named, keys_of
 from analysis.kinds.profile.outputs import DEEPTOOLS, MATRIX, Counts, Summary
 from analysis.kinds.profile.panels import Panel, panels_of
 from analysis.kinds.profile.sites import Gathered, choose_bins, gather, only_genes, windows_of
-from analysis.methods.controls import matched_controls
+from analysis.methods.controls import Matcher, open_land
 from analysis.methods.profiles import Bins, cores_of
 from attributes.attribute import Attribute
 from attributes.build import from_frame
@@ -117,7 +117,8 @@ def clustered_panels(params: Params, panels: list[Panel]) -> list[str]:
 def control_sites(sites: pl.DataFrame, tracks: list[Attribute], work: Work) -> pl.DataFrame:
     """Each has its site's group and strand, and its summit as far from its start."""
     fullest = max(tracks, key=lambda track: track.track.rows)
-    found = matched_controls(sites["chrom", "start", "end"], work, witnesses=[fullest])
+    places = sites["chrom", "start", "end"]
+    found = Matcher(places, work).draw(1, open_land(places, work, None, [fullest]))
     matched = sites.select(GEOMETRY)[found["of"]]
     controls = matched.with_columns(
         found["start"], found["end"], summit=pl.col("summit") - pl.col("start") + found["start"]
