@@ -15,6 +15,8 @@ BUILT_IN = ("hg18", "hg19", "hg38", "T2T", "mm9", "mm10", "mm39", "dm6", "ce11",
 OTHER_NAMES = {"grch37": "hg19", "grch38": "hg38", "hs1": "T2T", "chm13": "T2T", "grcm38": "mm10", "grcm39": "mm39"}
 
 ORGANELLE = re.compile(r"mt(dna)?|mito.*|m_.*|dmel_mito.*|pt|cp|pltd|plastid|chloro.*|nc_(012920|001807|005089)(\.\d)?")
+TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median"}
+"""What a spreadsheet's last row may have in the place of a chromosome."""
 Band = tuple[str, int, int, str, str]
 
 
@@ -104,6 +106,10 @@ def read_sizes(path: Path, name: str) -> Genome:
         is_grouped = "," in line or re.search(r"\d[^\S\t]\d{3}\s*$", line)
         if any(len(cell) == 3 and cell.isdigit() for cell in cells[2:3]) and len(cells[1]) <= 3 and is_grouped:
             raise InputError(f"{name}, line {number}: write the length without separators, not as {shown(line)}.")
+        if cells[0].lower().rstrip(":") in TOTALS:
+            if int(cells[1]) == sum(sizes.values()):
+                continue
+            raise InputError(f"{name}, line {number}: {shown(cells[0])} is not a chromosome. Remove the row.")
         if sizes.setdefault(cells[0], int(cells[1])) != int(cells[1]):
             raise InputError(f"{name}, line {number}: {cells[0]} has two lengths. Keep one.")
         if len(sizes) > limits.SEQUENCES:

@@ -13,13 +13,12 @@ from attributes.ahead import ahead
 from attributes.assembly import beyond_the_end, in_order, placement_notes, require_sequence_name
 from attributes.counts import READ_COLUMNS, SiteReads
 from attributes.errors import InputError, counted, shown
-from attributes.genome import Genome
+from attributes.genome import TOTALS, Genome
 from attributes.track import Ints, Track, slices
 
 LINE = "\0line"  # a batch's column of line numbers, under a name that no header can have
 CACHED_ROWS = 2**16
 """So many stay in the processor's cache from one step to the next."""
-TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median"}
 
 
 def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndarray:

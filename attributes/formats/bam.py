@@ -16,7 +16,7 @@ from attributes import limits
 from attributes.ahead import ahead
 from attributes.assembly import require_sequence_name
 from attributes.errors import InputError, counted
-from attributes.formats.text import DAMAGED, bgzip_parts
+from attributes.formats.text import DAMAGED, bgzip_parts, lines_of
 from attributes.library import Library, Reads
 from attributes.options import ReadOptions
 from attributes.track import Ints
@@ -83,11 +83,22 @@ def opened(path: Path, source: str, kind: str) -> Iterator[Stream]:
     # htslib does the decoding, in a process of its own, which a damaged file cannot take us down with.
     command = [sys.executable, "-P", "-c", AS_BAM, str(path.absolute())]
     offline = os.environ | {"REF_PATH": os.devnull, "REF_CACHE": os.devnull}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=offline) as decoder:
-        assert decoder.stdout
-        yield Stream(piped_parts(decoder.stdout, damaged), damaged)
-    if decoder.returncode:
-        raise damaged
+    try:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=offline) as decoder:
+            assert decoder.stdout
+            yield Stream(piped_parts(decoder.stdout, damaged), damaged)
+        if decoder.returncode:
+            raise damaged
+    except InputError as error:
+        if error is damaged and kind == "sam":
+            refuse_blank_lines(path, source)
+        raise
+
+
+def refuse_blank_lines(path: Path, source: str) -> None:
+    for number, line in lines_of(path, source):
+        if not line.strip():
+            raise InputError(f"{source}, line {number}: SAM allows no blank lines. Remove them.") from None
 
 
 def piped_parts(pipe: IO[bytes], damaged: InputError) -> Iterator[bytes]:

@@ -171,4 +171,5 @@ def by_head(head: bytes, source: str, options: ReadOptions) -> Known | None:
 def by_columns(sheet: Sheet, options: ReadOptions) -> Known:
     if options.format not in (None, "bigbed"):
         return BY_NAME[str(options.format)]
+    sheet = sheet.with_plain_positions()
     return next(known for known in TABLE if known.fits and known.fits(sheet))

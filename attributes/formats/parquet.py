@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from attributes import limits
-from attributes.errors import InputError, listed, shown
+from attributes.errors import InputError, counted, listed, shown
 from attributes.formats import bed, known, table
 from attributes.formats.sheet import CHROM, END, SAMPLE, START, Sheet, is_locus, names_columns
 from attributes.options import ReadOptions, changed
@@ -31,8 +31,10 @@ class Frame(Sheet):
         """A row's line is its number, from 1."""
         for first in range(0, self.height, BATCH_ROWS):
             rows = collected(self.rows.slice(first, BATCH_ROWS), self.source)
-            columns = {str(index): self.cells(column, numeric.get(index)) for index, column in enumerate(rows)}
-            yield pl.DataFrame(columns).with_row_index(LINE, first + 1)
+            lines, *columns = without_empty_rows(rows.with_row_index(LINE, first + 1))
+            cells = (self.cells(column, numeric.get(index)).alias(str(index)) for index, column in enumerate(columns))
+            if len(lines):
+                yield pl.DataFrame([lines, *cells])
 
     def cells(self, column: pl.Series, wanted: type[pl.DataType] | None) -> pl.Series:
         """What is not plainly as wanted becomes text, which the readers check cell by cell."""
@@ -46,6 +48,19 @@ class Frame(Sheet):
         if column.dtype.is_float() and (wanted == pl.Float64 or (wanted is None and self.keeps_numbers)):
             return column.cast(pl.Float64).fill_null(float("nan"))
         return as_text(column).str.strip_chars()
+
+
+def without_empty_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """Leave out the rows that have nothing but their LINE, as a workbook's blank rows have in a frame."""
+    empty = pl.repeat(True, rows.height, eager=True)
+    for column in rows.drop(LINE):
+        if column.dtype.is_float():
+            empty &= column.is_nan().fill_null(True)
+        else:
+            empty &= (column == "").fill_null(True) if column.dtype == pl.String else column.is_null()
+        if not empty.any():
+            return rows
+    return rows.filter(~empty)
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -72,7 +87,10 @@ def open_frame(path: Path, source: str) -> Frame:
     if odd := [name for name, kind in schema.items() if kind.is_nested() or kind in (pl.Binary, pl.Duration)]:
         raise InputError(f"{source} has neither numbers nor text in {listed(odd)}. Drop those columns.")
     rows = rows.with_columns(pl.col(pl.Boolean).cast(pl.Int8))
-    columns = [as_text(column).str.strip_chars().to_list() for column in collected(rows.head(SAMPLE), source)]
+    head = without_empty_rows(collected(rows.head(SAMPLE), source).with_row_index(LINE)).drop(LINE)
+    if head.is_empty():
+        raise InputError(f"{source} has nothing in its first {counted(min(height, SAMPLE), 'row')}. Drop empty rows.")
+    columns = [as_text(column).str.strip_chars().to_list() for column in head]
     sample = [[cell or "NA" for cell in row] for row in zip(*columns, strict=True)]
     return Frame(source, "\t", list(schema), sample, 1, 0, iter(()), False, source.lower(), rows=rows, height=height)
 

@@ -24,7 +24,7 @@ WIDTH = {"tagalign": 6, "bedreads": 6, "bedpe": 6, "fragments": 3}
 
 
 def is_stranded_bed(sheet: Sheet) -> bool:
-    return sheet.width == 6 and is_bed(sheet.sample[0]) and is_mostly(sheet.column(5), {"+", "-"})
+    return sheet.width == 6 and any(map(is_bed, sheet.sample)) and is_mostly(sheet.column(5), {"+", "-"})
 
 
 def is_tagalign(sheet: Sheet) -> bool:
@@ -58,7 +58,7 @@ def is_bedpe(sheet: Sheet) -> bool:
 def read(sheet: Sheet, kind: str, options: ReadOptions) -> Library:
     sheet.require_width(max(WIDTH[kind], QUALITY[kind] + 1 if options.min_quality else 0), kind)
     if kind == "bedpe":
-        require_close_mates(sheet)
+        require_close_mates(sheet.with_plain_positions())
     library = Library(kind)
     library.batches = batches(sheet, library, options)
     return library

@@ -5,14 +5,14 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain, filterfalse, islice
+from dataclasses import dataclass, replace
+from itertools import chain, filterfalse, islice, starmap
 
 import polars as pl
 
 from attributes import limits
 from attributes.errors import InputError, shown
-from attributes.formats.cells import is_number
+from attributes.formats.cells import GROUPED_POSITION, is_number
 from attributes.formats.text import Chunk
 from attributes.rows import LINE
 
@@ -89,6 +89,20 @@ class Sheet:
         """Whether nine in ten of a column's cells fit. One odd row must not turn a file into another format."""
         misfits = filterfalse(re.compile(pattern).fullmatch, self.column(index))
         return index < self.width and next(islice(misfits, len(self.sample) // 10, None), None) is None
+
+    def with_plain_positions(self) -> "Sheet":
+        """For recognising a file, which must not become another format because it writes 1234 as 1234.0 or 1,234."""
+        named = [index for index, key in enumerate(self.keys) if key in (*START, *END, *POSITION, "width", "length")]
+        places = named or ([1, 2, 3] if self.matches(4, "[-+.]") else [1, 2])  # SAF's end is its fourth column
+        cells = (cell for index in places for cell in self.column(index))
+        if not any(cell.endswith(".0") or GROUPED_POSITION.fullmatch(cell) for cell in cells):
+            return self
+
+        def whole(index: int, cell: str) -> str:
+            is_grouped = index in places and GROUPED_POSITION.fullmatch(cell)
+            return re.sub("[.,]", "", cell) if is_grouped else cell.removesuffix(".0")
+
+        return replace(self, sample=[list(starmap(whole, enumerate(row))) for row in self.sample])
 
     @property
     def width(self) -> int:
@@ -216,8 +230,8 @@ def find_sheet(chunks: Iterator[Chunk], source: str) -> Sheet | None:
         for number, line in enumerate((match[0] for match in re.finditer(r".*\n|.+", chunk.text)), chunk.line):
             if not NOT_A_ROW.match(line):
                 lines.append((number, line.rstrip("\n")))
-            elif not lines and line.startswith("#"):
-                comments = {number: line.strip("#\n ")}
+            elif not lines and line.startswith(("#", '"#')):
+                comments = {number: re.sub('^("?)[# ]+', r"\1", line).rstrip("#\n ")}
             if len(lines) == SAMPLE:
                 break
         if lines:
@@ -292,7 +306,8 @@ def sheet_from(
         commented = split(comments[0], separator)
         # HOMER's pos2bed keeps the comments of a file whose columns were others.
         starts = [cell for name, cell in zip(commented, rows[0], strict=False) if plain(name) in START + END]
-        describes = names_columns(commented) and all(map(is_number, starts))
+        is_header = names_columns(commented) or {"peakid", "start"} <= set(map(plain, commented))
+        describes = is_header and all(map(is_number, starts))
         header = commented if describes and len(commented) >= width > len(commented) / 2 else None
     if header:
         # R writes no header above its row names.

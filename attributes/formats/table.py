@@ -23,6 +23,8 @@ USUAL_VALUE = {
     "seg": ("segmean", "segmentmean", "meanlog2copyratio", "log2"),
     "methylkit_table": ("methdiff",),
 }
+OF_SEGMENTS = ("segmean", "segmentmean", "numprobes", "nummark", "numpointscopyratio")
+SAMPLES = ("sample", "sampleid", "samplename", "gdcaliquot", "gdcaliquotid", "id")
 
 
 def is_macs(sheet: Sheet) -> bool:
@@ -30,24 +32,27 @@ def is_macs(sheet: Sheet) -> bool:
 
 
 def is_homer(sheet: Sheet) -> bool:
-    return sheet.has("chr", "start", "end", "strand") and (
-        sheet.keys[0].startswith(("peakidcmd", "namecmd"))
-        or (sheet.keys[0] == "peakid" and any(map(sheet.has, USUAL_VALUE["homer"])))
-    )
+    """Also with a column lost, so that `plan` can say which."""
+    is_scored = sheet.has("peakid", "normalizedtagcount") or sheet.has("peakid", "peakscore", "strand")
+    is_named = is_scored or any(key.startswith(("peakidcmd", "namecmd")) for key in sheet.keys)
+    return is_named and (sheet.has("start") or sheet.has("end"))
 
 
 def is_saf(sheet: Sheet) -> bool:
     """Without their header, HOMER's plain peak files have the same five columns."""
     if sheet.header:
-        return sheet.keys[:5] == list(map(plain, SAF))
+        # In another order, a gene_id or a score shows a BED file that was given a header.
+        is_spelled = "geneid" in map(str.lower, sheet.header) and not sheet.has("score")
+        has_chrom = sheet.has("chr") or sheet.width == 4
+        is_reordered = is_spelled and has_chrom and sheet.has("start", "end", "strand")
+        return is_reordered or sheet.keys[:5] == list(map(plain, SAF))
     shape = {1: f"{CHROMOSOME}|{BARE_CHROMOSOME}", 2: r"\d+", 3: r"\d+", 4: "[-+.]"}
     return sheet.width == 5 and all(sheet.matches(index, cells) for index, cells in shape.items())
 
 
 def is_seg(sheet: Sheet) -> bool:
-    telling = ("segmean", "segmentmean", "numprobes", "nummark", "numpointscopyratio")
-    is_named = any(map(sheet.has, telling)) or bool(re.search(r"\.seg\b", sheet.hint))
-    return is_named and not set(sheet.keys[:2]).isdisjoint(CHROM)
+    is_named = bool(re.search(r"\.seg\b", sheet.hint)) and any(map(sheet.has, CHROM))
+    return is_named or (any(map(sheet.has, OF_SEGMENTS)) and any(map(sheet.has, CHROM + START)))
 
 
 def is_illumina(sheet: Sheet) -> bool:
@@ -61,15 +66,20 @@ def is_methylkit_table(sheet: Sheet) -> bool:
 
 
 def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
+    sheet = sheet.with_plain_positions()
     names = column_names(sheet, SAF if kind == "saf" else [])
     keys = list(map(plain, names))
 
     def first(wanted: tuple[str, ...]) -> int | None:
         return next((keys.index(key) for key in wanted if key in keys), None)
 
-    samples = 0 if kind == "seg" and keys[0] not in CHROM else None
-    result = Plan(kind, "regions", names, unplaced=kind == "illumina", samples=samples)
+    result = Plan(kind, "regions", names, unplaced=kind == "illumina")
     chrom, start = first(CHROM), first(START + POSITION)
+    if kind == "seg":
+        result.samples = sample_column(keys)
+    if kind in ("homer", "saf", "seg") and sheet.header:
+        require_places(sheet, kind, options)
+        chrom = result.find(options.chrom_column, sheet.source) if options.chrom_column else chrom
     if kind == "illumina" and chrom is not None and "mapinfo" in keys:
         result.chrom, result.start, result.end = chrom, keys.index("mapinfo"), None
     elif chrom is not None and start is not None:
@@ -103,6 +113,23 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     if sheet.width == 4 and result.value == 3 and len(set(sheet.column(3))) > LABELS:
         result.keep = False
     return result
+
+
+def sample_column(keys: list[str]) -> int | None:
+    """Of a .seg file: the one that is named so, or else the first, unless that is known to be something else."""
+    is_free = keys[0] not in ("", *CHROM, *START, *END, *OF_SEGMENTS, *USUAL_VALUE["seg"])
+    return next((keys.index(key) for key in SAMPLES if key in keys), 0 if is_free else None)
+
+
+def require_places(sheet: Sheet, kind: str, options: ReadOptions) -> None:
+    """These formats have a column of names, which must not be taken for a chromosome column that was lost."""
+    wanted = {"chr": (CHROM, "chrom_column"), "start": (START + POSITION, "start_column"), "end": (END, "end_column")}
+    for name, (keys, option) in wanted.items():
+        if not (any(map(sheet.has, keys)) or getattr(options, option) or (kind, name) == ("seg", "end")):
+            raise InputError(
+                f"{sheet.source} has no column {name}, which the format {kind} needs. Add it, or choose it with the "
+                f"read option {option}."
+            )
 
 
 def find_unnamed_end(sheet: Sheet, result: Plan) -> None:

@@ -23,6 +23,7 @@ def island_offset(sheet: Sheet) -> int | None:
 
 
 def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
+    sheet = sheet.with_plain_positions()
     if (first := gene_offset(sheet) if kind == "genepred" else island_offset(sheet)) is None:
         raise InputError(f"{sheet.source} lacks the columns of UCSC's {kind} table. Leave the format to be recognised.")
     if kind == "cpgislands":

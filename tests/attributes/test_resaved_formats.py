@@ -1,0 +1,104 @@
+"""Another tool's file stays that format after a spreadsheet or pandas has saved it again."""
+
+import json
+import re
+
+import polars as pl
+import pytest
+
+from attributes.errors import InputError
+from attributes.genome import read_sizes
+
+HEADED = {
+    "saf": "GeneID Chr Start End Strand\ng1 chr1 1001 1200 +\ng1 chr1 2001 2200 -",
+    "homer": "#PeakID chr start end strand Normalized_Tag_Count focus\n"
+    "chr1-1 chr1 1001 1200 + 8.5 0.7\nchr1-2 chr1 2001 2200 + 3.5 0.9",
+    "seg": "ID chrom loc.start loc.end num.mark seg.mean\na chr1 1001 1200 5 0.5\nb chr1 1001 1200 7 -1.5",
+}
+OTHERS = {
+    "tagalign": "chr1 1000 1036 N 1000 +\nchr1 1010 1046 N 1000 -",
+    "bedreads": "chr1 1000 1036 r1/1 42 +\nchr1 1010 1046 r2/1 30 -",
+    "fragments": "chr1 1000 1200 AAACGAAAGACTCGGA-1 2\nchr1 1100 1300 AAACGAAAGACTCGGT-1 5",
+    "bedmethyl": "chr1 1000 1001 m 10 + 1000 1001 255,0,0 10 30.5\nchr1 1010 1011 m 20 + 1010 1011 255,0,0 20 75.5",
+    "modkit": "chr1 1000 1001 0.25 4\nchr1 1010 1011 0.5 10",
+    "table": "seqnames start end width score\nchr1 1001 1200 200 0.5\nchr1 2001 2200 200 1.5",
+}
+
+
+def cells_of(text):
+    return [line.split() for line in text.splitlines()]
+
+
+@pytest.fixture
+def save(tmp_path):
+    def saved(rows):
+        (tmp_path / "a.txt").write_text("".join("\t".join(row) + "\n" for row in rows))
+        return f"{tmp_path / 'a.txt'}::" + ("track=1" if "seg.mean" in "".join(rows[0]) else "")
+
+    return saved
+
+
+@pytest.fixture
+def reading(cli, save):
+    def read(rows):
+        facts = json.loads(cli("inspect", save(rows)))
+        return facts["format"], facts["gaps"], cli("extract", save(rows))
+
+    return read
+
+
+@pytest.mark.parametrize("kind", HEADED)
+def test_named_columns_may_be_in_any_order_and_quoted(kind, reading):
+    rows = cells_of(HEADED[kind])
+    clean = reading(rows)
+    assert clean[0] == kind
+    assert clean[2].startswith("chr1\t1000\t1200\t")
+    assert reading([row[::-1] for row in rows]) == clean
+    assert reading([row[1:] + row[:1] for row in rows]) == clean
+    assert reading([[f'"{cell}"' for cell in row] for row in rows]) == clean
+
+
+@pytest.mark.parametrize("text", [*HEADED.values(), HEADED["homer"].lstrip("#")])
+def test_names_are_not_taken_for_a_lost_chromosome_column(text, cli, save):
+    assert "has no column chr" in cli("inspect", save([row[:1] + row[2:] for row in cells_of(text)]), fails=True)
+
+
+@pytest.mark.parametrize("names", ["gene_id strand x", "GeneID strand score"])
+def test_bed_with_a_header_is_not_taken_for_saf(names, reading):
+    assert reading(cells_of(f"chr start end {names}\nchr1 10 20 g + 5"))[2].startswith("chr1\t10\t20\t")
+
+
+@pytest.mark.parametrize("kind", OTHERS)
+def test_the_spelling_of_whole_numbers_makes_no_other_format(kind, reading):
+    rows = cells_of(OTHERS[kind])
+    clean = reading(rows)
+    assert clean[0] == kind
+    assert reading([[re.sub(r"^\d+$", r"\g<0>.0", cell) for cell in row] for row in rows]) == clean
+    for spelled in (r"\1\2.0", r"\1,\2"):
+        places = [[re.sub(r"^(\d)(\d{3})$", spelled, cell) for cell in row[:3]] + row[3:] for row in rows]
+        assert reading(places) == clean
+
+
+def test_a_total_is_no_chromosome(tmp_path):
+    (path := tmp_path / "a.sizes").write_text("chr1\t100\nchr2\t50\nTotal\t150\n")
+    assert read_sizes(path, path.name).sizes == {"chr1": 100, "chr2": 50}
+    path.write_text("chr1\t100\nTotal\t150\n")
+    with pytest.raises(InputError, match="line 2: 'Total' is not a chromosome"):
+        read_sizes(path, path.name)
+
+
+def test_a_frames_empty_rows_are_passed_over_and_still_counted(cli, tmp_path):
+    rows = {"chrom": [None, "chr1", "", "chr1"], "start": [None, 0, None, 9], "end": [None, 9, None, 20]}
+    frame = pl.DataFrame(rows | {"value": [None, 2.5, float("nan"), 1]})
+    frame.write_parquet(path := tmp_path / "a.parquet")
+    assert cli("extract", path).split() == ["chr1", "0", "9", "2.5", "chr1", "9", "20", "1"]
+    frame.with_columns(pl.col("end").replace(20, 5)).write_parquet(path)
+    assert "line 4" in cli("extract", path, fails=True)
+    frame.head(1).write_parquet(path)
+    assert "nothing in its first" in cli("extract", path, fails=True)
+
+
+def test_a_blank_line_in_sam_is_named(cli, tmp_path):
+    read = "r\t0\tchr1\t1\t60\t4M\t*\t0\t0\tACGT\t*\n"
+    (path := tmp_path / "a.sam").write_text(f"@SQ\tSN:chr1\tLN:100\n{read}\n{read}")
+    assert "line 3: SAM allows no blank lines" in cli("inspect", path, fails=True)
