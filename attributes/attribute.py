@@ -15,6 +15,8 @@ from attributes.meaning import UNKNOWN, Meaning, Scale, are_sites, sampled_value
 from attributes.options import SignalType
 from attributes.track import EMPTY, Ints, Track, ranges
 
+PLACE = ("chrom", "start", "end")
+"""The columns that say where a row lies."""
 Content = Literal["signal", "regions", "states", "sequence"]
 """What an attribute holds. Users know it as its kind."""
 Gaps = Literal["missing", "zero"]

@@ -1,13 +1,13 @@
 """Single tracks: how one is read, its values, and formulas."""
 
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
+from pydantic import model_validator
 
-from analysis.engine.params import Bases
+from analysis.engine.params import Bases, require_bins_or_regions
 from attributes import export
 from attributes.attribute import Attribute
-from attributes.errors import InputError
 from attributes.extract import require_counts
 from attributes.genome import Genome, load_genome
 from attributes.options import Strict, validated
@@ -19,6 +19,12 @@ from epigraph.staging import Staging, plain
 
 class Binning(Strict):
     bin_size: Bases | None
+    has_regions: bool = False
+
+    @model_validator(mode="after")
+    def check_one_way(self) -> Self:
+        require_bins_or_regions(self.bin_size, self.has_regions)
+        return self
 
 
 class Track:
@@ -106,9 +112,8 @@ def extract(
     """
     from attributes import derive
 
-    size, staging = validated(Binning, {"bin_size": plain(bin_size)}).bin_size, Staging(checksums=False)
-    if size and regions is not None:
-        raise InputError("Choose either bin_size or regions, not both.")
+    size = validated(Binning, {"bin_size": plain(bin_size), "has_regions": regions is not None}).bin_size
+    staging = Staging(checksums=False)
     references = [staging.single(track, "track"), *([] if regions is None else [staging.single(regions, "regions")])]
     assembly = assembly_for(staging, genome)
     attribute, *over = (staging.attribute(reference, assembly) for reference in references)

@@ -93,6 +93,11 @@ Several = Annotated[list[str] | None, BeforeValidator(lambda value: as_list(valu
 """One input or more."""
 
 
+def require_bins_or_regions(bin_size: int | None, regions: object) -> None:
+    if bin_size and regions:
+        raise ValueError("Choose either bin_size or regions, not both")
+
+
 class AnalysisParams(Strict):
     genome: Annotated[str | None, Input("genome")] = Field(
         None, description="An assembly or a sizes file. Default: the inputs' own."

@@ -16,11 +16,10 @@ from analysis.engine.work import Work
 from analysis.methods.genes import start_sites
 from analysis.stats import matching
 from attributes import intervals, sequence, unsequenced
-from attributes.attribute import Attribute
+from attributes.attribute import PLACE, Attribute
 from attributes.layout import Block
 from attributes.track import EMPTY, Floats, Ints, Track, as_ints
 
-PLACE = ["chrom", "start", "end"]
 TERRITORY = 5
 """A background whose rows are this many times as long as the regions is land to draw in, and no set of sites."""
 AVOIDED = 0.25

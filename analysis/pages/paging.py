@@ -12,10 +12,10 @@ from analysis.pages.positions import around, ucsc_link
 from analysis.pages.sections import Selection, Table, link
 from analysis.plots.genome import Chromosomes
 from analysis.text import words
+from attributes.attribute import PLACE
 from attributes.errors import listed
 
 CONTROLS = ("table", "sort", "order", "search", "page", "download")
-PLACE = ("chrom", "start", "end")
 MOST_GENES = 3
 """In one cell."""
 

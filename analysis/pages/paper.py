@@ -8,10 +8,11 @@ from itertools import chain, zip_longest
 from analysis.engine.outputs import BACKGROUND
 from analysis.engine.stored import Stored
 from analysis.pages.lane_choice import LABEL, label_of
-from analysis.pages.paging import PLACE, has_places
+from analysis.pages.paging import has_places
 from analysis.pages.positions import around
 from analysis.pages.render import page_of
 from analysis.pages.sections import Figure, FigureBundle, LaneForm, LaneRow, Page, Section, Selection, Table
+from attributes.attribute import PLACE
 from attributes.errors import InputError
 
 TOP_LOCI = 8

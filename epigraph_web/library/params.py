@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from analysis.engine.params import COUNTS, Bases, Basic, Input
+from analysis.engine.params import COUNTS, Bases, Basic, Input, require_bins_or_regions
 from attributes import limits
 from attributes.formats import known
 from attributes.options import Fields, ReadOptions, SignalType, Strict
@@ -39,8 +39,7 @@ class Export(Strict):
 
     @model_validator(mode="after")
     def check_one_way(self) -> Self:
-        if self.bin_size and self.regions:
-            raise ValueError("Choose either bin_size or regions, not both")
+        require_bins_or_regions(self.bin_size, self.regions)
         return self
 
 

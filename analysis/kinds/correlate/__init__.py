@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from analysis.engine.kind import Have, Kind
-from analysis.engine.params import Bases, Basic, Input, Named
+from analysis.engine.params import Bases, Basic, Input, Named, require_bins_or_regions
 from analysis.methods.correlation.params import WindowParams
 
 MOST_INPUTS = 500
@@ -56,8 +56,7 @@ class Params(WindowParams):
 
     @model_validator(mode="after")
     def check_observations(self) -> Self:
-        if self.bin_size and self.regions:
-            raise ValueError("Choose either bin_size or regions, not both")
+        require_bins_or_regions(self.bin_size, self.regions)
         if set(self.control or ()) & set(self.tracks):
             raise ValueError("control: a track cannot be its own control. Take it out of tracks or out of control")
         return self

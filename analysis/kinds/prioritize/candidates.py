@@ -9,10 +9,10 @@ import polars as pl
 from analysis.engine.inputs import Inputs
 from analysis.engine.work import Work
 from analysis.kinds.prioritize import HISTONE_COVERAGE, LENGTH, SCORE, TSS_SCORE, Params
-from analysis.kinds.prioritize.labels import PLACE, Labels
+from analysis.kinds.prioritize.labels import Labels
 from analysis.methods.observations import Features, distinct
 from attributes import intervals
-from attributes.attribute import Attribute
+from attributes.attribute import PLACE, Attribute
 from attributes.errors import InputError, counted, listed, shown
 from attributes.features import select_feature
 from attributes.formats.cells import as_numbers

@@ -11,11 +11,11 @@ from analysis.engine.inputs import Inputs
 from analysis.kinds.prioritize import REST, Params
 from analysis.methods.verdicts import ALL_ALIKE, UNTESTED_WORDS, WORDS, plain_words, verdict_column
 from analysis.text import words
+from attributes.attribute import PLACE
 from attributes.errors import InputError, counted, listed, shown
 from attributes.intervals import rows_overlapping
 from attributes.track import Floats, Ints
 
-PLACE = ("chrom", "start", "end")
 LEAST_LABELS = 10
 LEAST_PER_CLASS = 3
 

@@ -7,12 +7,13 @@ import polars as pl
 
 from analysis.kinds.prioritize import CHANCE, MATTERS, MODIFIES, NEGATIVE, POSITIVE, SCORE, UNTESTED
 from analysis.kinds.prioritize.candidates import Described, user_columns
-from analysis.kinds.prioritize.labels import PLACE, Labels
+from analysis.kinds.prioritize.labels import Labels
 from analysis.methods.classification import held_out
 from analysis.methods.classification.held_out import HeldOut, Plan, direction_of, turned
 from analysis.methods.classification.importance import Importances
 from analysis.methods.observations import distinct
 from analysis.stats import roc, trees
+from attributes.attribute import PLACE
 from attributes.track import Floats
 
 POINTS_PER_CLASS = 1_000

@@ -9,7 +9,7 @@ from analysis.engine.stored import Stored
 from analysis.kinds.prioritize import MODIFIES, NEGATIVE, POSITIVE, UNTESTED
 from analysis.kinds.prioritize.outputs import Summary
 from analysis.kinds.prioritize.tree_figure import tree_sections
-from analysis.pages.paging import PLACE, around
+from analysis.pages.paging import around
 from analysis.pages.sections import (
     Choices,
     Facts,
@@ -29,6 +29,7 @@ from analysis.plots.bars import Bars, bars
 from analysis.plots.curves import Curve, curves, roc
 from analysis.plots.genome import overview
 from analysis.text import words
+from attributes.attribute import PLACE
 from attributes.errors import listed
 from attributes.intervals import touching
 
