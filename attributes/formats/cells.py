@@ -13,6 +13,7 @@ NOT_AVAILABLE = ["", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none
 STRANDS = {"+", "-", ".", "*", ""}
 NUMBER = re.compile(r"[-+−]?(\d[\d,.]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I)
 GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d*)?$"
+THOUSANDS = re.compile(r"^[1-9]\d{0,2}([,.' \u00a0\u202f]\d{3})+$")
 GROUPED_POSITION = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})+")
 
 
@@ -89,7 +90,7 @@ class Cells:
             "a spreadsheet has rounded the position {}. Format the column as whole numbers and save it again.",
         )
         # A position is whole, so groups of three digits can only be thousands.
-        grouped = cells.str.contains(r"^[1-9]\d{0,2}([,.' \u00a0\u202f]\d{3})+$")
+        grouped = cells.str.contains(THOUSANDS.pattern)
         numbers = cells.str.replace_all(r"\D", "").zip_with(grouped, cells).cast(pl.Float64, strict=False)
         wrong = ((numbers != numbers.floor()) | ~(numbers.abs() < 2**53)).fill_null(True)
         self.refuse(wrong, cells, "{} is not a position. Correct the row, or choose other columns.")

@@ -10,7 +10,7 @@ import polars as pl
 from attributes.counts import READ_COLUMNS
 from attributes.errors import InputError, counted, listed
 from attributes.formats.bed import BED, column_names
-from attributes.formats.cells import STRANDS, Cells, is_mostly, is_numeric
+from attributes.formats.cells import NOT_AVAILABLE, STRANDS, Cells, is_mostly, is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import CHROM, POSITION, START, Sheet, is_bed, plain
 from attributes.meaning import WHOLE, Meaning
@@ -19,6 +19,7 @@ from attributes.options import ReadOptions
 METHYL_CYTOSINE = ["m", "5mC", "27551"]
 METHYLKIT = ["chrBase", "chr", "base", "strand", "coverage", "freqC", "freqT"]
 METHYLKIT_COUNTS = ["chr", "start", "end", "strand", "coverage", "numCs", "numTs"]
+FRACTION = re.compile(r"0([.,]\d+)?|1([.,]0+)?|\d([.,]\d+)?[eE]-\d+")
 METHYLATED, TOTAL = READ_COLUMNS
 
 
@@ -77,9 +78,11 @@ def is_modkit_bedgraph(sheet: Sheet) -> bool:
     """Sites with a fraction, and a number of reads of which that fraction is a whole number."""
     if sheet.width != 5 or not (are_sites(sheet) and sheet.matches(4, r"[1-9]\d*")):
         return False
-    rows = [row for row in sheet.sample if re.fullmatch(r"0(\.\d+)?|1(\.0+)?", row[3]) and row[4].isdecimal()]
-    reads = [float(row[3]) * int(row[4]) for row in rows]
-    return 10 * sum(abs(count - round(count)) < 0.01 for count in reads) >= 9 * len(sheet.sample)
+    given = [row for row in sheet.sample if row[3].lower() not in NOT_AVAILABLE]
+    rows = [row for row in given if FRACTION.fullmatch(row[3]) and row[4].isdecimal()]
+    reads = [float(row[3].replace(",", ".")) * int(row[4]) for row in rows]
+    is_mostly_given = 2 * len(given) >= len(sheet.sample)
+    return is_mostly_given and 10 * sum(abs(count - round(count)) < 0.01 for count in reads) >= 9 * len(given)
 
 
 def adds_up(row: list[str]) -> bool:

@@ -12,13 +12,14 @@ import polars as pl
 
 from attributes import limits
 from attributes.errors import InputError, shown
-from attributes.formats.cells import GROUPED_POSITION, is_number
+from attributes.formats.cells import THOUSANDS, is_number
 from attributes.formats.text import Chunk
 from attributes.rows import LINE
 
 SAMPLE = 1000
 TITLE_ROWS = 30
 NOT_A_ROW = re.compile(r'^[\s,;"\ufeff]*(#|browser\s|$)')
+COMMENT = r'^([\t,;]*"?)#[# ]*'
 TABBED = re.compile(r"^[^\t ]+ *\t *[^\t ]+ *\t *[^\t ]+ *(\t|$)")
 LOCUS = r"^([^\s:]+):\s*(\d[\d,]*)(?:\s*(?:-|–|\.\.)\s*(\d[\d,]*))?(?::[-+*])?$"
 JOINED_LOCUS = r"^(chr[\w.]+?|\d{1,2}|[XY]|MT)[-_](\d+)[-_](\d+)$"
@@ -95,12 +96,12 @@ class Sheet:
         named = [index for index, key in enumerate(self.keys) if key in (*START, *END, *POSITION, "width", "length")]
         places = named or ([1, 2, 3] if self.matches(4, "[-+.]") else [1, 2])  # SAF's end is its fourth column
         cells = (cell for index in places for cell in self.column(index))
-        if not any(cell.endswith(".0") or GROUPED_POSITION.fullmatch(cell) for cell in cells):
+        if not any(cell.endswith(".0") or THOUSANDS.fullmatch(cell) for cell in cells):
             return self
 
         def whole(index: int, cell: str) -> str:
-            is_grouped = index in places and GROUPED_POSITION.fullmatch(cell)
-            return re.sub("[.,]", "", cell) if is_grouped else cell.removesuffix(".0")
+            is_grouped = index in places and THOUSANDS.fullmatch(cell)
+            return re.sub(r"\D", "", cell) if is_grouped else cell.removesuffix(".0")
 
         return replace(self, sample=[list(starmap(whole, enumerate(row))) for row in self.sample])
 
@@ -224,14 +225,14 @@ def find_sheet(chunks: Iterator[Chunk], source: str) -> Sheet | None:
     """Work out how the text is laid out, from its first rows. None if it has no rows."""
     seen: list[Chunk] = []
     lines: list[tuple[int, str]] = []
-    comments: dict[int, str] = {}
+    comments: dict[int, str] = {}  # the last one above each of the lines
     for chunk in chunks:
         seen.append(chunk)
         for number, line in enumerate((match[0] for match in re.finditer(r".*\n|.+", chunk.text)), chunk.line):
             if not NOT_A_ROW.match(line):
                 lines.append((number, line.rstrip("\n")))
-            elif not lines and line.startswith(("#", '"#')):
-                comments = {number: re.sub('^("?)[# ]+', r"\1", line).rstrip("#\n ")}
+            elif len(lines) < TITLE_ROWS and re.match(COMMENT, line):
+                comments[len(lines)] = re.sub(COMMENT, r"\1", line).rstrip("#\n ")
             if len(lines) == SAMPLE:
                 break
         if lines:
@@ -250,7 +251,8 @@ def find_sheet(chunks: Iterator[Chunk], source: str) -> Sheet | None:
     start, separator = min(exact or found, key=lambda choice: choice[0])
     if separator == "\t" and found[-1][1] == " " and found[-1][0] < start and is_bed(lines[found[-1][0]][1].split()):
         start = found[-1][0]
-    return sheet_from(source, separator, lines, start, list(comments.values()), chain(seen, chunks))
+    above = [comment for index, comment in comments.items() if index <= start]
+    return sheet_from(source, separator, lines, start, above, chain(seen, chunks))
 
 
 def is_bed(cells: list[str]) -> bool:
@@ -290,7 +292,9 @@ def sheet_from(
     )
     # A GFF's source may hold a space, as RefSeq's "Curated Genomic" does.
     is_gff = all(len(row) >= 8 and not row[1].isdigit() and is_bed(row[2:]) for row in tabbed)
-    mixed = separator == "\t" and not header and not spaced_names and not is_gff
+    headers = [cells for comment in comments if names_columns(cells := split(comment, "\t"))]
+    is_headed = any(all(len(row) == len(cells) for row in tabbed) for cells in headers)
+    mixed = separator == "\t" and not (header or is_headed or spaced_names or is_gff)
     rows = [split(line, " " if mixed and not TABBED.match(line) else separator) for _, line in lines[start:]]
     width = max(map(len, rows))
     if mixed:
@@ -302,13 +306,13 @@ def sheet_from(
     for (number, line), cells in zip(lines, titles, strict=False):
         if len(cells) > 1 and (any(map(is_number, cells[1:3])) if separator != " " else cells[0] == rows[0][0]):
             raise InputError(f"{source}, line {number}: {shown(line)} is not a whole row. Correct or remove it.")
-    if header is None and comments:
-        commented = split(comments[0], separator)
+    for commented in (split(comment, separator) for comment in comments):
         # HOMER's pos2bed keeps the comments of a file whose columns were others.
         starts = [cell for name, cell in zip(commented, rows[0], strict=False) if plain(name) in START + END]
         is_header = names_columns(commented) or {"peakid", "start"} <= set(map(plain, commented))
-        describes = is_header and all(map(is_number, starts))
-        header = commented if describes and len(commented) >= width > len(commented) / 2 else None
+        describes = is_header and all(map(is_number, starts)) and len(commented) >= width > len(commented) / 2
+        if describes and not names_columns(header or []):
+            header, titles = commented, above
     if header:
         # R writes no header above its row names.
         shifted = all(len(row) == len(header) + 1 for row in rows) and has_row_names(header, rows)

@@ -31,20 +31,24 @@ def is_macs(sheet: Sheet) -> bool:
     return sheet.has("abssummit", "foldenrichment") or sheet.has("pileup", "foldenrichment")
 
 
+def has_name(sheet: Sheet, name: str) -> bool:
+    """Whether a format's column of names is there. A gene_id, a peak_id or a score shows BED with a header."""
+    return name in (cell.lower().lstrip("#") for cell in sheet.header or []) and not sheet.has("score")
+
+
 def is_homer(sheet: Sheet) -> bool:
     """Also with a column lost, so that `plan` can say which."""
-    is_scored = sheet.has("peakid", "normalizedtagcount") or sheet.has("peakid", "peakscore", "strand")
-    is_named = is_scored or any(key.startswith(("peakidcmd", "namecmd")) for key in sheet.keys)
+    is_scored = sheet.has("normalizedtagcount") or sheet.has("peakid", "peakscore", "strand")
+    is_bare = has_name(sheet, "peakid") and sheet.has("chr", "strand")
+    is_named = is_scored or is_bare or any(key.startswith(("peakidcmd", "namecmd")) for key in sheet.keys)
     return is_named and (sheet.has("start") or sheet.has("end"))
 
 
 def is_saf(sheet: Sheet) -> bool:
     """Without their header, HOMER's plain peak files have the same five columns."""
     if sheet.header:
-        # In another order, a gene_id or a score shows a BED file that was given a header.
-        is_spelled = "geneid" in map(str.lower, sheet.header) and not sheet.has("score")
         has_chrom = sheet.has("chr") or sheet.width == 4
-        is_reordered = is_spelled and has_chrom and sheet.has("start", "end", "strand")
+        is_reordered = has_name(sheet, "geneid") and has_chrom and sheet.has("start", "end", "strand")
         return is_reordered or sheet.keys[:5] == list(map(plain, SAF))
     shape = {1: f"{CHROMOSOME}|{BARE_CHROMOSOME}", 2: r"\d+", 3: r"\d+", 4: "[-+.]"}
     return sheet.width == 5 and all(sheet.matches(index, cells) for index, cells in shape.items())

@@ -79,6 +79,22 @@ def test_the_spelling_of_whole_numbers_makes_no_other_format(kind, reading):
         assert reading(places) == clean
 
 
+def test_a_commented_header_is_found_among_titles_units_and_empty_columns(reading):
+    header, *rows = cells_of(HEADED["homer"])
+    clean = reading([header, *rows])
+    assert reading([["Table S2"], header, *rows]) == clean
+    assert reading([header, ["id", "name", "bp", "bp", "sign", "tags", "ratio"], *rows]) == clean
+    assert reading([["", *row] for row in (header, *rows)]) == clean
+    assert reading([header, *(["", *row[1:]] for row in rows)]) == clean
+    assert reading([row[1:] for row in (header, *rows)]) == clean
+    assert reading([row[:5] for row in (header, *rows)])[2].startswith("chr1\t1000\t1200\t")
+
+
+def test_modkit_may_have_decimal_commas_and_missing_values(reading):
+    text = OTHERS["modkit"]
+    assert reading(cells_of(text.replace(".", ",") + "\nchr1 1020 1021 NA 3")) == reading(cells_of(text))
+
+
 def test_a_total_is_no_chromosome(tmp_path):
     (path := tmp_path / "a.sizes").write_text("chr1\t100\nchr2\t50\nTotal\t150\n")
     assert read_sizes(path, path.name).sizes == {"chr1": 100, "chr2": 50}
