@@ -310,7 +310,8 @@ def sheet_from(
         # HOMER's pos2bed keeps the comments of a file whose columns were others.
         starts = [cell for name, cell in zip(commented, rows[0], strict=False) if plain(name) in START + END]
         is_header = names_columns(commented) or {"peakid", "start"} <= set(map(plain, commented))
-        describes = is_header and all(map(is_number, starts)) and len(commented) >= width > len(commented) / 2
+        are_positions = all(is_number(cell) or THOUSANDS.fullmatch(cell) for cell in starts)
+        describes = is_header and are_positions and len(commented) >= width > len(commented) / 2
         if describes and not names_columns(header or []):
             header, titles = commented, above
     if header:

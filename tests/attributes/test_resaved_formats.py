@@ -87,6 +87,7 @@ def test_a_commented_header_is_found_among_titles_units_and_empty_columns(readin
     assert reading([["", *row] for row in (header, *rows)]) == clean
     assert reading([header, *(["", *row[1:]] for row in rows)]) == clean
     assert reading([row[1:] for row in (header, *rows)]) == clean
+    assert reading([header, *([re.sub(r"^(\d)(\d{3})$", r"\1 \2", cell) for cell in row] for row in rows)]) == clean
     assert reading([row[:5] for row in (header, *rows)])[2].startswith("chr1\t1000\t1200\t")
 
 
