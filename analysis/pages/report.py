@@ -53,6 +53,8 @@ def confined(page: Page, query: Selection, held: Held) -> Page:
     def kept(section: Section) -> Section | None:
         if isinstance(section, Choices):
             there = [value for value in section.options if link(query, **{section.key: value}) in held]
+            if there == [section.current]:
+                return None
             return replace(section, options={value: section.options[value] for value in there})
         if isinstance(section, Links):
             items = {label: address for label, address in section.items.items() if address in held}

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from analysis.pages.sections import Figure
 from analysis.plots.figures import INK, PALETTE, Spec, axis, categories, shortened
+from analysis.plots.names import WIDE, WIDTH
 from attributes.track import Floats
 
 
@@ -86,7 +87,7 @@ def bars(
     row_height = 12 if len(names) > 60 else 18 + 7 * max(sum(not group.marker for group in groups), 1)
     layout = {
         "xaxis": value_axis,
-        "yaxis": categories(names, name_axis, range=[len(names) - 0.5, -0.5]),
+        "yaxis": categories(names, name_axis, WIDTH if half else WIDE, range=[len(names) - 0.5, -0.5]),
         "shapes": list(guides),
         "showlegend": len(groups) > 1,
         "height": height or max(220, 110 + row_height * len(names)),

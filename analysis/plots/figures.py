@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from analysis.plots.names import shortened
+from analysis.plots.names import WIDTH, shortened
 from attributes.states import state_colours
 
 # ColorBrewer's red-blue and blue scales and Okabe and Ito's palette stay distinct for colour-blind readers.
@@ -27,9 +27,9 @@ def axis(title: str = "", **more: Any) -> dict[str, Any]:
     return {"title": {"text": shortened(title, 60), "standoff": 8}, **more}
 
 
-def categories(names: Sequence[Any], title: str = "", **more: Any) -> dict[str, Any]:
+def categories(names: Sequence[Any], title: str = "", width: int = WIDTH, **more: Any) -> dict[str, Any]:
     """An axis with a name at 0, 1, 2 and so on. Long names are shortened."""
-    labels = [shortened(name if isinstance(name, str) else str(name)) for name in names]
+    labels = [shortened(name if isinstance(name, str) else str(name), width) for name in names]
     ticks: Spec = {"tickmode": "array", "tickvals": list(range(len(names))), "ticktext": labels, "tickcolor": "white"}
     if max(map(len, labels), default=0) > SHORT:
         ticks["shorttext"] = [shortened(label, SHORT) for label in labels]  # For narrow.js.

@@ -4,7 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-TOKEN = re.compile(r"[^\W_]{1,12}[\W_]{0,3}|.", re.S)
+TOKEN = re.compile(r"[^\W_](?:(?!(?<=[a-z])[A-Z])[^\W_]){0,11}[\W_]{0,3}|.", re.S)
+"""A word with the signs after it. A capital after a small letter begins one, as in H1hescSuz12."""
+WIDTH, WIDE = 32, 44
+"""The letters of a name: usually, and beside bars that have the whole page."""
 
 
 class Name(str):
@@ -14,7 +17,7 @@ class Name(str):
     width: int
 
 
-def shortened(text: str, width: int = 32) -> str:
+def shortened(text: str, width: int = WIDTH) -> str:
     """Cut in the middle, since names tend to differ at one end."""
     whole = text.whole if isinstance(text, Name) else text
     name = Name(whole if len(whole) <= width else f"{whole[: width // 2]}…{whole[1 - width // 2 :]}")

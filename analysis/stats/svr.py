@@ -8,7 +8,7 @@ from scipy.linalg import solve_triangular
 
 from analysis.stats.scaling import Scaled, Scaler
 from attributes.compiler import kernel
-from attributes.track import Floats, Ints
+from attributes.track import Floats, Ints, slices
 
 COST, MARGIN = 1.0, 0.1
 """C and epsilon, for a target of unit variance."""
@@ -22,6 +22,7 @@ UNEXPLAINED = 0.001
 """The share of the kernel's trace that the landmarks may miss."""
 JITTER = 1e-4
 """Keeps landmarks that nearly coincide from magnifying the rounding of single precision."""
+SOLVED_AT_ONCE = 256
 DUALITY_GAP = 0.005
 MOST_EPOCHS = 200
 KERNEL_CELLS, LEAST_SLAB_ROWS = 2**17, 128
@@ -155,11 +156,15 @@ class Nystroem:
         self.landmarks, self.gamma = landmarks.astype(np.float32), gamma
         between = rbf(landmarks, landmarks, gamma)
         between[np.diag_indices_from(between)] += JITTER
-        self.factor = np.asfortranarray(np.linalg.cholesky(between), np.float32)
+        self.factor = np.linalg.cholesky(between).astype(np.float32)
 
     def mapped(self, x: Floats) -> np.ndarray:
-        bumps = rbf(x, self.landmarks, self.gamma)
-        return solve_triangular(self.factor, bumps.T, lower=True, overwrite_b=True, check_finite=False).T
+        rows = rbf(x, self.landmarks, self.gamma)
+        # SciPy's solver keeps other threads waiting, so products do all but the blocks on the factor's diagonal.
+        for block in slices(len(self.factor), SOLVED_AT_ONCE):
+            rest = rows[:, block] - rows[:, : block.start] @ self.factor[block, : block.start].T
+            rows[:, block] = solve_triangular(self.factor[block, block], rest.T, lower=True, check_finite=False).T
+        return rows
 
     def unexplained(self, x: Floats) -> float:
         return 1 - float(np.square(self.mapped(x)).sum()) / len(x)

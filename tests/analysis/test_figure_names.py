@@ -27,6 +27,11 @@ def test_ticks_and_legends_keep_the_words_that_differ():
         assert all("_".join(name.split("_")[4:6]) in text and len(text) <= 40 for text in (tick, entry))
 
 
+def test_words_that_are_run_together_are_cut_between_them():
+    names = [f"wgEncodeBroadHistoneH1hesc{mark}Pk" for mark in ("Suz12051317", "Ezh239875", "H3K27me3")]
+    assert all(mark in cut for mark, cut in zip(("Suz12", "Ezh2", "H3K27me3"), distinct(names, 24), strict=True))
+
+
 @given(st.lists(st.lists(st.sampled_from(["a_", "rep1", "rep2_", "-", "é", "longword" * 3]), max_size=9).map("".join)))
 def test_different_names_stay_different(names):
     cut = distinct(names, 12)

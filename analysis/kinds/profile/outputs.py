@@ -96,7 +96,8 @@ OUTPUTS = [
             ),
             Column(
                 "position",
-                "The middle of the peak or dip, or the top of the slope. Negative is upstream.",
+                "The first base of the bin at the middle of the peak or dip, or at the top of the slope. Negative is "
+                "upstream. The headline gives that bin's middle.",
                 "position (bases)",
             ),
             Column("value", "The curve there; or its mean, if it has no peak, dip or slope."),
