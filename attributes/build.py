@@ -138,7 +138,8 @@ def trusted_sizes(stated: dict[str, int], rows: Rows, genome: Genome | None) -> 
     if not stated:
         return {}
     last = np.zeros(len(rows.chroms), np.int64)
-    np.maximum.at(last, rows.codes, rows.ends)
+    runs = np.flatnonzero(np.append(True, rows.codes[1:] != rows.codes[:-1]))
+    np.maximum.at(last, rows.codes[runs], np.maximum.reduceat(rows.ends, runs))
     ends = dict(zip(rows.chroms, last.tolist(), strict=True))
     sizes = {c: size for c, size in stated.items() if size != ends.get(c) or (spelling(c), size) in built_in_lengths()}
     if genome:

@@ -8,6 +8,7 @@ from pathlib import Path
 from isal import igzip
 
 from attributes import export
+from attributes.ahead import ahead
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.formats import bigwig
@@ -32,7 +33,7 @@ def extract(
         return
     if is_summed:
         tables = derive.means_over(attribute, bin_size, regions, counts=counts)
-        parts: Iterator[bytes] = (export.as_text(rows, attribute.labels) for rows in tables)
+        parts: Iterator[bytes] = (export.as_text(rows, attribute.labels) for rows in ahead(tables))
     else:
         parts = export.bedgraph_parts(attribute, reads=counts)
     if path is None:
