@@ -48,8 +48,9 @@ def race(bench: Bench, work: str, tracks: int, rows: int, smallest: int, target:
         np.testing.assert_allclose(pairs["r"], expected[:, 0], atol=1e-9)
         np.testing.assert_allclose(pairs["mean"], expected[:, 1], atol=1e-6)
     bench.report(work, ours, target, "`bedtools unionbedg` + numpy", theirs)
-    floor = bench.epigraph("correlate", "--tracks", *paths, "--windows", "no", "--out", "correlated")
-    bench.report("… its floor: starting, reading and r alone, `--windows no`", floor, "", "the same", theirs)
+    alone = bench.epigraph("correlate", "--tracks", *paths, "--windows", "no", "--out", "correlated")
+    bench.report("… r alone, `--windows no`", alone, "", "the same", theirs)
+    bench.report_parsing(paths, theirs)
 
 
 def bigwig(bench: Bench, seed: int) -> Path:

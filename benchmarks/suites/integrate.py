@@ -87,3 +87,4 @@ def run(bench: Bench) -> None:
         check_counts(bench, paths)
     work = f"`integrate`: {SAMPLES} segmentations of {ROWS:,} rows"
     bench.report(work, ours, "15×, under 2 GB", "`bedtools unionbedg`", theirs)
+    bench.report_parsing(paths, theirs)

@@ -1,7 +1,6 @@
 """Importing text, and means over regions."""
 
 import json
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +8,6 @@ import polars as pl
 
 from benchmarks import inputs
 from benchmarks.harness import BIN, PEERS, Bench
-
-PARSE_ALONE = (
-    "import os, sys, numpy, polars; polars.read_csv(sys.argv[1], separator='\\t', has_header=False); os._exit(0)"
-)
 
 
 def run(bench: Bench) -> None:
@@ -23,8 +18,7 @@ def run(bench: Bench) -> None:
         theirs = bench.command([PEERS / "python", "-c", script, path], 3)
         assert json.loads(bench.epigraph("inspect", "imported", repeats=1).answer)["rows"] == int(theirs.answer)
     bench.report("`import`: a bedGraph of 10 million rows", ours, "2×", "bioframe `read_table`", theirs)
-    floor = bench.command([sys.executable, "-c", PARSE_ALONE, path], 3)
-    bench.report("… its floor: starting polars and parsing the text", floor, "", "the same", theirs)
+    bench.report_parsing([path], theirs)
 
     def write_regions(target: Path) -> None:
         rows = inputs.signal(bench.scaled(1_000_000), 99)
