@@ -8,7 +8,6 @@ from numba import njit
 from numba.core import environment
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
-from numba.np import linalg
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 rebuild_environment = environment._rebuild_env
@@ -21,8 +20,13 @@ def without_import(module: str, *rest: Any) -> Any:
 
 
 environment._rebuild_env = without_import
-# To check that SciPy is installed, compiling imports much of it, which takes a quarter of a second. We require it.
-linalg.ensure_blas = lambda: None
+
+
+def trust_scipy() -> None:
+    """To check that SciPy is installed, compiling would import much of it, for a quarter of a second. We require it."""
+    from numba.np import linalg
+
+    linalg.ensure_blas = lambda: None
 
 
 class QuickCache(FunctionCache):
@@ -32,7 +36,10 @@ class QuickCache(FunctionCache):
         rtsys.initialize(target_context)
         found = self._load_overload(sig, target_context)
         # Two processes that compile one kernel for different types at once may leave each other's code under its name.
-        return found if found and found.signature.args == sig else None
+        if found and found.signature.args == sig:
+            return found
+        trust_scipy()
+        return None
 
 
 def kernel(function: Function) -> Function:

@@ -1,10 +1,9 @@
 """How much memory there is, so that work which cannot fit is refused before it starts."""
 
+import os
 import resource
 from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 SHARE = 0.8
 """Of the machine's memory, for all our work together."""
@@ -16,7 +15,7 @@ job_limit: int | None = None
 
 def usable() -> int:
     """The bytes that we may use of this machine, or of this container."""
-    limits = [psutil.virtual_memory().total]
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for path in CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             limits.append(int(Path(path).read_text("ascii")))
@@ -28,4 +27,6 @@ def budget() -> int:
     addressable, _ = resource.getrlimit(resource.RLIMIT_AS)
     if addressable == resource.RLIM_INFINITY:
         return job_limit or usable()
+    import psutil
+
     return min(job_limit or usable(), max(addressable - psutil.Process().memory_info().vms, 0))

@@ -117,9 +117,9 @@ def open_all(
     return {reference: [next(placed) for _ in group] for reference, group in opened.items()}
 
 
-def look_at(attribute: Attribute) -> tuple[bool, bool]:
+def look_at(attribute: Attribute) -> tuple[bool, bool, int]:
     """What most analyses ask of a large track, and it remembers. This uses a core that is idle while they load."""
-    return attribute.has_peaks, attribute.has_negatives
+    return attribute.has_peaks, attribute.has_negatives, attribute.bases
 
 
 def require_fit(attributes: list[Attribute], option: Option, mark: Input) -> None:

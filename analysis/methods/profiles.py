@@ -182,7 +182,8 @@ def loci_of(middles: Ints, bins: Bins) -> Ints:
     """A number for each site that rises along the genome, and that neighbours share."""
     loci = middles // max(LOCUS_BASES, bins.width)
     # Sites from a short stretch of genome would all be a few loci.
-    return loci if len(np.unique(loci)) >= 4 * bands.LEAST_BLOCKS else middles // (2 * bins.width)
+    count = 1 + np.count_nonzero(np.diff(np.sort(loci)))
+    return loci if count >= 4 * bands.LEAST_BLOCKS else middles // (2 * bins.width)
 
 
 def mean_curves(matrix: np.ndarray, middles: Ints, groups: Ints, bins: Bins, seed: int = 0) -> list[pl.DataFrame]:

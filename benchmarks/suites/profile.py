@@ -12,27 +12,32 @@ from attributes.build import from_frame
 from attributes.export import write_bigwig
 from attributes.genome import built_in
 from benchmarks import inputs
-from benchmarks.harness import PEERS, Bench, Timing
+from benchmarks.harness import PEERS, Bench, Timing, median
 from tests.support.services import Site, signed_in
 
 ROWS = 5_000_000
+ROUNDS = 5
+"""We and the peer take turns, since the speed of a virtual machine drifts."""
 WINDOW = ["--anchor", "start", "--flank", 3000, "--bin-size", 25]
 
 
 def run(bench: Bench) -> None:
     tracks, sites = [bigwig(bench, seed) for seed in range(4)], bed(bench, 20_000)
     imported = [bench.input(f"{track.stem}.imported", partial(import_track, bench, track)) for track in tracks]
-    ours = bench.epigraph("profile", "--tracks", *tracks, "--regions", sites, *WINDOW, "--out", "profile")
-    theirs, peer = None, "deepTools 4 `computeMatrix -p 2` and `plotHeatmap`"
-    if bench.peers:
-        compute = [PEERS / "computeMatrix", "reference-point", "-S", *tracks, "-R", sites, "-o", "matrix.gz"]
-        compute += ["-a", 3000, "-b", 3000, "--binSize", 25, "-p", 2]
-        draw = [PEERS / "plotHeatmap", "-m", "matrix.gz", "-o", "heatmap.png"]
-        theirs = bench.command(" && ".join(shlex.join(map(str, words)) for words in (compute, draw)), 3)
-        require_same(bench.folder)
-    bench.report("`profile`: 4 bigWigs of 5 million rows, 20,000 sites, 240 bins", ours, "4×", peer, theirs)
-    ours = bench.epigraph("profile", "--tracks", *imported, "--regions", sites, *WINDOW, "--out", "profile", repeats=5)
-    bench.report("The same, once imported", ours, "10×", peer, theirs)
+    compute = [PEERS / "computeMatrix", "reference-point", "-S", *tracks, "-R", sites, "-o", "matrix.gz"]
+    compute += ["-a", 3000, "-b", 3000, "--binSize", 25, "-p", 2]
+    draw = [PEERS / "plotHeatmap", "-m", "matrix.gz", "-o", "heatmap.png"]
+    from_files, from_folders, peers = [], [], []
+    for _ in range(ROUNDS):
+        for runs, given in (from_files, tracks), (from_folders, imported):
+            runs.append(bench.epigraph("profile", "--tracks", *given, "--regions", sites, *WINDOW, "--out", "profile"))
+        if bench.peers:
+            peers.append(bench.command(" && ".join(shlex.join(map(str, words)) for words in (compute, draw))))
+            require_same(bench.folder)
+    theirs, peer = median(peers) if peers else None, "deepTools 4 `computeMatrix -p 2` and `plotHeatmap`"
+    work = "`profile`: 4 bigWigs of 5 million rows, 20,000 sites, 240 bins"
+    bench.report(work, median(from_files), "4×", peer, theirs)
+    bench.report("The same, once imported", median(from_folders), "10×", peer, theirs)
     ours = on_a_site(bench, tracks, sites)
     bench.report("… on a running site, from submit to the downloaded report", ours, "10×", peer, theirs)
 
