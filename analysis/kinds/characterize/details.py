@@ -11,12 +11,11 @@ from analysis.kinds.characterize.effects import Feature, scaled
 from analysis.kinds.characterize.outputs import ABOUT, EXPLAINED, LESS, MORE
 from analysis.kinds.characterize.sample import Paired, Sample
 from analysis.methods import genes
-from analysis.methods.controls import PLACE
 from analysis.methods.observations import distinct
 from analysis.methods.profiles import Bins, matrix_of, mean_curves, middles_of
 from analysis.stats import association, matching
 from analysis.stats.rounding import one_two_five
-from attributes.attribute import Attribute
+from attributes.attribute import PLACE, Attribute
 from attributes.track import Floats
 
 VARIABLES: dict[int, tuple[str, Callable[[float], float]]] = {

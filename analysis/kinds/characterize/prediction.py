@@ -12,11 +12,10 @@ from analysis.kinds.characterize.features import Places
 from analysis.kinds.characterize.redundancy import values_of
 from analysis.kinds.characterize.sample import Paired, Sample
 from analysis.methods.classification.held_out import FOLDS, places_of, run_firsts
-from analysis.methods.controls import PLACE
 from analysis.stats import ranks, roc, trees
 from analysis.stats.folds import Folds, make_folds
 from attributes import intervals
-from attributes.attribute import Attribute
+from attributes.attribute import PLACE, Attribute
 from attributes.errors import InputError
 from attributes.track import Floats, Ints
 

@@ -11,9 +11,9 @@ from analysis.kinds.characterize.features import Places, Source, sources_of, who
 from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE, Summary
 from analysis.kinds.characterize.sample import Sample, draw_sample, usable_regions
 from analysis.methods import genes
-from analysis.methods.controls import PLACE, Matcher
+from analysis.methods.controls import Matcher
 from analysis.text.tables import bed_text, ranked_bed
-from attributes.attribute import Attribute
+from attributes.attribute import PLACE, Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError
 

@@ -9,11 +9,11 @@ import polars as pl
 from analysis.engine.work import Work
 from analysis.kinds.characterize import Params
 from analysis.kinds.characterize.features import Source, whole_axis
-from analysis.methods.controls import PLACE, Matcher, open_land, within
+from analysis.methods.controls import Matcher, open_land, within
 from analysis.stats.association import Pairing, Weights, weigh
 from analysis.stats.rounding import one_two_five
 from attributes import intervals
-from attributes.attribute import Attribute
+from attributes.attribute import PLACE, Attribute
 from attributes.errors import InputError, counted
 from attributes.layout import Block
 from attributes.track import Ints, Track, concatenate

@@ -8,7 +8,6 @@ from analysis.engine.stored import Stored
 from analysis.kinds.characterize import feature_views
 from analysis.kinds.characterize.feature_views import COLOURS, EFFECT_AXIS, features_of, forest
 from analysis.kinds.characterize.outputs import Summary
-from analysis.pages.paging import PLACE
 from analysis.pages.sections import (
     Facts,
     Figure,
@@ -25,6 +24,7 @@ from analysis.pages.sections import (
 from analysis.plots.bars import Bars, bars
 from analysis.plots.curves import Curve, roc
 from analysis.plots.figures import axis, guide
+from attributes.attribute import PLACE
 
 LISTED = ["feature", "verdict", "effect", "low", "high", "q", "auc", "in_regions", "in_controls", "effect_unmatched"]
 LANES = 6

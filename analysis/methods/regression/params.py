@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from analysis.engine.params import Bases, Basic, Input, Named
+from analysis.engine.params import Bases, Basic, Input, Named, require_bins_or_regions
 from analysis.methods.correlation.params import WindowParams
 
 Method = Literal["linear", "ridge", "lasso", "svr", "trees"]
@@ -75,8 +75,7 @@ class RegressionParams(WindowParams):
 
     @model_validator(mode="after")
     def check_model(self) -> Self:
-        if self.bin_size and self.regions:
-            raise ValueError("Choose either bin_size or regions, not both")
+        require_bins_or_regions(self.bin_size, self.regions)
         if set(self.features) == {self.target}:
             raise ValueError("features: that is the target itself. Choose other tracks to predict it from")
         if self.scope == "chromosome" and "chrom" in self.region_features:
