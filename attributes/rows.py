@@ -36,10 +36,9 @@ def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndar
 def numbers_for(names: pl.Series, known: dict[str, int]) -> np.ndarray:
     """Each name's number in `known`, to which new names are added."""
     if names.dtype != pl.Categorical:  # Chromosomes come in long runs, of which only the first rows are looked up.
-        is_one_run = names[0] == names[-1] and (names == names[0]).all()
-        firsts = np.append(0, [] if is_one_run else (names[1:] != names[:-1]).arg_true().to_numpy() + 1).astype(
-            np.int64
-        )
+        firsts = np.zeros(1, np.int64)
+        if names[0] != names[-1] or not (names == names[0]).all():
+            firsts = np.append(firsts, (names[1:] != names[:-1]).arg_true().to_numpy() + 1)
         numbers = numbers_for(names.gather(firsts).cast(pl.Categorical), known)
         return np.repeat(numbers, np.diff(firsts, append=len(names)))
     categories, distinct = names.to_physical().to_numpy(), names.unique(maintain_order=True)

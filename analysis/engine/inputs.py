@@ -97,10 +97,9 @@ def open_all(
 
     pool = ThreadPoolExecutor(work.threads)
     try:
-        reading = {
-            reference: pool.submit(open_one, reference) for reference in wanted if not source.is_stored(reference)
-        }
-        # At these, threads would only take turns.
+        files = [reference for reference in wanted if not source.is_stored(reference)]
+        reading = {reference: pool.submit(open_one, reference) for reference in files}
+        # Stored inputs have nothing to parse, so threads would only take turns at them.
         stored = {reference: open_one(reference) for reference in wanted if reference not in reading}
         for attribute in chain(*stored.values()):
             if attribute.track.rows > LOOKED_AT_ROWS:

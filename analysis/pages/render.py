@@ -1,11 +1,14 @@
 """From a result and a URL's query to HTML or a download."""
 
 from collections.abc import Container, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from analysis.engine.params import in_form_words
@@ -23,11 +26,19 @@ from attributes.destinations import file_name
 from attributes.errors import InputError
 
 
+class CompiledTemplates(FileSystemBytecodeCache):
+    """They lie beside Python's own byte code. As with that, a folder that cannot be written only costs time."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
 @cache
 def templates() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(assets.TEMPLATES / "report"),
-        bytecode_cache=FileSystemBytecodeCache(),
+        bytecode_cache=CompiledTemplates(str(Path(__file__).with_name("__pycache__"))),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
