@@ -16,6 +16,7 @@ from analysis.commands.request import PARAMS_HELP, merged, requested
 from analysis.commands.sheets import COUNTS_HELP, sheet_names
 from analysis.engine.kind import Kind, all_kinds, kind_named, kind_names
 from analysis.engine.params import AnalysisParams, as_list, options_of, sheet_option
+from attributes import allocator
 from attributes.errors import InputError
 from attributes.options import validated
 
@@ -150,6 +151,7 @@ def carry_out(kind: Kind, params: AnalysisParams, arguments: Namespace, also_rea
     try:
         with drawing as browser, destination as draft, tempfile.TemporaryDirectory(dir=draft.parent) as folder:
             result = runner.run(kind, params, source, Path(folder), show_progress)
+            allocator.give_back()
             if browser:
                 show_progress(1, "Drawing the figures")
                 (draft / figures.FILE).write_bytes(figures.figures_zip(result, browser))
