@@ -10,7 +10,7 @@ import polars as pl
 from attributes.counts import READ_COLUMNS
 from attributes.errors import InputError, counted, listed
 from attributes.formats.bed import BED, column_names
-from attributes.formats.cells import NOT_AVAILABLE, STRANDS, Cells, is_mostly, is_numeric
+from attributes.formats.cells import STRANDS, Cells, is_mostly, is_number, is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import CHROM, POSITION, START, Sheet, is_bed, plain
 from attributes.meaning import WHOLE, Meaning
@@ -78,7 +78,7 @@ def is_modkit_bedgraph(sheet: Sheet) -> bool:
     """Sites with a fraction, and a number of reads of which that fraction is a whole number."""
     if sheet.width != 5 or not (are_sites(sheet) and sheet.matches(4, r"[1-9]\d*")):
         return False
-    given = [row for row in sheet.sample if row[3].lower() not in NOT_AVAILABLE]
+    given = [row for row in sheet.sample if is_number(row[3])]  # other cells are missing, or errors to report
     rows = [row for row in given if FRACTION.fullmatch(row[3]) and row[4].isdecimal()]
     reads = [float(row[3].replace(",", ".")) * int(row[4]) for row in rows]
     is_mostly_given = 2 * len(given) >= len(sheet.sample)

@@ -96,6 +96,13 @@ def test_modkit_may_have_decimal_commas_and_missing_values(reading):
     assert reading(cells_of(text.replace(".", ",") + "\nchr1 1020 1021 NA 3")) == reading(cells_of(text))
 
 
+def test_text_among_modkits_fractions_is_named_and_does_not_make_it_a_bed_file(cli, save):
+    rows = [["chr1", str(10 * i), str(10 * i + 1), "#VALUE!" if i % 4 == 1 else "0.25", "8"] for i in range(20)]
+    message = cli("inspect", save(rows), fails=True)
+    assert "line 2" in message
+    assert "#VALUE!" in message
+
+
 def test_a_total_is_no_chromosome(tmp_path):
     (path := tmp_path / "a.sizes").write_text("chr1\t100\nchr2\t50\nTotal\t150\n")
     assert read_sizes(path, path.name).sizes == {"chr1": 100, "chr2": 50}
