@@ -103,6 +103,11 @@ def test_text_among_modkits_fractions_is_named_and_does_not_make_it_a_bed_file(c
     assert "#VALUE!" in message
 
 
+def test_the_rest_of_a_cell_with_a_line_break_is_no_chromosome(cli, save):
+    rows = [['"chr1\nx"', "0", "10", "1"], ["chr1", "10", "20", "2"], ["chr1", "20", "30", "3"]]
+    assert "cannot be a chromosome's name" in cli("extract", save(rows), fails=True)
+
+
 def test_a_total_is_no_chromosome(tmp_path):
     (path := tmp_path / "a.sizes").write_text("chr1\t100\nchr2\t50\nTotal\t150\n")
     assert read_sizes(path, path.name).sizes == {"chr1": 100, "chr2": 50}
