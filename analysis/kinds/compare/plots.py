@@ -7,13 +7,14 @@ import polars as pl
 
 from analysis.engine.stored import Stored
 from analysis.kinds.compare.outputs import Summary
+from analysis.methods.correlation.matrix import pair_matrix
 from analysis.pages.paging import around
 from analysis.pages.sections import Figure
 from analysis.plots import figures
 from analysis.plots.bars import Bars, bars
 from analysis.plots.curves import Curve, curves
 from analysis.plots.genome import overview
-from analysis.plots.heatmap import as_matrix, heatmap
+from analysis.plots.heatmap import heatmap
 from analysis.text import words
 
 TOP_REGIONS = 40
@@ -46,7 +47,7 @@ def sample_figures(result: Stored[Summary]) -> Iterator[Figure]:
         # On one scale, or a slight second component would look as large as the first.
         upright = figures.axis(y_axis, scaleanchor="x")
         yield curves("Principal components", drawn, x_axis, upright, height=380, help=help_line, half=True)
-    r = np.fmin(as_matrix(pairs, names, names), as_matrix(pairs.select("b", "a", "r"), names, names))
+    r = pair_matrix(names, pairs)
     lowest = float(np.fmin.reduce(r.ravel(), initial=1)) - 0.01
     help_line = f"{' comes first, then '.join(result.summary['groups'])}. Replicates should be darkest with each other."
     figure = heatmap(

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from analysis.kinds.correlate.structure import matrix_of
+from analysis.methods.correlation.matrix import pair_matrix
 from attributes.attribute import Attribute
 from attributes.errors import listed
 
@@ -46,7 +46,7 @@ def verdict(pairs: pl.DataFrame, names: list[str], groups: Groups) -> str:
 
     The field is the one of which that holds most often.
     """
-    r = np.nan_to_num(matrix_of(names, pairs), nan=-np.inf)
+    r = np.nan_to_num(pair_matrix(names, pairs), nan=-np.inf)
     closest, has_r = r.argmax(axis=1), np.isfinite(r.max(axis=1))
 
     def strays(field: str) -> tuple[list[str], int]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.engine.stored import Stored
 from analysis.kinds.correlate.outputs import Summary
-from analysis.kinds.correlate.structure import matrix_of
+from analysis.methods.correlation.matrix import pair_matrix
 from analysis.methods.correlation.wording import name_of_r
 from analysis.pages.sections import Choices, Figure, Page, Section, Selection, Table, chosen, link
 from analysis.plots import figures
@@ -84,7 +84,7 @@ def colouring_of(result: Stored[Summary], selection: Selection) -> Colouring | N
 def matrix(result: Stored[Summary], names: list[str], pairs: pl.DataFrame, colouring: Colouring | None) -> Figure:
     merges: list[Any] = result.table("tree").collect().rows()
     order = leaves(merges)
-    r, lowest, highest = (matrix_of(names, pairs, column)[np.ix_(order, order)] for column in ("r", "r_min", "r_max"))
+    r, lowest, highest = (pair_matrix(names, pairs, column)[np.ix_(order, order)] for column in ("r", "r_min", "r_max"))
     with_ranges, clickable = len(names) <= MOST_WITH_RANGES, len(names) <= MOST_CLICKABLE
 
     def cell(value: float, low: float, high: float) -> str:
@@ -115,7 +115,7 @@ def matrix(result: Stored[Summary], names: list[str], pairs: pl.DataFrame, colou
 
 
 def overlaps(names: list[str], pairs: pl.DataFrame, measure: str, colouring: Colouring | None) -> Figure:
-    folds, jaccards = (matrix_of(names, pairs, column) for column in MEASURES)
+    folds, jaccards = (pair_matrix(names, pairs, column) for column in MEASURES)
     order = leaves(average_linkage(1 / (1 + np.nan_to_num(folds, nan=1))))
     folds, jaccards, labels = folds[np.ix_(order, order)], jaccards[np.ix_(order, order)], [names[at] for at in order]
     by_fold = measure == "enrichment"

@@ -3,21 +3,14 @@
 import numpy as np
 import polars as pl
 
+from analysis.methods.correlation.matrix import pair_matrix
 from analysis.stats import clustering
 
 COMPONENTS = 5
 
 
-def matrix_of(names: list[str], pairs: pl.DataFrame, column: str = "r") -> np.ndarray:
-    """A column of `pairs` as a symmetric matrix: NaN on the diagonal and where a pair has no value."""
-    a, b = (pairs[side].cast(pl.Enum(names)).to_physical().to_numpy() for side in "ab")
-    values = np.full((len(names), len(names)), np.nan)
-    values[a, b] = values[b, a] = pairs[column].to_numpy()
-    return values
-
-
 def structure(names: list[str], pairs: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    r = matrix_of(names, pairs)
+    r = pair_matrix(names, pairs)
     np.fill_diagonal(r, 1)
     merges = clustering.average_linkage(1 - np.nan_to_num(r))
     # Components need every r among their tracks, so the tracks that lack most are left out in turn.

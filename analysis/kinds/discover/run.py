@@ -16,10 +16,7 @@ from analysis.kinds.discover.decode import FLANK_BINS, Landmarks, Segmented, seg
 from analysis.kinds.discover.learn import learn
 from analysis.kinds.discover.model_file import ModelFile, read_model
 from analysis.kinds.discover.outputs import Summary
-from analysis.kinds.discover.samples import (
-    Panel,
-    check_crowd,
-)
+from analysis.kinds.discover.samples import Panel, check_crowd
 from analysis.methods import genes
 from analysis.methods.observations import distinct
 from attributes.errors import InputError
