@@ -16,8 +16,7 @@ def in_order(spans: Spans, genome: Genome | None) -> Spans:
 
 
 def require_sequence_name(name: str, source: str) -> None:
-    is_cut = name.endswith('"') and name.count('"') == 1  # the last line of a quoted cell with a line break
-    if len(name) > limits.SEQUENCE_NAME or not name.isprintable() or is_cut:
+    if len(name) > limits.SEQUENCE_NAME or not name.isprintable():
         raise InputError(f"{source}: {shown(name)} cannot be a chromosome's name. Is the file damaged?")
 
 

@@ -306,6 +306,9 @@ def sheet_from(
     for (number, line), cells in zip(lines, titles, strict=False):
         if len(cells) > 1 and (any(map(is_number, cells[1:3])) if separator != " " else cells[0] == rows[0][0]):
             raise InputError(f"{source}, line {number}: {shown(line)} is not a whole row. Correct or remove it.")
+    if sum(line.count('"') for _, line in lines[:start]) % 2 and first.count('"') % 2:
+        opened = next(number for number, line in reversed(lines[:start]) if line.count('"') % 2)
+        raise InputError(f"{source}, line {opened}: a quotation mark is not closed on its line. Remove the line break.")
     for commented in (split(comment, separator) for comment in comments):
         # HOMER's pos2bed keeps the comments of a file whose columns were others.
         starts = [cell for name, cell in zip(commented, rows[0], strict=False) if plain(name) in START + END]

@@ -32,7 +32,7 @@ def is_macs(sheet: Sheet) -> bool:
 
 
 def has_name(sheet: Sheet, name: str) -> bool:
-    """Whether a format's column of names is there. A gene_id, a peak_id or a score shows BED with a header."""
+    """Whether a format's column of names is there as that format spells it, and without the score of BED."""
     return name in (cell.lower().lstrip("#") for cell in sheet.header or []) and not sheet.has("score")
 
 
@@ -95,6 +95,8 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     elif not options.end_column and not is_numeric(sheet.column(2)):
         result.end = None
     result.base = 1 if kind in ONE_BASED else base_of(sheet, result, first(("width", "length")))
+    if result.base is None and options.base is None and not options.format:
+        require_known_base(sheet)
     measurements = result.measurements(sheet)
     state = first(STATES)
     if (usual := first(USUAL_VALUE.get(kind, ()))) is not None or kind == "macs":
@@ -133,6 +135,18 @@ def require_places(sheet: Sheet, kind: str, options: ReadOptions) -> None:
             raise InputError(
                 f"{sheet.source} has no column {name}, which the format {kind} needs. Add it, or choose it with the "
                 f"read option {option}."
+            )
+
+
+def require_known_base(sheet: Sheet) -> None:
+    """Refuse a table that may be SAF or HOMER's, resaved, as well as BED with a header."""
+    if not sheet.has("chr", "start", "end", "strand") or "0" in sheet.column(sheet.keys.index("start")):
+        return
+    for name, title in (("geneid", "SAF"), ("peakid", "HOMER's peaks")):
+        if sheet.has(name) and sheet.keys[:6] != ["chr", "start", "end", name, "score", "strand"]:
+            raise InputError(
+                f"{sheet.source} has the columns of {title}, whose positions count from 1, but could be BED, whose "
+                "positions count from 0. Set the read option base=1 or base=0."
             )
 
 

@@ -63,9 +63,32 @@ def test_names_are_not_taken_for_a_lost_chromosome_column(text, cli, save):
     assert "has no column chr" in cli("inspect", save([row[:1] + row[2:] for row in cells_of(text)]), fails=True)
 
 
-@pytest.mark.parametrize("names", ["gene_id strand x", "GeneID strand score"])
-def test_bed_with_a_header_is_not_taken_for_saf(names, reading):
-    assert reading(cells_of(f"chr start end {names}\nchr1 10 20 g + 5"))[2].startswith("chr1\t10\t20\t")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chr start end GeneID score strand\nchr1 10 20 g 5 +",
+        "chr start end peak_id score strand\nchr1 10 20 p 5 +",
+        "chrom start end gene_id strand\nchr1 10 20 g +",
+        "chr start end gene_id strand\nchr1 10 20 g +\nchr2 0 20 h -",
+    ],
+)
+def test_bed_with_a_header_is_not_taken_for_saf(text, reading):
+    assert reading(cells_of(text))[2].startswith("chr1\t10\t20\t")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chr start end gene_id strand\nchr1 10 20 g +",
+        "Strand Score End Start Chr GeneID\n+ 5 20 10 chr1 g",
+        "peak_id chr start end strand\np chr1 10 20 +",
+    ],
+)
+def test_a_table_that_may_be_saf_or_bed_asks_for_its_base(text, cli, save):
+    reference = save(cells_of(text))
+    assert "base=1 or base=0" in cli("extract", reference, fails=True)
+    assert cli("extract", reference + "base=1").startswith("chr1\t9\t20\t")
+    assert cli("extract", reference + "base=0").startswith("chr1\t10\t20\t")
 
 
 @pytest.mark.parametrize("kind", OTHERS)
@@ -105,7 +128,7 @@ def test_text_among_modkits_fractions_is_named_and_does_not_make_it_a_bed_file(c
 
 def test_the_rest_of_a_cell_with_a_line_break_is_no_chromosome(cli, save):
     rows = [['"chr1\nx"', "0", "10", "1"], ["chr1", "10", "20", "2"], ["chr1", "20", "30", "3"]]
-    assert "cannot be a chromosome's name" in cli("extract", save(rows), fails=True)
+    assert "line 1: a quotation mark is not closed" in cli("extract", save(rows), fails=True)
 
 
 def test_a_total_is_no_chromosome(tmp_path):
