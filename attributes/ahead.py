@@ -1,11 +1,14 @@
 """Let the next part of a stream be made while the present one is used."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from threading import current_thread, main_thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+WAITING = 2
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:
@@ -18,3 +21,15 @@ def ahead(items: Iterator[Item]) -> Iterator[Item]:
         while (item := following.result()) is not None:
             following = pool.submit(next, items, None)
             yield item
+
+
+def two_at_a_time(step: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+    """The answers in order. Two threads work a few items ahead of the one that is asked for."""
+    with ThreadPoolExecutor(2) as pool:
+        queue: deque[Future[Answer]] = deque()
+        for item in items:
+            queue.append(pool.submit(step, item))
+            if len(queue) > WAITING:
+                yield queue.popleft().result()
+        while queue:
+            yield queue.popleft().result()

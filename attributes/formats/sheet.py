@@ -11,6 +11,7 @@ from itertools import chain, filterfalse, islice, starmap
 import polars as pl
 
 from attributes import limits
+from attributes.ahead import two_at_a_time
 from attributes.errors import InputError, shown
 from attributes.formats.cells import THOUSANDS, is_number
 from attributes.formats.text import Chunk
@@ -119,13 +120,20 @@ class Sheet:
     def batches(self, numeric: dict[int, type[pl.DataType]]) -> Iterator[pl.DataFrame]:
         """The rows, with columns named "0", "1", … and LINE. Columns in `numeric` are numbers if they parse as such."""
         schema = {str(index): numeric.get(index, pl.String) for index in range(self.width)}
+
+        def parsed(chunk: Chunk) -> pl.DataFrame:
+            tidy = self.tidy(chunk, schema)
+            return self.untidy(chunk) if tidy is None else tidy
+
+        return two_at_a_time(parsed, self.below_the_header())
+
+    def below_the_header(self) -> Iterator[Chunk]:
         for line, text in self.chunks:
             if line < self.first_line:
                 *skipped, text = (text.removesuffix("\n") + "\n").split("\n", self.first_line - line)
                 line += len(skipped)
             if text:
-                tidy = self.tidy(Chunk(line, text), schema)
-                yield self.untidy(Chunk(line, text)) if tidy is None else tidy
+                yield Chunk(line, text)
 
     def tidy(self, chunk: Chunk, schema: dict) -> pl.DataFrame | None:
         """Parse a chunk whose every line is a full row without quotes or padding, as programs write them."""

@@ -3,9 +3,7 @@
 import io
 import re
 import zlib
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
@@ -15,6 +13,7 @@ import numpy as np
 from isal import igzip, isal_zlib
 
 from attributes import limits
+from attributes.ahead import two_at_a_time
 from attributes.errors import InputError
 
 CHUNK = 2**22
@@ -22,7 +21,6 @@ DAMAGED: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.e
 GZIP = b"\x1f\x8b"
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 BGZIP_GROUP = 2**20
-BGZIP_AHEAD = 4
 TRACK_LINE = re.compile(r"^[ \t\"]*track(?:[ \t,;]+\"?\w+ ?=.*|[ \t,;]*)$", re.M | re.I)
 
 
@@ -65,17 +63,11 @@ def bgzip_parts(path: Path, source: str) -> Iterator[bytes]:
     def inflated(blocks: list[memoryview]) -> bytes:
         return b"".join([isal_zlib.decompress(block, wbits=31, bufsize=2**16) for block in blocks])
 
-    with unpacked(path, source) as stream, path.open("rb") as raw, ThreadPoolExecutor(2) as pool:
-        if not is_bgzip(raw.peek(16)):
+    with unpacked(path, source) as stream, path.open("rb") as raw:
+        if is_bgzip(raw.peek(16)):
+            yield from two_at_a_time(inflated, groups(raw))
+        else:
             yield from iter(lambda: stream.read(CHUNK), b"")
-            return
-        queue: deque[Future[bytes]] = deque()
-        for group in groups(raw):
-            queue.append(pool.submit(inflated, group))
-            if len(queue) > BGZIP_AHEAD:
-                yield queue.popleft().result()
-        while queue:
-            yield queue.popleft().result()
 
 
 def is_bgzip(head: bytes) -> bool:
