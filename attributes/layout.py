@@ -51,11 +51,15 @@ class Block:
         return Track(self.origins, self.origins + self.sizes, np.ones(len(self.sizes)))
 
     def ending_with(self, *attributes: Attribute) -> "Block":
-        """The same axis, on which a chromosome of unknown length ends with these attributes' last base."""
+        """The same axis, on which a chromosome of unknown length ends with these attributes' last base.
+
+        It is this very block if that changes no length.
+        """
         if self.known.all():
             return self
         last = np.max([[attribute.last_bases.get(chrom, 0) for chrom in self.chroms] for attribute in attributes], 0)
-        return replace(self, sizes=np.where(self.known, self.sizes, last))
+        sizes = np.where(self.known, self.sizes, last)
+        return self if np.array_equal(sizes, self.sizes) else replace(self, sizes=sizes)
 
     def has(self, attribute: Attribute) -> np.ndarray:
         """Whether the attribute has a row on each chromosome."""
@@ -167,9 +171,13 @@ class Block:
         """The index in `chroms` of each place on the axis."""
         return np.searchsorted(self.origins, positions, "right") - 1
 
+    def counts(self, positions: Ints) -> Ints:
+        """How many of some sorted places on the axis lie on each chromosome."""
+        return np.diff(np.searchsorted(positions, self.origins), append=len(positions))
+
     def off_axis(self, track: Track) -> tuple[Track, Ints]:
         """A sorted track in its chromosomes' own coordinates, and the number of its rows on each."""
-        counts = np.diff(np.searchsorted(track.starts, self.origins), append=track.rows)
+        counts = self.counts(track.starts)
         shift = np.repeat(self.origins, counts)
         return Track(track.starts - shift, track.ends - shift, track.values), counts
 

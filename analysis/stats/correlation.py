@@ -45,24 +45,24 @@ class Moments(NamedTuple):
     def take(self, which: np.ndarray) -> "Moments":
         return Moments(*(column[which] for column in self))
 
-    @np.errstate(over="ignore", invalid="ignore")  # Callers explain values too large to square.
     def pooled(self) -> "Moments":
         """All stretches as one, by the formula of Chan, Golub and LeVeque."""
-        parts = self.take(self.n > 0)
-        if not len(parts.n):
-            return Moments(*np.zeros((7, 1)))
-        weight = parts.weight.sum()
-        # Differences from the first mean are exactly zero for a constant track.
-        dx, dy = parts.mean_x - parts.mean_x[0], parts.mean_y - parts.mean_y[0]
-        shift_x, shift_y = parts.weight @ dx / weight, parts.weight @ dy / weight
-        dx, dy = dx - shift_x, dy - shift_y
-        sums = [
-            within.sum() + parts.weight @ (u * v)
-            for within, u, v in ((parts.xx, dx, dx), (parts.yy, dy, dy), (parts.xy, dx, dy))
-        ]
-        return Moments(
-            *np.array([parts.n.sum(), weight, parts.mean_x[0] + shift_x, parts.mean_y[0] + shift_y, *sums])[:, None]
-        )
+        return Moments(*as_one(self))
+
+
+@kernel
+def as_one(parts: Moments) -> Floats:
+    """The columns of `Moments.pooled`."""
+    n = weight = mean_x = mean_y = xx = yy = xy = 0.0
+    for i in np.flatnonzero(parts.n):
+        n, weight = n + parts.n[i], weight + parts.weight[i]
+        # Differences from the mean so far are exactly zero for a constant track.
+        dx, dy, share = parts.mean_x[i] - mean_x, parts.mean_y[i] - mean_y, parts.weight[i] / weight
+        mean_x, mean_y, between = mean_x + share * dx, mean_y + share * dy, share * (weight - parts.weight[i])
+        xx += parts.xx[i] + between * dx * dx
+        yy += parts.yy[i] + between * dy * dy
+        xy += parts.xy[i] + between * dx * dy
+    return np.array([[n], [weight], [mean_x], [mean_y], [xx], [yy], [xy]])
 
 
 @kernel

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import polars as pl
 
@@ -21,10 +22,11 @@ def is_number(cell: str) -> bool:
     return cell.isdecimal() or bool(NUMBER.fullmatch(cell))
 
 
-def is_numeric(cells: Iterable[str]) -> bool:
+def is_numeric(cells: list[str]) -> bool:
     """Whether a column is mostly numbers. The rest are then errors to report, and no reason to read it as text."""
-    given = [is_number(cell) for cell in cells if cell.lower() not in NOT_AVAILABLE]
-    return bool(given) and 2 * sum(given) >= len(given)
+    others = list(filterfalse(NUMBER.fullmatch, filterfalse(str.isdecimal, cells)))
+    numbers = len(cells) - len(others)
+    return numbers > 0 and numbers >= sum(cell.lower() not in NOT_AVAILABLE for cell in others)
 
 
 def is_mostly(cells: list[str], allowed: set[str]) -> bool:
@@ -34,11 +36,11 @@ def is_mostly(cells: list[str], allowed: set[str]) -> bool:
 
 def decimal_mark(cells: Iterable[str], separator: str, source: str, positions: Iterable[str] = ()) -> str:
     """`point` or `comma`, as the cells show it. A sign that groups the thousands of `positions` marks no decimals."""
-    numbers = [cell for cell in cells if is_number(cell)]
+    numbers = list(filter(NUMBER.fullmatch, cells))
     with_comma = [cell for cell in numbers if "," in cell]
     if any(not re.match(GROUPED.format(",", "."), cell) for cell in with_comma):
         return "comma"
-    grouping = {match[1] for match in map(GROUPED_POSITION.fullmatch, positions) if match}
+    grouping = {match[1] for match in map(GROUPED_POSITION.fullmatch, filterfalse(str.isdecimal, positions)) if match}
     if grouping == {"."} and all(re.match(GROUPED.format(".", ","), cell) for cell in numbers if "." in cell):
         return "comma"
     if not with_comma or grouping == {","} or any("." in cell or cell.count(",") > 1 for cell in with_comma):

@@ -44,9 +44,10 @@ def are_sites(sheet: Sheet) -> bool:
 def is_methylkit(sheet: Sheet) -> bool:
     if sheet.header:
         return sheet.has("chr", "base", "freqc", "coverage") or sheet.has("chr", "start", "end", "numcs", "numts")
-    counts = [list(map(int, row[4:])) for row in sheet.sample if all(cell.isdecimal() for cell in row[4:])]
-    is_shaped = sheet.width == 7 and sheet.matches(3, "[-+*]") and len(counts) == len(sheet.sample)
-    return is_shaped and all(total == methylated + unmethylated for total, methylated, unmethylated in counts)
+    if sheet.width != 7 or not sheet.matches(3, "[-+*]"):
+        return False
+    are_whole = all(cell.isdecimal() for row in sheet.sample for cell in row[4:])
+    return are_whole and all(int(row[4]) == int(row[5]) + int(row[6]) for row in sheet.sample)
 
 
 def is_dss(sheet: Sheet) -> bool:

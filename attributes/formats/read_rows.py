@@ -29,9 +29,11 @@ def is_stranded_bed(sheet: Sheet) -> bool:
 
 def is_tagalign(sheet: Sheet) -> bool:
     """Column 4 is the read's bases, or just N. Motif hits and guide RNAs have their bases there too, but fewer."""
+    if not is_stranded_bed(sheet):
+        return False
     has_bases = sheet.matches(3, "[ACGTN]{25,}") and sheet.matches(4, "1000")
     is_named = "tagalign" in sheet.hint and sheet.matches(3, "[ACGTN]+")
-    return is_stranded_bed(sheet) and (sheet.matches(3, "N") or has_bases or is_named)
+    return sheet.matches(3, "N") or has_bases or is_named
 
 
 def is_bed_of_reads(sheet: Sheet) -> bool:
@@ -45,9 +47,10 @@ def is_bed_of_reads(sheet: Sheet) -> bool:
 
 
 def is_fragments(sheet: Sheet) -> bool:
-    lengths = {int(row[2]) - int(row[1]) - len(row[3]) for row in sheet.sample if len(row) > 3 and is_bed(row)}
-    has_cells = (sheet.matches(3, BARCODE) and lengths != {0}) or "fragments.tsv" in sheet.hint
-    return sheet.width in (5, 6) and has_cells and sheet.matches(4, r"\d+")
+    if sheet.width not in (5, 6) or not sheet.matches(4, r"\d+"):
+        return False
+    lengths = {int(row[2]) - int(row[1]) - len(row[3]) for row in sheet.sample if is_bed(row)}
+    return (sheet.matches(3, BARCODE) and lengths != {0}) or "fragments.tsv" in sheet.hint
 
 
 def is_bedpe(sheet: Sheet) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, filterfalse, islice, starmap
+from operator import itemgetter
 
 import polars as pl
 
@@ -89,14 +90,14 @@ class Sheet:
 
     def matches(self, index: int, pattern: str | re.Pattern[str]) -> bool:
         """Whether nine in ten of a column's cells fit. One odd row must not turn a file into another format."""
-        misfits = filterfalse(re.compile(pattern).fullmatch, self.column(index))
+        misfits = filterfalse(re.compile(pattern).fullmatch, map(itemgetter(index), self.sample))
         return index < self.width and next(islice(misfits, len(self.sample) // 10, None), None) is None
 
     def with_plain_positions(self) -> "Sheet":
         """For recognising a file, which must not become another format because it writes 1234 as 1234.0 or 1,234."""
         named = [index for index, key in enumerate(self.keys) if key in (*START, *END, *POSITION, "width", "length")]
         places = named or ([1, 2, 3] if self.matches(4, "[-+.]") else [1, 2])  # SAF's end is its fourth column
-        cells = (cell for index in places for cell in self.column(index))
+        cells = filterfalse(str.isdecimal, chain.from_iterable(map(self.column, places)))
         if not any(cell.endswith(".0") or THOUSANDS.fullmatch(cell) for cell in cells):
             return self
 
@@ -332,7 +333,7 @@ def sheet_from(
         width = len(header)
     if width > limits.COLUMNS:
         raise InputError(f"{source} has {width:,} columns; the limit is {limits.COLUMNS:,}. Split it.")
-    sample = [(row + [""] * width)[:width] for row in rows]
+    sample = [row if len(row) == width else (row + [""] * width)[:width] for row in rows]
     return Sheet(source, separator, header, sample, lines[start][0], len(titles), chunks, mixed and not header)
 
 

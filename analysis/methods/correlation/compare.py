@@ -70,7 +70,7 @@ def compare(
     windows: bool = True,
 ) -> Comparison:
     """A pair's facts and tables: without `windows` only chromosomes."""
-    raw = Pair.of(a, b, observer, mapper or work.map)
+    raw = Pair.of(a, b, observer, mapper or work.map, textured=windows)
     overall = raw.adjusted()
     # Spearman's r ranks anew within each chromosome and window. What controls leave is taken once, for the genome.
     ranked = observer.spearman and not observer.controls
@@ -96,7 +96,8 @@ def compare(
         sizes = (
             sorted(set(params.window_sizes or sliding.default_sizes(local, params.overlap, of_cpgs))) if windows else []
         )
-        whitening = Whitening.of(local.survey.sample, local.survey.lowest) if fine else None
+        texture = local.survey.texture
+        whitening = Whitening.of(texture.sample, texture.lowest) if fine and texture else None
         comparison.facts["r"], comparison.totals = overall.survey.r, Totals(overall.survey.whole, overall.survey.bases)
 
         def on_part(observed: Observed) -> tuple[Floats, list[Windows]]:
@@ -171,7 +172,7 @@ def equal_cells(observed: Observed, pair: Pair) -> Floats:
 
 
 def certainty(sums: Floats, survey: Survey, seed: int) -> PairFacts:
-    sums = sums[:, sums[0] > 0]
+    sums = sums if sums[0].all() else sums.compress(sums[0] > 0, axis=1)
     low, high = uncertainty.interval(sums, survey.n, seed) or (None, None)
     p, floor = uncertainty.shift_p(sums)
     loci, without = uncertainty.carrying_loci(sums, survey.bases) or (None, None)

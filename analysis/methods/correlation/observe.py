@@ -150,8 +150,8 @@ class Observer:
         tracks += [track._replace(values=filled) for track, filled in measured[:2] if filled is not None]
         starts, ends, columns = over_regions(tracks) if self.regions else collection(tracks)
         columns, partly_filled = columns[: len(attributes)], columns[len(attributes) :]
-        if self.noun != "piece" and not block.known.all():
-            ends = np.minimum(ends, block.extent.ends[block.chrom_of(starts)])
+        if self.noun != "piece" and block is not self.block(part):
+            ends = np.minimum(ends, np.repeat(block.extent.ends, block.counts(starts)))
         share = (
             reduce(np.minimum, partly_filled, ends - starts).sum() / max((ends - starts).sum(), 1)
             if partly_filled
@@ -200,7 +200,7 @@ class Observer:
         """An attribute's pieces, bins or regions on a part. They are kept for other pairs where that is cheap."""
         # Zero gaps go on to the chromosome's end, which without a genome is the pair's own.
         filled = attribute.gaps == "zero" and attribute not in self.controls
-        if filled and not np.array_equal(block.sizes, self.block(part).sizes):
+        if filled and block is not self.block(part):
             return self.measured(attribute, part, enders)
         with self.locks.setdefault((attribute, part), Lock()):
             if (measured := self.kept.get((attribute, part))) is None:

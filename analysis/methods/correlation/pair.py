@@ -8,11 +8,12 @@ import numpy as np
 
 from analysis.engine.work import Mapper
 from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observed, Observer, RankedWithin
-from analysis.stats import correlation, ranks, whitening
+from analysis.methods.correlation.texture import Texture
+from analysis.stats import correlation, ranks
 from analysis.stats.correlation import Moments
 from attributes import allocator
 from attributes.attribute import Attribute
-from attributes.track import Floats, Ints
+from attributes.track import Floats
 
 Answer = TypeVar("Answer")
 
@@ -29,11 +30,13 @@ class Pair:
     mapper: Mapper
     coded: Callable[[int, RankedWithin], Observed] | None
     """A part with codes in place of values, as long as the observations are unchanged."""
+    textured: bool = False
+    """Whether its survey also takes the `Texture`."""
     kept: dict[int, Observed] = field(default_factory=dict)
     surveyed: "Survey | None" = None
 
     @classmethod
-    def of(cls, a: Attribute, b: Attribute, observer: Observer, mapper: Mapper) -> "Pair":
+    def of(cls, a: Attribute, b: Attribute, observer: Observer, mapper: Mapper, *, textured: bool = False) -> "Pair":
         expected = observer.expected(a, b, *observer.controls)
         parts = observer.parts(expected)
         small = expected <= KEPT_OBSERVATIONS
@@ -41,7 +44,7 @@ class Pair:
         def part(number: int, coded: RankedWithin | None = None) -> Observed:
             return observer.observe(a, b, number, parts[number], coded)
 
-        return cls(observer, part, len(parts), small, mapper, part)
+        return cls(observer, part, len(parts), small, mapper, part, textured)
 
     def observed(self, number: int) -> Observed:
         observed = self.kept.get(number) or self.part(number)
@@ -67,23 +70,15 @@ class Pair:
         return self.surveyed
 
     def first_pass(self) -> "Survey":
-        def on_part(observed: Observed) -> tuple[Moments, int, int, int, int, list[float], Ints, Floats]:
-            observations, extent = observed.observations, observed.block.extent
-            found = correlation.moments(observations, extent.starts, extent.ends, self.observer.by_length)
-            length = int(found.weight.sum() if self.observer.by_length else observations.weights(True).sum())
-            begins = correlation.run_starts(observations, extent.ends)
-            firsts = np.searchsorted(observations.starts, extent.starts)
-            sample = whitening.sampled(observations.x, observations.y, begins, firsts, observed.block.sizes)
-            lowest = [column.min(initial=np.inf) for column in observed.columns[:2]]
-            return found, observed.bases, observed.filled, length, int(np.count_nonzero(begins)), lowest, *sample
+        def on_part(observed: Observed) -> tuple[Moments, int, int, Texture | None]:
+            extent = observed.block.extent
+            found = correlation.moments(observed.observations, extent.starts, extent.ends, self.observer.by_length)
+            return found, observed.bases, observed.filled, Texture.of(observed) if self.textured else None
 
-        found, bases, filled, lengths, runs, lowest, lots, chunks = zip(*self.map(on_part), strict=True)
+        found, bases, filled, textures = zip(*self.map(on_part), strict=True)
         chromosomes, weights = Moments(*np.hstack(found)), np.array([part.weight.sum() for part in found])
-        run_length = sum(lengths) / max(sum(runs), 1)
-        sample = np.hstack(chunks)[:, np.argsort(np.concatenate(lots), kind="stable")[: whitening.CHUNKS]]
-        return Survey(
-            chromosomes.pooled(), sum(bases), chromosomes, weights, sum(filled), run_length, np.min(lowest, 0), sample
-        )
+        texture = Texture.joined(textures) if self.textured else None
+        return Survey(chromosomes.pooled(), sum(bases), chromosomes, weights, sum(filled), texture)
 
     def tallies(self) -> list[ranks.Tally]:
         """The distribution of each track, and then of each control."""
@@ -186,9 +181,4 @@ class Survey(Totals):
     """Of each part."""
     filled: int
     """As in `Observed`."""
-    run_length: float
-    """The mean length of a run of equal observations."""
-    lowest: Floats
-    """Of each track."""
-    sample: Floats
-    """Of both tracks' values, for `Whitening`."""
+    texture: Texture | None

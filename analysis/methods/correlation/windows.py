@@ -9,7 +9,7 @@ import numpy as np
 from analysis.methods.correlation.observe import Observed
 from analysis.methods.correlation.pair import Pair
 from analysis.stats import correlation, ranks
-from analysis.stats.correlation import Cells, Observations
+from analysis.stats.correlation import Cells, Moments, Observations
 from analysis.stats.rounding import one_two_five
 from analysis.stats.whitening import Whitening
 from attributes.compiler import kernel
@@ -97,7 +97,8 @@ def scan(
     observed: Observed, pair: Pair, sizes: list[int], overlap: float, ranked: bool, whitening: Whitening | None
 ) -> list[Windows]:
     """A part's windows of each size. `ranked` asks for Spearman's r within each."""
-    observations, extent, survey = observed.observations, observed.block.extent, pair.survey
+    observations, extent, texture = observed.observations, observed.block.extent, pair.survey.texture
+    assert texture
     found = [
         correlation.windows(*observations[:2], extent.starts, extent.ends, size, size * (1 - overlap)) for size in sizes
     ]
@@ -107,16 +108,18 @@ def scan(
         plain = cells.moments(observations)
     else:  # A piece that counts once cannot be shared out among cells.
         each = [correlation.moments(observations, sized[0].copy(), sized[1].copy(), False) for sized in found]
-        plain = correlation.Moments(*np.hstack(each))
+        plain = Moments(*np.hstack(each))
     r = ranks.spearman(*observations, starts, ends, pair.observer.by_length) if ranked else plain.r
     begins = correlation.run_starts(observations, extent.ends)
     runs = correlation.spread_over_runs(observations.starts, observations.ends, begins)
-    tame = cells.moments(tamed(observations, pair), runs, CAP_IN_MEAN_RUNS * survey.run_length)
+    tame = cells.moments(
+        tamed(observations, pair.survey.whole, texture.lowest), runs, CAP_IN_MEAN_RUNS * texture.run_length
+    )
     detail = np.full((2, len(starts)), np.nan)
     if whitening:
         firsts = np.searchsorted(observations.starts, extent.starts)
         x, y = (whitening(track, values, begins, firsts) for track, values in enumerate(observations[2:]))
-        fine = cells.moments(observations._replace(x=x, y=y), runs, FINE_CAP * survey.run_length)
+        fine = cells.moments(observations._replace(x=x, y=y), runs, FINE_CAP * texture.run_length)
         detail[:] = fine.r, fine.weight**2 / fine.n
     windows = Windows(
         *(starts + observed.offset, ends + observed.offset, n, r, plain.weight),
@@ -126,19 +129,18 @@ def scan(
     return [Windows._make(column[first:stop] for column in windows) for first, stop in pairwise(edges)]
 
 
-def tamed(observations: Observations, pair: Pair) -> Observations:
+def tamed(observations: Observations, whole: Moments, lowest: Floats) -> Observations:
     """The values with skew and outliers drawn in: a fourth root, or if signed a curve that ends as a square root."""
-    whole = pair.survey.whole
 
-    def tame(values: Floats, lowest: float, mean: float, squares: float) -> Floats:
-        if lowest >= 0:
+    def tame(values: Floats, least: float, mean: float, squares: float) -> Floats:
+        if least >= 0:
             # A square root alone leaves log-normal spikes that pass for agreement when two happen to coincide.
             return fourth_roots(values, OFFSET_IN_MEANS * mean)
         return drawn_in(values, mean, np.sqrt(squares / whole.weight[0]))
 
     return observations._replace(
-        x=tame(observations.x, pair.survey.lowest[0], whole.mean_x[0], whole.xx[0]),
-        y=tame(observations.y, pair.survey.lowest[1], whole.mean_y[0], whole.yy[0]),
+        x=tame(observations.x, lowest[0], whole.mean_x[0], whole.xx[0]),
+        y=tame(observations.y, lowest[1], whole.mean_y[0], whole.yy[0]),
     )
 
 
