@@ -91,8 +91,11 @@ class Features:
     def matrix(self, block: Block, starts: Ints, ends: Ints) -> Floats:
         """Shape (stretches, columns), NaN without data. Stretches are on the block's axis, and may overlap."""
         out = np.empty((len(starts), len(self.names)), order="F")
-        for index, attribute in enumerate(self.attributes):
-            out[:, self.owners == index] = self.columns(attribute, block, starts, ends)
+        done = 0
+        for attribute in self.attributes:
+            columns = self.columns(attribute, block, starts, ends)
+            out[:, done : done + columns.shape[1]] = columns
+            done += columns.shape[1]
         return out
 
     def columns(self, attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> Floats:

@@ -13,8 +13,10 @@ from attributes.formats.bbi import Indexed
 from attributes.track import ranges
 
 MAGIC = bytes.fromhex("26fc8f88")
+BEDGRAPH, FIXED_STEP = 1, 3
+"""Two of the types of section. The one between them is variableStep."""
 WORDS_PER_ROW = np.array([0, 3, 2, 1])
-"""By a section's type: 1 is bedGraph, 2 variableStep and 3 fixedStep."""
+"""By a section's type."""
 
 
 class BigWig(Indexed):
@@ -34,7 +36,7 @@ class BigWig(Indexed):
             raise self.damaged
         if not self.names.keys() >= set(chrom.tolist()):
             raise self.damaged
-        if (kind == 1).all() and (6 + 3 * count == lengths).all():
+        if (kind == BEDGRAPH).all() and (6 + 3 * count == lengths).all():
             starts, ends, values = (
                 np.frombuffer(b"".join([section[24:] for section in sections]), "<u4").reshape(-1, 3).T
             )
@@ -42,8 +44,10 @@ class BigWig(Indexed):
             number, kinds = ranges(np.zeros_like(count), count), np.repeat(kind, count)
             places = np.repeat(firsts + 6, count) + number * WORDS_PER_ROW[kinds]
             values = words[places + WORDS_PER_ROW[kinds] - 1]
-            starts = np.where(kinds == 3, np.repeat(origin, count) + number * np.repeat(step, count), words[places])
-            ends = np.where(kinds == 1, words[places + (kinds == 1)], starts + np.repeat(span, count))
+            starts = np.where(
+                kinds == FIXED_STEP, np.repeat(origin, count) + number * np.repeat(step, count), words[places]
+            )
+            ends = np.where(kinds == BEDGRAPH, words[places + (kinds == BEDGRAPH)], starts + np.repeat(span, count))
         present, codes = np.unique(chrom, return_inverse=True)
         names = pl.Series([self.names[number] for number in present.tolist()], dtype=pl.Categorical)
         with np.errstate(invalid="ignore"):  # A signalling NaN is a missing value like any other.

@@ -6,29 +6,44 @@ The tests read these files back with it.
 
 import struct
 from collections.abc import Callable, Iterable
-from itertools import pairwise, starmap
-from typing import IO
+from itertools import chain, pairwise
+from typing import IO, NamedTuple
 
 import numpy as np
 from isal import isal_zlib
 
-from attributes.ahead import ahead
+from attributes.ahead import two_at_a_time
 from attributes.formats.bbi import HEADER, NODE
-from attributes.formats.bigwig import MAGIC
-from attributes.track import Ints, Track, ranges
+from attributes.formats.bigwig import BEDGRAPH, FIXED_STEP, MAGIC
+from attributes.track import Floats, Ints, Track, ranges, slices
 
 ROWS_PER_BLOCK = 1024
+BLOCKS_AT_ONCE = 32
 NODE_ITEMS = 256
 MOST_ZOOMS = 10
+SECTION = struct.Struct("<5IBxH")
 ROW = np.dtype([("start", "<u4"), ("end", "<u4"), ("value", "<f4")])
-PLACE = [("chrom", "<u4"), ("start", "<u4"), ("end", "<u4"), ("bases", "<u4")]
-SUMMARY, STORED_SUMMARY = (
-    np.dtype(PLACE + [(name, kind) for name in ("min", "max", "sum", "squares")]) for kind in ("<f8", "<f4")
-)
-POOLED = {"chrom": np.minimum, "start": np.minimum, "end": np.maximum, "min": np.minimum, "max": np.maximum}
 
 Entry = tuple[int, int, int, int, int, int]
 """A block in the index: its first chromosome and base, its last chromosome and end, its place and its length."""
+Packed = tuple[int, int, int, int, bytes]
+"""A block to be written: the same bounds, and its packed content."""
+
+
+class Summaries(NamedTuple):
+    """The records of a zoom level."""
+
+    chroms: Ints
+    starts: Ints
+    ends: Ints
+    bases: Ints
+    lowest: Floats
+    highest: Floats
+    sums: Floats
+    squares: Floats
+
+
+SUMMARY = np.dtype(list(zip(Summaries._fields, ["<u4"] * 4 + ["<f4"] * 4, strict=True)))
 
 
 def write(file: IO[bytes], sizes: dict[str, int], batches: Iterable[tuple[Ints, Track]], spacing: float) -> None:
@@ -46,22 +61,18 @@ def write(file: IO[bytes], sizes: dict[str, int], batches: Iterable[tuple[Ints, 
     entries: list[Entry] = []
     parts = []
 
-    def prepared(chroms: Ints, track: Track) -> tuple[Ints, Track, np.ndarray]:
+    def prepared(batch: tuple[Ints, Track]) -> tuple[list[Packed], Summaries]:
+        chroms, track = batch
         track = track._replace(values=track.values.astype(np.float32).astype(np.float64))
-        return chroms, track, summarised(chroms, track, zoom)
+        return packed_rows(chroms, track), summarised(chroms, track, zoom)
 
-    for chroms, track, summaries in ahead(starmap(prepared, batches)):
-        entries += write_rows(file, chroms, track)
+    for blocks, summaries in two_at_a_time(prepared, batches):
+        entries += write_blocks(file, blocks)
         parts.append(summaries)
     index_place = write_index(file, entries)
-    level = np.concatenate(parts)
-    totals = (
-        level["bases"].sum(dtype=np.int64),
-        level["min"].min(),
-        level["max"].max(),
-        level["sum"].sum(),
-        level["squares"].sum(),
-    )
+    level = Summaries._make(map(np.concatenate, zip(*parts, strict=True)))
+    del parts
+    totals = level.bases.sum(), level.lowest.min(), level.highest.max(), level.sums.sum(), level.squares.sum()
     zooms: list[bytes] = []
     while len(zooms) < MOST_ZOOMS and (not zooms or zoom < max(sizes.values())):
         level = pooled(level, zoom)
@@ -71,59 +82,69 @@ def write(file: IO[bytes], sizes: dict[str, int], batches: Iterable[tuple[Ints, 
     file.seek(data_place)
     file.write(struct.pack("<Q", len(entries)))
     file.seek(0)
-    largest = ROWS_PER_BLOCK * STORED_SUMMARY.itemsize
+    largest = ROWS_PER_BLOCK * SUMMARY.itemsize
     file.write(HEADER.pack(MAGIC, 4, len(zooms), tree_place, data_place, index_place, 0, 0, 0, summary_place, largest))
     file.write(bytes(8) + b"".join(zooms))
     file.seek(summary_place)
     file.write(struct.pack("<Q4d", *totals))
 
 
-def write_block(file: IO[bytes], content: bytes) -> tuple[int, int]:
-    return file.tell(), file.write(isal_zlib.compress(content, 1))
+def write_blocks(file: IO[bytes], blocks: Iterable[Packed]) -> list[Entry]:
+    return [(*block[:4], file.tell(), file.write(block[4])) for block in blocks]
 
 
-def write_rows(file: IO[bytes], chroms: Ints, track: Track) -> list[Entry]:
-    rows = np.empty(track.rows, ROW)
+def packed_rows(chroms: Ints, track: Track) -> list[Packed]:
+    rows, lengths = np.empty(track.rows, ROW), track.ends - track.starts
     rows["start"], rows["end"], rows["value"] = track
-    cuts = np.union1d(np.flatnonzero(np.diff(chroms)) + 1, [*range(0, track.rows, ROWS_PER_BLOCK), track.rows])
-    entries = []
-    for first, stop in pairwise(cuts.tolist()):
+    cuts = {*(np.flatnonzero(np.diff(chroms)) + 1).tolist(), *range(0, track.rows, ROWS_PER_BLOCK), track.rows}
+    blocks = []
+    for first, stop in pairwise(sorted(cuts)):
         chrom, start, end = int(chroms[first]), int(track.starts[first]), int(track.ends[stop - 1])
-        header = struct.pack("<5IBxH", chrom, start, end, 0, 0, 1, stop - first)
-        entries.append((chrom, start, chrom, end, *write_block(file, header + rows[first:stop].tobytes())))
-    return entries
+        count, step = stop - first, int(lengths[first])
+        # Of equal bins without gaps only the values need be written, which is a third as much.
+        if end - start == count * step and (lengths[first:stop] == step).all():
+            layout, items = (step, step, FIXED_STEP), rows["value"][first:stop]
+        else:
+            layout, items = (0, 0, BEDGRAPH), rows[first:stop]
+        content = SECTION.pack(chrom, start, end, *layout, count) + items.tobytes()
+        blocks.append((chrom, start, chrom, end, isal_zlib.compress(content, 1)))
+    return blocks
 
 
-def summarised(chroms: Ints, track: Track, size: int) -> np.ndarray:
+def summarised(chroms: Ints, track: Track, size: int) -> Summaries:
     """One summary for each bin of `size` that has data."""
     first = track.starts // size
     counts = (track.ends - 1) // size - first + 1
     bins, row = ranges(first, counts), np.repeat(np.arange(track.rows), counts)
     starts, ends = np.maximum(track.starts[row], bins * size), np.minimum(track.ends[row], (bins + 1) * size)
     values, bases = track.values[row], ends - starts
-    columns = (chroms[row], starts, ends, bases, values, values, values * bases, values**2 * bases)
-    return pooled(dict(zip(SUMMARY.names or (), columns, strict=True)), size)
+    return pooled(Summaries(chroms[row], starts, ends, bases, values, values, values * bases, values**2 * bases), size)
 
 
-def pooled(summaries: np.ndarray | dict[str, np.ndarray], size: int) -> np.ndarray:
-    chroms, bins = summaries["chrom"], summaries["start"] // size
-    firsts = np.flatnonzero(np.append(True, (chroms[1:] != chroms[:-1]) | (bins[1:] != bins[:-1])))
-    out = np.empty(len(firsts), SUMMARY)
-    for name in SUMMARY.names or ():
-        out[name] = POOLED.get(name, np.add).reduceat(summaries[name], firsts)
-    return out
+def pooled(level: Summaries, size: int) -> Summaries:
+    chroms, bins = level.chroms, level.starts // size
+    breaks = np.flatnonzero((chroms[1:] != chroms[:-1]) | (bins[1:] != bins[:-1]))
+    firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(bins) - 1)
+    ways = np.add, np.minimum, np.maximum, np.add, np.add
+    amounts = (way.reduceat(column, firsts) for way, column in zip(ways, level[3:], strict=True))
+    return Summaries(chroms[firsts], level.starts[firsts], level.ends[lasts], *amounts)
 
 
-def write_zoom(file: IO[bytes], level: np.ndarray) -> int:
+def write_zoom(file: IO[bytes], level: Summaries) -> int:
     """Gives the place of its index."""
-    file.write(struct.pack("<I", len(level)))
-    entries = []
-    for first in range(0, len(level), ROWS_PER_BLOCK):
+    file.write(struct.pack("<I", len(level.chroms)))
+
+    def packed(part: slice) -> list[Packed]:
         with np.errstate(over="ignore"):
-            block = level[first : first + ROWS_PER_BLOCK].astype(STORED_SUMMARY)
-        (chrom, start, *_), (last, _, end, *_) = block[0].tolist(), block[-1].tolist()
-        entries.append((chrom, start, last, end, *write_block(file, block.tobytes())))
-    return write_index(file, entries)
+            records = np.asarray(np.rec.fromarrays([column[part] for column in level], SUMMARY))
+        blocks = []
+        for block in map(records.__getitem__, slices(len(records), ROWS_PER_BLOCK)):
+            (chrom, start, *_), (last, _, end, *_) = block[0].tolist(), block[-1].tolist()
+            blocks.append((chrom, start, last, end, isal_zlib.compress(block.tobytes(), 1)))
+        return blocks
+
+    parts = two_at_a_time(packed, slices(len(level.chroms), BLOCKS_AT_ONCE * ROWS_PER_BLOCK))
+    return write_index(file, write_blocks(file, chain.from_iterable(parts)))
 
 
 def write_chromosomes(file: IO[bytes], sizes: dict[str, int]) -> None:

@@ -209,6 +209,11 @@ def test_written_bigwigs_have_whole_trees_and_true_zoom_levels(tmp_path, cli, mo
         f"scaffold_{number}": np.cumsum(rng.integers(1, 300, 800 if number < 3 else 4)).reshape(-1, 2)
         for number in range(30)
     }
+    # Equal bins are written as fixedStep, but not the blocks with a gap, with unequal bins or with the cut last one.
+    bins = np.delete(np.column_stack([np.arange(0, 20_000, 50), np.arange(50, 20_050, 50)]), 40, 0)
+    bins[100, 1] = bins[101, 0] = bins[101, 0] + 7
+    bins[-1, 1] -= 9
+    edges["binned"] = bins
     rows = {
         chrom: [(start, end, rng.integers(-99, 99) / 4) for start, end in on_chrom.tolist()]
         for chrom, on_chrom in edges.items()

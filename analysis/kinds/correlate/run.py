@@ -28,6 +28,7 @@ from attributes.layout import BinCost
 QUICK_ROWS, SAMPLE_ROWS, LEAST_SAMPLE_ROWS = 600_000, 200_000, 40_000
 """Up to the first, over all pairs, the checks of r use all the data. Beyond it, samples share the second."""
 BIN_COST = BinCost(kept=45, passing=160)
+FEW_OBSERVATIONS = 150_000
 GROUP_OBSERVATIONS, GROUP_PAIRS = 1_000_000, 64
 MAIN_FACTS = {"r", "n", "bases", "ci_low", "ci_high", "p_shift", "p_floor", "recommended_size"}
 MAIN_FACTS |= {"jaccard", "enrichment", "loci", "r_without_loci"}
@@ -95,9 +96,11 @@ def summary_of(facts: list[PairFacts], names: list[str], observer: Observer, win
 def mappers(pairs: int, largest: int, work: Work) -> tuple[Mapper, Mapper]:
     """How to go over the pairs, and over the parts of each. `largest` is the most observations that a pair has.
 
-    Many small pairs take a thread each. A few, or large ones, share the threads among their chromosomes.
+    Many small pairs take a thread each. A few, or large ones, share the threads among their chromosomes, unless
+    their steps are shorter than starting a thread.
     """
-    return (work.map, in_turn) if pairs > work.threads and largest <= KEPT_OBSERVATIONS else (in_turn, work.map)
+    are_many = pairs > work.threads and largest <= KEPT_OBSERVATIONS
+    return (work.map, in_turn) if are_many or largest <= FEW_OBSERVATIONS else (in_turn, work.map)
 
 
 def all_pairs(

@@ -107,7 +107,7 @@ def compare(
         cells, parts = zip(*local.map(on_part), strict=True)
         comparison.facts |= certainty(np.sum(cells, 0), overall.survey, params.seed)
         raw.tidy()
-        by_size = dict(zip(sizes, map(sliding.joined, zip(*parts, strict=True)), strict=True))
+        by_size = dict(zip(sizes, raw.mapper(sliding.joined, zip(*parts, strict=True)), strict=True))
         del parts
         raw.tidy()
     comparison.facts["recommended_size"] = sliding.recommended(by_size)
@@ -193,7 +193,9 @@ def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: Win
         )
 
     parts = mapper(tested_windows, list(by_size) or [0])
-    windows: Columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+    names = list(parts[0])
+    columns = mapper(lambda name: np.concatenate([part.pop(name) for part in parts]), names)
+    windows: Columns = dict(zip(names, columns, strict=True))
     distributions, groups, windows["z"] = described(windows)
     regions = select.deviating_regions(windows, groups, params)
     tested = int(np.isfinite(windows["score"]).sum())

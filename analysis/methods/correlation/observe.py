@@ -245,13 +245,17 @@ class Observer:
 def collection(tracks: list[Track]) -> tuple[Ints, Ints, list[Floats]]:
     """The pieces on which every track has one value."""
     first = tracks[0]
-    if all(track.starts is first.starts for track in tracks):
+    if all(is_same_view(track.starts, first.starts) and is_same_view(track.ends, first.ends) for track in tracks):
         return first.starts, first.ends, [track.values for track in tracks]
     starts, ends, *columns = kernels.collect(first, tracks[1])
     for track in tracks[2:]:
         starts, ends, numbers, values = kernels.collect(Track(starts, ends, np.arange(len(starts), dtype=float)), track)
         columns = [*(column[numbers.astype(np.int64)] for column in columns), values]
     return starts, ends, columns
+
+
+def is_same_view(a: Ints, b: Ints) -> bool:
+    return a is b or a.__array_interface__ == b.__array_interface__
 
 
 def over_regions(tracks: list[Track]) -> tuple[Ints, Ints, list[Floats]]:
