@@ -178,7 +178,7 @@ def meaning_of_gaps(reading: Reading, kind: Content, rows: Rows) -> tuple[Gaps, 
     lowest = np.fmin.reduce(rows.values)
     if reading == "score" and lowest >= 0 and are_peaks(rows):
         return "zero", "separate, wide rows with positive scores are peaks", True
-    if reading != "measured" and lowest > 0 and len(rows.values) >= 100 and smallest_is_commonest(rows.values):
+    if reading != "measured" and lowest > 0 and len(rows.values) >= 100 and is_commonest(lowest, rows.values):
         return "zero", "the smallest value is positive and the commonest, as in coverage without its zeros", False
     return "missing", "nothing in the file shows that they mean zero", False
 
@@ -190,14 +190,14 @@ def are_peaks(rows: Rows) -> bool:
     return bool(positive and separate and np.median(rows.ends - rows.starts) > 50)
 
 
-def smallest_is_commonest(values: Floats) -> bool:
-    count = int(np.count_nonzero(values == np.fmin.reduce(values)))
+def is_commonest(lowest: float, values: Floats) -> bool:
+    count = int(np.count_nonzero(values == lowest))
     if 2 * count > len(values):
         return True
     # Most signals are settled by their first rows, without sorting them all.
     for part in (values[:100_000], values):
         rest = np.sort(part)
-        rest = rest[np.searchsorted(rest, np.fmin.reduce(values), "right") :]
+        rest = rest[np.searchsorted(rest, lowest, "right") :]
         if len(rest) >= count and (rest[count - 1 :] == rest[: len(rest) - count + 1]).any():
             return False
     return True

@@ -35,17 +35,20 @@ def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndar
 
 def numbers_for(names: pl.Series, known: dict[str, int]) -> np.ndarray:
     """Each name's number in `known`, to which new names are added."""
-    if names.dtype != pl.Categorical:  # Chromosomes come in long runs, of which only the first rows are looked up.
-        firsts = np.zeros(1, np.int64)
-        if names[0] != names[-1] or not (names == names[0]).all():
-            firsts = np.append(firsts, (names[1:] != names[:-1]).arg_true().to_numpy() + 1)
-        numbers = numbers_for(names.gather(firsts).cast(pl.Categorical), known)
-        return np.repeat(numbers, np.diff(firsts, append=len(names)))
+    names = names.cast(pl.Categorical)
     categories, distinct = names.to_physical().to_numpy(), names.unique(maintain_order=True)
     found = [known.setdefault(name, len(known)) for name in distinct.to_list()]
     numbers = np.empty(categories.max() + 1, np.min_scalar_type(len(known)))
     numbers[distinct.to_physical().to_numpy()] = found
     return numbers.take(categories)
+
+
+def numbers_for_runs(names: pl.Series, known: dict[str, int]) -> np.ndarray:
+    """`numbers_for` names that come in long runs, as chromosomes do. Only each run's first is looked up."""
+    keys, firsts = names.to_physical(), np.zeros(1, np.int64)
+    if keys[0] != keys[-1] or not (keys == keys[0]).all():
+        firsts = np.append(firsts, (keys[1:] != keys[:-1]).arg_true().to_numpy() + 1)
+    return np.repeat(numbers_for(names.gather(firsts), known), np.diff(firsts, append=len(names)))
 
 
 class Rows:
@@ -90,7 +93,7 @@ class Rows:
 
     def encode(self, names: pl.Series, chroms: dict[str, int]) -> np.ndarray:
         before = len(chroms)
-        codes = numbers_for(names, chroms)
+        codes = numbers_for_runs(names, chroms)
         for name in islice(reversed(chroms), len(chroms) - before):
             require_sequence_name(name, self.source)
         if len(chroms) > limits.SEQUENCES:

@@ -14,6 +14,7 @@ HEADER = struct.Struct("<4sHHQQQHHQQI")
 NODE = struct.Struct("<BxH")
 BATCH_BYTES = 2**22
 BLOCK_BYTES = 2**24
+BUFFER_BYTES = 2**20
 
 
 class Indexed:
@@ -53,7 +54,8 @@ class Indexed:
         """The unpacked blocks in the file's order, a few megabytes at a time."""
         group: list[bytes] = []
         held = 0
-        with self.path.open("rb") as file:
+        # Blocks are small, and each call to the system lets another thread keep this one waiting.
+        with self.path.open("rb", buffering=BUFFER_BYTES) as file:
             for place, length in self.blocks:
                 group.append(self.unpacked(self.read(file, place, length)))
                 if (held := held + len(group[-1])) >= BATCH_BYTES:
