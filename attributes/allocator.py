@@ -2,7 +2,7 @@
 
 import ctypes
 
-libc = ctypes.CDLL(None)
+libc = ctypes.CDLL(None, use_errno=True)
 IS_GLIBC = hasattr(libc, "gnu_get_libc_version")
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
 

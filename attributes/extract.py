@@ -27,12 +27,14 @@ def extract(
     if counts:
         require_counts(attribute, is_summed, is_bigwig)
     if is_summed:
-        from attributes import derive  # It loads the compiler, which plain values can do without.
+        from attributes import site_means  # It loads the compiler, which plain values can do without.
     if path and is_bigwig:
-        export.write_bigwig(derive.extracted(attribute, bin_size, regions, counts) if is_summed else attribute, path)
+        export.write_bigwig(
+            site_means.extracted(attribute, bin_size, regions, counts) if is_summed else attribute, path
+        )
         return
     if is_summed:
-        tables = derive.means_over(attribute, bin_size, regions, counts=counts)
+        tables = site_means.means_over(attribute, bin_size, regions, counts=counts)
         parts: Iterator[bytes] = (export.as_text(rows, attribute.labels) for rows in ahead(tables))
     else:
         parts = export.bedgraph_parts(attribute, reads=counts)

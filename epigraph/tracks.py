@@ -110,7 +110,7 @@ def extract(
         counts: Counts in place of means: of fragments, or of a methylome's methylated and unmethylated reads.
         genome: An assembly or a sizes file.
     """
-    from attributes import derive
+    from attributes import site_means
 
     size = validated(Binning, {"bin_size": plain(bin_size), "has_regions": regions is not None}).bin_size
     staging = Staging(checksums=False)
@@ -120,7 +120,7 @@ def extract(
     if counts:
         require_counts(attribute, bool(size or over), is_bigwig=False)
     if size or over:
-        parts = list(derive.means_over(attribute, size, over[0] if over else None, kept=40, counts=counts))
+        parts = list(site_means.means_over(attribute, size, over[0] if over else None, kept=40, counts=counts))
     else:
         parts = list(export.value_tables(attribute, reads=counts))
     return labelled(pl.concat(parts) if parts else attribute.frame(), attribute)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from attributes import derive, formula
+from attributes import derive, formula, site_means
 from attributes.build import from_frame
 from attributes.errors import InputError
 from attributes.layout import Layout
@@ -83,7 +83,7 @@ def test_bin_means_match_a_loop(signal, size):
             (start, min(start + size, length), bases.mean(values[start : start + size]))
             for start in range(0, length, size)
         ]
-    found = pl.concat(derive.means_over(attribute_of("a", signal), size, None)).drop("chrom").to_numpy()
+    found = pl.concat(site_means.means_over(attribute_of("a", signal), size, None)).drop("chrom").to_numpy()
     np.testing.assert_allclose(found, [row for row in expected if not np.isnan(row[2])], rtol=1e-14, atol=1e-12)
 
 
