@@ -7,22 +7,14 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from analysis.pages import assets
 from analysis.pages.sections import Facts, Figure, Page, Table, Text
 from analysis.plots.encoding import as_json
-from analysis.plots.figures import PALETTE
 from analysis.text import words
 
 ROWS = 10
-AXIS = {"automargin": True, "zeroline": False, "showline": True, "linecolor": "#7b8794", "gridcolor": "#eef1f4"}
-TEMPLATE = {
-    "layout": {
-        "colorway": list(PALETTE),
-        "margin": {"l": 20, "r": 20, "t": 16, "b": 20},
-        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
-        "xaxis": AXIS,
-        "yaxis": AXIS,
-    }
-}
+STYLE = json.loads((assets.TEMPLATES / "report/figure-style.json").read_bytes())
+TEMPLATE = {"layout": STYLE["layout"] | dict.fromkeys(("xaxis", "yaxis"), STYLE["axis"])}
 
 
 def plotly_figure(figure: Figure) -> go.Figure:

@@ -1,21 +1,8 @@
 // Draws the figures that the server describes, and makes them lead to the next layer.
 "use strict";
 
-const AXIS = {
-  automargin: true, zeroline: false, showline: true, linecolor: "#7b8794", gridcolor: "#eef1f4", ticks: "outside",
-  tickcolor: "#7b8794", exponentformat: "SI",
-};
-const TEMPLATE = {
-  layout: {
-    font: { family: "Helvetica, Arial, 'Liberation Sans', sans-serif", size: 12, color: "#1f2933" },
-    colorway: ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#b8a900"],
-    margin: { l: 20, r: 20, t: 16, b: 20 },
-    hovermode: "closest",
-    legend: { orientation: "h", y: 1, yanchor: "bottom", x: 0 },
-    xaxis: AXIS,
-    yaxis: AXIS,
-  },
-};
+const STYLE = JSON.parse(document.getElementById("figure-style").textContent);
+const TEMPLATE = { layout: { ...STYLE.layout, xaxis: STYLE.axis, yaxis: STYLE.axis } };
 const CONFIG = { responsive: true, displayModeBar: false, showSendToCloud: false, showTips: false };
 
 const epigraph = { holds: () => true, go: (address) => location.assign(address) };
