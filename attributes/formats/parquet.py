@@ -72,7 +72,7 @@ def as_text(column: pl.Series) -> pl.Series:
 def collected(rows: pl.LazyFrame, source: str) -> pl.DataFrame:
     try:
         return rows.collect()
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{source} is not a readable Parquet file ({shown(error)}). Save it again.") from None
 
 

@@ -78,6 +78,17 @@ def test_the_order_of_columns_does_not_decide_what_gaps_mean():
     assert [epigraph.read(frame).facts["gaps"] for frame in (coverage, coverage[:, ::-1])] == ["zero", "zero"]
 
 
+def test_a_parquet_file_that_lacks_its_middle_is_refused():
+    pl.DataFrame({"chrom": "chr1", "start": range(5000), "end": range(1, 5001)}).write_parquet(
+        path := Path("a.parquet")
+    )
+    whole = path.read_bytes()
+    footer = 8 + int.from_bytes(whole[-8:-4], "little")
+    path.write_bytes(whole[:20] + whole[-footer:])
+    with pytest.raises(epigraph.InputError, match="not a readable Parquet file"):
+        epigraph.read(path)
+
+
 def test_a_cut_off_parquet_file_is_refused():
     A.write_parquet(path := Path("a.parquet"))
     assert_frame_equal(epigraph.extract(path), A)
