@@ -33,7 +33,8 @@ from attributes.formats import (
     workbook,
 )
 from attributes.formats.plan import Plan, read_sheet
-from attributes.formats.sheet import Sheet, find_sheet
+from attributes.formats.sheet import Sheet
+from attributes.formats.sheet_finding import find_sheet
 from attributes.formats.text import CHUNK, GZIP, Chunk, check_size, chunks_of, tracks_of, unpacked
 from attributes.genome import Genome
 from attributes.library import Library, build_library

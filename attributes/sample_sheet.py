@@ -11,7 +11,8 @@ from pathlib import Path
 from attributes import limits
 from attributes.errors import InputError, listed, shown
 from attributes.formats import workbook
-from attributes.formats.sheet import TITLE_ROWS, is_row, plain
+from attributes.formats.sheet import is_row, plain
+from attributes.formats.sheet_finding import TITLE_ROWS
 from attributes.formats.text import chunks_of
 
 ROLES = {
