@@ -82,6 +82,10 @@ class FeatureMatrix:
         stops = [*firsts[1:], self.rows]
         return {int(self.chroms[first]): slice(first, stop) for first, stop in zip(firsts, stops, strict=False)}
 
+    @cached_property
+    def has_overlaps(self) -> bool:
+        return bool(((self.chroms[1:] == self.chroms[:-1]) & (self.starts[1:] < self.ends[:-1])).any())
+
     def runs(self, rows: slice) -> list[slice]:
         """Runs of these rows that are quick to hold, the same for any number of threads."""
         step = RUN_CELLS // len(self.columns.names)

@@ -14,13 +14,13 @@ CELLS = 2_000
 
 def as_attribute(name: str, matrix: FeatureMatrix, values: Floats, layout: Layout) -> Attribute:
     """A signal of these values. Where regions overlap, a base gets the mean of theirs."""
-    same_chromosome = matrix.chroms[1:] == matrix.chroms[:-1]
     track, chroms = Track(matrix.starts, matrix.ends, values), matrix.chroms
-    if (same_chromosome & (matrix.starts[1:] < matrix.ends[:-1])).any():
+    if matrix.has_overlaps:
         rows = from_frame(name, matrix.frame(layout.chroms, value=values), layout.genome).frame()
         chroms = rows["chrom"].cast(pl.Enum(layout.chroms)).to_physical().to_numpy()
         track = Track(*(rows[column].to_numpy(writable=True) for column in ("start", "end", "value")))
-    return layout.attribute(name, track, np.bincount(chroms, minlength=len(layout.sizes)))
+    firsts = np.searchsorted(chroms, np.arange(len(layout.sizes), dtype=chroms.dtype))
+    return layout.attribute(name, track, np.diff(firsts, append=len(chroms)))
 
 
 def coarse(matrix: FeatureMatrix, values: Floats, layout: Layout) -> pl.DataFrame:
