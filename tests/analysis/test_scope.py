@@ -10,6 +10,7 @@ from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
 from attributes import kernels
 from attributes.build import from_frame
+from attributes.errors import InputError
 from attributes.layout import Layout
 from tests.support.running import analyse, write_rows
 from tests.support.strategies import SIZES, attribute_of, signals
@@ -61,6 +62,14 @@ def test_the_methods_of_every_analysis_name_its_filters(tmp_path, name):
     params |= {"exclude": blacklist, "chromosomes": ["chr1", "chr2", "chr3"], **quick.get(name, {})}
     methods = analyse(tmp_path, name, **params).report["methods"]
     assert "the regions of blacklist" in methods and "restricted to chr1, chr2, chr3" in methods
+
+
+@pytest.mark.parametrize("name", all_kinds())
+def test_every_analysis_refuses_masks_that_leave_nothing(tmp_path, name):
+    _, params = write_demo(all_kinds()[name], tmp_path)
+    stretch = write_rows(tmp_path / "stretch.bed", [("chr1", 0, 100_000)])
+    with pytest.raises(InputError):
+        analyse(tmp_path, name, **params | {"include": stretch, "exclude": stretch})
 
 
 def test_predict_fills_gaps_but_not_unsequenced_dna(tmp_path, rng):
