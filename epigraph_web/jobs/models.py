@@ -95,6 +95,11 @@ class Job(models.Model):
     class Meta:
         ordering = ["-created"]
 
+    @property
+    def citation(self) -> str:
+        """How `made_from` ends in a track that was saved from this result."""
+        return f"(job {self.id})."
+
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.id])
 

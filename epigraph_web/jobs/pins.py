@@ -150,8 +150,13 @@ def with_library(params: AnalysisParams, pins: Pins, origin: Job | None) -> Anal
     """An empty field that asks for the library gets every other track of it on the first input's genome.
 
     The tracks in which `origin` found the regions would stand out by construction, so they serve only if no others do.
+    So would the other sets that were saved from it, such as the regions that changed the opposite way.
     """
     circular = set(map(str, origin.used.values_list("id", flat=True))) if origin else set()
+    if origin:
+        circular |= set(
+            map(str, Entry.objects.filter(made_from__endswith=origin.citation).values_list("id", flat=True))
+        )
     fields = list(references(params))
     given = [(option.name, name) for option, _, named in fields for name in named if not is_reference(name)]
     for option, mark, named in fields:

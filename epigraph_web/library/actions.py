@@ -151,7 +151,7 @@ def save_small_track(user: User, job: Job, name: str) -> Entry:
 
 
 def origin_of(user: User, job: Job, name: str) -> dict[str, Any]:
-    made_from = f"The track {name} of the result “{job.title}” (job {job.id})."
+    made_from = f"The track {name} of the result “{job.title}” {job.citation}"
     return {"made_from": made_from, "simulated": job.simulated, "borrowed": job.is_borrowed_by(user)}
 
 

@@ -38,7 +38,8 @@ def test_every_user_follows_the_experiment_and_none_can_publish_through_it(owner
     picked = other.browser.get("/library/picks/", {"group": "mark = H3K27ac"}).json()["tracks"]
     assert [key for key, _ in picked] == [own]
 
-    other.follow_up(steps[1], buttons_of(other, steps[1])["What is special about those higher in WT?"])
+    for button in ("Draw the signal around these regions", "What is special about those higher in WT?"):
+        other.follow_up(steps[1], buttons_of(other, steps[1])[button])
     work()
     tested = Job.objects.get(owner=other.user, kind="characterize").result().parameters["features"]
-    assert "simulated_factor_B" in tested and not [name for name in tested if "_rep" in name]
+    assert "simulated_factor_B" in tested and not [name for name in tested if "_rep" in name or "Higher" in name]
