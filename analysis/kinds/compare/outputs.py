@@ -117,7 +117,11 @@ OUTPUTS = [
         [
             Column("a", "A sample.", "first sample"),
             Column("b", "Another.", "second sample"),
-            Column("r", "Their correlation: of log counts at the stronger half of the sites, or of levels."),
+            Column(
+                "r",
+                "Their correlation: of log counts at the stronger half of the sites, or of levels. With runs of CpGs, "
+                "the levels are those of stretches of 3 to 200 CpGs at random places.",
+            ),
         ],
     ),
     Output(
@@ -127,7 +131,11 @@ OUTPUTS = [
         [
             Column("change", "Another scaling, a replicate left out, or swapped labels."),
             Column("detail", "Which scaling, or which replicates."),
-            Column("regions", "How many are called then."),
+            Column(
+                "regions",
+                "How many are called then. For runs of CpGs with swapped labels, how many runs are as strong as the "
+                "weakest real call.",
+            ),
             Column("higher_in_first", "Of those, the ones higher in the first group."),
             Column("higher_in_second", "And in the second."),
             Column(

@@ -11,6 +11,7 @@ from analysis.engine.work import Work
 from analysis.kinds.compare import MOST_SAMPLES, Params, artefacts, sample_checks, stability, tables, wording
 from analysis.kinds.compare.groups import Groups, groups_of, misnamed
 from analysis.kinds.compare.outputs import TRACKS, Summary
+from analysis.kinds.compare.overlooked import overlooked
 from analysis.kinds.compare.replicates import replicates_of
 from analysis.kinds.compare.sites import one_assay, prepared
 from analysis.methods.differences.assays import with_zeros
@@ -52,7 +53,11 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     stable = stability.stability(study, design, calls, found, trials, params.fdr, work)
     regions = regions.with_columns(doubt=pl.Series(stable.doubts, dtype=pl.String))
     higher = {name: regions.filter(higher=name).height for name in groups.names}
-    verdict, in_doubt = stability.verdict(stable.trials, higher, stability.is_tilted(study, calls))
+    tilted = stability.is_tilted(study, calls)
+    verdict, in_doubt = stability.verdict(stable.trials, higher, tilted=tilted, of_runs=bool(study.chance))
+
+    warnings = warnings_of(samples, groups, sample_checks.differ_in_sex(groups, study.sites, calls.q <= params.fdr))
+    advice = [field.sentence] if (field := overlooked(groups, design, alike.products)) else []
 
     tested = tables.tested_of(study, calls)
     gained, lost = (regions.filter(higher=name) for name in groups.names)
@@ -71,7 +76,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         normalisation=ready.scaled.way if ready.scaled else None,
         shift=ready.scaled.shift if ready.scaled else None,
         components=alike.shares.round(6).tolist(),
-        warnings=warnings_of(samples, groups, sample_checks.differ_in_sex(groups, study.sites, calls.q <= params.fdr)),
+        warnings=warnings + advice,
         verdict=verdict,
         in_doubt=in_doubt,
     )
@@ -81,7 +86,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     caution = "Check the samples first: one may be swapped, or an outlier." if is_mixed_up else None
     basis, doubt = wording.basis_sentence(replicates), verdict if in_doubt and design.freedom else None
     return Result(
-        headline=" ".join(filter(None, [wording.headline(summary, params.fdr), basis, shift, caution, doubt])),
+        headline=" ".join(filter(None, [wording.headline(summary, params.fdr), basis, shift, caution, *advice, doubt])),
         methods=wording.methods(summary, replicates, params, surveyor.grid.size),
         summary=summary,
         tables={

@@ -25,6 +25,8 @@ LEAST_Y, Y_RATIO = 30, 5
 @dataclass(frozen=True)
 class Likeness:
     r: Floats
+    products: Floats
+    """Samples by samples: the mean product of their departures from each site's mean. Zeros if sites are few."""
     components: Floats
     """Samples by the first two."""
     shares: Floats
@@ -37,29 +39,31 @@ def likeness(study: Study, design: Design) -> Likeness:
     step = len(values) // MOST_SITES + 1
     values, noise, samples = values[::step], noise[::step], values.shape[1]
     if len(values) < 3:
-        return Likeness(np.eye(samples), np.zeros((samples, 2)), np.zeros(2), *np.zeros((2, samples), bool))
+        unknown = np.zeros((samples, samples)), np.zeros((samples, 2)), np.zeros(2), *np.zeros((2, samples), bool)
+        return Likeness(np.full((samples, samples), np.nan), *unknown)
     with np.errstate(invalid="ignore", divide="ignore"):
-        r = np.corrcoef(values.T)
+        r = np.corrcoef(study.model.to_correlate[::step].T)
     centred = values - values.mean(1, keepdims=True)
-    shares, components = clustering.components(centred.T @ centred / len(values) + 1e-12 * np.eye(samples), 2)
-    return Likeness(r, components, shares, *oddities(centred, noise.mean(0), design))
+    products = centred.T @ centred / len(values)
+    shares, components = clustering.components(products + 1e-12 * np.eye(samples), 2)
+    if len(values) < LEAST_SITES:
+        return Likeness(r, np.zeros_like(products), components, shares, *np.zeros((2, samples), bool))
+    return Likeness(r, products, components, shares, *oddities(products, noise.mean(0), design))
 
 
-def oddities(centred: Floats, noise: Floats, design: Design) -> tuple[np.ndarray, np.ndarray]:
+def oddities(products: Floats, noise: Floats, design: Design) -> tuple[np.ndarray, np.ndarray]:
     """Whether each sample is nearer to the other group than to its own, and whether it is far from all."""
     in_first, count = design.sides[0], len(noise)
-    if len(centred) < LEAST_SITES:
-        return np.zeros(count, bool), np.zeros(count, bool)
     model = design.members @ design.matrix
     adjusting = np.eye(count) - model[:, :-1] @ np.linalg.pinv(model)[:-1]
 
-    def apart(products: Floats) -> Floats:
-        products = adjusting @ products @ adjusting.T
-        return np.diag(products) + np.diag(products)[:, None] - 2 * products
+    def apart(given: Floats) -> Floats:
+        adjusted = adjusting @ given @ adjusting.T
+        return np.diag(adjusted) + np.diag(adjusted)[:, None] - 2 * adjusted
 
     # Taking out covariates draws some pairs together by itself, so distances are set against those of pure noise.
     usual = np.maximum(apart(np.eye(count)) / 2, 1e-9)
-    distances, counting = apart(centred.T @ centred / len(centred)) / usual, apart(np.diag(noise)) / usual
+    distances, counting = apart(products) / usual, apart(np.diag(noise)) / usual
     np.fill_diagonal(distances, np.inf)
     # A shallow sample is far from everything, so what counting explains is taken off, and the usual amount put back.
     counting *= min(1, (distances / np.maximum(counting, 1e-300)).min())

@@ -87,7 +87,14 @@ def stability(
     if study.chance and study.chance.swaps and len(best):
         weakest = study.model.test(design).p[calls.q <= rate].max(keepdims=True)
         mean = float(study.chance.counted(weakest)[0])
-        rows.append(("labels swapped", f"the mean of {study.chance.swaps}", mean, *[None] * 5))
+        rows.append(
+            (
+                "labels swapped",
+                f"as strong as the weakest call, on average over {study.chance.swaps}",
+                mean,
+                *[None] * 5,
+            )
+        )
     doubts = np.full(len(best), None)
     for trial, (_, holds) in reversed(list(zip(trials, outcomes, strict=True))):
         doubts[~holds] = f"{trial.change} {trial.detail}"
@@ -105,8 +112,11 @@ def is_tilted(study: Study, calls: Calls) -> bool:
     )
 
 
-def verdict(trials: pl.DataFrame, higher: dict[str, int], tilted: bool) -> tuple[str, bool]:
-    """One sentence, and whether it is a warning. `higher` has each group's number of calls."""
+def verdict(trials: pl.DataFrame, higher: dict[str, int], *, tilted: bool, of_runs: bool) -> tuple[str, bool]:
+    """One sentence, and whether it is a warning. `higher` has each group's number of calls.
+
+    A warning names only the checks that failed.
+    """
     regions = sum(higher.values())
     scalings, omissions, swaps = (trials.filter(change=change) for change in ("scaled by", "without", "labels swapped"))
     if not regions:
@@ -117,33 +127,36 @@ def verdict(trials: pl.DataFrame, higher: dict[str, int], tilted: bool) -> tuple
         if most < 10:
             return "Another scaling, or leaving out a sample, finds next to nothing either.", False
         return f"Nothing is called, but {change} {detail} there would be {most:,.0f} regions.", True
-    parts, in_doubt = [], False
+    passed: dict[str, bool] = {}
     if scalings.height:
-        # Each direction by itself: wrong scaling makes up calls in one, and leaves those in the other standing.
-        share, detail, group = min(
-            (share, detail, group)
-            for column, (group, count) in zip(
-                ("first_still_called", "second_still_called"), higher.items(), strict=True
-            )
-            if count >= max(LEAST_SIDE, regions / 10) or count == max(higher.values())
-            for share, detail in scalings.select(column, "detail").iter_rows()
-        )
-        parts.append(f"{share:.0%} of those higher in {group} remain when scaled by {detail}")
-        in_doubt |= share < LEAST_KEPT
+        passed |= under_other_scalings(scalings, higher)
     if omissions.height:
         row = omissions.sort("half_effect", maintain_order=True).row(0, named=True)
-        is_weak = row["half_effect"] < LEAST_HOLDING
-        when = f"without {row['detail']}" if is_weak else "whichever replicate is left out"
-        parts.append(f"{'only ' if is_weak else ''}{row['half_effect']:.0%} keep half their effect or more {when}")
-        in_doubt |= is_weak
+        holds = row["half_effect"] >= LEAST_HOLDING
+        when = "whichever replicate is left out" if holds else f"without {row['detail']}"
+        passed[f"{'' if holds else 'only '}{row['half_effect']:.0%} keep half their effect or more {when}"] = holds
     if swaps.height:
         most = swaps["regions"].to_numpy().max()
-        parts.append(f"swapped labels give {f'{most:,.0f}' if round(most) else 'none'}")
-        in_doubt |= most > max(MOST_BY_SWAPS * regions, 1)
+        count, kind = f"{most:,.0f}" if round(most) else "none", " as strong as the weakest call" if of_runs else ""
+        passed[f"swapped labels give {count}{kind}"] = most <= max(MOST_BY_SWAPS * regions, 1)
     if tilted and omissions.height:
-        parts.append("but the difference depends on a site's strength, as when one group's IPs worked better")
-        in_doubt = True
+        passed["the difference depends on a site's strength, as when one group's IPs worked better"] = False
     if not omissions.height and not swaps.height:
-        return f"Without replicates, nothing shows that these would recur{''.join(f'; {p}' for p in parts)}.", True
-    summed = "; ".join(parts)
-    return f"The calls {'are in doubt' if in_doubt else 'hold'}: {summed}.", in_doubt
+        return "; ".join(["Without replicates, nothing shows that these would recur", *passed]) + ".", True
+    if failed := [check for check, holds in passed.items() if not holds]:
+        return f"The calls are in doubt: {'; '.join(failed)}.", True
+    return f"The calls hold: {'; '.join(passed)}.", False
+
+
+def under_other_scalings(scalings: pl.DataFrame, higher: dict[str, int]) -> dict[str, bool]:
+    """A phrase for each direction that fails under some scaling, or else for the weaker one; and whether it holds."""
+    # Each direction by itself: wrong scaling makes up calls in one, and leaves those in the other standing.
+    worst: list[tuple[float, str, str]] = sorted(
+        min((share, detail, group) for share, detail in scalings.select(column, "detail").iter_rows())
+        for column, (group, count) in zip(("first_still_called", "second_still_called"), higher.items(), strict=True)
+        if count >= max(LEAST_SIDE, sum(higher.values()) / 10) or count == max(higher.values())
+    )
+    return {
+        f"{share:.0%} of those higher in {group} remain when scaled by {detail}": share >= LEAST_KEPT
+        for share, detail, group in [side for side in worst if side[0] < LEAST_KEPT] or worst[:1]
+    }

@@ -59,6 +59,11 @@ class Counts:
         scaled, means, added = self.counts[strong] / self.sizes, self.abundance[strong, None], 2 / self.sizes.min()
         return np.log2(scaled + added), means / self.sizes / ((means + added) * np.log(2)) ** 2
 
+    @property
+    def to_correlate(self) -> Floats:
+        """Log counts at the stronger half of the sites."""
+        return self.stabilised[0]
+
     def effects(self, design: Design) -> Floats:
         return replace(self, dispersion=self.dispersion or USUAL_DISPERSION).test(design).effect
 
@@ -139,12 +144,20 @@ class Levels:
         means = np.nansum(self.levels, 1) / np.maximum(np.count_nonzero(self.evidence, axis=1), 1)
         return means * (100 - means) + 200
 
+    @cached_property
+    def complete(self) -> "Levels":
+        """Sites that were not picked for their differences, and that all samples have."""
+        sites = self.typical or self
+        return sites.take(sites.evidence.min(1) > 0)
+
     @property
     def stabilised(self) -> tuple[Floats, Floats]:
-        if self.typical:
-            return self.typical.stabilised
-        complete = self.take(self.evidence.min(1) > 0)
-        return complete.levels / np.sqrt(complete.spread)[:, None], 1 / complete.evidence
+        return self.complete.levels / np.sqrt(self.complete.spread)[:, None], 1 / self.complete.evidence
+
+    @property
+    def to_correlate(self) -> Floats:
+        """The levels as they are. `stabilised` gives each site a factor that all samples share, and so inflates r."""
+        return self.complete.levels
 
     def fit(self, design: Design) -> tuple[Fits, list[Floats]]:
         """The fits, and what their variances depend on."""

@@ -39,6 +39,20 @@ def test_a_swap_and_an_outlier_are_named(compare, rng):
     assert warned(compare(count_tracks(values))) == {"A2": "is an outlier, unlike any other sample"}
 
 
+def test_a_field_by_which_samples_differ_is_named_until_the_model_allows_for_it(compare, rng):
+    values, _ = counts(rng, 4, 3000)
+    fields = {"batch": list("xxyyxxyy"), "donor": list("ppqqrrss"), "lane": list("12121212")}
+    assert not compare(count_tracks(values, **fields)).summary["warnings"]
+    by_batch = rng.poisson(values * rng.lognormal(0, 0.6, (3000, 2))[:, [0, 0, 1, 1] * 2])
+    tracks = count_tracks(by_batch, batch=fields["batch"], lane=fields["lane"])
+    assert "also differ by batch" in (headline := compare(tracks).report["headline"]) and "covariates" in headline
+    assert not compare(tracks, covariates=["batch"]).summary["warnings"]
+    by_donor = rng.poisson(values * rng.lognormal(0, 0.6, (3000, 4)).repeat(2, 1))
+    (warning,) = compare(tracks := count_tracks(by_donor, **fields)).summary["warnings"]
+    assert "also differ by donor" in warning and "subject" in warning
+    assert "also differ" not in compare(tracks, subject="donor").report["headline"]
+
+
 def test_groups_that_differ_in_sex_are_told(compare, rng):
     values, _ = counts(rng, sites=1000)
     rows = peak_rows(1000).with_columns(chrom=pl.Series(["chr1"] * 950 + ["chrY"] * 50))

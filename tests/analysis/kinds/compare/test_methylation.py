@@ -27,6 +27,25 @@ def test_planted_regions_are_found_to_the_cpg_and_as_given_regions(compare, rng)
     assert given.join(planted, on=planted.columns).height >= 38 and (~touching(given, planted)).sum() <= 4
 
 
+@pytest.mark.parametrize("bin_size", [None, 2_000])
+def test_unrelated_methylomes_do_not_correlate(compare, rng, bin_size):
+    positions = cpg_positions(rng, 20_000)
+    first, second = (methylomes(rng, positions, [30] * 4)[0] for _ in range(2))
+    pairs = compare(first[:2] + second[2:], bin_size=bin_size).table("correlations").collect()
+    is_own = pairs["a"].str.head(1) == pairs["b"].str.head(1)
+    assert pairs.filter(is_own)["r"].min() > 0.9 and pairs.filter(~is_own)["r"].abs().max() < 0.15
+
+
+def test_the_samples_correlation_is_that_of_their_levels(compare, rng):
+    tracks, _ = methylomes(rng, positions := cpg_positions(rng, 3_000), [5] * 4)
+    sites = pl.DataFrame({"chrom": "chr21", "start": positions, "end": positions + 1})
+    result = compare(tracks, regions=from_frame("sites", sites, None))
+    for track in tracks:
+        sites = sites.join(track.frame().rename({"value": track.name}), ["chrom", "start", "end"])
+    for a, b, r in result.table("correlations").collect().iter_rows():
+        assert r == pytest.approx(np.corrcoef(sites[a], sites[b])[0, 1], abs=1e-6)
+
+
 def test_fractions_and_percents_give_the_same_regions(compare, rng):
     tracks, _ = methylomes(rng, cpg_positions(rng, 8_000), [20] * 4, 20, reads=False)
     first = tracks[0]
