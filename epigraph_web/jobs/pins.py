@@ -150,13 +150,9 @@ def with_library(params: AnalysisParams, pins: Pins, origin: Job | None) -> Anal
     """An empty field that asks for the library gets every other track of it on the first input's genome.
 
     The tracks in which `origin` found the regions would stand out by construction, so they serve only if no others do.
-    So would the other sets that were saved from it, such as the regions that changed the opposite way.
+    The other sets that were saved from it, such as the regions that changed the opposite way, never serve.
     """
     circular = set(map(str, origin.used.values_list("id", flat=True))) if origin else set()
-    if origin:
-        circular |= set(
-            map(str, Entry.objects.filter(made_from__endswith=origin.citation).values_list("id", flat=True))
-        )
     fields = list(references(params))
     given = [(option.name, name) for option, _, named in fields for name in named if not is_reference(name)]
     for option, mark, named in fields:
@@ -170,6 +166,8 @@ def with_library(params: AnalysisParams, pins: Pins, origin: Job | None) -> Anal
             version__genome=genome, simulated=bool(first and first.simulated)
         )
         others = entries.exclude(pk__in=[as_id(name.partition("::")[0]) for _, name in given]).order_by("name", "id")
+        if origin:
+            others = others.exclude(made_from__endswith=origin.citation)
         found = [str(entry.id) for entry in others if entry.fits(mark.role) and not entry.waiting]
         independent = [key for key in found if key not in circular]
         params = validated(type(params), changed(params) | {option.name: independent or found})

@@ -111,6 +111,8 @@ def next_steps(result: Stored[Summary]) -> Iterator[Section]:
         depth = "equal" if summary["normalisation"] in ("sites", "library", "background") else "auto"
         profile = {"regions": list(found), "tracks": names, "bin_size": None, "depth": depth}
         yield FollowUp("", "Draw the signal around these regions", profile, "profile")
+    elif found:
+        yield Text("", "A count table has no signal to draw. For that, profile reads or coverage at these regions.")
 
 
 def focus(result: Stored[Summary], selection: Selection) -> Focus:

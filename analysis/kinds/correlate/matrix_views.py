@@ -85,7 +85,8 @@ def matrix(result: Stored[Summary], names: list[str], pairs: pl.DataFrame, colou
     merges: list[Any] = result.table("tree").collect().rows()
     order = leaves(merges)
     r, lowest, highest = (pair_matrix(names, pairs, column)[np.ix_(order, order)] for column in ("r", "r_min", "r_max"))
-    with_ranges, clickable = len(names) <= MOST_WITH_RANGES, len(names) <= MOST_CLICKABLE
+    with_ranges = len(names) <= MOST_WITH_RANGES and bool((lowest < highest).any())  # One chromosome has no range.
+    clickable = len(names) <= MOST_CLICKABLE
 
     def cell(value: float, low: float, high: float) -> str:
         if np.isnan(value):
