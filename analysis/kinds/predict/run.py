@@ -15,7 +15,7 @@ from analysis.kinds.predict.coverage import calibrated, poor_coverage, possible_
 from analysis.kinds.predict.places import Places, gaps_of
 from analysis.kinds.predict.summary import PredictionSummary
 from analysis.kinds.predict.surroundings import Surroundings
-from analysis.kinds.predict.wording import headline, methods_paragraph
+from analysis.kinds.predict.wording import UNTESTED, headline, methods_paragraph
 from analysis.methods.observations import Features
 from analysis.methods.regression.evaluate import evaluate, one_thread_each
 from analysis.methods.regression.fitting import Validation
@@ -86,7 +86,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     pages = {"_predicted": coarse(gaps, value, layout), "_coverage": coverage.select("tenth", "n", "coverage")}
     return replace(
         result,
-        headline=headline(summary),
+        headline=headline(summary) + (f" {UNTESTED}" if gaps.rows and is_untested(validation) else ""),
         methods=f"{result.methods} {methods_paragraph(best, params)}",
         summary=summary,
         tables=tables | pages | result.tables,
@@ -129,8 +129,15 @@ def accuracy(validation: Validation, method: str, in_gaps: Floats) -> tuple[floa
     like = LikeGaps.of(matrix.y, validation.predictions[method], in_gaps)
     runs = matrix.runs(slice(0, matrix.rows))
     plain = np.concatenate(work.map(lambda run: matrix.read(run)[:, features.baseline] - matrix.y[run], runs))
-    span = like.r2_range(features.gap_lengths(work.layout.blocks), work.rng) if len(in_gaps) else None
+    has_range = len(in_gaps) and not is_untested(validation)
+    span = like.r2_range(features.gap_lengths(work.layout.blocks), work.rng) if has_range else None
     return like.r2(like.errors), span, like.r2(plain)
+
+
+def is_untested(validation: Validation) -> bool:
+    """Whether whole chromosomes are filled, although none was held out to show how well that goes."""
+    features, by_chromosome = validation.matrix.columns.features, validation.strata[0].folds.scheme == "chromosome"
+    return isinstance(features, Surroundings) and features.fills_chromosomes and not by_chromosome
 
 
 def extrapolated(validation: Validation, gaps: FeatureMatrix) -> np.ndarray:

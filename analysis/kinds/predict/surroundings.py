@@ -26,6 +26,8 @@ ALL = 2**40
 CROWD, ALIKE = 16, 0.02
 """Crowding is the span of so many sites on each side. It is alike within this share of the missing sites."""
 SURVEYED = 100_000
+EVEN = 1.01
+"""Sites are evenly spaced if nine in ten of their spacings are within this ratio."""
 BASELINE = "mean of four neighbours"
 PER_SIDE = [
     *(f"{what} {rank + 1}" for rank in range(NEAREST) for what in ("neighbour", "log distance")),
@@ -76,7 +78,7 @@ class Line:
         return np.column_stack([on_left, on_right])
 
     def neighbours(self, block: Block, starts: Ints, ends: Ints, hidden: Ints, usual: float) -> Floats:
-        """`NEIGHBOUR_COLUMNS`, past the `hidden` sites on each side. `usual` stands in where there is no neighbour."""
+        """`NEIGHBOUR_COLUMNS` but the last, past the `hidden` sites on each side. A missing neighbour is `usual`."""
         (left, right), (first, stop) = self.around(starts, ends), self.chromosome(block, starts)
         measured, last = self.measured, len(self.starts)
         # One more value, which those without a neighbour can point at.
@@ -98,7 +100,7 @@ class Line:
                 columns.append(mean(sums[far] - sums[edge], far - edge, usual))
         near, *weightings = np.transpose(nearest, (1, 0, 2))
         columns += [mean((near * weights).sum(0), weights.sum(0), usual) for weights in weightings]
-        return np.column_stack([*columns, np.log(self.span(starts, ends, NEAREST))])
+        return np.column_stack(columns)
 
     def span(self, starts: Ints, ends: Ints, sites: int) -> Ints:
         """The bases that so many sites on each side of a stretch span, whether they are measured or not."""
@@ -121,6 +123,8 @@ class Surroundings(Features):
     gap_spans: Ints
     """These two describe a sample of the missing sites, from the most crowded to the least."""
     usual: float
+    is_even: bool
+    """If so, their spacing is a constant. It would vary only at a few edges, on which a linear model runs wild."""
     means: Floats
     lacking: Floats
     """Shape (2, attributes): the share of measured sites, and of gaps, at which each has no data."""
@@ -133,7 +137,7 @@ class Surroundings(Features):
         plain, blocks = Features(attributes), work.layout.blocks
         steps = [sum(track.rows for track in tracks) // SURVEYED + 1 for tracks in (measured, gaps)]
 
-        def survey(index: int) -> tuple[Floats, Floats, Ints, Ints]:
+        def survey(index: int) -> tuple[Floats, Floats, Ints, Ints, Ints]:
             block = blocks[index]
             here, there = (
                 track.take(slice(None, None, step))
@@ -141,9 +145,12 @@ class Surroundings(Features):
             )
             line = Line.of(measured[index], gaps[index])
             sizes, spans = line.gap_sizes(block, there), line.span(*there[:2], CROWD)
-            return plain.matrix(block, *here[:2]), plain.matrix(block, *there[:2]), sizes, spans
+            spacings = line.span(*here[:2], NEAREST)
+            return plain.matrix(block, *here[:2]), plain.matrix(block, *there[:2]), sizes, spans, spacings
 
-        here, there, sizes, spans = map(np.concatenate, zip(*work.map(survey, range(len(blocks))), strict=True))
+        surveys = work.map(survey, range(len(blocks)))
+        here, there, sizes, spans, spacings = map(np.concatenate, zip(*surveys, strict=True))
+        narrow, wide = np.quantile(spacings, [0.05, 0.95])
         known = np.isfinite(here)
         return cls(
             attributes,
@@ -151,6 +158,7 @@ class Surroundings(Features):
             gap_sizes=sizes[np.argsort(spans, kind="stable")],
             gap_spans=np.sort(spans),
             usual=sum(track.values.sum() for track in measured) / sum(track.rows for track in measured),
+            is_even=bool(wide <= EVEN * narrow),
             means=mean(np.where(known, here, 0).sum(0), known.sum(0), 0.0),
             lacking=np.array([plain.absent(np.isfinite(x)).sum(0) / max(len(x), 1) for x in (here, there)]),
             seed=int(work.rng.integers(2**31)),
@@ -183,6 +191,11 @@ class Surroundings(Features):
         """Nine in ten of the missing sites lie in a gap of at most so many."""
         return int(np.quantile(self.gap_sizes.sum(axis=1), 0.9)) + 1 if len(self.gap_sizes) else None
 
+    @property
+    def fills_chromosomes(self) -> bool:
+        """Whether most of the missing sites lie on chromosomes without a measured one."""
+        return 2 * int((self.gap_sizes == ALL).all(axis=1).sum()) > len(self.gap_sizes)
+
     def gap_lengths(self, blocks: list[Block]) -> Ints:
         """The number of sites in each run of missing ones."""
         lengths = []
@@ -202,8 +215,9 @@ class Surroundings(Features):
             here, there = self.lacking
             missing |= rng.random(missing.shape) * (1 - here) < there - here
         around = line.neighbours(block, starts, ends, hidden, self.usual)
+        spacing = np.zeros(len(starts)) if self.is_even else np.log(line.span(starts, ends, NEAREST))
         x = np.where(missing[:, self.plain.owners], self.means, x)
-        return np.asfortranarray(np.hstack([x, missing[:, self.marked], around]))
+        return np.asfortranarray(np.column_stack([x, missing[:, self.marked], around, spacing]))
 
 
 def drawn_near(values: Ints, ordered: Ints, rng: np.random.Generator) -> Ints:

@@ -8,6 +8,11 @@ from analysis.stats.intervals import LEVEL
 from analysis.text import words
 from attributes.errors import counted
 
+UNTESTED = (
+    "But most of those lie on chromosomes without any measurement, and no whole chromosome was held out, so the real "
+    "R² may be far lower."
+)
+
 
 def headline(summary: PredictionSummary) -> str:
     target, count = summary["target"], counted(summary["predicted"], summary["unit"])

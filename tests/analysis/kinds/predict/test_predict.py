@@ -32,6 +32,21 @@ def covered(predicted, truth):
     return both.select(pl.col("truth").is_between("lower", "upper")).to_series().to_numpy()
 
 
+def test_linear_methods_hold_at_the_ends_of_evenly_spaced_rows(tmp_path):
+    _, params = write_demo(all_kinds()["predict"], tmp_path)
+    scores = table(
+        analyse(tmp_path, "predict", **params | {"methods": ["linear", "ridge", "lasso", "trees"]}), "methods"
+    )
+    by_method = dict(scores.select("method", "r2").iter_rows())
+    assert min(by_method[method] for method in ("linear", "ridge", "lasso")) > by_method["trees"] - 0.05 > 0.7
+
+
+def test_a_filled_chromosome_gets_no_range_from_blocks_of_the_others(tmp_path):
+    result = predict(tmp_path, hidden=np.arange(600) >= 400, features_only=False, cv="block")
+    assert result.summary["r2_range"] is None and "no whole chromosome was held out" in result.report["headline"]
+    assert "no whole chromosome" not in predict(tmp_path, features_only=False, cv="block").report["headline"]
+
+
 def test_the_missing_rows_and_no_others_get_the_model_of_all_rows(tmp_path):
     result = predict(tmp_path)
     predicted = table(result, "predicted")
