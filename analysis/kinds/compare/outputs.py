@@ -57,7 +57,8 @@ OUTPUTS = [
             Column("kind", "A domain is 20 kb or longer, and made of several calls.", "region or domain"),
             Column(
                 "mean_first",
-                f"{LEVEL}: the mean of the first group's samples, as they count toward the effect.",
+                f"{LEVEL}: the mean of the first group's samples, weighted as the covariates require. The effect "
+                f"also weighs samples by their reads, and so can differ from the two means.",
                 "first group",
             ),
             Column("mean_second", "The same for the second group.", "second group"),
@@ -88,7 +89,15 @@ OUTPUTS = [
     Output(
         "levels",
         "each sample's level in each region",
-        columns=[*PLACE, *SAMPLE, Column("level", f"{LEVEL}, on one scale for all samples.")],
+        columns=[
+            *PLACE,
+            *SAMPLE,
+            Column(
+                "level",
+                f"{LEVEL}, on one scale for all samples. Methylation is the mean of the "
+                f"CpGs, each weighted by its reads, which count for less the more it has and never for over 50.",
+            ),
+        ],
     ),
     Output(
         "samples",
@@ -99,7 +108,8 @@ OUTPUTS = [
             Column("depth", "The library's reads; of a table without it, those in its rows; or reads per CpG."),
             Column(
                 "in_peaks",
-                "The share of its signal that lies in the tested sites.",
+                "The share of its fragments that touch a tested site (FRiP), or of its coverage that lies in them. A "
+                "fragment that bridges two separate sites counts twice.",
                 "share in peaks",
                 shown_as=words.percent,
             ),
@@ -119,8 +129,8 @@ OUTPUTS = [
             Column("b", "Another.", "second sample"),
             Column(
                 "r",
-                "Their correlation: of log counts at the stronger half of the sites, or of levels. With runs of CpGs, "
-                "the levels are those of stretches of 3 to 200 CpGs at random places.",
+                "Their correlation: of log counts, per window if sites are windows, at the stronger half of the sites, "
+                "or of levels. With runs of CpGs, the levels are those of stretches of 3 to 200 CpGs at random places.",
             ),
         ],
     ),
@@ -140,7 +150,7 @@ OUTPUTS = [
             Column("higher_in_second", "And in the second."),
             Column(
                 "first_still_called",
-                "The share of the result's regions higher in the first that are still called.",
+                "The share of the result's regions higher in the first whose strongest site is still called.",
                 shown_as=words.percent,
             ),
             Column("second_still_called", "The same for those higher in the second.", shown_as=words.percent),

@@ -46,8 +46,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         regions = regions.hstack([artefacts.flags(regions, groups, controls, surveyor, work)])
 
     work.progress(0.7, "Checking the samples and the calls")
-    alike = sample_checks.likeness(study, design)
-    samples = tables.samples_of(groups, assay, ready, alike, surveyor.grid.size)
+    alike = sample_checks.likeness(study, design, surveyor.grid.size)
+    samples = tables.samples_of(groups, assay, ready, alike, work.layout)
     odd_first = np.argsort(design.pooled(np.nan_to_num(alike.r).mean(0)) / design.members.sum(0), kind="stable")
     trials = stability.trials_of(study, calls, ready.others, replicates, odd_first, work)
     stable = stability.stability(study, design, calls, found, trials, params.fdr, work)

@@ -1,6 +1,6 @@
 """Whether the samples are sound: their depth, how they resemble each other, and what is odd about any."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -34,15 +34,20 @@ class Likeness:
     outlying: np.ndarray
 
 
-def likeness(study: Study, design: Design) -> Likeness:
-    values, noise = study.model.stabilised
+def likeness(study: Study, design: Design, window: int) -> Likeness:
+    model = study.model
+    values, noise = model.stabilised
+    if study.kind == "windows":  # A broad site has many windows' counts in every sample, which is no agreement.
+        windows = np.ceil((study.sites["end"] - study.sites["start"]).to_numpy() / window)
+        model = replace(model, counts=model.counts / windows[:, None])
+    correlated = model.to_correlate
     step = len(values) // MOST_SITES + 1
     values, noise, samples = values[::step], noise[::step], values.shape[1]
     if len(values) < 3:
         unknown = np.zeros((samples, samples)), np.zeros((samples, 2)), np.zeros(2), *np.zeros((2, samples), bool)
         return Likeness(np.full((samples, samples), np.nan), *unknown)
     with np.errstate(invalid="ignore", divide="ignore"):
-        r = np.corrcoef(study.model.to_correlate[::step].T)
+        r = np.corrcoef(correlated[::step].T)
     centred = values - values.mean(1, keepdims=True)
     products = centred.T @ centred / len(values)
     shares, components = clustering.components(products + 1e-12 * np.eye(samples), 2)

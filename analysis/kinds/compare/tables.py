@@ -10,6 +10,8 @@ from analysis.kinds.compare.sites import Prepared
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.study import DOMAIN, Calls, Study
+from attributes import intervals
+from attributes.layout import Layout
 from attributes.track import Floats
 
 MOST_POINTS = 2_000
@@ -66,15 +68,23 @@ def points_of(tested: pl.DataFrame, rate: float) -> pl.DataFrame:
     return pl.concat([called[:strongest], *thinned])
 
 
-def samples_of(groups: Groups, assay: Assay, ready: Prepared, alike: Likeness, window: int) -> pl.DataFrame:
+def total_in_sites(study: Study, layout: Layout) -> Floats:
+    """Each sample's counts in the tested sites. Those that touch are measured as one, so that no read counts twice."""
+    axis = layout.axis()
+    merged = intervals.union(*axis.place(study.sites)[1:]).joined()
+    if study.measure and study.kind != "all windows" and merged.rows < study.sites.height:
+        return study.measure(axis.frame(merged.starts, merged.ends)).counts.sum(0)
+    return study.model.counts.sum(0)
+
+
+def samples_of(groups: Groups, assay: Assay, ready: Prepared, alike: Likeness, layout: Layout) -> pl.DataFrame:
     tracks, study = groups.tracks, ready.study
     depths, shares, methylation = np.full((3, len(tracks)), np.nan)
     if assay == "methylation":
         depths = np.array([sample_checks.depth_of(track) for track in tracks])
         methylation = np.array([sample_checks.mean_methylation(track) for track in tracks])
     elif ready.scaled:
-        is_narrow = (study.sites["end"] - study.sites["start"] <= window) | (study.kind != "windows")
-        in_sites, library = study.model.counts[is_narrow.to_numpy()].sum(0), ready.scaled.sizes.get("library")
+        in_sites, library = total_in_sites(study, layout), ready.scaled.sizes.get("library")
         if assay != "coverage":
             depths = in_sites if library is None else library
         if library is not None and study.kind != "all windows":

@@ -11,6 +11,7 @@ from analysis.engine.kind import all_kinds
 from attributes.build import from_frame
 from attributes.export import write_bigwig
 from attributes.genome import Genome
+from attributes.intervals import rows_overlapping
 from attributes.placement import on_genome
 from tests.support.experiments import coverage, peak_rows, recovery, sample_names
 from tests.support.pairs import rows_of, stretches, touching
@@ -75,6 +76,20 @@ def test_reads_are_counted_in_the_peaks_that_two_samples_have(cli, rng, tmp_path
     tested, regions = (pl.read_csv(tmp_path / "out" / f"{name}.tsv", separator="\t") for name in ("tested", "regions"))
     assert tested[:, :3].equals(peaks[:299]) and touching(peaks[:20], regions.filter(higher="A")).all()
     np.testing.assert_allclose(tested["mean"], np.mean(totals, 0)[:299])
+
+
+@pytest.mark.parametrize("bin_size", [None, 200])
+def test_the_share_in_peaks_counts_a_read_once_however_many_windows_it_touches(compare, rng, tmp_path, bin_size):
+    summits, libraries = np.arange(100) * 20_000 + 10_000, {}
+    for name in sample_names(4):
+        in_peaks = rng.normal(np.repeat(summits, 300), 250).astype(int)
+        starts = np.sort(np.append(in_peaks, rng.integers(2_000_000, size=20_000)))
+        libraries[name] = pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 150})
+        write_rows(tmp_path / f"{name}.tagAlign", [(*row, "N", 1000, "+") for row in libraries[name].iter_rows()])
+    result = compare([tmp_path / f"{name}.tagAlign" for name in libraries], bin_size=bin_size)
+    tested = result.table("tested").collect()
+    expected = [rows_overlapping(reads, tested).mean() for reads in libraries.values()]
+    np.testing.assert_allclose(result.table("samples").collect()["in_peaks"], expected, atol=0.002)
 
 
 def test_a_few_given_regions_are_not_scaled_to_each_other(compare, rng):
