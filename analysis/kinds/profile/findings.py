@@ -32,12 +32,20 @@ class Finding:
     value: float | None = None
     ends: float | None = None
     background: float | None = None
+    has_faint_base: bool = False
+    """Whether the level to compare with, the background or else the ends, is too unsure to divide by."""
 
 
 def level_of(curve: pl.DataFrame, column: str = "mean") -> float | None:
     """The mean over all its cells with data."""
     known = curve.drop_nans(column)
     return float(np.average(known[column], weights=known["n"])) if known.height else None
+
+
+def is_faint(curve: pl.DataFrame) -> bool:
+    """Whether a level's band reaches down to half of it. Chance then decides any ratio to that level."""
+    low, mean = level_of(curve, "low"), level_of(curve)
+    return low is not None and mean is not None and low <= mean / 2
 
 
 def lifts_of(matrix: np.ndarray, bins: Bins) -> np.ndarray:
@@ -67,6 +75,7 @@ def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | 
     tenth = max(len(mean) // 10, 1)
     left, right = (np.average(mean[end], weights=sites[end]) for end in (slice(tenth), slice(-tenth, None)))
     ends = float(left + right) / 2
+    faint = is_faint(rows[np.r_[:tenth, -tenth:0]] if control is None or background is None else control)
     # A bin in which few sites happen to agree has a narrow band by chance, so none counts as narrower than most.
     half = np.maximum(np.where(mean > ends, mean - low, high - mean), np.median(high - low) / 2)
     distance, rounding = np.abs(mean - ends), 1e-6 * abs(ends)
@@ -78,14 +87,16 @@ def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | 
         at = int(np.argmax(np.where(clear, distance, 0)))
         # A step from one level to another has its extreme on one of the two.
         if distance[at] < 0.75 * abs(left - right):
-            return Finding("slope", int(position[mean.argmax()]), float(mean.max()), ends, background)
+            return Finding("slope", int(position[mean.argmax()]), float(mean.max()), ends, background, faint)
         at = centre_of((mean - ends) / (mean[at] - ends), at, position)
-        return Finding("peak" if mean[at] > ends else "dip", int(position[at]), float(mean[at]), ends, background)
+        return Finding(
+            "peak" if mean[at] > ends else "dip", int(position[at]), float(mean[at]), ends, background, faint
+        )
     pattern: Pattern = "flat"
     if control is not None and (top := level_of(control, "high")) is not None:
         bottom = level_of(control, "low")
         pattern = "higher" if np.median(low) > top else "lower" if np.median(high) < bottom else "flat"
-    return Finding(pattern, None, level_of(curve), ends, background)
+    return Finding(pattern, None, level_of(curve), ends, background, faint)
 
 
 def centre_of(heights: Floats, top: int, positions: Ints) -> int:

@@ -65,6 +65,8 @@ def compared(panel: Panel, finding: Finding) -> str:
     if panel.family == "methylation":
         points = (finding.value - base) * (1 if panel.unit.startswith("%") else 100)
         return f"{abs(points):.{0 if abs(points) >= 10 else 1}f} points {'above' if points > 0 else 'below'} {other}"
+    if finding.has_faint_base:
+        return f"the level at {other} is too low or too unsure for a ratio"
     return f"{words.number(float(f'{finding.value / base:.3g}'))} times the level at {other}" if base > 0 else ""
 
 

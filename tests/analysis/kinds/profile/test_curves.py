@@ -57,6 +57,15 @@ def test_noise_is_seldom_a_peak_or_made_by_few(noise, count):
     assert called <= 8 and warned <= 8
 
 
+def test_no_ratio_is_given_to_nearly_nothing(tmp_path):
+    rng = np.random.default_rng(0)
+    sparse = signal("sparse", bumps(20).round() + 20 * (rng.random(len(STARTS)) < 0.002))
+    dense = signal("dense", rng.poisson(5 + bumps(20)))
+    headline = analyse(tmp_path, "profile", tracks=[sparse, dense], regions=[sites()], bin_size=100).report["headline"]
+    first, second = headline.split(";")
+    assert "too unsure for a ratio" in first and "times the level at control sites" in second
+
+
 def test_each_pattern_is_named_and_the_background_is_level(tmp_path):
     rng, phase = np.random.default_rng(0), (STARTS - PLACES[0] + 10_000) % 20_000 - 10_000
     planted = {
