@@ -98,7 +98,11 @@ OUTPUTS = [
             Column("variable", "What controls can be matched on.", "property"),
             Column("matched", "Whether they were."),
             Column("unknown", "The regions for which the genes or the DNA do not tell it."),
-            Column("regions", "Its mean in the regions; geometric for lengths, distances and counts."),
+            Column(
+                "regions",
+                "Its mean in the regions; geometric for lengths, and for "
+                "distances and counts with 200 and 1 added and taken off again.",
+            ),
             Column("controls", "The same of the controls."),
             Column("unmatched", f"The same of {UNMATCHED}.", "before matching"),
             Column("difference", "Regions less controls, in standard deviations. Within 0.1 is a good match."),

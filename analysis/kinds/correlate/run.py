@@ -22,7 +22,7 @@ from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import Grid, default_size
 from analysis.text.tables import bed_text
 from attributes.attribute import Attribute
-from attributes.errors import InputError, counted
+from attributes.errors import InputError, counted, listed
 from attributes.layout import BinCost
 
 QUICK_ROWS, SAMPLE_ROWS, LEAST_SAMPLE_ROWS = 600_000, 200_000, 40_000
@@ -67,6 +67,11 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     if len(tracks) > 2:
         tables |= {name: table.lazy() for name, table in structure(names, pairs).items()}
     notes = problems[:10] + coverage_notes(tracks + controls, work)
+    if scored := [track.name for track in tracks if track.peaks]:
+        notes.append(
+            f"r takes each peak of {listed(scored)} at its score. For the r of their places alone, set the read option "
+            "column=none."
+        )
     if windows:
         notes += window_notes(pairs.drop_nulls("r"), params)
     elif params.windows == "auto":

@@ -45,7 +45,7 @@ def proposals(marks: list[str], emissions: Floats) -> list[Proposal]:
         has = {mark: chance for mark, chance in zip(plain, chances, strict=True) if chance >= least}
         name, telling = named(has)
         evidence = ", ".join(f"{spelt[mark]} in {has[mark]:.0%} of its bins" for mark in telling)
-        found.append(Proposal(name, evidence or f"no mark in {FAINT:.0%} of its bins"))
+        found.append(Proposal(name, evidence or f"every mark is in under {FAINT:.0%} of its bins"))
     return found
 
 

@@ -180,7 +180,11 @@ OUTPUTS = [
             Column("samples", "The samples with any state: in a stable region's first bin, or a variable one's peak."),
             Column("variability", "At a variable region's peak: the states that enough samples (min_count) have."),
             Column("entropy", "At that peak: how evenly the samples are spread over states, in bits."),
-            Column("unlikeness", "How unlike two samples' states are, in bits, on average over a variable region."),
+            Column(
+                "unlikeness",
+                "How unlike two samples' states are, in bits, on average over a variable region and all "
+                "pairs of samples. A pair that agrees counts as 0.",
+            ),
             Column("score", "Its unlikeness times log2(1 + its bins), by which variable regions are ranked."),
         ],
     ),

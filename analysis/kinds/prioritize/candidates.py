@@ -140,6 +140,8 @@ class Sheet:
             return self.feature(column), f"the column {shown(column)}"
         if self.regions.kind == "signal" and not self.is_outcome(values := self.numbers("value")):
             same = self.column_with(values)
+            if same not in (None, SCORE) and SCORE in self.rows.columns:
+                notes.append(f"The feature score is the column {shown(same)}, and not the file's own column score.")
             return values, f"the column {shown(same)}" if same else f"the values of {self.regions.name}"
         others = [self.regions.column(name).name for name in self.regions.undecided]
         others = [name for name in others if name != self.label_column and not self.is_outcome(self.numbers(name))]

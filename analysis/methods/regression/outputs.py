@@ -19,7 +19,8 @@ R = Column("r", "The Pearson correlation of the observed values with their held-
 RSS = Column("rss", "The sum of the held-out predictions' squared errors (RSS). Lower is better.", "squared error")
 OBSERVED = Column("observed", "The target's measured value.")
 STANDARDISED = Column(
-    "standardised", "By how many standard deviations the prediction changes when the feature rises by one."
+    "standardised",
+    "By how many of the target's standard deviations the prediction changes when the feature rises by one of its own.",
 )
 
 # A chromosome or a fold may hold only one or two observations. Its RSS is then the square of one value's error, and
