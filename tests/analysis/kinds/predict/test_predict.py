@@ -34,11 +34,12 @@ def covered(predicted, truth):
 
 def test_linear_methods_hold_at_the_ends_of_evenly_spaced_rows(tmp_path):
     _, params = write_demo(all_kinds()["predict"], tmp_path)
-    scores = table(
-        analyse(tmp_path, "predict", **params | {"methods": ["linear", "ridge", "lasso", "trees"]}), "methods"
+    params["methods"] = ["linear", "ridge", "lasso"]
+    with_neighbours, without = (
+        table(analyse(tmp_path, "predict", **params, features_only=alone), "methods")["r2"][:3]
+        for alone in (False, True)
     )
-    by_method = dict(scores.select("method", "r2").iter_rows())
-    assert min(by_method[method] for method in ("linear", "ridge", "lasso")) > by_method["trees"] - 0.05 > 0.7
+    assert without.min() > 0.75 and (with_neighbours > without - 0.01).all()
 
 
 def test_a_filled_chromosome_gets_no_range_from_blocks_of_the_others(tmp_path):
