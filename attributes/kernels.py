@@ -129,7 +129,8 @@ def counted_means(track: Track, starts: Ints, ends: Ints, counts: Floats) -> Flo
             bases += weight
             total += weight * (value - values[first])
             i += step
-        out[k] = values[first] + total / bases if bases > 0 else np.nan
+        # With one division of the whole sum, equal means of whole numbers are exactly equal, and so tie in rank.
+        out[k] = np.nan if bases == 0 else (values[first] * bases + total) / bases if total else values[first]
         if len(counts):
             counts[k] = bases
     return out
