@@ -20,7 +20,7 @@ LEAST_SITES = 100
 """Fewer given regions were probably picked for their differences, so they cannot show what stays the same."""
 NOTABLE_SHIFT, PLAIN_SHIFT = 0.4, 1.0
 SPIKE_READS = ("spike_in", "spikein", "spike_in_reads", "spikein_reads", "spike_reads")
-SPIKE_FACTORS = ("spike_in_factor", "spikein_factor", "spike_factor", "scale_factor", "scaling_factor")
+SPIKE_FACTORS = ("spike_in_factor", "spikein_factor", "spike_factor")
 LACKING = {
     "library": "the sample sheet has no column library_size, and a count table does not hold it",
     "background": "these files have no background between the sites",

@@ -12,6 +12,7 @@ from attributes.track import Floats
 
 LEAST_RATIO = 3.0
 """Of the variance that a column explains to that which it leaves, each per degree of freedom. By chance it is 1."""
+ROUNDING = 1e-9
 
 
 class Overlooked(NamedTuple):
@@ -34,20 +35,20 @@ def overlooked(groups: Groups, design: Design, products: Floats) -> Overlooked |
     means = design.members / design.members.sum(0)
     products = means.T @ products @ means
 
-    def left_by(model: Design) -> tuple[float, int]:
-        """The variance that a model leaves, and its degrees of freedom."""
-        rest = np.eye(len(products)) - model.matrix @ np.linalg.pinv(model.matrix, 1e-10)
-        return float(np.trace(rest @ products)), round(np.trace(rest))
+    def left_by(model: Design) -> Floats:
+        """The matrix that turns the replicates' values into the model's residuals."""
+        return np.eye(len(products)) - model.matrix @ np.linalg.pinv(model.matrix, 1e-10)
 
-    (noise, freedom), found = left_by(design), []
+    before, found = left_by(design), []
+    noise = float(np.trace(before @ products))
     for field in fields_of(groups.tracks[0]):
         values = [fields_of(track).get(field, "") for track in groups.tracks]
-        columns, numbers = categories(values)
-        # A value that only one replicate has would explain whatever is odd about that replicate.
-        if not all(values) or np.count_nonzero(design.pooled(columns.T), axis=1).min() < 2:
+        after = left_by(wider := allowing_for(design, *categories(values)))
+        # A column that singles out a replicate, and so fits it exactly, would explain whatever is odd about it.
+        if not all(values) or ((np.diag(after) < ROUNDING) & (np.diag(before) > ROUNDING)).any():
             continue
-        wider = allowing_for(design, columns, numbers)
-        rest, kept = left_by(wider)
-        if 0 < kept < freedom and (noise - rest) * kept > LEAST_RATIO * max(rest, 1e-12) * (freedom - kept):
+        rest, kept = float(np.trace(after @ products)), round(np.trace(after))
+        used = design.freedom - kept
+        if used and (noise - rest) * kept > LEAST_RATIO * max(rest, ROUNDING) * used:
             found.append(Overlooked(1 - rest / noise, field, not wider.is_estimable))
     return max(found, default=None)
