@@ -69,9 +69,11 @@ def shapes(bench: Bench) -> None:
             bench.epigraph("correlate", "--tracks", *paths, "--out", "wide", repeats=1),
             "",
         )
-    many = [inputs.bedgraph(bench, 100_000, seed) for seed in range(100)]
-    timing = bench.epigraph("correlate", "--tracks", *many, "--bin-size", 100_000, "--out", "wide", repeats=1)
-    bench.report("`correlate`: 100 tracks of 100,000 rows, 100-kb bins", timing, "")
+    for count in (100, 500):
+        many = [inputs.bedgraph(bench, 100_000, seed) for seed in range(count)]
+        timing = bench.epigraph("correlate", "--tracks", *many, "--bin-size", 100_000, "--out", "wide", repeats=1)
+        assert summary_of(bench, "wide")["pairs"] == count * (count - 1) // 2
+        bench.report(f"`correlate`: {count} tracks of 100,000 rows, 100-kb bins", timing, "")
     timing = bench.epigraph("import", inputs.bedgraph(bench, 100_000_000, 0), "--out", "imported", repeats=1)
     assert json.loads(bench.epigraph("inspect", "imported", repeats=1).answer)["rows"] > 0.98 * bench.scaled(
         100_000_000
