@@ -62,11 +62,13 @@ def overview(
     limits: tuple[float, float] | None = None,
     diverging: bool = True,
     dots: pl.LazyFrame | None = None,
+    strongest: bool = False,
 ) -> Figure:
     """All chromosomes, coloured by the mean `value` of the rows (chrom, start, end, value) in each cell.
 
     A row is in the cells whose centres it covers, or if it is narrower than a cell, in the one that holds its middle.
     With a selection, a cell leads to the locus view of its rows, keeping that selection. `dots` are places to mark.
+    `strongest` takes the value furthest from 0 in place of the mean, in which gains and losses would cancel.
     """
     cell = -(-max(result.sizes.values()) // CELLS)
     rows = rows.drop_nulls("value").select(pl.col("chrom").cast(pl.String), "start", "end", "value")
@@ -78,10 +80,12 @@ def overview(
     narrow = rows.filter(right - left <= cell).with_columns(cell=(left + right) // (2 * cell))
     covered = pl.int_ranges((left + cell // 2) // cell, (right + cell // 2) // cell)
     wide = rows.filter(right - left > cell).with_columns(cell=covered).explode("cell")
+    values_here = pl.col("value")
+    summed = values_here.sort_by(values_here.abs(), values_here).last() if strongest else values_here.mean()
     cells = (
         pl.concat([narrow, wide], how="vertical_relaxed")
         .group_by("chrom", "cell")
-        .agg(pl.col("value").mean(), pl.col("start").min(), pl.col("end").max())
+        .agg(summed, pl.col("start").min(), pl.col("end").max())
         .collect()
     )
     amounts = dict(cells.group_by("chrom").len().sort("chrom").iter_rows())
@@ -119,6 +123,8 @@ def overview(
         "height": max(230, 90 + 24 * len(chroms)),
     }
     help_line = "Each bar is a chromosome, blank where there is no result; a tick marks a known centromere."
+    width = words.bases(float(f"{cell:.2g}"))
+    help_line += f" A colour is the {'strongest value' if strongest else 'mean'} in about {width}."
     if ranked.height > len(chroms):
         help_line += f" These are the {len(chroms)} with the most data, of {ranked.height:,}."
     if meta:

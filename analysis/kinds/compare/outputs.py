@@ -95,7 +95,8 @@ OUTPUTS = [
             Column(
                 "level",
                 f"{LEVEL}, on one scale for all samples. Methylation is the mean of the "
-                f"CpGs, each weighted by its reads, which count for less the more it has and never for over 50.",
+                f"CpGs, each weighted by its reads, which count for less the more it has and never for over 50. "
+                "A sample that lacks some CpGs is adjusted by how the others differ there.",
             ),
         ],
     ),

@@ -1,13 +1,16 @@
 """The figures of a comparison: of its samples, its sites and its strongest regions."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
 from analysis.kinds.compare.outputs import Summary
+from analysis.kinds.compare.wording import SITE_WORDS
 from analysis.methods.correlation.matrix import pair_matrix
+from analysis.methods.genes import PROMOTER
 from analysis.pages.paging import around
 from analysis.pages.sections import Figure
 from analysis.plots import figures
@@ -50,6 +53,8 @@ def sample_figures(result: Stored[Summary]) -> Iterator[Figure]:
     r = pair_matrix(names, pairs)
     lowest = float(np.fmin.reduce(r.ravel(), initial=1)) - 0.01
     help_line = f"{' comes first, then '.join(result.summary['groups'])}. Replicates should be darkest with each other."
+    of_levels = result.summary["assay"] in ("methylation", "signed")
+    help_line += f" r is of {'the levels' if of_levels else 'log counts at the stronger half of the tested sites'}."
     figure = heatmap(
         "Correlation", r, names, names, "r", limits=(lowest, 1), diverging=False, help=help_line, half=True
     )
@@ -64,12 +69,20 @@ def site_figures(result: Stored[Summary]) -> Iterator[Figure]:
     summary, points = result.summary, result.table("_points").collect()
     (first, second), colours = summary["groups"], figures.group_colours(summary["groups"])
     called = pl.col("q") <= result.parameters["fdr"]
+    tested = result.table("tested")
+
+    def part(name: str, colour: str, which: pl.Expr) -> tuple[str, str, pl.DataFrame]:
+        """The legend says how many are left out, since the share of coloured points is not that of called sites."""
+        rows, count = points.filter(which), tested.select(which.sum()).collect().item()
+        if rows.height < count:
+            name = f"{figures.shortened(name, 26)} ({words.percent(rows.height / count)} drawn)"
+        return name, colour, rows
+
     parts = [
-        ("Not called", figures.FAINT, points.filter(~called)),
-        (f"Higher in {first}", colours[first], points.filter(called, pl.col("effect") > 0)),
-        (f"Higher in {second}", colours[second], points.filter(called, pl.col("effect") < 0)),
+        part("Not called", figures.FAINT, ~called),
+        part(f"Higher in {first}", colours[first], called & (pl.col("effect") > 0)),
+        part(f"Higher in {second}", colours[second], called & (pl.col("effect") < 0)),
     ]
-    thinned = f" These are {points.height:,} of the {summary['tested']:,} sites." * (points.height < summary["tested"])
 
     def scatter(title: str, x: pl.Expr, y: pl.Expr, axes: tuple, guide: figures.Spec, help_line: str) -> Figure:
         drawn = [
@@ -86,12 +99,15 @@ def site_figures(result: Stored[Summary]) -> Iterator[Figure]:
             for name, colour, rows in parts
             if rows.height
         ]
-        help_line += f" Click a point to see its locus.{thinned}"
+        help_line += f" Each point is a {SITE_WORDS[summary['sites']]}. Click a point to see its locus."
         return curves(title, drawn, *axes, guides=[guide], height=400, help=help_line, half=True)
 
     effect, label = pl.col("effect"), effect_label(summary)
-    scale = {} if summary["assay"] in ("methylation", "signed") else {"type": "log", "dtick": "D2"}
-    level_axis = figures.axis(level_label(summary), **scale)
+    level_axis = figures.axis(level_label(summary))
+    if summary["assay"] not in ("methylation", "signed"):
+        # Plotly's own labels between the powers of ten would read 2, 5, 100, 2, 5.
+        ticks = [float(f"{digit}e{power}") for power in range(-9, 10) for digit in (1, 3)]
+        level_axis |= {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:,.10g}" for tick in ticks]}
     help_line = "The difference against the mean level."
     yield scatter("MA plot", pl.col("mean"), effect, (level_axis, label), figures.guide(y=0), help_line)
     help_line = "The evidence against the difference."
@@ -99,27 +115,29 @@ def site_figures(result: Stored[Summary]) -> Iterator[Figure]:
 
 
 def top_regions(result: Stored[Summary]) -> Figure:
-    """The strongest regions by sample, each relative to its own mean."""
+    """The strongest regions of each direction by sample, each relative to its own mean."""
     names = result.table("samples").collect()["sample"].to_list()
-    regions = result.table("regions").head(TOP_REGIONS).collect()
-    levels = result.table("levels").head(regions.height * len(names)).collect()["level"].to_numpy()
+    ranked = result.table("regions").with_row_index("number").with_columns(rank=pl.int_range(pl.len()).over("higher"))
+    regions = ranked.sort("rank", "number").head(TOP_REGIONS).sort("number").collect()
+    is_shown = (pl.int_range(pl.len()) // len(names)).is_in(regions["number"].to_list())
+    levels = result.table("levels").filter(is_shown).collect()["level"].to_numpy()
     levels, label = levels.reshape(regions.height, -1), "Against the region's mean"
     if result.summary["assay"] not in ("methylation", "signed"):
         levels, label = np.log2(levels + levels.mean(1, keepdims=True) / 20), "log2 against the mean"
     is_percent = result.summary["assay"] == "methylation"
     order = np.argsort(-np.sign(regions["effect"].to_numpy()), kind="stable")
     places = list(regions[order].select("chrom", "start", "end").iter_rows())
-    genes = regions[order]["gene"] if "gene" in regions.columns else [None] * len(places)
     figure = heatmap(
         "The strongest regions",
         (levels if is_percent else levels - np.nanmean(levels, 1, keepdims=True))[order],
         names,
-        [gene or f"{chrom}:{start + 1:,}" for gene, (chrom, start, _) in zip(genes, places, strict=True)],
+        [region_label(region) for region in regions[order].iter_rows(named=True)],
         level_label(result.summary) if is_percent else label,
         limits=(0, 100) if is_percent else None,
         link="?locus={1}",
         keys=(range(len(names)), [around(result, *place) for place in places]),
-        help=f"{result.summary['groups'][0]} is left of the line. Each row is a region. Click a cell to see its locus.",
+        help=f"{result.summary['groups'][0]} is left of the line. The rows are the strongest in each direction. "
+        "Click a cell to see its locus.",
     )
     figure.data[0].pop("texttemplate", None)
     figure.layout["height"] = 160 + 15 * len(places)
@@ -127,10 +145,18 @@ def top_regions(result: Stored[Summary]) -> Figure:
     return figure
 
 
+def region_label(region: dict[str, Any]) -> str:
+    """Its gene, with the distance unless it is at the promoter; or else its position."""
+    if not region.get("gene"):
+        return f"{region['chrom']}:{region['start'] + 1:,}"
+    distance = region["tss_distance"]
+    return region["gene"] if abs(distance) <= PROMOTER else f"{region['gene']} {distance / 1000:+,.0f} kb"
+
+
 def chromosomes(result: Stored[Summary]) -> Figure:
     rows = result.table("regions").select("chrom", "start", "end", value="effect")
     reach = float(np.quantile(np.abs(rows.collect()["value"].to_numpy()), 0.9))
-    figure = overview(result, rows, effect_label(result.summary), {}, limits=(-reach, reach))
+    figure = overview(result, rows, effect_label(result.summary), {}, limits=(-reach, reach), strongest=True)
     first, second = map(figures.group_colours(result.summary["groups"]).get, result.summary["groups"])
     figure.data[0]["colorscale"] = [[0, second], [0.5, "#f7f7f7"], [1, first]]
     figure.title = "Where they lie"

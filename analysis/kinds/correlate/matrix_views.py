@@ -18,6 +18,8 @@ from analysis.plots.heatmap import add_groups, add_tree, heatmap
 from analysis.stats.clustering import average_linkage, leaves
 
 MOST_WITH_RANGES, MOST_WITH_TEXT, MOST_NAMED_TWICE, MOST_CLICKABLE = 8, 20, 30, 200
+LEAST_SPAN = 0.1
+"""Of a component's axis, so that slight differences between tracks look slight."""
 MEASURES = {"enrichment": "Enrichment", "jaccard": "Jaccard index"}
 SHOWN = ["a", "b", "same", "enrichment", "jaccard", "r", "ci_low", "ci_high"]
 SHOWN += ["loci", "r_without_loci", "regions", "differences", "problem"]
@@ -162,9 +164,9 @@ def finished(figure: Figure, names: list[str], colouring: Colouring | None) -> F
 def components(loadings: pl.DataFrame, colouring: Colouring | None) -> Figure:
     def axis_of(rows: pl.DataFrame) -> figures.Spec:
         values = rows["loading"].to_numpy()
-        room = 0.12 * max(np.ptp(values), 0.1)
+        middle, reach = (values.min() + values.max()) / 2, 0.62 * max(np.ptp(values), LEAST_SPAN)
         title = f"Component {rows['component'][0]} ({rows['variance_share'][0]:.0%} of variance)"
-        return figures.axis(title, range=[values.min() - room, values.max() + room])
+        return figures.axis(title, range=[middle - reach, middle + reach])
 
     first, second = (loadings.filter(component=number) for number in (1, 2))
     names, x, y = first["track"].to_list(), first["loading"].to_numpy(), second["loading"].to_numpy()
@@ -196,7 +198,7 @@ def components(loadings: pl.DataFrame, colouring: Colouring | None) -> Figure:
 def label_sides(x: np.ndarray, y: np.ndarray, labels: list[str]) -> list[str | None]:
     """For each point, a side on which its label covers no point and no earlier label, if there is one."""
     # In pixels, on the narrowest screen. A box is its middle and half its width and height.
-    x, y = 540 * x / max(np.ptp(x), 0.1), 310 * y / max(np.ptp(y), 0.1)
+    x, y = 540 * x / max(np.ptp(x), LEAST_SPAN), 310 * y / max(np.ptp(y), LEAST_SPAN)
     boxes = np.column_stack([x, y, np.full((len(x), 2), 4)])
     sides: list[str | None] = []
     for at_x, at_y, label in zip(x, y, labels, strict=True):

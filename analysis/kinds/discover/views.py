@@ -192,7 +192,7 @@ def enrichment_section(result: Stored[Summary], labels: list[str]) -> Section:
         labels,
         "log2 fold enrichment",
         limits=(-reach, reach),
-        text=[[f"{fold:.3g}" if fold >= 1 else f"{fold:.2f}" if fold >= 0 else "" for fold in row] for row in folds],
+        text=[[f"{fold:.3g}×" if fold >= 1 else f"{fold:.2f}×" if fold >= 0 else "" for fold in row] for row in folds],
         titles=("Regions", "State"),
         help="How many times more of a state lies in the regions than chance would put there. Red is enriched.",
         half=len(annotations) <= 8,

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from analysis.kinds.compare import plots
 from attributes.build import from_frame
 from attributes.errors import InputError
 from attributes.meaning import Meaning
@@ -30,6 +31,20 @@ def test_sound_samples_get_no_warning_and_their_calls_hold(compare, rng):
     assert not compare(count_tracks(counts(rng, sites=3000, share=0)[0])).summary["warnings"]
 
 
+def test_figures_show_both_directions_and_say_what_they_leave_out(compare, rng):
+    values, effects = counts(rng, sites=8000)
+    values[effects > 0, :3] *= 8
+    result = compare(count_tracks(values))
+    regions = result.table("regions").collect()
+    assert set(regions["higher"][:40]) == {"A"}
+    rows = plots.top_regions(result).data[0]["z"]
+    assert (np.mean(rows[:, :3], 1) > np.mean(rows[:, 3:], 1)).tolist() == [True] * 20 + [False] * 20
+    names = [trace["name"] for trace in next(plots.site_figures(result)).data]
+    assert names[0].endswith("% drawn)") and names[1:] == ["Higher in A", "Higher in B"]
+    cells = plots.chromosomes(result).data[0]["z"]
+    assert np.isin(cells[~np.isnan(cells)], regions["effect"].to_numpy().round(4)).all()
+
+
 def test_a_swap_and_an_outlier_are_named(compare, rng):
     values, _ = counts(rng, 4, 3000, share=0.2)
     result = compare(count_tracks(values[:, [0, 1, 2, 7, 4, 5, 6, 3]]))
@@ -51,6 +66,18 @@ def test_a_field_by_which_samples_differ_is_named_until_the_model_allows_for_it(
     (warning,) = compare(tracks := count_tracks(by_donor, **fields)).summary["warnings"]
     assert "also differ by donor" in warning and "subject" in warning
     assert "also differ" not in compare(tracks, subject="donor").report["headline"]
+
+
+def test_no_field_is_blamed_for_one_noisy_sample(compare, rng):
+    values, _ = counts(rng, sites=3000)
+    values[:, 2] = rng.poisson(values[:, 2] * rng.lognormal(0, 1, 3000))
+    headline = compare(count_tracks(values, run=list("ccdddd"))).report["headline"]
+    assert "Check the samples first" in headline and "also differ" not in headline
+
+
+def test_a_column_of_size_factors_is_no_spike_in(compare, rng):
+    tracks = count_tracks(counts(rng, sites=1000)[0], scale_factor=rng.uniform(0.5, 2, 6))
+    assert compare(tracks).summary["normalisation"] == "sites"
 
 
 def test_groups_that_differ_in_sex_are_told(compare, rng):
