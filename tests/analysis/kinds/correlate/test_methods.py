@@ -41,8 +41,8 @@ def uneven(rng, name, values):
 
 
 def test_spearman_in_bins_keeps_the_ties_of_sparse_counts(tmp_path, rng):
-    rows, rates = rows_of(np.full(20_000, 100)), rng.gamma(0.5, 1, 20_000)
-    counts = rng.poisson(rates, (2, 20_000))
+    rows, rates = rows_of(np.full(30_000, 100)), rng.gamma(0.5, 1, 30_000)
+    counts = rng.poisson(rates, (2, 30_000))
     tracks = [from_frame(name, rows.with_columns(value=one), None) for name, one in zip("ab", counts, strict=True)]
     result = analyse(tmp_path, "correlate", tracks=tracks, bin_size=500, method="spearman", windows="no")
     assert result.summary["r"] == pytest.approx(stats.spearmanr(*counts.reshape(2, -1, 5).sum(2)).statistic, abs=1e-12)
