@@ -16,6 +16,8 @@ WHOLE: dict[str | None, float] = {"fraction": 1, "percent": 100}
 """Full methylation in each of its units."""
 NO_READS = -1
 """What several programs write for a site that they could not measure."""
+LEAST_HUMP = 10
+"""Fewer sites with high values may be outliers."""
 Scale = Literal["fraction", "percent"]
 Origin = Literal["format", "values", "user"]
 
@@ -98,8 +100,10 @@ def methylation_unit(track: Track) -> str | None:
     whole = are_whole(values)
     if highest <= 1:
         return "fraction" if highest >= 0.7 and not whole else None
-    # Read depth at single sites is whole and may pass 70, but few sites have so much of it.
-    common = np.count_nonzero(values >= 70) >= 0.1 * len(values)
+    # Read depth at single sites may pass 70, but only in a tail that thins out. Methylation has a second hump there,
+    # which is small on a panel of promoters.
+    high = np.count_nonzero(values >= 70)
+    common = high >= 0.1 * len(values) or high >= max(np.count_nonzero(values >= 40) - high, LEAST_HUMP)
     return "percent" if highest == 100 or (common and not whole) else None
 
 
