@@ -77,6 +77,11 @@ class Features:
 
     attributes: list[Attribute]
 
+    @property
+    def fills_chromosomes(self) -> bool:
+        """Whether a model of them will mostly be applied to chromosomes without a measured site."""
+        return False
+
     @cached_property
     def names(self) -> list[str]:
         """Of the columns; no two are the same."""

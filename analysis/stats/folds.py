@@ -64,11 +64,19 @@ class Folds:
 
 
 def make_folds(
-    chroms: Ints, starts: Ints, ends: Ints, scheme: Scheme, count: int, rng: np.random.Generator, gap: int | None = None
+    chroms: Ints,
+    starts: Ints,
+    ends: Ints,
+    scheme: Scheme,
+    count: int,
+    rng: np.random.Generator,
+    gap: int | None = None,
+    for_other_chromosomes: bool = False,
 ) -> Folds:
     """At most `count` folds. Rows are sorted by `chroms`, their chromosomes' numbers, and then by start.
 
     A model that will fill gaps of `gap` rows has seen their surroundings, so its blocks and buffers are shorter.
+    One that is `for_other_chromosomes` is tested on whole ones even if there are only two.
     """
     if len(chroms) < 2:
         raise InputError("Cross-validation needs at least two data points. Use more data, or smaller bins.")
@@ -77,7 +85,8 @@ def make_folds(
     sizes = np.diff(edges)
     if scheme == "random":
         return Folds(scheme, rng.permutation(len(chroms)) % count, [np.empty(0, np.int64)] * count)
-    if scheme == "chromosome" and len(sizes) >= LEAST_CHROMOSOMES and sizes.max() <= LARGEST_SHARE * len(chroms):
+    are_enough = for_other_chromosomes or len(sizes) >= LEAST_CHROMOSOMES
+    if scheme == "chromosome" and are_enough and sizes.max() <= LARGEST_SHARE * len(chroms):
         count = min(count, len(sizes))
         return Folds(scheme, np.repeat(balanced(sizes, count), sizes), [np.empty(0, np.int64)] * count)
     return by_blocks(edges, starts, ends, count, gap)

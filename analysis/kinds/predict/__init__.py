@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from analysis.engine.kind import Have, Kind
-from analysis.engine.params import Basic, Input
-from analysis.methods.regression.params import HELD_OUT, METHOD_NAMES, Method, RegressionParams
+from analysis.engine.params import Basic, Input, Named
+from analysis.methods.regression.params import HELD_OUT, METHOD_NAMES, Method, RegressionParams, Scheme
 
 
 class Params(RegressionParams):
@@ -22,10 +22,11 @@ class Params(RegressionParams):
         title="Methods",
         description="Least squares (linear), ridge, lasso, boosted trees, and slow support vector regression (svr).",
     )
-    cv: Annotated[Literal["chromosome", "block", "random"], HELD_OUT] = Field(
-        "block",
+    cv: Annotated[Literal["auto", Scheme], Named({"auto": "Whatever is like the gaps", **HELD_OUT})] = Field(
+        "auto",  # type: ignore[assignment]
         title="What to hold out for testing",
-        description="Blocks suit gaps within measured chromosomes. Random rows are optimistic.",
+        description="auto: whole chromosomes if most gaps lie on unmeasured ones, and else blocks. Random rows are "
+        "optimistic.",
     )
     sequence: Annotated[str | None, Input("sequence", extends=False), Basic] = Field(
         None, title="DNA sequence", description="For methylation: the genome's DNA, all of whose CpGs are then filled."
@@ -41,6 +42,9 @@ class Params(RegressionParams):
         if self.sequence and (self.bin_size or self.regions):
             raise ValueError("sequence finds single CpGs to fill, so leave out bin_size and regions")
         return self
+
+    def scheme(self, fills_chromosomes: bool) -> Scheme:
+        return self.cv if self.cv != "auto" else "chromosome" if fills_chromosomes else "block"
 
 
 KIND = Kind(

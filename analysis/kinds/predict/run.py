@@ -136,8 +136,7 @@ def accuracy(validation: Validation, method: str, in_gaps: Floats) -> tuple[floa
 
 def is_untested(validation: Validation) -> bool:
     """Whether whole chromosomes are filled, although none was held out to show how well that goes."""
-    features, by_chromosome = validation.matrix.columns.features, validation.strata[0].folds.scheme == "chromosome"
-    return isinstance(features, Surroundings) and features.fills_chromosomes and not by_chromosome
+    return validation.matrix.columns.features.fills_chromosomes and validation.strata[0].folds.scheme != "chromosome"
 
 
 def extrapolated(validation: Validation, gaps: FeatureMatrix) -> np.ndarray:

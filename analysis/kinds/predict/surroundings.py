@@ -193,7 +193,6 @@ class Surroundings(Features):
 
     @property
     def fills_chromosomes(self) -> bool:
-        """Whether most of the missing sites lie on chromosomes without a measured one."""
         return 2 * int((self.gap_sizes == ALL).all(axis=1).sum()) > len(self.gap_sizes)
 
     def gap_lengths(self, blocks: list[Block]) -> Ints:

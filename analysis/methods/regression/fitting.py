@@ -97,10 +97,11 @@ class Validation:
     def read_stratum(self, chrom: str | None, rows: slice) -> Stratum:
         """A stratum with its folds, from the one pass over its rows that the linear models need."""
         matrix, params = self.matrix, self.params
+        scheme = params.scheme(elsewhere := matrix.columns.features.fills_chromosomes)
         # A model cannot learn the level of a chromosome that it has never seen.
-        scheme = "block" if params.cv == "chromosome" and "chrom" in params.region_features else params.cv
+        scheme = "block" if scheme == "chromosome" and "chrom" in params.region_features else scheme
         places = matrix.chroms[rows], matrix.starts[rows], matrix.ends[rows]
-        folds = make_folds(*places, scheme, params.folds, self.work.rng, self.data.gap)
+        folds = make_folds(*places, scheme, params.folds, self.work.rng, self.data.gap, elsewhere)
         if any(np.count_nonzero(folds.of != k) - len(folds.buffers[k]) < 2 for k in range(folds.count)):
             raise InputError(
                 "The data points overlap so much, or are so few, that a fold leaves none to train on. Use more folds, "

@@ -23,7 +23,8 @@ LABELS = {
 NAMES = {method: label.removeprefix("the ").capitalize() for method, label in LABELS.items()}
 """As headings."""
 METHOD_NAMES = Named(NAMES)
-HELD_OUT = Named({"chromosome": "Whole chromosomes", "block": "Blocks of a chromosome", "random": "Random rows"})
+Scheme = Literal["chromosome", "block", "random"]
+HELD_OUT = {"chromosome": "Whole chromosomes", "block": "Blocks of a chromosome", "random": "Random rows"}
 
 
 class RegressionParams(WindowParams):
@@ -45,7 +46,7 @@ class RegressionParams(WindowParams):
         None, description="Use means over bins of this many bases. Default: the target's rows, or bins that suit them."
     )
     regions: Annotated[str | None, Input("regions")] = Field(None, description="Use means over these regions.")
-    cv: Annotated[Literal["chromosome", "block", "random"], HELD_OUT] = Field(
+    cv: Annotated[Scheme, Named(HELD_OUT)] = Field(
         "chromosome",
         title="What to hold out for testing",
         description="Blocks stand in where there are fewer than three chromosomes. Random rows are optimistic: their "
@@ -81,6 +82,10 @@ class RegressionParams(WindowParams):
         if self.scope == "chromosome" and "chrom" in self.region_features:
             raise ValueError("region_features: with one model per chromosome, chrom never varies; leave it out")
         return self
+
+    def scheme(self, fills_chromosomes: bool) -> Scheme:
+        """What to hold out, if the data allow it."""
+        return self.cv
 
     @property
     def chosen_methods(self) -> list[str]:

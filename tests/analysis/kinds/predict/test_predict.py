@@ -48,6 +48,16 @@ def test_a_filled_chromosome_gets_no_range_from_blocks_of_the_others(tmp_path):
     assert "no whole chromosome" not in predict(tmp_path, features_only=False, cv="block").report["headline"]
 
 
+def test_two_measured_chromosomes_are_held_out_whole_to_judge_the_filling_of_a_third(tmp_path):
+    level = np.repeat([0.0, 3, -3], 200) * Y.std()
+    x, y = np.column_stack([X, np.repeat([1.0, 2, 3], 200) + 0.01 * X[:, 0] ** 2]), Y + level
+    tracks = inputs(ROWS, x, np.where(np.arange(600) >= 400, np.nan, y))
+    usual, in_blocks = (analyse(tmp_path, "predict", **tracks, methods=["ridge"], **cv) for cv in ({}, {"cv": "block"}))
+    real = 1 - np.mean((table(usual, "predicted")["value"].to_numpy() - y[400:]) ** 2) / y[400:].var()
+    assert usual.summary["cv"] == "chromosome" and "no whole chromosome" not in usual.report["headline"]
+    assert real < 0 and usual.summary["r2"] < 0 < in_blocks.summary["r2"]
+
+
 def test_the_missing_rows_and_no_others_get_the_model_of_all_rows(tmp_path):
     result = predict(tmp_path)
     predicted = table(result, "predicted")
