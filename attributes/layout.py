@@ -18,7 +18,7 @@ from attributes.attribute import Attribute, Content
 from attributes.counts import SiteReads, sums_over
 from attributes.errors import InputError, counted, listed
 from attributes.genome import Genome, natural_order, organelles_among
-from attributes.track import EMPTY, Floats, Ints, Track, as_ints, packed, ranges
+from attributes.track import EMPTY, Floats, Ints, Track, as_ints, counts_from, packed, ranges
 
 BLOCK_BASES = 2**25
 LONG = 1_000_000
@@ -173,7 +173,7 @@ class Block:
 
     def counts(self, positions: Ints) -> Ints:
         """How many of some sorted places on the axis lie on each chromosome."""
-        return np.diff(np.searchsorted(positions, self.origins), append=len(positions))
+        return counts_from(self.origins, positions)
 
     def off_axis(self, track: Track) -> tuple[Track, Ints]:
         """A sorted track in its chromosomes' own coordinates, and the number of its rows on each."""

@@ -102,8 +102,8 @@ def methylation_unit(track: Track) -> str | None:
         return "fraction" if highest >= 0.7 and not whole else None
     # Read depth at single sites may pass 70, but only in a tail that thins out. Methylation has a second hump there,
     # which is small on a panel of promoters.
-    high, middling = int((values >= 70).sum()), int(((values >= 40) & (values < 70)).sum())
-    common = high >= 0.1 * len(values) or high >= max(middling, LEAST_HUMP)
+    high = int((values >= 70).sum())
+    common = high >= 0.1 * len(values) or high >= max(int((values >= 40).sum()) - high, LEAST_HUMP)
     return "percent" if highest == 100 or (common and not whole) else None
 
 

@@ -59,6 +59,16 @@ def ranges(firsts: Ints, counts: Ints) -> Ints:
     return np.arange(counts.sum()) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
 
 
+def counts_from(firsts: Ints, places: Ints) -> Ints:
+    """How many of the sorted places lie from each first up to the next."""
+    return np.diff(np.searchsorted(places, firsts), append=len(places))
+
+
+def mid_ranks(weights: Floats) -> Floats:
+    """The rank of each distinct value, in order, from its weight. It is the middle of those that its ties take."""
+    return np.cumsum(weights) - weights / 2
+
+
 def as_ints(array: np.ndarray) -> Ints:
     """In the one form that kernels are compiled for. Arrays from polars are read-only, which would be another."""
     return np.require(array, np.int64, ["C", "W"])

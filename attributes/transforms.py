@@ -8,7 +8,7 @@ import polars as pl
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError
-from attributes.track import Floats, Ints
+from attributes.track import Floats, Ints, mid_ranks
 
 WIDE_GAP = 20
 """Times the median distance from one row's start to the next."""
@@ -68,5 +68,5 @@ def ranks(values: Floats, weights: Ints) -> Floats:
     _, level = np.unique(values[known], return_inverse=True)
     bases = np.bincount(level, weights[known])
     out = np.full(len(values), np.nan)
-    out[known] = ((np.cumsum(bases) - bases / 2) / bases.sum())[level]
+    out[known] = (mid_ranks(bases) / bases.sum())[level]
     return out

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from attributes.compiler import kernel
-from attributes.track import Floats, Ints
+from attributes.track import Floats, Ints, mid_ranks
 
 
 class Tally(NamedTuple):
@@ -16,7 +16,7 @@ class Tally(NamedTuple):
     weights: Floats
 
     def ranks(self) -> Floats:
-        return np.cumsum(self.weights) - self.weights / 2
+        return mid_ranks(self.weights)
 
     def quantile(self, share: float) -> float:
         return float(self.values[np.searchsorted(np.cumsum(self.weights), share * self.weights.sum())])
@@ -43,8 +43,7 @@ def codes(values: Floats, firsts: Ints) -> np.ndarray:
 def of_codes(coded: Floats, weights: Floats) -> Floats:
     """The ranks of any of the values that `codes` has numbered."""
     which = coded.astype(np.int64)
-    totals = np.bincount(which, weights)
-    return (np.cumsum(totals) - totals / 2)[which]
+    return mid_ranks(np.bincount(which, weights))[which]
 
 
 def looked_up(values: Floats, known: Floats, answers: Floats) -> Floats:

@@ -23,6 +23,11 @@ from analysis.text import words
 TOP_REGIONS = 40
 
 
+def is_of_amounts(summary: Summary) -> bool:
+    """Whether levels are reads or coverage, which compare as ratios."""
+    return summary["assay"] not in ("methylation", "signed")
+
+
 def effect_label(summary: Summary) -> str:
     first, second = summary["groups"]
     units = {"methylation": f"{first} − {second} (points)", "signed": f"{first} − {second}"}
@@ -53,8 +58,8 @@ def sample_figures(result: Stored[Summary]) -> Iterator[Figure]:
     r = pair_matrix(names, pairs)
     lowest = float(np.fmin.reduce(r.ravel(), initial=1)) - 0.01
     help_line = f"{' comes first, then '.join(result.summary['groups'])}. Replicates should be darkest with each other."
-    of_levels = result.summary["assay"] in ("methylation", "signed")
-    help_line += f" r is of {'the levels' if of_levels else 'log counts at the stronger half of the tested sites'}."
+    of = "log counts at the stronger half of the tested sites" if is_of_amounts(result.summary) else "the levels"
+    help_line += f" r is of {of}."
     figure = heatmap(
         "Correlation", r, names, names, "r", limits=(lowest, 1), diverging=False, help=help_line, half=True
     )
@@ -69,11 +74,11 @@ def site_figures(result: Stored[Summary]) -> Iterator[Figure]:
     summary, points = result.summary, result.table("_points").collect()
     (first, second), colours = summary["groups"], figures.group_colours(summary["groups"])
     called = pl.col("q") <= result.parameters["fdr"]
-    tested = result.table("tested")
+    tested = result.table("tested").select("q", "effect").collect()
 
     def part(name: str, colour: str, which: pl.Expr) -> tuple[str, str, pl.DataFrame]:
         """The legend says how many are left out, since the share of coloured points is not that of called sites."""
-        rows, count = points.filter(which), tested.select(which.sum()).collect().item()
+        rows, count = points.filter(which), tested.select(which.sum()).item()
         if rows.height < count:
             name = f"{figures.shortened(name, 26)} ({words.percent(rows.height / count)} drawn)"
         return name, colour, rows
@@ -104,7 +109,7 @@ def site_figures(result: Stored[Summary]) -> Iterator[Figure]:
 
     effect, label = pl.col("effect"), effect_label(summary)
     level_axis = figures.axis(level_label(summary))
-    if summary["assay"] not in ("methylation", "signed"):
+    if is_of_amounts(summary):
         # Plotly's own labels between the powers of ten would read 2, 5, 100, 2, 5.
         ticks = [float(f"{digit}e{power}") for power in range(-9, 10) for digit in (1, 3)]
         level_axis |= {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:,.10g}" for tick in ticks]}
@@ -122,7 +127,7 @@ def top_regions(result: Stored[Summary]) -> Figure:
     is_shown = (pl.int_range(pl.len()) // len(names)).is_in(regions["number"].to_list())
     levels = result.table("levels").filter(is_shown).collect()["level"].to_numpy()
     levels, label = levels.reshape(regions.height, -1), "Against the region's mean"
-    if result.summary["assay"] not in ("methylation", "signed"):
+    if is_of_amounts(result.summary):
         levels, label = np.log2(levels + levels.mean(1, keepdims=True) / 20), "log2 against the mean"
     is_percent = result.summary["assay"] == "methylation"
     order = np.argsort(-np.sign(regions["effect"].to_numpy()), kind="stable")

@@ -7,7 +7,7 @@ from analysis.methods.regression.matrix import FeatureMatrix
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.layout import Layout
-from attributes.track import Floats, Track
+from attributes.track import Floats, Track, counts_from
 
 CELLS = 2_000
 
@@ -19,8 +19,7 @@ def as_attribute(name: str, matrix: FeatureMatrix, values: Floats, layout: Layou
         rows = from_frame(name, matrix.frame(layout.chroms, value=values), layout.genome).frame()
         chroms = rows["chrom"].cast(pl.Enum(layout.chroms)).to_physical().to_numpy()
         track = Track(*(rows[column].to_numpy(writable=True) for column in ("start", "end", "value")))
-    firsts = np.searchsorted(chroms, np.arange(len(layout.sizes), dtype=chroms.dtype))
-    return layout.attribute(name, track, np.diff(firsts, append=len(chroms)))
+    return layout.attribute(name, track, counts_from(np.arange(len(layout.sizes), dtype=chroms.dtype), chroms))
 
 
 def coarse(matrix: FeatureMatrix, values: Floats, layout: Layout) -> pl.DataFrame:
