@@ -48,9 +48,10 @@ class Analyses:
                 Weigh each by its length (base), or count each once.
             method: Correlate the values, or their ranks.
             control: Take out what these explain (partial correlation), such as input or GC content.
-            windows: Look for regions and differences, or give only the matrix. auto: up to 30 tracks.
-            checks: Ask whether r survives other choices of method. auto: for the 10 strongest pairs, on a sample if
-                they are large.
+            windows: Look for regions and differences, or give only the matrix. auto: look if there are two tracks;
+                and with up to 30, if they are small or an option for windows is set.
+            checks: Ask whether r survives other choices of method. auto: if it looks along the chromosomes, for the
+                10 strongest pairs, on a sample if they are large.
             window_sizes: In bases. Default: up to five sizes that suit the data.
             overlap: Share of a window that the next one repeats.
             select: Only the false discovery rate (fdr) is a test; the other two always pick some windows.
@@ -147,7 +148,7 @@ class Analyses:
         methods: Sequence[Literal["linear", "ridge", "lasso", "svr", "trees"]] = ["linear", "ridge", "lasso", "trees"],
         bin_size: int | str | None = None,
         regions: Input | None = None,
-        cv: Literal["chromosome", "block", "random"] = "block",
+        cv: Literal["auto", "chromosome", "block", "random"] = "auto",
         folds: int = 10,
         scope: Literal["genome", "chromosome"] = "genome",
         region_features: Sequence[Literal["chrom", "position", "size"]] = [],
@@ -177,7 +178,8 @@ class Analyses:
             methods: Least squares (linear), ridge, lasso, boosted trees, and slow support vector regression (svr).
             bin_size: Use means over bins of this many bases. Default: the target's rows, or bins that suit them.
             regions: Use means over these regions.
-            cv: Blocks suit gaps within measured chromosomes. Random rows are optimistic.
+            cv: auto: whole chromosomes if most gaps lie on unmeasured ones, and else blocks. Random rows are
+                optimistic.
             folds: The most rounds of cross-validation. Each holds out another part of the data.
             scope: Fit one model, or one per chromosome.
             region_features: Each bin's or region's own chromosome, position or size.

@@ -23,6 +23,7 @@ from analysis.text import words
 
 TESTED = ("tested_r", "expected_r", "score")
 Rows = pl.LazyFrame | pl.DataFrame
+NO_CELLS = pl.DataFrame(schema={"size": pl.Int64, "chrom": pl.String, "count": pl.Int64, "mean": pl.Float64})
 
 
 @dataclass
@@ -64,7 +65,7 @@ class PairView:
 
     @cached_property
     def cells(self) -> pl.DataFrame:
-        return self.table("distributions").collect()
+        return self.table("distributions").collect() if self.has("distributions") else NO_CELLS
 
     @property
     def sizes(self) -> list[int]:

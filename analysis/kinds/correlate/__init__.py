@@ -5,13 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from analysis.engine.kind import Have, Kind
-from analysis.engine.params import Bases, Basic, Input, Named, require_bins_or_regions
+from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Named, require_bins_or_regions
 from analysis.methods.correlation.params import WindowParams
+from attributes.options import changed
 
 MOST_INPUTS = 500
 MOST_CHECKED = 10
-MOST_TRACKS = 30
-"""Past this many, the windows of a pair are a follow-up job."""
+MOST_TRACKS, MOST_POINTS = 30, 5_000_000
+"""Past so many tracks, or data points over all pairs, the windows of a pair are a follow-up job."""
 WHETHER = Named({"auto": "Automatic", "yes": "Yes", "no": "No"})
 
 
@@ -45,13 +46,14 @@ class Params(WindowParams):
     windows: Annotated[Literal["auto", "yes", "no"], WHETHER] = Field(
         "auto",
         title="Look along the chromosomes",
-        description=f"Look for regions and differences, or give only the matrix. auto: up to {MOST_TRACKS} tracks.",
+        description="Look for regions and differences, or give only the matrix. auto: look if there are two tracks; "
+        f"and with up to {MOST_TRACKS}, if they are small or an option for windows is set.",
     )
     checks: Annotated[Literal["auto", "yes", "no"], WHETHER] = Field(
         "auto",
         title="Check whether r is real",
-        description=f"Ask whether r survives other choices of method. auto: for the {MOST_CHECKED} strongest pairs, "
-        "on a sample if they are large.",
+        description="Ask whether r survives other choices of method. auto: if it looks along the chromosomes, "
+        f"for the {MOST_CHECKED} strongest pairs, on a sample if they are large.",
     )
 
     @model_validator(mode="after")
@@ -60,6 +62,14 @@ class Params(WindowParams):
         if set(self.control or ()) & set(self.tracks):
             raise ValueError("control: a track cannot be its own control. Take it out of tracks or out of control")
         return self
+
+    def wants_windows(self, tracks: int, points: int) -> bool:
+        """The first page of many tracks is their matrix, which should not wait for a search of every pair."""
+        if self.windows != "auto":
+            return self.windows == "yes"
+        own = WindowParams.model_fields.keys() - AnalysisParams.model_fields.keys()
+        is_asked_for = not own.isdisjoint(changed(self))
+        return tracks == 2 or (tracks <= MOST_TRACKS and (is_asked_for or points <= MOST_POINTS))
 
 
 KIND = Kind(

@@ -10,7 +10,7 @@ from analysis.engine.stored import Stored
 from analysis.kinds.correlate.check_views import verdict_section
 from analysis.kinds.correlate.outputs import Summary
 from analysis.methods.correlation.facts import PairFacts
-from analysis.pages.pair import PairView
+from analysis.pages.pair import NO_CELLS, PairView
 from analysis.pages.paper import Drawn
 from analysis.pages.sections import Table, link
 
@@ -36,7 +36,8 @@ def brief_pages(result: Stored[Summary], drawn: Container[str]) -> Drawn:
     pairs = result.table("pairs").sort("r", descending=True, nulls_last=True, maintain_order=True).head(MOST_PAIRS)
     listed = [name for name in ("regions", "differences") if name in result.report["tables"] and result.allows(name)]
     tables = {name: result.table(name).filter(pl.int_range(pl.len()).over("a", "b") < ROWS) for name in listed}
-    tables["distributions"] = result.table("distributions")
+    if "distributions" in result.report["tables"]:
+        tables["distributions"] = result.table("distributions")
     frames = {name: table.collect() for name, table in tables.items()}
     parts = {name: frame.partition_by("a", "b", as_dict=True) for name, frame in frames.items()}
     none = {name: frame.clear() for name, frame in frames.items()}
@@ -46,7 +47,7 @@ def brief_pages(result: Stored[Summary], drawn: Container[str]) -> Drawn:
         if link(address := {"a": numbers[a], "b": numbers[b]}) in drawn:
             continue
         view = BriefView(result, a, b, address, loaded={name: parts[name].get((a, b), none[name]) for name in parts})
-        view.facts, view.cells = cast(PairFacts, facts), view.loaded["distributions"]
+        view.facts, view.cells = cast(PairFacts, facts), view.loaded.get("distributions", NO_CELLS)
         view.more = [verdict_section(view)] if facts.get("verdict") else []
         page = view.brief_page()
         for at, section in enumerate(page.sections):

@@ -8,11 +8,11 @@ import polars as pl
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Mapper, Work, in_turn
-from analysis.kinds.correlate import MOST_CHECKED, MOST_INPUTS, MOST_TRACKS, Params, groups, overlap, wording
+from analysis.kinds.correlate import MOST_CHECKED, MOST_INPUTS, Params, groups, overlap, wording
 from analysis.kinds.correlate.checks import checked
 from analysis.kinds.correlate.outputs import CHECK_OUTPUTS, Summary
 from analysis.kinds.correlate.structure import structure
-from analysis.methods.correlation.compare import PAIR_TYPES, Comparison, compare, empty_tables, tables_of
+from analysis.methods.correlation.compare import PAIR_TYPES, Comparison, compare, tables_of
 from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observer
 from analysis.methods.correlation.pair import Totals
@@ -48,13 +48,14 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     observer = Observer(work.layout, params.bin_size, regions, by_piece, spearman, controls)
     for track in tracks + controls:
         observer.require_fit(track)
-    windows = params.windows == "yes" or (params.windows == "auto" and len(tracks) <= MOST_TRACKS)
+    windows = params.wants_windows(len(tracks), sum(observer.expected(*pair) for pair in combinations(tracks, 2)))
     facts, totals, tables = all_pairs(tracks, observer, params, work, windows)
     defined = [pair for pair in facts if not pair["problem"]]
     problems = list(dict.fromkeys(pair["problem"] for pair in facts if pair["problem"]))
     if not defined:
         raise InputError(problems[0])
-    tables |= check_tables(defined, totals, tracks, observer, params, work)
+    if params.checks == "yes" or (params.checks == "auto" and windows):
+        tables |= check_tables(defined, totals, tracks, observer, params, work)
     pairs = pl.DataFrame(facts, schema_overrides=PAIR_TYPES, infer_schema_length=None).fill_nan(None)
     pairs = pairs.with_columns(pl.col(pl.Null).cast(pl.Int64)).select(pl.exclude("problem"), "problem")
     names = [track.name for track in tracks]
@@ -75,9 +76,12 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     if windows:
         notes += window_notes(pairs.drop_nulls("r"), params)
     elif params.windows == "auto":
-        notes.append(f"With over {MOST_TRACKS} tracks, windows are left to a job for each pair; windows=yes runs all.")
+        notes.append(
+            "Regions and differences were not looked for. A pair's page has a button for that; windows=yes looks in "
+            "all pairs."
+        )
     label = pl.concat_str("a", "b", "direction", separator="|")
-    files = {f"{name}.bed": bed_text(tables[name], label) for name in ("regions", "differences")}
+    files = {f"{name}.bed": bed_text(tables[name], label) for name in ("regions", "differences") if windows}
     return Result(
         headline=headline,
         methods=wording.methods(params, observer, windows, len(tracks), "enrichment" in pairs.columns),
@@ -136,7 +140,7 @@ def all_pairs(
 
     def on_group(group: list[tuple[Attribute, Attribute]]) -> tuple[list[PairFacts], dict[str, pl.DataFrame]]:
         found, levels = zip(*map(on_pair, group), strict=True)
-        of_levels = {name: pl.concat(pair.tables[name] for pair in levels) for name in NOT_COMPARED.tables}
+        of_levels = {name: pl.concat(pair.tables[name] for pair in levels) for name in NOT_COMPARED.tables if windows}
         return [comparison.facts for comparison in found], of_levels | tables_of(list(found))
 
     work.progress(0, "Preparing the tracks")
@@ -153,8 +157,7 @@ def all_pairs(
             facts += group_facts
             for name, table in tables.items():
                 parts.setdefault(name, []).append(work.set_aside(table))
-    empty = {} if windows else {name: table.lazy() for name, table in empty_tables(observer, params).items()}
-    return facts, totals, {name: pl.concat(frames) for name, frames in parts.items()} | empty
+    return facts, totals, {name: pl.concat(frames) for name, frames in parts.items()}
 
 
 def check_tables(
@@ -166,8 +169,6 @@ def check_tables(
     work: Work,
 ) -> dict[str, pl.LazyFrame]:
     """The tables of "Is this r real?". Each pair that is checked gains its `verdict`."""
-    if params.checks == "no" or (params.checks == "auto" and params.windows == "no"):
-        return {}
     if params.checks == "auto":
         strongest = sorted(pairs, key=lambda pair: -abs(pair["r"]))[:MOST_CHECKED]
         pairs = [pair for pair in pairs if pair in strongest]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.outputs import Output
-from analysis.engine.work import Mapper, Work, in_turn
+from analysis.engine.work import Mapper, Work
 from analysis.methods.correlation import select
 from analysis.methods.correlation import windows as sliding
 from analysis.methods.correlation.facts import PairFacts
@@ -21,7 +21,7 @@ from analysis.methods.correlation.windows import Windows
 from analysis.stats import correlation, uncertainty
 from analysis.stats.whitening import Whitening
 from attributes.attribute import Attribute
-from attributes.track import Floats, Ints
+from attributes.track import Floats, Ints, counts_from
 
 CELLS = 4096
 RANGE_N = 100
@@ -117,13 +117,6 @@ def compare(
     return comparison
 
 
-def empty_tables(observer: Observer, params: WindowParams) -> dict[str, pl.DataFrame]:
-    """The tables of windows without rows, for scripts that expect their headers."""
-    comparison = Comparison(observer, {"a": "", "b": "", "recommended_size": None})
-    add_windows(comparison, {}, params, in_turn)
-    return comparison.tables
-
-
 def why_undefined(a: Attribute, b: Attribute, pair: Pair) -> str | None:
     observer, whole, noun = pair.observer, pair.survey.whole, pair.observer.noun
     if whole.n[0] == 0:
@@ -185,7 +178,7 @@ def add_windows(comparison: Comparison, by_size: dict[int, Windows], params: Win
     def tested_windows(size: int) -> Columns:
         sized = by_size.pop(size, sliding.NONE)
         sized = sized.where(np.isfinite(sized.r))
-        counts = np.diff(np.searchsorted(sized.starts, comparison.observer.origins))
+        counts = counts_from(comparison.observer.origins[:-1], sized.starts)
         return (
             {"size": np.full(len(sized.r), size), "chrom": np.repeat(np.arange(len(counts)), counts)}
             | {"start": sized.starts, "end": sized.ends, "r": sized.r, "n": sized.n}

@@ -262,6 +262,23 @@ def test_many_tracks_are_clustered_and_leave_windows_to_a_follow_up(correlate, r
     first = result.table("components").filter(component=1).collect()
     np.testing.assert_allclose(first["loading"].abs(), np.abs(vectors[:, 0]) * singular[0] / np.sqrt(300), atol=1e-8)
     assert first["variance_share"][0] == pytest.approx(singular[0] ** 2 / (singular**2).sum())
-    assert result.table("windows").collect().is_empty() and len(pages_of(result)) > 2
+    assert "windows" not in result.report["tables"] and len(pages_of(result)) > 2
     (button,) = [section for section in page_of(result, {"a": "3", "b": "7"}).sections if isinstance(section, FollowUp)]
     assert button.changes == {"tracks": ["<t3>", "<t7>"], "windows": "yes", "checks": "yes"}
+
+
+@pytest.mark.parametrize(
+    "count, options, searched",
+    [(2, {}, True), (4, {}, False), (4, {"window_sizes": [5000]}, True), (4, {"cutoff": 0.1}, True),
+     (4, {"windows": "yes"}, True), (4, {"bin_size": 100}, True), (2, {"windows": "no"}, False)],
+)  # fmt: skip
+def test_a_search_that_was_left_for_later_has_no_tables_to_mistake_for_finding_nothing(
+    tmp_path, rng, count, options, searched
+):
+    tracks = tracks_of(rows_of(np.full(3000, 300)), *rng.standard_normal((count, 3000)))
+    result = analyse(tmp_path, "correlate", tracks=tracks, **{"bin_size": 1, "checks": "no"} | options)
+    outputs = {*result.report["tables"], *result.report["files"]}
+    of_the_search = {"windows", "distributions", "regions", "regions.bed", "differences", "differences.bed"}
+    assert outputs & of_the_search == (of_the_search if searched else set())
+    assert result.table("pairs").collect()["regions"].is_not_null().all() == searched
+    assert ("not looked for" in " ".join(result.report["notes"])) == (count == 4 and not options)
