@@ -64,7 +64,7 @@ def counts_from(firsts: Ints, places: Ints) -> Ints:
     return np.diff(np.searchsorted(places, firsts), append=len(places))
 
 
-def mid_ranks(weights: Floats) -> Floats:
+def mid_ranks(weights: np.ndarray) -> Floats:
     """The rank of each distinct value, in order, from its weight. It is the middle of those that its ties take."""
     return np.cumsum(weights) - weights / 2
 
