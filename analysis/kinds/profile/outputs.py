@@ -28,6 +28,7 @@ class Counts(TypedDict):
     shorter_than_bins: int
     unknown_chromosome: int
     without_data: int
+    without_cluster: int
 
 
 class Summary(TypedDict):

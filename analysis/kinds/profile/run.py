@@ -202,10 +202,12 @@ def part_track(part: Part, sites: pl.DataFrame, sets: list[Attribute], work: Wor
 
 def counts_of(sites: pl.DataFrame, gathered: Gathered, bins: Bins, work: Work) -> Counts:
     sizes = pl.col("chrom").replace_strict(work.layout.sizes, return_dtype=pl.Int64)
+    clusters = sites["cluster"]
     return {
         "without_strand": int((sites["strand"] == ".").sum()),
         "off_the_end": windows_of(sites, bins).filter((pl.col("start") < 0) | (pl.col("end") > sizes)).height,
         "shorter_than_bins": int((sites["end"] - sites["start"] < bins.body // bins.size).sum()),
         "unknown_chromosome": gathered.unknown,
         "without_data": int((~sites["has_data"]).sum()),
+        "without_cluster": int((sites["has_data"] & clusters.is_null()).sum()) if clusters.count() else 0,
     }

@@ -227,7 +227,8 @@ def curves_page(result: Stored[Summary], selection: Selection) -> Page:
             picture.curve_of(rows.filter(pl.col("track") == name), summary, name, colour, most)
             for name, colour in zip(names, picture.colours_for(len(names)), strict=True)
         ]
-        sections.append(replace(curve_figure(unit[0].upper() + unit[1:], drawn, summary, unit), half=False))
+        title = unit[0].upper() + unit[1:] + (f" at {labels[number]}" if len(labels) > 1 else "")
+        sections.append(replace(curve_figure(title, drawn, summary, unit), half=False))
     return Page(
         f"The tracks at {labels[number]}",
         sections,
@@ -273,7 +274,7 @@ def report_pages(result: Stored[Summary]) -> list[dict[str, Any]]:
     count, parts = len(summary["tracks"]), summary["groups"] + summary["clusters"]
     pages: list[dict[str, Any]] = [{"first": first} for first in range(ON_A_PAGE, count, ON_A_PAGE)]
     if count > 1:
-        pages.append({"view": "curves"})
+        pages += [{"view": "curves"}, *({"view": "curves", "part": part} for part in range(1, parts)[:MOST_OFFLINE])]
     if count * summary["sites"] * summary["bins"] <= MOST_REDRAWN:
         pages.append({"by": "length"})
         if count > 1:

@@ -91,6 +91,7 @@ def notes(params: Params, summary: Summary, measured: list[Measured]) -> list[st
         "Reaching past a chromosome's end, where the bins are missing": counts["off_the_end"],
         "With fewer bases than the scaled length has bins, so that a base fills several": counts["shorter_than_bins"],
         "Without data in any track, and so in the matrix but not in the heatmap": counts["without_data"],
+        "With data only in tracks that were not clustered by, and so in no cluster": counts["without_cluster"],
     }
     found = [f"{rule}: {count:,} of {counted(sites, 'site')}." for rule, count in rules.items() if count]
     if unknown := counts["unknown_chromosome"]:

@@ -130,7 +130,7 @@ def test_odd_sites_are_handled_and_counted(with_genome, tmp_path):
         files["genome"] = write_rows(tmp_path / "g.sizes", [("chr1", 10_000), ("chr2", 1000)])
     result = analyse(tmp_path, "profile", **files, anchor="scale", flank=95, bin_size=10, scaled_length=100)
     counts = {"without_strand": 1, "off_the_end": 1, "shorter_than_bins": 1, "unknown_chromosome": 2, "without_data": 1}
-    assert result.summary["counts"] == counts and result.summary["upstream"] == 100
+    assert result.summary["counts"] == counts | {"without_cluster": 0} and result.summary["upstream"] == 100
     assert sum(bool(re.search(r": (1 of 5|2) sites\.$", note)) for note in result.report["notes"]) == 5
     assert "the flanks are 100 bases" in " ".join(result.report["notes"])
     by_name = dict(zip(table(result, "sites")["name"], matrices(result)["a"], strict=True))

@@ -143,3 +143,12 @@ def test_the_page_of_many_tracks_and_clusters_is_small(tmp_path):
     for query in ({}, {"split": "number"}, {"view": "curves"}):
         assert len(page_html(result, page_of(result, query), query).encode()) < 1_900_000
     assert len(heatmaps(result, first=12)[1]) == 1
+
+
+def test_sites_that_the_clustered_track_lacks_are_counted(inputs, tmp_path):
+    values = 1 + bumps(np.arange(99) % 2 * 5)
+    values[: len(values) // 5] = np.nan
+    tracks = [signal("patchy", values), inputs["tracks"][1]]
+    result = analyse(tmp_path, "profile", tracks=tracks, regions=inputs["regions"], clusters=2, cluster_by=["patchy"])
+    lacking = table(result, "sites")["cluster"].null_count()
+    assert lacking > 5 and f"in no cluster: {lacking} of 99 sites" in " ".join(result.report["notes"])
