@@ -32,15 +32,13 @@ def replicates_of(groups: Groups, params: Params) -> Replicates:
     units = list(dict.fromkeys(keys))
     members = np.array([[key == unit for unit in units] for key in keys], float)
     design = replace(Design.plain([first for _, first in units]), members=members)
-    in_both = sum(count == 2 for count in Counter(subject for subject, _ in units).values())
-    # With few pairs among many single subjects, pairing would throw the single ones away. Not pairing is cautious.
-    is_paired = in_both > 1 and 4 * in_both >= len(units)
+    is_paired = are_paired(units)
     if is_paired:
         design = allowing_for(design, *categories(subjects))
     measured = []
     for column in dict.fromkeys(params.covariates or ()):
         values = complete(groups, column, "covariates")
-        if are_measurements(values):
+        if are_measurements(values) and not names_pairs(values, groups):
             numbers = np.array(values, float)[:, None]
             design = allowing_for(design, (numbers - numbers.mean()) / numbers.std(), np.zeros(len(values), np.int64))
             measured.append(column)
@@ -55,6 +53,21 @@ def replicates_of(groups: Groups, params: Params) -> Replicates:
         if not design.freedom:
             raise InputError(f"covariates: with {column}, no replicate is left to show the noise. Leave it out.")
     return Replicates(design, [names[keys.index(unit)] for unit in units], is_paired, measured)
+
+
+def are_paired(units: list[tuple[str, bool]]) -> bool:
+    """Whether replicates, each a subject in a group, are compared within their subjects.
+
+    With few pairs among many single subjects, pairing would throw the single ones away. Not pairing is cautious.
+    """
+    in_both = sum(count == 2 for count in Counter(subject for subject, _ in units).values())
+    return in_both > 1 and 4 * in_both >= len(units)
+
+
+def names_pairs(values: list[str], groups: Groups) -> bool:
+    """Whether a column looks like patients, most of whom gave one sample to each group."""
+    units = list(zip(values, groups.in_first, strict=True))
+    return len(set(units)) == len(units) and are_paired(units)
 
 
 def complete(groups: Groups, column: str, option: str) -> list[str]:

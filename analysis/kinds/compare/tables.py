@@ -24,6 +24,18 @@ def mean_of(levels: Floats, weights: Floats) -> Floats:
         return np.nan_to_num(levels) @ weights / (np.isfinite(levels) @ weights)
 
 
+def group_means(levels: Floats, design: Design) -> Floats:
+    """Shape (2, regions). Samples count as they do toward the effect, or the two means could contradict it."""
+    means = np.empty((2, len(levels)))
+    patterns, which = np.unique(np.isfinite(levels), axis=0, return_inverse=True)
+    for number, has_data in enumerate(patterns):
+        rest, rows = design.take(design.pooled(has_data) > 0), which.ravel() == number
+        say = rest.members @ (rest.say.round(12) / rest.pooled(has_data))
+        for side, sign in enumerate((1, -1)):
+            means[side, rows] = mean_of(levels[rows], rest.sides[side] * np.maximum(sign * say, 0))
+    return means
+
+
 def regions_of(
     study: Study, calls: Calls, found: pl.DataFrame, design: Design, groups: Groups
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -32,16 +44,15 @@ def regions_of(
     is_second = calls.tests.effect[found["best"].to_numpy()] < 0
     is_domain = (pl.col("end") - pl.col("start") >= DOMAIN) & (pl.col("sites") > 1)
     places = found.select("chrom", "start", "end")
-    # Samples count as they do toward the effect, or the two means could contradict it.
-    say = design.members @ (design.say.round(12) / design.members.sum(0))
+    mean_first, mean_second = group_means(levels, design)
     regions = found.select(
         *places.columns,
         effect=effects,
         q="q",
         higher=pl.Series(groups.names).gather(is_second.astype(int)),
         kind=pl.when(is_domain).then(pl.lit("domain")).otherwise(pl.lit("region")),
-        mean_first=mean_of(levels, design.sides[0] * np.maximum(say, 0)),
-        mean_second=mean_of(levels, design.sides[1] * np.maximum(-say, 0)),
+        mean_first=mean_first,
+        mean_second=mean_second,
         sites=pl.col("sites").cast(pl.Int64),
     )
     rows, samples = np.divmod(np.arange(levels.size), levels.shape[1])

@@ -9,6 +9,8 @@ import numpy as np
 from attributes.track import Floats, Ints
 
 DRAWS = 500
+MOST_ALIKE = 0.75
+"""A swap whose contrast correlates more with the real one would find the real differences again."""
 
 
 @dataclass(frozen=True)
@@ -67,18 +69,25 @@ class Design:
         """The sums over each replicate's samples, which are the last axis."""
         return amounts @ self.members
 
-    def without(self, replicate: int) -> "Design":
-        kept = np.arange(len(self.in_first)) != replicate
+    def take(self, kept: np.ndarray) -> "Design":
         return Design(self.members[:, kept], self.in_first[kept], self.covariates[kept], self.strata[kept])
 
+    def without(self, replicate: int) -> "Design":
+        return self.take(np.arange(len(self.in_first)) != replicate)
+
     def swaps(self, most: int, rng: np.random.Generator) -> list["Design"]:
-        """Designs whose groups are dealt anew within the strata, those least like the real groups first."""
-        found = {}
-        for labels in self.shuffles(rng):
-            found[(labels ^ labels[0]).tobytes()] = replace(self, in_first=labels)
-        found.pop((self.in_first ^ self.in_first[0]).tobytes(), None)
-        fit = [swap for swap in found.values() if swap.is_estimable]
-        return sorted(fit, key=lambda swap: round(abs(float(swap.say @ self.say)), 6))[:most]
+        """Designs whose groups are dealt anew within the strata, those least like the real groups first.
+
+        Other labels may still ask the same question: a replicate that is alone in its stratum has no say.
+        """
+        drawn = {(labels ^ labels[0]).tobytes(): labels for labels in self.shuffles(rng)}
+        found: dict[bytes, tuple[float, Design]] = {}
+        real = self.say
+        for swap in (replace(self, in_first=labels) for labels in drawn.values()):
+            if swap.is_estimable and (likeness := round(abs(float((say := swap.say) @ real)), 6)) <= MOST_ALIKE:
+                steps = np.rint(say * 1e6).astype(np.int64)
+                found[max(steps.tobytes(), (-steps).tobytes())] = likeness, swap
+        return [swap for _, swap in sorted(found.values(), key=lambda one: one[0])[:most]]
 
     def shuffles(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         places = np.argsort(self.strata, kind="stable")

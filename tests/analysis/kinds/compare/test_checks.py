@@ -68,6 +68,17 @@ def test_a_field_by_which_samples_differ_is_named_until_the_model_allows_for_it(
     assert "also differ" not in compare(tracks, subject="donor").report["headline"]
 
 
+def test_patients_are_named_and_allowed_for_although_one_lacks_a_sample(compare, rng):
+    values, _ = counts(rng, 4, 2000, 6, "constant")
+    values = rng.poisson(values * np.tile(rng.lognormal(0, 0.8, (2000, 4)), 2))
+    tracks = count_tracks(values, patient=[101, 7, 2350, 19] * 2)[:7]
+    assert "also differ by patient" in (headline := compare(tracks).report["headline"]) and "as subject" in headline
+    paired, adjusted = compare(tracks, subject="patient"), compare(tracks, covariates=["patient"])
+    assert paired.table("regions").collect().height > 100
+    assert paired.table("regions").collect().equals(adjusted.table("regions").collect())
+    assert "in doubt" not in compare(tracks[1:4] + tracks[5:], subject="patient").report["headline"]
+
+
 def test_no_field_is_blamed_for_one_noisy_sample(compare, rng):
     values, _ = counts(rng, sites=3000)
     values[:, 2] = rng.poisson(values[:, 2] * rng.lognormal(0, 1, 3000))

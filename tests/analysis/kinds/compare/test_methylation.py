@@ -8,6 +8,7 @@ import pytest
 
 from attributes.build import from_frame
 from attributes.errors import InputError
+from attributes.meaning import Meaning
 from tests.support.experiments import cpg_positions, methylomes, recovery, sample_names
 from tests.support.pairs import touching
 
@@ -84,6 +85,33 @@ def test_an_array_is_tested_probe_by_probe(compare, rng, tmp_path):
     result = compare([f"{path}::column=*"])
     found, false, _ = recovery(regions_of(result), probes[changed])
     assert result.summary["sites"] == "probes" and found >= 95 and false <= 12
+
+
+@pytest.mark.parametrize("option", [{"subject": "patient"}, {"covariates": ["patient"]}])
+def test_a_sample_without_a_partner_costs_no_calls(compare, rng, option):
+    tracks, planted = methylomes(rng, cpg_positions(rng, 20_000), [20] * 8, 40)
+    tracks = [replace(track, fields={"patient": "pqrs"[number % 4]}) for number, track in enumerate(tracks)]
+    (with_it, false, _), (without, _, _) = (
+        recovery(regions_of(compare(used, **option)), planted) for used in (tracks[:7], tracks[:3] + tracks[4:7])
+    )
+    assert without >= 30 and with_it >= without - 3 and false <= 4
+
+
+def test_the_means_of_paired_probes_are_of_the_complete_pairs(compare, rng):
+    levels = 40 + np.tile(rng.normal(0, 8, (2_000, 4)), 2) + rng.normal(0, 1, (2_000, 8))
+    levels[:100, :4] += 25
+    levels[rng.random(levels.shape) < 0.1] = np.nan
+    probes = pl.DataFrame({"chrom": "chr1", "start": np.arange(2_000) * 5_000}).with_columns(end=pl.col("start") + 1)
+    meaning = Meaning("methylation", "percent", "simulated")
+    tracks = [
+        replace(from_frame(name, probes.with_columns(value=column), None), meaning=meaning, fields={"patient": patient})
+        for name, column, patient in zip(sample_names(8), levels.T, "pqrs" * 2, strict=True)
+    ]
+    regions = regions_of(compare(tracks, subject="patient", regions=from_frame("probes", probes, None)))
+    assert regions.height > 80
+    for start, first, second in regions["start", "mean_first", "mean_second"].iter_rows():
+        pairs = levels[start // 5_000].reshape(2, 4)
+        np.testing.assert_allclose([first, second], pairs[:, np.isfinite(pairs).all(0)].mean(1))
 
 
 def test_groups_without_a_shared_cpg_are_refused(compare, rng):
