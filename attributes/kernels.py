@@ -13,13 +13,14 @@ def collect(a: Track, b: Track) -> tuple[Ints, Ints, Floats, Floats]:
     """Cut two tracks at each other's boundaries: starts, ends and both values, wherever both have a row."""
     most = len(a.starts) + len(b.starts)
     starts, ends, x, y = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most), np.empty(most)
-    i = j = n = 0
-    while i < len(a.starts) and j < len(b.starts):
-        start, end = max(a.starts[i], b.starts[j]), min(a.ends[i], b.ends[j])
+    i = j = n = np.uint64(0)  # Unsigned, so that no index is checked for counting from the end.
+    while i < np.uint64(len(a.starts)) and j < np.uint64(len(b.starts)):
+        a_end, b_end = a.ends[i], b.ends[j]
+        start, end = max(a.starts[i], b.starts[j]), min(a_end, b_end)
         starts[n], ends[n], x[n], y[n] = start, end, a.values[i], b.values[j]
-        n += start < end
-        i += a.ends[i] == end
-        j += b.ends[j] == end
+        n += np.uint64(start < end)
+        i += np.uint64(a_end <= b_end)
+        j += np.uint64(b_end <= a_end)
     return starts[:n], ends[:n], x[:n], y[:n]
 
 

@@ -19,6 +19,8 @@ from attributes.track import Ints, Track, slices
 LINE = "\0line"  # a batch's column of line numbers, under a name that no header can have
 CACHED_ROWS = 2**16
 """So many stay in the processor's cache from one step to the next."""
+REUSED_ROWS = 2**20
+"""An array of so many comes from memory that was freed before. A larger one is new, and must be cleared first."""
 
 
 def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndarray:
@@ -26,7 +28,8 @@ def extended(buffer: np.ndarray, count: int, parts: list[np.ndarray]) -> np.ndar
     total = count + sum(map(len, parts))
     kind = np.result_type(buffer, *parts)
     if total > len(buffer) or kind != buffer.dtype:
-        larger = np.empty(max(4 * total, 2**24) if count else total, kind)
+        room = total if not count else REUSED_ROWS if total <= REUSED_ROWS else max(4 * total, 2**24)
+        larger = np.empty(room, kind)
         larger[:count] = buffer[:count]
         buffer = larger
     np.concatenate(parts, out=buffer[count:total])
@@ -45,10 +48,11 @@ def numbers_for(names: pl.Series, known: dict[str, int]) -> np.ndarray:
 
 def numbers_for_runs(names: pl.Series, known: dict[str, int]) -> np.ndarray:
     """`numbers_for` names that come in long runs, as chromosomes do. Only each run's first is looked up."""
-    keys, firsts = names.to_physical(), np.zeros(1, np.int64)
-    if keys[0] != keys[-1] or not (keys == keys[0]).all():
-        firsts = np.append(firsts, (keys[1:] != keys[:-1]).arg_true().to_numpy() + 1)
-    return np.repeat(numbers_for(names.gather(firsts), known), np.diff(firsts, append=len(names)))
+    if names[0] == names[-1] and (names == names[0]).all():
+        number = known.setdefault(names[0], len(known))
+        return np.full(len(names), number, np.min_scalar_type(len(known)))
+    lengths, firsts = names.rle().struct.unnest()
+    return np.repeat(numbers_for(firsts, known), lengths.to_numpy())
 
 
 class Rows:

@@ -7,11 +7,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from analysis.stats.correlation import Moments
+from analysis.stats.correlation import Moments, Observations
 from analysis.stats.ranks import largest
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
+CELLS = 4096
 RESAMPLES = 1000
 MOST_BLOCKS = 100
 LEAST_BLOCKS = 10
@@ -37,6 +38,31 @@ def sums_about(cells: Moments, whole: Moments) -> Floats:
 
 
 @kernel
+def in_equal_cells(observations: Observations, by_length: bool, before: int, whole: Moments) -> Floats:
+    """`sums_about` the whole for each of its cells, from the observations that follow a weight of `before`."""
+    total = int(whole.weight[0])
+    count = min(CELLS, total)
+    per_x, per_y = np.sqrt(total / whole.xx[0]), np.sqrt(total / whole.yy[0])
+    sums, cell = np.zeros((6, count)), ((before + 1) * count - 1) // total
+    at, rows, left, x, y = np.uint64(0), np.uint64(len(observations.x)), 0, 0.0, 0.0
+    while cell < count and (left or at < rows):
+        room = size = (cell + 1) * total // count - before
+        sx = sy = xx = yy = xy = 0.0
+        while room and (left or at < rows):
+            if not left:
+                left = observations.ends[at] - observations.starts[at] if by_length else 1
+                x, y = (observations.x[at] - whole.mean_x[0]) * per_x, (observations.y[at] - whole.mean_y[0]) * per_y
+                at += np.uint64(1)
+            w = min(left, room)
+            left, room, wx, wy = left - w, room - w, w * x, w * y
+            sx, sy, xx, yy, xy = sx + wx, sy + wy, xx + wx * x, yy + wy * y, xy + wx * y
+        sums[0, cell], sums[1, cell], sums[2, cell] = size - room, sx, sy
+        sums[3, cell], sums[4, cell], sums[5, cell] = xx, yy, xy
+        cell, before = cell + 1, before + size
+    return sums
+
+
+@kernel
 def r_of(sums: Floats) -> Floats:
     """The r of each column of such sums; NaN where a track does not vary."""
     r = np.empty(sums.shape[1])
@@ -52,11 +78,14 @@ def r_of(sums: Floats) -> Floats:
 @kernel
 def in_runs(sums: Floats, count: int) -> Floats:
     """The sums of so many runs of consecutive cells, of nearly equal lengths."""
-    runs, cells = np.zeros((6, count)), sums.shape[1]
+    cells = sums.shape[1]
+    if count == cells:
+        return sums
+    runs = np.empty((6, count))
     for run in range(count):
-        for cell in range(run * cells // count, (run + 1) * cells // count):
-            for row in range(6):
-                runs[row, run] += sums[row, cell]
+        first, stop = run * cells // count, (run + 1) * cells // count
+        for row in range(6):
+            runs[row, run] = sums[row, first:stop].sum()
     return runs
 
 
@@ -65,23 +94,23 @@ def interval(sums: Floats, observations: int, seed: int) -> tuple[float, float] 
     count = min(MOST_BLOCKS, observations // LEAST_IN_BLOCK, sums.shape[1])
     if count < LEAST_BLOCKS:
         return None
-    resampled = np.sort(r_of(redrawn(in_runs(sums, count), draws(count, seed))))
-    defined = int(np.isfinite(resampled).sum())
+    resampled = np.sort(redrawn_r(sums, draws(count, seed)))
+    defined = int(resampled.searchsorted(np.inf))
     if defined < RESAMPLES / 2:
         return None
     return float(resampled[defined // 40]), float(resampled[defined - 1 - defined // 40])
 
 
 @kernel
-def redrawn(blocks: Floats, times: Floats) -> Floats:
-    """`blocks @ times`, whose rounding could depend on how many threads the library has."""
-    sums = np.zeros((len(blocks), times.shape[1]))
+def redrawn_r(cells: Floats, times: Floats) -> Floats:
+    """The r of `blocks @ times`, a product whose rounding could depend on how many threads the library has."""
+    blocks, sums = in_runs(cells, len(times)), np.zeros((6, times.shape[1]))
     for block in range(len(times)):
-        for row in range(len(blocks)):
-            amount, total, drawn = blocks[row, block], sums[row], times[block]
-            for resample in range(len(total)):
-                total[resample] += amount * drawn[resample]
-    return sums
+        drawn, (w, x, y, xx, yy, xy) = times[block], blocks[:, block]
+        for at in range(RESAMPLES):
+            for row, amount in enumerate((w, x, y, xx, yy, xy)):
+                sums[row, at] += amount * drawn[at]
+    return r_of(sums)
 
 
 @lru_cache(16)
@@ -93,10 +122,20 @@ def draws(blocks: int, seed: int) -> Floats:
 
 def shift_p(sums: Floats) -> tuple[float, float]:
     """The share of circular shifts of one track's cell means that correlate as strongly as none does; and its floor."""
-    means = sums[1:3] / sums[0]
-    x, y = np.fft.rfft(means - means.mean(1, keepdims=True))
-    products = np.abs(np.fft.irfft(x * y.conj(), cells := sums.shape[1]))
-    return int(np.count_nonzero(products >= products[0] * (1 - 1e-9) - 1e-12)) / cells, 1 / cells
+    x, y = np.fft.rfft(centred_means(sums))
+    cells = sums.shape[1]
+    return as_large_as_first(np.fft.irfft(x * y.conj(), cells)) / cells, 1 / cells
+
+
+@kernel
+def centred_means(sums: Floats) -> Floats:
+    x, y = sums[1] / sums[0], sums[2] / sums[0]
+    return np.vstack((x - x.mean(), y - y.mean()))
+
+
+@kernel
+def as_large_as_first(products: Floats) -> int:
+    return np.count_nonzero(np.abs(products) >= abs(products[0]) * (1 - 1e-9) - 1e-12)
 
 
 def carrying_loci(sums: Floats, bases: int) -> tuple[int, float] | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import polars as pl
@@ -18,12 +18,11 @@ from analysis.methods.correlation.pair import Pair, Survey, Totals
 from analysis.methods.correlation.params import WindowParams
 from analysis.methods.correlation.tables import Columns, table_of
 from analysis.methods.correlation.windows import Windows
-from analysis.stats import correlation, uncertainty
+from analysis.stats import uncertainty
 from analysis.stats.whitening import Whitening
 from attributes.attribute import Attribute
 from attributes.track import Floats, Ints, counts_from
 
-CELLS = 4096
 RANGE_N = 100
 
 PAIR_TYPES = {
@@ -105,7 +104,7 @@ def compare(
             return cells, sliding.scan(observed, local, sizes, params.overlap, ranked, whitening) if sizes else []
 
         cells, parts = zip(*local.map(on_part), strict=True)
-        comparison.facts |= certainty(np.sum(cells, 0), overall.survey, params.seed)
+        comparison.facts |= certainty(reduce(np.add, cells), overall.survey, params.seed)
         raw.tidy()
         by_size = dict(zip(sizes, raw.mapper(sliding.joined, zip(*parts, strict=True)), strict=True))
         del parts
@@ -142,30 +141,11 @@ def why_undefined(a: Attribute, b: Attribute, pair: Pair) -> str | None:
 
 def equal_cells(observed: Observed, pair: Pair) -> Floats:
     """A part's share of the sums over consecutive cells of all the pair's data, which weigh alike."""
-    survey, observations = pair.survey, observed.observations
-    total, before = int(survey.whole.weight[0]), int(survey.weights[: observed.number].sum())
-    weight, count = int(survey.weights[observed.number]), min(CELLS, total)
-    sums = np.zeros((6, count))
-    if not weight:
-        return sums
-    edges = np.arange(count + 1) * total // count - before
-    cells = slice(np.searchsorted(edges, 0, "right") - 1, np.searchsorted(edges, weight))
-    targets = np.maximum(edges[cells], 0)
-    if weight == len(observations.x):
-        starts = observations.starts[targets]
-    else:
-        reached = np.cumsum(observations.ends - observations.starts)
-        within = np.searchsorted(reached, targets, "right")
-        starts = observations.ends[within] - (reached[within] - targets)
-    found = correlation.moments(
-        observations, starts, np.append(starts[1:], observations.ends[-1]), pair.observer.by_length
-    )
-    sums[:, cells] = uncertainty.sums_about(found, survey.whole)
-    return sums
+    before = int(pair.survey.weights[: observed.number].sum())
+    return uncertainty.in_equal_cells(observed.observations, pair.observer.by_length, before, pair.survey.whole)
 
 
 def certainty(sums: Floats, survey: Survey, seed: int) -> PairFacts:
-    sums = sums if sums[0].all() else sums.compress(sums[0] > 0, axis=1)
     low, high = uncertainty.interval(sums, survey.n, seed) or (None, None)
     p, floor = uncertainty.shift_p(sums)
     loci, without = uncertainty.carrying_loci(sums, survey.bases) or (None, None)
