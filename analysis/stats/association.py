@@ -57,15 +57,18 @@ class Weights(NamedTuple):
     """Of the controls and of the regions that have a weight."""
     squares: float
     freedom: float
-    """Blocks count for as many as there would be if all were equally full."""
+
+
+def effective_blocks(loads: Floats) -> float:
+    """How many equally full blocks would make two places as likely to share one (Kish, 1965)."""
+    return float(loads.sum() ** 2 / (loads**2).sum())
 
 
 def weigh(values: np.ndarray, pairing: Pairing) -> Weights:
     weights = weights_of(values, pairing)
     loads = np.array([np.bincount(pairing.blocks, np.maximum(sign * weights, 0)) for sign in (-1, 1)], float)
     counts = np.array([np.count_nonzero(weights < 0), np.count_nonzero(weights > 0)])
-    fullness = (loads**2).sum(0)
-    freedom = max(fullness.sum() ** 2 / (fullness**2).sum() - 1, 1) if fullness.any() else 1
+    freedom = max(min(map(effective_blocks, loads)) - 1, 1) if loads.any() else 1
     return Weights(weights, pairing.blocks, loads, counts, float((weights**2).sum()), freedom)
 
 

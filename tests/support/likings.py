@@ -32,6 +32,16 @@ def few_clusters(seed):
     return {"regions": world.peaks("regions", world.clustered(600, 20, 5_000)), "features": features}
 
 
+def crowded_spots(seed):
+    """Scattered regions, and a quarter more in one to three spots, as at amplified loci."""
+    world = World(seed)
+    features = [world.peaks(f"clustered {n}", world.clustered(3_000, 30 * 2**n), 5_000) for n in range(4)]
+    features += [world.peaks(f"domains {n}", world.scattered(10 * 3**n), 500_000) for n in range(3)]
+    features += [world.smooth(f"smooth {width}", 10_000, width) for width in (3, 30, 300)]
+    middles = np.append(world.scattered(400), world.clustered(100, 1 + seed % 3, 50_000))
+    return {"regions": world.peaks("regions", middles), "features": features}
+
+
 def promoters(seed):
     """Genes come in clusters, and some start close together."""
     world = World(seed)
@@ -105,7 +115,7 @@ def real_halves(data, seed):
     return sets | {"features": features, "annotation": genes}
 
 
-NULLS = [clustered, few_clusters, promoters, gc, gained_and_lost]
+NULLS = [clustered, few_clusters, crowded_spots, promoters, gc, gained_and_lost]
 
 
 def planted(make, seed):

@@ -10,7 +10,7 @@ from analysis.engine.work import Work
 from analysis.kinds.characterize import Params
 from analysis.kinds.characterize.features import Source, whole_axis
 from analysis.methods.controls import Matcher, open_land, within
-from analysis.stats.association import Pairing, Weights, weigh
+from analysis.stats.association import Pairing, Weights, effective_blocks, weigh
 from analysis.stats.rounding import one_two_five
 from attributes import intervals
 from attributes.attribute import PLACE, Attribute
@@ -68,8 +68,7 @@ class Paired:
     @property
     def stretches(self) -> float:
         """In how many blocks the regions would lie if all held equally many."""
-        loads = self.weights.loads[1] ** 2
-        return loads.sum() ** 2 / (loads**2).sum()
+        return effective_blocks(self.weights.loads[1])
 
     @cached_property
     def bounds(self) -> Ints:

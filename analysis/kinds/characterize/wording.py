@@ -85,9 +85,9 @@ def cautions(
         )
     if paired.stretches < FEW_BLOCKS:
         notes.append(
-            f"Most regions lie in fewer than {FEW_BLOCKS} stretches of {words.bases(sample.block_bases)}, and "
-            "neighbours count as little more than one, so only strong effects can be found. If only part of the "
-            "genome was searched for regions, give that part as include."
+            f"The regions are as crowded as if they lay in fewer than {FEW_BLOCKS} stretches of "
+            f"{words.bases(sample.block_bases)}, and neighbours count as little more than one, so only strong effects "
+            "can be found. If only part of the genome was searched for regions, give that part as include."
         )
     partial = features.filter(pl.col("problem").is_null(), pl.col("regions") < 0.95 * summary["regions"])
     if partial.height:

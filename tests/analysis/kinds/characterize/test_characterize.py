@@ -194,6 +194,14 @@ def test_on_one_chromosome_the_matching_variables_predict_nothing(tmp_path):
     assert "blocks" in result.summary["cross_validation"] and abs(result.summary["baseline_auc"] - 0.5) < 0.07
 
 
+def test_one_crowded_spot_does_not_hide_what_scattered_regions_share(tmp_path, world):
+    scattered = world.scattered(300)
+    feature = world.peaks("feature", np.append(scattered[:60], world.scattered(500)))
+    regions = world.peaks("mine", np.append(scattered, 1_000 + 500 * np.arange(30)), 50)
+    result = run(tmp_path, regions, feature)
+    assert rows_of(result)["feature"]["p"] < 1e-6 and "stretches" not in notes_of(result)
+
+
 def test_one_clump_of_regions_counts_as_little_more_than_one(tmp_path, world):
     middles = world.rng.integers(1_000, 15_000, 40)
     result = run(
