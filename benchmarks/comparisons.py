@@ -30,6 +30,8 @@ METHYLATION = {
     "… without read counts": {"depths": [12] * 6, "reads": False},
     "… drift of 0.5": {"depths": [12] * 6, "drift": 0.5},
     "… 2 against 2": {"depths": [12] * 4},
+    "… 3 against 2": {"depths": [12] * 5},
+    "… 2 against 1": {"depths": [12] * 3},
     "… depth 4 against 30": {"depths": [4] * 3 + [30] * 3},
     "… 1 against 1, depth 30, drift of 0.15": {"depths": [30] * 2, "drift": 0.15},
     "… the same without read counts": {"depths": [30] * 2, "drift": 0.15, "reads": False},

@@ -38,8 +38,8 @@ def peak_rows(sites):
 
 
 def sample_names(samples):
-    """A1, A2, ... and then B1, B2, ..."""
-    return [f"{group}{number + 1}" for group in "AB" for number in range(samples // 2)]
+    """A1, A2, ... and then B1, B2, ... An odd one out is of A."""
+    return [f"{group}{number + 1}" for group in "AB" for number in range((samples + (group == "A")) // 2)]
 
 
 def count_tracks(values, rows=None, **fields):

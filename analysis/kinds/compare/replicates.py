@@ -45,10 +45,13 @@ def replicates_of(groups: Groups, params: Params) -> Replicates:
         else:
             design = allowing_for(design, *categories(values))
         if not design.is_estimable:
+            are_numbered = column not in measured and len(set(values)) > 2 and all(map(NUMBER.fullmatch, values))
             raise InputError(
                 f"covariates: {column} is confounded with the groups. It tells {' from '.join(groups.names)} by "
                 "itself, or with the covariates before it, so their effects cannot be told apart. Leave it out; if it "
                 "names donors or cell lines, give it as subject."
+                + " Its numbers were taken for names. If they are amounts, give them in a finer unit."
+                * are_numbered
             )
         if not design.freedom:
             raise InputError(f"covariates: with {column}, no replicate is left to show the noise. Leave it out.")

@@ -22,15 +22,18 @@ from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError, counted, listed
 
+LEAST_COVERED = 0.9
+
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
     if len(tracks := inputs.many(params.tracks)) > MOST_SAMPLES:
         raise InputError(f"tracks: these files hold {len(tracks):,} tracks, and at most {MOST_SAMPLES} are allowed.")
     groups = groups_of(tracks, params)
     assay, replicates = one_assay(groups.tracks), replicates_of(groups, params)
-    design, notes = replicates.design, sample_notes(groups, work)
+    design, notes = replicates.design, list[str]()
     if assay == "coverage":
         groups = with_zero_gaps(groups, notes)
+    notes += sample_notes(groups, work)
     surveyor = Surveyor(Grid(work.layout, params.bin_size or default_size(groups.tracks, work.layout)))
     if not (design.freedom or params.bin_size or assay in ("methylation", "table")):
         surveyor = surveyor.for_pair(groups.tracks)
@@ -126,9 +129,21 @@ def sample_notes(groups: Groups, work: Work) -> list[str]:
     notes = []
     if left_out := [track.name for track in groups.left_out]:
         notes.append(f"Left out, as of neither group: {listed(left_out, 10)}.")
-    lacking = [chrom for chrom in work.layout.chroms if not all(chrom in track.spans for track in groups.tracks)]
-    if lacking and groups.tracks[0].type != "methylation":
+    tracks, chroms = groups.tracks, work.layout.chroms
+    if tracks[0].type == "methylation":
+        having = {(first, chrom) for track, first in zip(tracks, groups.in_first, strict=True) for chrom in track.spans}
+        if lacking := [chrom for chrom in chroms if not {(True, chrom), (False, chrom)} <= having]:
+            notes.append(f"Not tested, since a group has no CpG there: {listed(lacking)}.")
+        return notes
+    if lacking := [chrom for chrom in chroms if not all(chrom in track.spans for track in tracks)]:
         notes.append(f"Not tested, since a sample has no row there: {listed(lacking)}.")
+    widest = max(track.bases for track in tracks)
+    if patchy := [track for track in tracks if track.gaps == "missing" and track.bases < LEAST_COVERED * widest]:
+        notes.append(
+            f"Only places with data in every sample are tested. Some have data on as little as "
+            f"{min(track.bases for track in patchy) / widest:.0%} of the bases that another has: "
+            f"{listed([track.name for track in patchy])}. Is a file cut off? If gaps mean zero, read it with gaps=zero."
+        )
     return notes
 
 

@@ -11,6 +11,8 @@ from attributes.track import Floats, Ints
 DRAWS = 500
 MOST_ALIKE = 0.75
 """A swap whose contrast correlates more with the real one would find the real differences again."""
+MIXED = 0.4
+"""Past this correlation, a swap keeps enough of large differences for them to pass for chance."""
 
 
 @dataclass(frozen=True)
@@ -75,17 +77,20 @@ class Design:
     def without(self, replicate: int) -> "Design":
         return self.take(np.arange(len(self.in_first)) != replicate)
 
-    def swaps(self, most: int, rng: np.random.Generator) -> list["Design"]:
+    def swaps(self, most: int, rng: np.random.Generator, *, unmixed: bool = False) -> list["Design"]:
         """Designs whose groups are dealt anew within the strata, those least like the real groups first.
 
         Other labels may still ask the same question: a replicate that is alone in its stratum has no say.
+        `unmixed` makes the swaps that are `MIXED`, as both are of two against one, allow for the real groups.
         """
         drawn = {(labels ^ labels[0]).tobytes(): labels for labels in self.shuffles(rng)}
         found: dict[bytes, tuple[float, Design]] = {}
         real = self.say
         for swap in (replace(self, in_first=labels) for labels in drawn.values()):
-            if swap.is_estimable and (likeness := round(abs(float((say := swap.say) @ real)), 6)) <= MOST_ALIKE:
-                steps = np.rint(say * 1e6).astype(np.int64)
+            if swap.is_estimable and (likeness := round(abs(float(swap.say @ real)), 6)) <= MOST_ALIKE:
+                if unmixed and likeness > MIXED:
+                    swap = replace(swap, covariates=np.column_stack([self.covariates, self.in_first]))
+                steps = np.rint(swap.say * 1e6).astype(np.int64)
                 found[max(steps.tobytes(), (-steps).tobytes())] = likeness, swap
         return [swap for _, swap in sorted(found.values(), key=lambda one: one[0])[:most]]
 

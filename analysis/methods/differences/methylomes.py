@@ -20,7 +20,7 @@ from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.layout import Block, Layout
 from attributes.meaning import WHOLE, sampled
-from attributes.track import Floats, Ints, as_ints, slices
+from attributes.track import Floats, Ints, Track, as_ints, slices
 
 SITE_DISPERSION = 0.02
 """However many reads a CpG has, they weigh as at most 1 / this: it is only one of the region's CpGs."""
@@ -124,9 +124,10 @@ def methylation_study(
         return Study(places, "runs", model, measure, 0, least, chance, factors)
 
     def places_in(block: Block) -> pl.DataFrame:
+        starts, ends, *_ = sites_of(block, tracks)
         if bin_size:
-            return block.frame(*block.bins(bin_size, block.stored(tracks[0])))
-        return block.frame(*sites_of(block, tracks)[:2])
+            starts, ends = block.bins(bin_size, Track(starts, starts + 1, np.ones(len(starts))))
+        return block.frame(starts, ends)
 
     places = pl.concat(mapper(places_in, layout.blocks)) if given is None else given.filter(unmasked(given, layout))
     model = measure(places)
@@ -185,7 +186,7 @@ class Search:
     def __post_init__(self) -> None:
         self.rows = max(min(track.track.rows for track in self.tracks), 1)
         wanted = int(np.clip(SWAPPED_SITES // self.rows, 2, MOST_SWAPS))
-        self.swaps = self.design.swaps(wanted, self.rng) if self.design.freedom else []
+        self.swaps = self.design.swaps(wanted, self.rng, unmixed=True) if self.design.freedom else []
 
     def in_block(self, block: Block, rng: np.random.Generator, mapper: Mapper) -> Found:
         sites = sites_of(block, self.tracks)
@@ -225,5 +226,6 @@ class Search:
         model = replace(joined([part.levels for part in parts]), typical=tiles, scatter=scatter)
         prior = model.prior(self.design)
         by_chance = np.concatenate([[], *(prior.p_values(*run) for part in parts for run in part.by_chance)])
-        chance = Chance(np.sort(by_chance[~np.isnan(by_chance)]), len(self.swaps), sites)
+        are_unmixed = any(swap.freedom < self.design.freedom for swap in self.swaps)
+        chance = Chance(np.sort(by_chance[~np.isnan(by_chance)]), len(self.swaps), sites, are_unmixed)
         return pl.concat(part.places for part in parts), model, chance

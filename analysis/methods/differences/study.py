@@ -40,6 +40,8 @@ class Chance(NamedTuple):
     """Of the runs of all swaps, sorted."""
     swaps: int
     cpgs: int
+    are_unmixed: bool
+    """Whether some swaps allow for the real groups. Those follow the deeper group, and are quieter for it."""
 
     def counted(self, p: Floats) -> Floats:
         """How many runs of each p or less a swap gave, on average."""
@@ -55,7 +57,8 @@ class Chance(NamedTuple):
             slowness = max(np.log(edge / self.p[:tail]).mean(), 1)
             found = np.where(p >= edge, found, tail / self.swaps * (p / edge) ** (1 / slowness))
         # Swaps may be quiet by luck, or because they even out the depths of a shallow group and a deep one.
-        return np.maximum(found, self.cpgs / np.maximum(lengths, SHORT_RUN) * SCALES / 2 * p)
+        scales = SCALES if self.are_unmixed else SCALES / 2
+        return np.maximum(found, self.cpgs / np.maximum(lengths, SHORT_RUN) * scales * p)
 
 
 @dataclass(frozen=True)

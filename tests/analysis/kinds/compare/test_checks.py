@@ -9,7 +9,7 @@ import pytest
 from analysis.kinds.compare import plots
 from attributes.build import from_frame
 from attributes.errors import InputError
-from attributes.meaning import Meaning
+from attributes.meaning import CHOSEN, Meaning
 from tests.support import experiments
 from tests.support.experiments import count_tracks, counts, peak_rows
 from tests.support.pairs import rows_of, touching
@@ -77,6 +77,14 @@ def test_patients_are_named_and_allowed_for_although_one_lacks_a_sample(compare,
     assert paired.table("regions").collect().height > 100
     assert paired.table("regions").collect().equals(adjusted.table("regions").collect())
     assert "in doubt" not in compare(tracks[1:4] + tracks[5:], subject="patient").report["headline"]
+
+
+def test_a_sample_whose_file_is_cut_off_is_named(compare, rng):
+    tracks, _ = experiments.coverage(rng, [30] * 4)
+    assert "cut off" not in " ".join(compare(tracks).report["notes"])
+    tracks[1] = from_frame("A2", tracks[1].frame().filter(pl.col("start") < pl.max("end") / 2), None, "missing")
+    tracks[1] = replace(tracks[1], gaps_reason=CHOSEN)
+    assert "another has: A2. Is a file cut off?" in " ".join(compare(tracks).report["notes"])
 
 
 def test_no_field_is_blamed_for_one_noisy_sample(compare, rng):

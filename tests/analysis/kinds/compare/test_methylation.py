@@ -97,6 +97,29 @@ def test_a_sample_without_a_partner_costs_no_calls(compare, rng, option):
     assert without >= 30 and with_it >= without - 3 and false <= 4
 
 
+@pytest.mark.parametrize("samples", [3, 5])
+def test_uneven_groups_do_not_take_their_own_differences_for_chance(compare, rng, samples):
+    tracks, planted = methylomes(rng, cpg_positions(rng, 30_000), [30] * samples, 100, drift=0.1)
+    found, false, _ = recovery(regions_of(compare(tracks)), planted)
+    assert found >= 97 and false <= 10
+
+
+def test_bins_are_tested_on_a_chromosome_that_the_first_sample_lacks(compare, rng):
+    tracks, planted = methylomes(rng, cpg_positions(rng, 10_000), [20] * 6, 20, reads=False)
+
+    def on(track, *chroms):
+        rows = pl.concat(track.frame().with_columns(chrom=pl.lit(chrom)) for chrom in chroms)
+        return replace(from_frame(track.name, rows, None), meaning=track.meaning)
+
+    first, second = (
+        [on(one, "chr1", "chr2", "chr3") for one in tracks[1:3]],
+        [on(one, "chr1", "chr2") for one in tracks[3:]],
+    )
+    result = compare([on(tracks[0], "chr1"), *first, *second], bin_size=1000)
+    assert recovery(regions_of(result).filter(chrom="chr2").with_columns(chrom=pl.lit("chr21")), planted)[0] >= 12
+    assert "Not tested, since a group has no CpG there: chr3." in result.report["notes"]
+
+
 def test_the_means_of_paired_probes_are_of_the_complete_pairs(compare, rng):
     levels = 40 + np.tile(rng.normal(0, 8, (2_000, 4)), 2) + rng.normal(0, 1, (2_000, 8))
     levels[:100, :4] += 25
