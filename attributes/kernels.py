@@ -114,6 +114,11 @@ def counted_means(track: Track, starts: Ints, ends: Ints, counts: Floats) -> Flo
             first = np.uint64(np.searchsorted(rights, start, side="right"))
         while first < rows and rights[first] <= start:
             first += one
+        if first < rows and lefts[first] <= start < end <= rights[first]:  # as with bins on the track's own grid
+            out[k] = values[first]
+            if len(counts):
+                counts[k] = end - start
+            continue
         i, bases, total = first, 0.0, 0.0
         while i < rows and lefts[i] < end:
             if i % GROUP == 0 and i > first and i + GROUP <= rows and rights[i + GROUP - one] <= end:

@@ -135,7 +135,7 @@ def centred_means(sums: Floats) -> Floats:
 
 @kernel
 def as_large_as_first(products: Floats) -> int:
-    return np.count_nonzero(np.abs(products) >= abs(products[0]) * (1 - 1e-9) - 1e-12)
+    return int(np.count_nonzero(np.abs(products) >= abs(products[0]) * (1 - 1e-9) - 1e-12))
 
 
 def carrying_loci(sums: Floats, bases: int) -> tuple[int, float] | None:
