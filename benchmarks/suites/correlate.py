@@ -20,7 +20,7 @@ from tests.support.services import Site
 BIN_SIZE = 10_000
 SETTLE_SECONDS = 4
 """Between jobs, as between a user's clicks, the worker gets its next process ready."""
-MODES = {"the matrix alone": "no", "with windows and the test (default)": "auto"}
+MODES = {"the matrix (default)": "auto", "also searching all 28 pairs, `--windows yes`": "yes"}
 
 
 def run(bench: Bench) -> None:
@@ -81,7 +81,7 @@ def from_files(bench: Bench, paths: list[Path]) -> None:
             means = np.load(bench.folder / "summary.npz")["matrix"]
             agree(pl.read_csv(bench.folder / "matrix/pairs.tsv", separator="\t"), np.corrcoef(means.T))
         work = f"`correlate`: 8 bigWigs of 3 million rows, 10-kb bins, {mode}"
-        bench.report(work, ours, "40×", "deepTools 4 `multiBigwigSummary -p 2`", theirs)
+        bench.report(work, ours, "40×" if windows == "auto" else "", "deepTools 4 `multiBigwigSummary -p 2`", theirs)
 
 
 def on_a_site(bench: Bench, paths: list[Path]) -> None:
@@ -101,6 +101,6 @@ def on_a_site(bench: Bench, paths: list[Path]) -> None:
                 if theirs:
                     agree(site.table(ours.answer["id"], "pairs"), np.array(json.loads(theirs.answer)))
                 work = f"The same once imported, from submit to result on a running site, {mode}"
-                bench.report(work, ours, "2×", "pybigtools script on two processes", theirs)
+                bench.report(work, ours, "2×" if windows == "auto" else "", "pybigtools script on two processes", theirs)
         finally:
             site.close()

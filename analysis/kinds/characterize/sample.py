@@ -140,10 +140,11 @@ def usable_regions(query: Attribute, work: Work, notes: list[str]) -> pl.DataFra
             "If it is a signal, call regions from it with segment first."
         )
     usable = rows.filter(within(rows, open_land(rows.clear(), work, None, [])))
-    if usable.height < LEAST_REGIONS:
+    if (distinct := usable.select(PLACE).n_unique()) < LEAST_REGIONS:
+        noun = "region" if distinct == usable.height else "different region"
         where = "" if usable.height == rows.height else " on the chosen chromosomes and within the masks"
         raise InputError(
-            f"regions: {query.name} has {counted(usable.height, 'region')}{where}. That is too few to tell a pattern "
+            f"regions: {query.name} has {counted(distinct, noun)}{where}. That is too few to tell a pattern "
             f"from chance: at least {LEAST_REGIONS} are needed."
         )
     if usable.height < rows.height:

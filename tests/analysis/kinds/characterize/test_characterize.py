@@ -155,6 +155,8 @@ def test_what_cannot_be_done_is_refused_with_its_cause(tmp_path, world):
     promoters = world.peaks("promoters", sites, 2_000)
     with pytest.raises(InputError, match=r"has 5 regions. That is too few"):
         run(tmp_path, world.peaks("few", world.scattered(5)), feature)
+    with pytest.raises(InputError, match=r"has 12 different regions. That is too few"):
+        run(tmp_path, world.peaks("twice", np.repeat(sites[:12], 2)), feature)
     with pytest.raises(InputError, match="nothing to test"):
         run(tmp_path, promoters)
     with pytest.raises(InputError, match=r"Controls cannot be matched: 0 of the 100.*distance to a start site"):
