@@ -27,6 +27,8 @@ class Labels:
     places: pl.DataFrame
     source: str
     """Where they are from, as in "labels from ..."."""
+    score: Floats | None = None
+    """Of each candidate."""
 
     @cached_property
     def known(self) -> Ints:
@@ -37,15 +39,19 @@ class Labels:
         """For each labelled row: itself, or an earlier row with the same label that it overlaps.
 
         One assay labels every peak that covers its site. A model that had seen one of them would have seen them all.
+        Of rows at one place, as a peak's summits are, the highest score comes first. To choose so among all that
+        overlap would raise the scores of the commoner label, whose rows overlap more often.
         """
-        found = []
+        found = np.empty(len(self.values), np.int64)
         last: dict[tuple[str, float], tuple[int, int]] = {}
         labelled = self.places[self.known].with_columns(row=self.known, label=self.values[self.known])
+        if self.score is not None:
+            labelled = labelled.sort(pl.struct(PLACE).rle_id(), -pl.Series(self.score[self.known]), "row")
         for chrom, start, end, row, label in labelled.iter_rows():
             if start >= last.get((chrom, label), (0, 0))[0]:
                 last[chrom, label] = end, row
-            found.append(last[chrom, label][1])
-        return np.array(found, np.int64)
+            found[row] = last[chrom, label][1]
+        return found[self.known]
 
     @cached_property
     def counted(self) -> Ints:
@@ -71,7 +77,7 @@ def read_labels(params: Params, inputs: Inputs, rows: pl.DataFrame, notes: list[
     if repeats := len(labels.known) - len(labels.counted):
         notes.append(
             f"{counted(repeats, 'labelled region')} overlapping another with the same label did not count again in "
-            "training and evaluation."
+            "training and evaluation. Of rows at one place, the one with the highest score counted."
         )
     require_enough(labels, bool(params.chromosomes or params.include or params.exclude))
     return labels

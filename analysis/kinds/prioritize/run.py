@@ -1,5 +1,6 @@
 """Learn from the labelled candidates, judge what was learnt, and rank them all."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -33,6 +34,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     labels = read_labels(params, inputs, rows, notes)
     work.progress(0.05, "Describing the regions")
     features = describe(params, inputs, work, rows, labels, notes)
+    if SCORE in features.names:
+        labels = replace(labels, score=features.column(SCORE))
     ranks = trees.as_ranks(features.values)
     values, x, y = features.values[labels.counted], ranks[labels.counted], labels.y
     for_plan, for_evaluation, for_test, for_model, for_importance = work.rng.spawn(5)

@@ -64,7 +64,7 @@ def evaluation_table(unseen: HeldOut, plan: Plan, score: Floats | None, y: np.nd
     if score is None:
         found.append((SCORE, None, None))
     else:
-        area = roc.auc(turned(score, direction_of(score, y)), y)
+        area = roc.auc(held_out.at_its_best(score, y), y)
         found.append((SCORE, area, held_out.score_accuracy(score, y, plan.splits)))
     return pl.DataFrame(found, {"method": pl.String, "auc": pl.Float64, "accuracy": pl.Float64}, orient="row")
 

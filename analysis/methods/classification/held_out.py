@@ -181,6 +181,15 @@ def turned(score: Floats, direction: str) -> Floats:
     return np.where(np.isnan(score), -np.inf, -score if direction == "low" else score)
 
 
+def at_its_best(score: Floats, y: np.ndarray) -> Floats:
+    """Ranks of the score, in the direction and with the missing ones at the place that give the highest AUC."""
+    oriented = -score if direction_of(score, y) == "low" else score
+    levels, positives, negatives = roc.tallies(oriented, y)
+    is_missing = np.isnan(score)
+    gains = np.cumsum(positives * (is_missing & ~y).sum() - negatives * (is_missing & y).sum())
+    return np.where(is_missing, 0.5 - np.argmax(np.append(0, gains)), -np.searchsorted(-levels, -oriented))
+
+
 def score_accuracy(score: Floats, y: np.ndarray, splits: list[Split]) -> float:
     """The held-out accuracy of the cutoff on the score that is right most often in training."""
     calls = []
@@ -207,16 +216,16 @@ def against_score(
 ) -> tuple[float, roc.Interval | None, str | None]:
     """A model's AUC, its gain over the score's, and the score's direction.
 
-    All labels choose that direction, which favours the score: a column of p-values is not beaten by turning it round.
+    All labels choose how the score is read, which favours it: a column of p-values is not beaten by turning it round,
+    nor one with gaps by filling them.
     """
     area = float(placements[y].mean())
     if score is None:
         return area, None, None
-    direction = direction_of(score, y)
-    paired = placements - roc.placements(turned(score, direction), y)
+    paired = placements - roc.placements(at_its_best(score, y), y)
     gain, lower, upper = roc.mean_placement(paired, y)
     if are_many(y):
         # DeLong's variance takes regions for independent, which neighbours need not be.
         reach = roc.margin_in_batches(paired, y, run_firsts(len(y)))
         lower, upper = min(lower, gain - reach), max(upper, gain + reach)
-    return area, roc.Interval(gain, max(lower, -1), min(upper, 1)), direction
+    return area, roc.Interval(gain, max(lower, -1), min(upper, 1)), direction_of(score, y)

@@ -163,3 +163,13 @@ def test_the_headline_answers_both_questions(p, gain, beats, words):
     verdict = Verdict(significance.Significance(p, 199), 0.8, gain and roc.Interval(*gain), "high")
     assert verdict.beats_score is beats
     assert words in headline(verdict, 25)
+
+
+def test_missing_scores_are_put_where_they_suit_the_score_best():
+    rng = np.random.default_rng(0)
+    for sign in (1, -1) * 10:
+        y = rng.permutation(60) < 25
+        score = np.where(rng.random(60) < 0.2, np.nan, np.round(rng.normal(size=60) + 2 * y, 1))
+        places = np.unique(score[~np.isnan(score)])
+        best = max(roc.auc(np.nan_to_num(score, nan=at), y) for at in [places[0] - 1, *(places + 0.01)])
+        assert roc.auc(held_out.at_its_best(sign * score, y), y) == pytest.approx(best)

@@ -118,6 +118,13 @@ def test_overlapping_peaks_with_one_label_count_once_and_are_held_out_together(t
     assert ranking_of(twice)["probability"].to_list() == np.repeat(once["probability"], 2).tolist()
 
 
+def test_a_peak_with_several_summits_is_known_by_its_highest(tmp_path):
+    once = prioritize(tmp_path)
+    summits = sheet(tmp_path, PLACES * 2, fold=[min(FOLDS) / 2] * COUNT + FOLDS, qPCR=LABELS * 2)
+    assert prioritize(tmp_path, summits).summary["score_auc"] == pytest.approx(once.summary["score_auc"])
+    assert once.summary["score_auc"] > 0.5
+
+
 def test_a_candidate_in_both_sets_is_untested_unless_one_lists_it_exactly(tmp_path):
     inside = [(chrom, start + 5, start + 9) for chrom, start, _ in PLACES]
     validated = write_rows(tmp_path / "v.bed", [*PLACES[:6], inside[12]])
