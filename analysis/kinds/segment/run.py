@@ -11,6 +11,7 @@ from analysis.kinds.segment import Params, wording
 from analysis.kinds.segment.evaluate import CrossValidation, Evaluation, evaluate_saved
 from analysis.kinds.segment.labels import labels_of, rounds_of, tally
 from analysis.kinds.segment.learn import Examples, Learner
+from analysis.kinds.segment.levels import drifts_by_chromosome
 from analysis.kinds.segment.model import Trained, read_model
 from analysis.kinds.segment.outputs import Summary
 from analysis.kinds.segment.saved import fitted, require_same_settings, sites_for
@@ -85,8 +86,9 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     # To four decimals, so that long stretches of near certainty take one row.
     chances = series.axis.off_axis(Track(series.starts, series.ends, posterior.round(4)).joined())
     posterior_track = work.layout.attribute(f"{signal.name}, chance of being active", *chances)
+    cautions = wording.cautions(tables["evaluation"], drifts_by_chromosome(model, series))
     return Result(
-        headline=wording.headline(signal.name, summary, params),
+        headline=" ".join([wording.headline(signal.name, summary, params), *cautions]),
         methods=wording.methods(signal.name, sites, model, learner, summary, params),
         summary=summary,
         tables={**tables, **model_tables(model)},

@@ -6,6 +6,7 @@ import numpy as np
 
 from analysis.engine.work import Work
 from analysis.kinds.segment import Params
+from analysis.kinds.segment.levels import drift
 from analysis.kinds.segment.model import Trained
 from analysis.methods.observations import choose_sites, described
 from analysis.methods.series import Series
@@ -58,7 +59,9 @@ def fitted(series: Series, model: Trained, signal: Attribute, params: Params, no
         series = replace(series, values=series.values * WHOLE[model.scale] / WHOLE[scale])
     if params.trust_scale:
         return series
-    if not (model.scale and scale) and is_on_another_scale(model, series):
+    if not (model.scale and scale) and (
+        is_on_another_scale(model, series) or drift(model, series.values, model.overall)
+    ):
         raise InputError(
             f"trained: the values of {signal.name} are distributed unlike those that the model was learned from, as "
             f"on another scale. Put both on one scale with a formula, {REMEDY}."

@@ -9,7 +9,7 @@ from analysis.kinds.segment.model import Trained
 from analysis.kinds.segment.outputs import Contest, Summary
 from analysis.methods.observations import described
 from analysis.text import words
-from attributes.errors import counted
+from attributes.errors import counted, listed
 from attributes.sites import Sites
 
 NAMES = {
@@ -63,6 +63,24 @@ def headline(signal: str, summary: Summary, params: Params) -> str:
         verdict = "neither is much better than chance"
     when_tuned = "" if f"{tuned:.2f}" == f"{hmm:.2f}" else f" ({tuned:.2f} when tuned)"
     return f"{found} From 0 to 1, it scores {hmm:.2f}{when_tuned} and a simple threshold {threshold:.2f}: {verdict}."
+
+
+def cautions(evaluation: pl.DataFrame, drifts: dict[str, int]) -> list[str]:
+    """What a good score would otherwise hide. `drifts` are those of `levels.drift`, by chromosome."""
+    found = []
+    if (precision := evaluation["precision"][0]) is not None and evaluation["active"][0] and precision < 0.5:
+        found.append(f"On those labels, {1 - precision:.0%} of what it calls is not active.")
+    effects = [
+        f"too {amount} may be called on {listed(chroms)}"
+        for side, amount in ((1, "much"), (-1, "little"))
+        if (chroms := [chrom for chrom in drifts if drifts[chrom] == side])
+    ]
+    if effects:
+        found.append(
+            f"Take care: {', and '.join(effects)}, where the background is unlike that of the labels, as with another "
+            "copy number. Segment the ratio to a control."
+        )
+    return found
 
 
 def notes(summary: Summary, evaluation: pl.DataFrame, learner: Learner | None, params: Params) -> list[str]:

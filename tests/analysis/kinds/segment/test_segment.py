@@ -374,3 +374,27 @@ def test_ctcf_against_its_peaks(tmp_path, data):
         tmp_path, "segment", signal=f"{stem}_treat_pileup.bdg.gz", positive=f"{stem}_peaks.narrowPeak", labelled="all"
     )
     assert scores(result)["hmm"]["youden"] >= scores(result)["threshold"]["youden"] - 0.005 > 0.95
+
+
+def test_a_background_at_another_level_is_named_or_refused(tmp_path):
+    rows = chain(0, 16_000, 3, 4)
+
+    def at_depth(depths):
+        rates = rows["chrom"].replace_strict(depths, default=1.0) * np.where(rows["active"], 20, 10)
+        return rows.with_columns(value=np.random.default_rng(1).poisson(rates).astype(float))
+
+    even = supervised(tmp_path, at_depth({"chr3": 1.0}), pl.col("chrom") == "chr1")
+    uneven = supervised(tmp_path, at_depth({"chr3": 1.5, "chr4": 0.5}), pl.col("chrom") == "chr1")
+    assert "Take care" not in even.report["headline"]
+    assert "too much may be called on chr3, and too little may be called on chr4" in uneven.report["headline"]
+    for depth in (0.55, 1.6):
+        other = signal(at_depth(dict.fromkeys(rows["chrom"], depth)))
+        with pytest.raises(InputError, match="as on another scale"):
+            analyse(tmp_path, "segment", signal=other, trained=even.file("model.json"))
+
+
+def test_the_headline_says_when_most_calls_are_false(tmp_path):
+    rows = chain(0, 60_000).with_columns(active=pl.int_range(pl.len()) % 2_000 < 5)
+    rare = supervised(tmp_path, rows.with_columns(value=np.random.default_rng(1).normal(1.2 * rows["active"])))
+    assert f"{1 - scores(rare)['hmm']['precision']:.0%} of what it calls is not active" in rare.report["headline"]
+    assert "is not active" not in supervised(tmp_path, chain(0)).report["headline"]
