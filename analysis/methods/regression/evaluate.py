@@ -19,7 +19,9 @@ from analysis.methods.regression.params import BASELINES, RegressionParams
 from analysis.methods.regression.scores import density_table, score_tables
 from analysis.methods.regression.summary import Leader, Summary
 from analysis.methods.regression.tracks import as_attribute, coarse
+from analysis.stats.linear import Problem
 from analysis.text.tables import bed_text
+from attributes.track import Floats
 
 Tables = dict[str, pl.DataFrame | pl.LazyFrame]
 
@@ -30,6 +32,9 @@ LEAST_IMPORTANCE, MOST_LEADERS = 0.01, 5
 ONE_WAY = 0.5
 """A feature has a direction if three quarters of its effect go that way."""
 CLEAR_R = 0.05
+ALIKE_R = 0.8
+FEW_ROWS, MOST_FEW_ROWS = 5, 100
+"""A few rows are a thousandth of all, within these bounds, and never over a hundredth."""
 
 
 def one_thread_each(params: RegressionParams) -> threadpool_limits:
@@ -114,6 +119,25 @@ def leaders(ranked: pl.DataFrame, alone: dict[str, float]) -> list[Leader]:
     return found
 
 
+def alike(leading: list[str], names: list[str], problem: Problem) -> list[str]:
+    """The first set of near copies that may matter more than the first leader, since each stands in for the others."""
+    best = int(np.abs(problem.with_target).argmax())
+    for column in [best, *(names.index(name) for name in leading if name in names)]:
+        copies = [names[other] for other in np.flatnonzero(np.abs(problem.between[column]) >= ALIKE_R)]
+        if leading and len(copies) > 1 and leading[0] not in copies:
+            return copies
+    return []
+
+
+def deciding_rows(y: Floats) -> int | None:
+    few = min(max(len(y) // 1000, FEW_ROWS), MOST_FEW_ROWS, len(y) // 100)
+    squares = np.square(y - y.mean())
+    half = squares.sum() / 2
+    squares.partition(-few)
+    count = int(np.searchsorted(np.cumsum(np.sort(squares[len(y) - few :])[::-1]), half)) + 1
+    return count if count <= few else None
+
+
 def summary_of(validation: Validation, tables: Tables, method: str) -> Summary:
     data, params = validation.data, validation.params
     names = "methods", "importance", table_name("pairs", method, method)
@@ -124,17 +148,18 @@ def summary_of(validation: Validation, tables: Tables, method: str) -> Summary:
     baseline = min(methods.filter(method="mean")["rss"].item(), validation.whole.scatter[-1, -1])
     single = [
         name
-        for name, columns in data.matrix.columns.groups().items()
-        if len(columns) == 1 or name in ("chrom", NEIGHBOURS)
+        for name, members in data.matrix.columns.groups().items()
+        if len(members) == 1 or name in ("chrom", NEIGHBOURS)
     ]
     ranked = importance.filter(pl.col("feature").is_in(single), method=method)
-    line = validation.whole_problem.with_target
+    line, columns = validation.whole_problem.with_target, data.matrix.columns.names
+    leading = leaders(ranked, dict(zip(columns, line.tolist(), strict=True)))
     return {
         "target": data.target.name,
         "unit": data.sites.name,
         "bin_size": data.sites.bin_size,
         "n": data.matrix.rows,
-        "columns": len(data.matrix.columns.names),
+        "columns": len(columns),
         "methods": params.chosen_methods,
         "cv": validation.strata[0].folds.scheme,
         "folds": max(stratum.folds.count for stratum in validation.strata),
@@ -144,9 +169,11 @@ def summary_of(validation: Validation, tables: Tables, method: str) -> Summary:
         "r2": best["r2"],
         "rss": best["rss"],
         "beats_mean": best["rss"] < (1 - max(LEAST_GAIN, CHANCE_ROWS / data.matrix.rows)) * baseline,
-        "best_feature": data.matrix.columns.names[np.abs(line).argmax()],
+        "best_feature": columns[np.abs(line).argmax()],
         "top_feature": ranked["feature"][0] if len(single) > 1 and ranked["importance"][0] > 0 else None,
-        "leaders": leaders(ranked, dict(zip(data.matrix.columns.names, line.tolist(), strict=True))),
+        "leaders": leading,
+        "alike": alike([leader["feature"] for leader in leading], columns, validation.whole_problem),
+        "deciding": deciding_rows(data.matrix.y),
         "svr": None if "svr" not in params.methods else "approximate" if validation.effort.landmarks else "exact",
         "warnings": wording.warnings_of(validation),
         "regions": pair["regions"],

@@ -5,6 +5,7 @@ import polars as pl
 
 from analysis.methods.regression.fitting import Stratum, Validation, some_of
 from analysis.methods.regression.params import LINEAR
+from analysis.stats.ranks import largest
 from analysis.stats.scaling import Model
 from attributes.track import Floats, Ints
 
@@ -14,6 +15,17 @@ PREDICTIONS = 500_000
 SHUFFLED_ROWS = 20_000
 """Few rows are shuffled several times, until there are about this many."""
 MOST_SHUFFLES = 5
+EXTREME_SHARE = 0.02
+
+
+def weighted_sample(y: Floats, budget: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Some rows in order, and how many each stands for. The most extreme are all in, since they may decide R²."""
+    rows = some_of(len(y), budget, rng)
+    if len(rows) == len(y):
+        return rows, np.ones(len(y))
+    extremes = largest(np.abs(y - y.mean()), int(EXTREME_SHARE * budget))
+    rows = np.union1d(rows, extremes)
+    return rows, np.where(np.isin(rows, extremes), 1, (len(y) - len(extremes)) / (len(rows) - len(extremes)))
 
 
 def importance_table(validation: Validation) -> pl.DataFrame:
@@ -21,18 +33,18 @@ def importance_table(validation: Validation) -> pl.DataFrame:
     matrix, methods = validation.matrix, validation.params.chosen_methods
     groups = matrix.columns.groups()
     budget = max(min(PREDICTIONS // len(groups), MOST_ROWS), LEAST_ROWS)
-    sample = some_of(matrix.rows, budget, validation.work.rng)
+    sample, stands_for = weighted_sample(matrix.y, budget, validation.work.rng)
     shuffles = max(min(min(budget, SHUFFLED_ROWS) // len(sample), MOST_SHUFFLES), 1)
     sums, weights = [], []
     for stratum in validation.strata:
-        rows = sample[(sample >= stratum.rows.start) & (sample < stratum.rows.stop)]
-        for count, found in shuffled_errors(validation, stratum, rows, shuffles, list(groups.values())):
+        here = (sample >= stratum.rows.start) & (sample < stratum.rows.stop)
+        for count, found in shuffled_errors(
+            validation, stratum, sample[here], stands_for[here], shuffles, list(groups.values())
+        ):
             weights.append(count)
             sums.append(found)
     rises, along, moved = (np.array(sums)[..., part] for part in range(3))
-    # The sample's own variance: whether it happened to catch the tallest peaks then matters less.
-    variance = matrix.y[sample].var() or validation.whole.spread[-1] ** 2
-    losses = rises / np.reshape(weights, (-1, 1, 1)) / variance
+    losses = rises / np.reshape(weights, (-1, 1, 1)) / validation.whole.spread[-1] ** 2
     with np.errstate(invalid="ignore"):
         direction = along.sum(0) / moved.sum(0)
     return pl.DataFrame(
@@ -48,9 +60,9 @@ def importance_table(validation: Validation) -> pl.DataFrame:
 
 
 def shuffled_errors(
-    validation: Validation, stratum: Stratum, rows: Ints, shuffles: int, groups: list[Ints]
-) -> list[tuple[int, Floats]]:
-    """For each fold: its number of rows, and three sums with shape (methods, groups, 3).
+    validation: Validation, stratum: Stratum, rows: Ints, stands_for: Floats, shuffles: int, groups: list[Ints]
+) -> list[tuple[float, Floats]]:
+    """For each fold: the rows that it stands for, and three sums with shape (methods, groups, 3).
 
     They are the rise of the RSS, how far predictions moved along with the feature, and how far they moved at all.
     """
@@ -60,8 +72,12 @@ def shuffled_errors(
     donors = np.concatenate([validation.work.rng.permutation(len(rows)) for _ in range(shuffles)])
     folds = stratum.folds.of[rows - stratum.rows.start][takers]
 
-    def on_fold(fold: int) -> tuple[int, Floats]:
+    # An extreme row gives its values once and takes once, as it would among all rows.
+    of_pairs = np.minimum(stands_for[takers], stands_for[donors])
+
+    def on_fold(fold: int) -> tuple[float, Floats]:
         held_out = folds == fold
+        weights = of_pairs[held_out]
         original, donated, observed = x[takers[held_out]], x[donors[held_out]], y[takers[held_out]]
         models = [stratum.models[method][fold] for method in validation.params.chosen_methods]
         unknown = np.full(len(observed), np.nan)
@@ -69,10 +85,10 @@ def shuffled_errors(
 
         def changes(model: Model) -> Floats:
             before, after = model.predict(original), np.array(list(model.swapped(original, donated, groups)))
-            rise = np.square(after - observed).sum(1) - np.square(before - observed).sum()
-            return np.column_stack([rise, ((after - before) * steps).sum(1), np.abs(after - before).sum(1)])
+            rise = np.square(after - observed) - np.square(before - observed)
+            return np.column_stack([part @ weights for part in (rise, (after - before) * steps, abs(after - before))])
 
-        return len(original), np.array([changes(model) for model in models])
+        return weights.sum(), np.array([changes(model) for model in models])
 
     return validation.work.map(on_fold, np.unique(folds).tolist())
 

@@ -36,6 +36,10 @@ class Summary(TypedDict):
     """The one of highest importance, if there are several and it has any."""
     leaders: list[Leader]
     """The features that matter, the most important first. Results of 0.2.0 and earlier lack it."""
+    alike: list[str]
+    """Features that rival the first leader, but share their importance. Results of 0.3.0 and earlier lack these two."""
+    deciding: int | None
+    """How many data points hold half of the target's variance, if they are only a few."""
     svr: Literal["exact", "approximate"] | None
     warnings: list[str]
     regions: int

@@ -20,10 +20,14 @@ HELD_OUT = {
 def finding(summary: Summary) -> str:
     scores = f"R² = {summary['r2']:z.2f}" + ("" if summary["r"] is None else f", r = {summary['r']:z.2f}")
     target, held_out, best = summary["target"], HELD_OUT[summary["cv"]], LABELS[summary["best_method"]]
+    found = f"The features explain {summary['r2']:.0%} of the variance of {target} on {held_out}, with {best}"
     if not summary["beats_mean"]:
-        return f"No method beats the mean at predicting {target}: on {held_out}, {best} came closest ({scores})."
+        found = f"No method beats the mean at predicting {target}: on {held_out}, {best} came closest"
+    if not (few := summary["deciding"]):
+        return f"{found} ({scores})."
     return (
-        f"The features explain {summary['r2']:.0%} of the variance of {target} on {held_out}, with {best} ({scores})."
+        f"{found} ({scores}). Take care: half of the variance of {target} lies in {few} of the "
+        f"{counted(summary['n'], summary['unit'])}, so these figures say little of the rest. Exclude any artefacts."
     )
 
 
@@ -53,6 +57,8 @@ def what_matters(summary: Summary) -> str:
         caveat = " (the reverse of its correlation alone)" if leader["reversed"] else ""
         names.setdefault(verbs[leader["direction"]], []).append(leader["feature"] + caveat)
     clauses = ", and ".join(f"{verb} {listed(features, len(leaders))}" for verb, features in names.items())
+    if summary["alike"]:
+        return f"{target} {clauses}. {listed(summary['alike'])} are much alike, so each seems to matter less."
     first = f"; {leaders[0]['feature']} matters most" if len(leaders) > 1 else ""
     return f"{target} {clauses}{first}."
 

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
-from analysis.methods.regression import fitting, matrix
+from analysis.methods.regression import fitting, importance, matrix
 from analysis.methods.simulation import smooth_noise
 from attributes.build import from_frame
 from tests.support.regression import inputs, linear_data, notes, pilot, rows_on, signal, table
@@ -211,3 +211,24 @@ def test_the_headline_leads_with_the_features_that_matter_and_their_direction(tm
     found = {row["feature"]: (row["direction"], row["reversed"]) for row in result.summary["leaders"]}
     assert found == {"x0": ("higher", False), "x1": ("lower", False), "x2": ("mixed", False), "x4": ("lower", True)}
     assert result.report["headline"].startswith("y rises with x0, and falls with x1, x4 (the reverse of its")
+
+
+def test_a_few_artefacts_are_named_and_count_in_importance_as_in_r2(tmp_path, monkeypatch):
+    rows, (x, y) = rows_on(4000, 4000, 4000), linear_data(12_000)
+    assert analyse(tmp_path, "regress", **inputs(rows, x, y), methods=["linear"]).summary["deciding"] is None
+    x[500::3000, 3], y[500::3000] = 1e5, 1e3
+    whole = analyse(tmp_path, "regress", **inputs(rows, x, y), methods=["linear"])
+    assert "half of the variance of y lies in 3 of the 12,000" in whole.report["headline"]
+    monkeypatch.setattr(importance, "MOST_ROWS", 2000)
+    for seed in range(3):
+        sampled = analyse(tmp_path, "regress", **inputs(rows, x, y), methods=["linear"], seed=seed)
+        found, expected = (table(one, "importance").sort("feature")["importance"] for one in (sampled, whole))
+        np.testing.assert_allclose(found, expected, rtol=0.2, atol=0.002)
+
+
+def test_a_feature_does_not_matter_most_because_its_rival_has_replicates(tmp_path):
+    rng = np.random.default_rng(0)
+    a, b, noise = rng.standard_normal((3, 3000))
+    x = np.column_stack([*(a + 0.2 * rng.standard_normal((3, 3000))), b])
+    result = analyse(tmp_path, "regress", **inputs(rows_on(1000, 1000, 1000), x, 2 * a - b + noise), methods=["linear"])
+    assert "x0, x1, x2 are much alike" in result.report["headline"] and "matters most" not in result.report["headline"]
