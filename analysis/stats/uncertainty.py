@@ -20,7 +20,7 @@ LEAST_IN_BLOCK = 20
 NOTABLE = 0.2
 """A change in r that changes the answer."""
 LOCUS_BASES = 10_000
-LEAST_LOCI, FEW_LOCI = 30, 0.01
+LEAST_LOCI, FEW_LOCI, MOST_CELLS = 30, 0.01, 0.1
 
 
 @kernel
@@ -142,13 +142,14 @@ def carrying_loci(sums: Floats, bases: int) -> tuple[int, float] | None:
     """How few loci it takes to change r notably, and r without them; or None if a hundredth of the loci does not.
 
     A locus is a run of cells of about 10 kb, or one cell if that is longer. Those with the most variance go first.
+    Long cells make a hundredth of the 10-kb stretches more of the loci, but never over a tenth.
     """
     count = min(max(bases // LOCUS_BASES, LEAST_LOCI), sums.shape[1])
     if count < LEAST_LOCI:
         return None
     loci = in_runs(sums, count)
     # Two at the least, since one artefact may lie on the border between them.
-    order = largest(loci[3] + loci[4], max(int(FEW_LOCI * count), 2))
+    order = largest(loci[3] + loci[4], max(int(min(FEW_LOCI * bases / LOCUS_BASES, MOST_CELLS * count)), 2))
     with_all, without = np.split(r_of(left_after(loci, order)), [1])
     changes = np.abs(np.where(np.isnan(without), 0, without) - with_all)
     if not changes.max() >= NOTABLE:

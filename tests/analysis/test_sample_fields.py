@@ -42,6 +42,25 @@ def test_correlate_takes_a_sheet_and_names_a_swapped_sample(cli, tmp_path):
     assert "agree best with each other, except" in said and "s2" in said.partition(". ")[0]
 
 
+def test_a_swap_between_conditions_is_named_although_the_marks_are_in_order(cli, tmp_path):
+    rng, rows = np.random.default_rng(0), []
+    for mark in ("A", "B"):
+        shared = rng.gamma(2, 4, 2000)
+        for condition in ("WT", "KO"):
+            rates = shared + rng.gamma(2, 3, 2000)
+            for name in (f"{mark}{condition}{n}" for n in range(3)):
+                rows.append([name, binned(tmp_path / f"{name}.bedGraph", rng.poisson(rates)), mark, condition])
+
+    def said():
+        return cli(
+            "correlate", "--samples", sheet_of(tmp_path, "sample file mark condition", rows), "--out", tmp_path / "o"
+        )
+
+    assert "not a replicate" not in said()
+    rows[2][3], rows[5][3] = "KO", "WT"
+    assert "But the closest track to AWT2, AKO2 is not a replicate" in said()
+
+
 def test_a_link_without_values_shows_no_field(tmp_path):
     tracks = references_in(replicated(tmp_path, "AAABBB"), [], controls=False)
     result = analyse(tmp_path, "correlate", tracks=tracks, windows="no")

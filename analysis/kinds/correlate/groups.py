@@ -6,8 +6,13 @@ import polars as pl
 from analysis.methods.correlation.matrix import pair_matrix
 from attributes.attribute import Attribute
 from attributes.errors import listed
+from attributes.track import Floats
 
 FIRST_FIELDS = ("mark", "condition", "tissue", "sample")
+OF_REPLICATES = ("mark", "condition", "group", "treatment", "genotype", "tissue")
+"""Tracks that agree in all of these are replicates."""
+FURTHER = 1.5
+"""In 1 - r: so much further from its own replicates than from another track, a track is misplaced."""
 NO_GROUPS = ("replicate", "control")
 """Replicate 1 of one sample has nothing in common with replicate 1 of another."""
 
@@ -57,8 +62,19 @@ def verdict(pairs: pl.DataFrame, names: list[str], groups: Groups) -> str:
     field = min(groups, key=lambda field: (len(strays(field)[0]) / max(strays(field)[1], 1), -len(set(groups[field]))))
     apart, judged = strays(field)
     words = field.replace("_", " ")
-    if not apart:
-        return f"Tracks of one {words} agree best with each other." if judged else ""
     if 2 * len(apart) > judged:
         return "The tracks do not group by any of their fields."
-    return f"Tracks of one {words} agree best with each other, except {listed(apart)}."
+    sentence = f"Tracks of one {words} agree best with each other{f', except {listed(apart)}' if apart else ''}."
+    if hidden := [names[index] for index in misplaced(r, groups) if names[index] not in apart]:
+        sentence += f" But the closest track to {listed(hidden)} is not a replicate: check for a swap."
+    return sentence if judged else ""
+
+
+def misplaced(r: Floats, groups: Groups) -> list[int]:
+    """The tracks that lie far from their replicates. A swap between conditions leaves the marks as they should be."""
+    for fields in ((*OF_REPLICATES, "sample"), OF_REPLICATES):
+        kinds = list(zip(*(groups[field] for field in fields if field in groups), strict=True))
+        if len(set(kinds)) < len(kinds):
+            to_own = 1 - np.where([[a == b and any(a) for a in kinds] for b in kinds], r, -np.inf).max(1)
+            return np.flatnonzero(np.isfinite(to_own) & (to_own > FURTHER * (1 - r.max(1)))).tolist()
+    return []

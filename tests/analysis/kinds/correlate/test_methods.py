@@ -282,3 +282,10 @@ def test_a_search_that_was_left_for_later_has_no_tables_to_mistake_for_finding_n
     assert outputs & of_the_search == (of_the_search if searched else set())
     assert result.table("pairs").collect()["regions"].is_not_null().all() == searched
     assert ("not looked for" in " ".join(result.report["notes"])) == (count == 4 and not options)
+
+
+def test_r_may_rest_on_as_many_artefacts_as_a_genome_has(correlate, rng):
+    values = rng.gamma(1, 1, (2, 60_000))
+    values[:, rng.choice(60_000, 120, replace=False)] = 300
+    summary = correlate(tracks_of(rows_of(np.full(60_000, 10_000)), *values), windows="no").summary
+    assert summary["r"] > 0.95 and 100 <= summary["loci"] <= 120 and abs(summary["r_without_loci"]) < 0.15
