@@ -47,7 +47,8 @@ def write(attribute: Attribute, folder: Path) -> None:
     if attribute.table is not None:
         attribute.table.sink_parquet(folder / "table.parquet")
     facts = {field.name: getattr(attribute, field.name) for field in fields(attribute) if field.name not in APART}
-    library = attribute.fragments and {"origins": attribute.fragments.origins, "size": attribute.fragments.library_size}
+    reads = attribute.fragments
+    library = reads and {"origins": reads.origins, "size": reads.library_size, "singles": reads.singles}
     facts |= {"meaning": asdict(attribute.meaning), "library": library}
     write_marker(folder, FACTS, {"format_version": FORMAT_VERSION, "genome": genome_facts(attribute.genome)} | facts)
 
@@ -89,7 +90,8 @@ def load(folder: Path) -> Attribute:
         plain["site_reads"] = SiteReads(arrays["methylated"], arrays["total"])
     if library := facts["library"]:
         starts, ends, gap_starts, gap_ends = (arrays[name] for name in READ_ARRAYS)
-        plain["fragments"] = Fragments(starts, ends, gap_starts, gap_ends, library["origins"], library["size"])
+        about = library["origins"], library["size"], library.get("singles", 0)
+        plain["fragments"] = Fragments(starts, ends, gap_starts, gap_ends, *about)
     genome, meaning = genome_from(facts["genome"]), Meaning(**facts["meaning"])
     return Attribute(track=track, genome=genome, dna=arrays.get("dna"), meaning=meaning, **plain)
 

@@ -580,7 +580,8 @@ class Analyses:
             subject: The column that says which donor, animal or culture a sample is of. A subject's samples in one
                 group count as one replicate, and subjects in both groups are paired.
             regions: Test these regions. Default: a count table's rows, the peaks, or else the whole genome.
-            peaks: The samples' peaks, to test those that at least two have. Default: the sheet's column peaks.
+            peaks: The samples' peaks, which are merged and tested; with a file for each sample, those that two
+                have. Default: the sheet's column peaks.
             bin_size: Test the genome in windows of this many bases. Default: 500, or for methylation runs of CpGs.
             controls: Input or IgG tracks, which flag artefacts. Default: those that the sample sheet names.
             normalise: What is taken to be the same in all samples: the typical site, the library's size, the
@@ -655,8 +656,8 @@ class Analyses:
             cluster_by: The names of the tracks to cluster by. Default: all.
             average_by: Average the tracks of one mark that agree in these fields, such as sample or condition.
             versus_control: Subtract the track that the field control names, or draw the log2 ratio to it.
-            depth: equal: divide each coverage track by its mean. auto: do so for several files of reads, and scale
-                a control to its track. as-is: scale nothing.
+            depth: equal: divide each coverage track by its mean. auto: do so for several files of reads, keeping
+                what their spike-in shows, and scale a control to its track. as-is: scale nothing.
             control_sites: Draw the same curve at matched control sites.
             deeptools: Also write the matrix for deepTools' plotHeatmap and plotProfile.
             genome: An assembly or a sizes file. Default: the inputs' own.

@@ -101,6 +101,8 @@ def on_a_site(bench: Bench, paths: list[Path]) -> None:
                 if theirs:
                     agree(site.table(ours.answer["id"], "pairs"), np.array(json.loads(theirs.answer)))
                 work = f"The same once imported, from submit to result on a running site, {mode}"
-                bench.report(work, ours, "2×" if windows == "auto" else "", "pybigtools script on two processes", theirs)
+                bench.report(
+                    work, ours, "2×" if windows == "auto" else "", "pybigtools script on two processes", theirs
+                )
         finally:
             site.close()

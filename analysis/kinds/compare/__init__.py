@@ -49,7 +49,8 @@ class Params(AnalysisParams):
     peaks: Annotated[list[str] | None, Input("regions", extends=False)] = Field(
         None,
         max_length=MOST_SAMPLES,
-        description="The samples' peaks, to test those that at least two have. Default: the sheet's column peaks.",
+        description="The samples' peaks, which are merged and tested; with a file for each sample, those that two "
+        "have. Default: the sheet's column peaks.",
     )
     bin_size: Bases | None = Field(
         None,

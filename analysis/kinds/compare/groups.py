@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from analysis.kinds.compare import Params
-from analysis.methods.differences.assays import mark_of
-from analysis.methods.sample_fields import CONTROL_MARKS
+from analysis.methods.sample_fields import controls_among
 from analysis.methods.sample_groups import by_groups, fields_of, group_in
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed, shown
@@ -44,12 +43,6 @@ def groups_of(tracks: list[Attribute], params: Params) -> Groups:
     first, second = ([track for track, at in zip(samples, labels, strict=True) if at == name] for name in names)
     left_out = [track for track, label in zip(samples, labels, strict=True) if label not in names]
     return Groups(names, first + second, [True] * len(first) + [False] * len(second), controls, left_out)
-
-
-def controls_among(tracks: list[Attribute]) -> list[Attribute]:
-    named = {track.fields["control"] for track in tracks if "control" in track.fields}
-    found = [track for track in tracks if mark_of(track).lower() in CONTROL_MARKS or {track.name, track.sample} & named]
-    return found if len(found) < len(tracks) else []
 
 
 def by_contrast(tracks: list[Attribute], contrast: list[str] | None) -> tuple[tuple[str, str], list[str]]:

@@ -12,15 +12,15 @@ from analysis.methods.differences.amounts import Amounts
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.study import Study
+from analysis.methods.sample_fields import numbers_in, spike_ins
 from attributes.attribute import Attribute
-from attributes.errors import InputError, listed, shown
+from attributes.errors import InputError, listed
+from attributes.meaning import are_whole
 from attributes.track import Floats
 
 LEAST_SITES = 100
 """Fewer given regions were probably picked for their differences, so they cannot show what stays the same."""
 NOTABLE_SHIFT, PLAIN_SHIFT = 0.4, 1.0
-SPIKE_READS = ("spike_in", "spikein", "spike_in_reads", "spikein_reads", "spike_reads")
-SPIKE_FACTORS = ("spike_in_factor", "spikein_factor", "spike_factor")
 LACKING = {
     "library": "the sample sheet has no column library_size, and a count table does not hold it",
     "background": "these files have no background between the sites",
@@ -38,46 +38,31 @@ class Scaled:
     against: Scaling
 
 
-def numbers_in(tracks: list[Attribute], columns: tuple[str, ...]) -> Floats | None:
-    column = next((name for name in columns if any(name in track.fields for track in tracks)), None)
-    if column is None:
-        return None
-    numbers = []
-    for track in tracks:
-        try:
-            numbers.append(float(track.fields[column]))
-        except (KeyError, ValueError):
-            numbers.append(np.nan)
-        if not 0 < numbers[-1] < np.inf:
-            found = shown(track.fields.get(column, ""))
-            raise InputError(f"The {column} of {track.name} is {found}. It must be a plain number above 0.")
-    return np.array(numbers)
-
-
-def sheet_sizes(tracks: list[Attribute], amounts: Amounts, assay: Assay) -> dict[str, Floats]:
+def sheet_sizes(tracks: list[Attribute], amounts: Amounts, assay: Assay, params: Params) -> dict[str, Floats]:
     """What the sample sheet says of the samples' sizes."""
     sizes = {}
     if assay == "table" and (library := numbers_in(tracks, ("library_size",))) is not None:
         sizes["library"] = library
-    if (factors := numbers_in(tracks, SPIKE_FACTORS)) is not None:
-        return sizes | {"spike-in": 1 / factors / amounts.steps}
-    if (reads := numbers_in(tracks, SPIKE_READS)) is not None:
-        if (reads % 1).any() or reads.max() < 100:
+    if spikes := spike_ins(tracks):
+        if assay != "coverage" or not spikes.are_reads or are_raw(tracks, amounts):
+            sizes["spike-in"] = spikes.sizes / amounts.steps
+        elif params.normalise in ("auto", "spike-in"):
             raise InputError(
-                "spike_in holds each sample's spike-in reads, but these look like factors. If the counts are to be "
-                "multiplied by them, name the column spike_in_factor."
+                f"{listed([track.name for track in tracks], 3)} look already scaled, so spike-in reads do not apply to "
+                "them. Give the reads, or unscaled coverage in whole numbers; or a column spike_in_factor with what to "
+                "multiply them by. If they are scaled to the spike-in, set normalise=none."
             )
-        if assay == "coverage" and np.ptp(np.log(amounts.sizes["library"] * amounts.steps)) < 0.02:
-            raise InputError(
-                f"{listed([track.name for track in tracks], 3)} are already scaled to one depth, so spike-in reads do "
-                "not apply to them. Give unscaled coverage or the reads, or a column spike_in_factor."
-            )
-        sizes["spike-in"] = reads / amounts.steps
     return sizes
 
 
+def are_raw(tracks: list[Attribute], amounts: Amounts) -> bool:
+    """Whether coverage is still in reads: in whole numbers, and not of one depth."""
+    is_uneven = np.ptp(np.log(amounts.sizes["library"] * amounts.steps)) >= 0.02
+    return bool(is_uneven) and all(are_whole(track.track.values) for track in tracks)
+
+
 def scaled(tracks: list[Attribute], amounts: Amounts, assay: Assay, design: Design, params: Params) -> Scaled:
-    sizes = amounts.sizes | sheet_sizes(tracks, amounts, assay)
+    sizes = amounts.sizes | sheet_sizes(tracks, amounts, assay, params)
     against = cast(Scaling, next(way for way in ("spike-in", "background", "library", "none") if way in sizes))
     depths = None if against == "none" else sizes[against]
     sizes["sites"] = on_unchanged(amounts.study.model.counts, sizes["sites"], depths, design)

@@ -106,7 +106,10 @@ OUTPUTS = [
         always,
         [
             *SAMPLE,
-            Column("depth", "The library's reads; of a table without it, those in its rows; or reads per CpG."),
+            Column(
+                "depth",
+                "The reads on the bases in use; of a table, its library_size or its rows' sum; or reads per CpG.",
+            ),
             Column(
                 "in_peaks",
                 "The share of its fragments that touch a tested site (FRiP), or of its coverage that lies in them. A "

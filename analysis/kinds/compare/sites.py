@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.engine.inputs import Inputs
 from analysis.engine.work import Work
-from analysis.kinds.compare import Params
+from analysis.kinds.compare import Params, footing
 from analysis.kinds.compare.groups import Groups
 from analysis.kinds.compare.normalise import Scaled, scaled
 from analysis.methods.differences.amounts import Amounts
@@ -66,9 +66,10 @@ def require_signal(name: str, values: np.ndarray) -> None:
         raise InputError(f"The sample {name} is empty where the others have data. Check its file, or leave it out.")
 
 
-def consensus(peaks: list[Attribute], design: Design, layout: Layout) -> pl.DataFrame:
+def consensus(peaks: list[Attribute], groups: Groups, design: Design, layout: Layout) -> pl.DataFrame:
     """The merged peaks that two files have. One is enough if a whole group could have only one file."""
-    least = 2 if len(peaks) > 3 and min(side.sum() for side in design.sides) > 1 else 1
+    is_one_each = len(peaks) >= len(groups.tracks) + len(groups.left_out)
+    least = 2 if is_one_each and min(side.sum() for side in design.sides) > 1 else 1
     parts = []
     for block in layout.blocks:
         sets = [block.covered(track) for track in peaks]
@@ -85,13 +86,17 @@ def prepared(
     if regions := inputs.optional(params.regions):
         given = regions.regions().select(pl.col("chrom").cast(pl.String), "start", "end").unique(maintain_order=True)
     elif params.peaks:
-        given = consensus(inputs.many(params.peaks), design, work.layout)
+        given = consensus(inputs.many(params.peaks), groups, design, work.layout)
     if assay == "table" and params.bin_size:
         raise InputError("bin_size: a count table is tested at its own rows. Remove it, or give the reads.")
     if params.bin_size:
         work.layout.require_room(None, params.bin_size, WINDOW_COST._replace(kept=80 + 40 * len(tracks)), work.threads)
     if assay in ("methylation", "signed") and params.normalise not in ("auto", "none"):
         raise InputError(f"normalise: {ASSAY_WORDS[assay]} is not scaled. Remove that option.")
+    if assay == "reads" and given is None:
+        footing.require_one_read_type(groups, surveyor.grid)
+    if assay == "signed" and design.freedom and params.normalise == "auto":
+        footing.require_one_scale(groups, surveyor.grid)
     made = modelled(tracks, assay, given, design, surveyor, work.rng, work.map, params.bin_size)
     found = with_scaling(made, tracks, assay, design, params) if isinstance(made, Amounts) else Prepared(made)
     if found.study.sites.is_empty() and found.study.kind != "runs":

@@ -4,6 +4,7 @@ from analysis.kinds.compare import Params
 from analysis.kinds.compare.normalise import LEAST_SITES, Scaled
 from analysis.kinds.compare.outputs import Summary
 from analysis.kinds.compare.replicates import Replicates
+from analysis.methods.differences.measuring import NOTABLE_BASES
 from analysis.text import words
 from attributes.errors import counted, listed
 
@@ -99,6 +100,11 @@ def methods(summary: Summary, replicates: Replicates, params: Params, size: int)
     if terms:
         sentences.append(f"The model allowed for {listed(terms, 21)}.")
     sentences.append(what_was_tested(summary, size))
+    if assay == "reads":
+        sentences.append(
+            "Fragments that touch a site were counted; where the samples' mean fragment lengths differed by "
+            f"{NOTABLE_BASES} bases or more, the shorter ones were first lengthened at both ends to match."
+        )
     if way := summary["normalisation"]:
         sentences.append("Samples were not scaled." if way == "none" else f"Samples were scaled by {SCALED_BY[way]}.")
     is_counted = assay not in ("methylation", "signed")

@@ -80,8 +80,8 @@ class Params(AnalysisParams):
     ] = Field(
         "auto",
         title="Even out sequencing depth",
-        description="equal: divide each coverage track by its mean. auto: do so for several files of reads, and "
-        "scale a control to its track. as-is: scale nothing.",
+        description="equal: divide each coverage track by its mean. auto: do so for several files of reads, "
+        "keeping what their spike-in shows, and scale a control to its track. as-is: scale nothing.",
     )
     control_sites: bool = Field(
         True, title="Draw control sites", description="Draw the same curve at matched control sites."

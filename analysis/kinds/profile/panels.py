@@ -10,8 +10,10 @@ import polars as pl
 from analysis.engine.work import Work
 from analysis.kinds.profile import Params
 from analysis.kinds.profile.outputs import Family, PanelFacts
+from analysis.methods.differences.measuring import in_use
+from analysis.methods.differences.scaling import relative
 from analysis.methods.profiles import Bins, matrix_of
-from analysis.methods.sample_fields import controls_of
+from analysis.methods.sample_fields import controls_among, controls_of, has_spike_in, mark_of, spike_ins
 from analysis.methods.sample_groups import fields_of
 from analysis.text import words
 from attributes import kernels, sequence
@@ -20,6 +22,7 @@ from attributes.errors import InputError, listed, shown
 from attributes.layout import Block
 
 EVEN = "× mean coverage"
+SPIKED = f"{EVEN}, by spike-in"
 RATIO = "log2 over control"
 UNEVEN = 2
 """Coverage tracks whose means differ more than this are worth a note."""
@@ -122,22 +125,46 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
     covering = [track for track in drawn if natures[track].level]
     libraries = [track for track in covering if track.fragments]
     evened = {"equal": covering, "auto": libraries if len(libraries) > 1 else [], "as-is": []}[params.depth]
+    marks = marks_of(tracks)
+    lifts = spike_lifts(evened, marks, work) if params.depth == "auto" else {}
 
     def scaled(track: Attribute) -> Scaled:
         if track in evened:
-            return Scaled(track, 1 / cast(float, natures[track].level))
+            return Scaled(track, lifts.get(track, 1) / cast(float, natures[track].level))
         return Scaled(track, 100 if is_mixed and track.methylation_scale == "fraction" else 1)
 
     panels = []
     for track in drawn:
         unit, family, _ = natures[track]
-        panel = Panel(track.name, EVEN if track in evened else unit, family, (Replicate(scaled(track)),))
+        unit = SPIKED if track in lifts else EVEN if track in evened else unit
+        panel = Panel(track.name, unit, family, (Replicate(scaled(track)),))
         if controls.get(track.name):
             panel = against(panel, [scaled(control) for control in controls[track.name]], natures, params)
         panels.append(panel)
     if params.depth == "auto":
         work.notes += depth_notes({track: natures[track].level or 0 for track in covering if track not in evened})
-    return averaged(panels, params.average_by) if params.average_by else panels
+        if unscaled := [track.name for track in covering if track not in evened and has_spike_in(track)]:
+            work.notes.append(
+                f"Only files of reads are scaled by their spike-in. Drawn as they are: {listed(unscaled)}."
+            )
+    return averaged(panels, params.average_by, marks) if params.average_by else panels
+
+
+def marks_of(tracks: list[Attribute]) -> dict[Attribute, str]:
+    """A control that states no mark has none in common with the tracks that it serves."""
+    controls = controls_among(tracks)
+    return {track: mark_of(track) or ("control" if track in controls else "") for track in tracks}
+
+
+def spike_lifts(libraries: list[Attribute], marks: dict[Attribute, str], work: Work) -> dict[Attribute, float]:
+    """Each library's fragments per spike-in read, against those of the others of its mark."""
+    lifts: dict[Attribute, float] = {}
+    for mark in dict.fromkeys(marks.values()):
+        alike = [track for track in libraries if marks[track] == mark]
+        if spikes := spike_ins(alike):
+            fragments = np.array([in_use(track, work.layout) for track in alike])
+            lifts |= dict(zip(alike, relative(fragments / spikes.sizes).tolist(), strict=True))
+    return lifts
 
 
 def nature_of(track: Attribute, as_percent: bool, work: Work) -> Nature:
@@ -207,10 +234,10 @@ def against(panel: Panel, controls: list[Scaled], natures: dict[Attribute, Natur
     return Panel(panel.name, RATIO if divides else f"{panel.unit} − control", "signed", (replicate,))
 
 
-def averaged(panels: list[Panel], fields: list[str]) -> list[Panel]:
+def averaged(panels: list[Panel], fields: list[str], marks: dict[Attribute, str]) -> list[Panel]:
     """A track that lacks one of the fields stays by itself."""
     tracks = [panel.replicates[0].signal.track for panel in panels]
-    known = [fields_of(track) for track in tracks]
+    known = [fields_of(track) | ({"mark": marks[track]} if marks[track] else {}) for track in tracks]
     names = list(dict.fromkeys(name for has in known for name in has))
     if absent := [field for field in fields if field.lower() not in map(str.lower, names)]:
         raise InputError(

@@ -47,7 +47,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     sets = [only_genes(regions, work.notes) for regions in inputs.many(params.regions)]
     gathered = gather(params, sets, tracks, work.layout)
     sites, groups = gathered.table, gathered.groups
-    bins = choose_bins(params, sites, work.notes)
+    bins = choose_bins(params, sites, gathered.anchor, work.notes)
     panels = panels_of(params, tracks, work)
     matrices.require_room(sites.height, bins, len(panels), combined=any(panel.is_combined for panel in panels))
     keys = keys_of([panel.facts for panel in panels], sites.schema)

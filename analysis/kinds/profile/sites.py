@@ -24,6 +24,8 @@ from attributes.layout import Layout
 USUAL_FLANK = 3_000
 USUAL_BINS = 120
 MOST_BINS = 10_000
+POINT_BASES = 100
+"""Sites this short lie much the same whichever anchor is taken."""
 NO_VALUE = "no value"
 NOT_TO_SORT_BY = (
     "chrom", "start", "end", "strand", "thickStart", "thickEnd", "itemRgb", "blockCount", "blockSizes", "blockStarts",
@@ -38,6 +40,7 @@ class Gathered:
     groups: list[str]
     unknown: int
     """The sites that were left out because the genome or all tracks lack their chromosome."""
+    anchor: Anchor
 
 
 def only_genes(regions: Attribute, notes: list[str]) -> Attribute:
@@ -79,11 +82,12 @@ def gather(params: Params, sets: list[Attribute], tracks: list[Attribute], layou
     taken = {BACKGROUND, *(f"{BACKGROUND} of {group}" for group in groups)}
     taken |= {f"cluster {number + 1}" for number in range(params.clusters or 0)}
     names = {group: words.unused(group, taken | set(groups)) if group in taken else group for group in groups}
+    anchor = anchor_for(table) if params.anchor == "auto" else params.anchor
     table = table.drop("set", "split").with_columns(
         group=labels.replace(names), number=labels.cast(pl.Enum(groups)).to_physical().cast(pl.Int64)
     )
     table = table.sort(pl.col("chrom").cast(pl.Enum(layout.chroms)), "start", "end", maintain_order=True)
-    return Gathered(with_typed_columns(table).with_row_index("rank"), list(names.values()), unknown)
+    return Gathered(with_typed_columns(table).with_row_index("rank"), list(names.values()), unknown, anchor)
 
 
 def with_typed_columns(table: pl.DataFrame) -> pl.DataFrame:
@@ -184,15 +188,26 @@ def split(values: pl.Series, column: str) -> tuple[pl.Series, list[str]]:
 def anchor_for(sites: pl.DataFrame) -> Anchor:
     if not sites["summit"].has_nulls():
         return "summit"
-    return "start" if 2 * (sites["strand"] != ".").sum() > sites.height else "center"
+    sets = sites.group_by("set", maintain_order=True).agg(
+        is_stranded=(pl.col("strand") != ".").mean() > 0.5,
+        is_long=(pl.col("end") - pl.col("start")).median() > POINT_BASES,
+    )
+    long = sets.filter("is_long")
+    stranded, others = (long.filter(is_stranded=side)["set"].to_list() for side in (True, False))
+    if stranded and others:
+        raise InputError(
+            f"anchor: the sites of {listed(stranded, 3)} have strands and would be lined up at their starts, but those "
+            f"of {listed(others, 3)} at their centres. For both, give the former the read option feature=tss; or "
+            "choose one anchor for all."
+        )
+    return "start" if stranded or (not others and sets["is_stranded"].all()) else "center"
 
 
 def round_length(least: float, steps: tuple[int, ...] = (1, 2, 5)) -> int:
     return next(step * 10**power for power in count() for step in steps if step * 10**power >= least)
 
 
-def choose_bins(params: Params, sites: pl.DataFrame, notes: list[str]) -> Bins:
-    anchor = anchor_for(sites) if params.anchor == "auto" else params.anchor
+def choose_bins(params: Params, sites: pl.DataFrame, anchor: Anchor, notes: list[str]) -> Bins:
     typical = float(np.median((sites["end"] - sites["start"]).to_numpy()))
     wanted = typical * {"center": 1, "summit": 1, "scale": 0.2}.get(anchor, 0)
     usual = round_length(max(USUAL_FLANK, wanted, 10 * (params.bin_size or 0)), (1, 2, 3, 5))

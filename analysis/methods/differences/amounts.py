@@ -9,7 +9,7 @@ import polars as pl
 from analysis.engine.work import Mapper
 from analysis.methods.differences import scaling, windows
 from analysis.methods.differences.facts import Assay, SiteKind
-from analysis.methods.differences.measuring import NothingToTest, measured, table_rows, unmasked
+from analysis.methods.differences.measuring import NothingToTest, in_use, margins_of, measured, table_rows, unmasked
 from analysis.methods.differences.models import Counts
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
@@ -110,10 +110,11 @@ def amounts_of(
         return table_amounts(tracks, given, layout, replicated)
     sites, kind = surveyor.windows(tracks, replicated, mapper) if given is None else (given, GIVEN)
     sites = sites.filter(unmasked(sites, layout))
+    margins = margins_of(tracks, layout) if assay == "reads" else None
     if kind == "all windows" and assay == "coverage":
         values, bases = surveyor.grid.measured(tracks, sites, mapper)
     else:
-        values, bases = measured(tracks, sites, layout, mapper)
+        values, bases = measured(tracks, sites, layout, mapper, margins)
     backgrounds = [survey.background for survey in mapper(surveyor.survey, tracks)]
     kept = with_signal(values)
     counter = Counter(np.array([background.step * size for background in backgrounds]) if assay == "coverage" else None)
@@ -122,17 +123,19 @@ def amounts_of(
         kept = enough
 
     def measure(places: pl.DataFrame) -> Counts:
-        return counter.counts(*measured(tracks, places, layout, mapper))
+        return counter.counts(*measured(tracks, places, layout, mapper, margins))
 
     model = counter.counts(values[kept], bases[kept])
     study = Study(sites.filter(kept), kind, model, measure, REACH * size + 1, 0 if replicated else PAIR_LEAST)
     levels, _, means, extents, _ = np.array(backgrounds).T
     steps = np.ones(len(tracks)) if counter.steps is None else counter.steps
-    libraries = np.array([track.fragments.library_size for track in tracks if track.fragments], float)
     if assay == "coverage":
-        libraries = means * extents.min() * size / steps
+        libraries = shared = means * extents.min() * size / steps
+    else:
+        libraries = np.array([in_use(track, layout) for track in tracks])
+        shared = libraries * extents.min() / extents
     sizes = {"sites": scaling.typical_sizes(model.counts), "library": libraries, "none": 1 / steps}
-    sizes["background"] = libraries * (levels > 0) * surveyor.background_levels(tracks) / np.maximum(means, 1e-300)
+    sizes["background"] = shared * (levels > 0) * surveyor.background_levels(tracks) / np.maximum(means, 1e-300)
     amounts = Amounts(study, steps, {way: found for way, found in sizes.items() if found.all()})
     return between_peaks(amounts, tracks, surveyor) if kind == "windows" and not replicated else amounts
 

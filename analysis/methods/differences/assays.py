@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.methods.differences.facts import Assay
+from analysis.methods.sample_fields import mark_of
 from attributes.attribute import Attribute
 from attributes.meaning import CHOSEN, Meaning
-from attributes.sample_names import sample_and_mark
 
 LEAST_REGION = 100
 
@@ -54,11 +54,6 @@ def are_counted_regions(tracks: list[Attribute]) -> bool:
         return False
     are_apart = 4 * np.count_nonzero(starts[1:] > ends[:-1]) >= len(starts) - 1
     return bool(are_apart and np.median(ends - starts) >= LEAST_REGION)
-
-
-def mark_of(track: Attribute) -> str:
-    """By its field, or else by its name. Empty if neither says."""
-    return track.fields.get("mark") or sample_and_mark(track.name)[1]
 
 
 def distinct_marks(tracks: list[Attribute]) -> list[str]:

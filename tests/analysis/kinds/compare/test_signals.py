@@ -9,6 +9,7 @@ import pytest
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
 from attributes.build import from_frame
+from attributes.errors import InputError
 from attributes.export import write_bigwig
 from attributes.genome import Genome
 from attributes.intervals import rows_overlapping
@@ -90,6 +91,78 @@ def test_the_share_in_peaks_counts_a_read_once_however_many_windows_it_touches(c
     tested = result.table("tested").collect()
     expected = [rows_overlapping(reads, tested).mean() for reads in libraries.values()]
     np.testing.assert_allclose(result.table("samples").collect()["in_peaks"], expected, atol=0.002)
+
+
+def libraries(rng, folder, lengths, *, mitochondrial=(0,) * 6, single=()):
+    """Three against three with the same 300 peaks. Those numbered in `single` are reads of 50 bases from either end."""
+    summits, paths = np.arange(300) * 10_000 + 5_000 + np.arange(300) * 37 % 500, []
+    for number, (name, length) in enumerate(zip(sample_names(6), lengths, strict=True)):
+        middles = np.append(rng.normal(np.repeat(summits, 150), 60), rng.integers(500, 3_000_000, 30_000))
+        others = rng.integers(500, 16_000, mitochondrial[number])
+        starts = np.append(middles, others).astype(int) - length // 2
+        rows = pl.DataFrame({"chrom": ["chr1"] * len(middles) + ["chrM"] * len(others), "start": starts})
+        first, last = (("chrom", at, at + 50) for at in (pl.col("start"), pl.col("start") + length - 50))
+        columns = [*first, *last, pl.lit("n"), 60, pl.lit("+"), pl.lit("-")]
+        if number in single:
+            is_reverse = pl.int_range(pl.len()) % 2
+            at = pl.col("start") + is_reverse * (length - 50)
+            columns = ["chrom", at, at + 50, pl.lit("N"), 1000, is_reverse.replace_strict({0: "+", 1: "-"})]
+        path = folder / f"{name}.{'tagAlign' if number in single else 'bedpe'}"
+        paths.append(write_rows(path, rows.select(**{str(n): column for n, column in enumerate(columns)})))
+    return paths
+
+
+def test_mitochondrial_reads_are_no_part_of_the_depth(compare, rng, tmp_path):
+    result = compare(libraries(rng, tmp_path, [200] * 6, mitochondrial=[120_000] * 3 + [5_000] * 3))
+    assert result.summary["regions"] <= 2 and result.summary["shift"] is None
+    assert result.table("samples").collect()["depth"].to_list() == [75_000] * 6
+
+
+def test_longer_fragments_in_one_group_are_no_difference(compare, rng, tmp_path):
+    assert compare(libraries(rng, tmp_path, [320] * 3 + [180] * 3)).summary["regions"] <= 2
+
+
+def test_single_reads_against_fragments_must_be_lengthened(cli, compare, rng, tmp_path):
+    paths = libraries(rng, tmp_path, [200] * 6, single=(0, 1, 2))
+    cli("import", paths[0], "--out", stored := tmp_path / "A1")
+    with pytest.raises(InputError, match=r"A1, A2, A3 hold single reads.*extend=200"):
+        compare([stored, *paths[1:]])
+    assert compare([f"{path}::extend=200" for path in paths[:3]] + paths[3:]).summary["regions"] <= 2
+
+
+def test_peaks_that_a_condition_shares_are_tested_however_many_conditions_there_are(compare, rng):
+    tracks, changed = coverage(rng, [1] * 6, 20)
+    common = peak_rows(200)
+    files = [from_frame(f"peaks {n}", pl.concat([common, changed[: 20 * (n == 0)]]), None) for n in range(4)]
+    assert touching(changed, regions_of(compare(tracks, peaks=files))).sum() >= 18
+
+
+def test_spike_in_reads_apply_only_to_unscaled_coverage(compare, rng):
+    def spiked(units):
+        return [
+            replace(one, track=one.track._replace(values=one.track.values * unit), fields={"spike_in": f"{depth}000"})
+            for one, depth, unit in zip(tracks, depths, units, strict=True)
+        ]
+
+    tracks, _ = coverage(rng, depths := [3, 3, 3, 1, 1, 1])
+    assert compare(spiked([1] * 6)).summary["regions"] <= 2
+    with pytest.raises(InputError, match="look already scaled"):
+        compare(spiked([0.35, 0.31, 0.33, 1, 1, 1]))
+    assert compare(spiked([1 / 3] * 3 + [1] * 3), normalise="none").summary["regions"] <= 2
+
+
+def test_signed_tracks_on_other_scales_are_refused_but_a_loss_is_found(compare, rng):
+    rows, peaks = rows_of(np.full(6_000, 500)), np.where(np.arange(6_000) % 20, 0, rng.uniform(10, 30, 6_000))
+
+    def tracks(height, noise):
+        values = [peaks * h + rng.normal(0, n, 6_000) for h, n in [(height, noise)] * 3 + [(1, 1)] * 3]
+        return [from_frame(n, rows.with_columns(value=v), None) for n, v in zip(sample_names(6), values, strict=True)]
+
+    with pytest.raises(InputError, match=r"in A, the peaks are 2.5 times as high and the noise 1.6 times"):
+        compare(deeper := tracks(2.5, 2.5**0.5))
+    assert compare(deeper, normalise="none").summary["higher"][0] > 250
+    assert compare(tracks(0.5, 1)).summary["higher"][1] > 250
+    assert compare(tracks(1, 1.6)).summary["regions"] <= 5
 
 
 def test_a_few_given_regions_are_not_scaled_to_each_other(compare, rng):

@@ -145,6 +145,30 @@ def test_libraries_of_reads_are_scaled_to_one_depth_and_other_tracks_get_a_note(
     assert (matrices(result)["b"] == 6).all() and "b is 3.0 times as high as a" in " ".join(result.report["notes"])
 
 
+def test_a_spike_in_keeps_a_loss_at_all_sites(tmp_path):
+    reads = [("chr1", start, start + 50, "N", 1000, "+") for start in range(0, 200_000, 30)]
+    files = [
+        f"{write_rows(tmp_path / f'{name}.tagAlign', reads * times)}::field.spike_in={spike}"
+        for name, times, spike in (("WT", 1, 1000), ("KO", 2, 8000))
+    ]
+    result = analyse(tmp_path, "profile", tracks=files, regions=[sites(places=PLACES[:9])])
+    np.testing.assert_allclose(matrices(result)["WT"], 4 * matrices(result)["KO"], rtol=1e-6)
+    assert "per spike-in read" in result.report["methods"]
+
+
+def test_neither_controls_nor_other_marks_are_averaged_in_for_want_of_a_column(tmp_path):
+    tracks = [
+        signal("one_H3K27ac", 2, condition="KO", control="plain"),
+        signal("two_H3K27ac", 4, condition="KO", control="plain"),
+        signal("one_H3K27me3", 10, condition="KO", control="plain"),
+        signal("plain", 1, condition="KO"),
+        signal("unnamed", 7, condition="KO", control="plain"),
+    ]
+    found = matrices(analyse(tmp_path, "profile", tracks=tracks, regions=[sites()], average_by=["condition"]))
+    levels = {name: matrix.mean() for name, matrix in found.items()}
+    assert levels == {"KO H3K27ac": 3, "KO H3K27me3": 10, "KO control": 1, "KO": 7}
+
+
 def test_fractions_meet_percentages_as_percent(tmp_path):
     starts = np.arange(0, 100_000, 37)
     rows = pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 1, "value": starts % 11 / 10})

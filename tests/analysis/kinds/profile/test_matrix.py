@@ -179,6 +179,16 @@ def test_defaults_follow_the_sites(tmp_path):
     assert chosen(sites(places=PLACES[::9], length=40_000, strand=pl.lit("."))) == ("center", 50_000, 1000)
 
 
+def test_sets_that_want_other_anchors_are_not_put_to_a_vote(tmp_path):
+    def chosen(gene_length, peak_length):
+        genes, peaks = sites("genes", PLACES[:5], gene_length), sites("peaks", length=peak_length, strand=pl.lit("."))
+        return analyse(tmp_path, "profile", tracks=[signal("a", 2)], regions=[genes, peaks]).summary["anchor"]
+
+    assert (chosen(1, 500), chosen(5000, 1)) == ("center", "start")
+    with pytest.raises(InputError, match=r"genes have strands .* but those of peaks at their centres"):
+        chosen(5000, 500)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
