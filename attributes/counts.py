@@ -34,22 +34,12 @@ class Fragments:
     """Where each chromosome begins on the axis."""
     library_size: int
     """The fragments that passed the filters, on all of the file's sequences."""
-    singles: int = 0
-    """Those of them that are single reads, and were not lengthened."""
 
     ARRAYS = ("starts", "ends", "gap_starts", "gap_ends")
 
     def renamed(self, names: dict[str, str]) -> "Fragments":
         """With only the chromosomes in `names`."""
         return replace(self, origins={names[chrom]: at for chrom, at in self.origins.items() if chrom in names})
-
-    def mean_length(self, sizes: dict[str, int]) -> float:
-        """Of the pieces on these chromosomes."""
-        extents = [(at, at + sizes[chrom]) for chrom, at in self.origins.items() if chrom in sizes]
-        spans = np.searchsorted(self.starts, extents).tolist()
-        # The sums may wrap around, and their difference is right all the same.
-        bases = sum((int(self.ends[a:b].sum()) - int(self.starts[a:b].sum())) % 2**64 for a, b in spans)
-        return bases / max(sum(b - a for a, b in spans), 1)
 
     def count(self, regions: pl.DataFrame) -> Ints:
         """For each row of chrom, start and end, the fragments that share a base with it."""

@@ -71,9 +71,12 @@ def evaluated(term: Term, known: dict[str | Term, Attribute], layout: Layout, bi
     operands = {leaf: known[leaf] for leaf in leaves(term)}
     for attribute in operands.values():
         attribute.require_decided()
+    sets = [leaf for leaf, attribute in operands.items() if attribute.kind == "regions" and attribute.gaps == "zero"]
 
     def on_block(block: Block) -> pl.DataFrame:
         tracks = {leaf: Sites(bin_size).means(block, a) if bin_size else block.track(a) for leaf, a in operands.items()}
+        # A mask that names only some chromosomes masks nothing on the others.
+        tracks |= {leaf: kernels.fill(tracks[leaf].defined(), block.extent, 0.0) for leaf in sets}
         # Filled with NaN, every track covers the same bases, so their ends alone cut the collection.
         tracks = {leaf: kernels.fill(track, block.extent, np.nan) for leaf, track in tracks.items()}
         ends = np.sort(np.concatenate([track.ends for track in tracks.values()]), kind="stable")

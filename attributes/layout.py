@@ -140,11 +140,11 @@ class Block:
         track = self.track(attribute)
         return kernels.means(track, as_ints(starts), as_ints(ends))
 
-    def fragments(self, attribute: Attribute, starts: Ints, ends: Ints, margin: int = 0) -> Floats:
-        """How many of a library's fragments touch each stretch, or its `margin`; NaN on a chromosome without any."""
+    def fragments(self, attribute: Attribute, starts: Ints, ends: Ints) -> Floats:
+        """How many of a library's fragments touch each stretch; NaN on a chromosome that has none at all."""
         assert attribute.fragments
-        places = self.frame(starts, ends).with_columns((pl.col("start") - margin).clip(0), pl.col("end") + margin)
-        return np.where(self.has(attribute)[self.chrom_of(starts)], attribute.fragments.count(places), np.nan)
+        counts = attribute.fragments.count(self.frame(starts, ends))
+        return np.where(self.has(attribute)[self.chrom_of(starts)], counts, np.nan)
 
     def site_reads(self, attribute: Attribute, starts: Ints, ends: Ints) -> SiteReads:
         """The sums of a methylome's reads over the sites that touch each stretch."""

@@ -91,9 +91,7 @@ def build_library(library: Library, source: str, genome: Genome | None, options:
 
 def gathered(library: Library, extend: int | None) -> Fragments:
     starts, ends, gap_starts, gap_ends, middle_starts, middle_ends = (mapped.Growing() for _ in range(6))
-    singles = 0
     for reads in library.batches:
-        singles += 0 if extend else int(np.count_nonzero(reads.direction))
         first, last = extended(reads, extend) if extend else reads[:2]
         starts.add(first)
         ends.add(last)
@@ -113,8 +111,7 @@ def gathered(library: Library, extend: int | None) -> Fragments:
     starts.sort()
     ends.sort()
     origins = {chrom: number * CHROMOSOME_STEP for number, chrom in enumerate(library.chroms)}
-    arrays = starts.mapped(), ends.mapped(), gap_starts.mapped(), gap_ends.mapped()
-    return Fragments(*arrays, origins, library_size, singles)
+    return Fragments(starts.mapped(), ends.mapped(), gap_starts.mapped(), gap_ends.mapped(), origins, library_size)
 
 
 def extended(reads: Reads, length: int) -> tuple[Ints, Ints]:

@@ -47,8 +47,7 @@ def write(attribute: Attribute, folder: Path) -> None:
     if attribute.table is not None:
         attribute.table.sink_parquet(folder / "table.parquet")
     facts = {field.name: getattr(attribute, field.name) for field in fields(attribute) if field.name not in APART}
-    reads = attribute.fragments
-    library = reads and {"origins": reads.origins, "size": reads.library_size, "singles": reads.singles}
+    library = attribute.fragments and {"origins": attribute.fragments.origins, "size": attribute.fragments.library_size}
     facts |= {"meaning": asdict(attribute.meaning), "library": library}
     write_marker(folder, FACTS, {"format_version": FORMAT_VERSION, "genome": genome_facts(attribute.genome)} | facts)
 
@@ -90,8 +89,7 @@ def load(folder: Path) -> Attribute:
         plain["site_reads"] = SiteReads(arrays["methylated"], arrays["total"])
     if library := facts["library"]:
         starts, ends, gap_starts, gap_ends = (arrays[name] for name in READ_ARRAYS)
-        about = library["origins"], library["size"], library.get("singles", 0)
-        plain["fragments"] = Fragments(starts, ends, gap_starts, gap_ends, *about)
+        plain["fragments"] = Fragments(starts, ends, gap_starts, gap_ends, library["origins"], library["size"])
     genome, meaning = genome_from(facts["genome"]), Meaning(**facts["meaning"])
     return Attribute(track=track, genome=genome, dna=arrays.get("dna"), meaning=meaning, **plain)
 

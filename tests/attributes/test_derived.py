@@ -154,3 +154,12 @@ def test_gc_content_matches_bedtools(tmp_path, bedtools):
     bins = pybedtools.BedTool([("chr1", start, start + 100) for start in range(0, 1000, 100)]).saveas()
     expected = [float(row[4]) for row in bins.nucleotide_content(fi=str(path))]
     np.testing.assert_allclose(measured(path, "gc", 100)[:, 0], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("bin_size", [None, 50])
+def test_a_mask_on_one_chromosome_leaves_the_others_whole(bin_size):
+    signal = from_frame("a", pl.DataFrame({"chrom": ["chr1", "chr2"], "start": 0, "end": 100, "value": 3.0}), None)
+    mask = from_frame("m", pl.DataFrame({"chrom": ["chr1"], "start": 0, "end": 50}), None)
+    rows = derive.compute("a * (1 - m)", [signal, mask], "masked", None, bin_size).frame()
+    totals = rows.group_by("chrom").agg(((pl.col("end") - pl.col("start")) * pl.col("value")).sum())
+    assert dict(totals.rows()) == {"chr1": 150, "chr2": 300}

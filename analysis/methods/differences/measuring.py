@@ -11,8 +11,6 @@ from attributes.errors import InputError
 from attributes.layout import Layout
 from attributes.track import Floats, as_ints
 
-NOTABLE_BASES = 20
-
 
 class NothingToTest(InputError):
     def __init__(self) -> None:
@@ -21,29 +19,10 @@ class NothingToTest(InputError):
         )
 
 
-def margins_of(tracks: list[Attribute], layout: Layout) -> list[int]:
-    """What each library's fragments lack, at either end, of the longest ones' mean length.
-
-    Longer fragments touch more sites, which would pass for a difference on the shoulders of every peak.
-    """
-    lengths = np.array([track.fragments.mean_length(layout.sizes) for track in tracks if track.fragments])
-    if not len(lengths) or np.ptp(lengths) < NOTABLE_BASES:
-        return [0] * len(lengths)
-    return np.rint((lengths.max() - lengths) / 2).astype(int).tolist()
-
-
-def in_use(track: Attribute, layout: Layout) -> float:
-    """A library's fragments on the bases in use. Those of mitochondria or a spike-in say nothing of its depth there."""
-    return sum(np.nansum(block.fragments(track, *block.masked(block.extent)[:2])) for block in layout.blocks)
-
-
 def measured(
-    tracks: list[Attribute], sites: pl.DataFrame, layout: Layout, mapper: Mapper, margins: list[int] | None = None
+    tracks: list[Attribute], sites: pl.DataFrame, layout: Layout, mapper: Mapper, *, as_coverage: bool = False
 ) -> tuple[Floats, Floats]:
-    """Sites by tracks: the mean over each site, or with `margins_of` libraries the fragments that touch it.
-
-    Also gives the bases that all tracks have.
-    """
+    """Sites by tracks: the fragments that touch each site, or the mean over it. And the bases that all tracks have."""
     values, bases = np.full((len(tracks), sites.height), np.nan), np.full((len(tracks), sites.height), 0.0)
     placed = [(block, tuple(map(as_ints, block.place(sites)))) for block in layout.blocks]
 
@@ -52,9 +31,8 @@ def measured(
         for block, (rows, starts, ends) in placed:
             if not len(rows):
                 continue
-            if margins:
-                values[number, rows] = block.fragments(track, starts, ends, margins[number])
-                bases[number, rows] = ends - starts
+            if track.fragments and not as_coverage:
+                values[number, rows], bases[number, rows] = block.fragments(track, starts, ends), ends - starts
             else:
                 counted = np.empty(len(rows))
                 values[number, rows] = kernels.counted_means(block.track(track), starts, ends, counted)
