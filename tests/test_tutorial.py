@@ -46,7 +46,7 @@ def test_the_tutorial_finds_what_was_planted(cli, tmp_path, monkeypatch):
     ratios = dict(means.iter_rows())
     assert ratios["gained"] > 2 and ratios["lost"] < 0.5
 
-    assert verdicts(gained) == {"A": "higher", "B": "no clear difference", "C": "no clear difference"}
+    assert verdicts(gained) == {"A": "higher", "B": "explained by matching", "C": "no clear difference"}
     assert verdicts(lost) == {"A": "no clear difference", "B": "explained by matching", "C": "no clear difference"}
     promoters = [result.tables["context"].filter(context="promoter")["regions"].item() for result in (gained, lost)]
     assert promoters[0] == 0 and promoters[1] > 0.95

@@ -17,7 +17,7 @@ FOLDER = "experiment"
 SHEET, GENOME, GENES = "samples.csv", "simulated_experiment.sizes", "tracks/simulated_genes.bed"
 FACTORS = [f"tracks/library/simulated_factor_{name}.bed" for name in "ABC"]
 GROUPS = ["KO", "WT"]
-CALLS = ["gained.bed", "lost.bed"]
+CALLS = ["gained.bed", "lost.bed", "unchanged.bed"]
 """The comparison's tracks, from which the later steps start."""
 
 STEP, PLOT = 250, 48
@@ -52,11 +52,11 @@ class Step:
 STEPS = [
     Step("Check the samples", "correlate", {"bin_size": 1000, "windows": "no"}),
     Step("Compare KO with WT", "compare", {"contrast": ["condition", *GROUPS], "annotation": GENES}),
-    Step("Profile the changed sites", "profile", {"regions": CALLS, "average_by": ["condition"], "depth": "equal"}),
+    Step("Profile the changed sites", "profile", {"regions": CALLS[:2], "average_by": ["condition"], "depth": "equal"}),
     Step(
         "Characterize the gained sites",
         "characterize",
-        {"regions": CALLS[0], "features": FACTORS, "annotation": GENES},
+        {"regions": CALLS[0], "background": CALLS[2], "features": FACTORS, "annotation": GENES},
         of_samples=False,
     ),
 ]

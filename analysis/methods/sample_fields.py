@@ -10,8 +10,9 @@ from attributes.sample_names import sample_and_mark
 from attributes.track import Floats
 
 CONTROL_MARKS = ("input", "igg", "wce")
-SPIKE_READS = ("spike_in", "spikein", "spike_in_reads", "spikein_reads", "spike_reads")
-SPIKE_FACTORS = ("spike_in_factor", "spikein_factor", "spike_factor")
+SPIKES = ("spike_in", "spikein", "spike")
+SPIKE_READS = tuple(spike + end for end in ("", "_reads", "_counts", "_count", "_fragments") for spike in SPIKES)
+SPIKE_FACTORS = tuple(spike + "_factor" for spike in SPIKES)
 
 
 class SpikeIns(NamedTuple):

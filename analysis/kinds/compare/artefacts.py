@@ -15,7 +15,7 @@ from attributes.track import Floats
 PILE_UP, LEAST_READS = 4.0, 10
 NARROWEST, AROUND = 500, 20_000
 """A pile-up is looked for in at least the first. Copy number changes over more, where a control has enough reads."""
-LEAST_SHIFT, LEAST_SCORE = 0.5, 3.0
+LEAST_SHIFT, LEAST_SCORE = 0.3, 3.0
 
 
 def flags(
@@ -53,7 +53,7 @@ def reads_and_expected(
     """Regions by controls, over at least `least` bases: about how many reads there are, and how many on average."""
     room = ((least - pl.col("end") + pl.col("start")) // 2).clip(0)
     places = regions.select("chrom", (pl.col("start") - room).clip(0), pl.col("end") + room)
-    means, bases = measured(controls, places, work.layout, work.map)
+    means, bases = measured(controls, places, work.layout, work.map, as_coverage=True)
     backgrounds = [surveyor.survey(control).background for control in controls]
     per_mean = bases[:, None] / surveyor.grid.size / [background.step for background in backgrounds]
     return np.nan_to_num(means) * per_mean, per_mean * [background.mean for background in backgrounds]

@@ -44,6 +44,7 @@ LEVEL = "Scaled counts, coverage or percent methylation"
 CALLS = "the regions that differ"
 TRACKS = ("gained.bed", "lost.bed")
 """Those that are higher in the first group, and in the second."""
+UNCHANGED = "unchanged.bed"
 
 OUTPUTS = [
     Output(
@@ -70,6 +71,7 @@ OUTPUTS = [
     ),
     Output("regions.bed", CALLS),
     *(Output(file, CALLS) for file in TRACKS),
+    Output(UNCHANGED, "every site that was tested"),
     Output(
         "tested",
         "every site that was tested",

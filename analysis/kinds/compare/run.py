@@ -10,19 +10,23 @@ from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.compare import MOST_SAMPLES, Params, artefacts, sample_checks, stability, tables, wording
 from analysis.kinds.compare.groups import Groups, groups_of, misnamed
-from analysis.kinds.compare.outputs import TRACKS, Summary
+from analysis.kinds.compare.outputs import TRACKS, UNCHANGED, Summary
 from analysis.kinds.compare.overlooked import overlooked
 from analysis.kinds.compare.replicates import replicates_of
+from analysis.kinds.compare.signed_scales import scale_sentence
 from analysis.kinds.compare.sites import one_assay, prepared
 from analysis.methods.differences.assays import with_zeros
 from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import Grid, default_size
+from analysis.methods.sample_fields import has_spike_in
 from analysis.text.tables import bed_text
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError, counted, listed
 
 LEAST_COVERED = 0.9
+SITES_OF_SIGNAL = ("given", "peaks", "windows", "whole peaks")
+"""Only these could have been called, so the calls are special only if they are unlike the rest of them."""
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
@@ -39,6 +43,9 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         surveyor = surveyor.for_pair(groups.tracks)
 
     work.progress(0.1, "Measuring the samples")
+    shift = None
+    if assay == "signed" and design.freedom:
+        shift = scale_sentence(groups, surveyor.grid, may_refuse=params.normalise == "auto")
     ready = prepared(groups, assay, design, surveyor, params, inputs, work)
     study = ready.study
     work.progress(0.5, "Testing")
@@ -63,7 +70,11 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     advice = [field.sentence] if (field := overlooked(groups, design, alike.products)) else []
 
     tested = tables.tested_of(study, calls)
-    gained, lost = (regions.filter(higher=name) for name in groups.names)
+    sides = zip(TRACKS, groups.names, strict=True)
+    sets = {file: (f"Higher in {name}", regions.filter(higher=name)) for file, name in sides}
+    if study.kind in SITES_OF_SIGNAL:
+        name = f"Unchanged between {' and '.join(groups.names)}"
+        sets[UNCHANGED] = name, tables.unchanged_of(tested, regions, work.layout)
     summary = Summary(
         groups=list(groups.names),
         samples=[int(side.sum()) for side in design.sides],
@@ -84,7 +95,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         in_doubt=in_doubt,
     )
     share_called = np.count_nonzero(calls.q <= params.fdr) / max(tested.height, 1)
-    shift = wording.shift_sentence(summary, ready.scaled, share_called) if ready.scaled else None
+    shift = wording.shift_sentence(summary, ready.scaled, share_called) if ready.scaled else shift
     is_mixed_up = alike.swapped.any() or alike.outlying.any() or misnamed(groups)
     caution = "Check the samples first: one may be swapped, or an outlier." if is_mixed_up else None
     basis, doubt = wording.basis_sentence(replicates), verdict if in_doubt and design.freedom else None
@@ -101,18 +112,15 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
             "checks": stable.trials,
             "_points": tables.points_of(tested, params.fdr),
         },
-        tracks={
-            file: as_track(rows, name, work)
-            for file, rows, name in zip(TRACKS, (gained, lost), groups.names, strict=True)
-        },
+        tracks={file: as_track(name, rows, work) for file, (name, rows) in sets.items()},
         files={"regions.bed": bed_text(regions, pl.col("higher"))},
         notes=[*notes, *untested_note(ready.offered, tested.height), *summary["warnings"]],
         gaps={track.name: track.gaps for track in groups.tracks},
     )
 
 
-def as_track(regions: pl.DataFrame, group: str, work: Work) -> Attribute:
-    return from_frame(f"Higher in {group}", regions.select("chrom", "start", "end"), work.layout.genome, "zero")
+def as_track(name: str, regions: pl.DataFrame, work: Work) -> Attribute:
+    return from_frame(name, regions.select("chrom", "start", "end"), work.layout.genome, "zero")
 
 
 def with_zero_gaps(groups: Groups, notes: list[str]) -> Groups:
@@ -130,6 +138,8 @@ def sample_notes(groups: Groups, work: Work) -> list[str]:
     if left_out := [track.name for track in groups.left_out]:
         notes.append(f"Left out, as of neither group: {listed(left_out, 10)}.")
     tracks, chroms = groups.tracks, work.layout.chroms
+    if not has_spike_in(tracks[0]) and (unused := [field for field in tracks[0].fields if "spike" in field]):
+        notes.append(f"Not used: the column {unused[0]}. For a spike-in, name it spike_in (reads) or spike_in_factor.")
     if tracks[0].type == "methylation":
         having = {(first, chrom) for track, first in zip(tracks, groups.in_first, strict=True) for chrom in track.spans}
         if lacking := [chrom for chrom in chroms if not {(True, chrom), (False, chrom)} <= having]:

@@ -8,9 +8,9 @@ import polars as pl
 
 from analysis.engine.inputs import Inputs
 from analysis.engine.work import Work
-from analysis.kinds.compare import Params, footing
+from analysis.kinds.compare import Params
 from analysis.kinds.compare.groups import Groups
-from analysis.kinds.compare.normalise import Scaled, scaled
+from analysis.kinds.compare.normalise import PLAIN_SHIFT, Scaled, scaled
 from analysis.methods.differences.amounts import Amounts
 from analysis.methods.differences.assays import ASSAY_WORDS, assay_of, distinct_marks, shared_assay
 from analysis.methods.differences.choice import modelled
@@ -93,10 +93,6 @@ def prepared(
         work.layout.require_room(None, params.bin_size, WINDOW_COST._replace(kept=80 + 40 * len(tracks)), work.threads)
     if assay in ("methylation", "signed") and params.normalise not in ("auto", "none"):
         raise InputError(f"normalise: {ASSAY_WORDS[assay]} is not scaled. Remove that option.")
-    if assay == "reads" and given is None:
-        footing.require_one_read_type(groups, surveyor.grid)
-    if assay == "signed" and design.freedom and params.normalise == "auto":
-        footing.require_one_scale(groups, surveyor.grid)
     made = modelled(tracks, assay, given, design, surveyor, work.rng, work.map, params.bin_size)
     found = with_scaling(made, tracks, assay, design, params) if isinstance(made, Amounts) else Prepared(made)
     if found.study.sites.is_empty() and found.study.kind != "runs":
@@ -114,7 +110,10 @@ def with_scaling(amounts: Amounts, tracks: list[Attribute], assay: Assay, design
     chosen = scaled(tracks, amounts, assay, design, params)
     # Unscaled counts are no alternative, since depth always differs.
     studies = {way: amounts.scaled(sizes) for way, sizes in chosen.sizes.items() if way == chosen.way or way != "none"}
-    return Prepared(studies.pop(chosen.way), chosen, studies)
+    study = studies.pop(chosen.way)
+    # Nor is any other scaling, where a spike-in shows a shift that it could not have seen.
+    is_settled = chosen.way == "spike-in" and abs(chosen.shift or 0) >= PLAIN_SHIFT
+    return Prepared(study, chosen, {} if is_settled else studies)
 
 
 def require_distinct(tracks: list[Attribute], study: Study, design: Design) -> None:

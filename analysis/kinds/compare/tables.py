@@ -68,6 +68,13 @@ def tested_of(study: Study, calls: Calls) -> pl.DataFrame:
     return table.filter(~np.isnan(calls.tests.p))
 
 
+def unchanged_of(tested: pl.DataFrame, regions: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """The tested sites, joined where they touch, but for those that hold a call."""
+    axis = layout.axis()
+    sites = axis.frame(*intervals.union(*axis.place(tested)[1:]).joined()[:2])
+    return sites.filter(~intervals.rows_overlapping(sites, regions))
+
+
 def points_of(tested: pl.DataFrame, rate: float) -> pl.DataFrame:
     """Few enough to draw: the strongest calls, and an even sample of the other calls and of the other sites."""
     called, others = (

@@ -7,7 +7,7 @@ from analysis.methods.differences.scaling import MOST_SITES, relative
 from analysis.stats import site_fits
 from attributes.track import Floats
 
-LEAST_SITES, LEAST_READS = 50, 3
+LEAST_SITES, LEAST_READS, SURE_READS = 50, 3, 10
 BANDWIDTH, APART = 0.6, 2.0
 """In a site's standard errors: of the smoothing, and between two humps that are told apart."""
 LEAST_HUMP = 0.15
@@ -32,10 +32,11 @@ def on_unchanged(counts: Floats, sizes: Floats, depths: Floats | None, design: D
         return sizes
     # By the geometric mean, which favours neither the sites that rose nor those that fell.
     logs = np.log2((pooled + 0.5) / pooled_sizes)
-    logs = logs[logs.mean(1) >= np.median(logs.mean(1))]
-    fits = site_fits.linear(design.matrix, logs, np.ones_like(logs))
-    error = max(float(np.sqrt(np.median(fits.residual / fits.freedom / fits.information))), 0.02)
-    places, heights = humps(fits.effect, error)
+    places, heights = humps(logs[logs.mean(1) >= np.median(logs.mean(1))], design)
+    # Sites that rose are stronger for it, and may outnumber the others among the stronger half.
+    if (are_sure := np.log2(pooled + 0.5).mean(1) >= np.log2(SURE_READS)).mean() > 0.5:
+        among_all = humps(logs[are_sure], design)
+        places, heights = among_all if len(among_all[0]) > 1 else (places, heights)
     scores = 2 * np.log(heights)
     if depths is not None:
         fit = heights_fit(sizes, depths, design)
@@ -45,8 +46,10 @@ def on_unchanged(counts: Floats, sizes: Floats, depths: Floats | None, design: D
     return relative(sizes * 2 ** (centre * design.sides[0]))
 
 
-def humps(effects: Floats, error: float) -> tuple[Floats, Floats]:
-    """Where the effects' density has a peak, and how high it is."""
+def humps(logs: Floats, design: Design) -> tuple[Floats, Floats]:
+    """Where the density of the sites' effects has a peak, and how high it is."""
+    fits = site_fits.linear(design.matrix, logs, np.ones_like(logs))
+    effects, error = fits.effect, max(float(np.sqrt(np.median(fits.residual / fits.freedom / fits.information))), 0.02)
     low, high = np.quantile(effects, [0.02, 0.98])
     grid = np.linspace(low, high, 400)
     some = np.sort(effects)[:: len(effects) // 2_000 + 1]

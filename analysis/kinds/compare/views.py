@@ -8,12 +8,12 @@ import polars as pl
 from analysis.engine.outputs import Column
 from analysis.engine.stored import Stored
 from analysis.kinds.compare import plots
-from analysis.kinds.compare.outputs import TRACKS, Summary
+from analysis.kinds.compare.outputs import TRACKS, UNCHANGED, Summary
 from analysis.kinds.compare.wording import SITE_WORDS
 from analysis.pages.sections import Facts, Focus, FollowUp, Page, Section, Selection, Table, Text
 from attributes.intervals import touching
 
-LEAST_TO_CHARACTERISE = 20
+LEAST_TO_CHARACTERISE, LEAST_BACKGROUND = 20, 100
 
 
 def page(result: Stored[Summary], selection: Selection) -> Page:
@@ -102,8 +102,10 @@ def next_steps(result: Stored[Summary]) -> Iterator[Section]:
     found = {file: group for file, group, count in sides if count}
     for file, group in found.items():
         yield FollowUp("", f"Save those higher in {group} to the library", {}, saves=file, half=True)
+    unchanged = result.track(UNCHANGED).track.rows if UNCHANGED in result.report["tracks"] else 0
     for file, group, count in sides:
-        changes = {"regions": file, "controls": None}
+        background = UNCHANGED if unchanged >= max(count, LEAST_BACKGROUND) else None
+        changes = {"regions": file, "background": background, "controls": None}
         if count >= LEAST_TO_CHARACTERISE:
             yield FollowUp("", f"What is special about those higher in {group}?", changes, "characterize", half=True)
     if found and summary["assay"] != "table":

@@ -4,7 +4,6 @@ from analysis.kinds.compare import Params
 from analysis.kinds.compare.normalise import LEAST_SITES, Scaled
 from analysis.kinds.compare.outputs import Summary
 from analysis.kinds.compare.replicates import Replicates
-from analysis.methods.differences.measuring import NOTABLE_BASES
 from analysis.text import words
 from attributes.errors import counted, listed
 
@@ -19,6 +18,7 @@ SITE_WORDS = {
     "given": "region",
     "peaks": "peak",
     "windows": "window",
+    "whole peaks": "peak",
     "all windows": "window",
     "probes": "probe",
     "runs": "candidate region",
@@ -100,11 +100,6 @@ def methods(summary: Summary, replicates: Replicates, params: Params, size: int)
     if terms:
         sentences.append(f"The model allowed for {listed(terms, 21)}.")
     sentences.append(what_was_tested(summary, size))
-    if assay == "reads":
-        sentences.append(
-            "Fragments that touch a site were counted; where the samples' mean fragment lengths differed by "
-            f"{NOTABLE_BASES} bases or more, the shorter ones were first lengthened at both ends to match."
-        )
     if way := summary["normalisation"]:
         sentences.append("Samples were not scaled." if way == "none" else f"Samples were scaled by {SCALED_BY[way]}.")
     is_counted = assay not in ("methylation", "signed")
@@ -142,6 +137,8 @@ def what_was_tested(summary: Summary, size: int) -> str:
         "peaks": f"The samples' peaks were merged, and {count} consensus peaks were tested.",
         "windows": f"{count} windows of {width}, or up to 20 times that where enrichment was broad, stood above the "
         "background and were tested; they were chosen without regard to the groups.",
+        "whole peaks": f"Windows of {width} that stood above the background were chosen without regard to the groups. "
+        f"As the groups' peaks differed in shape, they were joined from valley to valley, and {count} were tested.",
         "all windows": f"{count} windows of {width} had data and were tested.",
         "probes": f"{count} probes were tested.",
         "runs": f"{count} runs of three or more CpGs with a smoothed difference of 10 points or more and no gap over "

@@ -66,6 +66,7 @@ class Panel:
     unit: str
     family: Family
     replicates: tuple[Replicate, ...]
+    is_spiked: bool = False
 
     @property
     def facts(self) -> PanelFacts:
@@ -137,7 +138,7 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
     for track in drawn:
         unit, family, _ = natures[track]
         unit = SPIKED if track in lifts else EVEN if track in evened else unit
-        panel = Panel(track.name, unit, family, (Replicate(scaled(track)),))
+        panel = Panel(track.name, unit, family, (Replicate(scaled(track)),), track in lifts)
         if controls.get(track.name):
             panel = against(panel, [scaled(control) for control in controls[track.name]], natures, params)
         panels.append(panel)
@@ -227,11 +228,14 @@ def against(panel: Panel, controls: list[Scaled], natures: dict[Attribute, Natur
         raise InputError(f"versus_control: {empty[0]} is zero throughout, so it cannot be scaled. Leave it out.")
     if divides and nature.level is None:
         raise InputError(f"versus_control: {panel.name} is not coverage, so a ratio means nothing. Choose subtract.")
-    level = signal.factor * (nature.level or 0)
+    # A control that rose with the spike-in would divide it out again.
+    level = 1.0 if divides and panel.is_spiked else signal.factor * (nature.level or 0)
     if level and params.depth != "as-is":
         controls = [Scaled(one.track, level / cast(float, natures[one.track].level)) for one in controls]
     replicate = Replicate(signal, tuple(controls), level if divides else None)
-    return Panel(panel.name, RATIO if divides else f"{panel.unit} − control", "signed", (replicate,))
+    return replace(
+        panel, unit=RATIO if divides else f"{panel.unit} − control", family="signed", replicates=(replicate,)
+    )
 
 
 def averaged(panels: list[Panel], fields: list[str], marks: dict[Attribute, str]) -> list[Panel]:

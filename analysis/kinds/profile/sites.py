@@ -208,6 +208,8 @@ def round_length(least: float, steps: tuple[int, ...] = (1, 2, 5)) -> int:
 
 
 def choose_bins(params: Params, sites: pl.DataFrame, anchor: Anchor, notes: list[str]) -> Bins:
+    if params.anchor == "auto" and anchor != "summit" and sites["summit"].count():
+        notes.append("Only some of the sites have a summit, so none is lined up at it. Profile them apart for that.")
     typical = float(np.median((sites["end"] - sites["start"]).to_numpy()))
     wanted = typical * {"center": 1, "summit": 1, "scale": 0.2}.get(anchor, 0)
     usual = round_length(max(USUAL_FLANK, wanted, 10 * (params.bin_size or 0)), (1, 2, 3, 5))

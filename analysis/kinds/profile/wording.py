@@ -5,7 +5,7 @@ from analysis.kinds.profile.clusters import COLUMNS, STARTS
 from analysis.kinds.profile.findings import Finding
 from analysis.kinds.profile.measure import Measured
 from analysis.kinds.profile.outputs import Summary
-from analysis.kinds.profile.panels import EVEN, RATIO, SPIKED, Panel
+from analysis.kinds.profile.panels import EVEN, RATIO, Panel
 from analysis.stats.uncertainty import RESAMPLES
 from analysis.text import words
 from attributes.errors import counted, listed
@@ -130,9 +130,9 @@ def methods(params: Params, summary: Summary, panels: list[Panel], sets: list[st
     ]
     if evened := [panel.name for panel in panels if panel.unit.startswith(EVEN)]:
         sentences.append(f"Coverage was divided by its mean over the genome in {listed(evened, 20)}.")
-    if spiked := [panel.name for panel in panels if panel.unit.startswith(SPIKED)]:
+    if spiked := [panel.name for panel in panels if panel.is_spiked]:
         sentences.append(
-            f"In {listed(spiked, 20)}, it was then multiplied by the library's fragments per spike-in read, relative "
+            f"In {listed(spiked, 20)}, the track was also multiplied by its fragments per spike-in read, relative "
             "to the geometric mean of that for its mark."
         )
     if params.versus_control != "no":

@@ -8,9 +8,11 @@ import polars as pl
 
 from analysis.engine.work import Mapper
 from analysis.methods.differences import scaling, windows
+from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay, SiteKind
-from analysis.methods.differences.measuring import NothingToTest, in_use, margins_of, measured, table_rows, unmasked
+from analysis.methods.differences.measuring import NothingToTest, in_use, measured, table_rows, unmasked
 from analysis.methods.differences.models import Counts
+from analysis.methods.differences.shapes import whole_peaks
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
 from attributes import intervals
@@ -101,20 +103,19 @@ def amounts_of(
     assay: Assay,
     given: pl.DataFrame | None,
     surveyor: Surveyor,
-    replicated: bool,
+    design: Design,
     mapper: Mapper,
 ) -> Amounts:
     """At a table's rows, at the given regions, or else at windows."""
-    layout, size = surveyor.grid.layout, surveyor.grid.size
+    layout, size, replicated = surveyor.grid.layout, surveyor.grid.size, design.freedom > 0
     if assay == "table":
         return table_amounts(tracks, given, layout, replicated)
     sites, kind = surveyor.windows(tracks, replicated, mapper) if given is None else (given, GIVEN)
     sites = sites.filter(unmasked(sites, layout))
-    margins = margins_of(tracks, layout) if assay == "reads" else None
     if kind == "all windows" and assay == "coverage":
         values, bases = surveyor.grid.measured(tracks, sites, mapper)
     else:
-        values, bases = measured(tracks, sites, layout, mapper, margins)
+        values, bases = measured(tracks, sites, layout, mapper)
     backgrounds = [survey.background for survey in mapper(surveyor.survey, tracks)]
     kept = with_signal(values)
     counter = Counter(np.array([background.step * size for background in backgrounds]) if assay == "coverage" else None)
@@ -123,10 +124,12 @@ def amounts_of(
         kept = enough
 
     def measure(places: pl.DataFrame) -> Counts:
-        return counter.counts(*measured(tracks, places, layout, mapper, margins))
+        return counter.counts(*measured(tracks, places, layout, mapper))
 
-    model = counter.counts(values[kept], bases[kept])
-    study = Study(sites.filter(kept), kind, model, measure, REACH * size + 1, 0 if replicated else PAIR_LEAST)
+    sites, model = sites.filter(kept), counter.counts(values[kept], bases[kept])
+    if kind == "windows" and replicated and (peaks := whole_peaks(sites, model.counts, size, design)) is not None:
+        sites, kind, model = peaks, "whole peaks", measure(peaks)
+    study = Study(sites, kind, model, measure, REACH * size + 1, 0 if replicated else PAIR_LEAST)
     levels, _, means, extents, _ = np.array(backgrounds).T
     steps = np.ones(len(tracks)) if counter.steps is None else counter.steps
     if assay == "coverage":

@@ -29,4 +29,4 @@ def modelled(
         return methylation_study(tracks, given, bin_size, design, surveyor.grid.layout, rng, mapper)
     if assay == "signed":
         return signed_study(tracks, given, surveyor.grid, design.freedom > 0, mapper)
-    return amounts_of(tracks, assay, given, surveyor, design.freedom > 0, mapper)
+    return amounts_of(tracks, assay, given, surveyor, design, mapper)

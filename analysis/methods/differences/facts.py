@@ -4,5 +4,5 @@ from typing import Literal
 
 Assay = Literal["reads", "table", "coverage", "signed", "methylation"]
 """What the tracks hold, which decides the model."""
-SiteKind = Literal["given", "peaks", "windows", "all windows", "probes", "runs"]
-"""What is tested. Windows are those above the background, and runs are of CpGs."""
+SiteKind = Literal["given", "peaks", "windows", "whole peaks", "all windows", "probes", "runs"]
+"""What is tested. Windows are those above the background, whole peaks are joined from them, and runs are of CpGs."""

@@ -19,6 +19,11 @@ class NothingToTest(InputError):
         )
 
 
+def in_use(track: Attribute, layout: Layout) -> float:
+    """A library's fragments on the bases in use. Those of mitochondria or a spike-in say nothing of its depth there."""
+    return sum(np.nansum(block.fragments(track, *block.masked(block.extent)[:2])) for block in layout.blocks)
+
+
 def measured(
     tracks: list[Attribute], sites: pl.DataFrame, layout: Layout, mapper: Mapper, *, as_coverage: bool = False
 ) -> tuple[Floats, Floats]:

@@ -77,6 +77,8 @@ class Study(Generic[Model]):
     """For sites that were picked for their differences, whose p cannot be taken at its word."""
     factors: Floats = field(default_factory=lambda: np.empty(0))
     """What brings each track's own values to the scale of the model's levels."""
+    weights: Floats | float = 1.0
+    """How much of the false discovery rate each site gets, with a mean of 1."""
 
     @cached_property
     def axis(self) -> tuple[Ints, Ints]:
@@ -96,7 +98,7 @@ class Study(Generic[Model]):
             plain = false_discovery.benjamini_hochberg(expected, 1) <= rate
             expected *= max(1 - lengths[plain].sum() / self.chance.cpgs, 0.5)
             tests = tests._replace(p=np.minimum(expected / max(tested, 1), 1))
-        p = np.where(np.abs(tests.effect) < self.least, 1, tests.p)
+        p = np.where(np.abs(tests.effect) < self.least, 1, tests.p / self.weights)
         if self.least and self.kind == "windows":
             p[self.shoulders(tests.effect)] = 1
         if not self.merges:

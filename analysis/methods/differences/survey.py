@@ -63,7 +63,9 @@ class Surveyor:
         reads = means @ [1 / survey.background.step for survey in surveys]
         if np.count_nonzero(reads > 0) < windows.LEAST_STANDING:
             return np.zeros(len(tracks))
-        return means[reads <= np.median(reads[reads > 0])].mean(0)
+        # Where a mark covers most of the genome, the lower half would hold some of its domains.
+        tenth, half = np.quantile(reads[reads > 0], [0.1, 0.5])
+        return means[reads <= min(half, 2 * tenth)].mean(0)
 
     def windows(self, tracks: list[Attribute], replicated: bool, mapper: Mapper) -> tuple[pl.DataFrame, SiteKind]:
         if not replicated and any(survey.has_enrichment for survey in mapper(self.survey, tracks)):

@@ -118,6 +118,7 @@ def test_a_global_shift_is_not_normalised_away(compare, rng, fold):
         assert "There is a global shift" in result.report["headline"]
     by_factor = compare(count_tracks(values, spike_in_factor=1 / depths))
     assert by_factor.summary["normalisation"] == "spike-in" and by_factor.summary["higher"][1] > 2000
+    assert fold <= 2 or not by_factor.summary["in_doubt"]
     assert "global shift" in compare(count_tracks(values)).report["headline"]
     forced = compare(count_tracks(values, spike_in_factor=1 / depths), normalise="sites")
     assert "global shift" in forced.report["headline"]
@@ -134,6 +135,15 @@ def test_many_changes_one_way_make_no_calls_the_other_way(compare, rng, share, f
     called = result.table("tested").collect()["q"].to_numpy() <= 0.05
     assert called[changed].mean() > 0.7 and called[~changed].sum() <= 0.08 * called.sum()
     assert ("global shift" in result.report["headline"]) == (share > 0.4)
+
+
+@pytest.mark.parametrize(("share", "fold"), [(0.33, 5), (0.42, 4), (0.4, 0.25)])
+def test_the_unchanged_majority_is_found_without_a_yardstick(compare, rng, share, fold):
+    changed = np.arange(3000) < share * 3000
+    means = rng.lognormal(5, 0.6, (3000, 1)) * np.where(changed[:, None], np.repeat([fold, 1], 3), 1)
+    result = compare(count_tracks(rng.poisson(means * rng.lognormal(0, 0.15, means.shape))))
+    called = result.table("tested").collect()["q"].to_numpy() <= 0.05
+    assert called[changed].mean() > 0.95 and called[~changed].sum() <= 0.08 * called.sum()
 
 
 def test_a_shift_of_every_site_is_kept_or_named(compare, rng):

@@ -8,6 +8,9 @@ import pytest
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
+from analysis.methods.differences.design import Design
+from analysis.methods.differences.shapes import whole_peaks
+from analysis.pages.render import keyed, page_of
 from attributes.build import from_frame
 from attributes.errors import InputError
 from attributes.export import write_bigwig
@@ -118,16 +121,45 @@ def test_mitochondrial_reads_are_no_part_of_the_depth(compare, rng, tmp_path):
     assert result.table("samples").collect()["depth"].to_list() == [75_000] * 6
 
 
-def test_longer_fragments_in_one_group_are_no_difference(compare, rng, tmp_path):
-    assert compare(libraries(rng, tmp_path, [320] * 3 + [180] * 3)).summary["regions"] <= 2
+@pytest.mark.parametrize(
+    ("lengths", "single"), [((320, 180), ()), ((300, 300), (0, 1, 2)), ((300, 150), range(6)), ((200, 200), ())]
+)
+def test_peaks_of_another_shape_are_no_difference(compare, rng, tmp_path, lengths, single):
+    summary = compare(libraries(rng, tmp_path, np.repeat(lengths, 3).tolist(), single=single)).summary
+    assert summary["regions"] <= 2 and (summary["sites"] == "windows") == (lengths == (200, 200))
 
 
-def test_single_reads_against_fragments_must_be_lengthened(cli, compare, rng, tmp_path):
-    paths = libraries(rng, tmp_path, [200] * 6, single=(0, 1, 2))
-    cli("import", paths[0], "--out", stored := tmp_path / "A1")
-    with pytest.raises(InputError, match=r"A1, A2, A3 hold single reads.*extend=200"):
-        compare([stored, *paths[1:]])
-    assert compare([f"{path}::extend=200" for path in paths[:3]] + paths[3:]).summary["regions"] <= 2
+def test_whole_peaks_run_from_valley_to_valley():
+    heights = np.tile([20, 200, 40, 20, 60, 300, 30, 90, 15], 20)[:, None] * np.ones(4)
+    starts = np.arange(180) * 500 + np.arange(180) // 9 * 5_000
+    windows, design = (
+        pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 500}),
+        Design.plain([True, True, False, False]),
+    )
+    assert whole_peaks(windows, heights, 500, design) is None
+    heights[:, :2] **= 0.9
+    peaks = whole_peaks(windows, heights, 500, design)
+    assert peaks.height == 60 and peaks[:3, 1:].rows() == [(0, 2000), (2000, 3500), (3500, 4500)]
+
+
+def test_the_loss_of_a_mark_that_covers_most_of_the_genome_is_no_gain(compare, rng):
+    rows, is_marked = rows_of(np.full(30_000, 500)), np.arange(30_000) // 200 % 3 > 0
+    levels = [np.where(is_marked, 1.5 if name[0] == "A" else 5, 1) for name in sample_names(6)]
+    tracks = [
+        from_frame(name, rows.with_columns(value=rng.poisson(20 * level / level.mean()) * 1.0), None, "zero")
+        for name, level in zip(sample_names(6), levels, strict=True)
+    ]
+    regions = regions_of(compare(tracks))
+    assert touching(rows, regions.filter(higher="B"))[is_marked].mean() > 0.95
+    assert touching(rows, regions.filter(higher="A")).mean() < 0.01
+
+
+def test_the_unchanged_peaks_are_the_background_of_the_calls(compare, rng):
+    result = compare(coverage(rng, [1] * 6, 40)[0])
+    unchanged = result.track("unchanged.bed").frame()
+    assert 500 < unchanged.height < 620 and not touching(unchanged, regions_of(result)).any()
+    buttons = [one for one in keyed(page_of(result, {})).values() if getattr(one, "analysis", "") == "characterize"]
+    assert [button.changes["background"] for button in buttons] == ["unchanged.bed"]
 
 
 def test_peaks_that_a_condition_shares_are_tested_however_many_conditions_there_are(compare, rng):
@@ -158,10 +190,11 @@ def test_signed_tracks_on_other_scales_are_refused_but_a_loss_is_found(compare, 
         values = [peaks * h + rng.normal(0, n, 6_000) for h, n in [(height, noise)] * 3 + [(1, 1)] * 3]
         return [from_frame(n, rows.with_columns(value=v), None) for n, v in zip(sample_names(6), values, strict=True)]
 
-    with pytest.raises(InputError, match=r"in A, the peaks are 2.5 times as high and the noise 1.6 times"):
+    with pytest.raises(InputError, match=r"2.5\d times as high in A, and its noise is 1.[56]\d times"):
         compare(deeper := tracks(2.5, 2.5**0.5))
     assert compare(deeper, normalise="none").summary["higher"][0] > 250
-    assert compare(tracks(0.5, 1)).summary["higher"][1] > 250
+    loss = compare(tracks(0.5, 1))
+    assert loss.summary["higher"][1] > 250 and "times as high in B" in loss.report["headline"]
     assert compare(tracks(1, 1.6)).summary["regions"] <= 5
 
 

@@ -154,6 +154,12 @@ def test_a_spike_in_keeps_a_loss_at_all_sites(tmp_path):
     result = analyse(tmp_path, "profile", tracks=files, regions=[sites(places=PLACES[:9])])
     np.testing.assert_allclose(matrices(result)["WT"], 4 * matrices(result)["KO"], rtol=1e-6)
     assert "per spike-in read" in result.report["methods"]
+    control = write_rows(tmp_path / "input.tagAlign", reads)
+    files = [*(f"{file},field.control=input" for file in files), control]
+    ratios = matrices(
+        analyse(tmp_path, "profile", tracks=files, regions=[sites(places=PLACES[:9])], versus_control="divide")
+    )
+    assert (ratios["WT"] > 0).all() and (ratios["KO"] < 0).all()
 
 
 def test_neither_controls_nor_other_marks_are_averaged_in_for_want_of_a_column(tmp_path):
