@@ -10,7 +10,9 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
+from analysis.methods.regression.matrix import FeatureMatrix
 from analysis.stats.intervals import LEVEL
+from attributes.intervals import CHROMOSOME_STEP
 from attributes.track import Floats, Ints
 
 SHARES = np.array([0.005, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4])
@@ -22,6 +24,16 @@ SHARED_FLANKS = 1.3
 """A real gap's sites share their neighbours, and err together more than held-out ones. Measured on a methylome."""
 TRIALS, MOST_GAPS = 400, 2_000
 MOST_ROWS, WINDOW_ROWS = 1_000_000, 50_000
+AROUND, SPARSEST, MOST_SPARSER = 5, 0.95, 0.6
+
+
+def are_sparser(gaps: FeatureMatrix, measured: FeatureMatrix) -> bool:
+    """Whether most gaps lie where sites are sparser than at nearly all measured ones, as beside a panel of islands."""
+    places = [rows.chroms.astype(np.int64) * CHROMOSOME_STEP + rows.starts for rows in (gaps, measured)]
+    every = np.sort(np.concatenate(places), kind="stable")
+    at = (np.searchsorted(every, some[:: len(some) // WINDOW_ROWS + 1]) for some in places)
+    of_gaps, of_measured = (every.take(i + AROUND, mode="clip") - every.take(i - AROUND, mode="clip") for i in at)
+    return bool(np.mean(of_gaps > np.quantile(of_measured, SPARSEST)) > MOST_SPARSER)
 
 
 def r2_of(count: Floats | float, sums: Floats) -> Floats:

@@ -10,12 +10,12 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work, between, in_batches
 from analysis.kinds.predict import Params
-from analysis.kinds.predict.accuracy import LikeGaps
+from analysis.kinds.predict.accuracy import LikeGaps, are_sparser
 from analysis.kinds.predict.coverage import calibrated, poor_coverage, possible_range
 from analysis.kinds.predict.places import Places, gaps_of
 from analysis.kinds.predict.summary import PredictionSummary
 from analysis.kinds.predict.surroundings import Surroundings
-from analysis.kinds.predict.wording import UNTESTED, headline, methods_paragraph
+from analysis.kinds.predict.wording import UNLIKE, UNTESTED, headline, methods_paragraph
 from analysis.methods.observations import Features
 from analysis.methods.regression.evaluate import evaluate, one_thread_each
 from analysis.methods.regression.fitting import Validation
@@ -62,7 +62,9 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         label = f"{name} (predicted by {by_r}, not measured)"
         tracks["predicted_by_r.bw"] = as_attribute(label, gaps, columns["value_by_r"], layout)
         notes.append(f"By r, the best method is {LABELS[by_r]}. Its prediction is value_by_r, and has no interval.")
-    r2, r2_range, r2_neighbours = accuracy(validation, best, values[best]) or (regression["r2"], None, None)
+    doubt = why_untested(validation, gaps)
+    expected = accuracy(validation, best, values[best], has_range=bool(gaps.rows and not doubt))
+    r2, r2_range, r2_neighbours = expected or (regression["r2"], None, None)
     summary: PredictionSummary = {
         **regression,
         "r2": r2,
@@ -86,7 +88,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     pages = {"_predicted": coarse(gaps, value, layout), "_coverage": coverage.select("tenth", "n", "coverage")}
     return replace(
         result,
-        headline=headline(summary) + (f" {UNTESTED}" if gaps.rows and is_untested(validation) else ""),
+        headline=f"{headline(summary)} {doubt}".strip(),
         methods=f"{result.methods} {methods_paragraph(best, params)}",
         summary=summary,
         tables=tables | pages | result.tables,
@@ -121,7 +123,9 @@ def filled(validation: Validation, predictions: pl.DataFrame) -> Attribute:
     return from_frame(f"{target.name} (measured, with gaps predicted)", rows, work.layout.genome, "missing")
 
 
-def accuracy(validation: Validation, method: str, in_gaps: Floats) -> tuple[float, list[float] | None, float] | None:
+def accuracy(
+    validation: Validation, method: str, in_gaps: Floats, *, has_range: bool
+) -> tuple[float, list[float] | None, float] | None:
     """The R² to expect in the gaps, its range, and that of the plain mean of four neighbours, if those are used."""
     matrix, features, work = validation.matrix, validation.matrix.columns.features, validation.work
     if not isinstance(features, Surroundings):
@@ -129,14 +133,17 @@ def accuracy(validation: Validation, method: str, in_gaps: Floats) -> tuple[floa
     like = LikeGaps.of(matrix.y, validation.predictions[method], in_gaps)
     runs = matrix.runs(slice(0, matrix.rows))
     plain = np.concatenate(work.map(lambda run: matrix.read(run)[:, features.baseline] - matrix.y[run], runs))
-    has_range = len(in_gaps) and not is_untested(validation)
     span = like.r2_range(features.gap_lengths(work.layout.blocks), work.rng) if has_range else None
     return like.r2(like.errors), span, like.r2(plain)
 
 
-def is_untested(validation: Validation) -> bool:
-    """Whether whole chromosomes are filled, although none was held out to show how well that goes."""
-    return validation.matrix.columns.features.fills_chromosomes and validation.strata[0].folds.scheme != "chromosome"
+def why_untested(validation: Validation, gaps: FeatureMatrix) -> str:
+    """A sentence if nothing that was held out shows how well these gaps are filled."""
+    if not gaps.rows:
+        return ""
+    if validation.matrix.columns.features.fills_chromosomes and validation.strata[0].folds.scheme != "chromosome":
+        return UNTESTED
+    return UNLIKE if not validation.data.sites.bin_size and are_sparser(gaps, validation.matrix) else ""
 
 
 def extrapolated(validation: Validation, gaps: FeatureMatrix) -> np.ndarray:

@@ -12,6 +12,10 @@ UNTESTED = (
     "But most of those lie on chromosomes without any measurement, and no whole chromosome was held out, so the real "
     "R² may be far lower."
 )
+UNLIKE = (
+    "But most of those lie where sites are sparser than at nearly any measured one, as outside CpG islands, so the "
+    "real R² may be far lower, and even below 0."
+)
 
 
 def headline(summary: PredictionSummary) -> str:

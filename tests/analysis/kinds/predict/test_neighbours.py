@@ -110,3 +110,14 @@ def test_hidden_cpgs_of_h1_are_all_filled_as_well_as_is_reported(tmp_path, data,
     result = analyse(tmp_path, "predict", target=path, methods=["linear", "trees"], folds=3)
     real = real_r2(result, rows.filter(hidden))
     assert result.summary["r2"] == pytest.approx(real, abs=0.05) and (stretches or real >= 0.64)
+
+
+@pytest.mark.parametrize("in_islands", [True, False])
+def test_a_panel_of_islands_does_not_vouch_for_the_rest(tmp_path, in_islands):
+    rng, is_island = np.random.default_rng(0), np.arange(6000) % 200 < 50
+    starts = np.cumsum(2 + rng.geometric(np.where(is_island, 1 / 10, 1 / 150)))
+    rows = pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 1})
+    y = np.where(is_island if in_islands else rng.random(6000) < 0.25, smooth_noise(6000, 100, rng), np.nan)
+    features = [signal("x", rows, rng.standard_normal(6000))]
+    result = analyse(tmp_path, "predict", target=signal("y", rows, y), features=features, methods=["linear"])
+    assert ("sparser" in result.report["headline"]) == (result.summary["r2_range"] is None) == in_islands
