@@ -24,7 +24,9 @@ def by_groups(tracks: list[Attribute], groups: list[str]) -> tuple[tuple[str, st
     if len(groups) == 2:
         labels = by_some_field(tracks, names) or [group_in(track, names) for track in tracks]
         if set(labels) != set(names) and len(tracks) == 2:
-            labels = groups
+            # In the order given, unless the one name that does say is the other way round.
+            is_turned = "" in labels and (labels[0] == names[1] or labels[1] == names[0])
+            labels = names[::-1] if is_turned else names
         elif unclear := [track.name for track, label in zip(tracks, labels, strict=True) if not label]:
             raise InputError(
                 f"groups: the names and fields of {listed(unclear)} do not say which of {names[0]} and {names[1]} they "

@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from analysis.methods.sample_groups import by_groups
+from attributes.build import from_frame
 from attributes.errors import InputError
 from attributes.sample_files import references_in
 from tests.support import needs
@@ -121,3 +123,17 @@ def test_discover_takes_no_replicate_for_a_mark(tmp_path):
     assert discovered("h3k27me3", "h3k4me3")["marks"] == ["H3K27me3", "H3K4me3"]
     with pytest.raises(InputError, match="which mark"):
         discovered("untreated", "treated")
+
+
+@pytest.mark.parametrize(
+    ("names", "labels"),
+    [
+        (["EedKO", "WT"], ["KO", "WT"]),
+        (["KO", "ctrl"], ["KO", "WT"]),
+        (["a", "KO"], ["WT", "KO"]),
+        ("ab", ["WT", "KO"]),
+    ],
+)
+def test_of_two_tracks_one_name_is_enough_to_tell_the_groups(names, labels):
+    rows = pl.DataFrame({"chrom": ["chr1"], "start": 0, "end": 9})
+    assert by_groups([from_frame(name, rows, None) for name in names], ["WT", "KO"])[1] == labels
