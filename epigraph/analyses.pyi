@@ -336,6 +336,7 @@ class Analyses:
         bin_size: int | str | None = None,
         threshold: float | None = None,
         p_value: float | None = None,
+        equal_depth: bool = False,
         allow_missing_marks: bool = False,
         starts: int = 12,
         max_iterations: int = 300,
@@ -368,6 +369,7 @@ class Analyses:
                 each, two standard deviations above its mean; or a saved model's own.
             p_value: A mark is present where so many reads have at most this p-value (Poisson). Default: a saved
                 model's own, or else 0.0001.
+            equal_depth: Thin each mark's read counts at random to its shallowest sample's, so that samples compare.
             allow_missing_marks: Accept samples that lack some marks. Their states rest on the marks that they have.
             starts: Starting points to try. The most promising is carried on.
             max_iterations: The most passes over the data for the most promising starting point.

@@ -47,6 +47,11 @@ class Params(AnalysisParams):
         description="A mark is present where so many reads have at most this p-value (Poisson). Default: a saved "
         "model's own, or else 0.0001.",
     )
+    equal_depth: bool = Field(
+        False,
+        title="Even out sequencing depth",
+        description="Thin each mark's read counts at random to its shallowest sample's, so that samples compare.",
+    )
     allow_missing_marks: bool = Field(
         False,
         title="Allow missing marks",

@@ -1,17 +1,17 @@
 """From tracks to runs of bins in which each mark is present, absent or missing."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy.special import pdtrc
 
 from analysis.engine.work import Work
+from analysis.kinds.discover.bin_values import Bins, Rule, mean_of, rule_for, thinned
 from analysis.kinds.discover.model_file import Binarising
-from analysis.kinds.discover.samples import Panel, is_read_counts, replicates
+from analysis.kinds.discover.samples import Panel, is_read_counts
 from analysis.stats.baum_welch import MISSING, PRESENT, Runs, distinct_rows
-from attributes import kernels
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.layout import Block
@@ -21,7 +21,7 @@ LONGEST_BRIDGE = 500
 """A chain ends where more bins than this have no mark at all."""
 CONTROL_REACH = 5
 """A control is averaged over this many bins on either side, as in ChromHMM."""
-Rule = Literal["overlap", "Poisson", "control", "threshold"]
+EXTREME = 3
 
 
 class Called(NamedTuple):
@@ -31,6 +31,7 @@ class Called(NamedTuple):
     mark: str
     rule: Rule
     cutoff: float | None
+    depth: float | None
     present: int
     bins: int
 
@@ -45,35 +46,61 @@ class Binarised:
     """The number, in the block, of each chain's first bin."""
 
 
-def binarise_all(panel: Panel, settings: Binarising, work: Work) -> tuple[dict[str, list[Binarised]], pl.DataFrame]:
+def binarise_all(
+    panel: Panel, settings: Binarising, work: Work, *, equal_depth: bool
+) -> tuple[dict[str, list[Binarised]], pl.DataFrame]:
     """Each sample's runs, and the table `marks`. Samples go one at a time, so that only their runs stay in memory."""
     by_sample, rows = {}, []
+    depths = least_depths(panel, settings, work) if equal_depth else {}
     for number, sample in enumerate(panel.samples):
         work.progress(0.2 * number / len(panel.samples), f"Binarising {sample}")
-        by_sample[sample], called = binarise(sample, panel, settings, work)
+        by_sample[sample], called = binarise(sample, panel, settings, depths, work)
         if not by_sample[sample]:
             raise InputError(f"No mark of {sample} has data left. Check include, exclude and chromosomes.")
         rows += called
-    marks = pl.DataFrame(rows, Called._fields, schema_overrides={"cutoff": pl.Float64}, orient="row")
+    numbers = dict.fromkeys(("cutoff", "depth"), pl.Float64)
+    marks = pl.DataFrame(rows, Called._fields, schema_overrides=numbers, orient="row")
     return by_sample, marks.with_columns(share=pl.col("present") / pl.col("bins"))
 
 
-def binarise(sample: str, panel: Panel, settings: Binarising, work: Work) -> tuple[list[Binarised], list[Called]]:
-    """The sample on each block where it has data, and how each of its marks was called."""
-    blocks = work.layout.blocks
-    edges = [np.append(0, np.cumsum(-(-block.sizes // settings.bin_size))) for block in blocks]
-    calls = [np.full((len(panel.marks), block_edges[-1]), MISSING, np.uint8) for block_edges in edges]
+def least_depths(panel: Panel, settings: Binarising, work: Work) -> dict[str, float]:
+    """By mark: the mean count of a bin in its shallowest sample."""
+
+    def depth(parts: list[Attribute]) -> float:
+        bins = Bins(work.layout.blocks, settings.bin_size, parts)
+        bins.without_floods(counts := bins.values(parts, "Poisson"))
+        return mean_of(counts) or np.inf
+
+    by_mark = {mark: [has[mark] for has in panel.samples.values() if mark in has] for mark in panel.marks}
+    counted = {mark: [parts for parts in each if rule_for(parts) == "Poisson"] for mark, each in by_mark.items()}
+    return {mark: min(work.map(depth, each)) for mark, each in counted.items() if each}
+
+
+def binarise(
+    sample: str, panel: Panel, settings: Binarising, depths: dict[str, float], work: Work
+) -> tuple[list[Binarised], list[Called]]:
+    """The sample on each block where it has data, and how each of its marks was called, at most at its `depths`."""
+    has = panel.samples[sample]
+    bins = Bins(work.layout.blocks, settings.bin_size, [part for parts in has.values() for part in parts])
+    calls = [np.full((len(panel.marks), edges[-1]), MISSING, np.uint8) for edges in bins.edges]
+    streams = dict(zip(has, work.rng.spawn(len(has)), strict=True)) if depths else {}
+    floods: set[str] = set()
 
     def call(mark: str) -> Called:
-        parts, index = panel.samples[sample][mark], panel.marks.index(mark)
-        rule = rule_for(parts)
-        means = [bin_means(parts, block, settings.bin_size, rule) for block in blocks]
+        parts, index = has[mark], panel.marks.index(mark)
+        rule, depth = rule_for(parts), None
+        means = bins.values(parts, rule)
+        if rule == "Poisson":
+            floods.update(bins.without_floods(means))
+            if (depth := mean_of(means)) > depths.get(mark, np.inf):
+                means = [thinned(counts, depths[mark] / depth, streams[mark]) for counts in means]
+                depth = depths[mark]
         controls = {control.name: control for part in parts for control in panel.controls.get(part.name, [])}
         if controls and rule != "overlap":
             require_counts([*parts, *controls.values()])
-            background = [bin_means(list(controls.values()), block, settings.bin_size, rule) for block in blocks]
-            rule, means = "control", above_control(means, background, edges, usual_count(means, parts, work), settings)
-        cutoff = cutoff_for(rule, means, parts, settings, work)
+            bins.without_floods(background := bins.values(list(controls.values()), rule))
+            rule, means = "control", above_control(means, background, bins.edges, settings)
+        cutoff = cutoff_for(rule, means, settings)
         present = known = 0
         for block_calls, values in zip(calls, means, strict=True):
             if len(values):
@@ -81,28 +108,26 @@ def binarise(sample: str, panel: Panel, settings: Binarising, work: Work) -> tup
                 block_calls[index, seen] = values[seen] > 0 if cutoff is None else values[seen] >= cutoff
                 present += int(np.count_nonzero(block_calls[index] == PRESENT))
                 known += int(np.count_nonzero(seen))
-        return Called(sample, mark, rule, cutoff, present, known)
+        return Called(sample, mark, rule, cutoff, depth, present, known)
 
-    called = work.map(call, [mark for mark in panel.marks if mark in panel.samples[sample]])
-    binarised = work.map(lambda of_block: in_runs(*of_block), zip(blocks, calls, edges, strict=True))
+    called = work.map(call, [mark for mark in panel.marks if mark in has])
+    if floods:
+        work.notes.append(f"Left out for being full of reads, as a spike-in or a virus is: {listed(sorted(floods))}.")
+    binarised = work.map(lambda of_block: in_runs(*of_block), zip(bins.blocks, calls, bins.edges, strict=True))
     return [part for part in binarised if part], called
 
 
 def high_bins(controls: list[Attribute], settings: Binarising, work: Work) -> dict[str, Track]:
     """By each block's first chromosome: the bins in which a sample's controls would be called, were they a mark."""
-    rule, blocks = rule_for(controls), work.layout.blocks
-    means = [bin_means(controls, block, settings.bin_size, rule) for block in blocks]
-    cutoff, found = cutoff_for(rule, means, controls, settings, work), {}
-    for block, values in zip(blocks, means, strict=True):
+    rule, bins = rule_for(controls), Bins(work.layout.blocks, settings.bin_size, controls)
+    means = bins.values(controls, rule)
+    cutoff, found = cutoff_for(rule, means, settings), {}
+    for block, values in zip(bins.blocks, means, strict=True):
         high = values > 0 if cutoff is None else values >= cutoff
         found[block.chroms[0]] = (
             Track(*block.bins(settings.bin_size), high.astype(float)).take(high) if len(high) else EMPTY
         )
     return found
-
-
-def is_peaks(track: Attribute) -> bool:
-    return track.kind == "regions" or track.peaks
 
 
 def require_counts(tracks: list[Attribute]) -> None:
@@ -113,58 +138,12 @@ def require_counts(tracks: list[Attribute]) -> None:
         )
 
 
-def rule_for(parts: list[Attribute]) -> Rule:
-    if all(is_peaks(part) or part.is_indicator for part in parts):
-        return "overlap"
-    if all(map(is_read_counts, parts)):
-        return "Poisson"
-    return "threshold"
-
-
-def bin_means(parts: list[Attribute], block: Block, size: int, rule: Rule) -> Floats:
-    """The mean in each of the block's bins, NaN without data; or empty if the mark has no row on the block."""
-    here = [part for part in parts if block.has(part).any()]
-    if not here:
-        return np.empty(0)
-    starts, ends = block.bins(size)
-    total, known = np.zeros(len(starts)), np.zeros(len(starts), np.uint16)
-    for part in here:
-        if rule == "overlap" and is_peaks(part):
-            # A peak counts whatever its score, even 0.
-            track = block.masked(kernels.fill(block.covered(part), block.extent.take(block.has(part)), 0.0))
-        else:
-            track = block.track(part)
-        means = kernels.means(track, starts, ends)
-        if rule == "Poisson" and part.fragments:
-            means = np.where(np.isnan(means), np.nan, block.fragments(part, starts, ends))
-        if len(parts) == 1:
-            return means
-        total, known = total + np.nan_to_num(means), known + ~np.isnan(means)
-    # Where a replicate has no data, the others stand in for it.
-    return total / np.where(known, known, np.nan) * (replicates(parts) if rule == "Poisson" else 1)
-
-
-def usual_count(means: list[Floats], parts: list[Attribute], work: Work) -> float:
-    """What a bin's count would be if the reads were spread evenly."""
-    if replicates(parts) > 1 or any(part.fragments for part in parts):
-        return mean_of(means)
-    tracks = (block.track(part) for part in parts for block in work.layout.blocks)
-    reads, bases = np.sum([((t.values * (t.ends - t.starts)).sum(), t.bases) for t in tracks], axis=0)
-    return reads / max(bases, 1)
-
-
-def mean_of(by_block: list[Floats]) -> float:
-    return float(sum(map(np.nansum, by_block)) / max(sum(np.count_nonzero(~np.isnan(part)) for part in by_block), 1))
-
-
-def above_control(
-    counts: list[Floats], control: list[Floats], edges: list[Ints], usual: float, settings: Binarising
-) -> list[Floats]:
+def above_control(counts: list[Floats], control: list[Floats], edges: list[Ints], settings: Binarising) -> list[Floats]:
     """For each block's bins, 1 where the count is in the Poisson tail of what the control leads one to expect there.
 
     The control has one read added to each bin, so that chance gaps in a shallow one do not make calls.
     """
-    level, found = mean_of(control), []
+    usual, level, found = mean_of(counts), mean_of(control), []
     for values, background, block_edges in zip(counts, control, edges, strict=True):
         if not len(values):
             found.append(values)
@@ -180,9 +159,7 @@ def above_control(
     return found
 
 
-def cutoff_for(
-    rule: Rule, means: list[Floats], parts: list[Attribute], settings: Binarising, work: Work
-) -> float | None:
+def cutoff_for(rule: Rule, means: list[Floats], settings: Binarising) -> float | None:
     """The least mean at which a mark is present; None for any overlap."""
     if rule in ("overlap", "control"):
         return None
@@ -192,12 +169,14 @@ def cutoff_for(
     if not len(values):
         return None
     if rule == "Poisson":
-        return poisson_cutoff(usual_count(means, parts, work), settings.p_value)
+        return poisson_cutoff(float(values.mean()), settings.p_value)
     # Where a mark covers much of the genome, two deviations would lie above its own level.
-    halfway = np.quantile(values, [0.5, 0.999]).mean()
+    median, high = np.quantile(values, [0.5, 0.999])
+    if high > median:  # A few artefacts must not raise the threshold for all other bins.
+        values = np.minimum(values, median + EXTREME * (high - median))
     with np.errstate(over="ignore"):
         usual = values.mean() + 2 * values.std()
-    return float(min(usual, halfway) if halfway > np.median(values) else usual)
+    return float(min(usual, (median + high) / 2) if high > median else usual)
 
 
 def poisson_cutoff(mean: float, p_value: float) -> float:

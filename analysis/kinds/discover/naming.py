@@ -54,6 +54,9 @@ def named(has: dict[str, float]) -> tuple[str, list[str]]:
     # Strong enhancers carry some H3K4me3 too, but less often than H3K4me1.
     if has.get("h3k4me1", 0) > has.get("h3k4me3", 1) + 0.1:
         has = {mark: chance for mark, chance in has.items() if mark != "h3k4me3"}
+    # A state that is more often acetylated than repressed holds active promoters or enhancers.
+    if max(has.get(mark, 0) for mark in ACTIVE) > has.get("h3k27me3", 1):
+        has = {mark: chance for mark, chance in has.items() if mark != "h3k27me3"}
     for name, groups in RULES:
         present = [[mark for mark in group if mark in has] for group in groups]
         if all(present):

@@ -104,6 +104,7 @@ OUTPUTS = [
                 "rule", "overlap for peaks and calls, Poisson or control for read counts, threshold for other signals."
             ),
             Column("cutoff", "The least mean of a bin at which the mark is present. Empty for overlap and control."),
+            Column("depth", "Of read counts: the mean count of a bin, after any thinning.", "reads per bin"),
             Column("present", "The bins in which the mark is present.", "bins with the mark"),
             Column("bins", "The bins in which the track has data.", "bins with data"),
             Column("share", "Of the bins with data, those with the mark.", shown_as=words.percent),

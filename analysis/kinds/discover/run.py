@@ -29,7 +29,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     saved = read_model(inputs.trained) if inputs.trained else None
     settings = binarising_of(saved, params, work.notes)
     panel = checked_panel(saved, params, settings.bin_size, inputs, work)
-    by_sample, marks = binarise_all(panel, settings, work)
+    by_sample, marks = binarise_all(panel, settings, work, equal_depth=params.equal_depth)
     data = [part.runs for parts in by_sample.values() for part in parts]
     if saved:
         model, fit = saved, None
@@ -81,7 +81,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     }
     missed = [annotation.name for annotation, inside in zip(annotations, overlaps.T, strict=True) if not inside.any()]
     return Result(
-        headline=wording.headline(summary, states),
+        headline=" ".join([wording.headline(summary, states), *wording.cautions(marks)]),
         methods=wording.methods(summary, marks, params, settings),
         summary=summary,
         tables=tables,

@@ -191,4 +191,7 @@ def check_complete(panel: Panel, problem: str, allowed: bool, notes: list[str]) 
             f"{problem}. Name each mark alike with the read option name, or set allow_missing_marks to leave "
             "those out of the likelihood."
         )
-    notes.append(f"{problem}. Those marks are left out of the likelihood, not read as absent.")
+    notes.append(
+        f"{problem}. Those marks are left out of the likelihood. A state that only they tell from another will seem "
+        "lost in that sample, also in integrate: that is no finding."
+    )

@@ -13,6 +13,7 @@ from attributes.track import Floats
 
 STRONG, WEAK = 0.5, 0.1
 NO_MARK = "no mark"
+UNEVEN_DEPTH = 2
 
 
 def description(marks: list[str], chances: Floats) -> str:
@@ -38,6 +39,26 @@ def headline(summary: Summary, states: pl.DataFrame) -> str:
         )
     label, marks, share, *_ = states.row(int(states["share"].to_numpy().argmax()))
     return f"{found} The commonest is {label} ({marks}), on {share:.1%} of the bases."
+
+
+def cautions(marks: pl.DataFrame) -> list[str]:
+    """What makes the samples' maps differ although their chromatin may not."""
+    by_mark = marks.group_by("mark", maintain_order=True).agg(
+        is_uneven=pl.col("depth").max() >= UNEVEN_DEPTH * pl.col("depth").min(),
+        shallowest=pl.col("sample").sort_by("depth", nulls_last=True).first(),
+        is_mixed=pl.col("rule").n_unique() > 1,
+    )
+    found = []
+    if uneven := [f"{mark} of {sample}" for mark, sample in by_mark.filter("is_uneven")["mark", "shallowest"].rows()]:
+        found.append(
+            f"Take care: with half the reads of another sample or fewer, {listed(uneven)} will show less of the weak "
+            "states. To compare the samples, set equal_depth."
+        )
+    if mixed := by_mark.filter("is_mixed")["mark"].to_list():
+        found.append(
+            f"The samples' files of {listed(mixed)} are of different kinds, which alone makes the maps differ."
+        )
+    return found
 
 
 def notes(
@@ -82,6 +103,7 @@ def methods(summary: Summary, marks: pl.DataFrame, params: Params, settings: Bin
         "threshold": f"signals by a threshold of {threshold}",
     }
     used = "; ".join(text for rule, text in rules.items() if rule in marks["rule"])
+    used += "; counts were first thinned at random to each mark's shallowest sample" if params.equal_depth else ""
     model = (
         f"{summary['states']}-state hidden Markov model with independent Bernoulli emissions, as in ChromHMM "
         "(Ernst and Kellis, 2012),"

@@ -1,0 +1,107 @@
+"""What a mark's tracks hold in each bin: any peak, a count of reads, or a mean."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from analysis.kinds.discover.samples import is_read_counts, replicates
+from attributes import kernels
+from attributes.attribute import Attribute
+from attributes.layout import Block
+from attributes.track import Floats, Ints, Track
+
+Rule = Literal["overlap", "Poisson", "control", "threshold"]
+FLOODED_FOLD, FLOODED_SHARE = 5, 0.02
+"""A sequence is no chromatin of the sample if most bins have so many times the usual reads, and it has this share."""
+
+
+def is_peaks(track: Attribute) -> bool:
+    return track.kind == "regions" or track.peaks
+
+
+def rule_for(parts: list[Attribute]) -> Rule:
+    if all(is_peaks(part) or part.is_indicator for part in parts):
+        return "overlap"
+    if all(map(is_read_counts, parts)):
+        return "Poisson"
+    return "threshold"
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Those of one sample."""
+
+    blocks: list[Block]
+    size: int
+    tracks: list[Attribute]
+    """All its marks. Where one of them has rows, a file of peaks without any has none of its mark."""
+
+    @property
+    def edges(self) -> list[Ints]:
+        """For each block: each chromosome's first bin, and the last one's end."""
+        return [np.append(0, np.cumsum(-(-block.sizes // self.size))) for block in self.blocks]
+
+    def values(self, parts: list[Attribute], rule: Rule) -> list[Floats]:
+        """For each block, a value in each bin: NaN without data; or empty if the mark has none on the block."""
+        return [self.on_block(parts, block, rule) for block in self.blocks]
+
+    def on_block(self, parts: list[Attribute], block: Block, rule: Rule) -> Floats:
+        sequenced = np.any([block.has(track) for track in self.tracks], 0)
+        are_peaks = {part: rule == "overlap" and is_peaks(part) for part in parts}
+        here = [part for part in parts if (sequenced if are_peaks[part] else block.has(part)).any()]
+        if not here:
+            return np.empty(0)
+        starts, ends = block.bins(self.size)
+        total, known = np.zeros(len(starts)), np.zeros(len(starts), np.uint16)
+        for part in here:
+            if are_peaks[part]:
+                # A peak counts whatever its score, even 0.
+                track = block.masked(kernels.fill(block.covered(part), block.extent.take(sequenced), 0.0))
+            else:
+                track = block.track(part)
+            means = kernels.means(track, starts, ends)
+            if rule == "Poisson" and track.rows:
+                counts = block.fragments(part, starts, ends) if part.fragments else reads_in(track, starts, ends)
+                means = np.where(np.isnan(means), np.nan, counts)
+            if len(parts) == 1:
+                return means
+            total, known = total + np.nan_to_num(means), known + ~np.isnan(means)
+        # Where a replicate has no data, the others stand in for it.
+        return total / np.where(known, known, np.nan) * (replicates(parts) if rule == "Poisson" else 1)
+
+    def without_floods(self, counts: list[Floats]) -> list[str]:
+        """Blank the sequences that are full of reads, as a spike-in's or a virus's are, and name them."""
+        chroms = [
+            (chrom, values[first:stop])
+            for block, values, edges in zip(self.blocks, counts, self.edges, strict=True)
+            for chrom, first, stop in zip(block.chroms, edges, edges[1:], strict=False)
+        ]
+        reads, bins = np.array([(np.nansum(part), np.count_nonzero(part >= 0)) for _, part in chroms]).T
+        if not reads.any():
+            return []
+        usual = np.quantile(reads / np.maximum(bins, 1), 0.5, weights=bins, method="inverted_cdf")
+        large = np.flatnonzero(reads >= FLOODED_SHARE * reads.sum())
+        flooded = [chroms[i] for i in large if np.count_nonzero(chroms[i][1] > FLOODED_FOLD * usual) > bins[i] / 2]
+        for _, part in flooded:
+            part[:] = np.nan
+        return [chrom for chrom, _ in flooded]
+
+
+def reads_in(coverage: Track, starts: Ints, ends: Ints) -> Floats:
+    """The reads that touch each bin, as far as coverage shows them: those on its first base, and every rise after it.
+
+    A bin's mean would be fewer, and would lose the weak marks.
+    """
+    first = np.searchsorted(coverage.ends, starts, "right").clip(max=coverage.rows - 1)
+    last = np.maximum(np.searchsorted(coverage.starts, ends) - 1, first)
+    rises = np.cumsum(np.diff(coverage.values, prepend=0).clip(0))
+    return coverage.values[first] + rises[last] - rises[first]
+
+
+def mean_of(by_block: list[Floats]) -> float:
+    return float(sum(map(np.nansum, by_block)) / max(sum(np.count_nonzero(~np.isnan(part)) for part in by_block), 1))
+
+
+def thinned(counts: Floats, share: float, rng: np.random.Generator) -> Floats:
+    return np.where(np.isnan(counts), np.nan, rng.binomial(np.nan_to_num(counts).round().astype(np.int64), share))

@@ -1,0 +1,84 @@
+"""Marks as experiments give them: of unequal depth, with spike-ins, as coverage, and with few peaks."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from analysis.kinds.discover.bin_values import reads_in
+from analysis.kinds.discover.naming import named
+from attributes.build import from_frame
+from attributes.track import Track
+from tests.support.running import analyse
+
+BINS = 6_000
+RATES = {
+    "H3K4me3": np.where(np.arange(BINS) % 300 < 10, 30, 1),
+    "H3K27me3": np.where(np.arange(BINS) % 300 > 260, 6, 1),
+}
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def rows_of(values, chrom="chr1"):
+    starts = np.arange(len(values)) * 200
+    return pl.DataFrame({"chrom": chrom, "start": starts, "end": starts + 200, "value": values * 1.0})
+
+
+def counts(rng, sample, depth, *more):
+    tracks = ((mark, pl.concat([rows_of(rng.poisson(depth * rate)), *more])) for mark, rate in RATES.items())
+    return [from_frame(f"{sample}_{mark}", rows, None, "zero") for mark, rows in tracks]
+
+
+def marks_of(result, mark):
+    return result.table("marks").collect().filter(mark=mark).sort("sample")
+
+
+def test_unequal_depth_is_named_and_can_be_evened_out(tmp_path, rng):
+    tracks = counts(rng, "deep", 6) + counts(rng, "thin", 1.2)
+    plain, even = (analyse(tmp_path, "discover", tracks=tracks, equal_depth=equal) for equal in (False, True))
+    assert "H3K27me3 of thin will show less" in plain.report["headline"] and "Take care" not in even.report["headline"]
+    (deep, thin), (thinned, same) = (marks_of(result, "H3K27me3")["present"] for result in (plain, even))
+    assert deep > 2 * thin and same == thin and thinned == pytest.approx(thin, rel=0.25)
+
+
+def test_a_sequence_full_of_reads_changes_nothing_elsewhere(tmp_path):
+    def run(*more):
+        return analyse(tmp_path, "discover", tracks=counts(np.random.default_rng(0), "A", 3, *more))
+
+    spiked = run(rows_of(np.full(300, 200), "ecoli"))
+    assert spiked.table("marks").collect().equals(run().table("marks").collect())
+    assert "as a spike-in or a virus is: ecoli" in " ".join(spiked.report["notes"])
+
+
+def test_coverage_gives_the_reads_that_touch_a_bin(rng):
+    starts = rng.choice(4_900, 300, replace=False) * 2  # None begins where another ends, which would hide both.
+    depth = np.cumsum(np.bincount(starts, minlength=10_000) - np.bincount(starts + 151, minlength=10_000))
+    bins = np.arange(50) * 200
+    found = reads_in(Track(np.arange(10_000), np.arange(1, 10_001), depth * 1.0), bins, bins + 200)
+    assert found.tolist() == [np.count_nonzero((starts < at + 200) & (starts + 151 > at)) for at in bins]
+
+
+def test_a_chromosome_without_a_peak_has_none_of_the_mark(tmp_path):
+    def peaks(name, rates, chroms):
+        rows = pl.concat(rows_of(rates, chrom).filter(pl.col("value") > 1) for chrom in chroms)
+        return from_frame(name, rows.drop("value"), None)
+
+    tracks = [peaks("H3K4me3", RATES["H3K4me3"], ["chr1", "chr2"]), peaks("H3K27me3", RATES["H3K27me3"], ["chr1"])]
+    assert analyse(tmp_path, "discover", tracks=tracks).table("marks").collect()["bins"].n_unique() == 1
+
+
+def test_a_few_extreme_bins_do_not_raise_the_threshold(tmp_path, rng):
+    def present(values):
+        tracks = [from_frame(mark, rows_of(values), None) for mark in RATES]
+        return marks_of(analyse(tmp_path, "discover", tracks=tracks), "H3K4me3")["present"].item()
+
+    values = rng.poisson(3 * np.maximum(RATES["H3K4me3"], 9 * (np.arange(BINS) % 300 > 290))) * 0.37
+    assert present(np.where(np.arange(BINS) % 2_000 == 100, 1e5, values)) == pytest.approx(present(values), rel=0.1)
+
+
+def test_a_state_that_is_mostly_active_is_not_bivalent():
+    assert named({"h3k4me3": 1, "h3k27ac": 0.57, "h3k27me3": 0.31})[0] == "Promoter"
+    assert named({"h3k4me3": 1, "h3k27ac": 0.35, "h3k27me3": 0.8})[0] == "Bivalent"
