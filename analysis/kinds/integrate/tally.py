@@ -58,7 +58,7 @@ def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
     for window in cohort.windows(switches, min_count):
         if not cohort.lowest_wins:
             window.measures.dominant[window.measures.tied] = states
-        tables.append(cohort.work.set_aside(unit_table(block, cohort, window)))
+        tables.append(unit_table(block, cohort, window))
         cells.append(cell_table(block, cohort, window))
         kept.append((window.units, *window.measures))
         pairs += window.pairs
@@ -96,13 +96,18 @@ def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
     )
 
 
-def unit_table(block: Block, cohort: Cohort, window: Window) -> pl.DataFrame:
-    measures = window.measures._asdict() | {
-        "dominant": pl.Series(cohort.dominant_labels).gather(window.measures.dominant)
-    }
-    columns = dict(zip(count_columns(cohort.labels), window.counts, strict=True))
-    columns |= {name: measures[name] for name in MEASURES}
-    return block.frame(*cohort.stretches(block, window.units, window.units + 1)).hstack(pl.DataFrame(columns))
+def unit_table(block: Block, cohort: Cohort, window: Window) -> pl.LazyFrame:
+    """Set aside with its names as numbers, which takes a third less room."""
+    starts, ends = cohort.stretches(block, window.units, window.units + 1)
+    chroms = block.chrom_of(starts)
+    columns = {"chrom": chroms.astype(np.min_scalar_type(len(block.chroms)))}
+    columns |= {"start": starts - block.origins[chroms], "end": ends - block.origins[chroms]}
+    columns |= zip(count_columns(cohort.labels), window.counts, strict=True)
+    columns |= {name: getattr(window.measures, name) for name in MEASURES}
+    names = {"chrom": block.chroms, "dominant": cohort.dominant_labels}
+    return cohort.work.set_aside(pl.DataFrame(columns)).with_columns(
+        pl.lit(pl.Series(column, labels)).gather(pl.col(column)) for column, labels in names.items()
+    )
 
 
 def cell_table(block: Block, cohort: Cohort, window: Window) -> pl.DataFrame:
