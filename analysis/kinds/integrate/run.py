@@ -59,13 +59,15 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "_cells": joined("cells"),
         "_inputs": samples.select("sample").join(cohort.input_table(), "sample", maintain_order="left_right"),
     }
-    consensus, variability = [one.consensus for one in tallies], [one.variability for one in tallies]
-    tracks = {
-        "consensus.bed": attribute_of(
-            f"Consensus of {len(names)} samples", consensus, cohort, dominants if spread[-1].any() else labels
+    consensus, variability = work.both(
+        lambda: attribute_of(
+            f"Consensus of {len(names)} samples",
+            [one.consensus for one in tallies],
+            cohort,
+            dominants if spread[-1].any() else labels,
         ),
-        "variability.bw": attribute_of(f"Variability of {len(names)} samples", variability, cohort),
-    }
+        lambda: attribute_of(f"Variability of {len(names)} samples", [one.variability for one in tallies], cohort),
+    )
     summary = summary_of(cohort, tallies, spread)
     summary["sides"], switched = [side.name for side in sides], ""
     if sides:
@@ -77,7 +79,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         methods=methods(params, summary),
         summary=summary,
         tables=tables,
-        tracks=tracks,
+        tracks={"consensus.bed": consensus, "variability.bw": variability},
         notes=cohort.notes() + notes(params, names, spread, agreement),
     )
 
