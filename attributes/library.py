@@ -20,6 +20,7 @@ from attributes.meaning import Meaning
 from attributes.options import ReadOptions
 from attributes.track import Ints, Track, slices
 
+PER_MILLION = "fragments per base and million"
 NOTHING = np.empty(0, np.int64)
 
 
@@ -72,7 +73,7 @@ def build_library(library: Library, source: str, genome: Genome | None, options:
         notes.append(f"Single reads are lengthened to {counted(options.extend, 'base')}.")
     stops = np.cumsum(rows).tolist()
     spans = {names[library.chroms[i]]: (stops[i] - int(rows[i]), stops[i]) for i in np.flatnonzero(rows)}
-    unit = "fragments per base and million" if options.scale else "fragments per base"
+    unit = PER_MILLION if options.scale else "fragments per base"
     return Attribute(
         name=source,
         kind="signal",

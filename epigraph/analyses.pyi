@@ -625,6 +625,7 @@ class Analyses:
         average_by: Sequence[str] | None = None,
         versus_control: Literal["no", "subtract", "divide"] = "no",
         depth: Literal["auto", "equal", "as-is"] = "auto",
+        factors: Sequence[str] | None = None,
         control_sites: bool = True,
         deeptools: bool = False,
         genome: File | None = None,
@@ -660,6 +661,8 @@ class Analyses:
             versus_control: Subtract the track that the field control names, or draw the log2 ratio to it.
             depth: equal: divide each coverage track by its mean. auto: do so for several files of reads, keeping
                 what their spike-in shows, and scale a control to its track. as-is: scale nothing.
+            factors: What to multiply tracks by, in place of evening out their depth, such as KO_1=0.8. A
+                comparison's table of samples has them.
             control_sites: Draw the same curve at matched control sites.
             deeptools: Also write the matrix for deepTools' plotHeatmap and plotProfile.
             genome: An assembly or a sizes file. Default: the inputs' own.

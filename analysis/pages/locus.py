@@ -84,9 +84,17 @@ def scene_page(scene: Scene, asked: Selection, more: Callable[[Stretch], list[Se
     if regions.height:
         sections.append(Table("Shaded regions", regions, columns=(*PLACE, REASON)))
     tracks = {key: each for key, each in attributes_in(shown).items() if not scene.offers[key].is_annotation}
-    if labelled := [(label_of(key, selection) or scene.offers[key].name, each) for key, each in tracks.items()]:
+    if labelled := [
+        (label_of(key, selection) or scene.offers[key].name, each, factor_of(key, scene))
+        for key, each in tracks.items()
+    ]:
         sections.append(values_table(stretch, position, labelled))
     return Page(f"{here} ({words.bases(stretch.width)})", sections + more(stretch), focus.trail)
+
+
+def factor_of(key: str, scene: Scene) -> float:
+    """What the analysis scales an input by."""
+    return scene.focus.factors.get(scene.offers[key].name, 1) if key.startswith("i") else 1
 
 
 def opening(attribute: Attribute) -> str:
@@ -135,7 +143,7 @@ def tracks_figure(scene: Scene, stretch: Stretch, shown: Opened, regions: pl.Dat
         offer = scene.offers[key]
         if key == ISLANDS and isinstance(content, Attribute) and not stretch.rows(content).rows:
             continue
-        factor = focus.factors.get(offer.name, 1) if key.startswith("i") else 1
+        factor = factor_of(key, scene)
         colour = colours[groups[key]] if key in groups else figures.PALETTE[6] if groups else None
         lane = lane_of(stretch, offer, content, colour, factor)
         if isinstance(like := shown.get(offer.scaled_like or ""), Attribute):

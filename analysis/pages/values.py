@@ -13,6 +13,7 @@ from attributes.meaning import WHOLE
 COLUMNS = (
     Column("track", "Its label in the figure."),
     Column("value", "As it was read, before any scaling; methylation in percent."),
+    Column("scaled", "Times the factor that the figure draws it with.", "scaled as in the figure"),
     Column("detail", "A state's name, a site's reads, or why there is no value."),
     Column("row", "The row that the value is from, 1-based.", "from"),
 )
@@ -21,11 +22,15 @@ NEAR = 100
 Cells = tuple[float | None, str, str]
 
 
-def values_table(stretch: Stretch, position: int, tracks: list[tuple[str, Attribute]]) -> Table:
-    rows = [(label, *value_at(attribute, stretch, position)) for label, attribute in tracks]
+def values_table(stretch: Stretch, position: int, tracks: list[tuple[str, Attribute, float]]) -> Table:
+    """Each track comes with its label and its factor."""
+    cells = [(label, *value_at(attribute, stretch, position)) for label, attribute, _ in tracks]
     schema = {"track": pl.String, "value": pl.Float64, "detail": pl.String, "row": pl.String}
+    rows, factors = pl.DataFrame(cells, schema, orient="row"), pl.Series([float(factor) for *_, factor in tracks])
+    if (factors != 1).any():
+        rows.insert_column(2, (rows["value"] * factors).alias("scaled"))
     help_line = f"At {stretch.chrom}:{position + 1:,}. Click the figure to choose another."
-    return Table("Values at one position", pl.DataFrame(rows, schema, orient="row"), columns=COLUMNS, help=help_line)
+    return Table("Values at one position", rows, columns=COLUMNS, help=help_line)
 
 
 def value_at(attribute: Attribute, stretch: Stretch, position: int) -> Cells:

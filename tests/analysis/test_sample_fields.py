@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from analysis.kinds.correlate.groups import misplaced
 from analysis.methods.sample_groups import by_groups
 from attributes.build import from_frame
 from attributes.errors import InputError
@@ -61,6 +62,13 @@ def test_a_swap_between_conditions_is_named_although_the_marks_are_in_order(cli,
     assert "not a replicate" not in said()
     rows[2][3], rows[5][3] = "KO", "WT"
     assert "But the closest track to AWT2, AKO2 is not a replicate" in said()
+
+
+def test_a_noisy_replicate_does_not_make_the_other_one_swapped():
+    r = np.full((4, 4), 0.95)
+    r[1], r[:, 1] = 0.9, 0.9
+    np.fill_diagonal(r, -np.inf)
+    assert misplaced(r, {"condition": ["KO", "KO", "WT", "WT"]}) == []
 
 
 def test_a_link_without_values_shows_no_field(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
@@ -97,7 +98,7 @@ def checks(result: Stored[Summary]) -> Iterator[Section]:
 
 def next_steps(result: Stored[Summary]) -> Iterator[Section]:
     summary = result.summary
-    names = result.table("samples").collect()["sample"].to_list()
+    rows = result.table("samples").collect()
     sides = list(zip(TRACKS, summary["groups"], summary["higher"], strict=True))
     found = {file: group for file, group, count in sides if count}
     for file, group in found.items():
@@ -109,9 +110,10 @@ def next_steps(result: Stored[Summary]) -> Iterator[Section]:
         if count >= LEAST_TO_CHARACTERISE:
             yield FollowUp("", f"What is special about those higher in {group}?", changes, "characterize", half=True)
     if found and summary["assay"] != "table":
-        # Samples that had to be scaled for depth to be compared must not be drawn as they were read.
-        depth = "equal" if summary["normalisation"] in ("sites", "library", "background") else "auto"
-        profile = {"regions": list(found), "tracks": names, "bin_size": None, "depth": depth}
+        # On another scale than the comparison's, the figure could contradict it.
+        factors = [f"{name}={factor:.6g}" for name, factor in rows.select("sample", "factor").iter_rows()]
+        profile: dict[str, Any] = {"regions": list(found), "tracks": rows["sample"].to_list(), "bin_size": None}
+        profile["factors"] = factors if summary["normalisation"] else None
         yield FollowUp("", "Draw the signal around these regions", profile, "profile")
     elif found:
         yield Text("", "A count table has no signal to draw. For that, profile reads or coverage at these regions.")

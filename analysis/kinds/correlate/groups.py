@@ -75,6 +75,9 @@ def misplaced(r: Floats, groups: Groups) -> list[int]:
     for fields in ((*OF_REPLICATES, "sample"), OF_REPLICATES):
         kinds = list(zip(*(groups[field] for field in fields if field in groups), strict=True))
         if len(set(kinds)) < len(kinds):
-            to_own = 1 - np.where([[a == b and any(a) for a in kinds] for b in kinds], r, -np.inf).max(1)
-            return np.flatnonzero(np.isfinite(to_own) & (to_own > FURTHER * (1 - r.max(1)))).tolist()
+            own = np.where([[a == b and any(a) for a in kinds] for b in kinds], r, -np.inf)
+            to_own, to_nearest = 1 - own.max(1), 1 - r.max(1)
+            # A replicate that is far from all tracks is noisy, and says nothing against this one.
+            is_far = to_own > FURTHER * np.maximum(to_nearest, to_nearest[own.argmax(1)])
+            return np.flatnonzero(np.isfinite(to_own) & is_far).tolist()
     return []

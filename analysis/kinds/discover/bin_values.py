@@ -1,19 +1,23 @@
 """What a mark's tracks hold in each bin: any peak, a count of reads, or a mean."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from analysis.kinds.discover.samples import is_read_counts, replicates
+from analysis.methods.differences.windows import background_of
 from attributes import kernels
 from attributes.attribute import Attribute
 from attributes.layout import Block
-from attributes.track import Floats, Ints, Track
+from attributes.track import Floats, Ints
 
 Rule = Literal["overlap", "Poisson", "control", "threshold"]
 FLOODED_FOLD, FLOODED_SHARE = 5, 0.02
 """A sequence is no chromatin of the sample if most bins have so many times the usual reads, and it has this share."""
+CHROMOSOME = re.compile(r"(chr)?(\d+[LR]?|[IVX]+|[WYZ])", re.I)
+"""But a mark may well cover a whole chromosome, as on a male fly's X."""
 
 
 def is_peaks(track: Attribute) -> bool:
@@ -44,7 +48,8 @@ class Bins:
 
     def values(self, parts: list[Attribute], rule: Rule) -> list[Floats]:
         """For each block, a value in each bin: NaN without data; or empty if the mark has none on the block."""
-        return [self.on_block(parts, block, rule) for block in self.blocks]
+        found = [self.on_block(parts, block, rule) for block in self.blocks]
+        return as_counts(found) if rule == "Poisson" and not any(part.fragments for part in parts) else found
 
     def on_block(self, parts: list[Attribute], block: Block, rule: Rule) -> Floats:
         sequenced = np.any([block.has(track) for track in self.tracks], 0)
@@ -61,14 +66,25 @@ class Bins:
             else:
                 track = block.track(part)
             means = kernels.means(track, starts, ends)
-            if rule == "Poisson" and track.rows:
-                counts = block.fragments(part, starts, ends) if part.fragments else reads_in(track, starts, ends)
-                means = np.where(np.isnan(means), np.nan, counts)
+            if rule == "Poisson" and part.fragments:
+                means = np.where(np.isnan(means), np.nan, block.fragments(part, starts, ends))
             if len(parts) == 1:
                 return means
             total, known = total + np.nan_to_num(means), known + ~np.isnan(means)
         # Where a replicate has no data, the others stand in for it.
         return total / np.where(known, known, np.nan) * (replicates(parts) if rule == "Poisson" else 1)
+
+    def without_peaks(self, parts: list[Attribute]) -> list[str]:
+        """The large chromosomes on which a mark is absent for want of any peak, in case its file was cut down."""
+        sizes = {
+            chrom: size
+            for block in self.blocks
+            for chrom, size in zip(block.chroms, block.sizes.tolist(), strict=True)
+            if any(chrom in track.spans for track in self.tracks)
+        }
+        lacking = [chrom for chrom in sizes if all(is_peaks(part) and chrom not in part.spans for part in parts)]
+        least = max(sizes.values(), default=0) / 4
+        return [chrom for chrom in lacking if sizes[chrom] >= least and CHROMOSOME.fullmatch(chrom)]
 
     def without_floods(self, counts: list[Floats]) -> list[str]:
         """Blank the sequences that are full of reads, as a spike-in's or a virus's are, and name them."""
@@ -81,22 +97,22 @@ class Bins:
         if not reads.any():
             return []
         usual = np.quantile(reads / np.maximum(bins, 1), 0.5, weights=bins, method="inverted_cdf")
-        large = np.flatnonzero(reads >= FLOODED_SHARE * reads.sum())
+        large = [
+            i for i in np.flatnonzero(reads >= FLOODED_SHARE * reads.sum()) if not CHROMOSOME.fullmatch(chroms[i][0])
+        ]
         flooded = [chroms[i] for i in large if np.count_nonzero(chroms[i][1] > FLOODED_FOLD * usual) > bins[i] / 2]
         for _, part in flooded:
             part[:] = np.nan
         return [chrom for chrom, _ in flooded]
 
 
-def reads_in(coverage: Track, starts: Ints, ends: Ints) -> Floats:
-    """The reads that touch each bin, as far as coverage shows them: those on its first base, and every rise after it.
-
-    A bin's mean would be fewer, and would lose the weak marks.
-    """
-    first = np.searchsorted(coverage.ends, starts, "right").clip(max=coverage.rows - 1)
-    last = np.maximum(np.searchsorted(coverage.starts, ends) - 1, first)
-    rises = np.cumsum(np.diff(coverage.values, prepend=0).clip(0))
-    return coverage.values[first] + rises[last] - rises[first]
+def as_counts(means: list[Floats]) -> list[Floats]:
+    """Coverage that is finer than the bins, in units that scatter as counts do. Its means would lose the weak marks."""
+    known = np.concatenate(means)
+    if not (known % 1 > 0).any():
+        return means
+    per_read = min(background_of(known).step, 1)
+    return [part / per_read for part in means]
 
 
 def mean_of(by_block: list[Floats]) -> float:

@@ -111,6 +111,9 @@ def binarise(
         return Called(sample, mark, rule, cutoff, depth, present, known)
 
     called = work.map(call, [mark for mark in panel.marks if mark in has])
+    for mark, parts in has.items():
+        if lacking := bins.without_peaks(parts):
+            work.notes.append(f"{mark} of {sample} has no peak on {listed(lacking)}, and counts as absent there.")
     if floods:
         work.notes.append(f"Left out for being full of reads, as a spike-in or a virus is: {listed(sorted(floods))}.")
     binarised = work.map(lambda of_block: in_runs(*of_block), zip(bins.blocks, calls, bins.edges, strict=True))

@@ -1,8 +1,9 @@
 """Heatmaps and mean curves of tracks around sites."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from analysis.engine.kind import Have, Kind
 from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Named, Spaced, in_bases
@@ -10,6 +11,15 @@ from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Named, S
 MOST_TRACKS = 100
 MOST_GROUPS = 20
 Flank = Annotated[int, Field(ge=0, le=10**9), BeforeValidator(in_bases)]
+
+
+def as_factor(text: str) -> str:
+    if not re.fullmatch(r".+=\d+(\.\d+)?(e[-+]?\d\d?)?", text, re.A) or not float(text.rpartition("=")[2]):
+        raise ValueError("give a track's name and a number above 0, such as KO_1=0.8")
+    return text
+
+
+Factor = Annotated[str, AfterValidator(as_factor)]
 
 
 class Params(AnalysisParams):
@@ -83,6 +93,13 @@ class Params(AnalysisParams):
         description="equal: divide each coverage track by its mean. auto: do so for several files of reads, "
         "keeping what their spike-in shows, and scale a control to its track. as-is: scale nothing.",
     )
+    factors: Annotated[list[Factor] | None, Spaced] = Field(
+        None,
+        max_length=MOST_TRACKS,
+        title="Scaling factors",
+        description="What to multiply tracks by, in place of evening out their depth, such as KO_1=0.8. A comparison's "
+        "table of samples has them.",
+    )
     control_sites: bool = Field(
         True, title="Draw control sites", description="Draw the same curve at matched control sites."
     )
@@ -99,6 +116,11 @@ class Params(AnalysisParams):
         if self.cluster_by and not self.clusters:
             raise ValueError("cluster_by needs a number of clusters")
         return self
+
+    @property
+    def factor_of(self) -> dict[str, float]:
+        """By the track's name."""
+        return {name: float(factor) for name, _, factor in (each.rpartition("=") for each in self.factors or ())}
 
 
 KIND = Kind(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,8 @@ from attributes.errors import InputError, listed, shown
 from attributes.layout import Block
 
 EVEN = "× mean coverage"
-SPIKED = f"{EVEN}, by spike-in"
+Lift = Literal["spike-in", "factors"]
+"""What sets a track above or below the others of its mark, once all are at one depth."""
 RATIO = "log2 over control"
 UNEVEN = 2
 """Coverage tracks whose means differ more than this are worth a note."""
@@ -66,7 +67,7 @@ class Panel:
     unit: str
     family: Family
     replicates: tuple[Replicate, ...]
-    is_spiked: bool = False
+    lifted_by: Lift | None = None
 
     @property
     def facts(self) -> PanelFacts:
@@ -127,7 +128,9 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
     libraries = [track for track in covering if track.fragments]
     evened = {"equal": covering, "auto": libraries if len(libraries) > 1 else [], "as-is": []}[params.depth]
     marks = marks_of(tracks)
-    lifts = spike_lifts(evened, marks, work) if params.depth == "auto" else {}
+    lifts = spike_lifts(evened, marks, work) if params.depth == "auto" and not params.factors else {}
+    lifts = lifts or factor_lifts(params, {track: natures[track].level or 0 for track in covering})
+    evened = list(dict.fromkeys([*evened, *lifts]))
 
     def scaled(track: Attribute) -> Scaled:
         if track in evened:
@@ -137,16 +140,20 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
     panels = []
     for track in drawn:
         unit, family, _ = natures[track]
-        unit = SPIKED if track in lifts else EVEN if track in evened else unit
-        panel = Panel(track.name, unit, family, (Replicate(scaled(track)),), track in lifts)
+        lift: Lift | None = None if track not in lifts else "factors" if params.factors else "spike-in"
+        unit = f"{EVEN}, by {lift}" if lift else EVEN if track in evened else unit
+        panel = Panel(track.name, unit, family, (Replicate(scaled(track)),), lift)
         if controls.get(track.name):
             panel = against(panel, [scaled(control) for control in controls[track.name]], natures, params)
         panels.append(panel)
+    if lifts and params.factors and (bare := [track.name for track in covering if track not in lifts]):
+        work.notes.append(f"Without a factor, and so not on the others' scale: {listed(bare)}.")
     if params.depth == "auto":
         work.notes += depth_notes({track: natures[track].level or 0 for track in covering if track not in evened})
         if unscaled := [track.name for track in covering if track not in evened and has_spike_in(track)]:
             work.notes.append(
-                f"Only files of reads are scaled by their spike-in. Drawn as they are: {listed(unscaled)}."
+                f"Only files of reads are scaled by their spike-in. Drawn as they are, for want of factors: "
+                f"{listed(unscaled)}."
             )
     return averaged(panels, params.average_by, marks) if params.average_by else panels
 
@@ -155,6 +162,15 @@ def marks_of(tracks: list[Attribute]) -> dict[Attribute, str]:
     """A control that states no mark has none in common with the tracks that it serves."""
     controls = controls_among(tracks)
     return {track: mark_of(track) or ("control" if track in controls else "") for track in tracks}
+
+
+def factor_lifts(params: Params, levels: dict[Attribute, float]) -> dict[Attribute, float]:
+    """The mean coverage of each track that has a factor, once multiplied, against that of the others."""
+    factors = params.factor_of
+    scaled = {track: level * factors[track.name] for track, level in levels.items() if track.name in factors}
+    if factors and not scaled:
+        raise InputError(f"factors: none is for a track of coverage here ({listed([track.name for track in levels])}).")
+    return dict(zip(scaled, relative(np.array(list(scaled.values()))).tolist(), strict=True)) if scaled else {}
 
 
 def spike_lifts(libraries: list[Attribute], marks: dict[Attribute, str], work: Work) -> dict[Attribute, float]:
@@ -228,8 +244,8 @@ def against(panel: Panel, controls: list[Scaled], natures: dict[Attribute, Natur
         raise InputError(f"versus_control: {empty[0]} is zero throughout, so it cannot be scaled. Leave it out.")
     if divides and nature.level is None:
         raise InputError(f"versus_control: {panel.name} is not coverage, so a ratio means nothing. Choose subtract.")
-    # A control that rose with the spike-in would divide it out again.
-    level = 1.0 if divides and panel.is_spiked else signal.factor * (nature.level or 0)
+    # A control that was lifted with its track would divide that out again.
+    level = 1.0 if divides and panel.lifted_by else signal.factor * (nature.level or 0)
     if level and params.depth != "as-is":
         controls = [Scaled(one.track, level / cast(float, natures[one.track].level)) for one in controls]
     replicate = Replicate(signal, tuple(controls), level if divides else None)

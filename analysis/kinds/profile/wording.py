@@ -128,9 +128,14 @@ def methods(params: Params, summary: Summary, panels: list[Panel], sets: list[st
         f"{listed([panel.name for panel in panels], 20)} was taken in bins of {words.bases(summary['bin_size'])}, "
         f"{window}. Sites on the minus strand were reversed, and bins without data were left missing."
     ]
-    if evened := [panel.name for panel in panels if panel.unit.startswith(EVEN)]:
+    if evened := [panel.name for panel in panels if panel.unit.startswith(EVEN) and panel.lifted_by != "factors"]:
         sentences.append(f"Coverage was divided by its mean over the genome in {listed(evened, 20)}.")
-    if spiked := [panel.name for panel in panels if panel.is_spiked]:
+    if given := [panel.name for panel in panels if panel.lifted_by == "factors"]:
+        sentences.append(
+            f"In {listed(given, 20)}, coverage was multiplied by given factors, and divided by the geometric mean of "
+            "the scaled tracks' means over the genome."
+        )
+    if spiked := [panel.name for panel in panels if panel.lifted_by == "spike-in"]:
         sentences.append(
             f"In {listed(spiked, 20)}, the track was also multiplied by its fragments per spike-in read, relative "
             "to the geometric mean of that for its mark."

@@ -8,8 +8,8 @@ from analysis.kinds.segment.model import Trained
 from analysis.methods.series import Series
 from attributes.track import Floats
 
-FLOOR = 0.1
-"""This far into the values from the inactive end, the share of active regions hardly matters."""
+FLOORS = [0.1, 0.3]
+"""Both of these quantiles must move. Unmappable stretches move only the first, and more active regions the second."""
 LEAST_VALUES, MOST_VALUES = 500, 200_000
 OF_THE_WAY, DEVIATIONS = 0.25, 0.75
 """A move counts if it is so much of the way between the states, and so many deviations of the inactive one."""
@@ -26,10 +26,9 @@ def drift(model: Trained, values: Floats, expected: list[float]) -> int:
 
     low, inactive, high = quantiles([0.16, 0.5, 0.84], model.emissions[0])
     way = quantiles([0.5], model.emissions[1])[0] - inactive
-    floor = np.quantile(sign * values[:: len(values) // MOST_VALUES + 1], FLOOR)
-    moved = floor - quantiles([FLOOR], expected)[0]
+    moved = np.quantile(sign * values[:: len(values) // MOST_VALUES + 1], FLOORS) - quantiles(FLOORS, expected)
     least = max(OF_THE_WAY * abs(way), DEVIATIONS * (high - low) / 2) + np.median(np.diff(edges))
-    return int(np.sign(moved)) if abs(moved) > least else 0
+    return int(moved.min() > least) - int(moved.max() < -least)
 
 
 def drifts_by_chromosome(model: Trained, series: Series) -> dict[str, int]:

@@ -139,7 +139,7 @@ def test_whole_peaks_run_from_valley_to_valley():
     assert whole_peaks(windows, heights, 500, design) is None
     heights[:, :2] **= 0.9
     peaks = whole_peaks(windows, heights, 500, design)
-    assert peaks.height == 60 and peaks[:3, 1:].rows() == [(0, 2000), (2000, 3500), (3500, 4500)]
+    assert peaks.height == 60 and peaks[:3, 1:].rows() == [(0, 1750), (1750, 3250), (3250, 4500)]
 
 
 def test_the_loss_of_a_mark_that_covers_most_of_the_genome_is_no_gain(compare, rng):
@@ -160,6 +160,26 @@ def test_the_unchanged_peaks_are_the_background_of_the_calls(compare, rng):
     assert 500 < unchanged.height < 620 and not touching(unchanged, regions_of(result)).any()
     buttons = [one for one in keyed(page_of(result, {})).values() if getattr(one, "analysis", "") == "characterize"]
     assert [button.changes["background"] for button in buttons] == ["unchanged.bed"]
+
+
+def test_the_profile_of_the_calls_is_on_the_comparisons_scale(compare, rng, tmp_path):
+    tracks, changed = coverage(rng, [1, 2, 1, 3, 1, 2], 200, fold=8, background=0.05)
+    sections = keyed(page_of(result := compare(tracks), {})).values()
+    chrom, start, end = changed.row(0)
+    values = (
+        keyed(page_of(result, {"locus": f"{chrom}:{start + 1}-{end}"}))["values_at_one_position"].rows.lazy().collect()
+    )
+    np.testing.assert_allclose(values["scaled"], values["value"] * result.table("samples").collect()["factor"])
+    [factors] = [one.changes["factors"] for one in sections if getattr(one, "analysis", "") == "profile"]
+    options = {"regions": [from_frame("changed", changed, None)], "flank": 200, "factors": factors}
+    means = analyse(tmp_path, "profile", tracks=tracks, **options).table("sites").select("^mean .*$").mean().collect()
+    assert np.mean(means.row(0)[:3]) / np.mean(means.row(0)[3:]) == pytest.approx(8, rel=0.1)
+
+
+def test_reads_that_are_drawn_per_million_are_not_scaled_twice(compare, rng, tmp_path):
+    paths = libraries(rng, tmp_path, [200] * 6, mitochondrial=[75_000] * 3 + [0] * 3)
+    factors = compare([f"{path}::scale=million" for path in paths]).table("samples").collect()["factor"]
+    assert factors[0] / factors[5] == pytest.approx(2, rel=0.05)
 
 
 def test_peaks_that_a_condition_shares_are_tested_however_many_conditions_there_are(compare, rng):

@@ -4,10 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.kinds.discover.bin_values import reads_in
 from analysis.kinds.discover.naming import named
 from attributes.build import from_frame
-from attributes.track import Track
 from tests.support.running import analyse
 
 BINS = 6_000
@@ -51,14 +49,24 @@ def test_a_sequence_full_of_reads_changes_nothing_elsewhere(tmp_path):
     spiked = run(rows_of(np.full(300, 200), "ecoli"))
     assert spiked.table("marks").collect().equals(run().table("marks").collect())
     assert "as a spike-in or a virus is: ecoli" in " ".join(spiked.report["notes"])
+    assert run(rows_of(np.full(300, 200), "chrX")).summary["bins"] == BINS + 300
 
 
-def test_coverage_gives_the_reads_that_touch_a_bin(rng):
-    starts = rng.choice(4_900, 300, replace=False) * 2  # None begins where another ends, which would hide both.
-    depth = np.cumsum(np.bincount(starts, minlength=10_000) - np.bincount(starts + 151, minlength=10_000))
-    bins = np.arange(50) * 200
-    found = reads_in(Track(np.arange(10_000), np.arange(1, 10_001), depth * 1.0), bins, bins + 200)
-    assert found.tolist() == [np.count_nonzero((starts < at + 200) & (starts + 151 > at)) for at in bins]
+@pytest.mark.parametrize("step", [10, 50])
+def test_coverage_in_finer_rows_finds_most_of_what_its_counts_do(tmp_path, rng, step):
+    starts = np.repeat(np.arange(BINS) * 200, rng.poisson(3 * RATES["H3K27me3"]))
+    starts = (starts + rng.integers(200, size=len(starts)) - 75).clip(0)
+
+    def present(size):
+        edges = np.arange(0, BINS * 200, size)
+        touching = np.searchsorted(np.sort(starts), edges + size) - np.searchsorted(
+            np.sort(starts) + 150, edges, "right"
+        )
+        rows = pl.DataFrame({"chrom": "chr1", "start": edges, "end": edges + size, "value": touching * 1.0})
+        tracks = [from_frame("H3K27me3", rows, None, "zero"), counts(rng, "sample", 3)[0]]
+        return marks_of(analyse(tmp_path, "discover", tracks=tracks), "H3K27me3")["present"].item()
+
+    assert 0.8 < present(step) / present(200) < 1.1
 
 
 def test_a_chromosome_without_a_peak_has_none_of_the_mark(tmp_path):
@@ -67,7 +75,9 @@ def test_a_chromosome_without_a_peak_has_none_of_the_mark(tmp_path):
         return from_frame(name, rows.drop("value"), None)
 
     tracks = [peaks("H3K4me3", RATES["H3K4me3"], ["chr1", "chr2"]), peaks("H3K27me3", RATES["H3K27me3"], ["chr1"])]
-    assert analyse(tmp_path, "discover", tracks=tracks).table("marks").collect()["bins"].n_unique() == 1
+    result = analyse(tmp_path, "discover", tracks=tracks)
+    assert result.table("marks").collect()["bins"].n_unique() == 1
+    assert "H3K27me3 of sample has no peak on chr2" in " ".join(result.report["notes"])
 
 
 def test_a_few_extreme_bins_do_not_raise_the_threshold(tmp_path, rng):

@@ -200,6 +200,8 @@ def test_sets_that_want_other_anchors_are_not_put_to_a_vote(tmp_path):
         ({"split_by": "absent"}, "no column 'absent'"),
         ({"clusters": 2}, "only 1 different pattern"),
         ({"clusters": 2, "cluster_by": ["b"]}, "no track 'b'"),
+        ({"factors": ["a=0"]}, "a number above 0"),
+        ({"factors": ["b=2"]}, r"none is for a track of coverage here \(a\)"),
         ({"scaled_length": 100}, "for the anchor scale"),
         ({"versus_control": "divide"}, "names its control"),
         ({"average_by": ["condition"]}, "no track has the field 'condition'"),
