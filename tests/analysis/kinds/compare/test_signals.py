@@ -129,6 +129,20 @@ def test_peaks_of_another_shape_are_no_difference(compare, rng, tmp_path, length
     assert summary["regions"] <= 2 and (summary["sites"] == "windows") == (lengths == (200, 200))
 
 
+@pytest.mark.parametrize("widths", [(110, 140), (110, 110)])
+def test_wider_peaks_in_clusters_are_no_difference(compare, rng, widths):
+    summits = (np.arange(200)[:, None] * 20_000 + rng.integers(5_000, 5_500, (200, 1)) + np.arange(4) * 700).ravel()
+    rows, heights, tracks = rows_of(np.full(81_000, 50)), rng.lognormal(5, 0.7, 800), []
+    for name in sample_names(6):
+        places = rng.normal(
+            np.repeat(summits, rng.poisson(heights * rng.lognormal(0, 0.1, 800))), widths[name[0] == "A"]
+        )
+        reads = np.bincount(places.astype(int) // 50, minlength=rows.height) + rng.poisson(0.5, rows.height)
+        tracks.append(from_frame(name, rows.with_columns(value=reads * 1.0), None, "zero"))
+    summary = compare(tracks).summary
+    assert summary["regions"] <= 2 and (summary["sites"] == "windows") == (widths[0] == widths[1])
+
+
 def test_whole_peaks_run_from_valley_to_valley():
     heights = np.tile([20, 200, 40, 20, 60, 300, 30, 90, 15], 20)[:, None] * np.ones(4)
     starts = np.arange(180) * 500 + np.arange(180) // 9 * 5_000
