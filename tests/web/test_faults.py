@@ -72,11 +72,12 @@ def kill_the_site(site, folder):
 
 def fill_the_disk(site, folder):
     """As the job's process sees it: no file can grow past a kilobyte."""
+    of_killed_jobs = set((site.data / "tmp").glob("job-*"))  # These wait for the next sweep.
     with stuck_import(site, folder) as (address, children):
         for child in children:
             child.rlimit(psutil.RLIMIT_FSIZE, (1024, psutil.RLIM_INFINITY))
     assert "disk is full" in site.wait(address)["error"]
-    assert not list((site.data / "tmp").glob("job-*"))
+    assert set((site.data / "tmp").glob("job-*")) <= of_killed_jobs
     for child in children:
         child.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
     site.call("POST", f"{address}/read", json={})

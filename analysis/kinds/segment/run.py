@@ -86,7 +86,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     # To four decimals, so that long stretches of near certainty take one row.
     chances = series.axis.off_axis(Track(series.starts, series.ends, posterior.round(4)).joined())
     posterior_track = work.layout.attribute(f"{signal.name}, chance of being active", *chances)
-    cautions = wording.cautions(tables["evaluation"], drifts_by_chromosome(model, series))
+    cautions = wording.cautions(tables["evaluation"], {} if params.include else drifts_by_chromosome(model, series))
     return Result(
         headline=" ".join([wording.headline(signal.name, summary, params), *cautions]),
         methods=wording.methods(signal.name, sites, model, learner, summary, params),

@@ -59,9 +59,9 @@ def fitted(series: Series, model: Trained, signal: Attribute, params: Params, no
         series = replace(series, values=series.values * WHOLE[model.scale] / WHOLE[scale])
     if params.trust_scale:
         return series
-    if not (model.scale and scale) and (
-        is_on_another_scale(model, series) or drift(model, series.values, model.overall)
-    ):
+    # What is included may be nearly all active, and so have no background to judge by.
+    has_drifted = not params.include and drift(model, series.values, model.overall)
+    if not (model.scale and scale) and (has_drifted or is_on_another_scale(model, series)):
         raise InputError(
             f"trained: the values of {signal.name} are distributed unlike those that the model was learned from, as "
             f"on another scale. Put both on one scale with a formula, {REMEDY}."
