@@ -133,5 +133,5 @@ def whole_genome(bench: Bench) -> None:
         assert summary["n"] == bins.height and abs(summary["r2"] - 0.5) < 0.01, summary
         scores = pl.read_csv(bench.folder / "regressed/methods.tsv", separator="\t")
         assert scores.filter(pl.col("method").is_in(methods.split()))["r2"].min() > 0.48, scores
-        target_text = "under 4 GB" + (" and 50 s" if "svr" in methods else "")
+        target_text = "under 4 GB" + (", in half the time of 0.1.0" if "svr" in methods else "")
         bench.report(f"`regress`: a human genome in 200-bp bins, 20 imported features, {label}", ours, target_text)
