@@ -37,10 +37,8 @@ class Likeness:
 def likeness(study: Study, design: Design, window: int) -> Likeness:
     model = study.model
     values, noise = model.stabilised
-    if study.kind in (
-        "windows",
-        "whole peaks",
-    ):  # A broad site has many windows' counts in every sample, which is no agreement.
+    # A broad site has many windows' counts in every sample, which is no agreement.
+    if study.kind in ("windows", "whole peaks"):
         windows = np.ceil((study.sites["end"] - study.sites["start"]).to_numpy() / window)
         model = replace(model, counts=model.counts / windows[:, None])
     correlated = model.to_correlate

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -41,7 +42,7 @@ class Bins:
     tracks: list[Attribute]
     """All its marks. Where one of them has rows, a file of peaks without any has none of its mark."""
 
-    @property
+    @cached_property
     def edges(self) -> list[Ints]:
         """For each block: each chromosome's first bin, and the last one's end."""
         return [np.append(0, np.cumsum(-(-block.sizes // self.size))) for block in self.blocks]

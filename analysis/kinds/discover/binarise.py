@@ -22,6 +22,7 @@ LONGEST_BRIDGE = 500
 CONTROL_REACH = 5
 """A control is averaged over this many bins on either side, as in ChromHMM."""
 EXTREME = 3
+"""For a threshold, a bin counts as at most so many times as far above the median as the highest thousandth."""
 
 
 class Called(NamedTuple):
@@ -173,12 +174,12 @@ def cutoff_for(rule: Rule, means: list[Floats], settings: Binarising) -> float |
         return None
     if rule == "Poisson":
         return poisson_cutoff(float(values.mean()), settings.p_value)
-    # Where a mark covers much of the genome, two deviations would lie above its own level.
     median, high = np.quantile(values, [0.5, 0.999])
     if high > median:  # A few artefacts must not raise the threshold for all other bins.
         values = np.minimum(values, median + EXTREME * (high - median))
     with np.errstate(over="ignore"):
         usual = values.mean() + 2 * values.std()
+    # Where a mark covers much of the genome, two deviations would lie above its own level.
     return float(min(usual, (median + high) / 2) if high > median else usual)
 
 

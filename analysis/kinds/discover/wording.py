@@ -46,7 +46,8 @@ def cautions(marks: pl.DataFrame) -> list[str]:
     by_mark = marks.group_by("mark", maintain_order=True).agg(
         is_uneven=pl.col("depth").max() >= UNEVEN_DEPTH * pl.col("depth").min(),
         shallowest=pl.col("sample").sort_by("depth", nulls_last=True).first(),
-        is_mixed=pl.col("rule").n_unique() > 1,
+        is_mixed=pl.col("rule").replace("control", "Poisson").n_unique() > 1,
+        lacks_control=(pl.col("rule") == "control").any() & (pl.col("rule") == "Poisson").any(),
     )
     found = []
     if uneven := [f"{mark} of {sample}" for mark, sample in by_mark.filter("is_uneven")["mark", "shallowest"].rows()]:
@@ -58,6 +59,8 @@ def cautions(marks: pl.DataFrame) -> list[str]:
         found.append(
             f"The samples' files of {listed(mixed)} are of different kinds, which alone makes the maps differ."
         )
+    if lacking := by_mark.filter("lacks_control")["mark"].to_list():
+        found.append(f"Only some samples have a control for {listed(lacking)}, which alone makes the maps differ.")
     return found
 
 

@@ -128,8 +128,10 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
     libraries = [track for track in covering if track.fragments]
     evened = {"equal": covering, "auto": libraries if len(libraries) > 1 else [], "as-is": []}[params.depth]
     marks = marks_of(tracks)
-    lifts = spike_lifts(evened, marks, work) if params.depth == "auto" and not params.factors else {}
-    lifts = lifts or factor_lifts(params, {track: natures[track].level or 0 for track in covering})
+    if params.factors:
+        lifts = factor_lifts(params, {track: natures[track].level or 0 for track in covering})
+    else:
+        lifts = spike_lifts(evened, marks, work) if params.depth == "auto" else {}
     evened = list(dict.fromkeys([*evened, *lifts]))
 
     def scaled(track: Attribute) -> Scaled:
@@ -146,7 +148,7 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
         if controls.get(track.name):
             panel = against(panel, [scaled(control) for control in controls[track.name]], natures, params)
         panels.append(panel)
-    if lifts and params.factors and (bare := [track.name for track in covering if track not in lifts]):
+    if params.factors and (bare := [track.name for track in covering if track not in lifts]):
         work.notes.append(f"Without a factor, and so not on the others' scale: {listed(bare)}.")
     if params.depth == "auto":
         work.notes += depth_notes({track: natures[track].level or 0 for track in covering if track not in evened})
@@ -168,9 +170,9 @@ def factor_lifts(params: Params, levels: dict[Attribute, float]) -> dict[Attribu
     """The mean coverage of each track that has a factor, once multiplied, against that of the others."""
     factors = params.factor_of
     scaled = {track: level * factors[track.name] for track, level in levels.items() if track.name in factors}
-    if factors and not scaled:
+    if not scaled:
         raise InputError(f"factors: none is for a track of coverage here ({listed([track.name for track in levels])}).")
-    return dict(zip(scaled, relative(np.array(list(scaled.values()))).tolist(), strict=True)) if scaled else {}
+    return dict(zip(scaled, relative(np.array(list(scaled.values()))).tolist(), strict=True))
 
 
 def spike_lifts(libraries: list[Attribute], marks: dict[Attribute, str], work: Work) -> dict[Attribute, float]:
@@ -246,7 +248,7 @@ def against(panel: Panel, controls: list[Scaled], natures: dict[Attribute, Natur
         raise InputError(f"versus_control: {panel.name} is not coverage, so a ratio means nothing. Choose subtract.")
     # A control that was lifted with its track would divide that out again.
     level = 1.0 if divides and panel.lifted_by else signal.factor * (nature.level or 0)
-    if level and params.depth != "as-is":
+    if level and (params.depth != "as-is" or panel.lifted_by):
         controls = [Scaled(one.track, level / cast(float, natures[one.track].level)) for one in controls]
     replicate = Replicate(signal, tuple(controls), level if divides else None)
     return replace(

@@ -141,7 +141,9 @@ def methods(params: Params, summary: Summary, panels: list[Panel], sets: list[st
             "to the geometric mean of that for its mark."
         )
     if params.versus_control != "no":
-        scaled = "" if params.depth == "as-is" else ", scaled to the same mean coverage,"
+        scaled = ", scaled to the same mean coverage,"
+        if params.depth == "as-is":
+            scaled = f", scaled to the same mean coverage for {listed(given, 20)}," if given else ""
         ratio = "divided out, as a log2 ratio with the track's mean coverage added to both sides"
         sentences.append(
             f"Each track's control{scaled} was {'subtracted' if params.versus_control == 'subtract' else ratio}."

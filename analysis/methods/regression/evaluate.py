@@ -18,6 +18,7 @@ from analysis.methods.regression.names import table_name
 from analysis.methods.regression.params import BASELINES, RegressionParams
 from analysis.methods.regression.scores import density_table, score_tables
 from analysis.methods.regression.summary import Leader, Summary
+from analysis.stats.ranks import largest
 from analysis.methods.regression.tracks import as_attribute, coarse
 from analysis.stats.linear import Problem
 from analysis.text.tables import bed_text
@@ -132,9 +133,7 @@ def alike(leading: list[str], names: list[str], problem: Problem) -> list[str]:
 def deciding_rows(y: Floats) -> int | None:
     few = min(max(len(y) // 1000, FEW_ROWS), MOST_FEW_ROWS, len(y) // 100)
     squares = np.square(y - y.mean())
-    half = squares.sum() / 2
-    squares.partition(-few)
-    count = int(np.searchsorted(np.cumsum(np.sort(squares[len(y) - few :])[::-1]), half)) + 1
+    count = int(np.searchsorted(np.cumsum(squares[largest(squares, few)]), squares.sum() / 2)) + 1
     return count if count <= few else None
 
 

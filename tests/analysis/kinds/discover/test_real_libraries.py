@@ -42,6 +42,14 @@ def test_unequal_depth_is_named_and_can_be_evened_out(tmp_path, rng):
     assert deep > 2 * thin and same == thin and thinned == pytest.approx(thin, rel=0.25)
 
 
+def test_a_control_that_only_one_sample_has_is_named_for_what_it_is(tmp_path, rng):
+    control = from_frame("a_input", rows_of(rng.poisson(3, BINS)), None, "zero")
+    headline = analyse(tmp_path, "discover", tracks=[*counts(rng, "a", 3), control, *counts(rng, "b", 3)]).report[
+        "headline"
+    ]
+    assert "Only some samples have a control for H3K4me3" in headline and "different kinds" not in headline
+
+
 def test_a_sequence_full_of_reads_changes_nothing_elsewhere(tmp_path):
     def run(*more):
         return analyse(tmp_path, "discover", tracks=counts(np.random.default_rng(0), "A", 3, *more))

@@ -162,6 +162,15 @@ def test_a_spike_in_keeps_a_loss_at_all_sites(tmp_path):
     assert (ratios["WT"] > 0).all() and (ratios["KO"] < 0).all()
 
 
+@pytest.mark.parametrize("depth", ["auto", "equal", "as-is"])
+def test_a_track_with_a_factor_takes_its_control_along(depth, tmp_path):
+    tracks = [signal("a", 20, control="plain"), signal("b", 80, control="plain"), signal("plain", 20)]
+    options = {"factors": ["a=1", "b=0.25"], "versus_control": "subtract", "depth": depth}
+    result = analyse(tmp_path, "profile", tracks=tracks, regions=[sites()], **options)
+    np.testing.assert_allclose(list(matrices(result).values()), 0, atol=1e-6)
+    assert "scaled to the same mean coverage" in result.report["methods"]
+
+
 def test_neither_controls_nor_other_marks_are_averaged_in_for_want_of_a_column(tmp_path):
     tracks = [
         signal("one_H3K27ac", 2, condition="KO", control="plain"),
