@@ -10,8 +10,6 @@ from attributes.errors import InputError, counted
 from attributes.meaning import CHOSEN, NO_READS, by_values, chosen
 from attributes.options import ReadOptions
 
-LIGHT = ("name", "gaps", "type", "unit", "average", "measure", "sample", "fields")
-
 
 def with_options(attribute: Attribute, options: ReadOptions) -> Attribute:
     if options.measure and attribute.kind != "sequence":

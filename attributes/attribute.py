@@ -11,12 +11,14 @@ from attributes import mapped
 from attributes.counts import READ_COLUMNS, Fragments, SiteReads
 from attributes.errors import InputError, listed, shown
 from attributes.genome import Genome
-from attributes.meaning import UNKNOWN, Meaning, Scale, are_sites, sampled_values
+from attributes.meaning import UNKNOWN, WHOLE, Meaning, Scale, are_sites, sampled_values
 from attributes.options import SignalType
 from attributes.track import EMPTY, Ints, Track, ranges
 
 PLACE = ("chrom", "start", "end")
 """The columns that say where a row lies."""
+STRANDS = {"+": "+", "1": "+", "-": "-", "-1": "-"}
+"""As files write them, and as we do."""
 Content = Literal["signal", "regions", "states", "sequence"]
 """What an attribute holds. Users know it as its kind."""
 Gaps = Literal["missing", "zero"]
@@ -87,6 +89,11 @@ class Attribute:
         """The chromosome lengths that are known."""
         return self.genome.sizes if self.genome else self.header_sizes
 
+    @property
+    def rows(self) -> int:
+        """As the file has them."""
+        return self.source_rows or self.track.rows
+
     @cached_property
     def bases(self) -> int:
         """Those in its rows."""
@@ -114,6 +121,10 @@ class Attribute:
         """Whether what it says is where its rows are, as with peaks."""
         return self.kind == "regions" or self.peaks or self.is_indicator
 
+    def in_regions(self, rows: Track) -> Track:
+        """Those of its rows that are regions: of a plain signal of ones and zeros the ones, and otherwise all."""
+        return rows.take(rows.values == 1) if self.is_indicator and self.table is None else rows
+
     @cached_property
     def has_peaks(self) -> bool:
         """Whether a signal has tall, rare peaks, as ChIP has: its highest hundredth holds a tenth of its spread."""
@@ -136,6 +147,11 @@ class Attribute:
     def methylation_scale(self) -> Scale | None:
         return cast(Scale, self.meaning.unit) if self.type == "methylation" else None
 
+    @property
+    def to_percent(self) -> float:
+        """What turns methylation into percent; 1 for anything else."""
+        return 100 / WHOLE.get(self.methylation_scale, 100)
+
     def rows_in_order(self) -> slice | Ints:
         """Which rows of `track` the chromosomes have, in genome order."""
         firsts, stops = np.array(list(self.spans.values()), np.int64).reshape(-1, 2).T
@@ -145,6 +161,10 @@ class Attribute:
     def on(self, chrom: str) -> Track:
         """One chromosome's rows as stored: gaps are not filled, and missing values are NaN."""
         return self.track.take(slice(*self.spans[chrom])) if chrom in self.spans else EMPTY
+
+    def labels_of(self, values: pl.Series) -> pl.Series:
+        """States by their values, which may be missing."""
+        return pl.Series(self.labels).gather(values.cast(pl.UInt32, strict=False))
 
     def frame(self, *, reads: bool = False) -> pl.DataFrame:
         """`track` as a table of chrom, start, end and value, in genome order; with `reads`, any site reads too."""
@@ -197,7 +217,7 @@ class Attribute:
             **self.type_facts(),
             "library_size": self.fragments.library_size if self.fragments else None,
             "has_reads": bool(self.fragments or self.site_reads),
-            "rows": self.source_rows or self.track.rows,
+            "rows": self.rows,
             "bases": bases,
             "gaps": self.gaps,
             "genome": self.genome.name if self.genome else None,

@@ -178,8 +178,11 @@ def meaning_of_gaps(reading: Reading, kind: Content, rows: Rows) -> tuple[Gaps, 
     lowest = np.fmin.reduce(rows.values)
     if reading == "score" and lowest >= 0 and are_peaks(rows):
         return "zero", "separate, wide rows with positive scores are peaks", True
-    if reading != "measured" and lowest > 0 and len(rows.values) >= 100 and is_commonest(lowest, rows.values):
-        return "zero", "the smallest value is positive and the commonest, as in coverage without its zeros", False
+    if reading != "measured" and lowest > 0 and len(rows.values) >= 100:
+        if is_commonest(lowest, rows.values):
+            return "zero", "the smallest value is positive and the commonest, as in coverage without its zeros", False
+        if rises_from(lowest, rows):
+            return "zero", "after most of them it starts at its smallest value, as coverage without zeros does", False
     return "missing", "nothing in the file shows that they mean zero", False
 
 
@@ -188,6 +191,12 @@ def are_peaks(rows: Rows) -> bool:
     positive = np.mean(rows.values == 0) < 0.05
     separate = np.count_nonzero(rows.starts[1:] > rows.ends[:-1]) >= (len(rows.starts) - 1) / 2
     return bool(positive and separate and np.median(rows.ends - rows.starts) > 50)
+
+
+def rises_from(lowest: float, rows: Rows) -> bool:
+    """However deep coverage is, it leaves zero one read at a time."""
+    firsts = rows.values[1:][rows.starts[1:] > rows.ends[:-1]]
+    return len(firsts) >= 10 and 2 * int(np.count_nonzero(firsts == lowest)) > len(firsts)
 
 
 def is_commonest(lowest: float, values: Floats) -> bool:

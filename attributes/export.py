@@ -14,7 +14,7 @@ from attributes.attribute import Attribute
 from attributes.counts import READ_COLUMNS, SiteReads, with_percent
 from attributes.errors import InputError
 from attributes.formats import bigwig_writer
-from attributes.states import state_colours
+from attributes.states import state_colours, state_numbers
 from attributes.track import Ints, Track, slices
 
 BATCH_ROWS = 2**17
@@ -41,18 +41,15 @@ def batches(attribute: Attribute, *, reads: bool = False) -> Iterator[pl.DataFra
         yield replace(attribute, spans=spans).frame(reads=reads).drop_nans("value")
 
 
-def as_text(rows: pl.DataFrame, labels: tuple[str, ...] = ()) -> bytes:
+def as_text(rows: pl.DataFrame, attribute: Attribute) -> bytes:
     """bedGraph lines: states as their labels, and whole numbers without a decimal point."""
     values = rows["value"]
-    if labels:
-        values = pl.Series(labels).gather(values.cast(pl.UInt32))
-    else:
-        values = values.cast(pl.String).str.strip_suffix(".0")
+    values = attribute.labels_of(values) if attribute.labels else values.cast(pl.String).str.strip_suffix(".0")
     return rows.with_columns(value=values).write_csv(separator="\t", include_header=False, quote_style="never").encode()
 
 
 def bedgraph_parts(attribute: Attribute, *, reads: bool = False) -> Iterator[bytes]:
-    return (as_text(rows, attribute.labels) for rows in value_tables(attribute, reads=reads))
+    return (as_text(rows, attribute) for rows in value_tables(attribute, reads=reads))
 
 
 def value_tables(attribute: Attribute, *, reads: bool = False) -> Iterator[pl.DataFrame]:
@@ -65,7 +62,7 @@ def value_tables(attribute: Attribute, *, reads: bool = False) -> Iterator[pl.Da
 
 
 def write_bigwig(attribute: Attribute, path: Path) -> None:
-    """States are written as their numbers, from 1."""
+    """States are written as their `state_numbers`."""
     require_values(attribute)
     spans, largest = {}, 0.0
     for chrom, (first, stop) in sorted(attribute.spans.items()):
@@ -81,12 +78,12 @@ def write_bigwig(attribute: Attribute, path: Path) -> None:
         raise InputError(f"{attribute.name} has a chromosome longer than bigWig allows. Export it as bedGraph.")
     if largest > np.finfo(np.float32).max:
         raise InputError(f"{attribute.name} has values larger than bigWig allows. Export it as bedGraph.")
-    numbers = pl.Enum(list(sizes))
+    numbers, states = pl.Enum(list(sizes)), state_numbers(attribute.labels)
 
     def numbered(batch: pl.DataFrame) -> tuple[Ints, Track]:
         starts, ends, values = (batch[name].to_numpy() for name in ("start", "end", "value"))
         chroms = batch["chrom"].cast(numbers).to_physical().cast(pl.Int64).to_numpy()
-        return chroms, Track(starts, ends, values + (attribute.kind == "states"))
+        return chroms, Track(starts, ends, states[values.astype(np.int64)] if attribute.labels else values)
 
     extent = sum(
         attribute.last_bases[chrom] - int(attribute.track.starts[first]) for chrom, (first, _) in spans.items()
@@ -129,4 +126,4 @@ def first_rows(attribute: Attribute, count: int = 6) -> list[list[str]]:
         chrom: (first, min(stop, first + count)) for chrom, (first, stop) in islice(attribute.spans.items(), count)
     }
     rows = replace(attribute, spans=spans).frame().drop_nans("value").head(count)
-    return [line.split("\t", 3) for line in as_text(rows, attribute.labels).decode().splitlines()]
+    return [line.split("\t", 3) for line in as_text(rows, attribute).decode().splitlines()]

@@ -35,7 +35,7 @@ def extract(
         return
     if is_summed:
         tables = site_means.means_over(attribute, bin_size, regions, counts=counts)
-        parts: Iterator[bytes] = (export.as_text(rows, attribute.labels) for rows in ahead(tables))
+        parts: Iterator[bytes] = (export.as_text(rows, attribute) for rows in ahead(tables))
     else:
         parts = export.bedgraph_parts(attribute, reads=counts)
     if path is None:
@@ -63,5 +63,5 @@ def require_replaceable(path: Path) -> None:
         return
     with unpacked(path, path.name) as file:
         head = file.readline(1000)
-    if head and not (head.startswith(bigwig.MAGIC) or re.fullmatch(rb"[^\t]+\t\d+\t\d+\t[^\t]+\n", head)):
+    if head and not (head.startswith(bigwig.MAGIC) or re.fullmatch(rb"[^\t]+\t\d+\t\d+\t[^\t]+(\t\d+\t\d+)?\n", head)):
         raise InputError(f"{path} exists, and is not a bedGraph or bigWig. Remove it, or choose another --out.")

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from attributes.attribute import STRANDS
 from attributes.errors import InputError, listed, shown
 
 GENES = ["gene", "ncrna_gene", "pseudogene"]
@@ -64,7 +65,7 @@ def blocks(rows: pl.DataFrame, source: str) -> pl.DataFrame:
 
 
 def start_sites(rows: pl.DataFrame, source: str) -> pl.DataFrame:
-    strand = pl.col("strand").replace({"1": "+", "-1": "-"}) if "strand" in rows.columns else pl.lit(".")
+    strand = pl.col("strand").replace(STRANDS) if "strand" in rows.columns else pl.lit(".")
     unknown = rows.filter(~strand.is_in(["+", "-"]).fill_null(False) & (pl.col("end") - pl.col("start") > 1))
     if unknown.height:
         chrom, position = unknown.select("chrom", "start").row(0)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from attributes.attribute import Attribute
+from attributes.attribute import STRANDS, Attribute
 from attributes.features import GENES, TRANSCRIPTS
 
 NAME_COLUMNS = ("gene_name", "symbol", "gene_symbol", "gene", "name2", "name", "gene_id", "id")
@@ -23,7 +23,7 @@ def of(annotation: Attribute, chrom: str | None = None) -> pl.LazyFrame:
     def numbers(*names: str) -> pl.Expr:
         return text(*names).str.extract_all(r"\d+").cast(POSITIONS, strict=False)
 
-    strand = text("strand").replace_strict({"+": "+", "1": "+", "-": "-", "-1": "-"}, default=None)
+    strand = text("strand").replace_strict(STRANDS, default=None)
     rows = rows.with_columns(name=text(*NAME_COLUMNS).replace(".", None), strand=strand)
     if {"type", "transcript_id", "gene_id"} <= columns.keys():
         return from_gff(rows)

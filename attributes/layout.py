@@ -79,8 +79,7 @@ class Block:
 
     def covered(self, attribute: Attribute) -> Track:
         """The bases in an attribute's rows, as for a mask or a label. Of a 0/1 signal, those with 1."""
-        track = self.stored(attribute)
-        track = track.take(track.values == 1) if attribute.is_indicator and attribute.table is None else track
+        track = attribute.in_regions(self.stored(attribute))
         return intervals.intersect(track._replace(values=np.ones(track.rows)).joined(), self.extent)
 
     @cached_property
@@ -154,10 +153,12 @@ class Block:
 
     def measures(self, attribute: Attribute, starts: Ints, ends: Ints) -> Floats:
         """DNA's measure over each stretch, with one column for each of `sequence.column_names`."""
+        return sequence.measure(attribute, self.masked(self.dna_pieces(attribute)), as_ints(starts), as_ints(ends))
+
+    def dna_pieces(self, attribute: Attribute) -> Track:
+        """DNA's rows, each with what must be added to a place on this axis to find its base in `dna`."""
         whole = self.stored(attribute)
-        # A piece's value becomes what must be added to a place on the axis to find its base in `dna`.
-        pieces = self.masked(whole._replace(values=whole.values - whole.starts))
-        return sequence.measure(attribute, pieces, as_ints(starts), as_ints(ends))
+        return whole._replace(values=whole.values - whole.starts)
 
     def place(self, frame: pl.DataFrame) -> tuple[Ints, Ints, Ints]:
         """Put a table's chrom, start and end on this axis: the numbers of its rows here, their starts and ends."""
@@ -245,6 +246,11 @@ class Layout:
     def block_origins(self) -> Ints:
         """Where each block begins on `axis()`."""
         return np.cumsum([0, *((block.sizes + 1).sum() for block in self.blocks[:-1])])
+
+    @cached_property
+    def block_firsts(self) -> Ints:
+        """The number of each block's first chromosome, and then how many there are in all."""
+        return np.cumsum([0, *(len(block.chroms) for block in self.blocks)])
 
     def place(self, frame: pl.DataFrame) -> list[tuple[Ints, Ints]]:
         """For each block, the starts and ends that `Block.place` gives, from one pass over the table."""

@@ -19,6 +19,8 @@ OTHER_NAMES = {"gtf": "gff", "gff3": "gff", "csv": "table", "tsv": "table", "xls
 MEASURE = re.compile(rf"gc|cpg_oe|repeats|kmers:[1-4]|pattern:[ACGTURYSWKMBDHVN]{{1,{limits.PATTERN_LENGTH}}}", re.I)
 
 OPTION = re.compile(r'([^=,]*)=(?:"((?:[^"]|"")*)"|(.*?))(?:,\s*(?=(?:field\.)?\w+=)|\Z)', re.S)
+LIGHT = ("name", "gaps", "type", "unit", "average", "measure", "sample", "fields")
+"""The read options that apply to an attribute once it is read, and so also to a stored one."""
 FIELD = "field."
 """What the key of a field begins with, as in field.mark=H3K27ac."""
 Fields = Annotated[
@@ -205,6 +207,26 @@ def split_reference(reference: str) -> tuple[str, ReadOptions]:
         key, quoted, bare = pair.groups()
         values[key.strip()], rest = bare if quoted is None else quoted.replace('""', '"'), rest[pair.end() :]
     return path, validated(ReadOptions, values)
+
+
+def path_in(reference: str) -> str:
+    """A reference without its read options."""
+    return reference.partition("::")[0]
+
+
+def with_path(reference: str, path: object) -> str:
+    """The same read options for another file."""
+    return f"{path}{reference.removeprefix(path_in(reference))}"
+
+
+def overlaid(options: dict[str, Any], newer: dict[str, Any]) -> dict[str, Any]:
+    """Read options with some changed. Fields are changed one by one, and only methylation keeps a unit."""
+    merged = options | newer
+    if "fields" in options and "fields" in newer:
+        merged["fields"] = options["fields"] | newer["fields"]
+    if newer.get("type") not in (None, "methylation") and "unit" not in newer:
+        merged.pop("unit", None)
+    return merged
 
 
 def join_reference(path: str, options: dict[str, Any]) -> str:

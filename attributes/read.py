@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from attributes import limits, store
-from attributes.adjust import LIGHT, with_options
+from attributes.adjust import with_options
 from attributes.attribute import Attribute
 from attributes.build import Parsed, build
 from attributes.errors import InputError, listed
@@ -38,7 +38,7 @@ from attributes.formats.sheet_finding import find_sheet
 from attributes.formats.text import CHUNK, GZIP, Chunk, check_size, chunks_of, tracks_of, unpacked
 from attributes.genome import Genome
 from attributes.library import Library, build_library
-from attributes.options import ReadOptions
+from attributes.options import LIGHT, ReadOptions
 from attributes.placement import on_genome
 
 ENDINGS = re.compile(

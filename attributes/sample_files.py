@@ -9,8 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from attributes.companions import INDEX
 from attributes.errors import InputError, listed, shown
-from attributes.options import ReadOptions, changed, join_reference, split_reference, validated
+from attributes.options import ReadOptions, changed, join_reference, path_in, split_reference, validated
 from attributes.preview import glimpse
 from attributes.read import stem_of
 from attributes.sample_sheet import Row, read_sample_sheet
@@ -45,7 +46,7 @@ def assign(rows: list[Row], files: Files, notes: list[str], *, controls: bool | 
 
     With None, those are taken where they are there.
     """
-    if all(row.peaks for row in rows) and not any(row.file and files.named(path_in(row.file)) for row in rows):
+    if all(row.peaks for row in rows) and not any(row.file and files.named(file_in(row.file)) for row in rows):
         notes.append(f"None of the sheet's reads is {files.place}, so its peaks are used.")
         rows, controls = [replace(row, file=row.peaks) for row in rows], False
     has_files, samples = any(row.file for row in rows), {name for row in rows for name in (row.sample, row.name)}
@@ -59,7 +60,7 @@ def assign(rows: list[Row], files: Files, notes: list[str], *, controls: bool | 
         )
         if control := row.control_file or (fields.pop("control") if is_file else ""):
             name = fields.setdefault("control", stem_of(base_name(control)))
-            is_wanted = bool(files.named(path_in(control))) if controls is None else controls
+            is_wanted = bool(files.named(file_in(control))) if controls is None else controls
             if is_wanted and name not in samples:
                 options = {"name": name, "sample": name, "fields": {"mark": CONTROL_MARK}}
                 added = Assigned(one_file(control, row, files), options)
@@ -72,12 +73,12 @@ def assign(rows: list[Row], files: Files, notes: list[str], *, controls: bool | 
     return [*(assigned for _, assigned in found.values()), *extra.values()]
 
 
-def path_in(cell: str) -> str:
-    return cell.partition("::")[0].replace("\\", "/")
+def file_in(cell: str) -> str:
+    return path_in(cell).replace("\\", "/")
 
 
 def base_name(cell: str) -> str:
-    return path_in(cell).rpartition("/")[2]
+    return file_in(cell).rpartition("/")[2]
 
 
 def given_options(row: Row) -> dict[str, Any]:
@@ -90,9 +91,9 @@ def given_options(row: Row) -> dict[str, Any]:
 def one_file(cell: str, row: Row, files: Files) -> str:
     if not cell:
         raise InputError(f"{row.where} names no file for {shown(row.sample)}. Fill it in, or remove the row.")
-    if len(found := files.named(path_in(cell))) != 1:
+    if len(found := files.named(file_in(cell))) != 1:
         problem = "there are several files" if found else "there is no file"
-        raise InputError(f"{row.where}: {problem} {shown(path_in(cell), 200)} {files.place}.")
+        raise InputError(f"{row.where}: {problem} {shown(file_in(cell), 200)} {files.place}.")
     return found[0]
 
 
@@ -101,9 +102,7 @@ def by_sample(row: Row, files: Files) -> str:
     sample, replicate = re.escape(row.sample), re.escape(row.fields.get("replicate", ""))
     stems = [re.escape(row.name), *([f"{sample}_(?:REP|R)?{replicate}"] if replicate else [])]
     pattern = re.compile(rf"(?:{'|'.join(stems)})(?:\.(?!\d)|$)", re.I)
-    found = [
-        file for file in files.every() if pattern.match(base_name(file)) and not file.endswith(("ai", "csi", "tbi"))
-    ]
+    found = [file for file in files.every() if pattern.match(base_name(file)) and not INDEX.search(file)]
     best = next(
         filter(None, ([file for file in found if re.search(ending, file, re.I)] for ending in PREFERRED)), found
     )

@@ -28,7 +28,9 @@ ROLES = {
 }
 """The headers of each column that has a meaning here. The first that a sheet has is taken."""
 FOR_PIPELINES = ("fastq2", "peakcaller", "peakformat", "scorecol", "lowerbetter", "strandedness", "singleend")
-NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "-")
+NO_VALUE = ("", "na", "n/a", "#n/a", "nan")
+NO_VALUE_IN_ROLES = (*NO_VALUE, "null", "-")
+"""In a column of the user's own, these two may be groups: a null mutant, or no drug."""
 
 
 @dataclass(frozen=True)
@@ -56,20 +58,25 @@ def read_sample_sheet(path: Path, source: str) -> list[Row]:
         where = f"{source}, row {number}"
         if any(cells[len(names) :]):
             raise InputError(f"{where} has more cells than the header. Does a cell hold the separator?")
-        values = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell.lower() not in NO_VALUE}
+        values = {name: cell for name, cell in zip(names, cells, strict=False) if name and is_stated(name, cell)}
         row = row_of(values, where)
         first, earlier = rows.setdefault(row.key, (number, row))
         # nf-core has a row for each lane of a library, and merges them.
         if first != number and not ("fastq" in values and row.fields == earlier.fields and row.file == earlier.file):
             raise InputError(
                 f"{where}: the sample {shown(row.sample)} is in row {first} already. Give each row a sample, mark or "
-                "replicate of its own."
+                "replicate of its own. If these are lanes of one library, also set compare's subject to sample, or "
+                "they would pass for independent replicates."
             )
     if not 0 < len(rows) <= limits.SAMPLES:
         raise InputError(f"{source} has {len(rows):,} samples; a sheet has 1 to {limits.SAMPLES:,}.")
     found = [row for _, row in rows.values()]
     require_one_spelling(found)
     return named(found)
+
+
+def is_stated(column: str, cell: str) -> bool:
+    return cell.lower() not in (NO_VALUE_IN_ROLES if column in ROLES else NO_VALUE)
 
 
 def has_samples(path: Path, source: str) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from attributes import kernels, mapped, sequence, store
-from attributes.attribute import Attribute
+from attributes.attribute import Attribute, Content
 from attributes.build import from_frame
 from attributes.counts import with_percent
 from attributes.errors import InputError, listed
@@ -15,7 +15,7 @@ from attributes.layout import BinCost, Block, Layout
 from attributes.placement import harmonise
 from attributes.sites import Sites
 from attributes.states import state_shares
-from attributes.track import Floats, Ints, Track
+from attributes.track import Floats, Ints, Track, slices
 
 
 def means_over(
@@ -60,14 +60,16 @@ def counts_in(attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> p
     if attribute.site_reads:
         methylated, total = block.site_reads(attribute, starts, ends)
         return with_percent(block.frame(starts, ends, methylated=methylated, total=total))
-    return block.frame(starts, ends, value=block.fragments(attribute, starts, ends))
+    # A chromosome that the header names could have had reads. Without its regions, samples' rows would not align.
+    is_named = np.array([chrom in attribute.header_sizes for chrom in block.chroms])[block.chrom_of(starts)]
+    counts = block.fragments(attribute, starts, ends)
+    return block.frame(starts, ends, value=np.where(is_named, np.nan_to_num(counts), counts))
 
 
 def commonest(attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> Floats:
     """The lower state wins a tie."""
     track, parts = block.track(attribute), [np.empty(0)]
-    for first in range(0, len(starts), 2**17):
-        part = slice(first, first + 2**17)
+    for part in slices(len(starts), 2**17):
         shares = state_shares(
             track.touching(starts[part].min(), ends[part].max()), len(attribute.labels), starts[part], ends[part]
         )
@@ -88,14 +90,9 @@ def extracted(attribute: Attribute, bin_size: int | None, regions: Attribute | N
                 f"The regions of {regions.name} overlap, first at {chrom}:{start + 1:,}, and a bigWig cannot hold a "
                 "value for each. Write a bedGraph, or merge the regions."
             )
-    if attribute.labels:
-        rows = rows.select(
-            "chrom", "start", "end", label=pl.Series(attribute.labels).gather(rows["value"].cast(pl.UInt32))
-        )
     made = from_frame(attribute.name, rows, attribute.genome or (regions.genome if regions else None))
-    how = f"bins of {bin_size:,} bases" if bin_size else f"the regions of {regions and regions.name}"
-    remarks = (f"{attribute.name} over {how}.",)
-    return replace(made, header_sizes=attribute.header_sizes, meaning=attribute.meaning.averaged(), remarks=remarks)
+    kind: Content = "states" if attribute.labels else made.kind
+    return replace(made, kind=kind, labels=attribute.labels, header_sizes=attribute.header_sizes)
 
 
 def binned_library(attribute: Attribute, size: int, counts: bool) -> Attribute:

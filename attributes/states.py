@@ -70,6 +70,12 @@ def state_colours(labels: list[str] | tuple[str, ...]) -> list[str]:
     return [colour or hue for colour, hue in zip(usual, hues, strict=True)]
 
 
+def state_numbers(labels: tuple[str, ...]) -> Floats:
+    """The labels' own numbers, as in E7 or 7_Enh, if each has another. Otherwise their places, from 1."""
+    own = [int(found[1]) for label in labels if (found := re.match(r"[A-Za-z]?(\d{1,6})(?!\d)", label))]
+    return np.array(own if len(set(own)) == len(labels) else range(1, len(labels) + 1), float)
+
+
 def as_states(attribute: Attribute) -> Attribute:
     """Wherever states are asked for, a bare 7 is a state, and so is a region's name."""
     if attribute.kind == "states":

@@ -75,9 +75,8 @@ def empty_stretches(block: Block, tracks: list[Attribute], unmappable: Track) ->
 
 def unknown_bases(block: Block, dna: Attribute, tracks: list[Attribute]) -> Track:
     """The runs of N. One that holds an input's peak or reads is a masked repeat or padding, and no gap."""
-    whole = block.stored(dna)
     assert dna.dna is not None
-    runs = sequence.unknown_runs(dna.dna, whole._replace(values=whole.values - whole.starts), SHORTEST_N)
+    runs = sequence.unknown_runs(dna.dna, block.dna_pieces(dna), SHORTEST_N)
     for track in tracks:
         rows = block.stored(track).defined()
         rows = rows.joined() if track.kind == "states" else rows.take(rows.values != 0)

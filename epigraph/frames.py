@@ -6,6 +6,9 @@ import numpy as np
 import polars as pl
 
 from attributes.errors import InputError
+from attributes.formats.sheet import CHROM, END, START, plain
+
+PLACES = {*CHROM, *START, *END}
 
 
 def is_frame(value: object) -> bool:
@@ -19,9 +22,14 @@ def as_polars(frame: Any, name: str) -> pl.LazyFrame:
     frame = frame.as_df() if hasattr(type(frame), "as_df") else frame  # PyRanges before version 1
     if not hasattr(frame, "iloc"):
         raise InputError(f"{name} is a {type(frame).__name__}. Give a path, or a polars or pandas frame.")
-    # Row numbers mean nothing. Any other index, such as one of places or of peaks' names, is data.
-    if frame.index.dtype.kind not in "iu" or frame.index.name:
-        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns), allow_duplicates=True)
+    # An index of places or of peaks' names is data. One of other whole numbers is not, and must not pass for values.
+    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    wanted = [
+        number
+        for number, level in enumerate(levels)
+        if level.name not in frame.columns and (level.dtype.kind not in "iu" or plain(str(level.name)) in PLACES)
+    ]
+    frame = frame.reset_index(wanted, allow_duplicates=True) if wanted else frame
     names = list(map(str, frame.columns))
     if twice := [column for column in names if names.count(column) > 1]:
         raise InputError(f"{name} has several columns named {twice[0]}. Rename or drop one.")

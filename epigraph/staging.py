@@ -22,7 +22,8 @@ from attributes.attribute import Attribute
 from attributes.destinations import file_name
 from attributes.errors import InputError, shown
 from attributes.genome import Genome
-from attributes.options import ReadOptions, changed, join_reference, split_reference, validated
+from attributes.options import ReadOptions, changed, join_reference, path_in, split_reference, validated, with_path
+from attributes.placement import on_genome
 from epigraph.frames import as_polars, is_frame
 
 KEPT = "input."
@@ -38,8 +39,8 @@ class Staging(Paths):
         super().__init__(checksums=checksums)
         self.folder = Path(tempfile.mkdtemp(prefix="epigraph-"))
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-        self.held: dict[str, tuple[Attribute, Genome | None]] = {}
-        """By reference, what has been read already, and on which genome."""
+        self.held: dict[str, Attribute] = {}
+        """By reference, what has been read already."""
         self.genomes: list[str] = []
         """Those that these were read on."""
 
@@ -48,9 +49,9 @@ class Staging(Paths):
         return sorted(self.folder.glob(f"{KEPT}*"))
 
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
-        attribute, read_on = self.held.get(reference, (None, None))
-        is_same = (read_on and (read_on.name, read_on.sizes)) == (genome and (genome.name, genome.sizes))
-        return [attribute] if attribute and is_same else super().attributes(reference, genome)
+        if not (attribute := self.held.get(reference)):
+            return super().attributes(reference, genome)
+        return [on_genome(attribute, genome) if genome else attribute]
 
     def spelled(self, reference: str) -> str:
         """A frame goes by the name of its copy in a saved result."""
@@ -71,9 +72,8 @@ class Staging(Paths):
         return str(path)
 
     def copied(self, reference: str, name: str) -> str:
-        _, marked, options = reference.partition("::")
         path = path_of(reference)
-        return f"{shutil.copyfile(path, self.place_for(name, path.suffix))}{marked}{options}"
+        return with_path(reference, shutil.copyfile(path, self.place_for(name, path.suffix)))
 
     def one(self, value: Any, field: str, name: str | None = None, **options: Any) -> str:
         """An input as `PATH::key=value`. A frame without a `name` is called after its `field`."""
@@ -97,8 +97,8 @@ class Staging(Paths):
             more = options | ({"name": name} if name else {})
             reference = join_reference(path, changed(validated(ReadOptions, changed(given) | more)))
         if isinstance(value, Track) and not options:
-            attribute, genome = value._staging.held[value.reference]
-            self.held[reference] = replace(attribute, name=name or attribute.name), genome
+            attribute = value._staging.held[value.reference]
+            self.held[reference] = replace(attribute, name=name or attribute.name)
         return reference
 
     def many(self, value: Any, field: str) -> list[str]:
@@ -121,7 +121,7 @@ class Staging(Paths):
 
         def located(column: str, cell: Any) -> str | None:
             text = None if cell is None or cell != cell else str(cell)
-            is_file = text and (column == "file" or ("." in text and Path(text.partition("::")[0][:4000]).is_file()))
+            is_file = text and (column == "file" or ("." in text and Path(path_in(text)[:4000]).is_file()))
             return f"{Path.cwd() / text}" if text and is_file and column.lower() != "sample" else text
 
         rows = as_polars(value, "samples").collect()
@@ -163,7 +163,7 @@ class Staging(Paths):
 
 
 def path_of(reference: str) -> Path:
-    return Path(reference.partition("::")[0])
+    return Path(path_in(reference))
 
 
 def plain(value: Any) -> Any:

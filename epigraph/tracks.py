@@ -31,7 +31,7 @@ class Track:
     """An input that has been read. Any function takes it in place of its path, and does not read it again."""
 
     def __init__(self, staging: Staging, reference: str) -> None:
-        self._staging, self._attribute = staging, staging.held[reference][0]
+        self._staging, self._attribute = staging, staging.held[reference]
         self.reference = reference
         """As a command would name it."""
         self.name: str = self._attribute.name
@@ -55,8 +55,8 @@ class Track:
 
     def __repr__(self) -> str:
         attribute = self._attribute
-        rows = attribute.source_rows or attribute.track.rows
-        return f"<Track {self.name}: {attribute.type or attribute.kind}, {rows:,} rows, gaps are {attribute.gaps}>"
+        what = attribute.type or attribute.kind
+        return f"<Track {self.name}: {what}, {attribute.rows:,} rows, gaps are {attribute.gaps}>"
 
 
 def assembly_for(staging: Staging, genome: File | None) -> Genome | None:
@@ -71,7 +71,7 @@ def labelled(rows: pl.DataFrame, attribute: Attribute) -> pl.DataFrame:
     rows = rows.with_columns(pl.col("chrom").cast(pl.String))
     if not attribute.labels:
         return rows
-    labels = pl.Series(attribute.labels).gather(rows["value"].fill_nan(None).cast(pl.UInt32))
+    labels = attribute.labels_of(rows["value"])
     return rows.drop("state", strict=False).with_columns(value=labels).rename({"value": "state"})
 
 
@@ -88,7 +88,7 @@ def read(source: One, *, genome: File | None = None, name: str | None = None, **
     staging = Staging()
     reference = staging.one(source, "track", name, **{key: plain(value) for key, value in options.items()})
     assembly = assembly_for(staging, genome)
-    staging.held[reference] = staging.attribute(reference, assembly), assembly
+    staging.held[reference] = staging.attribute(reference, assembly)
     return Track(staging, reference)
 
 

@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser
 from typing import NoReturn
 
-from analysis.commands import analyses, attributes
+from analysis.commands import analyses, attributes, demos
 from attributes import allocator
 from attributes.errors import InputError
 from epigraph_web import commands
@@ -29,6 +29,7 @@ def make_parser(wanted: str = "") -> tuple[Parser, dict[str, Parser]]:
     attributes.add_commands(add)
     if wanted not in group.choices:
         analyses.add_commands(add, wanted)
+        demos.add_commands(add)
     commands.add_commands(add, group.choices["import"])
     return parser, group.choices
 

@@ -9,7 +9,6 @@ from html import escape
 from typing import Any, Generic
 
 from django import forms
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 from django.utils.safestring import SafeString, mark_safe
@@ -20,19 +19,20 @@ from analysis.engine.params import FITTING_KINDS, Option, as_list, in_form_words
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.genome import BUILT_IN
-from attributes.options import Model, explain
+from attributes.options import Model, explain, path_in
 from attributes.references import NOTHING, TITLES, is_reference
-from attributes.references.shelf import Shelf
 from attributes.track import EMPTY
 from epigraph_web.jobs.listing import labelled
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import as_id
 from epigraph_web.library.catalogue import Listed, catalogue, labelled_files
 from epigraph_web.library.models import Upload
+from epigraph_web.library.references import shelf
 from epigraph_web.picker import SHOWN, shared_groups
 
-BETWEEN_LENGTHS = r"[,;]?\s+(?![kKmM]?b)|;|,(?!\d{3}\b)"  # but not within "5 kb" or "10,000"
+BETWEEN_LENGTHS = r"[,;]?\s+(?![kKmM]?b)|;|,(?!\d{3}\b)|(?<=\d{4}),"  # but not within "5 kb" or "10,000"
 WITH_THOUSANDS = r"[1-9]\d{0,2}(,\d{3})+"
+ONE_OR_SEVERAL = r"\d{2,3}(,\d{3})*,[1-9]\d\d(,\d{3})*"
 BLACKLIST = "@blacklist"
 NONE = ("", "—")
 KEYWORDS = {"all": "all (the whole signal)", "rest": "rest (all other candidates)"}
@@ -102,7 +102,7 @@ class ModelForm(forms.Form, Generic[Model]):
         self.options = [option for option in options_of(model) if option.name not in without]
         self.installed: dict[str, list[str]] = {}
         """For an analysis: by role, the genomes that have that reference."""
-        for record in Shelf(settings.DATA.root).records() if kind else ():
+        for record in shelf().records() if kind else ():
             self.installed.setdefault(record.role, []).append(record.genome)
         self.prominent = ["exclude"] if "blacklist" in self.installed else []
         self.lacking: list[str] = []
@@ -162,7 +162,7 @@ class ModelForm(forms.Form, Generic[Model]):
         for reference in as_list(self.initial.get(option.name)):
             if reference not in offered:
                 job = Job.objects.visible_to(self.user).filter(inputs__has_key=reference).first()
-                self.gone[reference] = job.inputs[reference]["spelled"].partition("::")[0] if job else option.label
+                self.gone[reference] = path_in(job.inputs[reference]["spelled"]) if job else option.label
                 self.offer(option.name, reference, f"{self.gone[reference]} (no longer available)")
 
     def chosen(self, option: Option) -> list[str]:
@@ -300,6 +300,9 @@ class ModelForm(forms.Form, Generic[Model]):
                 value = list(dict.fromkeys([*kept, *value]))
             elif option.many and isinstance(value, str):
                 value = items_in(value, option)
+                if option.type is int and (both := [item for item in value if re.fullmatch(ONE_OR_SEVERAL, item)]):
+                    one, several = (both[0].replace(",", between) for between in ("", ", "))
+                    faults.append(f"{option.name}: is {both[0]} one length or several? Write {one}, or {several}.")
             elif option.type is int and re.fullmatch(WITH_THOUSANDS, value):
                 value = value.replace(",", "")
             if value not in ("", []):
@@ -308,7 +311,7 @@ class ModelForm(forms.Form, Generic[Model]):
 
     def check_tracks(self, params: Model) -> None:
         """Refuse now what the job would refuse as soon as it saw its tracks."""
-        named = [name.partition("::")[0] for _, _, names in references(params) for name in names]
+        named = [path_in(name) for _, _, names in references(params) for name in names]
         on = {self.tracks[key].genome: self.tracks[key].name for key in named if key in self.tracks}
         if (genome := getattr(params, "genome", None)) and on:
             on[genome] = "the chosen genome"

@@ -27,7 +27,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "has_demos": bool(demos),
         "experiment": EXPERIMENT,
         "steps": experiment_results(),
-        "jobs": Job.objects.filter(owner=user, demo=False, kind__in=all_kinds())[:5],
+        "jobs": Job.objects.analyses().filter(owner=user, demo=False)[:5],
         "has_tracks": Entry.objects.visible_to(user).filter(simulated=False).exists(),
     }
     return render(request, "home.html", context)

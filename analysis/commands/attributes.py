@@ -14,7 +14,7 @@ from analysis.commands import AddCommand
 from analysis.engine.params import COUNTS, Bases
 from attributes.destinations import drafting, file_name, new_file, new_folder, write_marker
 from attributes.genome import Genome, load_genome
-from attributes.options import split_reference
+from attributes.options import path_in, split_reference
 
 ATTRIBUTE = "A file or an imported folder, as PATH or PATH::key=value,key=value."
 SEVERAL = "attributes.json"
@@ -99,7 +99,7 @@ def file_to_import(arguments: Namespace) -> Iterator[Path]:
 
 
 def inputs_of(arguments: Namespace, *references: str | None) -> list[Path]:
-    return [Path(reference.partition("::")[0]) for reference in (arguments.genome, *references) if reference]
+    return [Path(path_in(reference)) for reference in (arguments.genome, *references) if reference]
 
 
 def store(arguments: Namespace) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from analysis.commands.sheets import from_sheet, sheet_names
 from analysis.engine.kind import Kind
-from analysis.engine.params import AnalysisParams, options_of
+from analysis.engine.params import AnalysisParams, options_of, sheet_option
 from attributes.errors import InputError, shown
 from attributes.options import validated
 
@@ -48,4 +48,10 @@ def requested(kind: Kind, given: dict[str, Any]) -> tuple[AnalysisParams, list[s
 
 
 def merged(kind: Kind, given: dict[str, Any], file: Path | None) -> dict[str, Any]:
-    return (parameters_in(file, kind) if file else {}) | given
+    """Tracks that are given in one way replace those that the file gives in the other."""
+    values = parameters_in(file, kind) if file else {}
+    if option := sheet_option(kind.params):
+        by_sheet = sheet_names(kind)
+        replaced = by_sheet if option.name in given else [option.name] if given.keys() & by_sheet else []
+        values = {name: value for name, value in values.items() if name not in replaced}
+    return values | given

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.engine.kind import Kind
 from analysis.engine.params import options_of
 from analysis.methods.simulation import sizes_text
+from attributes.options import path_in
 
 SIZES_FILE = "simulated.sizes"
 
@@ -33,7 +34,7 @@ def write_demo(kind: Kind, folder: Path, seed: int = 0, shown_as: Path | None = 
     def located(value: Any) -> Any:
         if isinstance(value, list):
             return [located(item) for item in value]
-        return str((shown_as or folder) / value) if value.partition("::")[0] in demo.files else value
+        return str((shown_as or folder) / value) if path_in(value) in demo.files else value
 
     inputs = {option.name for option in options_of(kind.params) if option.input}
     params = {name: located(value) if name in inputs else value for name, value in demo.params.items()}

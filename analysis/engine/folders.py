@@ -10,7 +10,7 @@ from attributes import store
 from attributes.companions import INDEX
 from attributes.errors import InputError, listed
 from attributes.genome import natural_order
-from attributes.options import changed, validated
+from attributes.options import changed, path_in, validated, with_path
 from attributes.read import ENDINGS
 
 Params = TypeVar("Params", bound=AnalysisParams)
@@ -26,11 +26,11 @@ def with_folders(params: Params) -> tuple[Params, list[str]]:
             continue
         values[option.name] = []
         for reference in named:
-            name, marked, options = reference.partition("::")
+            name = path_in(reference)
             if not Path(name).is_dir():
                 values[option.name].append(reference)
             elif tracks := tracks_in(Path(name), passed):
-                values[option.name] += [f"{path}{marked}{options}" for path in tracks]
+                values[option.name] += [with_path(reference, path) for path in tracks]
             else:
                 raise InputError(f"{option.name}: the folder {name} holds no file named like a track, such as .bed.")
     names = listed([path.name for path in passed])

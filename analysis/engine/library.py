@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from analysis.engine.glance import profile
 from analysis.engine.sources import Pinned
-from analysis.pages.attribute import profile
 from attributes import derive, limits, store, zoom
 from attributes.attribute import Attribute
 from attributes.destinations import file_name
@@ -68,8 +68,9 @@ def reference(params: dict[str, Any], source: Pinned, folder: Path) -> Outcome:
 def stored_attributes(attributes: list[Attribute], folder: Path, source: str = "") -> Outcome:
     entries = []
     for number, attribute in enumerate(attributes):
-        attribute = replace(attribute, fields={})  # The library holds these, since they can change.
-        store.save(attribute, folder / str(number))
+        # The library holds the fields and the sample, since they can change.
+        attribute = replace(attribute, fields={})
+        store.save(replace(attribute, sample=None), folder / str(number))
         zoom.write(attribute, folder / str(number))
         about = {"facts": attribute.describe(), "profile": profile(attribute), "picked": attribute.picked}
         entries.append(about | {"can_be_states": can_be_states(attribute), "stem": stem_of(source)})

@@ -12,6 +12,7 @@ from attributes import store
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.genome import Genome, built_in
+from attributes.options import path_in, with_path
 from attributes.read import sha256
 from attributes.references import is_reference
 from attributes.references.shelf import Shelf
@@ -34,7 +35,7 @@ class Originals:
         if same := next((path for path in found if not checksum or self.checksum(path) == checksum), None):
             return same
         if found:
-            raise InputError(f"{found[0]} has changed since the result was made: its SHA-256 is another.")
+            raise changed_since(found[0])
         raise InputError(f"{file} was not found. Name the folder that holds it with --inputs.")
 
     def reference(self, row: layers.Row, source: Paths) -> str:
@@ -42,8 +43,11 @@ class Originals:
             return installed_reference(spelled, source.shelf, self.genome)
         if not (spelled and row["sha256"]):
             raise InputError(f"{row['name']} was not read from a file that can be recognised.")
-        file, marked, options = spelled.partition("::")
-        return f"{self.find(file, row['sha256'])}{marked}{options}"
+        return with_path(spelled, self.find(path_in(spelled), row["sha256"]))
+
+
+def changed_since(path: Path) -> InputError:
+    return InputError(f"{path} has changed since the result was made: its SHA-256 is another.")
 
 
 def installed_reference(reference: str, shelf: Shelf, genome: Genome | None) -> str:

@@ -25,7 +25,7 @@ def for_signals(report: Report) -> bool:
     """For statistics of places, such as r in a window. Of peaks or states, these would say where they are."""
 
     def tells_places(row: Mapping[str, Any]) -> bool:
-        # Results of format version 1 do not say which of their inputs are sets.
+        # Results of version 0.1.0 do not say which of their inputs are sets.
         is_set = row.get("is_set", row["gaps"] == "zero" or row["format"] in ("binary", "derived"))
         return is_set or row["kind"] == "states" or row["role"] in ("include", "regions")
 

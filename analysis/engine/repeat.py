@@ -7,10 +7,11 @@ from typing import Any
 
 from analysis.engine import layers
 from analysis.engine.kind import Kind, all_kinds
-from analysis.engine.originals import Originals
+from analysis.engine.originals import Originals, changed_since
 from analysis.engine.params import FITTING_KINDS, options_of
 from attributes.errors import InputError, listed
 from attributes.genome import built_in
+from attributes.options import path_in, with_path
 from attributes.references import NOTHING, is_reference
 
 
@@ -57,12 +58,12 @@ def repeated(result: Path, folders: Sequence[Path] = ()) -> tuple[Kind, dict[str
             if is_assembly or is_reference(reference) or reference in (*option.input.keywords, NOTHING):
                 here.append(reference)
                 continue
-            file, marked, options = reference.partition("::")
+            file = path_in(reference)
             try:
                 path = originals.find(file, checksums.get(file))
                 if unnamed and option.input.role in FITTING_KINDS and originals.checksum(path) not in unnamed:
-                    raise InputError(f"{path} has changed since the result was made: its SHA-256 is another.")
-                here.append(f"{path}{marked}{options}")
+                    raise changed_since(path)
+                here.append(with_path(reference, path))
             except InputError as error:
                 problems.append(str(error))
         if not here and option.input.fallback:

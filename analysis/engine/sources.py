@@ -8,7 +8,7 @@ from attributes import store
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.genome import Genome, built_in, load_genome, read_sizes
-from attributes.options import ReadOptions, split_reference
+from attributes.options import ReadOptions, path_in, split_reference
 from attributes.read import glance, read
 from attributes.references import data_folder, is_reference
 from attributes.references.shelf import Shelf
@@ -34,6 +34,9 @@ class Source(Protocol):
 
     def genome(self, reference: str) -> Genome: ...
 
+    def sizes_file(self, reference: str) -> Path | None:
+        """That of a genome, if it was given as one."""
+
     def trained(self, reference: str) -> Path: ...
 
     def spelled(self, reference: str) -> str:
@@ -51,7 +54,7 @@ class Paths:
         self.shelf = Shelf(data.expanduser() if data else data_folder())
 
     def genome_of(self, reference: str) -> Genome | None:
-        path = Path(reference.partition("::")[0])
+        path = Path(path_in(reference))
         return store.load(path).genome if path.is_dir() else None
 
     def glance(self, reference: str) -> tuple[str, str | None]:
@@ -61,7 +64,7 @@ class Paths:
         return glance(Path(path), options)
 
     def is_stored(self, reference: str) -> bool:
-        return is_reference(reference) or Path(reference.partition("::")[0]).is_dir()
+        return is_reference(reference) or Path(path_in(reference)).is_dir()
 
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
         if is_reference(reference):
@@ -80,6 +83,9 @@ class Paths:
 
     def genome(self, reference: str) -> Genome:
         return load_genome(reference)
+
+    def sizes_file(self, reference: str) -> Path | None:
+        return Path(reference) if not built_in(reference) and Path(reference).is_file() else None
 
     def trained(self, reference: str) -> Path:
         if not Path(reference).is_file():
@@ -130,6 +136,10 @@ class Pinned:
             return genome
         path = self.root / self.inputs[reference]["path"]
         return (store.load(path).genome if path.is_dir() else None) or read_sizes(path, self.spelled(reference))
+
+    def sizes_file(self, reference: str) -> Path | None:
+        pinned = self.inputs.get(reference)
+        return path if pinned and (path := self.root / pinned["path"]).is_file() else None
 
     def trained(self, reference: str) -> Path:
         if not (path := self.root / self.inputs[reference]["path"]).exists():

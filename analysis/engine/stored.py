@@ -17,12 +17,13 @@ from attributes import store
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.genome import Genome, built_in
-from attributes.options import without_fields
+from attributes.options import path_in, with_path, without_fields
 from attributes.placement import spelt_as
 from attributes.references import PUBLIC
 from attributes.references.shelf import Shelf
 
 NEWER = "This result was written by a newer version of EpiGRAPH. Upgrade to open it."
+FIRST_GENES = 6
 UNSEQUENCED = "unsequenced"
 SMALL_TABLE_BYTES = 2**20
 """A page asks many things of a table. One this small is read once for all of them."""
@@ -38,8 +39,8 @@ def drop_folders(report: dict[str, Any]) -> None:
     provenance, parameters = report["provenance"], report["parameters"]
     paths = [row["file"] for row in provenance["inputs"]] + [parameters.get(key) for key in ("genome", "trained")]
     names = {path: Path(path).name for path in paths if path}
-    words = (word.partition("::") for word in shlex.split(provenance["command"]))
-    provenance["command"] = shlex.join(names.get(path, path) + marked + options for path, marked, options in words)
+    words = shlex.split(provenance["command"])
+    provenance["command"] = shlex.join(with_path(word, names.get(path_in(word), path_in(word))) for word in words)
     provenance.pop("other_files", None)
     for row in provenance["inputs"]:
         row["file"] = names.get(row["file"], "")
@@ -181,11 +182,11 @@ class Stored(Generic[Summary]):
     def gene_list(self, rows: pl.LazyFrame) -> pl.Series:
         return gene_list(rows, None if has_gene_columns(rows) else self.genes)
 
-    def first_genes(self, rows: int = 6) -> dict[str, str]:
+    def first_genes(self) -> dict[str, str]:
         """By table, the genes at its first rows."""
         tables = {name: self.table(name) for name in self.offered("tables") if self.kind.output(name).genes}
-        found = {name: gene_list(table.head(rows)) for name, table in tables.items() if has_gene_columns(table)}
-        return {name: listed(genes.to_list(), rows) for name, genes in found.items() if len(genes)}
+        found = {name: gene_list(table.head(FIRST_GENES)) for name, table in tables.items() if has_gene_columns(table)}
+        return {name: listed(genes.to_list(), FIRST_GENES) for name, genes in found.items() if len(genes)}
 
     def track(self, name: str) -> Attribute:
         if (path := self.path("tracks", name)) not in self.opened:

@@ -152,8 +152,7 @@ class Matcher:
             (chrom, (numbers, starts, ends)), rng = item
             free = intervals.subtract(land.get(chrom, EMPTY), intervals.union(starts, ends))
             if self.background:
-                rows = self.background.on(chrom)
-                rows = rows.take(rows.values == 1) if self.background.is_indicator else rows
+                rows = self.background.in_regions(self.background.on(chrom))
                 free = intervals.intersect(free, intervals.union(rows.starts, rows.ends).joined())
             if free.rows:
                 landscape = self.landscape(chrom)

@@ -129,7 +129,7 @@ def has_gene_columns(rows: pl.LazyFrame | pl.DataFrame) -> bool:
 
 def gene_list(rows: pl.LazyFrame, annotation: Attribute | None = None) -> pl.Series:
     """Each row's nearest genes, once, in the rows' order. Of an annotation without strands, its nearest rows."""
-    if annotation and not has_gene_columns(rows):
+    if annotation:
         places = rows.select("chrom", "start", "end").collect()
         rows = annotated(places, gene_models.of(annotation).collect(), None).lazy()
     names = pl.col("nearest")

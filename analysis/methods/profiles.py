@@ -74,7 +74,7 @@ def matrix_of(attribute: Attribute, sites: pl.DataFrame, bins: Bins, work: Work)
     shape = (bins.upstream // bins.size, bins.body // bins.size, bins.downstream // bins.size, bins.size)
     chroms = sites["chrom"].cast(pl.String).cast(pl.Enum(work.layout.chroms), strict=False).to_physical()
     numbers = chroms.cast(pl.Int64).fill_null(-1).to_numpy()
-    firsts = np.cumsum([0, *(len(block.chroms) for block in work.layout.blocks)])
+    firsts = work.layout.block_firsts
 
     def measure(item: tuple[Block, int]) -> None:
         block, first = item

@@ -48,7 +48,14 @@ def by_some_field(tracks: list[Attribute], names: list[str]) -> list[str] | None
 
 def group_in(track: Attribute, names: list[str]) -> str:
     """The one name that is a word of the track's. Of MCF7 and MCF7r, the longer."""
-    found = [name for name in names if re.search(rf"(?<![a-z]){re.escape(name)}(?![a-z])", track.name, re.I)]
+    found = [name for name in names if re.search(as_word(name), track.name, re.I)]
     if len(found) == 2 and min(found, key=len).casefold() in max(found, key=len).casefold():
         return max(found, key=len)
     return found[0] if len(found) == 1 else ""
+
+
+def as_word(name: str) -> str:
+    """A pattern for a name that no letter continues, nor a digit its number: KO is in KO1, but 2h is not in 12h."""
+    before = r"(?<![a-z\d])(?<!\d\.)" if name[:1].isdigit() else "(?<![a-z])"
+    after = r"(?![a-z\d])" if name[-1:].isdigit() else "(?![a-z])"
+    return before + re.escape(name) + after

@@ -11,7 +11,7 @@ from analysis.pages import locus, paper
 from analysis.pages.lane_choice import LANES
 from analysis.pages.positions import ucsc_name
 from analysis.pages.render import page_of
-from analysis.pages.scene import GENES, ISLANDS, Scene, of_result
+from analysis.pages.scene import Scene, of_result
 from analysis.pages.sections import Focus
 from analysis.plots import figures, lanes
 from analysis.plots.names import distinct
@@ -55,15 +55,16 @@ class Served:
 
 def keys_of(scene: Scene) -> list[str]:
     """The result's own tracks first."""
-    keys = [key for key in scene.offers if key[1:].isdecimal() and key not in (GENES, ISLANDS)]
+    keys = [key for key in scene.offers if key[1:].isdecimal()]
     return sorted(keys, key=lambda key: key[0] != "t")[:MOST_TRACKS]
 
 
 def opened(scene: Scene, key: str) -> Attribute | None:
     """Browsers have the DNA themselves, and neither format can be empty."""
     attribute = scene.offers[key].open()
-    usable = isinstance(attribute, Attribute) and attribute.kind != "sequence" and not attribute.undecided
-    return attribute if usable and isinstance(attribute, Attribute) and attribute.track.rows else None
+    if not isinstance(attribute, Attribute) or attribute.kind == "sequence" or attribute.undecided:
+        return None
+    return attribute if attribute.track.rows else None
 
 
 def track_named(result: Stored, file: str) -> Served | None:

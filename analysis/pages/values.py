@@ -8,7 +8,6 @@ from analysis.pages.sections import Table
 from analysis.plots.stretch import LEAST_BASES_OF_DNA, Stretch, single
 from analysis.text import words
 from attributes.attribute import Attribute
-from attributes.meaning import WHOLE
 
 COLUMNS = (
     Column("track", "Its label in the figure."),
@@ -57,4 +56,4 @@ def value_at(attribute: Attribute, stretch: Stretch, position: int) -> Cells:
     if attribute.site_reads:
         methylated, total = (part[attribute.spans[chrom][0] + at] for part in attribute.site_reads)
         details.append(f"{methylated:g} of {total:g} reads")
-    return value * (100 / WHOLE[scale] if (scale := attribute.methylation_scale) else 1), "; ".join(details), place
+    return value * attribute.to_percent, "; ".join(details), place

@@ -98,7 +98,7 @@ def overview(
     meta = None if selection is None else {"link": link(selection, locus=None) + "&locus={0}"}
     (trace,) = heatmap("", values[::2], [""] * 61, [], label, limits=limits, diverging=diverging).data
     trace |= {
-        "z": values[:-1].round(4),
+        "z": values[:-1],
         "x": np.arange(CELLS + 2) * cell,
         "y": [index + side for index in range(len(chroms)) for side in (-0.32, 0.32)],
         "ygap": 0,

@@ -14,7 +14,7 @@ from analysis.plots.stretch import PIXELS, Stretch, single
 from analysis.text import words
 from attributes import intervals
 from attributes.attribute import Attribute
-from attributes.meaning import UNKNOWN, WHOLE
+from attributes.meaning import UNKNOWN
 from attributes.states import state_colours
 from attributes.track import Floats, Ints, Track
 
@@ -113,7 +113,7 @@ def methylation(stretch: Stretch, attribute: Attribute, colour: str) -> Lane:
     rows = stretch.rows(attribute) if stretch.is_detailed(attribute) else stretch.by_pixel(stretch.means(attribute))
     rows = rows.defined()
     middles = (rows.starts.clip(stretch.start) + rows.ends.clip(None, stretch.end)) // 2
-    trace = points(middles, rows.values * 100 / WHOLE[attribute.methylation_scale], colour, "%")
+    trace = points(middles, rows.values * attribute.to_percent, colour, "%")
     axis = {"range": [-7, 107], "tickvals": [0, 50, 100], "ticksuffix": "%", "showgrid": True}
     return Lane(attribute.name, [trace], axis=axis)
 
@@ -136,9 +136,13 @@ def states(stretch: Stretch, attribute: Attribute) -> Lane:
 
 
 def curve(stretch: Stretch, label: str, table: pl.LazyFrame) -> Lane:
-    middle = (pl.col("start").clip(stretch.start) + pl.col("end").clip(None, stretch.end)) // 2
-    pixel = (middle - stretch.start) * PIXELS // stretch.width
-    rows = stretch.rows_of(table).group_by(pixel.alias("pixel")).agg(x=middle.mean(), y=pl.col("value").mean())
+    """Each row's value at its middle. If no middle is in view, the nearest row's value holds for all of it."""
+    rows = stretch.rows_of(table).select("value", x=(pl.col("start") + pl.col("end")) // 2)
+    if (inside := rows.filter(pl.col("x").is_between(stretch.start, stretch.end))).is_empty():
+        centre = (stretch.start + stretch.end) // 2
+        inside = rows.sort((pl.col("x") - centre).abs(), maintain_order=True).head(1).with_columns(x=centre)
+    pixel = (pl.col("x") - stretch.start) * PIXELS // stretch.width
+    rows = inside.group_by(pixel.alias("pixel")).agg(pl.col("x").mean(), y=pl.col("value").mean())
     x, y = rows.sort("x").select("x", pl.col("y").cast(pl.Float64)).to_numpy().T
     return Lane(label, [points(x, y, figures.PALETTE[6])], reach=reach_of(y), padding=0.08)
 

@@ -82,7 +82,7 @@ class Stretch:
     def covered(self, attribute: Attribute) -> Track:
         """Where it has regions. None is too narrow to show."""
         rows = self.rows(attribute) if self.is_detailed(attribute) else self.by_pixel(self.extremes(attribute)[1])
-        rows = rows.take(rows.values > 0) if attribute.is_set else rows.defined()
+        rows = attribute.in_regions(rows).defined()
         return rows._replace(values=np.ones(rows.rows))
 
     def paired(self, a: Attribute, b: Attribute) -> tuple[Track, Track]:

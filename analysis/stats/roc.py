@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from scipy.special import stdtrit
 
 from attributes.track import Floats, Ints
@@ -45,20 +46,25 @@ def auc(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None
     return float((negatives * (np.cumsum(positives) - positives / 2)).sum() / pairs) if pairs else math.nan
 
 
-def curve(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None, *, most: int | None = 200) -> Curve:
-    """The ROC curve, thinned to `most` points for drawing, or whole with None. Empty without both classes."""
+def curve(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None, *, most: int = 200) -> Curve:
+    """The ROC curve, thinned to `most` points for drawing. Empty without both classes."""
     levels, positives, negatives = tallies(scores, truth, weights)
     if not (positives.sum() and negatives.sum()):
         return Curve(np.empty(0), np.empty(0), np.empty(0))
     false, true = np.append(0, np.cumsum(negatives)), np.append(0, np.cumsum(positives))
     whole = Curve(false / false[-1], true / true[-1], np.append(np.inf, levels))
-    if most is None or len(false) <= most:
+    if len(false) <= most:
         return whole
     # Points on both sides of even marks along the path, so that a long run of ties keeps both of its ends.
     travelled = whole.false_positive_rate + whole.true_positive_rate
     after = np.searchsorted(travelled, np.linspace(0, 2, most // 2)[1:-1])
     kept = np.unique([0, *(after - 1), *after, len(false) - 1])
     return Curve(*(column[kept] for column in whole))
+
+
+def curve_table(scores: np.ndarray, truth: np.ndarray) -> pl.DataFrame:
+    """The `curve` without its thresholds, which may be input values."""
+    return pl.DataFrame(curve(scores, truth)._asdict()).drop("thresholds")
 
 
 def placements(scores: np.ndarray, truth: np.ndarray) -> Floats:
@@ -75,8 +81,8 @@ def placements(scores: np.ndarray, truth: np.ndarray) -> Floats:
     return np.where(truth, share_below(negatives), 1 - share_below(positives))
 
 
-def mean_placement(placed: Floats, truth: np.ndarray, level: float = 0.95) -> Interval:
-    """The AUC of some placements, or the difference in AUC of their paired differences, with an interval.
+def mean_placement(placed: Floats, truth: np.ndarray) -> Interval:
+    """The AUC of some placements, or the difference in AUC of their paired differences, with a 95% interval.
 
     The variance is that of DeLong, DeLong and Clarke-Pearson (1988). A t quantile with Welch's degrees of freedom
     replaces their normal one, which is too short for a few dozen rows. The limits need two rows of each class.
@@ -91,7 +97,7 @@ def mean_placement(placed: Floats, truth: np.ndarray, level: float = 0.95) -> In
     if not parts.any():
         return Interval(estimate, estimate, estimate)
     freedom = parts.sum() ** 2 / (parts**2 / (counts - 1)).sum()
-    reach = float(stdtrit(freedom, (1 + level) / 2) * np.sqrt(parts.sum()))
+    reach = float(stdtrit(freedom, 0.975) * np.sqrt(parts.sum()))
     return Interval(estimate, estimate - reach, estimate + reach)
 
 

@@ -26,9 +26,11 @@ def number(value: Any) -> str:
     return str(value)
 
 
-def percent(share: float) -> str:
+def percent(share: float, digits: int = 3) -> str:
     """0.04587 as 4.59%. Nearly all must not look like all."""
-    return f"{100 * share:.{5 if share > 0.99 else 3}g}%"
+    if share > 0.99:
+        return f"{100 * (min(share, 0.99999) if share < 1 else share):.5g}%"
+    return f"{100 * share:.{digits}g}%"
 
 
 def spelt(names: Mapping[str, str]) -> Callable[[str], str]:

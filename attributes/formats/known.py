@@ -8,9 +8,9 @@ from attributes.errors import InputError, listed
 from attributes.formats import bam, bed, bigbed, bigwig, chromhmm, dna, gff, methylation, read_rows, table, ucsc
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import Sheet
-from attributes.options import ReadOptions, changed
+from attributes.options import LIGHT, ReadOptions, changed
 
-ALWAYS = ("name", "format", "gaps", "type", "unit", "average", "measure", "sample", "fields")
+ALWAYS = ("format", *LIGHT)
 """Read options that depend on what a file holds, and not on its format."""
 COLUMNS = ("column", "base", "chrom_column", "start_column", "end_column", "decimal", "track", "sheet")
 REGIONS = (*COLUMNS, "feature")

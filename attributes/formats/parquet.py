@@ -9,6 +9,7 @@ import polars as pl
 from attributes import limits
 from attributes.errors import InputError, counted, listed, shown
 from attributes.formats import bed, known, table
+from attributes.formats.plan import NO_MEASUREMENT
 from attributes.formats.sheet import CHROM, END, SAMPLE, START, Sheet, is_locus, names_columns
 from attributes.options import ReadOptions, changed
 from attributes.rows import LINE
@@ -134,7 +135,7 @@ def like_bed(frame: Frame) -> known.Known | None:
     keys, bare = frame.keys, replace(frame, header=None)
     if frame.width < 4 or not (keys[0] in CHROM and keys[1] in START and keys[2] in END):
         return None
-    if bed.is_bedgraph(bare) and keys[3] not in ("name", "id", "strand", "width", "length", *table.STATES):
+    if bed.is_bedgraph(bare) and keys[3] not in (*NO_MEASUREMENT, *table.STATES):
         return known.BY_NAME["bedgraph"]
     if tuple(keys[6:9]) == BIOFRAME_PEAKS and frame.width <= 10:
         return known.BY_NAME["narrowpeak" if frame.width == 10 else "broadpeak"]

@@ -21,7 +21,7 @@ NO_MEASUREMENT = {
     "", "bin", "name", "id", "index", "strand", "width", "length", "size", "thickstart", "thickend", "itemrgb",
     "reserved", "blockcount", "blocksizes", "blockstarts", "chromstarts", "peak", "summit", "abssummit", "cdsstart",
     "cdsend", "exoncount", "exonstarts", "exonends", "unnamed0", "rownames", "geneid", "peakid", "entrezid",
-    "no", "nr", "number", "row",
+    "no", "nr", "number", "row", "rownr", "level0", "level1", "level2",
 }  # fmt: skip
 STATISTIC = re.compile(r"(adj)?[pq](val(ue)?)?(adj)?|fdr|[mev]?af|freq(uency)?|r2|pip")
 SUMMIT = r".*(peak|summit).*"

@@ -7,13 +7,12 @@ references/GENOME/ROLE-VERSION/   its arrays, which stay when a newer one comes,
 import hashlib
 import json
 import shutil
-import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from attributes import store
 from attributes.attribute import Attribute
-from attributes.destinations import new_file
+from attributes.destinations import drafting, new_file
 from attributes.errors import InputError
 from attributes.genome import Genome, is_built_in
 from attributes.options import split_reference
@@ -118,8 +117,8 @@ class Shelf:
         folder = self.folder(attribute.genome)
         folder.mkdir(parents=True, exist_ok=True)
         if not (final := folder / f"{record.role}-{record.version}").exists():
-            with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
-                (draft := Path(scratch) / "new").mkdir()
+            with drafting(folder) as scratch:
+                (draft := scratch / "new").mkdir()
                 store.write(attribute, draft)
                 if original:
                     shutil.copyfile(original, draft / original.name)

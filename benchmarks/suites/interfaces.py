@@ -11,7 +11,7 @@ from playwright.sync_api import Page
 import epigraph
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import Kind, all_kinds
-from analysis.engine.runner import command_of
+from analysis.engine.provenance import command_of
 from analysis.engine.sources import Paths
 from attributes.options import changed, validated
 from benchmarks.harness import Bench, Timing, median

@@ -22,9 +22,8 @@ from analysis.engine.sources import Pinned
 from analysis.engine.stored import Stored
 from analysis.pages.render import page_html, page_of
 from attributes import store
-from attributes.adjust import LIGHT
 from attributes.errors import InputError, listed
-from attributes.options import changed, join_reference, split_reference
+from attributes.options import LIGHT, changed, join_reference, split_reference
 from attributes.references import is_reference
 from epigraph_web.data_folder import size_of
 from epigraph_web.jobs import lifecycle, quota
@@ -32,6 +31,7 @@ from epigraph_web.jobs.models import Job, headline_in, one_line
 from epigraph_web.jobs.pins import Pins
 from epigraph_web.library.actions import path_of
 from epigraph_web.library.models import Entry
+from epigraph_web.library.references import shelf
 
 NOT_HERE = "The library lacked it when this result was added. Upload the inputs, and then add the result again."
 
@@ -91,7 +91,7 @@ def finder(pins: Pins, result: Stored) -> Callable[[layers.Row], str]:
 
     def find(row: layers.Row) -> str:
         if is_reference(spelled := row.get("spelled", "")):
-            return installed_reference(spelled, Pinned(settings.DATA.root, {}).shelf, result.genome)
+            return installed_reference(spelled, shelf(), result.genome)
         options = changed(split_reference(spelled)[1])
         for entry in by_checksum[row["sha256"]] if spelled and row["sha256"] else ():
             if entry.version and fixed(entry.version.options) == fixed(options):

@@ -13,11 +13,10 @@ from analysis.engine.kind import Kind
 from analysis.engine.params import AnalysisParams, references
 from analysis.engine.sources import Pinned
 from analysis.plots.figures import shortened
-from attributes.adjust import LIGHT
 from attributes.destinations import file_name
 from attributes.errors import InputError, listed, shown
 from attributes.genome import BUILT_IN, built_in
-from attributes.options import changed, join_reference, split_reference, validated
+from attributes.options import LIGHT, changed, join_reference, overlaid, path_in, split_reference, validated
 from attributes.read import stem_of
 from attributes.references import is_reference
 from epigraph_web.jobs import broker, quota
@@ -56,15 +55,11 @@ class Pins:
             raise InputError(f"{field}: {attribute.name} is not ready: its status is {attribute.status}.")
         if fixed := sorted(options.model_fields_set - {*LIGHT}):
             raise InputError(f"{field}: {listed(fixed)} can change only by reading {attribute.name} again.")
-        light = attribute.overrides | {"name": attribute.name[:200]} | changed(options)
-        if options.fields:
-            light["fields"] = attribute.overrides.get("fields", {}) | options.fields
-        if options.type and not options.unit:
-            light.pop("unit", None)
+        newer = {"name": attribute.name[:200]} | changed(options)
         self.inputs[reference] = {
             "path": attribute.version.place,
-            "options": light,
-            "spelled": self.spelled(attribute, attribute.version.options | light),
+            "options": overlaid(attribute.overrides, newer),
+            "spelled": self.spelled(attribute, overlaid(attribute.options_in_use, newer)),
             "simulated": attribute.simulated,
             "borrowed": attribute.is_borrowed_by(self.user),
         }
@@ -165,7 +160,7 @@ def with_library(params: AnalysisParams, pins: Pins, origin: Job | None) -> Anal
         entries = Entry.objects.visible_to(pins.user).filter(
             version__genome=genome, simulated=bool(first and first.simulated)
         )
-        others = entries.exclude(pk__in=[as_id(name.partition("::")[0]) for _, name in given]).order_by("name", "id")
+        others = entries.exclude(pk__in=[as_id(path_in(name)) for _, name in given]).order_by("name", "id")
         if origin:
             others = others.exclude(made_from__endswith=origin.citation)
         found = [str(entry.id) for entry in others if entry.fits(mark.role) and not entry.waiting]

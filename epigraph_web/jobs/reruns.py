@@ -5,6 +5,7 @@ from typing import Any
 from analysis.engine.kind import Kind
 from analysis.engine.params import Option, as_list, options_of
 from attributes.errors import listed
+from attributes.options import path_in
 from attributes.references import NOTHING
 from epigraph_web.jobs.models import Job
 from epigraph_web.labels import told_apart
@@ -43,7 +44,7 @@ def names_in(inputs: Inputs) -> dict[str, str]:
     def details_of(reference: str) -> list[str]:
         known = options[reference].get("fields", {})
         described = [f"{field} {known[field]}" if field in known else "" for field in fields]
-        return [options[reference].get("sample", ""), *described, inputs[reference]["spelled"].partition("::")[0]]
+        return [options[reference].get("sample", ""), *described, path_in(inputs[reference]["spelled"])]
 
     return told_apart({key: options[key].get("name") or inputs[key]["spelled"] for key in inputs}, details_of)
 

@@ -106,12 +106,14 @@ def replace_job(attribute: Entry, job: Job | None) -> None:
 def derive(user: User, recipe: Formula, failed: Entry | None = None) -> Entry:
     """A `failed` track takes the corrected formula, in place of a new one."""
     pins = Pins(user)
-    sources = [pins.attribute(reference, "tracks") for reference in dict.fromkeys(recipe.tracks)]
-    used = formula.parse(recipe.formula, [source.name for source in sources]).names
+    pinned = {reference: pins.attribute(reference, "tracks") for reference in dict.fromkeys(recipe.tracks)}
+    # A reference may give its track another name, and the formula means that one.
+    sources = [(pins.inputs[reference]["options"]["name"], source) for reference, source in pinned.items()]
+    used = formula.parse(recipe.formula, [name for name, _ in sources]).names
     job = pins.submit("derive", f"Compute {recipe.name}", changed(recipe))
     made_from = f"The formula {recipe.formula}, over {listed(used, 500)}."
-    simulated = any(source.simulated for source in sources)
-    borrowed = any(source.is_borrowed_by(user) for source in sources if source.name in used)
+    simulated = any(source.simulated for _, source in sources)
+    borrowed = any(source.is_borrowed_by(user) for name, source in sources if name in used)
     about = {"name": recipe.name, "made_from": made_from, "simulated": simulated, "borrowed": borrowed}
     if not failed:
         return Entry.objects.create(owner=user, job=job, **about)

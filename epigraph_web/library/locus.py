@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -11,11 +10,11 @@ from analysis.pages.render import download, sections_html, selection_of
 from analysis.pages.sections import link
 from attributes.attribute import Attribute
 from attributes.errors import InputError
-from attributes.references.shelf import Shelf
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs.pins import as_id
 from epigraph_web.library.catalogue import catalogue
 from epigraph_web.library.models import Entry
+from epigraph_web.library.references import shelf
 from epigraph_web.responses import attachment
 
 MOST_OFFERED = 2_000
@@ -58,7 +57,7 @@ def page(request: HttpRequest) -> HttpResponseBase:
     keys = [key for key in tracks.wanted if key in tracks.entries]
     if not keys:
         raise InputError("Choose at least one of your library's tracks to look at.")
-    drawn = scene.of_library([tracks.open(key) for key in keys], tracks, Shelf(settings.DATA.root))
+    drawn = scene.of_library([tracks.open(key) for key in keys], tracks, shelf())
     if "track" in query or not query.get("locus"):
         show = ",".join([*keys, *drawn.staying])
         return redirect(request.path + link(show=show, locus=query.get("locus") or locus.opening(tracks.open(keys[0]))))

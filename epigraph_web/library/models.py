@@ -12,7 +12,7 @@ from django.urls import reverse
 from analysis.engine.params import FITTING_KINDS
 from attributes.attribute import Attribute
 from attributes.genome import BUILT_IN
-from attributes.options import ReadOptions
+from attributes.options import LIGHT, ReadOptions, overlaid
 from attributes.read import read
 from epigraph_web.projects.models import Project
 
@@ -21,8 +21,8 @@ SAME_GENOME = "same"
 """In place of a genome: the one that an attribute is on, even if its sizes file is gone."""
 FORMATS_WITH_READS = ("bam", "bedmethyl", "bismark", "cytosine", "methylkit")
 """Of those that format version 1 could read."""
-LIGHT_OPTIONS = ("gaps", "type", "unit", "measure", "sample", "fields")
-"""Read options that apply to stored arrays, without reading the file again."""
+LIGHT_OPTIONS = [name for name in LIGHT if name not in ("name", "average")]
+"""The read options that the library holds itself, and applies to the stored arrays."""
 
 
 def fields_in(overrides: dict[str, Any]) -> dict[str, str]:
@@ -174,11 +174,18 @@ class Entry(models.Model):
         return bool(self.upload_id) and "has_reads" not in facts and facts.get("format") in FORMATS_WITH_READS
 
     @property
+    def options_in_use(self) -> dict[str, Any]:
+        """Those that it was read with, as they have been changed since. The sample and the fields may be gone."""
+        assert self.version
+        read_with = {name: value for name, value in self.version.options.items() if name not in ("sample", "fields")}
+        return overlaid(read_with, self.overrides)
+
+    @property
     def present_reading(self) -> dict[str, Any]:
         """The options and the genome in use."""
         assert self.version
         genome = self.version.genome if self.version.genome in ("", *BUILT_IN) else SAME_GENOME
-        return self.version.options | self.overrides | {"genome": genome}
+        return self.options_in_use | {"genome": genome}
 
     @property
     def reading(self) -> dict[str, Any]:
@@ -188,7 +195,7 @@ class Entry(models.Model):
             return tried.get("options", {}) | {"genome": tried.get("genome")}
         if not tried:
             return self.present_reading
-        return tried["options"] | self.overrides | {"genome": self.present_reading["genome"]}
+        return overlaid(tried["options"], self.overrides) | {"genome": self.present_reading["genome"]}
 
     @property
     def recipe(self) -> dict[str, Any] | None:

@@ -11,6 +11,7 @@ from analysis.engine.kind import all_kinds
 from attributes.errors import InputError, counted, listed
 from attributes.options import validated
 from epigraph_web.accounts.models import user_of
+from epigraph_web.forms import edited
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import as_id
 from epigraph_web.library.catalogue import catalogue
@@ -30,7 +31,7 @@ def owned(request: HttpRequest, project_id: UUID) -> Project:
 
 
 def described(request: HttpRequest) -> actions.Description:
-    return validated(actions.Description, {name: request.POST.get(name) for name in actions.Description.model_fields})
+    return validated(actions.Description, edited(request, actions.Description))
 
 
 def listing(request: HttpRequest) -> HttpResponse:

@@ -17,7 +17,7 @@ from typing import get_args
 import polars as pl
 import pybigtools
 
-from analysis.pages.attribute import profile
+from analysis.engine.glance import profile
 from attributes import derive, formula
 from attributes.build import from_frame
 from attributes.errors import InputError

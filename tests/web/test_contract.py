@@ -18,7 +18,7 @@ from polars.testing import assert_frame_equal
 import epigraph
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
-from analysis.engine.runner import command_of
+from analysis.engine.provenance import command_of
 from analysis.engine.sources import Paths
 from attributes.options import changed, validated
 from tests.support.results import assert_same, two_frames

@@ -1,11 +1,12 @@
 """Every feature's effect, before and after matching."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from analysis.engine.work import Work
+from analysis.engine.work import Work, in_batches
 from analysis.kinds.characterize.features import Places, Source
 from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE, NO_DIFFERENCE
 from analysis.kinds.characterize.sample import Sample
@@ -74,10 +75,10 @@ def compare_all(sources: list[Source], sample: Sample, kept: Ints, work: Work) -
             for column, values in enumerate(source.measure(places))
         ]
 
-    batches, results = batches_of(sources), []
-    for first in range(0, len(batches), step := 8 * work.threads):
-        work.progress(0.15 + 0.6 * first / len(batches), f"Testing {batches[first][0].attribute.name}")
-        results += [one for found in work.map(on_batch, batches[first : first + step]) for one in found]
+    def progress(share: float) -> None:
+        work.progress(0.15 + 0.6 * share, "Testing the features")
+
+    results = list(chain.from_iterable(in_batches(on_batch, batches_of(sources), work, 8 * work.threads, progress)))
     results.sort(key=lambda result: result[0].weakness)
     return [tested for tested, _ in results], np.array([values for _, values in results])
 

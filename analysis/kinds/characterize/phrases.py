@@ -3,12 +3,11 @@
 from typing import Any
 
 from analysis.kinds.characterize.outputs import OVERLAPS
+from analysis.text import words
 
 
 def percent(share: float) -> str:
-    if 0.095 <= share <= 0.99 or share in (0, 1):
-        return f"{share:.0%}"
-    return f"{100 * share:.{2 if share < 0.5 else 4}g}%"
+    return words.percent(share, 2)
 
 
 def amounts(row: dict[str, Any]) -> str:

@@ -113,8 +113,7 @@ def learn(
         said, truth = scores[method][judged], y[judged]
         if min(truth.sum(), (~truth).sum()) >= LEAST_TO_LEARN_FROM:
             evaluation.append({"method": method, **area(said, truth), "regions": int(truth.sum())})
-            curve = pl.DataFrame(roc.curve(said, truth)._asdict())
-            curves.append(curve.select(pl.exclude("thresholds"), method=pl.lit(method)))
+            curves.append(roc.curve_table(said, truth).with_columns(method=pl.lit(method)))
     full = [models[ALL, fold] for fold in range(folds.count)]
     return Learned(rows, folds, values, full, pl.DataFrame(evaluation), pl.concat(curves))
 
@@ -132,7 +131,7 @@ def merit(x: np.ndarray, y: np.ndarray) -> Floats:
 def area(scores: Floats, y: np.ndarray) -> dict[str, float]:
     placed = roc.placements(scores, y)
     auc, _, upper = roc.mean_placement(placed, y)
-    reach = max(upper - auc, roc.margin_in_batches(placed, y, np.unique(run_firsts(len(y)))))
+    reach = max(upper - auc, roc.margin_in_batches(placed, y, run_firsts(len(y))))
     return {"auc": auc, "low": max(auc - reach, 0), "high": min(auc + reach, 1)}
 
 

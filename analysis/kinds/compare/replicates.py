@@ -74,7 +74,8 @@ def names_pairs(values: list[str], groups: Groups) -> bool:
 
 
 def complete(groups: Groups, column: str, option: str) -> list[str]:
-    values = column_of(groups.tracks, column, option)
+    """Each sample's value, without its letter case."""
+    values = [value.casefold() for value in column_of(groups.tracks, column, option)]
     if lacking := [track.name for track, value in zip(groups.tracks, values, strict=True) if not value]:
         raise InputError(f"{option}: there is no {column} for {listed(lacking)}. Fill it in, or leave those out.")
     return values
@@ -90,7 +91,7 @@ def are_measurements(values: list[str]) -> bool:
 
 def categories(values: list[str]) -> tuple[Floats, np.ndarray]:
     """A column for each value, and each sample's number among them."""
-    distinct, numbers = np.unique([value.casefold() for value in values], return_inverse=True)
+    distinct, numbers = np.unique(values, return_inverse=True)
     return np.eye(len(distinct))[numbers], numbers
 
 

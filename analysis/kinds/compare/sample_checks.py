@@ -11,7 +11,7 @@ from analysis.methods.differences.study import Study
 from analysis.stats import clustering
 from attributes.attribute import Attribute
 from attributes.genome import spelling
-from attributes.meaning import WHOLE, sampled_values
+from attributes.meaning import sampled_values
 from attributes.track import Floats
 
 LEAST_SITES, MOST_SITES = 50, 20_000
@@ -92,7 +92,7 @@ def depth_of(track: Attribute) -> float:
 
 def mean_methylation(track: Attribute) -> float:
     values = sampled_values(track.track)
-    return float(values.mean() * 100 / WHOLE[track.methylation_scale]) if len(values) else np.nan
+    return float(values.mean() * track.to_percent) if len(values) else np.nan
 
 
 def has_y(tracks: list[Attribute]) -> np.ndarray | None:

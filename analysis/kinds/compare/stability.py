@@ -125,7 +125,8 @@ def verdict(trials: pl.DataFrame, higher: dict[str, int], *, tilted: bool, of_ru
             return "There is no call to check.", False
         change, detail, most = real.row(0)[:3]
         if most < 10:
-            return "Another scaling, or leaving out a sample, finds next to nothing either.", False
+            tried = {"with another scaling": scalings.height, "with a replicate left out": omissions.height}
+            return f"Next to nothing is found {' or '.join(filter(tried.get, tried))} either.", False
         return f"Nothing is called, but {change} {detail} there would be {most:,.0f} regions.", True
     passed: dict[str, bool] = {}
     if scalings.height:
@@ -139,7 +140,7 @@ def verdict(trials: pl.DataFrame, higher: dict[str, int], *, tilted: bool, of_ru
         most = swaps["regions"].to_numpy().max()
         count, kind = f"{most:,.0f}" if round(most) else "none", " as strong as the weakest call" if of_runs else ""
         passed[f"swapped labels give {count}{kind}"] = most <= max(MOST_BY_SWAPS * regions, 1)
-    if tilted and omissions.height:
+    if tilted and (omissions.height or swaps.height):
         passed["the difference depends on a site's strength, as when one group's IPs worked better"] = False
     if not omissions.height and not swaps.height:
         return "; ".join(["Without replicates, nothing shows that these would recur", *passed]) + ".", True

@@ -10,6 +10,7 @@ from analysis.engine.outputs import Column
 from analysis.engine.stored import Stored
 from analysis.kinds.compare import plots
 from analysis.kinds.compare.outputs import TRACKS, UNCHANGED, Summary
+from analysis.kinds.compare.sample_checks import LEAST_SITES
 from analysis.kinds.compare.wording import SITE_WORDS
 from analysis.pages.sections import Facts, Focus, FollowUp, Page, Section, Selection, Table, Text
 from attributes.intervals import touching
@@ -44,12 +45,20 @@ def by_name(result: Stored[Summary], table: str) -> list[Column]:
     return headed
 
 
+def soundness(result: Stored[Summary]) -> str:
+    """What can be said of samples without a warning. It vouches for no check that could not be made."""
+    if result.summary["candidates"]:
+        return "With one replicate in each group, there is nothing to check the samples against."
+    if result.summary["tested"] < LEAST_SITES:
+        return f"It takes {LEAST_SITES} sites to tell whether a sample is an outlier or swapped."
+    if "depth" in blank_columns(result.table("samples")):
+        return "No sample is an outlier or looks swapped. These files do not say how deep they are."
+    return "No sample is an outlier, looks swapped or is much shallower than the others."
+
+
 def samples(result: Stored[Summary]) -> Iterator[Section]:
     warnings, rows = result.summary["warnings"], result.table("samples")
-    sound = "No sample is an outlier, looks swapped or is much shallower than the others."
-    if result.summary["candidates"]:
-        sound = "With one sample in each group, there is nothing to check them against."
-    yield Text("Are the samples sound?", " ".join(warnings) or sound, warning=bool(warnings))
+    yield Text("Are the samples sound?", " ".join(warnings) or soundness(result), warning=bool(warnings))
     yield from plots.sample_figures(result)
     hidden = ["pc1", "pc2", *blank_columns(rows), *([] if result.summary["normalisation"] else ["factor"])]
     yield Table("Samples", rows, hidden=hidden, of="samples")

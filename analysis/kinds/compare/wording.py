@@ -82,6 +82,10 @@ def shift_sentence(summary: Summary, scaled: Scaled, share_called: float) -> str
     found = f"There is a global shift: against {SCALED_BY[against]}, the typical site is {moved}."
     if way == "sites":
         return f"{found} It is normalised away as a difference between IPs; normalise={against} keeps it."
+    if way != against:
+        return (
+            f"{found} The samples are normalised by {SCALED_BY[way]}, which may hide it; normalise={against} keeps it."
+        )
     caution = "" if way == "spike-in" else "; better IPs in one group would look the same"
     return f"{found} The samples are normalised by {SCALED_BY[way]}, which keeps it{caution}."
 

@@ -1,5 +1,6 @@
 """The panel "Is this r real?"."""
 
+from dataclasses import replace
 from textwrap import fill
 
 import numpy as np
@@ -29,21 +30,25 @@ def verdict_section(view: PairView) -> Text:
 def checks_page(view: PairView) -> Page:
     if not view.facts.get("verdict"):
         raise InputError("This result has no checks for that pair. Run it again with checks set to yes.")
-    checks, r = view.table("checks").collect(), view.facts["r"]
+    checks = view.table("checks").collect()
+    sampled = checks.filter(check="sample")["r"]
+    r = [*sampled, view.facts["r"]][0]
     bins, shifts = checks.filter(check="bin_size"), checks.filter(check="shift")
-    sections: list[Section] = [choices(checks.filter(bases=0), r)]
+    drawn = [choices(checks.filter(bases=0), r)]
     if view.has("_density"):
-        sections.append(scatter(view))
+        drawn.append(scatter(view))
     if bins.height:
         ticks = {"type": "log", "tickvals": bins["bases"], "ticktext": list(map(words.bases, bins["bases"]))}
-        help_line = "Larger bins average noise away, so r often rises with them. The dotted line is the reported r."
-        sections.append(curve("r against bin size", bins, r, figures.axis("Bin size", **ticks), help_line))
+        help_line = (
+            "Larger bins average noise away, so r often rises with them. The dotted line is r with your options."
+        )
+        drawn.append(curve("r against bin size", bins, r, figures.axis("Bin size", **ticks), help_line))
     if shifts.height:
-        unshifted = [*checks.filter(check="sample")["r"], r][0]
-        shifts = pl.concat([shifts.select("bases", "r"), pl.DataFrame({"bases": [0], "r": [unshifted]})]).sort("bases")
+        shifts = pl.concat([shifts.select("bases", "r"), pl.DataFrame({"bases": [0], "r": [r]})]).sort("bases")
         axis = figures.axis(f"Shift of {figures.shortened(view.b)} (bases)")
         help_line = "A peak at 0 is local agreement, a flat curve a broad trend, and a peak elsewhere an offset."
-        sections.append(curve("r against a shift", shifts, r, axis, help_line))
+        drawn.append(curve("r against a shift", shifts, r, axis, help_line))
+    sections: list[Section] = [replace(figure, title=figure.title + ", on a sample" * len(sampled)) for figure in drawn]
     if view.has("contributors"):
         help_line = "The contributions of all loci add up to r. The last number is r with that one locus left out."
         sections.append(view.listing("Loci that contribute most", "contributors", help=help_line))
@@ -62,7 +67,7 @@ def choices(checks: pl.DataFrame, r: float) -> Figure:
         figures.axis("r", range=[-1 if (checks["r"] < 0).any() else 0, 1]),
         guides=[figures.guide(x=r, colour=figures.INK, dash="dot")],
         height=HEIGHT,
-        help="A bar far from the dotted line, the reported r, is a choice that the answer depends on.",
+        help="A bar far from the dotted line, r with your options, is a choice that the answer depends on.",
         half=True,
     )
     # Shortened, they would lose their meaning.

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from analysis.methods.correlation.matrix import pair_matrix
+from analysis.methods.sample_groups import fields_of
 from attributes.attribute import Attribute
 from attributes.errors import listed
 from attributes.track import Floats
@@ -22,7 +23,7 @@ Groups = dict[str, list[str | None]]
 
 def groups_of(tracks: list[Attribute]) -> Groups:
     """The fields that put some of the tracks together and others apart, the most telling first."""
-    known = [{"sample": track.sample} | track.fields for track in tracks]
+    known = list(map(fields_of, tracks))
     groups = {}
     for field in dict.fromkeys([*FIRST_FIELDS, *(field for fields in known for field in fields)]):
         values = [fields.get(field) for fields in known]

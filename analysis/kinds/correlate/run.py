@@ -27,6 +27,8 @@ from attributes.layout import BinCost
 
 QUICK_ROWS, SAMPLE_ROWS, LEAST_SAMPLE_ROWS = 600_000, 200_000, 40_000
 """Up to the first, over all pairs, the checks of r use all the data. Beyond it, samples share the second."""
+LEAST_SAMPLE_POINTS = 20_000
+"""Many rows may make few bins, and the r of a few hundred bins can be anything."""
 BIN_COST = BinCost(kept=45, passing=160)
 FEW_OBSERVATIONS = 150_000
 GROUP_OBSERVATIONS, GROUP_PAIRS = 1_000_000, 64
@@ -183,7 +185,7 @@ def check_tables(
 
     def check(pair: PairFacts) -> Comparison:
         share = 1 if is_quick else max(SAMPLE_ROWS / len(pairs), LEAST_SAMPLE_ROWS) / rows_of(pair)
-        a, b = pair["a"], pair["b"]
+        a, b, share = pair["a"], pair["b"], max(share, LEAST_SAMPLE_POINTS / pair["n"])
         found = checked(named[a], named[b], observer, pair, totals.get((a, b)), share, inner)
         pair["verdict"] = found.facts["verdict"]
         return found

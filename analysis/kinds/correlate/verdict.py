@@ -32,6 +32,13 @@ class Check(NamedTuple):
     n: int
 
 
+class Change(NamedTuple):
+    before: float
+    where: str
+    after: float
+    phrase: str
+
+
 class Verdict(NamedTuple):
     robust: bool
     """Whether no single choice changes the answer."""
@@ -56,15 +63,19 @@ def verdict(facts: PairFacts, baseline: Check, checks: list[Check], without_top_
 
     if np.isnan(without_top_locus):
         return Verdict(False, f"r = {r:.2f} rests on a single locus: without it, one track is constant.")
-    others = [(check.r, choice(check.check, check.bases)) for check in checks if np.isfinite(check.r) and counts(check)]
-    if checks[0].check == "sample":
-        others = [(other, f"{phrase}, on a sample of the genome") for other, phrase in others]
-    others.append((without_top_locus, "without the one locus that contributes most"))
+    # A sample has an r of its own, and its distance from the whole's is no choice's doing.
+    where = " on a sample of the genome" if checks[0].check == "sample" else ""
+    tried = (check for check in checks if np.isfinite(check.r) and counts(check))
+    others = [Change(baseline.r, where, check.r, choice(check.check, check.bases)) for check in tried]
+    others.append(Change(r, "", without_top_locus, "without the one locus that contributes most"))
     loci, without_loci = facts["loci"] or 0, facts["r_without_loci"]
     if loci > 1 and without_loci is not None and np.isfinite(without_loci):
-        others.append((without_loci, f"without the {loci} loci that vary most"))
-    other, phrase = max(others, key=lambda option: abs(option[0] - r))
-    if abs(other - r) >= NOTABLE:
-        return Verdict(False, f"One choice changes the answer: r is {r:.2f} as reported, but {other:.2f} {phrase}.")
-    furthest = f"It moves furthest, to {other:.2f}, {phrase}."
+        others.append(Change(r, "", without_loci, f"without the {loci} loci that vary most"))
+    before, where, after, phrase = max(others, key=lambda change: abs(change.after - change.before))
+    if abs(after - before) >= NOTABLE:
+        return Verdict(
+            False,
+            f"One choice changes the answer: r is {before:.2f}{where or ' as reported'}, but {after:.2f} {phrase}.",
+        )
+    furthest = f"It moves furthest, {f'from {before:.2f}{where} ' if where else ''}to {after:.2f}, {phrase}."
     return Verdict(True, f"No single choice changes r = {r:.2f} by as much as {NOTABLE:g}. {furthest}")

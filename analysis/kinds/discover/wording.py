@@ -106,7 +106,8 @@ def methods(summary: Summary, marks: pl.DataFrame, params: Params, settings: Bin
         "threshold": f"signals by a threshold of {threshold}",
     }
     used = "; ".join(text for rule, text in rules.items() if rule in marks["rule"])
-    used += "; counts were first thinned at random to each mark's shallowest sample" if params.equal_depth else ""
+    if params.equal_depth and marks["depth"].count():
+        used += "; counts were first thinned at random to each mark's shallowest sample"
     model = (
         f"{summary['states']}-state hidden Markov model with independent Bernoulli emissions, as in ChromHMM "
         "(Ernst and Kellis, 2012),"

@@ -61,7 +61,7 @@ def assess(label: str, rows: pl.DataFrame, genome: np.ndarray, params: Params, t
     edges = np.histogram_bin_edges(fitted.log_odds, HISTOGRAM_BINS)
     histogram = {side: np.histogram(fitted.log_odds[which], edges)[0] for side, which in classes.items()}
     curves = [
-        pl.DataFrame(roc.curve(scores, stable)._asdict()).with_columns(method=pl.lit(method))
+        roc.curve_table(scores, stable).with_columns(method=pl.lit(method))
         for method, scores in (("chains", fitted.log_odds), ("gc", by_gc))
     ]
     tables = {

@@ -34,8 +34,7 @@ class Examples:
 def sequenced_units(block: Block, sequence: Attribute, size: int) -> tuple[Ints, Stretches]:
     """The units that have their whole length of DNA, none of it masked: their numbers, and their DNA."""
     assert sequence.dna is not None
-    whole = block.stored(sequence)
-    unmasked = block.masked(whole._replace(values=whole.values - whole.starts))
+    unmasked = block.masked(block.dna_pieces(sequence))
     firsts = -(-unmasked.starts // size)
     counts = np.maximum(unmasked.ends // size - firsts, 0)
     units = ranges(firsts, counts)

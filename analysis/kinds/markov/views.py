@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
+from analysis.kinds.markov.examples import LEAST_UNITS
 from analysis.kinds.markov.outputs import Summary
 from analysis.pages.sections import (
     Choices,
@@ -84,7 +85,9 @@ def states_page(result: Stored[Summary]) -> Page:
         *genome_sections(result),
     ]
     if (skipped := result.table("skipped").collect()).height:
-        help_line = "Usable bins are free of N. A state needs 100 stable bins, and as many that are more variable."
+        help_line = (
+            f"Usable bins are free of N. A state needs {LEAST_UNITS} stable bins, and as many that are more variable."
+        )
         sections.append(Table("Skipped states", skipped, of="skipped", help=help_line))
     return Page("All states", sections)
 

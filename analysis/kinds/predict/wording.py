@@ -21,13 +21,14 @@ UNLIKE = (
 def headline(summary: PredictionSummary) -> str:
     target, count = summary["target"], counted(summary["predicted"], summary["unit"])
     count += f" of {words.bases(summary['bin_size'])}" if summary["bin_size"] else ""
+    held_out: PredictionSummary = {**summary, "r2": summary["r2_held_out"]}
+    finding = wording.finding(held_out)
     if not summary["predicted"]:
         nothing = f"Nothing was predicted: {summary['obstacle']}"
-        parts = [nothing, wording.finding(summary)]
+        parts = [nothing, finding]
         return " ".join(parts if summary["beats_mean"] else parts[::-1])
     if not summary["beats_mean"]:
-        return f"{wording.finding(summary)} Its predictions for {count} therefore say no more than the mean would."
-    finding = wording.finding(summary)
+        return f"{finding} Its predictions for {count} therefore say no more than the mean would."
     if (baseline := summary["r2_neighbours"]) is not None:
         low, high = (f"{end:z.2f}" for end in summary["r2_range"] or (0, 0))
         span = f" ({LEVEL:.0%} range {low} to {high})" if low != high else ""

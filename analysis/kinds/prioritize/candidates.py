@@ -12,7 +12,7 @@ from analysis.kinds.prioritize import HISTONE_COVERAGE, LENGTH, SCORE, TSS_SCORE
 from analysis.kinds.prioritize.labels import Labels
 from analysis.methods.observations import Features, distinct
 from attributes import intervals
-from attributes.attribute import PLACE, Attribute
+from attributes.attribute import PLACE, STRANDS, Attribute
 from attributes.errors import InputError, counted, listed, shown
 from attributes.features import select_feature
 from attributes.formats.cells import as_numbers
@@ -162,7 +162,7 @@ def tss_distances(rows: pl.DataFrame, tss: Attribute, notes: list[str]) -> pl.Se
     """The bases between each region and the nearest start site: 0 if it holds one, null on a chromosome without."""
     start_sites = tss.regions()
     widest = int((start_sites["end"] - start_sites["start"]).to_numpy().max(initial=0))
-    stranded = "strand" in start_sites.columns and start_sites["strand"].is_in(["+", "-", "1", "-1"]).all()
+    stranded = "strand" in start_sites.columns and start_sites["strand"].is_in(list(STRANDS)).all()
     if widest > WIDEST_TSS or (widest > 1 and stranded):
         try:
             start_sites = select_feature(start_sites, "tss", tss.name)

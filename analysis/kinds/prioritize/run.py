@@ -19,7 +19,7 @@ from analysis.kinds.prioritize.wording import cautions, headline, methods
 from analysis.methods.classification import held_out
 from analysis.methods.classification.importance import importances
 from analysis.methods.classification.significance import permutation_test
-from analysis.stats import trees
+from analysis.stats import roc, trees
 from analysis.text.tables import ranked_bed
 
 FINAL_TREES = 300
@@ -74,7 +74,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "_points": tables.points_table(labels, values, for_model),
     }
     if plan.by_place:
-        frames["_model_roc"] = tables.curve_table(probability[labels.counted], y)
+        frames["_model_roc"] = roc.curve_table(probability[labels.counted], y)
     summary: Summary = {
         "p_value": test.p,
         "has_signal": verdict.has_signal,

@@ -85,14 +85,9 @@ def roc_table(names: list[str], values: Floats, y: np.ndarray) -> pl.DataFrame:
     """Each feature's curve in its better direction."""
     curves = []
     for name, column in zip(names, values.T, strict=True):
-        curve = curve_table(-column if direction_of(column, y) == "low" else column, y)
+        curve = roc.curve_table(-column if direction_of(column, y) == "low" else column, y)
         curves.append(curve.with_columns(feature=pl.lit(name)))
     return pl.concat(curves).select("feature", pl.exclude("feature"))
-
-
-def curve_table(scores: Floats, y: np.ndarray) -> pl.DataFrame:
-    """A ROC curve without its thresholds, which are input values."""
-    return pl.DataFrame(roc.curve(scores, y)._asdict()).drop("thresholds")
 
 
 def points_table(labels: Labels, values: Floats, rng: np.random.Generator) -> pl.DataFrame:

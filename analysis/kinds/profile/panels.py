@@ -68,6 +68,8 @@ class Panel:
     family: Family
     replicates: tuple[Replicate, ...]
     lifted_by: Lift | None = None
+    control_level: str | None = None
+    """What its controls were scaled to, in words."""
 
     @property
     def facts(self) -> PanelFacts:
@@ -247,9 +249,11 @@ def against(panel: Panel, controls: list[Scaled], natures: dict[Attribute, Natur
     if divides and nature.level is None:
         raise InputError(f"versus_control: {panel.name} is not coverage, so a ratio means nothing. Choose subtract.")
     # A control that was lifted with its track would divide that out again.
-    level = 1.0 if divides and panel.lifted_by else signal.factor * (nature.level or 0)
+    is_apart = divides and panel.lifted_by
+    level = 1.0 if is_apart else signal.factor * (nature.level or 0)
     if level and (params.depth != "as-is" or panel.lifted_by):
         controls = [Scaled(one.track, level / cast(float, natures[one.track].level)) for one in controls]
+        panel = replace(panel, control_level="a mean coverage of 1" if is_apart else "the same mean coverage")
     replicate = Replicate(signal, tuple(controls), level if divides else None)
     return replace(
         panel, unit=RATIO if divides else f"{panel.unit} − control", family="signed", replicates=(replicate,)

@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
-from analysis.engine.work import Work
+from analysis.engine.work import Work, in_batches
 from analysis.kinds.profile import Params, matrices, wording
 from analysis.kinds.profile.clusters import clusters_of, features_of
 from analysis.kinds.profile.deeptools import as_bed, write_deeptools
@@ -22,7 +22,6 @@ from analysis.methods.profiles import Bins, cores_of
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError, listed, shown
-from attributes.track import slices
 
 MOST_CONTROLS = 5_000
 """For each group. Their curve is nearly level, and needs no more."""
@@ -139,11 +138,10 @@ def measure_all(panels: list[Panel], sites: Places, controls: Places, groups: li
             measured.matrix = matrices.on_disk(measured.matrix, work)
         return measured
 
-    found: list[Measured] = []
-    for batch in slices(len(panels), work.threads if is_small else 1):
-        work.progress(0.1 + 0.7 * len(found) / len(panels), f"Measuring track {len(found) + 1} of {len(panels)}")
-        found += work.map(measure, panels[batch])
-    return found
+    def progress(share: float) -> None:
+        work.progress(0.1 + 0.7 * share, f"Measuring track {round(share * len(panels)) + 1} of {len(panels)}")
+
+    return list(in_batches(measure, panels, work, work.threads if is_small else 1, progress))
 
 
 def with_data(measured: list[Measured]) -> np.ndarray:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 
 import numpy as np
 import polars as pl
@@ -13,10 +12,12 @@ from analysis.kinds.profile.order import COLUMN
 from analysis.kinds.profile.outputs import BACKGROUND
 from analysis.methods.params import Anchor
 from analysis.methods.profiles import Bins, are_turned, cores_of
+from analysis.stats.rounding import one_two_five
 from analysis.text import words
-from attributes.attribute import Attribute
+from attributes.attribute import STRANDS, Attribute
 from attributes.errors import InputError, counted, listed, shown
 from attributes.features import from_gff, summit_of
+from attributes.formats.cells import as_numbers
 from attributes.gene_models import NAME_COLUMNS
 from attributes.genome import natural_order
 from attributes.layout import Layout
@@ -93,7 +94,7 @@ def gather(params: Params, sets: list[Attribute], tracks: list[Attribute], layou
 def with_typed_columns(table: pl.DataFrame) -> pl.DataFrame:
     """The files' columns as numbers where they are, and without those that never vary."""
     columns = [column for column in table if column.name.startswith(COLUMN)]
-    typed = [column if (numbers := as_numbers(column)) is None else numbers for column in columns]
+    typed = [column if (numbers := if_numbers(column)) is None else numbers for column in columns]
     return table.drop(column.name for column in columns).hstack([one for one in typed if one.n_unique() > 1])
 
 
@@ -102,14 +103,8 @@ def sites_of(regions: Attribute, params: Params) -> pl.DataFrame:
     columns = columns_of(regions, rows)
     names = first_column(rows, NAME_COLUMNS).replace(".", None)
     if regions.labels:
-        names = columns[COLUMN + "state"] = pl.Series(regions.labels).gather(
-            rows["value"].cast(pl.UInt32, strict=False)
-        )
-    strand = (
-        first_column(rows, ["strand"])
-        .replace_strict({"+": "+", "1": "+", "-": "-", "-1": "-"}, default=".")
-        .fill_null(".")
-    )
+        names = columns[COLUMN + "state"] = regions.labels_of(rows["value"])
+    strand = first_column(rows, ["strand"]).replace_strict(STRANDS, default=".").fill_null(".")
     summit = summit_of(rows)
     if params.anchor == "summit" and summit.has_nulls():
         place = words.position(*rows.filter(summit.is_null()).select("chrom", "start", "end").row(0))
@@ -147,16 +142,18 @@ def column_of(regions: Attribute, which: str, columns: dict[str, pl.Series]) -> 
     return values.cast(pl.String)
 
 
-def as_numbers(values: pl.Series) -> pl.Series | None:
+def if_numbers(values: pl.Series) -> pl.Series | None:
     """A column of text as numbers, if all that it states are."""
-    stated = values.replace(["", ".", "NA", "NaN", "nan"], None)
-    numbers = stated.cast(pl.Float64, strict=False)
-    return numbers if numbers.null_count() == stated.null_count() < len(values) else None
+    try:
+        numbers = as_numbers(values, values.name).fill_nan(None)
+    except InputError:
+        return None
+    return numbers if numbers.count() else None
 
 
 def split(values: pl.Series, column: str) -> tuple[pl.Series, list[str]]:
     """Each site's group, and the groups in order."""
-    numbers = as_numbers(values)
+    numbers = if_numbers(values)
     if numbers is not None and numbers.n_unique() > MOST_GROUPS:
         # Equal values stay together, so a quarter may be larger or absent.
         quarters = (numbers.rank("min", descending=True).cast(pl.Int64) - 1) * 4 // numbers.count()
@@ -180,7 +177,7 @@ def split(values: pl.Series, column: str) -> tuple[pl.Series, list[str]]:
             f"{MOST_GROUPS} groups. Choose another column, or sort by this one."
         )
     distinct = values.unique().sort()
-    if (ranks := as_numbers(distinct.replace(NO_VALUE, None))) is not None:
+    if (ranks := if_numbers(distinct.replace(NO_VALUE, None))) is not None:
         return values, distinct.gather(ranks.arg_sort(nulls_last=True)).to_list()
     return values, sorted(distinct, key=lambda value: (value == NO_VALUE, natural_order(value)[1:]))
 
@@ -203,16 +200,12 @@ def anchor_for(sites: pl.DataFrame) -> Anchor:
     return "start" if stranded or (not others and sets["is_stranded"].all()) else "center"
 
 
-def round_length(least: float, steps: tuple[int, ...] = (1, 2, 5)) -> int:
-    return next(step * 10**power for power in count() for step in steps if step * 10**power >= least)
-
-
 def choose_bins(params: Params, sites: pl.DataFrame, anchor: Anchor, notes: list[str]) -> Bins:
     if params.anchor == "auto" and anchor != "summit" and sites["summit"].count():
         notes.append("Only some of the sites have a summit, so none is lined up at it. Profile them apart for that.")
     typical = float(np.median((sites["end"] - sites["start"]).to_numpy()))
     wanted = typical * {"center": 1, "summit": 1, "scale": 0.2}.get(anchor, 0)
-    usual = round_length(max(USUAL_FLANK, wanted, 10 * (params.bin_size or 0)), (1, 2, 3, 5))
+    usual = next(one_two_five(max(USUAL_FLANK, wanted, 10 * (params.bin_size or 0)), (1, 2, 3, 5)))
     given = [params.flank if side is None else side for side in (params.upstream, params.downstream)]
     upstream, downstream = (usual if side is None else side for side in given)
     body = (params.scaled_length or upstream + downstream or 2 * usual) if anchor == "scale" else 0
@@ -229,7 +222,8 @@ def choose_bins(params: Params, sites: pl.DataFrame, anchor: Anchor, notes: list
     if bins.count > MOST_BINS:
         raise InputError(
             f"bin_size: {words.bases(width)} in bins of {counted(size, 'base')} are {bins.count:,} bins, and the limit "
-            f"is {MOST_BINS:,}. Choose a bin size of {round_length(width / MOST_BINS):,} or more, or a shorter flank."
+            f"is {MOST_BINS:,}. Choose a bin size of {next(one_two_five(width / MOST_BINS)):,} or more, or a shorter "
+            "flank."
         )
     return bins
 

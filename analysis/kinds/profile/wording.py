@@ -140,14 +140,7 @@ def methods(params: Params, summary: Summary, panels: list[Panel], sets: list[st
             f"In {listed(spiked, 20)}, the track was also multiplied by its fragments per spike-in read, relative "
             "to the geometric mean of that for its mark."
         )
-    if params.versus_control != "no":
-        scaled = ", scaled to the same mean coverage,"
-        if params.depth == "as-is":
-            scaled = f", scaled to the same mean coverage for {listed(given, 20)}," if given else ""
-        ratio = "divided out, as a log2 ratio with the track's mean coverage added to both sides"
-        sentences.append(
-            f"Each track's control{scaled} was {'subtracted' if params.versus_control == 'subtract' else ratio}."
-        )
+    sentences += control_sentences(panels, params)
     if params.average_by:
         sentences.append(f"Tracks of the same mark and {listed(params.average_by, 10)} were averaged bin by bin.")
     sentences.append(
@@ -166,3 +159,16 @@ def methods(params: Params, summary: Summary, panels: list[Panel], sets: list[st
             "variance, signals after an inverse hyperbolic sine."
         )
     return " ".join(sentences)
+
+
+def control_sentences(panels: list[Panel], params: Params) -> list[str]:
+    by_way: dict[str, list[str]] = {}
+    for panel in (panel for panel in panels if panel.replicates[0].controls):
+        way = "subtracted"
+        if params.versus_control == "divide":
+            added = "1" if panel.lifted_by else "the track's mean coverage"
+            way = f"divided out, as a log2 ratio with {added} added to both sides"
+        if panel.control_level:
+            way = f"scaled to {panel.control_level} and {way}"
+        by_way.setdefault(way, []).append(panel.name)
+    return [f"In {listed(names, 20)}, the control was {way}." for way, names in by_way.items()]

@@ -118,8 +118,9 @@ def notes(summary: Summary, evaluation: pl.DataFrame, learner: Learner | None, p
 def label_source(params: Params) -> str:
     if params.assay == "transcription":
         return "annotated genes, with exons as active"
-    if params.assay == "binding" and not params.positive:
-        return f"gene interiors (at least {words.bases(GENE_MARGIN)} from any gene's end) as negatives"
+    if params.assay == "binding":
+        interiors = f"gene interiors (at least {words.bases(GENE_MARGIN)} from any gene's end) as negatives"
+        return f"labelled regions, with {interiors}" if params.positive else interiors
     return "labelled regions" if params.positive else "regions known to be inactive"
 
 

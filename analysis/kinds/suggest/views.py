@@ -53,7 +53,7 @@ def with_earlier_labels(earlier: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def focus(result: Stored[Summary], selection: Selection) -> Focus:
-    reason = pl.format("Suggestion {}: the signal varies much here", "rank")
+    reason = pl.format("Suggestion {}", "rank")
     return Focus(regions=result.table("suggested").with_columns(reason=reason))
 
 

@@ -58,7 +58,8 @@ def are_many(y: np.ndarray) -> bool:
 
 def run_firsts(rows: int) -> Ints:
     """The first rows of equal runs, which are long enough to be independent where single rows are not."""
-    return np.arange(RUNS) * rows // RUNS
+    runs = min(RUNS, rows)
+    return np.arange(runs) * rows // runs
 
 
 def choose_plan(places: pl.DataFrame, y: np.ndarray, rng: Generator) -> Plan:

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from scipy.stats import ks_2samp
 
 from analysis.engine.work import Mapper
-from analysis.methods.classification.held_out import RUNS, Split, Trial, by_row
+from analysis.methods.classification.held_out import Split, Trial, by_row, run_firsts
 from analysis.stats import trees
 from attributes.track import Floats
 
@@ -46,9 +46,9 @@ def importances(
         return rises.reshape(x.shape[1], shuffles, len(split.test)).mean(axis=1)
 
     rises = by_row(splits, spread(on_trial, zip(trials, splits, rng.spawn(len(trials)), strict=True)), len(rows))
-    means, batches = rises @ weights, min(RUNS, len(rows))
+    means, batches = rises @ weights, len(firsts := run_firsts(len(rows)))
     # Neighbours need not be independent, so the spread is that of batches of them.
-    sums = np.add.reduceat((rises - means[:, None]) * weights, np.arange(batches) * len(rows) // batches, axis=1)
+    sums = np.add.reduceat((rises - means[:, None]) * weights, firsts, axis=1)
     errors = BOTH_ROLES * np.sqrt(batches * sums.var(axis=1, ddof=1))
     chance = np.maximum(stdtrit(batches - 1, 1 - level / x.shape[1]) * errors, LEAST_SHARE * y.var())
     known = np.nan_to_num(x[rows], nan=-1)

@@ -75,8 +75,6 @@ class Observer:
     def __post_init__(self) -> None:
         self.sites = Sites(self.bin_size, self.regions)
         self.names = pl.Series(self.layout.chroms, dtype=pl.String)
-        self.firsts = np.cumsum([0, *(len(block.chroms) for block in self.layout.blocks)])
-        """The number of each block's first chromosome."""
         self.origins = np.cumsum([0, *(size + 1 for size in self.layout.sizes.values())])
         """Where each chromosome begins on one axis for all."""
         self.kept: dict[tuple[Attribute, range], Measured] = {}
@@ -121,7 +119,7 @@ class Observer:
         return [range(first, min(first + stride, count)) for first in range(0, count, stride)]
 
     def offset(self, index: int) -> int:
-        return int(self.origins[self.firsts[index]])
+        return int(self.origins[self.layout.block_firsts[index]])
 
     def block(self, part: range) -> Block:
         if part not in self.blocks:
@@ -129,7 +127,8 @@ class Observer:
             self.blocks[part] = replace(
                 members[0],
                 chroms=[chrom for member in members for chrom in member.chroms],
-                origins=self.origins[self.firsts[part.start] : self.firsts[part.stop]] - self.offset(part.start),
+                origins=self.origins[self.layout.block_firsts[part.start] : self.layout.block_firsts[part.stop]]
+                - self.offset(part.start),
                 sizes=np.concatenate([member.sizes for member in members]),
                 known=np.concatenate([member.known for member in members]),
             )

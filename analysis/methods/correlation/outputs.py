@@ -14,7 +14,7 @@ def for_few_windows(report: Report) -> bool:
     if any(row.get("has_peaks", True) for row in report["provenance"]["inputs"] if row["role"] not in BACKGROUND):
         return False
     parameters = report["parameters"]
-    partners = len(parameters.get("tracks", "ab")) - 1
+    partners = len(parameters["tracks"]) - 1 if "tracks" in parameters else len(parameters["methods"])
     windows = len(parameters["window_sizes"] or range(5)) / (1 - parameters["overlap"])
     return for_signals(report) and partners * windows <= MOST_WINDOWS_PER_BASE
 

@@ -19,7 +19,7 @@ from attributes import intervals
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.layout import Block, Layout
-from attributes.meaning import WHOLE, sampled
+from attributes.meaning import sampled
 from attributes.track import Floats, Ints, Track, as_ints, slices
 
 SITE_DISPERSION = 0.02
@@ -56,7 +56,7 @@ def sites_of(block: Block, tracks: list[Attribute]) -> Sites:
     for number, (track, rows) in enumerate(zip(tracks, stored, strict=True)):
         at = slice(None) if rows.rows == len(starts) else np.searchsorted(starts, rows.starts)
         ends[at] = np.maximum(ends[at], rows.ends)
-        levels[at, number] = np.nan_to_num(rows.values) * (100 / WHOLE[track.methylation_scale])
+        levels[at, number] = np.nan_to_num(rows.values) * track.to_percent
         reads = track.site_reads.total[block.rows_of(track)] if track.site_reads else guessed_reads(levels[at, number])
         weights[at, number] = reads / (1 - SITE_DISPERSION + SITE_DISPERSION * reads) * ~np.isnan(rows.values)
     kept = np.count_nonzero(weights, axis=1) > 1
@@ -117,7 +117,7 @@ def methylation_study(
 ) -> Study[Levels]:
     measure = partial(measured, tracks, layout, mapper)
     least = 0 if design.freedom else PAIR_LEAST
-    factors = np.array([100 / WHOLE[track.methylation_scale] for track in tracks])
+    factors = np.array([track.to_percent for track in tracks])
     if given is None and not bin_size and not all(map(are_probes, tracks)):
         search = Search(tracks, design, layout, rng)
         places, model, chance = search.run(mapper)

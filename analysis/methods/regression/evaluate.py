@@ -18,9 +18,9 @@ from analysis.methods.regression.names import table_name
 from analysis.methods.regression.params import BASELINES, RegressionParams
 from analysis.methods.regression.scores import density_table, score_tables
 from analysis.methods.regression.summary import Leader, Summary
-from analysis.stats.ranks import largest
 from analysis.methods.regression.tracks import as_attribute, coarse
 from analysis.stats.linear import Problem
+from analysis.stats.ranks import largest
 from analysis.text.tables import bed_text
 from attributes.track import Floats
 

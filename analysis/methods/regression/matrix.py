@@ -137,7 +137,7 @@ def build(
             "features, or some chromosomes."
         )
     blocks = work.layout.blocks
-    numbers = np.cumsum([0, *(len(block.chroms) for block in blocks)])
+    numbers = work.layout.block_firsts
 
     def on_part(item: tuple[int, int]) -> tuple[Floats | Path, Ints, np.ndarray, Ints, Ints, Floats]:
         index, first = item

@@ -145,5 +145,10 @@ REGRESSION_OUTPUTS = [
     # Every method has correlate's tables, for its pages.
     Output("_*_pairs", "each method's held-out scores", always),
     Output("_*_chromosomes", "each method's held-out scores", always),
-    *(replace(output, name=f"_*_{output.name}") for output in WINDOW_OUTPUTS if "." not in output.name),
+    # The first that fits a name is taken, and _*_windows would fit the extreme ones too.
+    *(
+        replace(output, name=f"_*_{output.name}")
+        for output in sorted(WINDOW_OUTPUTS, key=lambda output: -len(output.name))
+        if "." not in output.name
+    ),
 ]

@@ -42,7 +42,7 @@ def test_figures_show_both_directions_and_say_what_they_leave_out(compare, rng):
     names = [trace["name"] for trace in next(plots.site_figures(result)).data]
     assert names[0].endswith("% drawn)") and names[1:] == ["Higher in A", "Higher in B"]
     cells = plots.chromosomes(result).data[0]["z"]
-    assert np.isin(cells[~np.isnan(cells)], regions["effect"].to_numpy().round(4)).all()
+    assert np.isin(cells[~np.isnan(cells)], regions["effect"].to_numpy()).all()
 
 
 def test_a_swap_and_an_outlier_are_named(compare, rng):
