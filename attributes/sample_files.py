@@ -132,10 +132,14 @@ def references_in(sheet: Path, notes: list[str], *, controls: bool) -> list[str]
 
 
 def peaks_in(sheet: Path) -> list[str]:
-    """The different files of the column peaks, but for empty ones, as a knockout may have."""
-    rows = [row for row in read_sample_sheet(sheet, sheet.name) if row.peaks]
-    files = dict.fromkeys(one_file(row.peaks, row, beside(sheet)) for row in rows)
-    return [file for file in files if Path(file).stat().st_size]
+    """The different files of the column peaks, each with the fields that its rows share. A knockout's may be empty."""
+    shared: dict[str, dict[str, str]] = {}
+    for row in (row for row in read_sample_sheet(sheet, sheet.name) if row.peaks):
+        file = one_file(row.peaks, row, beside(sheet))
+        shared[file] = {
+            name: value for name, value in shared.get(file, row.fields).items() if row.fields.get(name) == value
+        }
+    return [join_reference(file, {"fields": fields}) for file, fields in shared.items() if Path(file).stat().st_size]
 
 
 def columns_in(table: str, sheet: Path | None) -> list[str]:

@@ -64,6 +64,14 @@ function cellsOf({ trace, x, y, z }, layout) {
   });
 }
 
+// What the page says of the figure, but for how to use it.
+function captionOf(plot) {
+  const caption = Object.assign(document.createElement("desc"), {
+    textContent: `${plot.ariaLabel}. ${plot.dataset.help.replace(/ ?Click[^.]*\./g, "")}`.trim(),
+  });
+  return caption.outerHTML.replaceAll("&nbsp;", " ");
+}
+
 async function vectorOf(plot) {
   const { data, layout } = specOf(plot);
   const copy = document.body.appendChild(document.createElement("div"));
@@ -74,7 +82,8 @@ async function vectorOf(plot) {
       image.replaceWith(...cellsOf(image.parentNode.__data__[0], copy._fullLayout));
     }
     // With a view box, the figure scales as a whole where it is placed.
-    return Plotly.Snapshot.toSVG(copy).replace("<svg", `<svg viewBox="0 0 ${layout.width} ${layout.height}"`);
+    const box = `viewBox="0 0 ${layout.width} ${layout.height}"`;
+    return Plotly.Snapshot.toSVG(copy).replace(/<svg([^>]*)>/, (_, rest) => `<svg ${box}${rest}>${captionOf(plot)}`);
   } finally {
     Plotly.purge(copy);
     copy.remove();

@@ -9,7 +9,7 @@ from analysis.engine.outputs import BACKGROUND
 from analysis.engine.stored import Stored
 from analysis.pages.lane_choice import LABEL, label_of
 from analysis.pages.paging import has_places
-from analysis.pages.positions import around
+from analysis.pages.positions import around, with_room
 from analysis.pages.render import page_of
 from analysis.pages.sections import Figure, FigureBundle, LaneForm, LaneRow, Page, Section, Selection, Table
 from attributes.attribute import PLACE
@@ -36,7 +36,7 @@ def main_pages(result: Stored, labels: Selection) -> Drawn:
 
 
 def top_loci(result: Stored, pages: Drawn) -> list[Selection]:
-    """The first rows of the pages' tables of places, in turn, as their links name them. No two overlap."""
+    """The first rows of the pages' tables of places, in turn, as their links name them. None is in another's view."""
     tables = [
         (query, section)
         for query, page in pages
@@ -51,7 +51,8 @@ def top_loci(result: Stored, pages: Drawn) -> list[Selection]:
     ]
     taken: list[tuple[Selection, tuple]] = []
     for query, (chrom, start, end) in filter(None, chain(*zip_longest(*ranked))):
-        if not any(other == chrom and first < end and start < last for _, (other, first, last) in taken):
+        shown = (with_room(result, *place) for _, place in taken if place[0] == chrom)
+        if not any(first < end and start < last for first, last in shown):
             taken.append((query, (chrom, start, end)))
     return [{**query, "locus": around(result, *place)} for query, place in taken[:TOP_LOCI]]
 
@@ -64,7 +65,8 @@ def figures_page(result: Stored, selection: Selection) -> Page:
         if "locus" in query:
             figures += [replace(figure, title=page.title, help="") for figure in shown[:1]]
         else:
-            figures += [replace(each, title=f"{each.title}: {page.title}" if query else each.title) for each in shown]
+            about = ", ".join([*page.trail, page.title])
+            figures += [replace(each, title=f"{each.title}: {about}" if query else each.title) for each in shown]
     inputs = enumerate(result.report["provenance"]["inputs"][:MOST_LABELS])
     rows = [
         LaneRow(f"{LABEL}i{number}", row["name"], label_of(f"i{number}", selection), {})

@@ -52,10 +52,14 @@ def clipped(sizes: Sizes, chrom: str, start: int, end: int) -> Place:
     return chrom, max(0, min(start, end - NARROWEST)), end
 
 
+def with_room(extent: Chromosomes, chrom: str, start: int, end: int) -> tuple[int, int]:
+    room = max((end - start) // 2, 2_500)
+    return max(start - room, 0), min(end + room, extent.sizes.get(chrom, end))
+
+
 def around(extent: Chromosomes, chrom: str, start: int, end: int) -> str:
     """A region with some room on both sides, as a URL names it."""
-    room = max((end - start) // 2, 2_500)
-    return words.locus(chrom, max(start - room, 0), min(end + room, extent.sizes.get(chrom, end)))
+    return words.locus(chrom, *with_room(extent, chrom, start, end))
 
 
 def ucsc_name(genome: Genome | None) -> str | None:

@@ -83,6 +83,10 @@ def bars(
             }
         if link:
             trace |= {"customdata": list(range(len(names))) if keys is None else keys, "meta": {"link": link}}
+        if group.marker and group.name and not isinstance(colour, str):  # Its legend would take the first one's colour.
+            key = {"x": [None], "y": [None], "marker": trace["marker"] | {"color": INK}}
+            data.append({name: trace[name] for name in ("type", "mode", "name")} | key)
+            trace["showlegend"] = False
         data.append(trace)
     row_height = 12 if len(names) > 60 else 18 + 7 * max(sum(not group.marker for group in groups), 1)
     layout = {

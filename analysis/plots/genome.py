@@ -96,6 +96,8 @@ def overview(
     for chrom, index, value, start, end in cells.filter(pl.col("chrom").is_in(chroms)).iter_rows():
         values[2 * row_of[chrom], index], loci[2 * row_of[chrom]][index] = value, words.locus(chrom, start, end)
     meta = None if selection is None else {"link": link(selection, locus=None) + "&locus={0}"}
+    width = words.bases(float(f"{cell:.2g}"))
+    label += f",\nstrongest in {width}" if strongest else ""
     (trace,) = heatmap("", values[::2], [""] * 61, [], label, limits=limits, diverging=diverging).data
     trace |= {
         "z": values[:-1],
@@ -123,7 +125,6 @@ def overview(
         "height": max(230, 90 + 24 * len(chroms)),
     }
     help_line = "Each bar is a chromosome, blank where there is no result; a tick marks a known centromere."
-    width = words.bases(float(f"{cell:.2g}"))
     help_line += f" A colour is the {'strongest value' if strongest else 'mean'} in about {width}."
     if ranked.height > len(chroms):
         help_line += f" These are the {len(chroms)} with the most data, of {ranked.height:,}."

@@ -3,6 +3,7 @@
 As a program, it takes a form and named figures as JSON on its input, and writes the file or else a complaint.
 """
 
+import html
 import io
 import json
 import re
@@ -53,11 +54,14 @@ def as_pdf(svg: str) -> bytes:
 
 
 def bundle(figures: list[tuple[str, str]]) -> bytes:
-    """A zip that holds each named SVG, numbered, and its PDF."""
+    """A zip that holds each named SVG, numbered, its PDF, and the captions of all."""
+    captions = []
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for number, (name, svg) in enumerate(figures, 1):
             for ending, content in (("pdf", as_pdf(svg)), ("svg", svg.encode())):
                 archive.writestr(f"{number:02}_{file_name(name).strip('_')}.{ending}", content)
+            captions.append(f"{number:02}. {html.unescape(svg.partition('<desc>')[2].partition('</desc>')[0])}\n")
+        archive.writestr("captions.txt", "\n".join(captions))
     return packed.getvalue()
 
 

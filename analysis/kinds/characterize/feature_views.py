@@ -12,7 +12,7 @@ from analysis.kinds.characterize.phrases import amounts, findings, percent
 from analysis.pages.sections import Facts, Figure, FollowUp, Page, Section, Selection, Table, Text, chosen, link
 from analysis.plots.bars import Bars, bars, histogram
 from analysis.plots.curves import Curve, curves
-from analysis.plots.figures import FAINT, HIGH, INK, LOW, PALETTE, axis, guide
+from analysis.plots.figures import FAINT, HIGH, INK, LOW, PALETTE, axis, guide, shortened
 from analysis.text import words
 
 COLOURS = {"regions": PALETTE[0], "controls": PALETTE[4], "unmatched": FAINT}
@@ -100,7 +100,7 @@ def shares(row: dict[str, Any], *, half: bool) -> Figure:
     values = [row[f"in_{group}"] for group in groups]
     hover = [f"{row[f'{group}_overlapping']:,} of {row[group]:,} {group}" for group in groups]
     drawn = Bars(values, "", [COLOURS[group] for group in groups], list(map(percent, values)), hover)
-    share_axis = axis("Share that overlaps it", tickformat="~%", rangemode="tozero")
+    share_axis = axis(f"Share that overlaps {shortened(row['feature'])}", tickformat="~%", rangemode="tozero")
     return bars("How many overlap it", groups, [drawn], share_axis, height=340, help=f"{'; '.join(hover)}.", half=half)
 
 
@@ -109,7 +109,7 @@ def distribution(result: Stored[Summary], feature: str) -> Figure:
     edges = np.append(rows["low"], rows["high"][-1])
     hover = [f"{low:.3g} to {high:.3g}" for low, high in rows["low", "high"].rows()]
     groups = [Bars(rows[group], group, COLOURS[group], hover=hover) for group in ("controls", "regions")]
-    x_axis, help_line = axis("Mean in the place"), "The feature's value in each region and each control."
+    x_axis, help_line = axis(f"Mean of {shortened(feature)}"), "The feature's value in each region and each control."
     if not np.allclose(np.diff(edges), edges[1] - edges[0], rtol=1e-3, atol=0):
         ticks = np.arange(0, len(edges), 6)
         x_axis |= {"tickvals": ticks, "ticktext": [words.number(float(f"{edge:.2g}")) for edge in edges[ticks]]}
@@ -124,7 +124,8 @@ def profile(result: Stored[Summary], row: dict[str, Any]) -> Figure:
         Curve(part["position"], part["mean"], group, COLOURS[group], band=(part["low"], part["high"]))
         for (group,), part in parts.items()
     ]
-    y_axis = axis("Share of bases in it", tickformat="~%") if row["is_overlap"] else axis("Mean")
+    name = shortened(row["feature"])
+    y_axis = axis(f"Share of bases in {name}", tickformat="~%") if row["is_overlap"] else axis(f"Mean of {name}")
     help_line = "The mean with its 95% band. A peak at 0 means that it is at the regions, and not just near them."
     return curves("Around the regions", drawn, "Bases from the middle", y_axis, help=help_line, half=True)
 

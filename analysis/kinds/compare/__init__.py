@@ -56,6 +56,12 @@ class Params(AnalysisParams):
         None,
         description="Test the genome in windows of this many bases. Default: 500, or for methylation runs of CpGs.",
     )
+    keep_windows: bool = Field(
+        False,
+        title="Test windows although the peaks differ in shape",
+        description="Find peaks that widen or narrow. Only for libraries that were made alike: other fragment sizes "
+        "would be called too.",
+    )
     controls: Annotated[list[str] | None, Input("signal", extends=False)] = Field(
         None,
         max_length=MOST_SAMPLES,

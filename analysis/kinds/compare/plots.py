@@ -153,7 +153,8 @@ def top_regions(result: Stored[Summary]) -> Figure:
 def region_label(region: dict[str, Any]) -> str:
     """Its gene, with the distance unless it is at the promoter; or else its position."""
     if not region.get("gene"):
-        return f"{region['chrom']}:{region['start'] + 1:,}"
+        extent = f" ({words.bases(region['end'] - region['start'])})" if region["kind"] == "domain" else ""
+        return f"{region['chrom']}:{region['start'] + 1:,}{extent}"
     distance = region["tss_distance"]
     return region["gene"] if abs(distance) <= PROMOTER else f"{region['gene']} {distance / 1000:+,.0f} kb"
 

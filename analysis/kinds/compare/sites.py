@@ -20,6 +20,7 @@ from analysis.methods.differences.measuring import NothingToTest
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import WINDOW_COST
+from analysis.methods.sample_groups import fields_of
 from attributes import intervals
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
@@ -70,6 +71,10 @@ def consensus(peaks: list[Attribute], groups: Groups, design: Design, layout: La
     """The merged peaks that two files have. One is enough if a whole group could have only one file."""
     is_one_each = len(peaks) >= len(groups.tracks) + len(groups.left_out)
     least = 2 if is_one_each and min(side.sum() for side in design.sides) > 1 else 1
+    # The peaks of a third condition are mere background in these two, and could set their scale.
+    peaks = [one for one in peaks if describes(one, groups.tracks) or not describes(one, groups.left_out)]
+    if not peaks:
+        raise InputError("peaks: all are of samples in neither group. Give the peaks of the groups that are compared.")
     parts = []
     for block in layout.blocks:
         sets = [block.covered(track) for track in peaks]
@@ -77,6 +82,11 @@ def consensus(peaks: list[Attribute], groups: Groups, design: Design, layout: La
         having = sum(intervals.overlaps(merged.starts, merged.ends, rows).astype(int) for rows in sets)
         parts.append(block.frame(*merged.take(np.asarray(having) >= least)[:2]))
     return pl.concat(parts)
+
+
+def describes(peaks: Attribute, tracks: list[Attribute]) -> bool:
+    """Whether all that is known of a file's sample is true of one of the tracks."""
+    return any(fields_of(peaks).items() <= fields_of(track).items() for track in tracks)
 
 
 def prepared(
@@ -93,7 +103,9 @@ def prepared(
         work.layout.require_room(None, params.bin_size, WINDOW_COST._replace(kept=80 + 40 * len(tracks)), work.threads)
     if assay in ("methylation", "signed") and params.normalise not in ("auto", "none"):
         raise InputError(f"normalise: {ASSAY_WORDS[assay]} is not scaled. Remove that option.")
-    made = modelled(tracks, assay, given, design, surveyor, work.rng, work.map, params.bin_size)
+    made = modelled(
+        tracks, assay, given, design, surveyor, work.rng, work.map, params.bin_size, keep_windows=params.keep_windows
+    )
     found = with_scaling(made, tracks, assay, design, params) if isinstance(made, Amounts) else Prepared(made)
     if found.study.sites.is_empty() and found.study.kind != "runs":
         raise NothingToTest

@@ -44,6 +44,15 @@ def headline(summary: Summary, rate: float) -> str:
     return " ".join(sentences)
 
 
+def shape_sentence(summary: Summary) -> str | None:
+    if summary["sites"] != "whole peaks":
+        return None
+    return (
+        "The groups' signals differ in shape, as with other fragment sizes, so whole peaks were tested. If the "
+        "libraries were made alike, set keep_windows to find also the peaks that only widen."
+    )
+
+
 def basis_sentence(replicates: Replicates) -> str | None:
     """Said if the covariates leave some replicates with no counterpart in the other group."""
     having = [name for name, say in zip(replicates.names, replicates.design.say, strict=True) if abs(say) > 1e-8]
@@ -142,7 +151,7 @@ def what_was_tested(summary: Summary, size: int) -> str:
         "windows": f"{count} windows of {width}, or up to 20 times that where enrichment was broad, stood above the "
         "background and were tested; they were chosen without regard to the groups.",
         "whole peaks": f"Windows of {width} that stood above the background were chosen without regard to the groups. "
-        f"As the groups' peaks differed in shape, they were joined from valley to valley, and {count} were tested.",
+        f"As the groups' signals differed in shape, they were joined from valley to valley, and {count} were tested.",
         "all windows": f"{count} windows of {width} had data and were tested.",
         "probes": f"{count} probes were tested.",
         "runs": f"{count} runs of three or more CpGs with a smoothed difference of 10 points or more and no gap over "

@@ -208,9 +208,10 @@ def genome_sections(result: Stored[Summary], selection: Selection) -> list[Secti
     by_cell = result.table("_cells").filter(sample=sample).group_by("chrom", "start", "end")
     cells = by_cell.agg(value=(pl.col("bases") * wanted).sum() / pl.col("bases").sum())
     here = {"view": "genome", "sample": str(sample), "state": state}
+    figure = overview(result, cells, f"Share of bases in\n{options[state]}", here, diverging=False)
     sections: list[Section] = [
         Choices("State", "state", options, state),
-        overview(result, cells, "Share of bases", here, diverging=False),
+        replace(figure, title=f"{options[state]} along the genome, in {samples[sample]}"),
     ]
     if len(samples) > 1:
         sections = [Choices("Sample", "sample", dict(enumerate(samples)), sample), *sections, by_sample(result, labels)]

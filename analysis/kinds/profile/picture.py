@@ -78,7 +78,9 @@ def curves_of(profile: pl.DataFrame, summary: Summary, parts: list[Shown], most:
     """One track's curve for each part, and those of their control sites. Together they have at most `most` points."""
     wanted = [(part.label, f"{part.label} ({part.sites.height:,})", part.colour, False) for part in parts]
     if parts[0].is_group and summary["groups"] > 1 and len(parts) <= MOST_BACKGROUNDS:
-        wanted += [(f"{BACKGROUND} of {part.label}", "their control sites", part.colour, True) for part in parts]
+        wanted += [
+            (f"{BACKGROUND} of {part.label}", f"control sites of {part.label}", part.colour, True) for part in parts
+        ]
     else:
         wanted.append((BACKGROUND, "control sites", GREY, True))
     stored = profile.partition_by("group", as_dict=True)

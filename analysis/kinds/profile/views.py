@@ -108,6 +108,7 @@ def heatmap_page(result: Stored[Summary], selection: Selection) -> Page:
     if ((scaling["factor"] != 1) | (scaling["input"] != scaling["track"])).any():
         sections.append(Table("How the tracks were scaled and combined", scaling, of="scaling"))
     title = f"{view.part['label'] if view.part else 'All sites'}, sorted by {view.keys[view.by].label}"
+    title += ", each track in its own colours" * (selection.get("colours") == "own")
     return Page(title if selection else "Signal around sites", sections)
 
 

@@ -18,7 +18,6 @@ from analysis.methods.differences.survey import Surveyor
 from attributes import intervals
 from attributes.attribute import Attribute
 from attributes.layout import Layout
-from attributes.library import PER_MILLION
 from attributes.track import Floats
 
 GIVEN: SiteKind = "given"
@@ -43,8 +42,6 @@ class Amounts:
     """What a count is in each track's own unit, summed over bases. 1 for reads."""
     sizes: dict[str, Floats]
     """By way of scaling, in counts."""
-    worth: Floats | float = 1.0
-    """Of reads: what one adds to its track's coverage, which may be per million."""
 
     def scaled(self, sizes: Floats) -> Study[Counts]:
         study, sizes = self.study, scaling.relative(sizes)
@@ -53,7 +50,7 @@ class Amounts:
             study,
             model=replace(study.model, sizes=sizes),
             measure=measure and (lambda places: replace(measure(places), sizes=sizes)),
-            factors=1 / (scaling.relative(self.steps * self.worth) * sizes),
+            factors=1 / (scaling.relative(self.steps) * sizes),
         )
 
 
@@ -108,6 +105,8 @@ def amounts_of(
     surveyor: Surveyor,
     design: Design,
     mapper: Mapper,
+    *,
+    keep_windows: bool,
 ) -> Amounts:
     """At a table's rows, at the given regions, or else at windows."""
     layout, size, replicated = surveyor.grid.layout, surveyor.grid.size, design.freedom > 0
@@ -130,7 +129,8 @@ def amounts_of(
         return counter.counts(*measured(tracks, places, layout, mapper))
 
     sites, model = sites.filter(kept), counter.counts(values[kept], bases[kept])
-    if kind == "windows" and replicated and (peaks := whole_peaks(sites, model.counts, size, design)) is not None:
+    may_join = kind == "windows" and replicated and not keep_windows
+    if may_join and (peaks := whole_peaks(sites, model.counts, size, design, measure)) is not None:
         sites, kind, model = peaks, "whole peaks", measure(peaks)
     study = Study(sites, kind, model, measure, REACH * size + 1, 0 if replicated else PAIR_LEAST)
     levels, _, means, extents, _ = np.array(backgrounds).T
@@ -142,14 +142,8 @@ def amounts_of(
         shared = libraries * extents.min() / extents
     sizes = {"sites": scaling.typical_sizes(model.counts), "library": libraries, "none": 1 / steps}
     sizes["background"] = shared * (levels > 0) * surveyor.background_levels(tracks) / np.maximum(means, 1e-300)
-    amounts = Amounts(
-        study, steps, {way: found for way, found in sizes.items() if found.all()}, np.array(list(map(worth_of, tracks)))
-    )
+    amounts = Amounts(study, steps, {way: found for way, found in sizes.items() if found.all()})
     return between_peaks(amounts, tracks, surveyor) if kind == "windows" and not replicated else amounts
-
-
-def worth_of(track: Attribute) -> float:
-    return 1e6 / track.fragments.library_size if track.fragments and track.meaning.unit == PER_MILLION else 1.0
 
 
 def between_peaks(amounts: Amounts, tracks: list[Attribute], surveyor: Surveyor) -> Amounts:

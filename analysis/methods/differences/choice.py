@@ -23,10 +23,12 @@ def modelled(
     rng: Generator,
     mapper: Mapper,
     bin_size: int | None,
+    *,
+    keep_windows: bool = False,
 ) -> Study | Amounts:
     """The study of the `given` sites, or of those that suit the assay. Amounts are one only once they are scaled."""
     if assay == "methylation":
         return methylation_study(tracks, given, bin_size, design, surveyor.grid.layout, rng, mapper)
     if assay == "signed":
         return signed_study(tracks, given, surveyor.grid, design.freedom > 0, mapper)
-    return amounts_of(tracks, assay, given, surveyor, design, mapper)
+    return amounts_of(tracks, assay, given, surveyor, design, mapper, keep_windows=keep_windows)

@@ -3,14 +3,18 @@
 Other fragment sizes, read types or bins widen all of a group's peaks. Each window on a shoulder would then be called.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 from scipy import special
 
 from analysis.methods.differences.design import Design
+from analysis.methods.differences.models import Counts
 from analysis.methods.differences.scaling import MOST_SITES, relative
 from analysis.stats import site_fits
 from attributes import intervals
+from attributes.compiler import kernel
 from attributes.track import Floats
 
 STEEP = 0.5
@@ -18,31 +22,57 @@ STEEP = 0.5
 LEAST_COUNT, LEAST_STEPS = 2, 30
 NOTABLE_EXCESS, ERRORS = 2, 3
 """How many times its expected size the typical step's F must be, and by how many standard errors."""
+PARTS = 5
+"""Valleys are looked for in so many parts of each window, since peaks may be closer than two windows."""
 MEDIAN_ERROR = 2.6
 """That of the log of a median of such F, times the root of their number."""
 
 
-def whole_peaks(windows: pl.DataFrame, counts: Floats, size: int, design: Design) -> pl.DataFrame | None:
+def whole_peaks(
+    windows: pl.DataFrame, counts: Floats, size: int, design: Design, measure: Callable[[pl.DataFrame], Counts]
+) -> pl.DataFrame | None:
     """The windows joined from valley to valley, if the groups differ in shape. Broad stretches stay as they are."""
-    starts, ends = intervals.on_one_axis(windows)[0]
-    is_narrow = ends - starts <= size
-    follows, counts = starts[is_narrow][1:] == ends[is_narrow][:-1], counts[is_narrow]
-    if not differ_in_shape(counts, follows, design):
+    is_narrow = (windows["end"] - windows["start"]).to_numpy() <= size
+    if not differ_in_shape(counts[is_narrow], follow(narrow := windows.filter(is_narrow)), design):
         return None
-    rises = np.diff(counts.sum(1)) > 0
-    begins = np.append(True, ~follows | (rises & np.append(False, follows & ~rises)[:-1]))
-    # A valley's window is shared out between the peaks on its two sides.
-    share = np.append(0, follows & begins[1:]) * (size // 2)
-    narrow = windows.filter(is_narrow).with_columns(pl.col("start") - share, pl.col("end") - np.roll(share, -1))
+    step, start = -(-size // PARTS), pl.col("start")
+    parts = narrow.with_columns(start=pl.int_ranges(start, "end", step)).explode("start")
+    parts = parts.with_columns(end=pl.min_horizontal(start + step, "end"))
+    begins = peak_starts(measure(parts).counts.sum(1), follow(parts))
     edges = pl.first("chrom"), pl.min("start"), pl.max("end")
-    peaks = narrow.group_by(pl.Series("peak", np.cumsum(begins)), maintain_order=True).agg(edges).drop("peak")
+    peaks = parts.group_by(pl.Series("peak", np.cumsum(begins)), maintain_order=True).agg(edges).drop("peak")
     in_order = pl.col("chrom").cast(pl.Enum(windows["chrom"].unique(maintain_order=True)))
     return pl.concat([peaks, windows.filter(~is_narrow)]).unique().sort(in_order, "start", "end")
+
+
+def follow(places: pl.DataFrame) -> np.ndarray:
+    """Whether each but the first touches the one before."""
+    starts, ends = intervals.on_one_axis(places)[0]
+    return starts[1:] == ends[:-1]
+
+
+@kernel
+def peak_starts(counts: Floats, follows: np.ndarray) -> np.ndarray:
+    """Which parts open a stretch, or are the bottom of a valley. What a wider peak loses there, the next gives back."""
+    begins = np.zeros(len(counts), np.bool_)
+    top = bottom = 0
+    for i in range(len(counts)):
+        if not i or not follows[i - 1]:
+            begins[i], top, bottom = True, i, i
+        lower_side, valley = min(counts[top], counts[i]), counts[bottom]
+        if lower_side - valley > ERRORS * np.sqrt(lower_side + valley):
+            begins[bottom], top, bottom = True, i, i
+        elif counts[i] > counts[top]:
+            top = bottom = i
+        elif counts[i] < valley:
+            bottom = i
+    return begins
 
 
 def differ_in_shape(counts: Floats, follows: np.ndarray, design: Design) -> bool:
     """Whether most steep steps from a window to the next differ between the groups. A peak's height cancels in them.
 
+    Many changes within clusters of peaks look the same, and whole peaks serve those as well as windows do.
     `follows` says of each window but the first whether it touches the one before.
     """
     pooled = design.pooled(counts)

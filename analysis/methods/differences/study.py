@@ -114,7 +114,10 @@ class Study(Generic[Model]):
         q[eligible] = rates(starts, ends)
         # The fragments of a domain are one finding, and must not excuse as many false ones as if they were many.
         for side in (rising, ~rising):
-            called = np.flatnonzero(side & (q <= rate))
+            called, opposed = np.flatnonzero(side & (q <= rate)), self.axis[0][~side & (q <= rate)]
+            # Short of a domain, no region reaches over a call in the other direction.
+            following = np.append(opposed, ends.max(initial=0))[np.searchsorted(opposed, self.axis[1][called])]
+            ends[called] = np.minimum(ends[called], following)
             inside, *domains = domains_among(self.axis[0][called], self.axis[1][called])
             starts[called[inside]], ends[called[inside]] = domains
         if (starts != self.axis[0]).any():

@@ -8,8 +8,7 @@ import pytest
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
-from analysis.methods.differences.design import Design
-from analysis.methods.differences.shapes import whole_peaks
+from analysis.methods.differences.shapes import peak_starts
 from analysis.pages.render import keyed, page_of
 from attributes.build import from_frame
 from attributes.errors import InputError
@@ -129,31 +128,45 @@ def test_peaks_of_another_shape_are_no_difference(compare, rng, tmp_path, length
     assert summary["regions"] <= 2 and (summary["sites"] == "windows") == (lengths == (200, 200))
 
 
-@pytest.mark.parametrize("widths", [(110, 140), (110, 110)])
-def test_wider_peaks_in_clusters_are_no_difference(compare, rng, widths):
+def clusters(rng, widths, changed):
     summits = (np.arange(200)[:, None] * 20_000 + rng.integers(5_000, 5_500, (200, 1)) + np.arange(4) * 700).ravel()
     rows, heights, tracks = rows_of(np.full(81_000, 50)), rng.lognormal(5, 0.7, 800), []
+    effects = np.where(rng.random(800) < changed, rng.choice([-1.5, 1.5], 800), 0)
     for name in sample_names(6):
-        places = rng.normal(
-            np.repeat(summits, rng.poisson(heights * rng.lognormal(0, 0.1, 800))), widths[name[0] == "A"]
-        )
-        reads = np.bincount(places.astype(int) // 50, minlength=rows.height) + rng.poisson(0.5, rows.height)
-        tracks.append(from_frame(name, rows.with_columns(value=reads * 1.0), None, "zero"))
-    summary = compare(tracks).summary
-    assert summary["regions"] <= 2 and (summary["sites"] == "windows") == (widths[0] == widths[1])
+        reads = rng.poisson(heights * rng.lognormal(0, 0.1, 800) * 2 ** (effects * (name[0] == "A")))
+        places = rng.normal(np.repeat(summits, reads), widths[name[0] == "A"])
+        counts = np.bincount(places.astype(int) // 50, minlength=rows.height) + rng.poisson(0.5, rows.height)
+        tracks.append(from_frame(name, rows.with_columns(value=counts * 1.0), None, "zero"))
+    return tracks, rows[summits // 50], effects
 
 
-def test_whole_peaks_run_from_valley_to_valley():
-    heights = np.tile([20, 200, 40, 20, 60, 300, 30, 90, 15], 20)[:, None] * np.ones(4)
-    starts = np.arange(180) * 500 + np.arange(180) // 9 * 5_000
-    windows, design = (
-        pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 500}),
-        Design.plain([True, True, False, False]),
-    )
-    assert whole_peaks(windows, heights, 500, design) is None
-    heights[:, :2] **= 0.9
-    peaks = whole_peaks(windows, heights, 500, design)
-    assert peaks.height == 60 and peaks[:3, 1:].rows() == [(0, 1750), (1750, 3250), (3250, 4500)]
+@pytest.mark.parametrize("widths", [(110, 140), (110, 110)])
+def test_wider_peaks_in_clusters_are_no_difference(compare, rng, widths):
+    tracks, _, _ = clusters(rng, widths, 0)
+    result, differ = compare(tracks), widths[0] != widths[1]
+    assert result.summary["regions"] <= 2 and (result.summary["sites"] == "whole peaks") == differ
+    assert ("set keep_windows" in result.report["headline"]) == differ
+    assert (compare(tracks, keep_windows=True).summary["regions"] > 50) == differ
+
+
+@pytest.mark.parametrize("widths", [(110, 140), (110, 110)])
+def test_a_change_in_a_cluster_is_its_own_peaks(compare, rng, widths):
+    tracks, summits, effects = clusters(rng, widths, 0.2)
+    result = compare(tracks)
+    gained, lost = (touching(summits, regions_of(result).filter(higher=group)) for group in "AB")
+    assert gained[effects > 0].mean() > 0.9 and lost[effects < 0].mean() > 0.9
+    assert not (gained[effects < 0].any() or lost[effects > 0].any())
+
+
+def test_peaks_begin_at_valleys_that_counting_does_not_explain():
+    counts = np.array([20, 200, 40, 20, 60, 300, 280, 295, 30, 90, 15, 14, 30, 5.0])
+    follows = np.arange(1, 14) != 12
+    assert np.flatnonzero(peak_starts(counts, follows)).tolist() == [0, 3, 8, 12]
+
+
+def test_longer_reads_are_not_drawn_higher_on_the_comparisons_scale(compare, rng, tmp_path):
+    factors = compare(libraries(rng, tmp_path, [300] * 3 + [150] * 3)).table("samples").collect()["factor"]
+    assert factors[3:].mean() / factors[:3].mean() == pytest.approx(2, rel=0.1)
 
 
 def test_the_loss_of_a_mark_that_covers_most_of_the_genome_is_no_gain(compare, rng):
