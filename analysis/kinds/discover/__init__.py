@@ -37,7 +37,7 @@ class Params(AnalysisParams):
         None,
         title="Threshold for signals",
         description="Signals other than read counts are present in bins whose mean is at least this. Default: for "
-        "each, two standard deviations above its mean; or a saved model's own.",
+        "each, a level that its noise hardly reaches; or a saved model's own.",
     )
     p_value: float | None = Field(
         None,

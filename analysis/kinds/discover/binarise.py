@@ -9,6 +9,7 @@ from scipy.special import pdtrc
 
 from analysis.engine.work import Work
 from analysis.kinds.discover.bin_values import Bins, Rule, mean_of, rule_for, thinned
+from analysis.kinds.discover.cutoffs import cutoff_for
 from analysis.kinds.discover.model_file import Binarising
 from analysis.kinds.discover.samples import Panel, is_read_counts
 from analysis.stats.baum_welch import MISSING, PRESENT, Runs, distinct_rows
@@ -21,8 +22,6 @@ LONGEST_BRIDGE = 500
 """A chain ends where more bins than this have no mark at all."""
 CONTROL_REACH = 5
 """A control is averaged over this many bins on either side, as in ChromHMM."""
-EXTREME = 3
-"""For a threshold, a bin counts as at most so many times as far above the median as the highest thousandth."""
 
 
 class Called(NamedTuple):
@@ -101,7 +100,7 @@ def binarise(
             require_counts([*parts, *controls.values()])
             bins.without_floods(background := bins.values(list(controls.values()), rule))
             rule, means = "control", above_control(means, background, bins.edges, settings)
-        cutoff = cutoff_for(rule, means, settings)
+        cutoff = cutoff_for(rule, means, settings, parts)
         present = known = 0
         for block_calls, values in zip(calls, means, strict=True):
             if len(values):
@@ -125,7 +124,7 @@ def high_bins(controls: list[Attribute], settings: Binarising, work: Work) -> di
     """By each block's first chromosome: the bins in which a sample's controls would be called, were they a mark."""
     rule, bins = rule_for(controls), Bins(work.layout.blocks, settings.bin_size, controls)
     means = bins.values(controls, rule)
-    cutoff, found = cutoff_for(rule, means, settings), {}
+    cutoff, found = cutoff_for(rule, means, settings, controls), {}
     for block, values in zip(bins.blocks, means, strict=True):
         high = values > 0 if cutoff is None else values >= cutoff
         found[block.chroms[0]] = (
@@ -161,34 +160,6 @@ def above_control(counts: list[Floats], control: list[Floats], edges: list[Ints]
         found.append(calls := values * 0)
         calls[bins] = pdtrc(np.floor(values[bins]) - 1, expected) <= settings.p_value
     return found
-
-
-def cutoff_for(rule: Rule, means: list[Floats], settings: Binarising) -> float | None:
-    """The least mean at which a mark is present; None for any overlap."""
-    if rule in ("overlap", "control"):
-        return None
-    if rule == "threshold" and settings.threshold is not None:
-        return settings.threshold
-    values = np.concatenate([of_block[~np.isnan(of_block)] for of_block in means])
-    if not len(values):
-        return None
-    if rule == "Poisson":
-        return poisson_cutoff(float(values.mean()), settings.p_value)
-    median, high = np.quantile(values, [0.5, 0.999])
-    if high > median:  # A few artefacts must not raise the threshold for all other bins.
-        values = np.minimum(values, median + EXTREME * (high - median))
-    with np.errstate(over="ignore"):
-        usual = values.mean() + 2 * values.std()
-    # Where a mark covers much of the genome, two deviations would lie above its own level.
-    return float(min(usual, (median + high) / 2) if high > median else usual)
-
-
-def poisson_cutoff(mean: float, p_value: float) -> float:
-    """The smallest count that is reached or passed with a chance of at most `p_value`."""
-    lower, upper = 0.0, np.ceil(mean + 10 * np.sqrt(mean) + 40)
-    while lower < (middle := (lower + upper) // 2) < upper:
-        lower, upper = (lower, middle) if pdtrc(middle - 1, mean) <= p_value else (middle, upper)
-    return float(upper)
 
 
 def in_runs(block: Block, calls: np.ndarray, edges: Ints) -> Binarised | None:

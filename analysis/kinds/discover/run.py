@@ -38,6 +38,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     else:
         require_informative(marks)
         fit = learn(data, params, work)
+        settings = settings.model_copy(update={"rules": "+".join(marks["rule"].unique().sort())})
         model = ModelFile(panel.marks, fit.parameters, "E", fit.history[-1], fit.passes)
     model = replace(model, binarising=settings)
     labels = labels_of(model, params)
@@ -81,7 +82,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     }
     missed = [annotation.name for annotation, inside in zip(annotations, overlaps.T, strict=True) if not inside.any()]
     return Result(
-        headline=" ".join([wording.headline(summary, states), *wording.cautions(marks)]),
+        headline=" ".join([wording.headline(summary, states), *wording.cautions(marks, panel, settings)]),
         methods=wording.methods(summary, marks, params, settings),
         summary=summary,
         tables=tables,

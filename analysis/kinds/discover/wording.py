@@ -7,12 +7,14 @@ from analysis.kinds.discover import Params
 from analysis.kinds.discover.model_file import Binarising
 from analysis.kinds.discover.naming import can_name
 from analysis.kinds.discover.outputs import Summary
+from analysis.kinds.discover.samples import Panel
 from analysis.text import words
 from attributes.errors import counted, listed
 from attributes.track import Floats
 
 STRONG, WEAK = 0.5, 0.1
 NO_MARK = "no mark"
+FILES = {"overlap": "peaks", "Poisson": "read counts", "control": "read counts", "threshold": "scaled signals"}
 UNEVEN_DEPTH = 2
 
 
@@ -41,7 +43,7 @@ def headline(summary: Summary, states: pl.DataFrame) -> str:
     return f"{found} The commonest is {label} ({marks}), on {share:.1%} of the bases."
 
 
-def cautions(marks: pl.DataFrame) -> list[str]:
+def cautions(marks: pl.DataFrame, panel: Panel, settings: Binarising) -> list[str]:
     """What makes the samples' maps differ although their chromatin may not."""
     by_mark = marks.group_by("mark", maintain_order=True).agg(
         is_uneven=pl.col("depth").max() >= UNEVEN_DEPTH * pl.col("depth").min(),
@@ -61,6 +63,14 @@ def cautions(marks: pl.DataFrame) -> list[str]:
         )
     if lacking := by_mark.filter("lacks_control")["mark"].to_list():
         found.append(f"Only some samples have a control for {listed(lacking)}, which alone makes the maps differ.")
+    signals = marks.filter(rule="threshold").select("sample", "mark").rows()
+    if unchecked := list(dict.fromkeys(mark for sample, mark in signals if panel.backgrounds.get(sample))):
+        found.append(
+            f"The control corrects nothing in {listed(unchecked)}: only reads or whole counts are set against it."
+        )
+    learned = {FILES.get(rule) for rule in settings.rules.split("+")} if settings.rules else set(FILES.values())
+    if unlike := sorted({FILES[rule] for rule in marks["rule"]} - learned):
+        found.append(f"The model was not learned from {' or '.join(unlike)}, whose calls may not fit it.")
     return found
 
 
@@ -82,9 +92,13 @@ def notes(
     guessed = marks.filter(rule="threshold")["mark"].unique(maintain_order=True).to_list()
     if guessed and settings.threshold is None:
         found.append(
-            f"These marks are neither peaks nor whole read counts, and got a threshold from their own spread: "
+            f"These marks are neither peaks nor whole read counts, and got a threshold from their own noise: "
             f"{listed(guessed)}. The table of marks has it. Set threshold if your scale has a usual one."
         )
+    if params.equal_depth and (
+        uneven := marks.filter(pl.col("depth").is_null())["mark"].unique(maintain_order=True).to_list()
+    ):
+        found.append(f"equal_depth can thin only reads or whole counts, and left these as they are: {listed(uneven)}.")
     if params.threshold is not None and "threshold" not in marks["rule"]:
         found.append("threshold is not used, since every mark is peaks, calls or whole read counts.")
     if missed:
@@ -93,17 +107,15 @@ def notes(
 
 
 def methods(summary: Summary, marks: pl.DataFrame, params: Params, settings: Binarising) -> str:
-    threshold = (
-        "two standard deviations above each track's mean (at most halfway from its median to its 99.9th percentile)"
-    )
+    threshold = f"a threshold that each track's own noise reaches with a chance of about {settings.p_value:g} or less"
     if settings.threshold is not None:
-        threshold = f"{settings.threshold:g}"
+        threshold = f"a threshold of {settings.threshold:g}"
     rules = {
         "overlap": "peaks and calls by any overlap",
         "Poisson": f"read counts by a Poisson tail of {settings.p_value:g} around each track's mean",
         "control": f"read counts with a control by a Poisson tail of {settings.p_value:g} around the track's mean "
         "times the control's enrichment over the 11 nearest bins, after adding one read to each of its bins",
-        "threshold": f"signals by a threshold of {threshold}",
+        "threshold": f"signals by {threshold}",
     }
     used = "; ".join(text for rule, text in rules.items() if rule in marks["rule"])
     if params.equal_depth and marks["depth"].count():

@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.stats import poisson
 
 from analysis.kinds.discover import learn
-from analysis.kinds.discover.binarise import poisson_cutoff
+from analysis.kinds.discover.cutoffs import poisson_cutoff
 from analysis.kinds.discover.samples import from_names
 from analysis.pages.render import page_html, page_of
 from attributes.errors import InputError

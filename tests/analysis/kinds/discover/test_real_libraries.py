@@ -50,6 +50,35 @@ def test_a_control_that_only_one_sample_has_is_named_for_what_it_is(tmp_path, rn
     assert "Only some samples have a control for H3K4me3" in headline and "different kinds" not in headline
 
 
+def scaled(tracks, factor=0.0317):
+    return [from_frame(one.name, one.frame().with_columns(pl.col("value") * factor), None, "zero") for one in tracks]
+
+
+def test_scaled_coverage_is_called_as_its_counts_are_and_its_noise_is_not(tmp_path, rng):
+    noise = from_frame("a_H3K9me3", rows_of(np.append(rng.poisson(3, BINS - 1), 40)), None, "zero")
+    tracks = [*counts(rng, "a", 3), noise]
+    plain, other = (analyse(tmp_path, "discover", tracks=given, states=3) for given in (tracks, scaled(tracks)))
+    ours, theirs = (result.table("marks").collect()["present"] for result in (other, plain))
+    np.testing.assert_allclose(ours[:2], theirs[:2], rtol=0.1)
+    assert ours[2] < 5
+    applied = analyse(tmp_path, "discover", tracks=scaled(tracks), trained=plain.file("model.txt"))
+    assert "not learned from scaled signals" in applied.report["headline"]
+    assert "not learned from" not in other.report["headline"]
+
+
+def test_the_noise_of_a_log_ratio_is_not_called(tmp_path, rng):
+    tracks = [from_frame(mark, rows_of(rng.normal(5 * (rate > 1), 1)), None) for mark, rate in RATES.items()]
+    present = analyse(tmp_path, "discover", tracks=tracks, states=3).table("marks").collect()["present"]
+    assert 0.7 * 200 < present[0] < 205
+
+
+def test_what_scaled_coverage_cannot_do_is_said(tmp_path, rng):
+    tracks = scaled([*counts(rng, "a", 3), from_frame("a_input", rows_of(rng.poisson(3, BINS)), None, "zero")])
+    report = analyse(tmp_path, "discover", tracks=tracks, states=3, equal_depth=True).report
+    assert "The control corrects nothing in" in report["headline"]
+    assert "thinned" not in report["methods"] and "can thin only reads" in " ".join(report["notes"])
+
+
 def test_a_sequence_full_of_reads_changes_nothing_elsewhere(tmp_path):
     def run(*more):
         return analyse(tmp_path, "discover", tracks=counts(np.random.default_rng(0), "A", 3, *more))

@@ -1,0 +1,64 @@
+"""From which value on a mark is present in a bin."""
+
+import numpy as np
+from scipy.special import ndtri, pdtrc
+
+from analysis.kinds.discover.bin_values import Rule
+from analysis.kinds.discover.model_file import Binarising
+from analysis.methods.differences.windows import background_of
+from attributes.attribute import Attribute
+from attributes.track import Floats
+
+EXTREME = 3
+"""For a threshold, a bin counts as at most so many times as far above the median as the highest thousandth."""
+MOST_OVERDISPERSION = 3
+"""A background that varies at most so many times as much as its neighbouring bins differ is one of counted reads."""
+
+
+def cutoff_for(rule: Rule, means: list[Floats], settings: Binarising, parts: list[Attribute]) -> float | None:
+    """The least mean at which a mark is present; None for any overlap."""
+    if rule in ("overlap", "control"):
+        return None
+    if rule == "threshold" and settings.threshold is not None:
+        return settings.threshold
+    values = np.concatenate([of_block[~np.isnan(of_block)] for of_block in means])
+    if not len(values):
+        return None
+    if rule == "Poisson":
+        return poisson_cutoff(float(values.mean()), settings.p_value)
+    median, high = np.quantile(values, [0.5, 0.999])
+    if high > median:  # A few artefacts must not raise the threshold for all other bins.
+        values = np.minimum(values, median + EXTREME * (high - median))
+    if any(part.type == "methylation" for part in parts):
+        return by_spread(values)
+    return above_noise(values, settings.p_value)
+
+
+def above_noise(values: Floats, p_value: float) -> float:
+    """For a signal in any unit. Its spread alone would call a twentieth of pure noise, which then makes a state."""
+    if values.min() < 0:
+        # Two apart, since one read may lie in two neighbours.
+        noise = np.median(np.abs(values[2:] - values[:-2])) / ndtri(0.75) / np.sqrt(2) if len(values) > 2 else 0
+        return max(by_spread(values), float(np.median(values) - ndtri(p_value) * noise))
+    background = background_of(values)
+    step = background.step
+    # The step is estimated, so the cutoff lies halfway between two counts.
+    as_if_counted = step * (poisson_cutoff(float(values.mean()) / step, p_value) - 0.5)
+    is_counted = 0 < background.deviation**2 <= MOST_OVERDISPERSION * step * background.level
+    return as_if_counted if is_counted else max(by_spread(values), as_if_counted)
+
+
+def by_spread(values: Floats) -> float:
+    median, high = np.quantile(values, [0.5, 0.999])
+    with np.errstate(over="ignore"):
+        usual = values.mean() + 2 * values.std()
+    # Where a mark covers much of the genome, two deviations would lie above its own level.
+    return float(min(usual, (median + high) / 2) if high > median else usual)
+
+
+def poisson_cutoff(mean: float, p_value: float) -> float:
+    """The smallest count that is reached or passed with a chance of at most `p_value`."""
+    lower, upper = 0.0, np.ceil(mean + 10 * np.sqrt(mean) + 40)
+    while lower < (middle := (lower + upper) // 2) < upper:
+        lower, upper = (lower, middle) if pdtrc(middle - 1, mean) <= p_value else (middle, upper)
+    return float(upper)
