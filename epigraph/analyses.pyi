@@ -366,7 +366,7 @@ class Analyses:
                 each.
             bin_size: In bases. Default: a saved model's own, or else 200.
             threshold: Signals other than read counts are present in bins whose mean is at least this. Default: for
-                each, two standard deviations above its mean; or a saved model's own.
+                each, a level that its noise hardly reaches; or a saved model's own.
             p_value: A mark is present where so many reads have at most this p-value (Poisson). Default: a saved
                 model's own, or else 0.0001.
             equal_depth: Thin each mark's read counts at random to its shallowest sample's, so that samples compare.
@@ -554,6 +554,7 @@ class Analyses:
         regions: Input | None = None,
         peaks: Inputs | None = None,
         bin_size: int | str | None = None,
+        keep_windows: bool = False,
         controls: Inputs | None = None,
         normalise: Literal["auto", "sites", "library", "background", "spike-in", "none"] = "auto",
         fdr: float = 0.05,
@@ -585,6 +586,8 @@ class Analyses:
             peaks: The samples' peaks, which are merged and tested; with a file for each sample, those that two
                 have. Default: the sheet's column peaks.
             bin_size: Test the genome in windows of this many bases. Default: 500, or for methylation runs of CpGs.
+            keep_windows: Find peaks that widen or narrow. Only for libraries that were made alike: other fragment
+                sizes would be called too.
             controls: Input or IgG tracks, which flag artefacts. Default: those that the sample sheet names.
             normalise: What is taken to be the same in all samples: the typical site, the library's size, the
                 background or a spike-in. auto: the sheet's spike-in, or else the typical site unless most sites

@@ -17,7 +17,21 @@ from attributes.destinations import file_name
 from attributes.errors import InputError
 
 SVG = "{http://www.w3.org/2000/svg}"
-DRAWING = {"svg", "g", "defs", "clipPath", "path", "rect", "line", "circle", "text", "tspan", "linearGradient", "stop"}
+DRAWING = {
+    "svg",
+    "g",
+    "defs",
+    "desc",
+    "clipPath",
+    "path",
+    "rect",
+    "line",
+    "circle",
+    "text",
+    "tspan",
+    "linearGradient",
+    "stop",
+}
 """All that a figure needs. Other elements could name a file or an address, or multiply the work."""
 DEEPEST = 30
 POINTS_PER_PIXEL = 0.75

@@ -41,3 +41,8 @@ def test_a_table_downloads_as_bed_with_all_its_columns(tmp_path, bedtools):
         result.table("suggested").collect().sort("chrom", "start").with_columns(pl.col("nearest").str.replace(" ", "_"))
     )
     assert rows.rename({"#chrom": "chrom"}).equals(expected)
+
+
+@pytest.mark.parametrize("kind", all_kinds().values(), ids=all_kinds())
+def test_no_declaration_is_hidden_by_an_earlier_pattern(kind):
+    assert [output.name for output in kind.outputs if kind.output(output.name.replace("*", "x")) != output] == []

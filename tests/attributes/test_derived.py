@@ -1,10 +1,13 @@
 """Means, formulas, transforms and measures of DNA against loops over bases."""
 
 import re
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import pybedtools
+import pybigtools
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,7 +16,9 @@ from scipy import stats
 from attributes import derive, formula, site_means
 from attributes.build import from_frame
 from attributes.errors import InputError
+from attributes.extract import extract
 from attributes.layout import Layout
+from attributes.meaning import Meaning
 from attributes.options import ReadOptions
 from attributes.read import read
 from attributes.sequence import words
@@ -163,3 +168,41 @@ def test_a_mask_on_one_chromosome_leaves_the_others_whole(bin_size):
     rows = derive.compute("a * (1 - m)", [signal, mask], "masked", None, bin_size).frame()
     totals = rows.group_by("chrom").agg(((pl.col("end") - pl.col("start")) * pl.col("value")).sum())
     assert dict(totals.rows()) == {"chr1": 150, "chr2": 300}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mean(a, b) - c",
+        "(a + b) / 2 - c",
+        "(a + b) * 50 - c",
+        "a - c / 100",
+        "a - c * 0.01",
+        "a + b - c - c",
+        "(a + b) / c - 2",
+    ],
+)
+def test_fractions_meet_percentages_on_one_scale(text):
+    def methylome(name, value, unit):
+        rows = pl.DataFrame({"chrom": ["chr1"], "start": 0, "end": 1, "value": value})
+        return replace(from_frame(name, rows, None), meaning=Meaning("methylation", unit, "chosen"))
+
+    tracks = [methylome("a", 0.8, "fraction"), methylome("b", 0.8, "fraction"), methylome("c", 80.0, "percent")]
+    assert derive.compute(text, tracks, "made").track.values == pytest.approx([0], abs=1e-9)
+
+
+@pytest.mark.parametrize(("labels", "numbers"), [("E1 E3 E7", [1, 7]), ("Enh Het Tx", [1, 3])])
+def test_a_state_has_one_number_in_a_bigwig_however_it_is_binned(tmp_path, labels, numbers):
+    rows = pl.DataFrame({"chrom": "chr1", "start": [0, 900, 1000], "end": [900, 1000, 2000], "label": labels.split()})
+    for size in (None, 1000):
+        extract(from_frame("states", rows, None), tmp_path / "states.bw", size)
+        assert pybigtools.open(str(tmp_path / "states.bw")).values("chr1", 0, 2000)[[0, -1]].tolist() == numbers
+
+
+def test_deep_coverage_without_its_zeros_keeps_its_mean(tmp_path):
+    starts = np.random.default_rng(0).integers(199_900, size=8_000)
+    depth = np.cumsum(np.bincount(starts, minlength=200_000) - np.bincount(starts + 100, minlength=200_000))
+    edges = np.flatnonzero(np.diff(depth, prepend=-1, append=-1))
+    rows = [("chr1", start, end, depth[start]) for start, end in pairwise(edges) if depth[start]]
+    [track] = read(write_rows(tmp_path / "deep.bedGraph", rows), ReadOptions())
+    assert np.bincount(track.track.values.astype(int)).argmax() > 1 and track.gaps == "zero"

@@ -114,3 +114,12 @@ def test_a_proposed_sheet_can_be_read_back(cli, tmp_path):
 
 def test_fields_can_be_taken_out_of_a_reference():
     assert without_fields('a.bw::name="x, y",field.donor="A, field.b=1",gaps=zero') == 'a.bw::name="x, y",gaps=zero'
+
+
+def test_null_and_a_dash_are_groups_but_no_files(tmp_path):
+    found = tracks_in(tmp_path, "sample,file,genotype,dox,control\nwt1,a.bw,WT,+,-\nko1,sub/b.bw,null,-,NULL\n")
+    assert [row[3] for row in found] == [{"genotype": "WT", "dox": "+"}, {"genotype": "null", "dox": "-"}]
+
+
+def test_a_checksum_is_not_a_samples_file(tmp_path):
+    assert tracks_in(tmp_path, "sample,condition\nWT,a\n", "WT.bedGraph", "WT.bedGraph.md5")[0][0] == "WT.bedGraph"

@@ -286,3 +286,32 @@ def test_a_results_files_serve_as_inputs_and_are_kept_with_what_uses_them(tmp_pa
     Path("out/input.model.json").write_text("{}")
     with pytest.raises(epigraph.InputError, match=r"model\.json has changed"):
         epigraph.rerun("out")
+
+
+@pytest.mark.parametrize(
+    "numbered",
+    [
+        lambda frame: frame.with_row_index(),
+        lambda frame: pandas_of(frame).reset_index(),
+        lambda frame: pandas_of(frame).rename_axis("peak"),
+        lambda frame: pandas_of(frame).rename_axis("anything"),
+        lambda frame: pd.concat({"rep1": pandas_of(frame)}),
+    ],
+)
+def test_row_numbers_are_no_signal(numbered):
+    assert "regions" in repr(epigraph.read(numbered(A.drop("value").gather_every(3)), name="peaks"))
+
+
+def test_a_track_stays_as_it_was_read_on_any_genome(here):
+    track = epigraph.read(here[0])
+    write_rows(here[0], B)
+    with_genome, without = (epigraph.correlate([track, B], **QUICK, genome=name) for name in ("hg38", None))
+    assert with_genome.summary["r"] == without.summary["r"] < 0.999
+
+
+def test_a_rerun_notices_other_chromosome_lengths(here):
+    sizes = write_rows(Path("my.sizes"), [(chrom, 10**8) for chrom in A["chrom"].unique()])
+    epigraph.correlate(list(here), genome=sizes, **QUICK).save("result")
+    write_rows(sizes, [(chrom, 2 * 10**8) for chrom in A["chrom"].unique()])
+    with pytest.raises(epigraph.InputError, match=r"my\.sizes has changed since"):
+        epigraph.rerun("result")

@@ -62,6 +62,8 @@ def test_the_command_line_writes_every_figure(cli, tmp_path):
     cli("correlate", "--tracks", *params["tracks"], "--out", tmp_path / "out", "--figures")
     names = list(figures_in(tmp_path / "out/figures.zip"))
     assert names[0] == "01_all_pairs" and sum(bool(re.match(r"\d+_chr\d", name)) for name in names) == 8
+    captions = zipfile.ZipFile(tmp_path / "out/figures.zip").read("captions.txt").decode()
+    assert captions.startswith("01. All pairs. ") and "The dotted line is r" in captions and "Click" not in captions
 
 
 def demo(site, page, kind):

@@ -1,5 +1,7 @@
 """Reading a file again changes what was asked for, and nothing else."""
 
+from epigraph_web.library import actions
+from epigraph_web.library.models import Entry
 from tests.support.people import body_of, work
 from tests.support.running import write_rows
 
@@ -58,3 +60,11 @@ def test_reading_again_as_before_keeps_coordinates_that_start_at_zero(owner, tmp
     work()
     assert owner.call("get", f"attributes/{track}")["status"] == "done"
     assert body_of(owner.ask("get", f"attributes/{track}/values.bedGraph")) == b"chr1\t5\t6\t75\n"
+
+
+def test_a_cleared_sample_and_an_earlier_types_unit_are_gone_for_analyses_too(owner, tmp_path):
+    path = write_rows(tmp_path / "levels.bedGraph", [("chr1", at, at + 1, at % 97) for at in range(0, 9000, 30)])
+    entry = Entry.objects.get(pk=owner.upload(path, sample="WT", type="methylation", unit="percent")["id"])
+    assert entry.opened().sample == "WT"
+    actions.change(entry, actions.Changes(sample=None, type="signal"))
+    assert entry.opened().sample is None and entry.reading == {"type": "signal", "genome": ""}

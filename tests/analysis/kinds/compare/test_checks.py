@@ -195,3 +195,15 @@ def test_controls_flag_copy_number_and_pile_ups(compare, rng):
 def test_a_link_without_values_shows_the_checks_but_no_site(compare, rng):
     hidden = replace(compare(count_tracks(counts(rng, sites=500)[0])), reveal=False)
     assert set(hidden.offered("tables")) == {"samples", "correlations", "checks"} and not hidden.offered("files")
+
+
+def test_no_check_is_vouched_for_that_could_not_be_made(compare, rng):
+    page = pages_of(compare(count_tracks(counts(rng, sites=30, share=0)[0])), 1)["?"]
+    assert "It takes 50 sites to tell" in page and "No sample is an outlier" not in page
+
+
+def test_a_shift_is_said_to_be_kept_only_by_the_scaling_that_showed_it(compare, rng):
+    values = rng.poisson(rng.lognormal(4, 1, (500, 1)) * np.ones(6))
+    tracks = count_tracks(values, spike_in=[1000, 1050, 980, 4000, 4100, 3900], library_size=[10**6] * 6)
+    assert "the spike-in, which keeps it" in compare(tracks).report["headline"]
+    assert "may hide it; normalise=spike-in keeps it" in compare(tracks, normalise="library").report["headline"]

@@ -9,7 +9,8 @@ import pytest
 from attributes.build import from_frame
 from attributes.errors import InputError
 from tests.support import experiments
-from tests.support.experiments import count_tracks, counts, peak_rows, power_and_false_share
+from tests.support.experiments import count_tracks, counts, coverage, peak_rows, power_and_false_share
+from tests.support.pairs import rows_of
 
 
 def outcome(result, effects):
@@ -137,3 +138,30 @@ def test_rows_that_cannot_be_tested_are_counted(compare, rng):
     values = counts(rng, sites=200, level=6)[0].astype(float)
     values[:3], values[10, 2] = 0, np.nan
     assert any(note.startswith("4 of 200 regions were not") for note in compare(count_tracks(values)).report["notes"])
+
+
+@pytest.mark.parametrize(
+    ("groups", "other"), [(["day1", "day2"], "day14"), (["0h", "2h"], "12h"), (["0h", "5h"], "0.5h")]
+)
+def test_a_group_is_not_read_into_a_longer_number(compare, rng, groups, other):
+    names = [f"{name}_{letter}" for name in (*groups, other) for letter in "ab"]
+    tracks = [replace(one, name=name) for one, name in zip(count_tracks(counts(rng, sites=200)[0]), names, strict=True)]
+    with pytest.raises(InputError, match=f"{other}_a.* do not say which"):
+        compare(tracks, groups=groups)
+    assert compare(tracks[:4], groups=groups).summary["samples"] == [2, 2]
+
+
+def test_subjects_pair_in_any_letter_case(compare, rng):
+    tracks = count_tracks(counts(rng, sites=200)[0], mouse=["M1", "M2", "M3", "m1", "m2", "m3"])
+    assert "mouse (pairing)" in compare(tracks, subject="mouse").report["methods"]
+
+
+def test_the_peaks_of_a_third_condition_are_left_out_with_it(compare, rng):
+    tracks = coverage(rng, [1] * 6)[0]
+    tracks = [replace(one, fields={"condition": group}) for one, group in zip(tracks, "AABBCC", strict=True)]
+    places = rows_of(np.full(300, 1000)).gather_every(3)
+    peaks = [
+        replace(from_frame(f"peaks of {group}", rows, None), fields={"condition": group})
+        for group, rows in zip("ABC", (places[:30], places[20:50], places[50:]), strict=True)
+    ]
+    assert compare(tracks, groups=None, contrast=["condition", "A", "B"], peaks=peaks).summary["tested"] == 50
