@@ -1,6 +1,7 @@
 """The array store: an attribute as an immutable folder of memory-mapped arrays."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, fields
 from pathlib import Path
 
@@ -42,8 +43,9 @@ def save(attribute: Attribute, folder: Path) -> None:
 
 def write(attribute: Attribute, folder: Path) -> None:
     """Fill an empty folder."""
-    for name, array in arrays_of(attribute).items():
-        mapped.save(array, folder / f"{name}.npy")
+    arrays = arrays_of(attribute)
+    with ThreadPoolExecutor(len(Track._fields)) as pool:
+        list(pool.map(mapped.save, arrays.values(), [folder / f"{name}.npy" for name in arrays]))
     if attribute.table is not None:
         attribute.table.sink_parquet(folder / "table.parquet")
     facts = {field.name: getattr(attribute, field.name) for field in fields(attribute) if field.name not in APART}
