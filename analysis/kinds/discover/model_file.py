@@ -113,7 +113,7 @@ def settings_beside(path: Path) -> dict[str, object]:
     with suppress(OSError, ValueError, KeyError, TypeError):
         report = json.loads((folder / "report.json").read_bytes())
         if report["analysis"] == "discover" and path.name == "model.txt":
-            return {name: report["parameters"][name] for name in Binarising.model_fields}
+            return {name: report["parameters"][name] for name in ("bin_size", "threshold", "p_value")}
     return {}
 
 
