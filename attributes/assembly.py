@@ -22,11 +22,18 @@ def require_sequence_name(name: str, source: str) -> None:
 
 def require_lengths(stated: dict[str, int], genome: Genome, source: str) -> None:
     """Refuse a header that gives a chromosome another length than the genome does."""
-    for chrom, ours in genome.resolve(stated).items():
-        if stated[chrom] != genome.sizes[ours] and not is_mitochondrial(chrom):
+    require_same_lengths(source, stated, genome.name, genome.sizes, genome.resolve(stated))
+
+
+def require_same_lengths(
+    source: str, stated: dict[str, int], other: str, sizes: dict[str, int], names: dict[str, str]
+) -> None:
+    """`names` are what the `other` calls the chromosomes."""
+    for chrom, theirs in names.items():
+        if theirs in sizes and stated[chrom] != sizes[theirs] and not is_mitochondrial(chrom):
             raise InputError(
-                f"{source}: its header gives {chrom} {stated[chrom]:,} bases, but in {genome.name} it has "
-                f"{genome.sizes[ours]:,}. Is this another assembly?"
+                f"{source} gives {chrom} {stated[chrom]:,} bases, but {other} gives it {sizes[theirs]:,}. Is this "
+                "another assembly? Tracks of different assemblies cannot be combined."
             )
 
 

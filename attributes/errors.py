@@ -8,6 +8,14 @@ class InputError(Exception):
     """A file or parameter is wrong. The message names the cause and the remedy, and is shown as it is."""
 
 
+def damaged(source: str, how: object = "") -> InputError:
+    return InputError(f"{source} is cut off or damaged{f' ({how})' if how else ''}. Download or copy it again.")
+
+
+def too_large(name: str) -> str:
+    return f"{name} has values too large to square. Rescale it with a formula."
+
+
 def shown(text: object, width: int = 60) -> str:
     """Quote a piece of the user's text for a message: short, and on one line."""
     plain = str(text)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from attributes.assembly import in_order
+from attributes.assembly import in_order, require_lengths, require_same_lengths
 from attributes.attribute import Attribute
 from attributes.build import in_genome_order
 from attributes.errors import InputError
@@ -22,7 +22,7 @@ def on_genome(attribute: Attribute, genome: Genome) -> Attribute:
             f"{attribute.name} is on {attribute.genome.name}, not {genome.name}. Tracks of different assemblies cannot "
             "be combined: lift one over first."
         )
-    require_same_lengths(attribute, genome.sizes, genome.resolve(attribute.sizes), genome.name)
+    require_lengths(attribute.sizes, genome, attribute.name)
     names = genome.resolve(attribute.spans)
     for chrom, ours in names.items() if attribute.kind == "sequence" else ():
         if attribute.last_bases[chrom] > genome.sizes[ours] and not is_mitochondrial(chrom):
@@ -60,15 +60,6 @@ def reordered(attribute: Attribute, genome: Genome) -> Attribute:
     return replace(attribute, spans=spans, genome=genome, table=table)
 
 
-def require_same_lengths(attribute: Attribute, sizes: dict[str, int], names: dict[str, str], other: str) -> None:
-    for chrom, ours in names.items():
-        if ours in sizes and attribute.sizes[chrom] != sizes[ours] and not is_mitochondrial(chrom):
-            raise InputError(
-                f"{attribute.name} gives {chrom} {attribute.sizes[chrom]:,} bases, but {other} gives it "
-                f"{sizes[ours]:,}. Is this another assembly? Tracks of different assemblies cannot be combined."
-            )
-
-
 def harmonise(attributes: list[Attribute], genome: Genome | None = None) -> list[Attribute]:
     """The same attributes, fit to be combined. One attribute's genome holds for all."""
     genomes = [genome, *(attribute.genome for attribute in attributes)]
@@ -82,7 +73,8 @@ def harmonise(attributes: list[Attribute], genome: Genome | None = None) -> list
         names = {name: name for name in chroms} | Genome("", known).resolve(chroms)
         if len(set(names.values())) < len(names):
             names = {name: name for name in chroms}
-        require_same_lengths(attribute, lengths, {name: names[name] for name in attribute.sizes}, "another input")
+        stated = {name: names[name] for name in attribute.sizes}
+        require_same_lengths(attribute.name, attribute.sizes, "another input", lengths, stated)
         known |= dict.fromkeys(names.values(), 0)
         lengths |= {names[name]: size for name, size in attribute.sizes.items()}
         result.append(renamed(attribute, names))

@@ -200,7 +200,7 @@ async function add(found) {
     if (alike.some((card) => card.path === path)) continue;
     const card = alike.find((card) => !card.file) ?? new Card({ file: file.name, size: file.size, modified: file.lastModified });
     const isNamesake = path.includes("/") && wanted.some(([other]) => other !== file && other.name === file.name);
-    if (isNamesake) card.part("[name=name]").value ||= `${path.split("/").at(-2)}_${file.name.replace(/\.\w+(\.gz)?$/, "")}`;
+    if (isNamesake) card.part("[name=name]").value ||= `${path.split("/").at(-2)}_${file.name.replace(RegExp(setup.endings, "i"), "")}`;
     card.take(file, path);
   }
   relabel();

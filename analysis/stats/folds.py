@@ -6,14 +6,12 @@ chromosomes, or long blocks with a buffer, keep them apart. Random folds do not,
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 
+from analysis.stats.schemes import Scheme
 from attributes.errors import InputError
 from attributes.track import Ints
-
-Scheme = Literal["chromosome", "block", "random"]
 
 LEAST_CHROMOSOMES = 3
 LARGEST_SHARE = 0.8

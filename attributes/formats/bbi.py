@@ -7,7 +7,7 @@ from typing import IO
 
 from isal import isal_zlib
 
-from attributes.errors import InputError
+from attributes.errors import damaged
 from attributes.formats.text import DAMAGED
 
 HEADER = struct.Struct("<4sHHQQQHHQQI")
@@ -20,7 +20,7 @@ BUFFER_BYTES = 2**20
 class Indexed:
     def __init__(self, path: Path, source: str) -> None:
         self.path, self.size = path, path.stat().st_size
-        self.damaged = InputError(f"{source} is cut off or damaged. Download or copy it again.")
+        self.damaged = damaged(source)
         with path.open("rb") as file:
             _, _, _, tree, _, index, *_, self.packed = HEADER.unpack(self.read(file, 0, HEADER.size))
             (width,) = struct.unpack("<I", self.read(file, tree + 8, 4))

@@ -20,7 +20,7 @@ STATE = re.compile(r"[EU]\d{1,3}|\d{1,3}_[A-Za-z]\S*")
 
 
 def column_names(sheet: Sheet, usual: list[str]) -> list[str]:
-    return sheet.header or (usual + [f"column_{index + 1}" for index in range(len(usual), sheet.width)])[: sheet.width]
+    return sheet.header or sheet.padded(usual)[: sheet.width]
 
 
 def is_positional(sheet: Sheet) -> bool:

@@ -40,7 +40,7 @@ def before_fasta(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
 def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     sheet.require_width(8, "GFF")
     sheet.sample = [[*row, ""][: max(9, len(row))] for row in sheet.sample]
-    names = NAMES + [f"column_{index + 1}" for index in range(9, sheet.width)]
+    names = sheet.padded(NAMES)
     result = Plan("gff", "regions", names, start=3, end=4, base=1, keep=False, refine=annotated)
 
     def without_whole_sequences(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -108,6 +108,10 @@ class Sheet:
     def width(self) -> int:
         return len(self.sample[0])
 
+    def padded(self, names: list[str]) -> list[str]:
+        """These names, and one for each further column."""
+        return names + [f"column_{index + 1}" for index in range(len(names), self.width)]
+
     def require_width(self, least: int, kind: str) -> None:
         if self.width < least:
             raise InputError(f"{self.source} has only {self.width} columns, too few for {kind}. Check the format.")

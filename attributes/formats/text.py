@@ -14,7 +14,7 @@ from isal import igzip, isal_zlib
 
 from attributes import limits
 from attributes.ahead import two_at_a_time
-from attributes.errors import InputError
+from attributes.errors import InputError, damaged
 
 CHUNK = 2**22
 DAMAGED: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error)
@@ -43,7 +43,7 @@ def unpacked(path: Path, source: str) -> Iterator[IO[bytes]]:
         try:
             yield igzip.open(raw) if head.startswith(GZIP) else raw
         except DAMAGED as error:
-            raise InputError(f"{source} is cut off or damaged ({error}). Download or copy it again.") from None
+            raise damaged(source, error) from None
 
 
 def bgzip_parts(path: Path, source: str) -> Iterator[bytes]:

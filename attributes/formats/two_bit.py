@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from attributes import limits
-from attributes.errors import InputError
+from attributes.errors import damaged
 from attributes.formats.dna import CODES, MASKED, TWO_BIT, UNKNOWN, Piece
 from attributes.formats.text import check_size
 
@@ -36,7 +36,7 @@ def pieces(path: Path, source: str) -> Iterator[Piece]:
                 codes[covered(unknown, start, end)] = UNKNOWN
                 yield None, codes.tobytes()
     except (struct.error, ValueError, OverflowError):
-        raise InputError(f"{source} is cut off or damaged. Download or copy it again.") from None
+        raise damaged(source) from None
 
 
 def index_of(file: memoryview) -> Iterator[tuple[str, int]]:

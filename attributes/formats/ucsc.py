@@ -32,5 +32,4 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     names = leading + GENEPRED + (EXTENDED if sheet.width == first + 15 else [])
     if "name2" in names:  # the gene's symbol, which is what a reader of results knows
         names = [{"name": "transcript", "name2": "name"}.get(name, name) for name in names]
-    names += [f"column_{index + 1}" for index in range(len(names), sheet.width)]
-    return Plan(kind, "regions", names, first + 1, first + 3, first + 4)
+    return Plan(kind, "regions", sheet.padded(names), first + 1, first + 3, first + 4)

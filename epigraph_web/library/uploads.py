@@ -22,7 +22,7 @@ from attributes.formats import known
 from attributes.options import validated
 from attributes.preview import HEAD_BYTES
 from attributes.preview import preview as read_head
-from attributes.read import sha256
+from attributes.read import ENDINGS, sha256
 from attributes.sample_sheet import has_samples
 from epigraph_web import disk
 from epigraph_web.accounts.models import user_of
@@ -63,7 +63,8 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "form": ModelForm(Reading, user, initial={"genome": request.GET.get("genome", genome)}),
         "room": min(settings.UPLOAD_BYTES, quota.left_to(user), disk.room()),
-        "setup": {"head": HEAD_BYTES, "sheets": SHEETS, "unfinished": unfinished} | passed_over,
+        "setup": {"head": HEAD_BYTES, "sheets": SHEETS, "endings": ENDINGS.pattern, "unfinished": unfinished}
+        | passed_over,
         "projects": project_labels(user),
         "project": request.GET.get("project"),
         "formats": known.TABLE,

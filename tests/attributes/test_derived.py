@@ -196,7 +196,10 @@ def test_a_state_has_one_number_in_a_bigwig_however_it_is_binned(tmp_path, label
     rows = pl.DataFrame({"chrom": "chr1", "start": [0, 900, 1000], "end": [900, 1000, 2000], "label": labels.split()})
     for size in (None, 1000):
         extract(from_frame("states", rows, None), tmp_path / "states.bw", size)
-        assert pybigtools.open(str(tmp_path / "states.bw")).values("chr1", 0, 2000)[[0, -1]].tolist() == numbers
+        assert (
+            pybigtools.open(str(tmp_path / "states.bw")).values("chr1", 0, 2000, fillna=None)[[0, -1]].tolist()
+            == numbers
+        )
 
 
 def test_deep_coverage_without_its_zeros_keeps_its_mean(tmp_path):

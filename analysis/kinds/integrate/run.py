@@ -68,8 +68,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         ),
         lambda: attribute_of(f"Variability of {len(names)} samples", [one.variability for one in tallies], cohort),
     )
-    summary = summary_of(cohort, tallies, spread)
-    summary["sides"], switched = [side.name for side in sides], ""
+    summary = summary_of(cohort, tallies, spread, [side.name for side in sides])
+    switched = ""
     if sides:
         found_between = switches.switch_tables(cohort, sides)
         tables |= found_between
@@ -100,7 +100,7 @@ def state_table(cohort: Cohort, spread: Ints, unanimous: Ints, pairs: Ints) -> p
     )
 
 
-def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints) -> Summary:
+def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints, sides: list[str]) -> Summary:
     units = int(spread.sum())
     return {
         "samples": len(cohort.samples),
@@ -113,7 +113,7 @@ def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints) -> Summary:
         "calls": int(cohort.calls.sum()),
         "unanimous_units": sum(int(one.unanimous.sum()) for one in tallies),
         "tied_units": int(spread[-1].sum()),
-        "sides": [],
+        "sides": sides,
         "mean_variability": float(spread.sum(axis=0) @ np.arange(spread.shape[1])) / units,
         "mean_entropy": sum(float(one.cells["entropy"].to_numpy().sum()) for one in tallies) / units,
     }

@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from analysis.engine.kind import Have, Kind
 from analysis.engine.params import Basic, Input, Named
-from analysis.methods.regression.params import HELD_OUT, METHOD_NAMES, Method, RegressionParams, Scheme
+from analysis.methods.regression.params import HELD_OUT, METHOD_NAMES, Method, RegressionParams
+from analysis.stats.schemes import Scheme
 
 
 class Params(RegressionParams):

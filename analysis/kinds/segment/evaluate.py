@@ -12,7 +12,8 @@ from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.model import Threshold, Trained
 from analysis.kinds.segment.rival import Grid, Setting, best_setting
 from analysis.kinds.segment.scores import Score, best_cutoff, by_level, rates_of
-from analysis.stats.folds import Folds, Scheme, make_folds
+from analysis.stats.folds import Folds, make_folds
+from analysis.stats.schemes import Scheme
 from attributes.errors import InputError
 from attributes.intervals import CHROMOSOME_STEP, union
 from attributes.track import Ints, ranges

@@ -21,6 +21,7 @@ from analysis.methods.correlation.windows import Windows
 from analysis.stats import uncertainty
 from analysis.stats.whitening import Whitening
 from attributes.attribute import Attribute
+from attributes.errors import too_large
 from attributes.track import Floats, Ints, counts_from
 
 RANGE_N = 100
@@ -127,7 +128,7 @@ def why_undefined(a: Attribute, b: Attribute, pair: Pair) -> str | None:
         )
     for attribute, other, spread in ((a, b, whole.xx[0]), (b, a, whole.yy[0])):
         if not np.isfinite(spread):
-            return f"{attribute.name} has values too large to square. Rescale it with a formula."
+            return too_large(attribute.name)
         if not spread > 0:
             explained = ", or is wholly explained by the controls" if observer.controls else ""
             return (

@@ -15,7 +15,7 @@ from analysis.stats.linear import Gram, LinearModel, Problem
 from analysis.stats.linear_folds import LinearFolds, grams_by_group, groups_of
 from analysis.stats.scaling import Model
 from attributes.attribute import Attribute
-from attributes.errors import InputError
+from attributes.errors import InputError, too_large
 from attributes.track import Floats, Ints
 
 EXACT_ROWS = 5_000
@@ -72,7 +72,7 @@ class Validation:
         self.data, self.matrix, self.params, self.work = data, data.matrix, params, work
         matrix = self.matrix
         if not np.abs(matrix.y).max() < LARGEST:
-            raise InputError(f"{data.target.name} has values too large to square. Rescale it with a formula.")
+            raise InputError(too_large(data.target.name))
         if matrix.y.min() == matrix.y.max():
             raise InputError(
                 f"{data.target.name} is constant wherever the features have data, so there is nothing to predict."
@@ -113,7 +113,7 @@ class Validation:
             x = matrix.read(run)
             if (large := np.maximum(x.max(0), -x.min(0)) >= LARGEST).any():
                 name = matrix.columns.names[large.argmax()]
-                raise InputError(f"{name} has values too large to square. Rescale it with a formula.")
+                raise InputError(too_large(name))
             return grams_by_group(x, matrix.y[run], groups[run.start - rows.start : run.stop - rows.start])
 
         runs = in_batches(on_run, matrix.runs(rows), self.work, 8)

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from analysis.engine.params import Bases, Basic, Input, Named, require_bins_or_regions
 from analysis.methods.correlation.params import WindowParams
+from analysis.stats.schemes import Scheme
 
 Method = Literal["linear", "ridge", "lasso", "svr", "trees"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -23,7 +24,6 @@ LABELS = {
 NAMES = {method: label.removeprefix("the ").capitalize() for method, label in LABELS.items()}
 """As headings."""
 METHOD_NAMES = Named(NAMES)
-Scheme = Literal["chromosome", "block", "random"]
 HELD_OUT = {"chromosome": "Whole chromosomes", "block": "Blocks of a chromosome", "random": "Random rows"}
 
 

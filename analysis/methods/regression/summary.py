@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict
 
-from analysis.stats.folds import Scheme
+from analysis.stats.schemes import Scheme
 
 
 class Leader(TypedDict):

@@ -79,7 +79,11 @@ def check_crowd(files: list[tuple[str, str | None]]) -> None:
     """Refuse too many samples before any is read."""
     count = sum(not sample for _, sample in files) + len({sample for _, sample in files if sample})
     if count > MOST_SAMPLES:
-        raise InputError(f"segmentations: choose from 2 to {MOST_SAMPLES:,} samples, not {count:,}.")
+        raise wrong_number(count)
+
+
+def wrong_number(samples: int) -> InputError:
+    return InputError(f"segmentations: choose from 2 to {MOST_SAMPLES:,} samples, not {samples:,}.")
 
 
 def on_grid(block: Block, size: int) -> Block:
@@ -102,7 +106,7 @@ class Cohort:
         self.attributes = attributes = list(map(as_states, segmentations))
         self.samples = samples_of(attributes)
         if not 2 <= len(self.samples) <= MOST_SAMPLES:
-            raise InputError(f"segmentations: choose from 2 to {MOST_SAMPLES:,} samples, not {len(self.samples):,}.")
+            raise wrong_number(len(self.samples))
         self.blocks = [on_grid(block, self.size) for block in work.layout.blocks]
         self.cell_size = self.size * max(1, max(work.layout.sizes.values()) // (self.size * CELLS))
         lengths = [int(block.sizes.sum()) // self.size for block in self.blocks]
