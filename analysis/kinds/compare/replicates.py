@@ -13,6 +13,8 @@ from attributes.errors import InputError, listed
 from attributes.track import Floats
 
 NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?", re.A)
+LANE = re.compile(r"(?<=\d)[_.-]L00[1-8](?![^_.-])", re.A)
+"""As in Illumina's KO_S1_L001. Without the number before it, L001 may well be a patient."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,12 @@ class Replicates:
 
 def replicates_of(groups: Groups, params: Params) -> Replicates:
     names = [track.name for track in groups.tracks]
-    subjects = complete(groups, params.subject, "subject") if params.subject else names
+    subjects = complete(groups, params.subject, "subject") if params.subject else libraries(names)
     keys = list(zip(subjects, groups.in_first, strict=True))
     units = list(dict.fromkeys(keys))
     members = np.array([[key == unit for unit in units] for key in keys], float)
     design = replace(Design.plain([first for _, first in units]), members=members)
-    is_paired = are_paired(units)
+    is_paired = bool(params.subject) and are_paired(units)
     if is_paired:
         design = allowing_for(design, *categories(subjects))
     measured = []
@@ -56,6 +58,11 @@ def replicates_of(groups: Groups, params: Params) -> Replicates:
         if not design.freedom:
             raise InputError(f"covariates: with {column}, no replicate is left to show the noise. Leave it out.")
     return Replicates(design, [names[keys.index(unit)] for unit in units], is_paired, measured)
+
+
+def libraries(names: list[str]) -> list[str]:
+    """The lanes of one library differ only by chance, so as replicates they would make any difference seem sure."""
+    return [LANE.sub("", name) for name in names]
 
 
 def are_paired(units: list[tuple[str, bool]]) -> bool:

@@ -53,6 +53,14 @@ def shape_sentence(summary: Summary) -> str | None:
     )
 
 
+def pooling_sentence(summary: Summary, params: Params) -> str | None:
+    if summary["replicates"] == summary["samples"]:
+        return None
+    parts = f"Samples of one {params.subject} in one group" if params.subject else "The lanes of each library"
+    first, second = summary["replicates"]
+    return f"{parts} were pooled, which left {first} and {second} replicates."
+
+
 def basis_sentence(replicates: Replicates) -> str | None:
     """Said if the covariates leave some replicates with no counterpart in the other group."""
     having = [name for name, say in zip(replicates.names, replicates.design.say, strict=True) if abs(say) > 1e-8]
@@ -103,11 +111,8 @@ def methods(summary: Summary, replicates: Replicates, params: Params, size: int)
     (first, second), assay = summary["groups"], summary["assay"]
     sizes = [counted(count, "sample") for count in summary["samples"]]
     sentences = [f"{first} ({sizes[0]}) was compared with {second} ({sizes[1]}) with EpiGRAPH regression."]
-    if summary["replicates"] != summary["samples"]:
-        sentences.append(
-            f"Samples of one {params.subject} in one group were pooled, which left {summary['replicates'][0]} and "
-            f"{summary['replicates'][1]} replicates."
-        )
+    if pooled := pooling_sentence(summary, params):
+        sentences.append(pooled)
     terms = [f"{params.subject} (pairing)"] if replicates.is_paired else []
     terms += [f"{name} (as a number)" if name in replicates.measured else name for name in params.covariates or ()]
     if terms:

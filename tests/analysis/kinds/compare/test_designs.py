@@ -51,6 +51,25 @@ def test_repeats_of_one_subject_are_no_replicates(compare, rng):
     assert outcome(compare(tracks), effects)[1] > 0.3
 
 
+@pytest.mark.parametrize("each", [1, 3])
+def test_the_lanes_of_one_library_are_no_replicates(compare, rng, each):
+    tracks = count_tracks(counts(rng, each, sites=3000, repeats=2)[0])
+    libraries = [f"{track.name[0]}_S{number // 2}" for number, track in enumerate(tracks)]
+    lanes = [
+        replace(track, name=f"{library}_L00{number % 2 + 1}_R1", fields={"library": library})
+        for number, (track, library) in enumerate(zip(tracks, libraries, strict=True))
+    ]
+    found, told = compare(lanes), compare(lanes, subject="library")
+    assert found.table("tested").collect().equals(told.table("tested").collect())
+    assert f"lanes of each library were pooled, which left {each} and {each}" in found.report["headline"]
+
+
+def test_patients_that_are_named_like_lanes_stay_apart(compare, rng):
+    tracks = count_tracks(counts(rng, sites=500)[0])
+    patients = [replace(track, name=f"{track.name[0]}_L00{number}") for number, track in enumerate(tracks, 1)]
+    assert compare(patients).summary["replicates"] == [3, 3]
+
+
 def test_a_count_table_and_its_sheet_on_the_command_line(cli, tmp_path, rng, compare):
     values, _ = counts(rng, sites=500)
     names = ["7", "2", "wt 3", "bam/KO_1.bam", "k,2", "ko3"]
