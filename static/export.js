@@ -66,8 +66,9 @@ function cellsOf({ trace, x, y, z }, layout) {
 
 // What the page says of the figure, but for how to use it.
 function captionOf(plot) {
+  const title = plot.ariaLabel.replace(/[^?]$/, "$&.");
   const caption = Object.assign(document.createElement("desc"), {
-    textContent: `${plot.ariaLabel}. ${plot.dataset.help.replace(/ ?Click[^.]*\./g, "")}`.trim(),
+    textContent: `${title} ${plot.dataset.help.replace(/ ?Click[^.]*\.|; point at[^.]*(?=\.)/g, "")}`.trim(),
   });
   return caption.outerHTML.replaceAll("&nbsp;", " ");
 }

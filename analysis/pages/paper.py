@@ -11,7 +11,8 @@ from analysis.pages.lane_choice import LABEL, label_of
 from analysis.pages.paging import has_places
 from analysis.pages.positions import around, with_room
 from analysis.pages.render import page_of
-from analysis.pages.sections import Figure, FigureBundle, LaneForm, LaneRow, Page, Section, Selection, Table
+from analysis.pages.sections import Figure, FigureBundle, LaneForm, LaneRow, Page, Selection, Table
+from analysis.plots.encoding import as_json
 from attributes.attribute import PLACE
 from attributes.errors import InputError
 
@@ -59,14 +60,16 @@ def top_loci(result: Stored, pages: Drawn) -> list[Selection]:
 
 def figures_page(result: Stored, selection: Selection) -> Page:
     labels = {key: value for key, value in selection.items() if key.startswith(LABEL)}
-    figures: list[Section] = []
+    figures: dict[str, Figure] = {}
     for query, page in main_pages(result, labels):
         shown = [replace(section, folded=False) for section in page.sections if isinstance(section, Figure)]
         if "locus" in query:
-            figures += [replace(figure, title=page.title, help="") for figure in shown[:1]]
-        else:
+            shown = [replace(figure, title=page.title, help="") for figure in shown[:1]]
+        elif query:
             about = ", ".join([*page.trail, page.title])
-            figures += [replace(each, title=f"{each.title}: {about}" if query else each.title) for each in shown]
+            shown = [replace(figure, title=f"{figure.title}: {about}") for figure in shown]
+        for figure in shown:  # Pages that differ in one choice share their other figures.
+            figures.setdefault(as_json(figure), figure)
     inputs = enumerate(result.report["provenance"]["inputs"][:MOST_LABELS])
     rows = [
         LaneRow(f"{LABEL}i{number}", row["name"], label_of(f"i{number}", selection), {})
@@ -75,4 +78,4 @@ def figures_page(result: Stored, selection: Selection) -> Page:
     ]
     form = LaneForm("Label the tracks", rows, {"figures": "all"}, None, {}, None, "edit" in selection)
     lead = "The figures of the main pages, and the top loci. Any other view's figures download from their own page."
-    return Page("Figures for a paper", [FigureBundle(""), form, *figures], lead=lead)
+    return Page("Figures for a paper", [FigureBundle(""), form, *figures.values()], lead=lead)

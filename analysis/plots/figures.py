@@ -38,7 +38,7 @@ def categories(names: Sequence[Any], title: str = "", width: int = WIDTH, **more
 
 
 def colour_bar(label: str) -> dict[str, Any]:
-    title = {"text": shortened(label), "side": "right"}
+    title = {"text": shortened(label, WIDTH * (1 + label.count("\n"))), "side": "right"}
     return {
         "title": title,
         "thickness": 12,

@@ -5,15 +5,19 @@ import re
 import zipfile
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
+from analysis.pages.paper import figures_page
 from analysis.plots import vectors
 from attributes.errors import InputError
 from tests.support import needs
 from tests.support.browser import drawn
+from tests.support.experiments import count_tracks, counts
+from tests.support.running import analyse
 
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="400" height="200">{}</svg>'
 
@@ -64,6 +68,13 @@ def test_the_command_line_writes_every_figure(cli, tmp_path):
     assert names[0] == "01_all_pairs" and sum(bool(re.match(r"\d+_chr\d", name)) for name in names) == 8
     captions = zipfile.ZipFile(tmp_path / "out/figures.zip").read("captions.txt").decode()
     assert captions.startswith("01. All pairs. ") and "The dotted line is r" in captions and "Click" not in captions
+    assert "?." not in captions and "point at" not in captions
+
+
+def test_a_figure_that_two_pages_share_is_given_once(tmp_path):
+    tracks = count_tracks(counts(np.random.default_rng(0), sites=500)[0], condition=list("AAABBB"))
+    page = figures_page(analyse(tmp_path, "correlate", tracks=tracks, windows="no"), {})
+    assert sum(section.title.startswith("Principal components") for section in page.sections) == 1
 
 
 def demo(site, page, kind):
