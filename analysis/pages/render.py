@@ -105,8 +105,9 @@ def page_html(
     inputs = enumerate(result.report["provenance"]["inputs"] if any(key.startswith(LABEL) for key in query) else [])
     labels = {row["name"]: label for number, row in inputs if (label := label_of(f"i{number}", query))}
     values = parts_of(result, page, query, held) | {"owner": owner, "labels": labels}
-    # On the site, a note names an option as the form does.
-    values["notes"] = [note if held else in_form_words(result.kind.params, note) for note in result.report["notes"]]
+    # On the site, an option is named as the form names it.
+    said = [result.report["headline"], *result.report["notes"]]
+    values["headline"], *values["notes"] = (text if held else in_form_words(result.kind.params, text) for text in said)
     level = 3 if values["selection"] else 2
     return Markup(templates().get_template("page.html").render(values, page=page, report=result.report, level=level))
 

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from analysis.kinds.discover.naming import named
+from analysis.pages.render import page_html, page_of
 from attributes.build import from_frame
 from tests.support.running import analyse
 
@@ -38,6 +39,7 @@ def test_unequal_depth_is_named_and_can_be_evened_out(tmp_path, rng):
     tracks = counts(rng, "deep", 6) + counts(rng, "thin", 1.2)
     plain, even = (analyse(tmp_path, "discover", tracks=tracks, equal_depth=equal) for equal in (False, True))
     assert "H3K27me3 of thin will show less" in plain.report["headline"] and "Take care" not in even.report["headline"]
+    assert "set “Even out sequencing depth”." in page_html(plain, page_of(plain, {}), {})
     (deep, thin), (thinned, same) = (marks_of(result, "H3K27me3")["present"] for result in (plain, even))
     assert deep > 2 * thin and same == thin and thinned == pytest.approx(thin, rel=0.25)
 
