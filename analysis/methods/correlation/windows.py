@@ -1,6 +1,7 @@
 """Sliding windows: which sizes suit a pair, and what each window holds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -112,9 +113,9 @@ def scan(
     r = ranks.spearman(*observations, starts, ends, pair.observer.by_length) if ranked else plain.r
     begins = correlation.run_starts(observations, extent.ends)
     runs = correlation.spread_over_runs(observations.starts, observations.ends, begins)
-    tame = cells.moments(
-        tamed(observations, pair.survey.whole, texture.lowest), runs, CAP_IN_MEAN_RUNS * texture.run_length
-    )
+    in_runs = partial(cells.moments, runs=runs, cap=CAP_IN_MEAN_RUNS * texture.run_length)
+    tame = in_runs(tame_values := tamed(observations, pair.survey.whole, texture.lowest))
+    tame_n = tame.weight**2 / tame.n * share_carrying(tame_values, tame, in_runs)
     detail = np.full((2, len(starts)), np.nan)
     if whitening:
         firsts = np.searchsorted(observations.starts, extent.starts)
@@ -123,10 +124,24 @@ def scan(
         detail[:] = fine.r, fine.weight**2 / fine.n
     windows = Windows(
         *(starts + observed.offset, ends + observed.offset, n, r, plain.weight),
-        *(tame.r, tame.weight**2 / tame.n, tame.xx / tame.weight, tame.yy / tame.weight, *detail),
+        *(tame.r, tame_n, tame.xx / tame.weight, tame.yy / tame.weight, *detail),
     )
     edges = np.cumsum([0, *(sized.shape[1] for sized in found)]).tolist()
     return [Windows._make(column[first:stop] for column in windows) for first, stop in pairwise(edges)]
+
+
+def share_carrying(values: Observations, plain: Moments, moments_of: Callable[[Observations], Moments]) -> Floats:
+    """Under 1 where a window's r rests on few of its observations, as when one read meets one unmethylated CpG.
+
+    It is the mean square of the centred products that normal values would have, over the one that these have.
+    """
+    products = values.x * values.y
+    with_x, with_y = (moments_of(values._replace(x=products, y=side)) for side in (values.x, values.y))
+    a, b = plain.mean_x, plain.mean_y
+    # (x - a)(y - b) is xy - bx - ay but for a constant, so its scatter follows from the sums of squares of those.
+    scatter = with_x.xx + b**2 * plain.xx + a**2 * plain.yy - 2 * (b * with_x.xy + a * with_y.xy - a * b * plain.xy)
+    normal, actual = plain.xx * plain.yy + 2 * plain.xy**2, plain.weight * scatter + plain.xy**2
+    return np.divide(normal, actual, out=np.ones_like(normal), where=actual > np.abs(normal))
 
 
 def tamed(observations: Observations, whole: Moments, lowest: Floats) -> Observations:

@@ -8,6 +8,9 @@ from scipy import stats
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
 from analysis.engine.sources import Paths
+from analysis.methods.correlation.windows import share_carrying
+from analysis.stats.correlation import Cells, Observations
+from attributes.build import from_frame
 from tests.support import pairs
 from tests.support.pairs import calls, touching
 from tests.support.running import analyse
@@ -138,3 +141,25 @@ def test_windows_of_methylation_start_at_the_size_of_its_clusters(tmp_path, data
     found = [analyse(tmp_path, "correlate", tracks=tracks, coarse=coarse).table("windows") for coarse in (False, True)]
     now, earlier = (windows.collect()["size"].min() for windows in found)
     assert now <= 2_000 and earlier >= 100_000
+
+
+def test_single_reads_on_unmethylated_cpgs_are_no_regions(tmp_path, rng):
+    rows = pairs.rows_of(np.full(180_000, 100))
+    levels = np.where(rng.random(rows.height) < 0.02, 0, rng.beta(18, 2, rows.height))
+    reads = rng.poisson(0.03, rows.height) * 1.0
+    tracks = [from_frame(name, rows.with_columns(value=one), None) for name, one in (("a", levels), ("b", reads))]
+    assert calls(tmp_path, tracks).height <= 1
+
+
+def test_the_share_of_a_window_that_carries_its_r(rng):
+    x, y = rng.exponential(size=(2, 200)) ** 2 + 3
+    values, cells = (
+        Observations(np.arange(200), np.arange(1, 201), x, y),
+        Cells(np.arange(0, 200, 20), np.arange(20, 201, 20)),
+    )
+    dx, dy = (one.reshape(10, 20) - one.reshape(10, 20).mean(1, keepdims=True) for one in (x, y))
+    normal = (dx**2).mean(1) * (dy**2).mean(1) + 2 * (dx * dy).mean(1) ** 2
+    expected = np.minimum(1, normal / ((dx * dy) ** 2).mean(1))
+    assert expected.min() < 1 and share_carrying(values, cells.moments(values), cells.moments) == pytest.approx(
+        expected
+    )
