@@ -1,5 +1,7 @@
 """From which value on a mark is present in a bin."""
 
+import math
+
 import numpy as np
 from scipy.special import ndtri, pdtrc
 
@@ -13,6 +15,9 @@ EXTREME = 3
 """For a threshold, a bin counts as at most so many times as far above the median as the highest thousandth."""
 MOST_OVERDISPERSION = 3
 """A background that varies at most so many times as much as its neighbouring bins differ is one of counted reads."""
+APART = 2
+"""Noise is measured between bins so far apart, since one read may lie in two neighbours."""
+LEAST_PAIRS, LARGEST_LOG = 80, 30
 
 
 def cutoff_for(rule: Rule, means: list[Floats], settings: Binarising, parts: list[Attribute]) -> float | None:
@@ -37,15 +42,40 @@ def cutoff_for(rule: Rule, means: list[Floats], settings: Binarising, parts: lis
 def above_noise(values: Floats, p_value: float) -> float:
     """For a signal in any unit. Its spread alone would call a twentieth of pure noise, which then makes a state."""
     if values.min() < 0:
-        # Two apart, since one read may lie in two neighbours.
-        noise = np.median(np.abs(values[2:] - values[:-2])) / ndtri(0.75) / np.sqrt(2) if len(values) > 2 else 0
-        return max(by_spread(values), float(np.median(values) - ndtri(p_value) * noise))
+        return max(by_spread(values), above_even_noise(values, p_value))
+    as_it_is = above_counting_noise(values, p_value)
+    if values.max() < LARGEST_LOG and is_compressed(values):
+        for base in (2, np.e, 10):
+            if not is_compressed(linear := base**values - 1):
+                return min(as_it_is, math.log(1 + above_counting_noise(linear, p_value), base))
+    return as_it_is
+
+
+def above_counting_noise(values: Floats, p_value: float) -> float:
     background = background_of(values)
     step = background.step
     # The step is estimated, so the cutoff lies halfway between two counts.
     as_if_counted = step * (poisson_cutoff(float(values.mean()) / step, p_value) - 0.5)
     is_counted = 0 < background.deviation**2 <= MOST_OVERDISPERSION * step * background.level
-    return as_if_counted if is_counted else max(by_spread(values), as_if_counted)
+    return max(as_if_counted, above_even_noise(values, p_value) if is_counted else by_spread(values))
+
+
+def is_compressed(values: Floats) -> bool:
+    """Whether the highest bins differ much less than counts with such a background would, as on a log scale."""
+    if len(values) < 10 * LEAST_PAIRS:
+        return False
+    sums, steps = values[APART:] + values[:-APART], values[APART:] - values[:-APART]
+    highest = sums >= np.quantile(sums, 1 - max(0.01, LEAST_PAIRS / len(sums)))
+    return bool(2 * (steps[highest] ** 2).sum() < background_of(values).step * sums[highest].sum())
+
+
+def above_even_noise(values: Floats, p_value: float) -> float:
+    """For noise that is as large at any level."""
+    noise = 0.0
+    if len(steps := np.abs(values[APART:] - values[:-APART]) / np.sqrt(2)):
+        # Where reads are sparse, most neighbours are equal, and the median shows no noise.
+        noise = np.median(steps) / ndtri(0.75) or np.sqrt(np.mean(steps[steps <= np.quantile(steps, 0.95)] ** 2))
+    return float(np.median(values) - ndtri(p_value) * noise)
 
 
 def by_spread(values: Floats) -> float:

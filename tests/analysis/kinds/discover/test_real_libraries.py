@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from analysis.kinds.discover.cutoffs import above_noise
 from analysis.kinds.discover.naming import named
 from analysis.pages.render import page_html, page_of
 from attributes.build import from_frame
@@ -72,6 +73,22 @@ def test_the_noise_of_a_log_ratio_is_not_called(tmp_path, rng):
     tracks = [from_frame(mark, rows_of(rng.normal(5 * (rate > 1), 1)), None) for mark, rate in RATES.items()]
     present = analyse(tmp_path, "discover", tracks=tracks, states=3).table("marks").collect()["present"]
     assert 0.7 * 200 < present[0] < 205
+
+
+def calls_of(values):
+    return np.count_nonzero(values >= above_noise(values, 1e-4))
+
+
+@pytest.mark.parametrize("mark", ["H3K4me1", "H3K36me3", "Input"])
+def test_logs_of_real_counts_get_the_counts_calls(data, mark):
+    path = data / f"roadmap-marks-hg19-pilot/E116_{mark}.bedGraph.gz"
+    reads = pl.read_csv(path, separator="\t", has_header=False)[:, 3].to_numpy()
+    assert calls_of(np.log2(reads + 1)) == pytest.approx(calls_of(reads * 1.01), rel=0.25, abs=2)
+
+
+@pytest.mark.parametrize("against", [np.subtract, np.divide, lambda a, b: np.log2(a / b)])
+def test_single_reads_against_a_sparse_input_are_not_called(rng, against):
+    assert calls_of(against(*rng.poisson(0.1, (2, 50_000)) + 1.0)) < 500
 
 
 def test_what_scaled_coverage_cannot_do_is_said(tmp_path, rng):
