@@ -96,6 +96,16 @@ class Term:
         return np.where(np.isinf(values), np.nan, values)
 
 
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """One, or a chain such as 0 < a <= b."""
+
+    tests: list[Callable[..., Floats]]
+
+    def __call__(self, *values: Floats) -> Floats:
+        return reduce(np.multiply, (test(*values[index : index + 2]) for index, test in enumerate(self.tests)))
+
+
 def parse(formula: str, names: list[str]) -> Term:
     if len(formula) > limits.FORMULA_LENGTH:
         raise InputError(f"The formula has more than {limits.FORMULA_LENGTH:,} characters. Compute it in steps.")
@@ -150,12 +160,7 @@ def term_of(node: ast.expr, names: list[str], depth: int) -> Term:
         case ast.BoolOp(op=logical):
             return applied(OPERATORS[type(logical)], *node.values)
         case ast.Compare(ops=signs) if all(type(sign) in OPERATORS for sign in signs):
-            tests = [OPERATORS[type(sign)] for sign in signs]
-
-            def chained(*values: Floats) -> Floats:
-                return reduce(np.multiply, (test(*values[index : index + 2]) for index, test in enumerate(tests)))
-
-            return applied(chained, node.left, *node.comparators)
+            return applied(Comparison([OPERATORS[type(sign)] for sign in signs]), node.left, *node.comparators)
         case ast.Call(func=ast.Name(id=name), keywords=[]) if name in FUNCTIONS or name in WHOLE:
             function, counts = FUNCTIONS.get(name, (name, (1,)))
             if len(node.args) not in counts:

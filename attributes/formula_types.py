@@ -2,19 +2,37 @@
 
 import ast
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from attributes.attribute import Attribute
-from attributes.formula import FUNCTIONS, OPERATORS, Term
+from attributes.errors import InputError
+from attributes.formula import FUNCTIONS, OPERATORS, Comparison, Term
 from attributes.meaning import WHOLE, Meaning
 
 ALIKE = [FUNCTIONS[name][0] for name in ("mean", "median", "min", "max", "fill", "where")]
 """Functions whose result is on their arguments' scale."""
 SUMS = [FUNCTIONS["sum"][0], OPERATORS[ast.Add]]
-DIFFERENCES = [FUNCTIONS["abs"][0], OPERATORS[ast.Sub]]
+TIMES, OVER = OPERATORS[ast.Mult], OPERATORS[ast.Div]
+PROPORTIONAL = [
+    *(*ALIKE, *SUMS, TIMES, OVER),
+    *(FUNCTIONS[name][0] for name in ("abs", "clip", "sd")),
+    *(OPERATORS[sign] for sign in (ast.Sub, ast.USub, ast.UAdd)),
+]
+"""Those whose result is a hundred times as large in percent."""
+LOGICAL = [OPERATORS[sign] for sign in (ast.Not, ast.And, ast.Or)]
+LEAST_CONVERSION = 20
+"""So large a factor makes percent of fractions, as in (a + b) * 50."""
 WHERE = FUNCTIONS["where"][0]
 SIGNAL = Meaning("signal", None, "a formula made it")
+
+
+class Scale(NamedTuple):
+    """Of a term that holds methylation."""
+
+    unit: str
+    is_proportional: bool = True
 
 
 def typed(term: Term, attributes: dict[str, Attribute]) -> tuple[Term, Meaning | None]:
@@ -25,37 +43,36 @@ def typed(term: Term, attributes: dict[str, Attribute]) -> tuple[Term, Meaning |
     arguments, meanings = map(list, zip(*(typed(argument, attributes) for argument in term.arguments), strict=True))
     # The test of `where` is on no scale.
     operands = range(term.value is WHERE, len(arguments))
-    wholes = {index: whole for index in operands if (whole := whole_of(arguments[index], attributes))}
-    units = {index: units_in(arguments[index], meanings[index], attributes) for index in wholes}
-    in_percent = max((wholes[index] for index in wholes if "percent" in units[index]), default=0)
-    for index, whole in wholes.items():
-        if units[index] == {"fraction"} and 10 * whole < in_percent:
-            arguments[index] = Term(np.multiply, (arguments[index], Term(100.0)))
+    scales = {index: scale for index in operands if (scale := scale_of(arguments[index], attributes))}
+    if len({scale.unit for scale in scales.values()}) > 1:
+        fractions = [index for index, scale in scales.items() if scale.unit == "fraction"]
+        if not all(scale.is_proportional for scale in scales.values()):
+            name = next((name for name in term.names if attributes[name].methylation_scale == "fraction"), "a")
+            raise InputError(f"The formula mixes fractions and percentages. Write (100 * {name}) for {name}.")
+        for index in fractions:
+            arguments[index] = Term(TIMES, (arguments[index], Term(100.0)))
             meanings[index] = meanings[index] and replace(meanings[index], unit="percent")
     term = Term(term.value, tuple(arguments))
     return term, result_of(term, [meanings[index] for index in operands if arguments[index].names])
 
 
-def units_in(term: Term, meaning: Meaning | None, attributes: dict[str, Attribute]) -> set[str | None]:
-    return {meaning.unit} if meaning else {attributes[name].methylation_scale for name in term.names}
-
-
-def whole_of(term: Term, attributes: dict[str, Attribute]) -> float:
-    """What a sum or a multiple of methylation is where all of it is methylated; 0 for any other term."""
-    if not term.arguments:
-        return WHOLE.get(attributes[term.value].methylation_scale, 0) if isinstance(term.value, str) else 0
-    operands = term.arguments[term.value is WHERE :]
-    wholes = [whole_of(operand, attributes) for operand in operands if operand.names]
-    if not wholes or not all(wholes):
-        return 0
-    if term.value in (*ALIKE, *DIFFERENCES):
-        return max(wholes)
-    if term.value in SUMS:
-        return sum(wholes)
-    numbers = [abs(number) for number in constants_of(term) if number]
-    if numbers and term.value is OPERATORS[ast.Mult]:
-        return wholes[0] * numbers[0]
-    return wholes[0] / numbers[0] if numbers and term.value is OPERATORS[ast.Div] and operands[0].names else 0
+def scale_of(term: Term, attributes: dict[str, Attribute]) -> Scale | None:
+    """Of a term whose arguments are `typed`. A test, a rank and a ratio of two methylomes have none."""
+    if isinstance(term.value, str) and not term.arguments:
+        return Scale(unit) if (unit := attributes[term.value].methylation_scale) else None
+    if isinstance(term.value, str | Comparison) or term.value in LOGICAL:
+        return None
+    of_operands = [scale_of(operand, attributes) for operand in term.arguments[term.value is WHERE :]]
+    if not (scales := list(filter(None, of_operands))) or (term.value is OVER and len(scales) == 2):
+        return None
+    is_power = (term.value is TIMES and len(scales) == 2) or (term.value is OVER and not of_operands[0])
+    if is_power or term.value not in PROPORTIONAL or not all(scale.is_proportional for scale in scales):
+        return Scale(scales[0].unit, is_proportional=False)
+    if term.value in (TIMES, OVER) and any(numbers := constants_of(term)):
+        factor = abs(numbers[0]) if term.value is TIMES else 1 / abs(numbers[0])
+        if factor >= LEAST_CONVERSION or factor <= 0.01:
+            return Scale("percent" if factor > 1 else "fraction")
+    return scales[0]
 
 
 def constants_of(term: Term) -> list[float]:
@@ -75,8 +92,8 @@ def result_of(term: Term, operands: list[Meaning | None]) -> Meaning | None:
         return kept if term.value in SUMS and not numbers else None
     if term.value in ALIKE:
         return kept if all(0 <= number <= WHOLE[first.unit] for number in numbers) else None
-    if term.value is OPERATORS[ast.Mult] and (first.unit, numbers) == ("fraction", [100]):
+    if term.value is TIMES and (first.unit, numbers) == ("fraction", [100]):
         return replace(kept, unit="percent")
-    if term.value is OPERATORS[ast.Div] and (first.unit, numbers) == ("percent", [100]) and term.arguments[0].names:
+    if term.value is OVER and (first.unit, numbers) == ("percent", [100]) and term.arguments[0].names:
         return replace(kept, unit="fraction")
     return None

@@ -180,15 +180,34 @@ def test_a_mask_on_one_chromosome_leaves_the_others_whole(bin_size):
         "a - c * 0.01",
         "a + b - c - c",
         "(a + b) / c - 2",
+        "clip(a, 0, 1) - c",
+        "a * (c > 0) - c",
+        "c + (-a)",
+        "0.1 * a + 0.9 * c - 80",
+        "0.95 * a + 0.05 * c - 80",
+        "0.05 * (100 * a) + 0.95 * c - 80",
+        "log2(100 * a) - log2(c)",
+        "log2(a / b) - log2(c / c)",
+        "(a > 0.5) - (c > 50)",
+        "where(a > 0.5, c, 0) - c",
     ],
 )
 def test_fractions_meet_percentages_on_one_scale(text):
+    assert derive.compute(text, equal_methylomes(), "made").track.values == pytest.approx([0], abs=1e-9)
+
+
+@pytest.mark.parametrize("text", ["a * b - c", "log2(a) - log2(c)", "sqrt(a) > sqrt(c)"])
+def test_units_that_cannot_be_converted_are_not_mixed(text):
+    with pytest.raises(InputError, match=r"Write \(100 \* a\) for a"):
+        derive.compute(text, equal_methylomes(), "made")
+
+
+def equal_methylomes():
     def methylome(name, value, unit):
         rows = pl.DataFrame({"chrom": ["chr1"], "start": 0, "end": 1, "value": value})
         return replace(from_frame(name, rows, None), meaning=Meaning("methylation", unit, "chosen"))
 
-    tracks = [methylome("a", 0.8, "fraction"), methylome("b", 0.8, "fraction"), methylome("c", 80.0, "percent")]
-    assert derive.compute(text, tracks, "made").track.values == pytest.approx([0], abs=1e-9)
+    return [methylome("a", 0.8, "fraction"), methylome("b", 0.8, "fraction"), methylome("c", 80.0, "percent")]
 
 
 @pytest.mark.parametrize(("labels", "numbers"), [("E1 E3 E7", [1, 7]), ("Enh Het Tx", [1, 3])])
