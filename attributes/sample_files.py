@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -132,14 +133,19 @@ def references_in(sheet: Path, notes: list[str], *, controls: bool) -> list[str]
 
 
 def peaks_in(sheet: Path) -> list[str]:
-    """The different files of the column peaks, each with the fields that its rows share. A knockout's may be empty."""
-    shared: dict[str, dict[str, str]] = {}
+    """The different files of the column peaks, each with what its rows share. A knockout's may be empty."""
+    rows_of = defaultdict(list)
     for row in (row for row in read_sample_sheet(sheet, sheet.name) if row.peaks):
-        file = one_file(row.peaks, row, beside(sheet))
-        shared[file] = {
-            name: value for name, value in shared.get(file, row.fields).items() if row.fields.get(name) == value
+        rows_of[one_file(row.peaks, row, beside(sheet))].append(row)
+    found = []
+    for file, (first, *rest) in rows_of.items():
+        fields = {
+            name: value for name, value in first.fields.items() if all(row.fields.get(name) == value for row in rest)
         }
-    return [join_reference(file, {"fields": fields}) for file, fields in shared.items() if Path(file).stat().st_size]
+        sample = {"sample": first.sample} if all(row.sample == first.sample for row in rest) else {}
+        if Path(file).stat().st_size:
+            found.append(join_reference(file, {"fields": fields, **sample}))
+    return found
 
 
 def columns_in(table: str, sheet: Path | None) -> list[str]:

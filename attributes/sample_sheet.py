@@ -28,7 +28,8 @@ ROLES = {
 }
 """The headers of each column that has a meaning here. The first that a sheet has is taken."""
 FOR_PIPELINES = ("fastq2", "peakcaller", "peakformat", "scorecol", "lowerbetter", "strandedness", "singleend")
-NO_VALUE = ("", "na", "n/a", "#n/a", "nan")
+EXCEL_ERRORS = ("#n/a", "#ref!", "#value!", "#div/0!", "#num!", "#name?")
+NO_VALUE = ("", "na", "n/a", "nan", *EXCEL_ERRORS)
 NO_VALUE_IN_ROLES = (*NO_VALUE, "null", "-")
 """In a column of the user's own, these two may be groups: a null mutant, or no drug."""
 
@@ -56,8 +57,12 @@ def read_sample_sheet(path: Path, source: str) -> list[Row]:
     rows: dict[tuple[str, str, str], tuple[int, Row]] = {}
     for number, cells in lines:
         where = f"{source}, row {number}"
+        if cells[0].startswith("#") and sum(map(bool, cells)) <= max(1, len(names) / 2):
+            continue  # A comment.
         if any(cells[len(names) :]):
             raise InputError(f"{where} has more cells than the header. Does a cell hold the separator?")
+        if cells[0].startswith("#"):
+            raise InputError(f"{where} begins with #. Remove that sign to use the row, or delete it to leave it out.")
         values = {name: cell for name, cell in zip(names, cells, strict=False) if name and is_stated(name, cell)}
         row = row_of(values, where)
         first, earlier = rows.setdefault(row.key, (number, row))
@@ -120,7 +125,7 @@ def cells_of(text: str, separator: str, before: int, source: str, strict: bool) 
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
-            if is_row(cells):
+            if is_row(cells) or (strict and cells and cells[0].startswith("#")):
                 yield before + reader.line_num, [" ".join(cell.strip("\ufeff").split()) for cell in cells]
     except csv.Error as error:
         raise InputError(f"{source}, row {before + reader.line_num}: check its quotation marks ({error}).") from None

@@ -1,6 +1,7 @@
 """Which of two named groups each track is of."""
 
 import re
+from dataclasses import replace
 
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed, shown
@@ -24,8 +25,10 @@ def by_groups(tracks: list[Attribute], groups: list[str]) -> tuple[tuple[str, st
     if len(groups) == 2:
         labels = by_some_field(tracks, names) or [group_in(track, names) for track in tracks]
         if set(labels) != set(names) and len(tracks) == 2:
-            # In the order given, unless the one name that does say is the other way round.
-            is_turned = "" in labels and (labels[0] == names[1] or labels[1] == names[0])
+            if not any(labels):  # The dot in H3K4me3.0h is no decimal point.
+                labels = [group_in(replace(track, name=track.name.replace(".", "_")), names) for track in tracks]
+            # In the order given, unless the names that do say are the other way round.
+            is_turned = labels[0] != labels[1] and (labels[0] == names[1] or labels[1] == names[0])
             labels = names[::-1] if is_turned else names
         elif unclear := [track.name for track, label in zip(tracks, labels, strict=True) if not label]:
             raise InputError(
@@ -40,9 +43,20 @@ def by_groups(tracks: list[Attribute], groups: list[str]) -> tuple[tuple[str, st
 def by_some_field(tracks: list[Attribute], names: list[str]) -> list[str] | None:
     """Each track's group, if there is a field whose values are just the two names."""
     spelt = {name.casefold(): name for name in names}
-    for field in fields_of(tracks[0]):
-        if set(values := [fields_of(track).get(field, "").casefold() for track in tracks]) == set(spelt):
-            return [spelt[value] for value in values]
+    columns = {field: [fields_of(track).get(field, "") for track in tracks] for field in fields_of(tracks[0])}
+    having = {field: values for field, values in columns.items() if set(map(str.casefold, values)) >= set(spelt)}
+    for values in having.values():
+        if all(value.casefold() in spelt for value in values):
+            return [spelt[value.casefold()] for value in values]
+    # By their names alone, the samples of KO_rescue would pass for KO.
+    by_name = [group_in(track, names) for track in tracks]
+    for field, values in having.items():
+        agrees = all(spelt.get(value.casefold(), own) == own for value, own in zip(values, by_name, strict=True))
+        if agrees and (others := [value for value in dict.fromkeys(values) if value and value.casefold() not in spelt]):
+            raise InputError(
+                f"groups: the {field} of some tracks is neither {names[0]} nor {names[1]}, but {listed(others)}. Leave "
+                "those out, or give one group for each track."
+            )
     return None
 
 

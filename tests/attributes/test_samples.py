@@ -5,7 +5,7 @@ import pytest
 
 from attributes.errors import InputError
 from attributes.options import split_reference, without_fields
-from attributes.sample_files import references_in
+from attributes.sample_files import peaks_in, references_in
 from attributes.sample_names import proposed
 
 CLEAN = 'sample,file,condition,Cell type\nwt1,a.bw,WT,K562\nko1,sub/b.bw,"KO, clone 2",K562\n'
@@ -15,6 +15,7 @@ SAVED = {
     "semicolons": CLEAN.replace(",", ";").replace("; clone", ", clone") + ";;;\n",
     "tabs and padding": CLEAN.replace(",", " \t").replace(" \t clone", ", clone").replace('"', ""),
     "a title": "Samples, January\n\n" + CLEAN.replace("sample,file", "Sample ID,File"),
+    "a comment": CLEAN.replace("\nko1", "\n# made again, in May\nko1"),
     "R": "\n".join(f'"{number or ""}",{line}' for number, line in enumerate(CLEAN.splitlines())),
 }
 WRONG = {
@@ -23,6 +24,7 @@ WRONG = {
     "row 3: 'a.bw' is the file of 'wt1'": CLEAN.replace("sub/b.bw", "a.bw"),
     "row 2 names no file": CLEAN.replace("a.bw", ""),
     "row 2 names no sample": CLEAN.replace("wt1", ""),
+    "row 3 begins with #": CLEAN.replace("ko1", "#3"),
     "row 3 has more cells": CLEAN.replace('"', ""),
     "row 3: its cell_type is 'k562', but 'K562'": CLEAN.replace('",K562', '",k562'),
     "check its quotation marks": CLEAN.replace('2"', "2"),
@@ -123,3 +125,11 @@ def test_null_and_a_dash_are_groups_but_no_files(tmp_path):
 
 def test_a_checksum_is_not_a_samples_file(tmp_path):
     assert tracks_in(tmp_path, "sample,condition\nWT,a\n", "WT.bedGraph", "WT.bedGraph.md5")[0][0] == "WT.bedGraph"
+
+
+def test_a_peak_file_knows_its_sample(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text("chr1\t1\t9\n")
+    (sheet := tmp_path / "sheet").write_text("sample,replicate,peaks\nKO,1,a\nKO,2,a\nWT,1,b\nOE,1,b\n")
+    found = [split_reference(reference)[1] for reference in peaks_in(sheet)]
+    assert [(options.sample, options.fields) for options in found] == [("KO", {}), (None, {"replicate": "1"})]

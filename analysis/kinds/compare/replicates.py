@@ -5,14 +5,17 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from analysis.kinds.compare import Params
 from analysis.kinds.compare.groups import Groups, column_of
 from analysis.methods.differences.design import Design
-from attributes.errors import InputError, listed
+from attributes.errors import InputError, listed, shown
+from attributes.formats.cells import as_numbers
+from attributes.sample_sheet import NO_VALUE_IN_ROLES
 from attributes.track import Floats
 
-NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?", re.A)
+NUMBER = re.compile(r"[-+]?\d[\d,]{0,16}(\.\d+)?(e[-+]?\d\d?)?", re.A)
 LANE = re.compile(r"(?<=\d)[_.-]L00[1-8](?![^_.-])", re.A)
 """As in Illumina's KO_S1_L001. Without the number before it, L001 may well be a patient."""
 
@@ -40,9 +43,9 @@ def replicates_of(groups: Groups, params: Params) -> Replicates:
     measured = []
     for column in dict.fromkeys(params.covariates or ()):
         values = complete(groups, column, "covariates")
-        if are_measurements(values) and not names_pairs(values, groups):
-            numbers = np.array(values, float)[:, None]
-            design = allowing_for(design, (numbers - numbers.mean()) / numbers.std(), np.zeros(len(values), np.int64))
+        if not names_pairs(values, groups) and (numbers := measurements_in(values, column)) is not None:
+            slope = (numbers[:, None] - numbers.mean()) / numbers.std()
+            design = allowing_for(design, slope, np.zeros(len(values), np.int64))
             measured.append(column)
         else:
             design = allowing_for(design, *categories(values))
@@ -83,17 +86,31 @@ def names_pairs(values: list[str], groups: Groups) -> bool:
 def complete(groups: Groups, column: str, option: str) -> list[str]:
     """Each sample's value, without its letter case."""
     values = [value.casefold() for value in column_of(groups.tracks, column, option)]
-    if lacking := [track.name for track, value in zip(groups.tracks, values, strict=True) if not value]:
+    unknown = NO_VALUE_IN_ROLES if option == "subject" else ("",)
+    if lacking := [track.name for track, value in zip(groups.tracks, values, strict=True) if value in unknown]:
         raise InputError(f"{option}: there is no {column} for {listed(lacking)}. Fill it in, or leave those out.")
     return values
 
 
-def are_measurements(values: list[str]) -> bool:
+def measurements_in(values: list[str], column: str) -> Floats | None:
     """Ages and doses are; numbers that only name batches are not: they count up by one, or all recur."""
-    if not all(map(NUMBER.fullmatch, values)) or len(counts := Counter(map(float, values))) < 3:
-        return False
-    are_whole = all(number.is_integer() for number in counts)
-    return not (are_whole and (max(counts) - min(counts) == len(counts) - 1 or min(counts.values()) > 1))
+    written = [value for value in values if NUMBER.fullmatch(value)]
+    if 2 * len(written) <= len(values):
+        return None
+    try:
+        numbers = as_numbers(pl.Series(column, written), "covariates").to_numpy()
+    except InputError:
+        raise InputError(f"covariates: the commas in {column} are unclear. Write its numbers as in 1234.5.") from None
+    distinct, counts = np.unique(numbers, return_counts=True)
+    are_whole = (distinct == distinct.round()).all()
+    if len(distinct) < 3 or (are_whole and (np.ptp(distinct) == len(distinct) - 1 or counts.min() > 1)):
+        return None
+    if words := [value for value in values if value not in written]:
+        raise InputError(
+            f"covariates: {column} holds numbers, and also {shown(words[0])}. Make that a number. If they are only "
+            "names, put a letter before each."
+        )
+    return numbers
 
 
 def categories(values: list[str]) -> tuple[Floats, np.ndarray]:

@@ -115,7 +115,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
             "_points": tables.points_of(tested, params.fdr),
         },
         tracks={file: as_track(name, rows, work) for file, (name, rows) in sets.items()},
-        files={"regions.bed": bed_text(regions, pl.col("higher"))},
+        # A number in its fourth column would make a BED file a signal, in which a region of 0 is none.
+        files={"regions.bed": bed_text(regions, pl.col("higher").str.replace(r"^[-+.]?\d", "group_$0"))},
         notes=[*notes, *untested_note(ready.offered, tested.height), *summary["warnings"]],
         gaps={track.name: track.gaps for track in groups.tracks},
     )

@@ -15,7 +15,7 @@ from analysis.methods.differences.scaling import MOST_SITES, relative
 from analysis.stats import site_fits
 from attributes import intervals
 from attributes.compiler import kernel
-from attributes.track import Floats
+from attributes.track import Floats, Ints
 
 STEEP = 0.5
 """A step is steep if the lower window has at most this share of the other's counts. Those in domains are not."""
@@ -24,6 +24,10 @@ NOTABLE_EXCESS, ERRORS = 2, 3
 """How many times its expected size the typical step's F must be, and by how many standard errors."""
 PARTS = 5
 """Valleys are looked for in so many parts of each window, since peaks may be closer than two windows."""
+DEEP = 0.1
+"""Across a valley that is higher than this share of its lower side, wider peaks spill into each other."""
+MOST_SPILL = 1.0
+"""In log2. A larger change is the peak's own."""
 MEDIAN_ERROR = 2.6
 """That of the log of a median of such F, times the root of their number."""
 
@@ -38,7 +42,9 @@ def whole_peaks(
     step, start = -(-size // PARTS), pl.col("start")
     parts = narrow.with_columns(start=pl.int_ranges(start, "end", step)).explode("start")
     parts = parts.with_columns(end=pl.min_horizontal(start + step, "end"))
-    begins = peak_starts(measure(parts).counts.sum(1), follow(parts))
+    in_parts, follows = measure(parts).counts, follow(parts)
+    begins = peak_starts(in_parts.sum(1), follows)
+    begins[spilling(in_parts, np.flatnonzero(begins), follows, design)] = False
     edges = pl.first("chrom"), pl.min("start"), pl.max("end")
     peaks = parts.group_by(pl.Series("peak", np.cumsum(begins)), maintain_order=True).agg(edges).drop("peak")
     in_order = pl.col("chrom").cast(pl.Enum(windows["chrom"].unique(maintain_order=True)))
@@ -67,6 +73,17 @@ def peak_starts(counts: Floats, follows: np.ndarray) -> np.ndarray:
         elif counts[i] < valley:
             bottom = i
     return begins
+
+
+def spilling(counts: Floats, firsts: Ints, follows: np.ndarray, design: Design) -> Ints:
+    """The valleys at which wider peaks could explain the change on both sides. Without them, the spill cancels."""
+    totals, valleys = counts.sum(1), firsts[1:]
+    tops, peaks = np.maximum.reduceat(totals, firsts), np.add.reduceat(counts, firsts)
+    first, second = (peaks[:, side].sum(1) + 0.5 for side in design.sides)
+    effects = np.log2(first / second)
+    is_slight = np.abs(effects - np.median(effects)) < MOST_SPILL
+    is_shallow = totals[valleys] > DEEP * np.minimum(tops[1:], tops[:-1])
+    return valleys[follows[valleys - 1] & is_shallow & is_slight[1:] & is_slight[:-1]]
 
 
 def differ_in_shape(counts: Floats, follows: np.ndarray, design: Design) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from analysis.engine.sources import Paths
 from attributes.build import from_frame
 from attributes.errors import InputError
 from tests.support import experiments
@@ -184,3 +185,40 @@ def test_the_peaks_of_a_third_condition_are_left_out_with_it(compare, rng):
         for group, rows in zip("ABC", (places[:30], places[20:50], places[50:]), strict=True)
     ]
     assert compare(tracks, groups=None, contrast=["condition", "A", "B"], peaks=peaks).summary["tested"] == 50
+
+
+def test_a_dot_between_words_does_not_hide_two_tracks_groups(compare, rng):
+    early, late = count_tracks(counts(rng, 1, sites=200)[0])
+    tracks = [replace(early, name="H3K4me3.0h"), replace(late, name="H3K4me3.24h")]
+    samples = compare(tracks, groups=["24h", "0h"]).table("samples").collect()
+    assert dict(samples["sample", "group"].rows()) == {"H3K4me3.0h": "0h", "H3K4me3.24h": "24h"}
+
+
+def test_a_third_condition_is_not_pooled_by_its_name(compare, rng):
+    tracks = count_tracks(counts(rng, sites=200)[0], condition=["A", "A", "A_rescue", "B", "B", "B"])
+    with pytest.raises(InputError, match="neither A nor B, but A_rescue"):
+        compare(tracks)
+
+
+def test_unknown_subjects_are_not_one_subject(compare, rng):
+    with pytest.raises(InputError, match="no donor for A2, A3"):
+        compare(count_tracks(counts(rng, sites=200)[0], donor=list("x--yzw")), subject="donor")
+
+
+def test_a_covariates_numbers_may_be_written_in_any_way(compare, rng):
+    values, quality = counts(rng, sites=300)[0], [7.5, 8.5, 7.5, 9.1, 8.5, 6.8]
+
+    def tested(texts):
+        return compare(count_tracks(values, rin=texts), covariates=["rin"]).table("tested").collect()
+
+    plain = tested(quality)
+    assert tested([str(one).replace(".", ",") for one in quality]).equals(plain)
+    assert tested([f"{one:.2E}" for one in quality]).equals(plain)
+    with pytest.raises(InputError, match="rin holds numbers, and also 'low'"):
+        tested([*quality[:5], "low"])
+
+
+def test_regions_of_groups_that_are_numbers_are_all_read_back(compare, rng):
+    result = compare(count_tracks(counts(rng, sites=1000)[0]), groups=list("111000"))
+    regions = Paths().attribute(str(result.file("regions.bed")), None)
+    assert regions.regions().height == result.summary["regions"] > max(result.summary["higher"])

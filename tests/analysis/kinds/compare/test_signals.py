@@ -8,7 +8,8 @@ import pytest
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
-from analysis.methods.differences.shapes import peak_starts
+from analysis.methods.differences.design import Design
+from analysis.methods.differences.shapes import peak_starts, spilling
 from analysis.pages.render import keyed, page_of
 from attributes.build import from_frame
 from attributes.errors import InputError
@@ -156,6 +157,13 @@ def test_a_change_in_a_cluster_is_its_own_peaks(compare, rng, widths):
     gained, lost = (touching(summits, regions_of(result).filter(higher=group)) for group in "AB")
     assert gained[effects > 0].mean() > 0.9 and lost[effects < 0].mean() > 0.9
     assert not (gained[effects < 0].any() or lost[effects > 0].any())
+
+
+def test_a_shallow_valley_parts_peaks_only_where_one_of_them_changes():
+    even, spilt, changed = ([[100, 100], [30, 30], [300, second]] for second in (300, 210, 60))
+    counts = np.array([*even, *spilt, *changed, [100, 100], [2, 2], [300, 210]], float)
+    firsts, follows = np.flatnonzero(np.arange(12) % 3 < 2), np.arange(1, 12) % 3 > 0
+    assert spilling(counts, firsts, follows, Design.plain([True, False])).tolist() == [1, 4]
 
 
 def test_peaks_begin_at_valleys_that_counting_does_not_explain():
