@@ -5,7 +5,8 @@ import polars as pl
 from attributes.attribute import STRANDS, Attribute
 from attributes.features import GENES, TRANSCRIPTS
 
-NAME_COLUMNS = ("gene_name", "symbol", "gene_symbol", "gene", "name2", "name", "gene_id", "id")
+SYMBOL_COLUMNS = ("gene_name", "gene name", "genename", "external_gene_name", "symbol", "gene_symbol", "hgnc_symbol")
+NAME_COLUMNS = (*SYMBOL_COLUMNS, "mgi_symbol", "gene", "name2", "name", "gene_id", "ensembl_gene_id", "id")
 POSITIONS = pl.List(pl.Int64)
 COLUMNS = ("chrom", "start", "end", "name", "strand", "coding_start", "coding_end", "exon_starts", "exon_ends")
 
@@ -53,21 +54,29 @@ def from_gff(rows: pl.LazyFrame) -> pl.LazyFrame:
     """A transcript is the exons that name it. A gene without any stays as its span."""
     kind = pl.col("type").str.to_lowercase()
     is_exon, is_coding = kind == "exon", kind.is_in(["cds", "stop_codon"])
+    is_part, is_gene = is_exon | is_coding | kind.str.ends_with("utr"), kind.is_in(GENES)
+    is_transcript = kind.str.contains(TRANSCRIPTS)
     # GFF3 links an exon to its transcript, and that to its gene, which alone has the symbol. GTF has neither link.
     lacking = {"id", "parent"} - set(rows.collect_schema())
     rows = rows.with_columns(pl.lit(None, pl.String).alias(column) for column in lacking)
-    owners = rows.filter(~is_exon & ~is_coding).drop_nulls("id").unique("id", keep="first")
-    symbols = owners.join(owners.select(parent="id", symbol="name"), "parent", "left")
-    symbols = symbols.select(parent="id", symbol=pl.coalesce("symbol", "name"))
-    parts = rows.filter(is_exon | is_coding).with_columns(pl.col("parent").str.split(",")).explode("parent")
+    symbols = rows.filter(~is_part).drop_nulls("id").unique("id", keep="first").select("id", "parent", symbol="name")
+    for _ in range(2):  # A miRNA's parent is its precursor.
+        symbols = symbols.join(symbols.select(parent="id", above="symbol"), "parent", "left")
+        symbols = symbols.select("id", "parent", symbol=pl.coalesce("above", "symbol"))
+    # NCBI gives many genes one transcript_id, unknown_transcript_1.
+    in_gtf = pl.concat_str("gene_id", "transcript_id", separator="\t", ignore_nulls=True).replace("", None)
+    parts = rows.filter(is_part).with_columns(pl.col("parent").str.split(",")).explode("parent")
+    # Without exons, only a transcript's own row may show where it starts.
+    wholes = rows.filter(is_transcript).group_by("chrom", "strand", key=pl.coalesce("id", in_gtf))
     drawn = is_exon | ~is_exon.any()
     transcripts = (
-        parts.join(symbols, "parent", "left")
-        .with_columns(key=pl.coalesce("parent", "transcript_id", "gene_id", pl.int_range(pl.len()).cast(pl.String)))
+        parts.join(symbols.select("symbol", parent="id"), "parent", "left")
+        .with_columns(key=pl.coalesce("parent", in_gtf, pl.int_range(pl.len()).cast(pl.String)))
+        .join(wholes.agg(first=pl.min("start"), last=pl.max("end")), ["chrom", "strand", "key"], "left")
         .group_by("chrom", "strand", "key")
         .agg(
-            pl.col("start").min(),
-            pl.col("end").max(),
+            start=pl.min_horizontal("start", "first").min(),
+            end=pl.max_horizontal("end", "last").max(),
             name=pl.coalesce("symbol", "name").min(),
             coding_start=pl.col("start").filter(is_coding).min(),
             coding_end=pl.col("end").filter(is_coding).max(),
@@ -76,9 +85,8 @@ def from_gff(rows: pl.LazyFrame) -> pl.LazyFrame:
         )
         .with_columns(pl.col("coding_start", "coding_end").fill_null(pl.col("start")))
     )
-    is_gene, is_transcript = kind.is_in(GENES), kind.str.contains(TRANSCRIPTS)
-    others = rows.filter(~is_exon & ~is_coding)
-    has_parts = rows.select(has_parts=(is_exon | is_coding).any())
+    others = rows.filter(~is_part)
+    has_parts = rows.select(has_parts=is_part.any())
     spans = others.join(has_parts, how="cross").filter(
         is_gene | (~is_gene.any() & ~pl.col("has_parts") & (is_transcript | ~is_transcript.any()))
     )

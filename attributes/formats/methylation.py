@@ -75,6 +75,12 @@ def is_bedmethyl(sheet: Sheet) -> bool:
     return shaped and is_mostly(sheet.column(5), STRANDS) and are_sites(sheet)
 
 
+def is_modbam2bed(sheet: Sheet) -> bool:
+    """A bedMethyl whose percentage is followed by the unmethylated and the methylated reads."""
+    as_bismark = ([*row[:3], row[10], row[12], row[11]] for row in sheet.sample if len(row) == 14)
+    return 2 * sum(map(adds_up, as_bismark)) > len(sheet.sample)
+
+
 def is_modkit_bedgraph(sheet: Sheet) -> bool:
     """Sites with a fraction, and a number of reads of which that fraction is a whole number."""
     if sheet.width != 5 or not (are_sites(sheet) and sheet.matches(4, r"[1-9]\d*")):
@@ -117,6 +123,8 @@ def by_position(sheet: Sheet, result: Plan) -> Columns:
     """Complete the plan of a format without a header."""
     if result.format == "bedmethyl":
         result.names, result.value = column_names(sheet, [*BED[:9], "coverage", "percent"]), 10
+        if is_modbam2bed(sheet):  # Its coverage also counts the reads without a call.
+            return Columns((11, 12), methylated=12, strand=5, code=3)
         return Columns((9,), methylated=11 if sheet.width == 18 else None, strand=5, code=3)
     if result.format == "modkit":
         result.names, result.value = column_names(sheet, [*BED[:3], "fraction", "coverage"]), 3
@@ -128,7 +136,8 @@ def by_position(sheet: Sheet, result: Plan) -> Columns:
     result.names, result.value = column_names(sheet, [*BED[:3], "percent", "methylated", "unmethylated"]), 3
     if result.format == "bismark":
         # Bismark's merged CpGs span two 1-based positions, which looks just like one 0-based position.
-        merged = "merged_cpg" in sheet.hint and "zero" not in sheet.hint
+        are_two_long = all(is_bed(row) and int(row[2]) - int(row[1]) == 2 for row in sheet.sample)
+        merged = "merged_cpg" in sheet.hint and "zero" not in sheet.hint and not are_two_long
         result.base = int(merged or sheet.column(1) == sheet.column(2))
     return Columns((4, 5), methylated=4)
 
@@ -184,12 +193,15 @@ def finished(
         batches = one_group(batches, "context", options.context, source, result.notes)
     if options.strands == "merged":
         batches = merged_strands(batches, source, result, options)
-    thin = 0
+    thin, has_minus = 0, False
     for batch in batches:
+        has_minus = has_minus or ("strand" in batch.columns and batch["strand"].is_in(["-", "R"]).any())
         enough = pl.col(TOTAL) >= options.min_coverage
         batch = batch.with_columns(pl.when(enough).then("value"), pl.col(READ_COLUMNS) * enough)
         thin += batch["value"].null_count()
         yield batch.drop("strand", "context", "code", strict=False)
+    if has_minus and options.context is None:
+        result.notes.append("Each strand of a CpG is a site of its own. The read option strands=merged adds them up.")
     if thin:
         reads = f"fewer than {options.min_coverage:,} reads" if options.min_coverage > 1 else "no reads"
         result.notes.append(f"There are {reads} at {counted(thin, 'site')}.")

@@ -33,6 +33,7 @@ CHROM = (
     "seqname",
     "seqid",
     "chromosomename",
+    "chromosomescaffoldname",
     "chrname",
     "contig",
     "genoname",
@@ -48,8 +49,9 @@ START = (
     "startbp",
     "begin",
     "locstart",
+    "genestartbp",
 )
-END = ("end", "chromend", "txend", "genoend", "endposition", "endpos", "chrend", "endbp", "stop", "locend")
+END = ("end", "chromend", "txend", "genoend", "endposition", "endpos", "chrend", "endbp", "stop", "locend", "geneendbp")
 POSITION = ("pos", "position", "base", "bp", "mapinfo")
 
 

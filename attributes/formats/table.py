@@ -177,6 +177,9 @@ def by_content(sheet: Sheet) -> tuple[int, int | None, int | None]:
 def base_of(sheet: Sheet, result: Plan, width: int | None) -> int | None:
     if result.start is None or result.end is None:
         return 1
+    if sheet.has("chromosomename", "startposition", "endposition") or sheet.has("genestartbp"):
+        result.notes.append("These are BioMart's columns, whose coordinates are 1-based.")
+        return 1
     if width is not None:
         cells = [(row[result.start], row[result.end], row[width]) for row in sheet.sample]
         numbers = [[float(cell) for cell in row] for row in cells if all(re.fullmatch(WHOLE, cell) for cell in row)]

@@ -144,3 +144,43 @@ def test_a_gene_list_has_every_tie_and_no_column_of_the_user(tmp_path):
     rows = annotated(regions, annotation)
     assert rows["gene"].to_list() == ["mine"] * 3 and rows["annotation_gene"].to_list() == ["XYZ2", "ABC1", None]
     assert genes.gene_list(rows.lazy(), annotation).to_list() == ["XYZ2", "ABC1"]
+
+
+def models_in(folder, rows):
+    """From each row's type, start, end and tags."""
+    path = write_rows(folder / "genes.gff", [("chr1", "lab", *row[:3], ".", "+", ".", row[3]) for row in rows])
+    return gene_models.of(opened(path)).select("name", "start", "end").collect().rows()
+
+
+@pytest.mark.parametrize("has_own_row", [False, True])
+def test_a_transcript_without_exons_starts_before_its_start_codon(tmp_path, has_own_row):
+    rows = [("gene", 101, 900, "ID=g;Name=ABC"), ("CDS", 301, 900, "Parent=t;gene=ABC")]
+    rows += [("mRNA", 101, 900, "ID=t;Parent=g") if has_own_row else ("five_prime_UTR", 101, 300, "Parent=t;gene=ABC")]
+    assert models_in(tmp_path, rows) == [("ABC", 100, 900)]
+
+
+def test_genes_with_one_transcript_id_stay_apart(tmp_path):
+    tags = 'gene_id "{}"; transcript_id "unknown_transcript_1";'
+    rows = [("CDS", 101, 200, tags.format("A")), ("CDS", 901, 1000, tags.format("B"))]
+    assert models_in(tmp_path, rows) == [("A", 100, 200), ("B", 900, 1000)]
+
+
+def test_a_mirna_has_its_genes_name(tmp_path):
+    rows = [("gene", 1, 70, "ID=g;Name=MIR1"), ("primary_transcript", 1, 70, "ID=p;Parent=g;Name=NR_1")]
+    rows += [("miRNA", 41, 63, "ID=m;Parent=p"), ("exon", 1, 70, "Parent=p"), ("exon", 41, 63, "Parent=m")]
+    assert models_in(tmp_path, rows) == [("MIR1", 0, 70), ("MIR1", 40, 63)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chromosome_name,start_position,end_position,strand,external_gene_name\n1,101,900,-1,ABC\n",
+        "Gene stable ID,Chromosome/scaffold name,Gene start (bp),Gene end (bp),Strand,Gene name\nG1,1,101,900,-1,ABC\n",
+        "#geneName\tname\tchrom\tstrand\ttxStart\ttxEnd\nABC\tNM_1\tchr1\t-\t100\t900\n",
+    ],
+)
+def test_the_gene_tables_of_biomart_and_ucsc(tmp_path, text):
+    (path := tmp_path / "genes.txt").write_text(text)
+    assert gene_models.of(opened(path)).select("name", "start", "end", "strand").collect().rows() == [
+        ("ABC", 100, 900, "-")
+    ]

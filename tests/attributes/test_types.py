@@ -146,8 +146,20 @@ def test_a_cpgs_strands_are_added_up_before_the_coverage_is_judged(cli, tmp_path
         cli("extract", f"{path}::strands=merged,min_coverage=7", "--counts")
         == "chr1\t10\t12\t30\t3\t7\nchr1\t29\t31\t100\t9\t0\n"
     )
+    assert "strands=merged adds them up" in cli("inspect", path)
     (path := tmp_path / "a.cov").write_text(COV)
     assert "with their strands" in cli("extract", f"{path}::strands=merged", fails=True)
+
+
+def test_modbam2beds_reads_without_a_call_are_not_counted(cli, tmp_path):
+    row = ("chr1", 10, 12, "5mC", 100, ".", 10, 12, "0,0,0", 370, "75.00", 4, 12, 21)
+    assert cli("extract", write_rows(tmp_path / "a.bed", [row]), "--counts") == "chr1\t10\t12\t75\t12\t4\n"
+
+
+@pytest.mark.parametrize("start", [10, 11])
+def test_bismarks_merged_cpgs_in_either_base(cli, tmp_path, start):
+    path = write_rows(tmp_path / "a.CpG_report.merged_CpG_evidence.cov", [("chr1", start, 12, 75, 3, 1)])
+    assert cli("extract", path) == "chr1\t10\t12\t75\n"
 
 
 def test_names_tell_statistics_and_summits_from_methylation(cli, tmp_path):
