@@ -22,8 +22,8 @@ PROPORTIONAL = [
 ]
 """Those whose result is a hundred times as large in percent."""
 LOGICAL = [OPERATORS[sign] for sign in (ast.Not, ast.And, ast.Or)]
-LEAST_CONVERSION = 20
-"""So large a factor makes percent of fractions, as in (a + b) * 50."""
+ALIKE_IN_SIZE, CONVERTIBLE = 3, 10
+"""Terms whose sizes differ by at most the first factor are in one unit, and by more than the second in two."""
 WHERE = FUNCTIONS["where"][0]
 SIGNAL = Meaning("signal", None, "a formula made it")
 
@@ -32,7 +32,9 @@ class Scale(NamedTuple):
     """Of a term that holds methylation."""
 
     unit: str
-    is_proportional: bool = True
+    """That of its tracks: percent if any is."""
+    whole: float
+    """Its size where everything is methylated; 0 after a log or a power."""
 
 
 def typed(term: Term, attributes: dict[str, Attribute]) -> tuple[Term, Meaning | None]:
@@ -44,35 +46,52 @@ def typed(term: Term, attributes: dict[str, Attribute]) -> tuple[Term, Meaning |
     # The test of `where` is on no scale.
     operands = range(term.value is WHERE, len(arguments))
     scales = {index: scale for index in operands if (scale := scale_of(arguments[index], attributes))}
-    if len({scale.unit for scale in scales.values()}) > 1:
-        fractions = [index for index, scale in scales.items() if scale.unit == "fraction"]
-        if not all(scale.is_proportional for scale in scales.values()):
-            name = next((name for name in term.names if attributes[name].methylation_scale == "fraction"), "a")
-            raise InputError(f"The formula mixes fractions and percentages. Write (100 * {name}) for {name}.")
-        for index in fractions:
+    for index, scale in scales.items():
+        percents = {arguments[at]: other.whole for at, other in scales.items() if other.unit == "percent"}
+        if percents and scale.unit == "fraction" and needs_percent(arguments[index], scale.whole, percents):
             arguments[index] = Term(TIMES, (arguments[index], Term(100.0)))
             meanings[index] = meanings[index] and replace(meanings[index], unit="percent")
     term = Term(term.value, tuple(arguments))
     return term, result_of(term, [meanings[index] for index in operands if arguments[index].names])
 
 
+def needs_percent(fraction: Term, whole: float, percents: dict[Term, float]) -> bool:
+    """Whether a term of fractions is yet to be converted for those of percentages, each with its whole."""
+    if has_step(fraction, TIMES, 100):
+        return False
+    is_divided = any(has_step(term, OVER, 100) or has_step(term, TIMES, 0.01) for term in percents)
+    if whole and all(percents.values()):
+        if (ratio := max(percents.values()) / whole) <= ALIKE_IN_SIZE:
+            return False
+        if ratio > CONVERTIBLE and not is_divided:
+            return True
+    elif is_divided:
+        return False
+    name = fraction.names[0]
+    raise InputError(f"The formula mixes fractions and percentages. Put all in percent, as (100 * {name}) does.")
+
+
+def has_step(term: Term, operator: object, number: float) -> bool:
+    return any(part.value is operator and number in constants_of(part) for part in term.walk())
+
+
 def scale_of(term: Term, attributes: dict[str, Attribute]) -> Scale | None:
-    """Of a term whose arguments are `typed`. A test, a rank and a ratio of two methylomes have none."""
+    """A test, a rank and a ratio of two methylomes have none."""
     if isinstance(term.value, str) and not term.arguments:
-        return Scale(unit) if (unit := attributes[term.value].methylation_scale) else None
+        return Scale(unit, WHOLE[unit]) if (unit := attributes[term.value].methylation_scale) else None
     if isinstance(term.value, str | Comparison) or term.value in LOGICAL:
         return None
     of_operands = [scale_of(operand, attributes) for operand in term.arguments[term.value is WHERE :]]
     if not (scales := list(filter(None, of_operands))) or (term.value is OVER and len(scales) == 2):
         return None
+    unit = "percent" if any(scale.unit == "percent" for scale in scales) else "fraction"
+    wholes = [scale.whole for scale in scales]
     is_power = (term.value is TIMES and len(scales) == 2) or (term.value is OVER and not of_operands[0])
-    if is_power or term.value not in PROPORTIONAL or not all(scale.is_proportional for scale in scales):
-        return Scale(scales[0].unit, is_proportional=False)
+    if is_power or term.value not in PROPORTIONAL or not all(wholes):
+        return Scale(unit, 0)
     if term.value in (TIMES, OVER) and any(numbers := constants_of(term)):
-        factor = abs(numbers[0]) if term.value is TIMES else 1 / abs(numbers[0])
-        if factor >= LEAST_CONVERSION or factor <= 0.01:
-            return Scale("percent" if factor > 1 else "fraction")
-    return scales[0]
+        return Scale(unit, wholes[0] * abs(numbers[0]) ** (1 if term.value is TIMES else -1))
+    return Scale(unit, sum(wholes) if term.value in SUMS else max(wholes))
 
 
 def constants_of(term: Term) -> list[float]:

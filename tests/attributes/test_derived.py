@@ -184,7 +184,15 @@ def test_a_mask_on_one_chromosome_leaves_the_others_whole(bin_size):
         "a * (c > 0) - c",
         "c + (-a)",
         "0.1 * a + 0.9 * c - 80",
-        "0.95 * a + 0.05 * c - 80",
+        "(a - b / 2) * 100 / b - 50",
+        "(60 * c + 40 * c) / 100 - c",
+        "(25 * a + 15 * b) / 40 - b",
+        "(30 * a + 20 * b) / 50 - c",
+        "c * c / 100 - 0.8 * c",
+        "a * 10 * 10 - c",
+        "c / 50 - 1 - (2 * a - 1)",
+        "100 * a * (1 - b) - c / 5",
+        "a * 100 / b - c * 100 / c",
         "0.05 * (100 * a) + 0.95 * c - 80",
         "log2(100 * a) - log2(c)",
         "log2(a / b) - log2(c / c)",
@@ -196,9 +204,11 @@ def test_fractions_meet_percentages_on_one_scale(text):
     assert derive.compute(text, equal_methylomes(), "made").track.values == pytest.approx([0], abs=1e-9)
 
 
-@pytest.mark.parametrize("text", ["a * b - c", "log2(a) - log2(c)", "sqrt(a) > sqrt(c)"])
+@pytest.mark.parametrize(
+    "text", ["a * b - c", "0.95 * a + 0.05 * c", "0.05 * a + 0.95 * c / 100", "log2(a) - log2(c)", "sqrt(a) > sqrt(c)"]
+)
 def test_units_that_cannot_be_converted_are_not_mixed(text):
-    with pytest.raises(InputError, match=r"Write \(100 \* a\) for a"):
+    with pytest.raises(InputError, match="mixes fractions and percentages"):
         derive.compute(text, equal_methylomes(), "made")
 
 
