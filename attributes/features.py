@@ -32,13 +32,21 @@ def from_gff(rows: pl.DataFrame, wanted: str) -> pl.DataFrame:
     if wanted not in ("gene", "tss") or ((rows["type"].str.to_lowercase() == "tss").any() and wanted == "tss"):
         return rows.filter(kind == wanted)
     genes, transcripts = rows.filter(kind.is_in(GENES)), rows.filter(kind.str.contains(TRANSCRIPTS))
-    for found in (genes, transcripts) if wanted == "gene" else (transcripts, genes):
-        if found.height:
-            return found
+    if genes.height and wanted == "gene":
+        return genes
+    if transcripts.height or genes.height:
+        # In bacteria only the RNA genes have transcript rows, and there may be no gene rows at all.
+        ids, parents = ([name for name in (own, "gene_id") if name in rows.columns] for own in ("id", "parent"))
+        having = pl.concat(transcripts[name] for name in parents).drop_nulls().implode()
+        is_alone = pl.coalesce(ids).is_not_null() & ~pl.any_horizontal(pl.col(ids).is_in(having).fill_null(False))
+        alone = (
+            genes.filter(is_alone) if genes.height else rows.filter(kind == "cds", pl.col("transcript_id").is_null())
+        )
+        return pl.concat([transcripts, alone]) if transcripts.height else genes
     # Older GTF files have only exons, and a gene or transcript spans its own.
-    key = "gene_id" if wanted == "gene" else "transcript_id"
-    whole = rows.filter(pl.col(key).is_not_null()).group_by("chrom", "strand", key, maintain_order=True)
-    rest = pl.exclude("chrom", "strand", key, "start", "end").first()
+    keys = ["gene_id"] if wanted == "gene" else ["gene_id", "transcript_id"]
+    whole = rows.filter(pl.col(keys[-1]).is_not_null()).group_by("chrom", "strand", *keys, maintain_order=True)
+    rest = pl.exclude("chrom", "strand", *keys, "start", "end").first()
     return whole.agg(pl.col("start").min(), pl.col("end").max(), rest).select(rows.columns)
 
 

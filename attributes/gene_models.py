@@ -66,6 +66,8 @@ def from_gff(rows: pl.LazyFrame) -> pl.LazyFrame:
     # NCBI gives many genes one transcript_id, unknown_transcript_1.
     in_gtf = pl.concat_str("gene_id", "transcript_id", separator="\t", ignore_nulls=True).replace("", None)
     parts = rows.filter(is_part).with_columns(pl.col("parent").str.split(",")).explode("parent")
+    # TAIR gives each CDS its protein as a second parent.
+    parts = parts.join(rows.filter(kind.is_in(["protein", "polypeptide"])).select(parent="id"), "parent", "anti")
     # Without exons, only a transcript's own row may show where it starts.
     wholes = rows.filter(is_transcript).group_by("chrom", "strand", key=pl.coalesce("id", in_gtf))
     drawn = is_exon | ~is_exon.any()
@@ -90,6 +92,7 @@ def from_gff(rows: pl.LazyFrame) -> pl.LazyFrame:
     spans = others.join(has_parts, how="cross").filter(
         is_gene | (~is_gene.any() & ~pl.col("has_parts") & (is_transcript | ~is_transcript.any()))
     )
+    spans = spans.filter(pl.col("name").is_not_null() | ~pl.col("has_parts"))
     bare = spans.join(transcripts, ["chrom", "name"], "anti").select(COLUMNS[:5])
     return pl.concat([transcripts.select(COLUMNS), bare], how="diagonal").sort(COLUMNS[:5])
 

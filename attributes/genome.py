@@ -15,6 +15,10 @@ BUILT_IN = ("hg18", "hg19", "hg38", "T2T", "mm9", "mm10", "mm39", "dm6", "ce11",
 OTHER_NAMES = {"grch37": "hg19", "grch38": "hg38", "hs1": "T2T", "chm13": "T2T", "grcm38": "mm10", "grcm39": "mm39"}
 
 ORGANELLE = re.compile(r"mt(dna)?|mito.*|m_.*|dmel_mito.*|pt|cp|pltd|plastid|chloro.*|nc_(012920|001807|005089)(\.\d)?")
+SPIKE_IN = re.compile(
+    r"(.*[^a-z])?(e[-_.]?coli|lambda|puc19|phix|spike|u00096|nc_(000913|001416|001422)|j02459).*"
+    r"|(dm[36]|dmel|fly|saccer3|yeast|pombe)[-_].+|.+[-_](dm[36]|dmel|fly|saccer3|yeast|pombe)"
+)
 TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median"}
 """What a spreadsheet's last row may have in the place of a chromosome."""
 Band = tuple[str, int, int, str, str]
@@ -54,6 +58,12 @@ def organelles_among(chroms: list[str], others: Iterable[str] = ()) -> list[str]
     known = set(map(spelling, [*chroms, *others]))
     letters = {letter for letter, before in ("ml", "cb") if before not in known}
     return [chrom for chrom in chroms if spelling(chrom) in letters or ORGANELLE.fullmatch(spelling(chrom))]
+
+
+def spike_ins_among(lengths: dict[str, int]) -> list[str]:
+    """The sequences that are named as spike-ins usually are, unless they are most of the genome."""
+    found = [chrom for chrom in lengths if SPIKE_IN.fullmatch(spelling(chrom))]
+    return found if 2 * sum(map(lengths.__getitem__, found)) < sum(lengths.values()) else []
 
 
 def is_mitochondrial(name: str) -> bool:

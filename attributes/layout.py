@@ -17,7 +17,7 @@ from attributes import intervals, kernels, memory, sequence
 from attributes.attribute import Attribute, Content
 from attributes.counts import SiteReads, sums_over
 from attributes.errors import InputError, counted, listed
-from attributes.genome import Genome, natural_order, organelles_among
+from attributes.genome import Genome, natural_order, organelles_among, spike_ins_among
 from attributes.track import EMPTY, Floats, Ints, Track, as_ints, counts_from, packed, ranges
 
 BLOCK_BASES = 2**25
@@ -201,7 +201,7 @@ class Layout:
         *,
         organelles: bool = True,
     ) -> None:
-        """Without `organelles`, those are left out unless `chromosomes` names them or there is nothing else."""
+        """Without `organelles`, those and spike-ins are left out, unless `chromosomes` names them or they are all."""
         self.genome: Genome | None = attributes[0].genome
         stated: dict[str, int] = {}
         last: dict[str, int] = {}
@@ -210,11 +210,15 @@ class Layout:
             last |= {chrom: end for chrom, end in attribute.last_bases.items() if end > last.get(chrom, -1)}
         order = [chrom for chrom in stated if chrom in last] if self.genome else sorted(last, key=natural_order)
         self.organelles: list[str] = []
-        """Those that were left out."""
+        self.spike_ins: list[str] = []
+        """These two were left out."""
         if not (chromosomes or organelles):
             found_organelles = organelles_among(order, stated)
             self.organelles = found_organelles if len(found_organelles) < len(order) else []
             order = [chrom for chrom in order if chrom not in self.organelles]
+            if not self.genome and (spike_ins := set(spike_ins_among({chrom: last[chrom] for chrom in order}))):
+                self.spike_ins = [chrom for chrom in order if chrom in spike_ins]
+                order = [chrom for chrom in order if chrom not in spike_ins]
         if chromosomes:
             aliases = self.genome.aliases if self.genome else {}
             named = Genome("", last, {other: name for other, name in aliases.items() if name in last})

@@ -61,7 +61,8 @@ def counts_in(attribute: Attribute, block: Block, starts: Ints, ends: Ints) -> p
         methylated, total = block.site_reads(attribute, starts, ends)
         return with_percent(block.frame(starts, ends, methylated=methylated, total=total))
     # A chromosome that the header names could have had reads. Without its regions, samples' rows would not align.
-    is_named = np.array([chrom in attribute.header_sizes for chrom in block.chroms])[block.chrom_of(starts)]
+    named = attribute.fragments.origins if attribute.fragments else {}
+    is_named = np.array([chrom in named for chrom in block.chroms])[block.chrom_of(starts)]
     counts = block.fragments(attribute, starts, ends)
     return block.frame(starts, ends, value=np.where(is_named, np.nan_to_num(counts), counts))
 

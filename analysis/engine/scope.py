@@ -18,6 +18,7 @@ class Scope:
     chromosomes: list[str]
     """Those that the user chose, if any."""
     organelles: list[str]
+    spike_ins: list[str]
     guessed: list[str]
     """Chromosomes of unknown length."""
     include: str | None
@@ -41,6 +42,8 @@ class Scope:
                 f"{listed(self.organelles)} left out: an organelle's many copies would outweigh the rest of the "
                 "genome. To use it, name it in chromosomes."
             )
+        if self.spike_ins:
+            notes.append(f"{listed(self.spike_ins)} left out as a spike-in. To use it, name it in chromosomes.")
         if self.unsequenced:
             notes.append(
                 f"{words.bases(self.unsequenced)} are left out as unsequenced DNA: runs of N, or long stretches in "
@@ -63,6 +66,8 @@ class Scope:
         left_out = [f"the regions of {self.exclude}"] if self.exclude else []
         if self.organelles:
             left_out.append(f"organellar DNA ({listed(self.organelles)})")
+        if self.spike_ins:
+            left_out.append(f"the spike-in ({listed(self.spike_ins)})")
         if self.unsequenced:
             left_out.append(
                 f"{words.bases(self.unsequenced)} of unsequenced DNA (runs of N, or stretches of 1 Mb or more in which "
@@ -103,6 +108,7 @@ def lay_out(params: AnalysisParams, inputs: Inputs, work: Work) -> tuple[Layout,
         genome=layout.genome.name if layout.genome else None,
         chromosomes=layout.chroms if params.chromosomes else [],
         organelles=layout.organelles,
+        spike_ins=layout.spike_ins,
         guessed=layout.guessed,
         include=include.name if include else None,
         exclude=exclude.name if exclude else None,

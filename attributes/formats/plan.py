@@ -136,7 +136,10 @@ def measurements_of(
     undecided = tuple(plan.names[index] for index in plan.measurements(sheet)) if plan.undecided else ()
     for value in chosen:
         if plan.undecided:
-            note = f"Several columns could be the measurement ({listed(list(undecided))}). Set column to choose one."
+            note = (
+                f"Several columns could be the measurement ({listed(list(undecided))}). Set column to choose one, or "
+                "to * for a track of each, as for a count table."
+            )
         else:
             note = "Read as regions." if value is None else f"Values are from column {value + 1}, {plan.names[value]}."
         plan.notes[:0] = [f"{note} Coordinates are {'1-based, closed' if base else '0-based, half-open'}."]

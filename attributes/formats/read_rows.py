@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,9 @@ from attributes.rows import LINE, Rows
 
 LONGEST_PAIR = 5000
 """BEDPE does not say which pairs are proper. Mates further apart are not taken for one fragment."""
-READ_NAME = re.compile(r"\S+/[12]|[SED]RR\d+\.\d+\S*|\S+(:\d+){3}\S*|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+READ_NAME = re.compile(
+    r"\S+/[12]|[SED]RR\d+\.\d+\S*|\S+(:\d+){3}\S*|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[A-Z]+\d+L\dC\d{3}R\d+"
+)
 BARCODE = re.compile(r"(\S*[#_:])?[ACGT]{12,}(-\d+|_\S+)?|R1\.\d+,R2\.\S+")
 QUALITY = {"bedreads": 4, "bedpe": 7}
 WIDTH = {"tagalign": 6, "bedreads": 6, "bedpe": 6, "fragments": 3}
@@ -29,6 +32,8 @@ def is_stranded_bed(sheet: Sheet) -> bool:
 
 def is_tagalign(sheet: Sheet) -> bool:
     """Column 4 is the read's bases, or just N. Motif hits and guide RNAs have their bases there too, but fewer."""
+    if sheet.width == 7:  # chromap adds the number of duplicates.
+        return sheet.matches(3, "N") and sheet.matches(5, "[-+]") and sheet.matches(6, r"\d+")
     if not is_stranded_bed(sheet):
         return False
     has_bases = sheet.matches(3, "[ACGTN]{25,}") and sheet.matches(4, "1000")
@@ -46,7 +51,20 @@ def is_bed_of_reads(sheet: Sheet) -> bool:
     return sheet.matches(3, READ_NAME) or (qualities and is_even)
 
 
+def has_lengths(sheet: Sheet) -> bool:
+    """Whether short rows, many of which overlap, have their own lengths in the last column. Peaks do not overlap."""
+    rows = [row for row in sheet.sample if is_bed(row) and row[3:] == [str(int(row[2]) - int(row[1]))]]
+    if len(rows) < max(100, len(sheet.sample)) or max(int(row[3]) for row in rows) > LONGEST_PAIR:
+        return False
+    overlaps = sum(
+        one[0] == next_one[0] and int(one[1]) <= int(next_one[1]) < int(one[2]) for one, next_one in pairwise(rows)
+    )
+    return 10 * overlaps > len(rows)
+
+
 def is_fragments(sheet: Sheet) -> bool:
+    if sheet.width == 4:
+        return has_lengths(sheet)
     if sheet.width not in (5, 6) or not sheet.matches(4, r"\d+"):
         return False
     lengths = {int(row[2]) - int(row[1]) - len(row[3]) for row in sheet.sample if is_bed(row)}

@@ -184,3 +184,17 @@ def test_the_gene_tables_of_biomart_and_ucsc(tmp_path, text):
     assert gene_models.of(opened(path)).select("name", "start", "end", "strand").collect().rows() == [
         ("ABC", 100, 900, "-")
     ]
+
+
+def test_a_protein_is_no_transcript(tmp_path):
+    rows = [("gene", 101, 900, "ID=g;Name=ABC"), ("mRNA", 101, 900, "ID=t;Parent=g"), ("protein", 301, 900, "ID=p")]
+    rows += [("exon", 101, 900, "Parent=t"), ("CDS", 301, 900, "Parent=t,p")]
+    assert models_in(tmp_path, rows) == [("ABC", 100, 900)]
+
+
+@pytest.mark.parametrize("with_genes", [True, False])
+def test_every_bacterial_gene_has_a_start_site(tmp_path, with_genes):
+    rows = [("CDS", 101, 400, "ID=c;Parent=a"), ("tRNA", 501, 570, "ID=t;Parent=b")]
+    genes = [("gene", 101, 400, "ID=a"), ("gene", 501, 570, "ID=b")]
+    models_in(tmp_path, genes + rows if with_genes else [(*row[:3], row[3].partition(";")[0]) for row in rows])
+    assert opened(f"{tmp_path}/genes.gff::feature=tss").regions()["start"].to_list() == [100, 500]

@@ -12,6 +12,7 @@ import pytest
 from attributes.formats import text
 from tests.reference import fragments as reference
 from tests.support.needs import program
+from tests.support.running import write_rows
 
 SIZES = {"chr1": 3000, "chr2": 2000, "empty": 500}
 HEADER = "".join(f"@SQ\tSN:{chrom}\tLN:{size}\n" for chrom, size in SIZES.items())
@@ -222,3 +223,25 @@ def test_a_binned_bigwig_holds_the_bedgraphs_values(counts, cli, tmp_path):
     command = ["extract", as_bam(simulate(6, spliced=True), tmp_path / "a.bam"), "--bin-size", 7, *counts]
     cli(*command, "--out", tmp_path / "a.bw")
     assert per_base(cli("extract", tmp_path / "a.bw")) == pytest.approx(per_base(cli(*command)), rel=1e-6)
+
+
+@pytest.mark.parametrize("rest", ["N\t60\t+\t1", "150", "V300012345L1C001R0010000001\t40\t-"])
+def test_fragments_as_other_pipelines_write_them(cli, tmp_path, rest):
+    (path := tmp_path / "a.bed").write_text("".join(f"chr1\t{at}\t{at + 150}\t{rest}\n" for at in range(0, 10_000, 50)))
+    assert counts_of(cli("extract", path, "--bin-size", 20_000, "--counts")) == {("chr1", 0, 10_100): 200}
+
+
+def test_peaks_with_their_widths_are_no_fragments(cli, tmp_path):
+    path = write_rows(tmp_path / "a.bed", [("chr1", at, at + 150, 150) for at in range(0, 100_000, 500)])
+    assert "no reads to count" in cli("extract", path, "--bin-size", 20_000, "--counts", fails=True)
+
+
+def test_regions_on_a_chromosome_without_reads_count_zero_on_a_genome_too(cli, tmp_path):
+    header = "@SQ\tSN:chr1\tLN:1000\n@SQ\tSN:chrY\tLN:1000\n"
+    (path := tmp_path / "a.sam").write_text(header + "r\t0\tchr1\t11\t42\t50M\t*\t0\t0\t*\t*\n")
+    sizes = write_rows(tmp_path / "a.sizes", [("chr1", 1000), ("chrY", 1000)])
+    regions = write_rows(tmp_path / "regions.bed", [("chr1", 0, 100), ("chrY", 0, 100)])
+    assert counts_of(cli("extract", path, "--regions", regions, "--counts", "--genome", sizes)) == {
+        ("chr1", 0, 100): 1,
+        ("chrY", 0, 100): 0,
+    }

@@ -9,9 +9,10 @@ from analysis.kinds.compare.sample_checks import Likeness
 from analysis.kinds.compare.sites import Prepared
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
+from analysis.methods.differences.measuring import in_use
 from analysis.methods.differences.scaling import relative
 from analysis.methods.differences.study import DOMAIN, Calls, Study
-from attributes import intervals, mapped
+from attributes import intervals, kernels
 from attributes.attribute import Attribute
 from attributes.layout import Layout
 from attributes.track import Floats
@@ -97,12 +98,16 @@ def total_in_sites(study: Study, layout: Layout) -> Floats:
     return study.model.counts.sum(0)
 
 
-def coverage_per_fragment(track: Attribute) -> float:
+def coverage_per_fragment(track: Attribute, layout: Layout) -> float:
     """Fragments are what is counted, but coverage is what is drawn. It grows with their length, or is per million."""
     if not track.fragments:
         return 1.0
-    covered = sum(np.nansum(part.values * (part.ends - part.starts)) for part in mapped.parts_of(track.track))
-    return float(covered / track.fragments.library_size)
+    covered = 0.0
+    for block in layout.blocks:
+        starts, ends = block.masked(block.extent)[:2]
+        bases = np.empty(len(starts))
+        covered += np.nansum(kernels.counted_means(block.track(track), starts, ends, bases) * bases)
+    return covered / in_use(track, layout)
 
 
 def samples_of(groups: Groups, assay: Assay, ready: Prepared, alike: Likeness, layout: Layout) -> pl.DataFrame:
@@ -123,7 +128,7 @@ def samples_of(groups: Groups, assay: Assay, ready: Prepared, alike: Likeness, l
         "depth": depths,
         "in_peaks": shares,
         "methylation": methylation,
-        "factor": study.factors / relative(np.array(list(map(coverage_per_fragment, tracks)))),
+        "factor": study.factors / relative(np.array([coverage_per_fragment(track, layout) for track in tracks])),
         "pc1": alike.components[:, 0].round(8),
         "pc2": alike.components[:, 1].round(8),
         "warning": pl.Series(sample_checks.problems(alike, depths, shares, groups), dtype=pl.String),

@@ -96,14 +96,14 @@ def test_the_share_in_peaks_counts_a_read_once_however_many_windows_it_touches(c
     np.testing.assert_allclose(result.table("samples").collect()["in_peaks"], expected, atol=0.002)
 
 
-def libraries(rng, folder, lengths, *, mitochondrial=(0,) * 6, single=()):
+def libraries(rng, folder, lengths, *, mitochondrial=(0,) * 6, single=(), other="chrM"):
     """Three against three with the same 300 peaks. Those numbered in `single` are reads of 50 bases from either end."""
     summits, paths = np.arange(300) * 10_000 + 5_000 + np.arange(300) * 37 % 500, []
     for number, (name, length) in enumerate(zip(sample_names(6), lengths, strict=True)):
         middles = np.append(rng.normal(np.repeat(summits, 150), 60), rng.integers(500, 3_000_000, 30_000))
         others = rng.integers(500, 16_000, mitochondrial[number])
         starts = np.append(middles, others).astype(int) - length // 2
-        rows = pl.DataFrame({"chrom": ["chr1"] * len(middles) + ["chrM"] * len(others), "start": starts})
+        rows = pl.DataFrame({"chrom": ["chr1"] * len(middles) + [other] * len(others), "start": starts})
         first, last = (("chrom", at, at + 50) for at in (pl.col("start"), pl.col("start") + length - 50))
         columns = [*first, *last, pl.lit("n"), 60, pl.lit("+"), pl.lit("-")]
         if number in single:
@@ -119,6 +119,15 @@ def test_mitochondrial_reads_are_no_part_of_the_depth(compare, rng, tmp_path):
     result = compare(libraries(rng, tmp_path, [200] * 6, mitochondrial=[120_000] * 3 + [5_000] * 3))
     assert result.summary["regions"] <= 2 and result.summary["shift"] is None
     assert result.table("samples").collect()["depth"].to_list() == [75_000] * 6
+
+
+@pytest.mark.parametrize("has_genome", [False, True])
+def test_a_spike_ins_reads_are_no_part_of_the_sample(compare, rng, tmp_path, has_genome):
+    tracks = libraries(rng, tmp_path, [200] * 6, mitochondrial=[60_000] * 3 + [5_000] * 3, other="Ecoli")
+    genome = {"genome": write_rows(tmp_path / "host.sizes", [("chr1", 3_010_000)])} if has_genome else {}
+    result = compare(tracks, **genome)
+    assert "Ecoli" not in result.table("tested").collect()["chrom"]
+    assert result.table("samples").collect()["factor"].to_numpy() == pytest.approx(1, abs=0.05)
 
 
 @pytest.mark.parametrize(

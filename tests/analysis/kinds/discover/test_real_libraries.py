@@ -102,9 +102,9 @@ def test_a_sequence_full_of_reads_changes_nothing_elsewhere(tmp_path):
     def run(*more):
         return analyse(tmp_path, "discover", tracks=counts(np.random.default_rng(0), "A", 3, *more))
 
-    spiked = run(rows_of(np.full(300, 200), "ecoli"))
+    spiked = run(rows_of(np.full(300, 200), "chrEBV"))
     assert spiked.table("marks").collect().equals(run().table("marks").collect())
-    assert "as a spike-in or a virus is: ecoli" in " ".join(spiked.report["notes"])
+    assert "as a spike-in or a virus is: chrEBV" in " ".join(spiked.report["notes"])
     assert run(rows_of(np.full(300, 200), "chrX")).summary["bins"] == BINS + 300
 
 
