@@ -1,6 +1,7 @@
 """Which of two named groups each track is of."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from attributes.attribute import Attribute
@@ -51,13 +52,19 @@ def by_some_field(tracks: list[Attribute], names: list[str]) -> list[str] | None
     # By their names alone, the samples of KO_rescue would pass for KO.
     by_name = [group_in(track, names) for track in tracks]
     for field, values in having.items():
+        others = [value for value in dict.fromkeys(values) if value and not is_numbered(value, names)]
         agrees = all(spelt.get(value.casefold(), own) == own for value, own in zip(values, by_name, strict=True))
-        if agrees and (others := [value for value in dict.fromkeys(values) if value and value.casefold() not in spelt]):
+        if others and (agrees or any(re.search(as_word(name), value, re.I) for name in names for value in others)):
             raise InputError(
                 f"groups: the {field} of some tracks is neither {names[0]} nor {names[1]}, but {listed(others)}. Leave "
                 "those out, or give one group for each track."
             )
     return None
+
+
+def is_numbered(value: str, names: Iterable[str]) -> bool:
+    """Whether it is one of the names, at most with a replicate's number."""
+    return any(re.fullmatch(re.escape(name) + r"(([-_. ]|(?<!\d))(rep|r)?[-_ ]?\d+)?", value, re.I) for name in names)
 
 
 def group_in(track: Attribute, names: list[str]) -> str:

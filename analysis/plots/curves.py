@@ -103,3 +103,32 @@ def roc(title: str, drawn: Sequence[Curve], negatives: str, positives: str, *, h
     # A curve that beats chance leaves this corner free.
     figure.layout["legend"] = {"orientation": "v", "x": 1, "xanchor": "right", "y": 0.01, "yanchor": "bottom"}
     return figure
+
+
+def point_labels(x: np.ndarray, y: np.ndarray, names: list[str]) -> Spec:
+    """What a trace needs to name its points where there is room. `x` and `y` are in pixels, on the narrowest screen."""
+    labels = [shortened(name, 20) for name in names]
+    sides = label_sides(x, y, labels)
+    return {
+        "text": [label if side else "" for label, side in zip(labels, sides, strict=True)],
+        "textposition": [side or "top center" for side in sides],
+        "textfont": {"size": 11},
+        "cliponaxis": False,
+    }
+
+
+def label_sides(x: np.ndarray, y: np.ndarray, labels: list[str]) -> list[str | None]:
+    """For each point, a side on which its label covers no point and no earlier label, if there is one."""
+    # A box is its middle and half its width and height.
+    boxes = np.column_stack([x, y, np.full((len(x), 2), 4)])
+    sides: list[str | None] = []
+    for at_x, at_y, label in zip(x, y, labels, strict=True):
+        half = 3.4 * len(label)
+        steps = {"top center": (0, 12), "bottom center": (0, -12), "middle right": (half + 6, 0)}
+        sides.append(None)
+        for side, (right, up) in (steps | {"middle left": (-half - 6, 0)}).items():
+            box = np.array([at_x + right, at_y + up, half, 6])
+            if not (np.abs(boxes[:, :2] - box[:2]) < boxes[:, 2:] + box[2:]).all(1).any():
+                boxes, sides[-1] = np.vstack([boxes, box]), side
+                break
+    return sides

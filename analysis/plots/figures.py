@@ -38,7 +38,8 @@ def categories(names: Sequence[Any], title: str = "", width: int = WIDTH, **more
 
 
 def colour_bar(label: str) -> dict[str, Any]:
-    title = {"text": shortened(label, WIDTH * (1 + label.count("\n"))), "side": "right"}
+    title: Spec = {"text": shortened(label, WIDTH * (1 + label.count("\n"))), "side": "right"}
+    title |= {"font": {"size": 11}} if max(map(len, label.split("\n"))) > 24 else {}
     return {
         "title": title,
         "thickness": 12,

@@ -144,8 +144,8 @@ class Pins:
 def with_library(params: AnalysisParams, pins: Pins, origin: Job | None) -> AnalysisParams:
     """An empty field that asks for the library gets every other track of it on the first input's genome.
 
-    The tracks in which `origin` found the regions would stand out by construction, so they serve only if no others do.
-    The other sets that were saved from it, such as the regions that changed the opposite way, never serve.
+    The tracks in which `origin` found the regions would stand out by construction, so they never serve. Nor do the
+    other sets that were saved from it, such as the regions that changed the opposite way.
     """
     circular = set(map(str, origin.used.values_list("id", flat=True))) if origin else set()
     fields = list(references(params))
@@ -165,7 +165,12 @@ def with_library(params: AnalysisParams, pins: Pins, origin: Job | None) -> Anal
             others = others.exclude(made_from__endswith=origin.citation)
         found = [str(entry.id) for entry in others if entry.fits(mark.role) and not entry.waiting]
         independent = [key for key in found if key not in circular]
-        params = validated(type(params), changed(params) | {option.name: independent or found})
+        if found and not independent:
+            raise InputError(
+                "The library's only tracks on this genome are those in which these regions were found, and they would "
+                "stand out for that reason alone. Upload other tracks to test the regions against."
+            )
+        params = validated(type(params), changed(params) | {option.name: independent})
     return params
 
 

@@ -10,6 +10,7 @@ from epigraph_web.jobs.models import Job
 from epigraph_web.library.models import Entry
 from tests.support.experiments import counts, peak_rows, sample_names
 from tests.support.people import work
+from tests.support.running import write_rows
 
 
 def buttons_of(owner, job):
@@ -36,10 +37,14 @@ def test_a_table_and_a_sheet_with_spaces_in_its_groups(owner, tmp_path):
 
 @pytest.mark.slow
 def test_the_calls_open_in_profile_and_characterize(owner, tmp_path):
-    job = owner.analyse("compare", **owner.demo("compare", tmp_path))
+    job = owner.analyse("compare", **(params := owner.demo("compare", tmp_path)))
     buttons = buttons_of(owner, job)
     larger = job.summary["groups"][np.argmax(job.summary["higher"])]
-    for label in ("Draw the signal around these regions", f"What is special about those higher in {larger}?"):
+    special = f"What is special about those higher in {larger}?"
+    refused = owner.browser.post(f"/jobs/{job.id}/follow-up/", {"section": buttons[special]}, follow=True)
+    assert "Upload other tracks" in refused.text
+    owner.upload(write_rows(tmp_path / "factor.bed", peak_rows(100)), genome=params["genome"])
+    for label in ("Draw the signal around these regions", special):
         owner.follow_up(job, buttons[label])
     work()
     assert dict(Job.objects.filter(kind__in=["profile", "characterize"]).values_list("kind", "error")) == {

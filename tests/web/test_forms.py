@@ -42,7 +42,11 @@ def test_what_is_wrong_is_said_beside_its_field_and_starts_no_job(owner, tracks,
         ("correlate", {"tracks": [tracks[1], elsewhere]}, "Tracks of different assemblies cannot be combined"),
         ("correlate", {"genome": "hg38"}, "is on hg19, but the chosen genome is hg38"),
         ("compare", {}, "Say which two groups to compare"),
-        ("compare", {"groups": "a, b", "covariates": "batch"}, "Also allow for: the samples have no column 'batch'"),
+        (
+            "compare",
+            {"groups": "a, b", "covariates": "batch"},
+            "Covariates to allow for: the samples have no column 'batch'",
+        ),
         ("regress", {"target": tracks[0], "features": tracks[:1]}, "Features: that is the target itself"),
     ]:
         answer = sent(owner, kind, **{"tracks": tracks} | values)

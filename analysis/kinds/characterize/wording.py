@@ -114,7 +114,10 @@ def methods(name: str, sample: Sample, summary: Summary, fdr: float) -> str:
     sentences = [
         f"{summary['regions']:,} regions of {name} were compared with {summary['controls']:,} controls, drawn from "
         f"{source} outside the regions and matched on {joined(summary['matched_on'])}"
-        + (f" (from {joined(inputs)})." if inputs else "."),
+        + (f" (from {joined(inputs)})." if inputs else ".")
+        + (
+            " A row could serve as the control of several regions." if matcher.background and matcher.takes_rows else ""
+        ),
         f"Of {counted(summary['features'], 'feature')}, region sets and states were compared by the log2 ratio of the "
         "shares of places that overlap them, and others by the standardised difference of their means, after an "
         "inverse hyperbolic sine transform for signals with peaks. Each was tested on the regions and controls where "

@@ -32,7 +32,7 @@ class Params(AnalysisParams):
     covariates: Annotated[list[str] | None, Basic] = Field(
         None,
         max_length=20,
-        title="Also allow for",
+        title="Covariates to allow for",
         description="Columns of the sample sheet to allow for, such as batch, tissue or age.",
     )
     subject: Annotated[str | None, Basic] = Field(

@@ -15,7 +15,7 @@ from analysis.pages.paging import around
 from analysis.pages.sections import Figure
 from analysis.plots import figures
 from analysis.plots.bars import Bars, bars
-from analysis.plots.curves import Curve, curves
+from analysis.plots.curves import Curve, curves, point_labels
 from analysis.plots.genome import overview
 from analysis.plots.heatmap import heatmap
 from analysis.text import words
@@ -43,7 +43,8 @@ def sample_figures(result: Stored[Summary]) -> Iterator[Figure]:
     samples, colours = result.table("samples").collect(), figures.group_colours(result.summary["groups"])
     names, pairs = samples["sample"].to_list(), result.table("correlations").collect()
     if len(names) > 2:
-        drawn = []
+        x, y = (samples[column].to_numpy() for column in ("pc1", "pc2"))
+        drawn = [Curve(x, y, mode="markers+text", hover=names, marker={"size": 8, "opacity": 0})]
         for group in result.summary["groups"]:
             rows = samples.filter(group=group)
             marker = {"size": 12, "symbol": ["x" if warning else "circle" for warning in rows["warning"]]}
@@ -54,11 +55,20 @@ def sample_figures(result: Stored[Summary]) -> Iterator[Figure]:
         help_line = "Samples that are alike lie together. A cross marks one with a warning."
         # On one scale, or a slight second component would look as large as the first.
         upright = figures.axis(y_axis, scaleanchor="x")
-        yield curves("Principal components", drawn, x_axis, upright, height=380, help=help_line, half=True)
+        figure = curves("Principal components", drawn, x_axis, upright, height=380, help=help_line, half=True)
+        pixels = 240 / max(np.ptp(x), np.ptp(y), 1e-9)
+        figure.data[0] |= point_labels(pixels * x, pixels * y, names)
+        yield figure
     r = pair_matrix(names, pairs)
     lowest = float(np.fmin.reduce(r.ravel(), initial=1)) - 0.01
     help_line = f"{' comes first, then '.join(result.summary['groups'])}. Replicates should be darkest with each other."
-    of = "log counts at the stronger half of the tested sites" if is_of_amounts(result.summary) else "the levels"
+    of = (
+        "log counts at the stronger half of the tested sites"
+        if is_of_amounts(result.summary)
+        else "the levels at the tested sites"
+    )
+    if result.summary["sites"] == "runs":
+        of = "the mean levels of the candidate regions, and not of single CpGs"
     help_line += f" r is of {of}."
     figure = heatmap(
         "Correlation", r, names, names, "r", limits=(lowest, 1), diverging=False, help=help_line, half=True

@@ -13,9 +13,9 @@ from analysis.methods.differences.design import Design
 from attributes.errors import InputError, listed, shown
 from attributes.formats.cells import as_numbers
 from attributes.sample_sheet import NO_VALUE_IN_ROLES
-from attributes.track import Floats
+from attributes.track import Floats, Ints
 
-NUMBER = re.compile(r"[-+]?\d[\d,]{0,16}(\.\d+)?(e[-+]?\d\d?)?", re.A)
+NUMBER = re.compile(r"[-+]?(\d[\d,]{0,16}(\.\d+)?|\.\d+)(e[-+]?\d\d?)?", re.A)
 LANE = re.compile(r"(?<=\d)[_.-]L00[1-8](?![^_.-])", re.A)
 """As in Illumina's KO_S1_L001. Without the number before it, L001 may well be a patient."""
 
@@ -43,7 +43,10 @@ def replicates_of(groups: Groups, params: Params) -> Replicates:
     measured = []
     for column in dict.fromkeys(params.covariates or ()):
         values = complete(groups, column, "covariates")
-        if not names_pairs(values, groups) and (numbers := measurements_in(values, column)) is not None:
+        if (
+            not names_pairs(values, groups)
+            and (numbers := measurements_in(values, column, members.argmax(0))) is not None
+        ):
             slope = (numbers[:, None] - numbers.mean()) / numbers.std()
             design = allowing_for(design, slope, np.zeros(len(values), np.int64))
             measured.append(column)
@@ -92,8 +95,11 @@ def complete(groups: Groups, column: str, option: str) -> list[str]:
     return values
 
 
-def measurements_in(values: list[str], column: str) -> Floats | None:
-    """Ages and doses are; numbers that only name batches are not: they count up by one, or all recur."""
+def measurements_in(values: list[str], column: str, firsts: Ints) -> Floats | None:
+    """Ages and doses are; numbers that only name batches are not: they count up by one, or all recur.
+
+    `firsts` has one sample of each replicate, since a value does not recur by being in two lanes.
+    """
     written = [value for value in values if NUMBER.fullmatch(value)]
     if 2 * len(written) <= len(values):
         return None
@@ -101,7 +107,7 @@ def measurements_in(values: list[str], column: str) -> Floats | None:
         numbers = as_numbers(pl.Series(column, written), "covariates").to_numpy()
     except InputError:
         raise InputError(f"covariates: the commas in {column} are unclear. Write its numbers as in 1234.5.") from None
-    distinct, counts = np.unique(numbers, return_counts=True)
+    distinct, counts = np.unique(numbers[firsts] if len(numbers) == len(values) else numbers, return_counts=True)
     are_whole = (distinct == distinct.round()).all()
     if len(distinct) < 3 or (are_whole and (np.ptp(distinct) == len(distinct) - 1 or counts.min() > 1)):
         return None

@@ -63,8 +63,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     stable = stability.stability(study, design, calls, found, trials, params.fdr, work)
     regions = regions.with_columns(doubt=pl.Series(stable.doubts, dtype=pl.String))
     higher = {name: regions.filter(higher=name).height for name in groups.names}
-    tilted = stability.is_tilted(study, calls)
-    verdict, in_doubt = stability.verdict(stable.trials, higher, tilted=tilted, of_runs=bool(study.chance))
+    tilted, called = stability.is_tilted(study, calls), int(np.count_nonzero(calls.q <= params.fdr))
+    verdict, in_doubt = stability.verdict(stable.trials, higher, tilted=tilted, runs=called if study.chance else None)
 
     warnings = warnings_of(samples, groups, sample_checks.differ_in_sex(groups, study.sites, calls.q <= params.fdr))
     advice = [field.sentence] if (field := overlooked(groups, design, alike.products)) else []
@@ -94,7 +94,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         verdict=verdict,
         in_doubt=in_doubt,
     )
-    share_called = np.count_nonzero(calls.q <= params.fdr) / max(tested.height, 1)
+    share_called = called / max(tested.height, 1)
     shift = wording.shift_sentence(summary, ready.scaled, share_called) if ready.scaled else shift
     is_mixed_up = alike.swapped.any() or alike.outlying.any() or misnamed(groups)
     caution = "Check the samples first: one may be swapped, or an outlier." if is_mixed_up else None
@@ -115,8 +115,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
             "_points": tables.points_of(tested, params.fdr),
         },
         tracks={file: as_track(name, rows, work) for file, (name, rows) in sets.items()},
-        # A number in its fourth column would make a BED file a signal, in which a region of 0 is none.
-        files={"regions.bed": bed_text(regions, pl.col("higher").str.replace(r"^[-+.]?\d", "group_$0"))},
+        # As a BED file's name, 0 would be read back as a signal's value, and E14 as a state.
+        files={"regions.bed": bed_text(regions, pl.col("higher").str.replace(r"^[-+.EU]?\d", "group_$0"))},
         notes=[*notes, *untested_note(ready.offered, tested.height), *summary["warnings"]],
         gaps={track.name: track.gaps for track in groups.tracks},
     )

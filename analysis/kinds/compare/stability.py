@@ -13,6 +13,7 @@ from analysis.methods.differences.design import Design
 from analysis.methods.differences.models import Counts
 from analysis.methods.differences.study import Calls, Study
 from analysis.stats.moderation import strata
+from attributes.errors import counted
 
 MOST_LEFT_OUT, MOST_SWAPS = 24, 3
 HOPELESS = 0.15
@@ -90,7 +91,7 @@ def stability(
         rows.append(
             (
                 "labels swapped",
-                f"as strong as the weakest call, on average over {study.chance.swaps}",
+                f"runs of CpGs as strong as the weakest call, on average over {study.chance.swaps}",
                 mean,
                 *[None] * 5,
             )
@@ -112,8 +113,8 @@ def is_tilted(study: Study, calls: Calls) -> bool:
     )
 
 
-def verdict(trials: pl.DataFrame, higher: dict[str, int], *, tilted: bool, of_runs: bool) -> tuple[str, bool]:
-    """One sentence, and whether it is a warning. `higher` has each group's number of calls.
+def verdict(trials: pl.DataFrame, higher: dict[str, int], *, tilted: bool, runs: int | None) -> tuple[str, bool]:
+    """One sentence, and whether it is a warning. `higher` has each group's number of calls, and `runs` those of CpGs.
 
     A warning names only the checks that failed.
     """
@@ -138,7 +139,8 @@ def verdict(trials: pl.DataFrame, higher: dict[str, int], *, tilted: bool, of_ru
         passed[f"{'' if holds else 'only '}{row['half_effect']:.0%} keep half their effect or more {when}"] = holds
     if swaps.height:
         most = swaps["regions"].to_numpy().max()
-        count, kind = f"{most:,.0f}" if round(most) else "none", " as strong as the weakest call" if of_runs else ""
+        count = f"{most:,.0f}" if round(most) else "none"
+        kind = f" as strong as the weakest of the {counted(runs, 'run')} of CpGs in the calls" if runs else ""
         passed[f"swapped labels give {count}{kind}"] = most <= max(MOST_BY_SWAPS * regions, 1)
     if tilted and (omissions.height or swaps.height):
         passed["the difference depends on a site's strength, as when one group's IPs worked better"] = False

@@ -36,9 +36,9 @@ def blank_columns(rows: pl.LazyFrame) -> list[str]:
 
 def by_name(result: Stored[Summary], table: str) -> list[Column]:
     """The table's columns for the first and the second group, headed by the groups' names."""
-    headed = []
+    headed, mean = [], "adjusted mean" if result.parameters["covariates"] else "mean"
     for side, group in zip(("first", "second"), result.summary["groups"], strict=True):
-        labels = {f"mean_{side}": f"mean in {group}", f"higher_in_{side}": f"higher in {group}"}
+        labels = {f"mean_{side}": f"{mean} in {group}", f"higher_in_{side}": f"higher in {group}"}
         for name, label in (labels | {f"{side}_still_called": f"{group}'s still called"}).items():
             if column := result.kind.output(table).column(name):
                 headed.append(replace(column, label=label))

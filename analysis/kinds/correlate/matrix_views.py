@@ -12,7 +12,7 @@ from analysis.methods.correlation.matrix import pair_matrix
 from analysis.methods.correlation.wording import name_of_r
 from analysis.pages.sections import Choices, Figure, Page, Section, Selection, Table, chosen, link
 from analysis.plots import figures
-from analysis.plots.curves import Curve, curves
+from analysis.plots.curves import Curve, curves, point_labels
 from analysis.plots.figures import FAINT, group_colours
 from analysis.plots.heatmap import add_groups, add_tree, heatmap
 from analysis.stats.clustering import average_linkage, leaves
@@ -184,30 +184,5 @@ def components(loadings: pl.DataFrame, colouring: Colouring | None) -> Figure:
         help="Each track's correlation with the two main patterns. Alike tracks lie together; point at one to name it.",
     )
     figure.layout["meta"] = {"leastWidth": 620}  # What the labels are placed for.
-    labels = [figures.shortened(name, 20) for name in names]
-    sides = label_sides(x, y, labels)
-    figure.data[0] |= {
-        "text": [label if side else "" for label, side in zip(labels, sides, strict=True)],
-        "textposition": [side or "top center" for side in sides],
-        "textfont": {"size": 11},
-        "cliponaxis": False,
-    }
+    figure.data[0] |= point_labels(540 * x / max(np.ptp(x), LEAST_SPAN), 310 * y / max(np.ptp(y), LEAST_SPAN), names)
     return figure
-
-
-def label_sides(x: np.ndarray, y: np.ndarray, labels: list[str]) -> list[str | None]:
-    """For each point, a side on which its label covers no point and no earlier label, if there is one."""
-    # In pixels, on the narrowest screen. A box is its middle and half its width and height.
-    x, y = 540 * x / max(np.ptp(x), LEAST_SPAN), 310 * y / max(np.ptp(y), LEAST_SPAN)
-    boxes = np.column_stack([x, y, np.full((len(x), 2), 4)])
-    sides: list[str | None] = []
-    for at_x, at_y, label in zip(x, y, labels, strict=True):
-        half = 3.4 * len(label)
-        steps = {"top center": (0, 12), "bottom center": (0, -12), "middle right": (half + 6, 0)}
-        sides.append(None)
-        for side, (right, up) in (steps | {"middle left": (-half - 6, 0)}).items():
-            box = np.array([at_x + right, at_y + up, half, 6])
-            if not (np.abs(boxes[:, :2] - box[:2]) < boxes[:, 2:] + box[2:]).all(1).any():
-                boxes, sides[-1] = np.vstack([boxes, box]), side
-                break
-    return sides

@@ -22,6 +22,7 @@ from attributes.errors import InputError, listed, shown
 from attributes.layout import Block
 
 EVEN = "× mean coverage"
+LIFTED = {"factors": f"{EVEN}, normalised", "spike-in": f"{EVEN}, by spike-in"}
 Lift = Literal["spike-in", "factors"]
 """What sets a track above or below the others of its mark, once all are at one depth."""
 RATIO = "log2 over control"
@@ -145,7 +146,7 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
     for track in drawn:
         unit, family, _ = natures[track]
         lift: Lift | None = None if track not in lifts else "factors" if params.factors else "spike-in"
-        unit = f"{EVEN}, by {lift}" if lift else EVEN if track in evened else unit
+        unit = LIFTED[lift] if lift else EVEN if track in evened else unit
         panel = Panel(track.name, unit, family, (Replicate(scaled(track)),), lift)
         if controls.get(track.name):
             panel = against(panel, [scaled(control) for control in controls[track.name]], natures, params)

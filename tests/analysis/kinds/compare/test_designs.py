@@ -222,3 +222,14 @@ def test_regions_of_groups_that_are_numbers_are_all_read_back(compare, rng):
     result = compare(count_tracks(counts(rng, sites=1000)[0]), groups=list("111000"))
     regions = Paths().attribute(str(result.file("regions.bed")), None)
     assert regions.regions().height == result.summary["regions"] > max(result.summary["higher"])
+
+
+def test_an_age_does_not_recur_by_being_in_two_lanes(compare, rng):
+    tracks = count_tracks(counts(rng, sites=300, repeats=2)[0], age=np.repeat([21, 35, 48, 30, 52, 61], 2))
+    lanes = [replace(one, name=f"{one.name[0]}_S{at // 2}_L00{at % 2 + 1}") for at, one in enumerate(tracks)]
+    assert "age (as a number)" in compare(lanes, covariates=["age"]).report["methods"]
+
+
+def test_numbered_samples_are_no_third_condition(compare, rng):
+    tracks = count_tracks(counts(rng, 2, sites=200)[0], tube=["A", "A_2", "B", "B_2"])
+    assert compare(tracks).summary["samples"] == [2, 2]
