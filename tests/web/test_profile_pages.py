@@ -6,8 +6,10 @@ from playwright.sync_api import expect
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.models import Entry
 from tests.support.browser import click_point, drawn
+from tests.support.experiments import peak_rows
 from tests.support.people import work
 from tests.support.profiles import table
+from tests.support.running import write_rows
 
 
 def press(owner, job, button):
@@ -28,7 +30,9 @@ def test_a_saved_cluster_keeps_its_names_and_strands(owner, tmp_path):
 
 @pytest.mark.slow
 def test_a_cluster_is_sent_to_characterize(owner, tmp_path):
-    press(owner, owner.analyse("profile", **owner.demo("profile", tmp_path)), "what_is_special_about_these_sites_")
+    params = owner.demo("profile", tmp_path)
+    owner.upload(write_rows(tmp_path / "factor.bed", peak_rows(100)), genome=params["genome"])
+    press(owner, owner.analyse("profile", **params), "what_is_special_about_these_sites_")
     job = Job.objects.get(kind="characterize")
     assert job.status == "done", job.error
     assert job.result().parameters["regions"] == "simulated_promoter_genes cluster 1"
