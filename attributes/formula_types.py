@@ -46,8 +46,8 @@ def typed(term: Term, attributes: dict[str, Attribute]) -> tuple[Term, Meaning |
     # The test of `where` is on no scale.
     operands = range(term.value is WHERE, len(arguments))
     scales = {index: scale for index in operands if (scale := scale_of(arguments[index], attributes))}
+    percents = {arguments[index]: scale.whole for index, scale in scales.items() if scale.unit == "percent"}
     for index, scale in scales.items():
-        percents = {arguments[at]: other.whole for at, other in scales.items() if other.unit == "percent"}
         if percents and scale.unit == "fraction" and needs_percent(arguments[index], scale.whole, percents):
             arguments[index] = Term(TIMES, (arguments[index], Term(100.0)))
             meanings[index] = meanings[index] and replace(meanings[index], unit="percent")

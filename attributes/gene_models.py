@@ -5,8 +5,10 @@ import polars as pl
 from attributes.attribute import STRANDS, Attribute
 from attributes.features import GENES, TRANSCRIPTS
 
-SYMBOL_COLUMNS = ("gene_name", "gene name", "genename", "external_gene_name", "symbol", "gene_symbol", "hgnc_symbol")
-NAME_COLUMNS = (*SYMBOL_COLUMNS, "mgi_symbol", "gene", "name2", "name", "gene_id", "ensembl_gene_id", "id")
+NAME_COLUMNS = (
+    "gene_name", "gene name", "genename", "external_gene_name", "symbol", "gene_symbol", "hgnc_symbol", "mgi_symbol",
+    "gene", "name2", "name", "gene_id", "ensembl_gene_id", "id",
+)  # fmt: skip
 POSITIONS = pl.List(pl.Int64)
 COLUMNS = ("chrom", "start", "end", "name", "strand", "coding_start", "coding_end", "exon_starts", "exon_ends")
 

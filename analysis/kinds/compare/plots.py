@@ -39,6 +39,15 @@ def level_label(summary: Summary) -> str:
     return labels.get(summary["assay"], "Scaled reads")
 
 
+def correlated(summary: Summary) -> str:
+    """What the samples' r is taken of."""
+    if summary["sites"] == "runs":
+        return "the mean levels of the candidate regions, and not of single CpGs"
+    if is_of_amounts(summary):
+        return "log counts at the stronger half of the tested sites"
+    return "the levels at the tested sites"
+
+
 def sample_figures(result: Stored[Summary]) -> Iterator[Figure]:
     samples, colours = result.table("samples").collect(), figures.group_colours(result.summary["groups"])
     names, pairs = samples["sample"].to_list(), result.table("correlations").collect()
@@ -62,14 +71,7 @@ def sample_figures(result: Stored[Summary]) -> Iterator[Figure]:
     r = pair_matrix(names, pairs)
     lowest = float(np.fmin.reduce(r.ravel(), initial=1)) - 0.01
     help_line = f"{' comes first, then '.join(result.summary['groups'])}. Replicates should be darkest with each other."
-    of = (
-        "log counts at the stronger half of the tested sites"
-        if is_of_amounts(result.summary)
-        else "the levels at the tested sites"
-    )
-    if result.summary["sites"] == "runs":
-        of = "the mean levels of the candidate regions, and not of single CpGs"
-    help_line += f" r is of {of}."
+    help_line += f" r is of {correlated(result.summary)}."
     figure = heatmap(
         "Correlation", r, names, names, "r", limits=(lowest, 1), diverging=False, help=help_line, half=True
     )

@@ -102,11 +102,7 @@ def coverage_per_fragment(track: Attribute, layout: Layout) -> float:
     """Fragments are what is counted, but coverage is what is drawn. It grows with their length, or is per million."""
     if not track.fragments:
         return 1.0
-    covered = 0.0
-    for block in layout.blocks:
-        starts, ends = block.masked(block.extent)[:2]
-        bases = np.empty(len(starts))
-        covered += np.nansum(kernels.counted_means(block.track(track), starts, ends, bases) * bases)
+    covered = sum(kernels.sums(block.track(track), *block.extent[:2]).sum() for block in layout.blocks)
     return covered / in_use(track, layout)
 
 

@@ -7,7 +7,7 @@ from scipy.special import ndtri, pdtrc
 
 from analysis.kinds.discover.bin_values import Rule
 from analysis.kinds.discover.model_file import Binarising
-from analysis.methods.differences.windows import background_of
+from analysis.methods.differences.windows import Background, background_of
 from attributes.attribute import Attribute
 from attributes.track import Floats
 
@@ -43,16 +43,16 @@ def above_noise(values: Floats, p_value: float) -> float:
     """For a signal in any unit. Its spread alone would call a twentieth of pure noise, which then makes a state."""
     if values.min() < 0:
         return max(by_spread(values), above_even_noise(values, p_value))
-    as_it_is = above_counting_noise(values, p_value)
-    if values.max() < LARGEST_LOG and is_compressed(values):
+    as_it_is = above_counting_noise(values, background := background_of(values), p_value)
+    if values.max() < LARGEST_LOG and is_compressed(values, background):
         for base in (2, np.e, 10):
-            if not is_compressed(linear := base**values - 1):
-                return min(as_it_is, math.log(1 + above_counting_noise(linear, p_value), base))
+            linear = base**values - 1
+            if not is_compressed(linear, background := background_of(linear)):
+                return min(as_it_is, math.log(1 + above_counting_noise(linear, background, p_value), base))
     return as_it_is
 
 
-def above_counting_noise(values: Floats, p_value: float) -> float:
-    background = background_of(values)
+def above_counting_noise(values: Floats, background: Background, p_value: float) -> float:
     step = background.step
     # The step is estimated, so the cutoff lies halfway between two counts.
     as_if_counted = step * (poisson_cutoff(float(values.mean()) / step, p_value) - 0.5)
@@ -60,13 +60,13 @@ def above_counting_noise(values: Floats, p_value: float) -> float:
     return max(as_if_counted, above_even_noise(values, p_value) if is_counted else by_spread(values))
 
 
-def is_compressed(values: Floats) -> bool:
+def is_compressed(values: Floats, background: Background) -> bool:
     """Whether the highest bins differ much less than counts with such a background would, as on a log scale."""
     if len(values) < 10 * LEAST_PAIRS:
         return False
     sums, steps = values[APART:] + values[:-APART], values[APART:] - values[:-APART]
     highest = sums >= np.quantile(sums, 1 - max(0.01, LEAST_PAIRS / len(sums)))
-    return bool(2 * (steps[highest] ** 2).sum() < background_of(values).step * sums[highest].sum())
+    return bool(2 * (steps[highest] ** 2).sum() < background.step * sums[highest].sum())
 
 
 def above_even_noise(values: Floats, p_value: float) -> float:

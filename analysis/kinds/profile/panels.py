@@ -140,7 +140,7 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
     def scaled(track: Attribute) -> Scaled:
         if track in evened:
             return Scaled(track, lifts.get(track, 1) / cast(float, natures[track].level))
-        return Scaled(track, 100 if is_mixed and track.methylation_scale == "fraction" else 1)
+        return Scaled(track, track.to_percent if is_mixed else 1)
 
     panels = []
     for track in drawn:
