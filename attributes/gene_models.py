@@ -53,7 +53,7 @@ def has_exons(attribute: Attribute) -> bool:
 
 
 def from_gff(rows: pl.LazyFrame) -> pl.LazyFrame:
-    """A transcript is the exons that name it. A gene without any stays as its span."""
+    """A transcript is its own row and the parts that name it. A gene without any stays as its span."""
     kind = pl.col("type").str.to_lowercase()
     is_exon, is_coding = kind == "exon", kind.is_in(["cds", "stop_codon"])
     is_part, is_gene = is_exon | is_coding | kind.str.ends_with("utr"), kind.is_in(GENES)
@@ -70,17 +70,15 @@ def from_gff(rows: pl.LazyFrame) -> pl.LazyFrame:
     parts = rows.filter(is_part).with_columns(pl.col("parent").str.split(",")).explode("parent")
     # TAIR gives each CDS its protein as a second parent.
     parts = parts.join(rows.filter(kind.is_in(["protein", "polypeptide"])).select(parent="id"), "parent", "anti")
-    # Without exons, only a transcript's own row may show where it starts.
-    wholes = rows.filter(is_transcript).group_by("chrom", "strand", key=pl.coalesce("id", in_gtf))
-    drawn = is_exon | ~is_exon.any()
+    members = pl.concat([parts, rows.filter(is_transcript).with_columns(parent="id")])
+    drawn = is_exon | (is_part & ~is_exon.any())
     transcripts = (
-        parts.join(symbols.select("symbol", parent="id"), "parent", "left")
+        members.join(symbols.select("symbol", parent="id"), "parent", "left")
         .with_columns(key=pl.coalesce("parent", in_gtf, pl.int_range(pl.len()).cast(pl.String)))
-        .join(wholes.agg(first=pl.min("start"), last=pl.max("end")), ["chrom", "strand", "key"], "left")
         .group_by("chrom", "strand", "key")
         .agg(
-            start=pl.min_horizontal("start", "first").min(),
-            end=pl.max_horizontal("end", "last").max(),
+            start=pl.min("start"),
+            end=pl.max("end"),
             name=pl.coalesce("symbol", "name").min(),
             coding_start=pl.col("start").filter(is_coding).min(),
             coding_end=pl.col("end").filter(is_coding).max(),
@@ -88,13 +86,10 @@ def from_gff(rows: pl.LazyFrame) -> pl.LazyFrame:
             exon_ends=pl.col("end").filter(drawn).sort(),
         )
         .with_columns(pl.col("coding_start", "coding_end").fill_null(pl.col("start")))
+        .with_columns(pl.when(pl.col("exon_starts").list.len() > 0).then(pl.col(*COLUMNS[5:])))
     )
-    others = rows.filter(~is_part)
-    has_parts = rows.select(has_parts=is_part.any())
-    spans = others.join(has_parts, how="cross").filter(
-        is_gene | (~is_gene.any() & ~pl.col("has_parts") & (is_transcript | ~is_transcript.any()))
-    )
-    spans = spans.filter(pl.col("name").is_not_null() | ~pl.col("has_parts"))
+    has_members = (is_part | is_transcript).any()
+    spans = rows.filter(is_gene | ~(is_gene.any() | has_members), pl.col("name").is_not_null() | ~has_members)
     bare = spans.join(transcripts, ["chrom", "name"], "anti").select(COLUMNS[:5])
     return pl.concat([transcripts.select(COLUMNS), bare], how="diagonal").sort(COLUMNS[:5])
 

@@ -124,6 +124,10 @@ def site_heatmaps(
                 [(HEATMAP + BETWEEN) / height, 1],
                 scales[number - 1 : number] != [column.scale],
             )
+    if has_curves:
+        units = {scale.unit for scale in scales}
+        mean = f"Mean {scales[0].unit}" if len(units) == 1 else "Mean"
+        layout["yaxis2"]["title"] = {"text": wrapped(mean, 24), "font": {"size": 11}, "standoff": 6}
     for scale, run in groupby(range(len(columns)), scales.__getitem__):
         if (first := (numbers := list(run))[0]) == scales.index(scale):
             layout[f"coloraxis{suffix(first)}"] = colour_axis(

@@ -19,6 +19,8 @@ from attributes.options import ReadOptions
 METHYL_CYTOSINE = ["m", "5mC", "27551"]
 METHYLKIT = ["chrBase", "chr", "base", "strand", "coverage", "freqC", "freqT"]
 METHYLKIT_COUNTS = ["chr", "start", "end", "strand", "coverage", "numCs", "numTs"]
+MODBAM2BED = {14: (11, 12), 16: (11, 12, 15)}
+"""By its width, the columns of the reads that have a call: unmodified, modified, and otherwise modified."""
 FRACTION = re.compile(r"0([.,]\d+)?|1([.,]0+)?|\d([.,]\d+)?[eE]-\d+")
 METHYLATED, TOTAL = READ_COLUMNS
 
@@ -50,6 +52,15 @@ def is_methylkit(sheet: Sheet) -> bool:
     return are_whole and all(int(row[4]) == int(row[5]) + int(row[6]) for row in sheet.sample)
 
 
+def has_fractions(sheet: Sheet) -> bool:
+    """Whether methylKit's shares of C and T add up to 1, where they should add up to 100."""
+    columns = [sheet.keys.index(key) for key in ("freqc", "freqt")] if sheet.has("freqc", "freqt") else [5, 6]
+    shares = zip(*map(sheet.column, columns), strict=True)
+    given = [pair for pair in shares if all(map(is_number, pair))]
+    sums = [sum(float(share.replace(",", ".")) for share in pair) for pair in given]
+    return 2 * sum(abs(total - 1) < 0.02 for total in sums) > len(sums)
+
+
 def is_dss(sheet: Sheet) -> bool:
     return sheet.has("n", "x") and any(map(sheet.has, CHROM)) and any(map(sheet.has, POSITION))
 
@@ -77,7 +88,11 @@ def is_bedmethyl(sheet: Sheet) -> bool:
 
 def is_modbam2bed(sheet: Sheet) -> bool:
     """A bedMethyl whose percentage is followed by the unmethylated and the methylated reads."""
-    as_bismark = ([*row[:3], row[10], row[12], row[11]] for row in sheet.sample if len(row) == 14)
+    if sheet.width not in MODBAM2BED or not all(sheet.matches(index, r"\d+") for index in MODBAM2BED[sheet.width]):
+        return False
+    rows = (row for row in sheet.sample if len(row) == sheet.width)
+    called = ((row, sum(int(row[index]) for index in MODBAM2BED[sheet.width])) for row in rows)
+    as_bismark = ([*row[:3], row[10], row[12], str(reads - int(row[12]))] for row, reads in called)
     return 2 * sum(map(adds_up, as_bismark)) > len(sheet.sample)
 
 
@@ -114,6 +129,8 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     is_share = columns.methylated == result.value
     if is_share and options.column:
         result.reading, result.value = "measured", None
+    if kind == "methylkit" and not is_share and has_fractions(sheet):
+        is_share, unit = True, "fraction"
     result.refine = partial(with_reads, columns=columns, whole=WHOLE[unit], is_share=is_share and not options.column)
     result.finish = partial(finished, source=sheet.source, result=result, options=options)
     return result
@@ -124,7 +141,7 @@ def by_position(sheet: Sheet, result: Plan) -> Columns:
     if result.format == "bedmethyl":
         result.names, result.value = column_names(sheet, [*BED[:9], "coverage", "percent"]), 10
         if is_modbam2bed(sheet):  # Its coverage also counts the reads without a call.
-            return Columns((11, 12), methylated=12, strand=5, code=3)
+            return Columns(MODBAM2BED[sheet.width], methylated=12, strand=5, code=3)
         return Columns((9,), methylated=11 if sheet.width == 18 else None, strand=5, code=3)
     if result.format == "modkit":
         result.names, result.value = column_names(sheet, [*BED[:3], "fraction", "coverage"]), 3

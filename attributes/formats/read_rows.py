@@ -51,20 +51,26 @@ def is_bed_of_reads(sheet: Sheet) -> bool:
     return sheet.matches(3, READ_NAME) or (qualities and is_even)
 
 
-def has_lengths(sheet: Sheet) -> bool:
-    """Whether short rows, many of which overlap, have their own lengths in the last column. Peaks do not overlap."""
+def places_with_lengths(sheet: Sheet) -> list[tuple[str, int, int]]:
+    """The sample's rows, if they are many and short, and have nothing but their own lengths in column 4."""
     rows = [row for row in sheet.sample if is_bed(row) and row[3:] == [str(int(row[2]) - int(row[1]))]]
-    if len(rows) < max(100, len(sheet.sample)) or max(int(row[3]) for row in rows) > LONGEST_PAIR:
-        return False
-    overlaps = sum(
-        one[0] == next_one[0] and int(one[1]) <= int(next_one[1]) < int(one[2]) for one, next_one in pairwise(rows)
-    )
-    return 10 * overlaps > len(rows)
+    fits = len(rows) >= max(100, len(sheet.sample)) and max(int(row[3]) for row in rows) <= LONGEST_PAIR
+    return [(row[0], int(row[1]), int(row[2])) for row in rows] if fits else []
 
 
 def is_fragments(sheet: Sheet) -> bool:
-    if sheet.width == 4:
-        return has_lengths(sheet)
+    if sheet.width == 4:  # Peaks may have their lengths too, but do not overlap.
+        places = places_with_lengths(sheet)
+        overlaps = sum(one[0] == other[0] and other[1] < one[2] for one, other in pairwise(sorted(places)))
+        if 10 * overlaps > len(places):
+            return True
+        is_mixed = 4 * sum(other < one for one, other in pairwise(places)) > len(places)
+        if is_mixed and len(set(sheet.column(3))) > 10:
+            raise InputError(
+                f"{sheet.source} has each row's length in column 4, and is not sorted, so it may hold fragments or "
+                "peaks. Set format=fragments, or format=bed for peaks."
+            )
+        return False
     if sheet.width not in (5, 6) or not sheet.matches(4, r"\d+"):
         return False
     lengths = {int(row[2]) - int(row[1]) - len(row[3]) for row in sheet.sample if is_bed(row)}

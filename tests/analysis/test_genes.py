@@ -198,3 +198,15 @@ def test_every_bacterial_gene_has_a_start_site(tmp_path, with_genes):
     genes = [("gene", 101, 400, "ID=a"), ("gene", 501, 570, "ID=b")]
     models_in(tmp_path, genes + rows if with_genes else [(*row[:3], row[3].partition(";")[0]) for row in rows])
     assert opened(f"{tmp_path}/genes.gff::feature=tss").regions()["start"].to_list() == [100, 500]
+
+
+@pytest.mark.parametrize("with_exons", [True, False])
+def test_the_gene_models_start_where_feature_tss_does(tmp_path, with_exons):
+    rows = [
+        ("gene", 101, 900, "ID=g;Name=ABC"),
+        ("mRNA", 101, 900, "ID=a;Parent=g"),
+        ("mRNA", 301, 900, "ID=b;Parent=g"),
+    ]
+    rows += [("tRNA", 1001, 1070, "ID=t;Name=TRN")] + with_exons * [("exon", 101, 900, "Parent=a")]
+    assert models_in(tmp_path, rows) == [("ABC", 100, 900), ("ABC", 300, 900), ("TRN", 1000, 1070)]
+    assert opened(f"{tmp_path}/genes.gff::feature=tss").regions()["start"].to_list() == [100, 300, 1000]

@@ -154,6 +154,26 @@ def test_a_cpgs_strands_are_added_up_before_the_coverage_is_judged(cli, tmp_path
 def test_modbam2beds_reads_without_a_call_are_not_counted(cli, tmp_path):
     row = ("chr1", 10, 12, "5mC", 100, ".", 10, 12, "0,0,0", 370, "75.00", 4, 12, 21)
     assert cli("extract", write_rows(tmp_path / "a.bed", [row]), "--counts") == "chr1\t10\t12\t75\t12\t4\n"
+    row = (*row[:10], "60.00", 4, 12, 21, 7, 4)
+    assert cli("extract", write_rows(tmp_path / "b.bed", [row]), "--counts") == "chr1\t10\t12\t60\t12\t8\n"
+
+
+@pytest.mark.parametrize("shares", [("75.00", "25.00"), ("0.75", "0.25")])
+def test_methylkit_in_percent_or_in_fractions(cli, tmp_path, shares):
+    rows = [
+        ("chrBase", "chr", "base", "strand", "coverage", "freqC", "freqT"),
+        ("chr1.11", "chr1", 11, "F", 8, *shares),
+    ]
+    assert cli("extract", write_rows(tmp_path / "a.txt", rows), "--counts") == "chr1\t10\t11\t75\t6\t2\n"
+
+
+def test_unsorted_rows_with_their_lengths_are_never_a_signal(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    starts, lengths = rng.integers(0, 10**8, 300), rng.integers(100, 400, 300)
+    path = write_rows(tmp_path / "a.bed", zip(["chr1"] * 300, starts, starts + lengths, lengths, strict=True))
+    assert "format=fragments" in cli("inspect", path, fails=True)
+    assert '"library_size": 300' in cli("inspect", f"{path}::format=fragments")
+    assert '"kind": "regions"' in cli("inspect", f"{path}::format=bed")
 
 
 @pytest.mark.parametrize("start", [10, 11])

@@ -156,7 +156,8 @@ def what_was_tested(summary: Summary, size: int) -> str:
         "windows": f"{count} windows of {width}, or up to 20 times that where enrichment was broad, stood above the "
         "background and were tested; they were chosen without regard to the groups.",
         "whole peaks": f"Windows of {width} that stood above the background were chosen without regard to the groups. "
-        f"As the groups' signals differed in shape, they were joined from valley to valley, and {count} were tested.",
+        f"As the groups' signals differed in shape, they were joined from valley to valley, and across shallow "
+        f"valleys unless a side changed twofold; {count} were tested.",
         "all windows": f"{count} windows of {width} had data and were tested.",
         "probes": f"{count} probes were tested.",
         "runs": f"{count} runs of three or more CpGs with a smoothed difference of 10 points or more and no gap over "
