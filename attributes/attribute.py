@@ -1,6 +1,6 @@
 """An attribute: values along a genome, with what is known of their meaning."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, cast
 
@@ -195,6 +195,13 @@ class Attribute:
         if found is None:
             raise InputError(f"{self.name} has no column {shown(which)}. It has {listed(regions.columns, 20)}.")
         return regions[which if which in regions.columns else found]
+
+    def without_other_columns(self) -> "Attribute":
+        """One measurement of a table, with only what places and names its rows."""
+        if self.table is None or self.format != "table":
+            return self
+        kept = pl.selectors.by_name(*PLACE, "value", "name", "strand", require_all=False)
+        return replace(self, table=self.table.select(kept), undecided=())
 
     def require_decided(self) -> None:
         if self.undecided:

@@ -37,7 +37,7 @@ def from_gff(rows: pl.DataFrame, wanted: str) -> pl.DataFrame:
     if transcripts.height or genes.height:
         # In bacteria only the RNA genes have transcript rows, and there may be no gene rows at all.
         ids, parents = ([name for name in (own, "gene_id") if name in rows.columns] for own in ("id", "parent"))
-        having = pl.concat(transcripts[name] for name in parents).drop_nulls().implode()
+        having = pl.concat(transcripts[name] for name in parents).str.split(",").explode().drop_nulls().implode()
         is_alone = pl.coalesce(ids).is_not_null() & ~pl.any_horizontal(pl.col(ids).is_in(having).fill_null(False))
         alone = (
             genes.filter(is_alone) if genes.height else rows.filter(kind == "cds", pl.col("transcript_id").is_null())

@@ -61,7 +61,8 @@ def needs_percent(fraction: Term, whole: float, percents: dict[Term, float]) -> 
         return False
     is_divided = any(has_step(term, OVER, 100) or has_step(term, TIMES, 0.01) for term in percents)
     if whole and all(percents.values()):
-        if (ratio := max(percents.values()) / whole) <= ALIKE_IN_SIZE:
+        # Weights, as in 0.98 * a + 0.02 * b, make sizes alike without converting anything.
+        if (ratio := max(percents.values()) / whole) <= ALIKE_IN_SIZE and (is_divided or whole >= 1):
             return False
         if ratio > CONVERTIBLE and not is_divided:
             return True

@@ -60,10 +60,11 @@ def organelles_among(chroms: list[str], others: Iterable[str] = ()) -> list[str]
     return [chrom for chrom in chroms if spelling(chrom) in letters or ORGANELLE.fullmatch(spelling(chrom))]
 
 
-def spike_ins_among(lengths: dict[str, int]) -> list[str]:
-    """The sequences that are named as spike-ins usually are, unless they are most of the genome."""
+def spike_ins_among(lengths: dict[str, int], rows: dict[str, int]) -> list[str]:
+    """The sequences that are named as spike-ins usually are, unless they have most of the bases or of the rows."""
     found = [chrom for chrom in lengths if SPIKE_IN.fullmatch(spelling(chrom))]
-    return found if 2 * sum(map(lengths.__getitem__, found)) < sum(lengths.values()) else []
+    is_minor = all(2 * sum(amounts[chrom] for chrom in found) < sum(amounts.values()) for amounts in (lengths, rows))
+    return found if is_minor else []
 
 
 def is_mitochondrial(name: str) -> bool:

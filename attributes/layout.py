@@ -216,7 +216,9 @@ class Layout:
             found_organelles = organelles_among(order, stated)
             self.organelles = found_organelles if len(found_organelles) < len(order) else []
             order = [chrom for chrom in order if chrom not in self.organelles]
-            if not self.genome and (spike_ins := set(spike_ins_among({chrom: last[chrom] for chrom in order}))):
+            if not self.genome:
+                rows = {chrom: sum(len(range(*one.spans.get(chrom, (0, 0)))) for one in attributes) for chrom in order}
+                spike_ins = set(spike_ins_among({chrom: last[chrom] for chrom in order}, rows))
                 self.spike_ins = [chrom for chrom in order if chrom in spike_ins]
                 order = [chrom for chrom in order if chrom not in spike_ins]
         if chromosomes:

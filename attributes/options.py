@@ -241,8 +241,10 @@ def join_reference(path: str, options: dict[str, Any]) -> str:
 
 
 def without_fields(reference: str) -> str:
+    """Without what it says of its sample."""
     path, _, rest = reference.partition("::")
-    if FIELD not in rest:
+    private = (FIELD, "sample")
+    if not any(key in rest for key in private):
         return reference
-    kept = [pair[0].rstrip(", ") for pair in OPTION.finditer(rest) if not pair[1].strip().startswith(FIELD)]
+    kept = [pair[0].rstrip(", ") for pair in OPTION.finditer(rest) if not pair[1].strip().startswith(private)]
     return f"{path}::{','.join(kept)}" if kept else path

@@ -57,8 +57,8 @@ def read_sample_sheet(path: Path, source: str) -> list[Row]:
     rows: dict[tuple[str, str, str], tuple[int, Row]] = {}
     for number, cells in lines:
         where = f"{source}, row {number}"
-        if re.match("#+( |$)", cells[0]) or (cells[0].startswith("#") and not any(cells[1:])):
-            continue  # A comment.
+        if re.match(r"#+( (?!\d+$)|$)", cells[0]) or (cells[0].startswith("#") and not any(cells[1:])):
+            continue  # A comment. "# 12" may be a sample's number.
         if any(cells[len(names) :]):
             raise InputError(f"{where} has more cells than the header. Does a cell hold the separator?")
         if cells[0].startswith("#"):

@@ -102,7 +102,10 @@ class Pinned:
 
     root: Path
     inputs: dict[str, dict[str, Any]]
-    """By reference: `path` below `root`, `spelled`, and for an attribute its read `options`."""
+    """By reference: `path` below `root`, `spelled`, and for an attribute its read `options`.
+
+    `alone` marks a column that another user chose from their file, and shared.
+    """
     knows_genomes = True
 
     @property
@@ -128,7 +131,8 @@ class Pinned:
         if is_reference(reference):
             return [self.shelf.open(reference, genome)]
         pinned = self.inputs[reference]
-        return read(self.root / pinned["path"], ReadOptions(**pinned["options"]), genome)
+        found = read(self.root / pinned["path"], ReadOptions(**pinned["options"]), genome)
+        return [attribute.without_other_columns() for attribute in found] if pinned.get("alone") else found
 
     def genome(self, reference: str) -> Genome:
         """A built-in assembly, an uploaded sizes file, or the genome of stored arrays."""

@@ -39,12 +39,23 @@ def drop_folders(report: dict[str, Any]) -> None:
     provenance, parameters = report["provenance"], report["parameters"]
     paths = [row["file"] for row in provenance["inputs"]] + [parameters.get(key) for key in ("genome", "trained")]
     names = {path: Path(path).name for path in paths if path}
+    rename_files(provenance, names)
+    provenance.pop("other_files", None)
+    parameters |= {key: names[parameters[key]] for key in ("genome", "trained") if parameters.get(key)}
+
+
+def drop_former_names(provenance: dict[str, Any]) -> None:
+    """A track may have been renamed because its file's name says who the donor is."""
+    rows = [row for row in provenance["inputs"] if row["file"] and row["format"] != PUBLIC]
+    kept = {row["file"] for row in rows if Path(row["file"]).name.startswith(row["name"] + ".")}
+    rename_files(provenance, {row["file"]: row["name"] for row in reversed(rows) if row["file"] not in kept})
+
+
+def rename_files(provenance: dict[str, Any], names: dict[str, str]) -> None:
     words = shlex.split(provenance["command"])
     provenance["command"] = shlex.join(with_path(word, names.get(path_in(word), path_in(word))) for word in words)
-    provenance.pop("other_files", None)
     for row in provenance["inputs"]:
-        row["file"] = names.get(row["file"], "")
-    parameters |= {key: names[parameters[key]] for key in ("genome", "trained") if parameters.get(key)}
+        row["file"] = names.get(row["file"], row["file"])
 
 
 @dataclass
@@ -74,6 +85,7 @@ class Stored(Generic[Summary]):
                 row.pop("spelled", None)
             if "absent" in report:
                 drop_folders(report)
+            drop_former_names(provenance)
         return report
 
     @property

@@ -12,6 +12,9 @@ def fields_of(track: Attribute) -> dict[str, str]:
     return track.fields | ({"sample": track.sample} if track.sample else {})
 
 
+REPLICATE = r"(([-_. ]|(?<!\d))((rep|r)[-_ ]?\d+|[-_ ]?0?\d))?"
+
+
 def by_groups(tracks: list[Attribute], groups: list[str]) -> tuple[tuple[str, str], list[str]]:
     names = list(dict.fromkeys(groups))
     if len(names) != 2:
@@ -63,8 +66,8 @@ def by_some_field(tracks: list[Attribute], names: list[str]) -> list[str] | None
 
 
 def is_numbered(value: str, names: Iterable[str]) -> bool:
-    """Whether it is one of the names, at most with a replicate's number."""
-    return any(re.fullmatch(re.escape(name) + r"(([-_. ]|(?<!\d))(rep|r)?[-_ ]?\d+)?", value, re.I) for name in names)
+    """Whether it is one of the names, at most with a replicate's number. The 100 of Dex_100 is a dose."""
+    return any(re.fullmatch(re.escape(name) + REPLICATE, value, re.I) for name in names)
 
 
 def group_in(track: Attribute, names: list[str]) -> str:

@@ -11,6 +11,8 @@ from attributes.track import Floats
 VALUES_LOOKED_AT = 1_000_000
 FURTHEST = 15.0
 """On the asinh scale: about three million times the bulk's spread."""
+COMMON_SHARE, COMMON_COUNT, ABOVE_NEIGHBOURS = 0.01, 20, 10
+"""A cell holds one common value if it has this share and count, and so many times its neighbours'."""
 
 
 def cell_edges(values: Floats, cells: int) -> Floats:
@@ -87,7 +89,25 @@ def with_tails(probabilities: Floats, share: float) -> Floats:
     return (1 - share) * probabilities + share * spread_out(probabilities, np.exp(-10 * np.arange(cells) / cells))
 
 
-def excess_side(overall: Floats, inactive: Floats) -> tuple[bool, float]:
+def class_density(counts: Floats, overall: Floats) -> Floats:
+    """The kernel density of one class of the `overall` values. Both are counts.
+
+    A value that many share, such as 0 or 1 read, is smoothed alike in every class. Each class's own bandwidth would
+    lower it by another factor, and so make every such value speak for the class with the narrowest.
+    """
+    beside = np.maximum(np.append(overall[1:], 0), np.append(0, overall[:-1]))
+    is_common = (overall >= max(COMMON_SHARE * overall.sum(), COMMON_COUNT)) & (overall > ABOVE_NEIGHBOURS * beside)
+    if not is_common.any():
+        return kernel_density(counts, bandwidth(counts))
+    # One more observation, like the overall ones, keeps a common value possible in a small class.
+    common, rest = (counts + overall / overall.sum()) * is_common, counts * ~is_common
+    found = common.sum() * kernel_density(common, bandwidth(overall))
+    if rest.any():
+        found += rest.sum() * kernel_density(rest, bandwidth(counts))
+    return found / found.sum()
+
+
+def excess_side(overall: Floats, inactive: Floats, only_high: bool = False) -> tuple[bool, float]:
     """Whether all values exceed the inactive ones more at the high end than at the low, and by how many standard
     errors at the cutoff that shows it best. Both are counts."""
     scores = []
@@ -96,7 +116,8 @@ def excess_side(overall: Floats, inactive: Floats) -> tuple[bool, float]:
         tail = (part <= 0.5) & (whole > 0) & (whole < 1)
         errors = np.sqrt(whole[tail] * (1 - whole[tail]) / inactive.sum())
         scores.append(float(((whole - part)[tail] / errors).max(initial=0)))
-    return scores[1] >= scores[0], max(scores)
+    is_high = only_high or scores[1] >= scores[0]
+    return is_high, scores[is_high]
 
 
 def subtracted(overall: Floats, inactive: Floats, high: bool) -> Floats:

@@ -59,16 +59,16 @@ def places_with_lengths(sheet: Sheet) -> list[tuple[str, int, int]]:
 
 
 def is_fragments(sheet: Sheet) -> bool:
-    if sheet.width == 4:  # Peaks may have their lengths too, but do not overlap.
+    if sheet.width == 4:
+        # Overlap tells nothing: pooled peaks, exons and sliding windows have it, and shallow fragments do not.
         places = places_with_lengths(sheet)
-        overlaps = sum(one[0] == other[0] and other[1] < one[2] for one, other in pairwise(sorted(places)))
-        if 10 * overlaps > len(places):
+        if places and "frag" in sheet.hint:
             return True
-        is_mixed = 4 * sum(other < one for one, other in pairwise(places)) > len(places)
-        if is_mixed and len(set(sheet.column(3))) > 10:
+        overlap = any(one[0] == other[0] and other[1] < one[2] for one, other in pairwise(sorted(places)))
+        if overlap or (places and len(set(sheet.column(3))) > 10):
             raise InputError(
-                f"{sheet.source} has each row's length in column 4, and is not sorted, so it may hold fragments or "
-                "peaks. Set format=fragments, or format=bed for peaks."
+                f"{sheet.source} has each row's length in column 4, so it may hold fragments or regions. Set "
+                "format=fragments, or format=bed for regions."
             )
         return False
     if sheet.width not in (5, 6) or not sheet.matches(4, r"\d+"):

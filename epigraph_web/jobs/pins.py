@@ -7,6 +7,7 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 
 from analysis.engine.installed import genome_of, with_references
 from analysis.engine.kind import Kind
@@ -63,6 +64,8 @@ class Pins:
             "simulated": attribute.simulated,
             "borrowed": attribute.is_borrowed_by(self.user),
         }
+        if attribute.owner_id != self.user.id and attribute.version.options.get("column", "none") != "none":
+            self.inputs[reference]["alone"] = True
         self.versions.append(attribute.version)
         self.entries.append(attribute)
         return attribute
@@ -141,11 +144,12 @@ class Pins:
         return job
 
 
-def with_library(params: AnalysisParams, pins: Pins, origin: Job | None) -> AnalysisParams:
+def with_library(params: AnalysisParams, pins: Pins, origin: Job | None, project: Project | None) -> AnalysisParams:
     """An empty field that asks for the library gets every other track of it on the first input's genome.
 
     The tracks in which `origin` found the regions would stand out by construction, so they never serve. Nor do the
-    other sets that were saved from it, such as the regions that changed the opposite way.
+    other sets that were saved from it, such as the regions that changed the opposite way. A result that
+    goes into a project with other people in it takes only tracks that those can see.
     """
     circular = set(map(str, origin.used.values_list("id", flat=True))) if origin else set()
     fields = list(references(params))
@@ -161,6 +165,8 @@ def with_library(params: AnalysisParams, pins: Pins, origin: Job | None) -> Anal
             version__genome=genome, simulated=bool(first and first.simulated)
         )
         others = entries.exclude(pk__in=[as_id(path_in(name)) for _, name in given]).order_by("name", "id")
+        if project and project.members.exists():
+            others = others.filter(Q(pk__in=project.tracks.values("pk")) | Q(offered=True))
         if origin:
             others = others.exclude(made_from__endswith=origin.citation)
         found = [str(entry.id) for entry in others if entry.fits(mark.role) and not entry.waiting]
@@ -187,7 +193,7 @@ def submit_analysis(
 ) -> Job:
     """`parent` is the job from which this one is started. If it is of the same analysis, this one is its rerun."""
     pins = Pins(user)
-    params = with_library(params, pins, parent if parent and parent.kind != kind.name else None)
+    params = with_library(params, pins, parent if parent and parent.kind != kind.name else None, project)
     used = [
         (mark, pins.attribute(reference, option.name))
         for option, mark, named in references(params)

@@ -160,6 +160,9 @@ def origin_of(user: User, job: Job, name: str) -> dict[str, Any]:
 def change(attribute: Entry, changes: Changes, *, as_copy: bool = False) -> Entry:
     """Change what needs no new reading. A copy shares the arrays, so DNA is stored once for all its measures."""
     given = changes.model_dump(exclude_unset=True)
+    asked = attribute.job.params.get("options", {}) if attribute.job and attribute.waiting and not as_copy else {}
+    if undone := [name for name in given if name in asked and given[name] != asked[name]]:
+        raise InputError(f"{attribute.name} is being read, which sets its {listed(undone)}. Change that afterwards.")
     overrides = attribute.overrides | {name: given[name] for name in LIGHT_OPTIONS if name in given}
     if "type" in given and "unit" not in given:
         overrides["unit"] = None

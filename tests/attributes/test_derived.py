@@ -205,7 +205,15 @@ def test_fractions_meet_percentages_on_one_scale(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["a * b - c", "0.95 * a + 0.05 * c", "0.05 * a + 0.95 * c / 100", "log2(a) - log2(c)", "sqrt(a) > sqrt(c)"]
+    "text",
+    [
+        "a * b - c",
+        "0.98 * a + 0.02 * c",
+        "0.95 * a + 0.05 * c",
+        "0.05 * a + 0.95 * c / 100",
+        "log2(a) - log2(c)",
+        "sqrt(a) > sqrt(c)",
+    ],
 )
 def test_units_that_cannot_be_converted_are_not_mixed(text):
     with pytest.raises(InputError, match="mixes fractions and percentages"):

@@ -227,7 +227,8 @@ def test_a_binned_bigwig_holds_the_bedgraphs_values(counts, cli, tmp_path):
 
 @pytest.mark.parametrize("rest", ["N\t60\t+\t1", "150", "V300012345L1C001R0010000001\t40\t-"])
 def test_fragments_as_other_pipelines_write_them(cli, tmp_path, rest):
-    (path := tmp_path / "a.bed").write_text("".join(f"chr1\t{at}\t{at + 150}\t{rest}\n" for at in range(0, 10_000, 50)))
+    path = tmp_path / ("a.fragments.bed" if rest == "150" else "a.bed")
+    path.write_text("".join(f"chr1\t{at}\t{at + 150}\t{rest}\n" for at in range(0, 10_000, 50)))
     assert counts_of(cli("extract", path, "--bin-size", 20_000, "--counts")) == {("chr1", 0, 10_100): 200}
 
 

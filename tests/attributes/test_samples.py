@@ -22,6 +22,7 @@ WRONG = {
     "row 3: there is no file 'sub/c.bw'": CLEAN.replace("b.bw", "c.bw"),
     "row 3: the sample 'wt1' is in row 2": CLEAN.replace("ko1", "wt1"),
     "row 3: 'a.bw' is the file of 'wt1'": CLEAN.replace("sub/b.bw", "a.bw"),
+    "row 2 begins with #": CLEAN.replace("wt1", "# 12"),
     "row 2 names no file": CLEAN.replace("a.bw", ""),
     "row 2 names no sample": CLEAN.replace("wt1", ""),
     "row 3 begins with #": CLEAN.replace("ko1", "#3"),

@@ -167,9 +167,11 @@ def test_methylkit_in_percent_or_in_fractions(cli, tmp_path, shares):
     assert cli("extract", write_rows(tmp_path / "a.txt", rows), "--counts") == "chr1\t10\t11\t75\t6\t2\n"
 
 
-def test_unsorted_rows_with_their_lengths_are_never_a_signal(cli, tmp_path):
+@pytest.mark.parametrize("order", [np.array, np.sort], ids=["unsorted", "sorted"])
+@pytest.mark.parametrize("reach", [10**4, 10**8], ids=["overlapping", "apart"])
+def test_rows_with_their_lengths_are_never_guessed_at(cli, tmp_path, order, reach):
     rng = np.random.default_rng(0)
-    starts, lengths = rng.integers(0, 10**8, 300), rng.integers(100, 400, 300)
+    starts, lengths = order(rng.integers(0, reach, 300)), rng.integers(100, 400, 300)
     path = write_rows(tmp_path / "a.bed", zip(["chr1"] * 300, starts, starts + lengths, lengths, strict=True))
     assert "format=fragments" in cli("inspect", path, fails=True)
     assert '"library_size": 300' in cli("inspect", f"{path}::format=fragments")

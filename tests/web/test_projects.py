@@ -4,11 +4,16 @@ import io
 import zipfile
 
 import pytest
+from django.conf import settings
 from django.urls import reverse
 
+from analysis.engine.sources import Pinned
 from epigraph_web.jobs.models import Job
+from epigraph_web.jobs.pins import Pins
 from epigraph_web.library.removal import delete_user
 from tests.support.people import Person, body_of, fields_of, work
+from tests.support.places import World
+from tests.support.running import write_rows
 
 pytestmark = pytest.mark.slow
 
@@ -220,3 +225,37 @@ def test_the_owner_is_told_that_colleagues_see_only_part_of_a_result(owner, coll
     assert "only part of it" in page
     owner.browser.post(reverse("place"), fields_of(page, reverse("place")) | {"inputs": ""})
     assert "only part of it" not in owner.browser.get(address).text and job.reveals_to(colleague.user)
+
+
+def test_one_column_of_a_table_is_shared_without_the_others(owner, colleague, project, tmp_path):
+    (path := tmp_path / "a.csv").write_text("chrom,start,end,liver,brain\nchr1,0,10,1,2\nchr1,10,20,3,5\n")
+    liver, whole = (owner.upload(path, column=column)["id"] for column in ("liver", "none"))
+    owner.call("post", f"{project}/add", {"tracks": [liver, whole]})
+
+    def columns(person, track):
+        pins = Pins(person.user)
+        pins.attribute(track, "regions")
+        return Pinned(settings.DATA.root, pins.inputs).attribute(track).regions().columns
+
+    assert "brain" in columns(owner, liver) and "brain" in columns(colleague, whole)
+    assert columns(colleague, liver) == ["chrom", "start", "end", "value"]
+    assert colleague.analyse("profile", tracks=[liver], regions=[liver]).status == "done"
+
+
+def test_a_shared_projects_default_features_are_its_own(owner, project, tmp_path):
+    world = World(0, 3, 20_000_000)
+    paths = [write_rows(tmp_path / f"{name}.bed", world.frame(world.scattered(200))) for name in ("a", "ours", "mine")]
+    regions, ours, _ = (owner.upload(path, genome="hg19")["id"] for path in paths)
+    owner.call("post", f"{project}/add", {"tracks": [regions, ours]})
+    owner.submit("/new/characterize/", regions=regions, project=project[9:])
+    assert Job.objects.get(kind="characterize").result().parameters["features"] == ["ours"]
+
+
+def test_a_link_without_values_names_neither_the_sample_nor_a_renamed_tracks_file(owner, files):
+    first = owner.upload(files[0].rename(files[0].with_name("donor_4711.bedGraph")), sample="donor_4712")["id"]
+    owner.call("patch", f"attributes/{first}", {"name": "Tumour"})
+    job = owner.analyse("correlate", tracks=[first, owner.upload(files[1])["id"]])
+    assert "donor_4711" in owner.ask("get", f"jobs/{job.id}/report.json").text
+    link, visitor = owner.share(job), Person().browser
+    shown = visitor.get(link).text + body_of(visitor.get(link + "report.json")).decode()
+    assert "Tumour" in shown and "donor_471" not in shown

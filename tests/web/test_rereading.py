@@ -68,3 +68,11 @@ def test_a_cleared_sample_and_an_earlier_types_unit_are_gone_for_analyses_too(ow
     assert entry.opened().sample == "WT"
     actions.change(entry, actions.Changes(sample=None, type="signal"))
     assert entry.opened().sample is None and entry.reading == {"type": "signal", "genome": ""}
+
+
+def test_an_edit_that_a_waiting_reading_would_undo_is_refused(owner, files):
+    track = owner.send(files[0], sample="first").json()["id"]
+    assert "is being read" in owner.ask("patch", f"attributes/{track}", {"sample": "second"}).json()["error"]
+    owner.call("patch", f"attributes/{track}", {"gaps": "zero"})
+    work()
+    assert owner.call("patch", f"attributes/{track}", {"sample": "second"})["gaps"] == "zero"

@@ -81,6 +81,12 @@ def commonest(switches: pl.DataFrame, sides: list[Side]) -> str:
     if not moved.height:
         return ""
     row = moved.sort("units", descending=True, maintain_order=True).row(0, named=True)
+    if len(sides[0].samples) != len(sides[1].samples):
+        # A majority of many samples has fewer stray states than one of few, which would pass for a direction.
+        return (
+            f" {sides[0].name} and {sides[1].name} differ most often between {row['from']} and {row['to']}. The groups "
+            "are of unequal size, so the counts do not tell which way the states move."
+        )
     back = switches.filter(pl.col("from") == row["to"], to=row["from"])["units"].item()
     return (
         f" From {sides[0].name} to {sides[1].name}, the commonest switch is {row['from']} to {row['to']} "

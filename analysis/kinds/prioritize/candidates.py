@@ -24,6 +24,8 @@ WIDEST_TSS = 100
 """Rows without a strand can be start sites up to this width, as CAGE peaks are."""
 MOST_CANDIDATES = 2_000_000
 MOST_FEATURES = 300
+STRAY = 0.1
+"""An outcome is filled in at most this often in untested rows, relative to tested ones."""
 LEAST_UNTESTED = 5
 """A column that this many untested regions all lack came from the test itself."""
 
@@ -122,7 +124,9 @@ class Sheet:
     def is_outcome(self, values: Floats) -> bool:
         """Whether a column is the label itself, or a measurement that only the tested regions have."""
         untested = np.isnan(self.labels.values)
-        only_tested = untested.sum() >= LEAST_UNTESTED and np.isnan(values[untested]).all()
+        # An assay that failed leaves a few rows with a measurement but no label.
+        filled = ~np.isnan(values)
+        only_tested = untested.sum() >= LEAST_UNTESTED and filled[untested].mean() <= STRAY * filled[~untested].mean()
         return bool(only_tested) or np.array_equal(values[~untested], self.labels.values[~untested])
 
     def feature(self, column: str) -> Floats:

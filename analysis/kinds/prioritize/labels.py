@@ -18,6 +18,8 @@ from attributes.track import Floats, Ints
 
 LEAST_LABELS = 10
 LEAST_PER_CLASS = 3
+SURELY_MISSED = 15
+"""A chromosome without a positive was not examined, if at the others' rate it would have this many."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ def from_sets(places: pl.DataFrame, validated: LabelSet, refuted: LabelSet | Non
             f"With refuted={REST}, a label says only whether a candidate overlaps {validated.name}. If those are "
             "another factor's peaks, this measures co-binding, not validation."
         )
-        return positive.astype(np.float64)
+        return np.where(unexamined(places, positive, validated.name, notes), np.nan, positive)
     negative, is_refuted = matches(places, refuted, "refuted", notes)
     # A candidate that one set lists exactly keeps that label, whatever its neighbours are.
     positive, negative = positive & (is_validated | ~is_refuted), negative & (is_refuted | ~is_validated)
@@ -143,6 +145,20 @@ def from_sets(places: pl.DataFrame, validated: LabelSet, refuted: LabelSet | Non
             )
         notes.append(f"{counted(both, 'candidate')} overlapping both sets of labels counted as untested.")
     return np.where(positive ^ negative, positive, np.nan)
+
+
+def unexamined(places: pl.DataFrame, positive: np.ndarray, name: str, notes: list[str]) -> np.ndarray:
+    """The candidates on chromosomes without a positive, where chance cannot explain that."""
+    chroms = places["chrom"]
+    bare = ~chroms.is_in(chroms.filter(positive).unique().to_list()).to_numpy()
+    largest = chroms.filter(bare).unique_counts().to_numpy().max(initial=0)
+    if largest * positive[~bare].mean() < SURELY_MISSED:
+        return np.zeros(len(bare), bool)
+    notes.append(
+        f"{name} confirms nothing on {listed(chroms.filter(bare).unique(maintain_order=True).to_list(), 3)}, so the "
+        f"{counted(int(bare.sum()), 'candidate')} there counted as untested."
+    )
+    return bare
 
 
 def matches(places: pl.DataFrame, labels: LabelSet, field: str, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:

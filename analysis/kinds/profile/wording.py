@@ -15,17 +15,21 @@ IN_HEADLINE = 3
 
 
 def headline(summary: Summary, measured: list[Measured], groups: list[str], sets: list[str]) -> str:
-    """A sentence for each of two region sets, or else one for all sites. `groups` are the sets' names as groups."""
+    """A sentence for each of the first region sets, since opposite ones would cancel. `groups` are their names."""
     first = measured[:IN_HEADLINE]
     told = {named(sets, 3): [one.whole for one in first]}
-    if len(groups) == 2:
-        told = {named([group], 1): [one.parts[group] for one in first] for group in groups}
+    if len(groups) > 1:
+        told = {named([group], 1): [one.parts[group] for one in first] for group in groups[:IN_HEADLINE]}
+    elif summary["groups"] > 1:
+        told = {f"{name}, all {summary['groups']} groups together": parts for name, parts in told.items()}
     sentences = []
     for name, parts in told.items():
         clauses = [clause(one.panel, part.finding, summary) for one, part in zip(first, parts, strict=True)]
         having = " with data" if summary["counts"]["without_data"] else ""
         sites = counted(max(part.sites for part in parts), "site")
         sentences.append(f"Around {sites}{having} of {name}: {'; '.join(clauses)}.")
+    if len(groups) > IN_HEADLINE:
+        sentences.append(f"The table has {counted(len(groups) - IN_HEADLINE, 'more set')}.")
     if len(measured) > len(first):
         sentences.append(f"The table has {counted(len(measured) - len(first), 'more track')}.")
     if summary["made_by_few"]:

@@ -114,7 +114,7 @@ class Learner:
     def density(self, counts: Floats, width: float | None = None) -> Floats:
         if self.params.model == "discrete":
             return normalised(counts)
-        return densities.kernel_density(counts, width or densities.bandwidth(counts))
+        return densities.kernel_density(counts, width) if width else densities.class_density(counts, self.overall)
 
     def counted_emissions(self, known: Examples, states: Ints) -> Floats:
         cells, tails = len(self.overall), tail_share(known)
@@ -132,7 +132,8 @@ class Learner:
 
     def by_subtraction(self, known: Examples) -> Floats:
         counts = cell_counts(known.symbols, len(self.overall))
-        is_high, errors = densities.excess_side(self.overall, counts)
+        # Unmappable and deleted DNA is rare in genes too, but it is not bound.
+        is_high, errors = densities.excess_side(self.overall, counts, only_high=self.params.assay == "binding")
         width = densities.bandwidth(counts)
         inactive = self.density(counts, width)
         excess = densities.subtracted(self.density(self.overall, width), inactive, is_high)

@@ -55,8 +55,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         model = model.changed(scale=signal.methylation_scale)
         require_tuning(model, params)
     work.progress(0.75, "Segmenting")
-    caller, cutoff = model.caller(params.cutoff)
-    active, posterior, log_likelihood = decode(caller, examples, cutoff, work)
+    active, posterior, log_likelihood = decode(model, examples, params.cutoff, work)
     segments = segments_of(model, examples, active, posterior)
     tables = evaluation_tables(evaluation) | {"segments": segments, "_cells": overview_cells(series, active)}
     inactive_labels, active_labels = tally(labels).tolist()
@@ -104,7 +103,7 @@ def require_tuning(model: Trained, params: Params) -> None:
 
 
 def decode(model: Trained, examples: Examples, cutoff: float | None, work: Work) -> tuple[np.ndarray, Floats, float]:
-    """The calls, the posteriors and the log-likelihood."""
+    """The calls, the posteriors and the log-likelihood. Tuning moves the calls only: it makes no probabilities."""
     series = examples.series
     active, posterior = np.empty(len(series), bool), np.empty(len(series))
     cuts = series.bounds[np.searchsorted(series.bounds, [*range(0, len(series), PART), len(series)])]
@@ -112,7 +111,7 @@ def decode(model: Trained, examples: Examples, cutoff: float | None, work: Work)
     def on_part(span: tuple[int, int]) -> float:
         part, here = examples.take(np.arange(*span)), slice(*span)
         posterior[here], log_likelihood = model.posterior(part.series, part.symbols)
-        active[here] = posterior[here] >= cutoff if cutoff else model.path(part.series, part.symbols)
+        active[here] = posterior[here] >= cutoff if cutoff else model.calls(part.series, part.symbols, None)
         return log_likelihood
 
     return active, posterior, sum(work.map(on_part, pairwise(np.unique(cuts).tolist())))

@@ -7,7 +7,7 @@ import numpy as np
 from analysis.engine.work import Work
 from analysis.kinds.segment import Params
 from analysis.kinds.segment.levels import drift
-from analysis.kinds.segment.model import Trained
+from analysis.kinds.segment.model import Trained, cell_counts
 from analysis.methods.observations import choose_sites, described
 from analysis.methods.series import Series
 from analysis.text import words
@@ -19,6 +19,8 @@ from attributes.track import Floats
 
 FARTHEST_SCALE = 2
 FARTHEST_SPACING = 1.5
+FARTHEST_DEPTH, LEAST_COUNTS = 1.7, 500
+"""Twice the depth doubles the ones per zero. Ten times the active bins raise them by about half."""
 SHARES, LEAST_VALUES = (0.1, 0.5, 0.9), 20
 REMEDY = "train on this track, or set trust_scale if you are sure"
 
@@ -60,7 +62,7 @@ def fitted(series: Series, model: Trained, signal: Attribute, params: Params, no
     if params.trust_scale:
         return series
     # What is included may be nearly all active, and so have no background to judge by.
-    has_drifted = not params.include and drift(model, series.values, model.overall)
+    has_drifted = not params.include and (drift(model, series.values, model.overall) or has_other_depth(model, series))
     if not (model.scale and scale) and (has_drifted or is_on_another_scale(model, series)):
         raise InputError(
             f"trained: the values of {signal.name} are distributed unlike those that the model was learned from, as "
@@ -74,6 +76,20 @@ def fitted(series: Series, model: Trained, signal: Attribute, params: Params, no
             f"Learn it in bins as wide as both, {REMEDY}."
         )
     return series
+
+
+def has_other_depth(model: Trained, series: Series) -> bool:
+    """Sparse counts have the same quantiles at any depth. Their ones per zero are the background's rate."""
+    values = series.values[:: len(series) // 1_000_000 + 1]
+    if model.direction != "high" or values.min() < 0 or (values != values.round()).any():
+        return False
+    cells = len(model.overall)
+    zero, one = (cell_counts(model.symbols(np.array([count])), cells).argmax() for count in (0.0, 1.0))
+    seen = cell_counts(model.symbols(values), cells)
+    if zero == one or min(seen[zero], seen[one]) < LEAST_COUNTS or not 0 < model.overall[one] < model.overall[zero]:
+        return False
+    ratio = seen[one] / seen[zero] / (model.overall[one] / model.overall[zero])
+    return not 1 / FARTHEST_DEPTH <= ratio <= FARTHEST_DEPTH
 
 
 def is_on_another_scale(model: Trained, series: Series) -> bool:

@@ -13,17 +13,26 @@ from attributes.track import Floats, Ints
 
 
 def segments_of(model: Trained, examples: Examples, active: np.ndarray, posterior: Floats) -> pl.DataFrame:
-    """The active runs, ranked by the log-odds of their values under the two densities, since posteriors saturate."""
+    """The active runs, ranked by the log-odds of their strongest stretches, since posteriors saturate."""
     firsts, lasts = examples.series.runs(active)
     counts = lasts - firsts + 1
     odds = model.log_emissions[:, ACTIVE] - model.log_emissions[:, INACTIVE]
-    log_odds, chance = (
-        np.add.reduceat(values, np.cumsum(counts) - counts)
-        for values in (odds[examples.symbols[active]], posterior[active])
-    )
+    log_odds = strongest_stretches(odds[examples.symbols[active]], counts)
+    chance = np.add.reduceat(posterior[active], np.cumsum(counts) - counts)
     table = examples.series.frame(firsts, lasts, log_odds=log_odds, posterior=chance / counts, observations=counts)
     table = table.sort("log_odds", descending=True, maintain_order=True)
     return table.insert_column(3, pl.int_range(1, pl.len() + 1).alias("rank"))
+
+
+def strongest_stretches(odds: Floats, counts: Ints) -> Floats:
+    """For each run of `counts` values, the highest sum of consecutive ones.
+
+    Tuned calls reach far into the background around a strong region, and the whole sum would rank those last.
+    """
+    after = pl.col("odds").cum_sum()
+    best = (after - (after - pl.col("odds")).cum_min()).max()
+    runs = pl.DataFrame({"run": np.arange(len(counts)).repeat(counts), "odds": odds})
+    return runs.group_by("run", maintain_order=True).agg(best)["odds"].to_numpy()
 
 
 def model_tables(model: Trained) -> dict[str, pl.DataFrame]:

@@ -194,9 +194,10 @@ def test_a_dot_between_words_does_not_hide_two_tracks_groups(compare, rng):
     assert dict(samples["sample", "group"].rows()) == {"H3K4me3.0h": "0h", "H3K4me3.24h": "24h"}
 
 
-def test_a_third_condition_is_not_pooled_by_its_name(compare, rng):
-    tracks = count_tracks(counts(rng, sites=200)[0], condition=["A", "A", "A_rescue", "B", "B", "B"])
-    with pytest.raises(InputError, match="neither A nor B, but A_rescue"):
+@pytest.mark.parametrize("third", ["A_rescue", "A_100", "A_10"])
+def test_a_third_condition_is_not_pooled_by_its_name(compare, rng, third):
+    tracks = count_tracks(counts(rng, sites=200)[0], condition=["A", "A", third, "B", "B", "B"])
+    with pytest.raises(InputError, match=f"neither A nor B, but {third}"):
         compare(tracks)
 
 

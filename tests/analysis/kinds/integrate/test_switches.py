@@ -40,7 +40,9 @@ def test_a_group_has_the_state_of_its_majority_and_a_cell_opens_its_regions(tmp_
     paths = maps(tmp_path, wt_1="AAABC", wt_2="AABBC", wt_3="AACCC", ko_1="BBBAC", ko_2="BBBAC")
     result = analyse(tmp_path, "integrate", segmentations=paths, groups=["wt", "ko"])
     assert counts(result) == {("A", "B"): 2, ("B", "A"): 1, ("C", "C"): 1}
-    assert "From wt to ko, the commonest switch is A to B (2 bins, against 1" in result.report["headline"]
+    assert "wt and ko differ most often between A and B. The groups are of unequal size" in result.report["headline"]
+    even = analyse(tmp_path, "integrate", segmentations=[*paths[:2], *paths[3:]], groups=["wt", "ko"])
+    assert "From wt to ko, the commonest switch is A to B (2 bins, against 1" in even.report["headline"]
     table = page_of(result, {"view": "switch", "from": "0", "to": "1"}).sections[1]
     assert table.rows.collect().rows() == [("chr1", 0, 400, "A", "B", 400)]
     assert any("view=switch&" in address or address.endswith("view=switch") for address in pages_of(result, 1))

@@ -214,3 +214,18 @@ def test_a_share_link_shows_no_candidate_score_or_label(tmp_path):
     for text in [*pages.values(), json.dumps(result.summary)]:
         assert not re.findall(r"chr1:|secret|>positive<|>untested<|\b4,?3[23]\d\b", text)
     assert set(shared.offered("tables")) == {"evaluation", "importance", "subsets"} and not shared.offered("files")
+
+
+def test_a_failed_assay_does_not_make_the_outcome_a_score(tmp_path):
+    places = [("chr1", 10_000 * row, 10_000 * row + 200) for row in range(1, 61)]
+    labels = ["yes", "no"] * 10 + [""] * 40
+    measured = [9.5, 1.5] * 10 + [2.5] + [None] * 39
+    assert "score" not in prioritize(tmp_path, sheet(tmp_path, places, qPCR=labels, ddCt=measured)).summary["features"]
+
+
+@pytest.mark.parametrize(("others", "labelled"), [(10, 110), (100, 100)])
+def test_the_rest_is_not_refuted_on_a_chromosome_that_nobody_examined(tmp_path, others, labelled):
+    places = [("chr1" if row < 100 else "chr2", 10_000 * row, 10_000 * row + 200) for row in range(100 + others)]
+    candidates, known = write_rows(tmp_path / "a.bed", places), write_rows(tmp_path / "b.bed", places[:100:3])
+    ranking = ranking_of(prioritize(tmp_path, candidates, validated=known, refuted="rest"))
+    assert ranking["label"].count() == labelled

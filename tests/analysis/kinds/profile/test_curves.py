@@ -211,3 +211,10 @@ def test_known_biology(track, regions, pattern, reach, ratio, data, tmp_path):
     found = table(result, "findings").row(0, named=True)
     assert found["pattern"] == pattern and abs(found["position"]) <= reach and not result.summary["made_by_few"]
     assert (found["value"] / found["background"]) ** (1 if pattern == "peak" else -1) > ratio
+
+
+def test_the_headline_keeps_opposite_sets_apart(tmp_path):
+    sets = [sites(name, PLACES[first::3]) for first, name in enumerate(["gained", "lost", "same"])]
+    track = signal("change", bumps(np.tile([2, -2, 0], 33)) + np.random.default_rng(0).normal(0, 0.1, len(STARTS)))
+    headline = analyse(tmp_path, "profile", tracks=[track], regions=sets).report["headline"]
+    assert "gained: change peaks" in headline and "lost: change dips" in headline
