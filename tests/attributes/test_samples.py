@@ -134,3 +134,7 @@ def test_a_peak_file_knows_its_sample(tmp_path):
     (sheet := tmp_path / "sheet").write_text("sample,replicate,peaks\nKO,1,a\nKO,2,a\nWT,1,b\nOE,1,b\n")
     found = [split_reference(reference)[1] for reference in peaks_in(sheet)]
     assert [(options.sample, options.fields) for options in found] == [("KO", {}), (None, {"replicate": "1"})]
+
+
+def test_a_sample_is_dropped_with_the_fields():
+    assert without_fields("a.bw::sample=P17,gaps=zero") == "a.bw::gaps=zero"

@@ -15,6 +15,8 @@ from attributes.track import Ints, ranges
 LEAST_UNITS = 100
 """Of each class, for a state to be tested."""
 
+LEAST_COVERED = 0.9
+
 
 @dataclass
 class Examples:
@@ -55,9 +57,9 @@ def choose(block: Block, cohort: Cohort, sequence: Attribute, most: int, rng: np
     offsets = np.zeros(len(units), np.int64)
     offsets[rows] = dna.offsets[places]
     clean = rows[markov.free_of_n(dna.take(places))]
-    # A unit that few samples cover would pass for a stable one.
+    # A unit that some samples lack has fewer chances to differ, and would pass for a stable one.
     present = np.sum([block.has(part) for sample in cohort.samples for part in sample.parts], axis=0)
-    usable = clean[(samples[clean] > 1) & (2 * samples[clean] >= present[chroms[clean]])]
+    usable = clean[(samples[clean] > 1) & (samples[clean] >= LEAST_COVERED * present[chroms[clean]])]
 
     states = len(cohort.labels)
     groups = chroms * states + dominant

@@ -32,7 +32,7 @@ def notes(
     reasons = {
         "without_dna": f"lack their whole length of DNA in {dna.name}, or are partly masked",
         "with_n": "hold an N",
-        "sparse": "have a state in only one sample, or in under half of them",
+        "sparse": "have a state in only one sample, or in under 90% of them",
     }
     totals = {reason: sum(getattr(part, key) for part in parts) for key, reason in reasons.items()}
     found = [f"Left out: {counted(total, 'bin')} that {reason}." for reason, total in totals.items() if total]

@@ -43,9 +43,10 @@ def contest(evaluation: pl.DataFrame) -> Contest:
 def headline(signal: str, summary: Summary, params: Params) -> str:
     found = f"No active segment was found in {signal}."
     if summary["segments"]:
+        spaced = " or its rows are spaced as in the active labels" if summary["spacing"] == "evidence" else ""
         found = (
             f"{signal} has {counted(summary['segments'], 'active segment')} over "
-            f"{words.bases(summary['active_bases'])}, where its values are {summary['direction']}."
+            f"{words.bases(summary['active_bases'])}, where its values are {summary['direction']}{spaced}."
         )
     labels = "the labels given" if params.trained else "held-out labels"
     hmm, tuned, threshold = summary["youden"], summary["youden_tuned"], summary["youden_threshold"]

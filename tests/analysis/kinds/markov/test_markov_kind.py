@@ -173,3 +173,11 @@ def test_real_epigenomes_give_a_modest_answer(tmp_path, data):
     result = analyse(tmp_path, "markov", segmentations=paths, sequence=sequence, include=include, genome="hg19")
     assert result.summary["tested"] + result.table("skipped").collect().height == 25
     assert all(0.4 < row["auc"] < 0.75 for row in by_state(result).values())
+
+
+def test_a_bin_that_the_differing_sample_lacks_is_not_stable(tmp_path):
+    inputs = random_inputs(tmp_path, ["chr1", "chr2"], 600)
+    rows = [line.split() for line in (tmp_path / "c.bed").read_text().splitlines()]
+    write_rows(tmp_path / "c.bed", [row for row in rows if not 30_000 <= int(row[1]) < 60_000])
+    notes = " ".join(analyse(tmp_path, "markov", **inputs).report["notes"])
+    assert "300 bins that have a state in only one sample, or in under 90% of them" in notes

@@ -228,4 +228,4 @@ def test_the_rest_is_not_refuted_on_a_chromosome_that_nobody_examined(tmp_path, 
     places = [("chr1" if row < 100 else "chr2", 10_000 * row, 10_000 * row + 200) for row in range(100 + others)]
     candidates, known = write_rows(tmp_path / "a.bed", places), write_rows(tmp_path / "b.bed", places[:100:3])
     ranking = ranking_of(prioritize(tmp_path, candidates, validated=known, refuted="rest"))
-    assert ranking["label"].count() == labelled
+    assert (ranking["tested"] != "untested").sum() == labelled
