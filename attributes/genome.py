@@ -3,7 +3,7 @@
 import gzip
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -60,10 +60,12 @@ def organelles_among(chroms: list[str], others: Iterable[str] = ()) -> list[str]
     return [chrom for chrom in chroms if spelling(chrom) in letters or ORGANELLE.fullmatch(spelling(chrom))]
 
 
-def spike_ins_among(lengths: dict[str, int], rows: dict[str, int]) -> list[str]:
+def spike_ins_among(lengths: dict[str, int], rows_on: Callable[[str], int]) -> list[str]:
     """The sequences that are named as spike-ins usually are, unless they have most of the bases or of the rows."""
     found = [chrom for chrom in lengths if SPIKE_IN.fullmatch(spelling(chrom))]
-    is_minor = all(2 * sum(amounts[chrom] for chrom in found) < sum(amounts.values()) for amounts in (lengths, rows))
+    if not found:
+        return []
+    is_minor = all(2 * sum(map(size, found)) < sum(map(size, lengths)) for size in (lengths.__getitem__, rows_on))
     return found if is_minor else []
 
 

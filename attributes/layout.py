@@ -217,8 +217,8 @@ class Layout:
             self.organelles = found_organelles if len(found_organelles) < len(order) else []
             order = [chrom for chrom in order if chrom not in self.organelles]
             if not self.genome:
-                rows = {chrom: sum(len(range(*one.spans.get(chrom, (0, 0)))) for one in attributes) for chrom in order}
-                spike_ins = set(spike_ins_among({chrom: last[chrom] for chrom in order}, rows))
+                lengths = {chrom: last[chrom] for chrom in order}
+                spike_ins = set(spike_ins_among(lengths, lambda chrom: sum(one.on(chrom).rows for one in attributes)))
                 self.spike_ins = [chrom for chrom in order if chrom in spike_ins]
                 order = [chrom for chrom in order if chrom not in spike_ins]
         if chromosomes:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed, shown
 
+REPLICATE = r"(([-_. ]|(?<!\d))((rep|r)[-_ ]?\d+|[-_ ]?0?\d))?"
+"""What may follow a group's name in that of its replicate."""
+
 
 def fields_of(track: Attribute) -> dict[str, str]:
     return track.fields | ({"sample": track.sample} if track.sample else {})
-
-
-REPLICATE = r"(([-_. ]|(?<!\d))((rep|r)[-_ ]?\d+|[-_ ]?0?\d))?"
 
 
 def by_groups(tracks: list[Attribute], groups: list[str]) -> tuple[tuple[str, str], list[str]]:

@@ -14,8 +14,8 @@ from attributes.track import Ints, ranges
 
 LEAST_UNITS = 100
 """Of each class, for a state to be tested."""
-
 LEAST_COVERED = 0.9
+"""The share of the samples that must give a unit a state."""
 
 
 @dataclass

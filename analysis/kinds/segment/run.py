@@ -104,14 +104,17 @@ def require_tuning(model: Trained, params: Params) -> None:
 
 def decode(model: Trained, examples: Examples, cutoff: float | None, work: Work) -> tuple[np.ndarray, Floats, float]:
     """The calls, the posteriors and the log-likelihood. Tuning moves the calls only: it makes no probabilities."""
-    series = examples.series
+    series, (caller, cutoff) = examples.series, model.caller(cutoff)
     active, posterior = np.empty(len(series), bool), np.empty(len(series))
     cuts = series.bounds[np.searchsorted(series.bounds, [*range(0, len(series), PART), len(series)])]
 
     def on_part(span: tuple[int, int]) -> float:
         part, here = examples.take(np.arange(*span)), slice(*span)
         posterior[here], log_likelihood = model.posterior(part.series, part.symbols)
-        active[here] = posterior[here] >= cutoff if cutoff else model.calls(part.series, part.symbols, None)
+        if cutoff and caller.weight == model.weight:
+            active[here] = posterior[here] >= cutoff
+        else:
+            active[here] = caller.calls(part.series, part.symbols, cutoff)
         return log_likelihood
 
     return active, posterior, sum(work.map(on_part, pairwise(np.unique(cuts).tolist())))
