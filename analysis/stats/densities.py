@@ -107,17 +107,16 @@ def class_density(counts: Floats, overall: Floats) -> Floats:
     return found / found.sum()
 
 
-def excess_side(overall: Floats, inactive: Floats, only_high: bool = False) -> tuple[bool, float]:
-    """Whether all values exceed the inactive ones more at the high end than at the low, and by how many standard
-    errors at the cutoff that shows it best. Both are counts."""
+def excesses(overall: Floats, inactive: Floats) -> list[float]:
+    """By how many standard errors all values exceed the inactive ones at the low end and at the high end, each at the
+    cutoff that shows it best. Both are counts."""
     scores = []
     for order in (slice(None), slice(None, None, -1)):
         whole, part = (np.cumsum(counts[order]) / counts.sum() for counts in (overall, inactive))
         tail = (part <= 0.5) & (whole > 0) & (whole < 1)
         errors = np.sqrt(whole[tail] * (1 - whole[tail]) / inactive.sum())
         scores.append(float(((whole - part)[tail] / errors).max(initial=0)))
-    is_high = only_high or scores[1] >= scores[0]
-    return is_high, scores[is_high]
+    return scores
 
 
 def subtracted(overall: Floats, inactive: Floats, high: bool) -> Floats:

@@ -14,6 +14,7 @@ from attributes.track import Floats, Ints
 
 MISSING = 2**30
 """The rank that stands for NaN."""
+BOTH = -1
 RANK_SHIFT = 32
 """A key has a row's rank above this bit. Below it are the row's place in the sample, and last its class."""
 
@@ -26,7 +27,7 @@ class Nodes(NamedTuple):
     low: Ints
     """The child that takes the rows up to the threshold. The next node takes those above it."""
     missing: Ints
-    """The child that takes the rows that lack the feature."""
+    """The child that takes the rows that lack the feature. BOTH where the tree learnt from no such row."""
     rows: Ints
     positives: Ints
 
@@ -73,6 +74,7 @@ def split_all(keys: Ints, leaf: int, tried: int, turns: Ints) -> Nodes:
                         best, feature[node], threshold[node], missing_low = purity, candidate, cut, is_low
             turn += 1
         if best:
+            any_missing = keys[feature[node], stop - 1] >> RANK_SHIFT == MISSING
             for key in keys[feature[node], first:stop]:
                 rank = key >> RANK_SHIFT
                 is_low = missing_low if rank == MISSING else rank <= threshold[node]
@@ -83,7 +85,7 @@ def split_all(keys: Ints, leaf: int, tried: int, turns: Ints) -> Nodes:
                 for each in range(len(keys)):
                     partition(keys[each, first:stop], goes_low, spare)
             firsts[count], firsts[count + 1] = first, first + rows[count]
-            low[node], missing[node] = count, count + 1 - missing_low
+            low[node], missing[node] = count, count + 1 - missing_low if any_missing else BOTH
             count += 2
         node += 1
     return Nodes(feature[:count], threshold[:count], low[:count], missing[:count], rows[:count], positives[:count])
@@ -123,18 +125,28 @@ def best_cut(keys: Ints, positives: int, leaf: int) -> tuple[float, float, bool]
                 purity = low_positives**2 / lows + (positives - low_positives) ** 2 / (len(keys) - lows)
                 if purity > best:
                     best, threshold = purity, np.inf if following == MISSING else (rank + following) / 2
-                    # If no row here lacks the feature, later ones that do will follow the majority.
-                    missing_low = missing == 1 if known < len(keys) else 2 * lows > len(keys)
+                    missing_low = missing == 1
     return best, threshold, missing_low
 
 
 @kernel
-def leaves_of(nodes: Nodes, x: np.ndarray) -> Ints:
-    leaves = np.empty(len(x), np.int64)
+def chances_of(nodes: Nodes, probabilities: Floats, x: np.ndarray) -> Floats:
+    """Each row's leaf's probability. A row that goes BOTH ways is shared as the training rows were, as in C4.5."""
+    chances = np.zeros(len(x))
+    others, shares = np.empty(len(probabilities), np.int64), np.empty(len(probabilities))
     for row in range(len(x)):
-        node = 0
-        while nodes.feature[node] >= 0:
-            value = x[row, nodes.feature[node]]
-            node = nodes.missing[node] if np.isnan(value) else nodes.low[node] + (value > nodes.threshold[node])
-        leaves[row] = node
-    return leaves
+        others[0], shares[0], waiting = 0, 1.0, 1
+        while waiting:
+            waiting -= 1
+            node, share = others[waiting], shares[waiting]
+            while nodes.feature[node] >= 0:
+                value, low = x[row, nodes.feature[node]], nodes.low[node]
+                if not np.isnan(value):
+                    node = low + (value > nodes.threshold[node])
+                elif nodes.missing[node] != BOTH:
+                    node = nodes.missing[node]
+                else:
+                    others[waiting], shares[waiting] = low + 1, share * nodes.rows[low + 1] / nodes.rows[node]
+                    node, share, waiting = low, share - shares[waiting], waiting + 1
+            chances[row] += share * probabilities[node]
+    return chances

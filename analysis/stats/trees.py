@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from analysis.stats.splitting import Nodes, grown, leaves_of
+from analysis.stats.splitting import Nodes, chances_of, grown
 from attributes.track import Floats, Ints
 
 # Rows of each class: more would cost time in proportion and change little.
@@ -56,7 +56,7 @@ class Fork(NamedTuple):
     low: int
     high: int
     missing: int
-    """Which of the two takes the rows that lack the feature."""
+    """Which of the two takes the rows that lack the feature, or `splitting.BOTH`."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Tree:
     """Those that it learnt from."""
 
     def predict(self, x: np.ndarray) -> Floats:
-        return self.probabilities[leaves_of(self.nodes, as_rows(x))]
+        return chances_of(self.nodes, self.probabilities, as_rows(x))
 
     def features(self) -> Ints:
         """Those that it splits on."""

@@ -33,7 +33,7 @@ FOREGROUND = Column(
 )
 
 SWITCH = [
-    Column("from", "The state in the first sample, or in more than half of the first group."),
+    Column("from", "The state in the first sample or group."),
     Column("to", "The state in the second."),
 ]
 
@@ -42,7 +42,7 @@ OUTPUTS = [
         "variability",
         "how variable each state is",
         always,
-        [VARIABILITY, Column("units", "How many bins have this variability.", "bins")],
+        [VARIABILITY, Column("units", "How many bins of two or more samples have this variability.", "bins")],
     ),
     Output(
         "variability_by_state",
@@ -61,7 +61,11 @@ OUTPUTS = [
         [
             Column("state", "Its label in the segmentations."),
             Column("share", "Its share of all calls. A call is one sample's state in one bin.", shown_as=words.percent),
-            Column("dominant_units", "The bins in which it is the commonest state.", "bins where commonest"),
+            Column(
+                "dominant_units",
+                "The bins of two or more samples in which it is the commonest state.",
+                "bins where commonest",
+            ),
             Column(
                 "unanimous_units",
                 "The bins in which two or more samples have a state, and all have this one.",
@@ -194,9 +198,13 @@ OUTPUTS = [
         always,
         [
             *SWITCH,
-            Column("units", "The bins that have these two states.", "bins"),
-            Column("regions", "The unbroken stretches that those bins make."),
-            Column("share", "Their share of the bins that have the first state.", shown_as=words.percent),
+            Column(
+                "units",
+                "The bins that have these two states. For groups, the mean over all pairs of one sample from each.",
+                "bins",
+            ),
+            Column("regions", "The unbroken stretches in which more than half of each group has its state."),
+            Column("share", "The bins' share of those that have the first state.", shown_as=words.percent),
         ],
     ),
     Output(

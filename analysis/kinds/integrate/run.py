@@ -101,19 +101,19 @@ def state_table(cohort: Cohort, spread: Ints, unanimous: Ints, pairs: Ints) -> p
 
 
 def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints, sides: list[str]) -> Summary:
-    units = int(spread.sum())
+    compared = int(spread.sum())
     return {
         "samples": len(cohort.samples),
         "states": cohort.labels,
         "commonest_state": cohort.labels[cohort.shares.argmax()],
         "bin_size": cohort.size,
         "cell_size": cohort.cell_size,
-        "units": units,
-        "compared_units": sum(one.compared for one in tallies),
+        "units": sum(int(one.cells["units"].sum()) for one in tallies),
+        "compared_units": compared,
         "calls": int(cohort.calls.sum()),
         "unanimous_units": sum(int(one.unanimous.sum()) for one in tallies),
         "tied_units": int(spread[-1].sum()),
         "sides": sides,
-        "mean_variability": float(spread.sum(axis=0) @ np.arange(spread.shape[1])) / units,
-        "mean_entropy": sum(float(one.cells["entropy"].to_numpy().sum()) for one in tallies) / units,
+        "mean_variability": float(spread.sum(axis=0) @ np.arange(spread.shape[1])) / compared,
+        "mean_entropy": sum(float(one.cells["entropy"].to_numpy().sum()) for one in tallies) / compared,
     }

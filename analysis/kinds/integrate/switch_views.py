@@ -9,6 +9,9 @@ from analysis.pages.sections import Facts, Links, Page, Section, Selection, Tabl
 from analysis.plots.heatmap import as_matrix, heatmap
 
 TITLE = "Switches between states"
+ABOUT_REGIONS = (
+    "The longest first. For groups, these are where most samples of each agree, so they need not add up to the bins."
+)
 
 
 def switches_page(result: Stored[Summary], numbers: list[int], more: str) -> Page:
@@ -28,7 +31,8 @@ def switches_page(result: Stored[Summary], numbers: list[int], more: str) -> Pag
         link="?from={1}&to={0}&view=switch" if opens else None,
         keys=(numbers, numbers),
         titles=(f"To: {second}", f"From: {first}"),
-        help=f"Numbers are bins. {'Click a cell for its regions and genes. ' * opens}{more}",
+        help="Numbers are bins; for groups, the mean over all pairs of one sample from each. "
+        f"{'Click a cell for its regions and genes. ' * opens}{more}",
     )
     table = Table(
         "All switches",
@@ -55,7 +59,7 @@ def switch_page(result: Stored[Summary], selection: Selection) -> Page:
     row = result.table("switches").filter(**cell).collect().row(0, named=True)
     sections: list[Section] = [
         Facts("", {"Regions": row["regions"], "Bins": row["units"], f"Share of {before}": f"{row['share'] or 0:.1%}"}),
-        Table("Regions", result.table("switched").filter(**cell), of="switched", help="The longest first."),
+        Table("Regions", result.table("switched").filter(**cell), of="switched", help=ABOUT_REGIONS),
         Links("The other way", {f"{after} to {before}": cell_link(result.summary["states"], after, before)}),
     ]
     lead = f"Where {first} has {before} and {second} has {after}."

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from analysis.methods.sample_groups import by_groups
-from analysis.methods.segmentations.cohort import Cohort, Sample
-from analysis.stats.units import NO_STATE
+from analysis.methods.segmentations.cohort import WINDOW_COUNTS, Cohort, Sample
+from analysis.stats.units import NO_STATE, UNIT_SHIFT, count_measures, count_states
 from attributes.errors import InputError
 from attributes.layout import Block
-from attributes.track import Ints, ranges
+from attributes.track import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -32,45 +32,59 @@ def sides_of(cohort: Cohort, groups: list[str] | None) -> list[Side]:
     return [Side(name, [one for one in cohort.samples if group_of[one.parts[0].name] == name]) for name in names]
 
 
-def states_of(block: Block, cohort: Cohort, side: Side) -> np.ndarray:
-    """For each unit of a block, the state of more than half of the side's samples that have one there."""
-    states = np.full(int(block.extent.ends[-1]) // cohort.size + 1, NO_STATE, np.uint8)
-    if len(side.samples) == 1:
-        runs = cohort.runs(block, cohort.segments(block, side.samples[0]))
-        states[ranges(runs.starts, runs.ends - runs.starts)] = runs.values.astype(np.uint8).repeat(
-            runs.ends - runs.starts
-        )
-        return states
-    for window in cohort.windows(cohort.switches(block, side.samples)):
-        measures = window.measures
-        states[window.units] = np.where(2 * measures.agreeing > measures.samples, measures.dominant, NO_STATE)
-    return states
+def compared(block: Block, cohort: Cohort, sides: list[Side]) -> tuple[Ints, np.ndarray, Floats]:
+    """The units at which any sample's state changes, and each side's majority from there on, of shape (2, places).
+
+    Also gives, by state of the first side and of the second, the units between a sample of each, on average.
+    """
+    count = len(cohort.labels)
+    switches = [cohort.switches(block, side.samples) for side in sides]
+    places = np.unique(np.concatenate(switches) >> UNIT_SHIFT)
+    lengths = np.diff(places, append=places[-1:])
+    # With the places as units, a stretch in which nothing changes is counted once.
+    for one in switches:
+        numbers = one >> UNIT_SHIFT
+        one += (np.searchsorted(places, numbers) - numbers) << UNIT_SHIFT
+    majorities, matrix = np.empty((2, len(places)), np.uint8), np.zeros((count, count))
+    latest, step = np.zeros((2, count), np.int16), WINDOW_COUNTS // count
+    for first in range(0, len(places), step):
+        stop, shares = min(first + step, len(places)), []
+        for one, before, majority in zip(switches, latest, majorities, strict=True):
+            here = one[slice(*np.searchsorted(one, [first << UNIT_SHIFT, stop << UNIT_SHIFT]))]
+            counts = count_states(here, first, stop, before)
+            before[:] = counts[:, -1]
+            (samples, _, dominant, agreeing, _), _ = count_measures(counts, 1)
+            majority[first:stop] = np.where(2 * agreeing > samples, dominant, NO_STATE)
+            shares.append(counts / np.maximum(samples, 1.0, dtype=float))
+        matrix += (shares[0] * lengths[first:stop]) @ shares[1].T
+    return places, majorities, matrix
 
 
 def switch_tables(cohort: Cohort, sides: list[Side]) -> dict[str, pl.DataFrame]:
+    """The matrix is a mean over pairs of samples. One of the groups' majorities would be lopsided: the smaller
+    group's has more stray states, which would pass for a direction."""
     labels, count = pl.Series(cohort.labels), len(cohort.labels)
 
-    def on_block(block: Block) -> tuple[Ints, Ints, pl.DataFrame]:
-        before, after = (states_of(block, cohort, side) for side in sides)
-        firsts = np.flatnonzero(np.append(True, (before[1:] != before[:-1]) | (after[1:] != after[:-1])))
-        lengths = np.diff(firsts, append=len(before))
-        known = (before[firsts] != NO_STATE) & (after[firsts] != NO_STATE)
-        firsts, lengths = firsts[known], lengths[known]
-        before, after = before[firsts].astype(np.int64), after[firsts].astype(np.int64)
-        cells, moved = before * count + after, before != after
-        starts, ends = cohort.stretches(block, firsts[moved], (firsts + lengths)[moved])
+    def on_block(block: Block) -> tuple[Floats, Ints, pl.DataFrame]:
+        places, majorities, matrix = compared(block, cohort, sides)
+        changes = np.flatnonzero(np.diff(majorities, prepend=NO_STATE).any(axis=0))
+        known = np.flatnonzero((majorities[:, changes] != NO_STATE).all(axis=0))
+        before, after = majorities[:, changes[known]].astype(np.int64)
+        moved = before != after
+        starts, ends = cohort.stretches(block, places[changes[known[moved]]], places[changes[known[moved] + 1]])
         rows = block.frame(starts, ends).with_columns(
             labels.gather(before[moved]).alias("from"), to=labels.gather(after[moved]), length=ends - starts
         )
-        return np.bincount(cells, lengths, count**2).astype(np.int64), np.bincount(cells, minlength=count**2), rows
+        return matrix.ravel(), np.bincount(before * count + after, minlength=count**2), rows
 
     units, regions, rows = zip(*cohort.each_block(on_block, "Counting switches", 0.8, 0.9), strict=True)
     before, after = np.divmod(np.arange(count**2), count)
     matrix = pl.DataFrame(
         {"from": labels.gather(before), "to": labels.gather(after), "units": sum(units), "regions": sum(regions)}
     )
+    share = (pl.col("units") / pl.sum("units").over("from")).fill_nan(None)
     return {
-        "switches": matrix.with_columns(share=(pl.col("units") / pl.sum("units").over("from")).fill_nan(None)),
+        "switches": matrix.with_columns(pl.col("units").round().cast(pl.Int64), share=share),
         "switched": pl.concat(rows).sort("length", descending=True, maintain_order=True),
     }
 
@@ -81,14 +95,9 @@ def commonest(switches: pl.DataFrame, sides: list[Side]) -> str:
     if not moved.height:
         return ""
     row = moved.sort("units", descending=True, maintain_order=True).row(0, named=True)
-    if len(sides[0].samples) != len(sides[1].samples):
-        # A majority of many samples has fewer stray states than one of few, which would pass for a direction.
-        return (
-            f" {sides[0].name} and {sides[1].name} differ most often between {row['from']} and {row['to']}. The groups "
-            "are of unequal size, so the counts do not tell which way the states move."
-        )
     back = switches.filter(pl.col("from") == row["to"], to=row["from"])["units"].item()
+    per_pair = " between two samples" if len(sides[0].samples) + len(sides[1].samples) > 2 else ""
     return (
         f" From {sides[0].name} to {sides[1].name}, the commonest switch is {row['from']} to {row['to']} "
-        f"({row['units']:,} bins, against {back:,} the other way)."
+        f"({row['units']:,} bins{per_pair}, against {back:,} the other way)."
     )

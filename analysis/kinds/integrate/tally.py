@@ -22,9 +22,8 @@ class Tally:
     units: list[pl.LazyFrame]
     cells: pl.DataFrame
     spread: Ints
-    """Shape (dominant state, variability): units. The last row is for ties."""
-    compared: int
-    """The units in which two or more samples have a state."""
+    """Shape (dominant state, variability): the units in which two or more samples have a state. The last row is for
+    ties. A unit of one sample cannot vary, and would pass for a stable one."""
     unanimous: Ints
     """By state: the units in which two or more samples have a state, and all have this one."""
     pairs: Ints
@@ -79,13 +78,13 @@ def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
         return Runs(block, firsts.astype(np.int32), stops.astype(np.int32), values[heads])
 
     heads, firsts, stops = runs(measures.dominant, measures.agreeing)
-    spread = np.bincount(measures.dominant * np.int64(states + 1) + measures.variability, minlength=(states + 1) ** 2)
-    unanimous = (measures.agreeing == measures.samples) & (measures.samples > 1)
+    kinds, compared = measures.dominant * np.int64(states + 1) + measures.variability, measures.samples > 1
+    spread = np.bincount(kinds[compared], minlength=(states + 1) ** 2)
+    unanimous = (measures.agreeing == measures.samples) & compared
     return Tally(
         units=tables,
         cells=pl.concat(cells),
         spread=spread.reshape(states + 1, states + 1),
-        compared=int(np.count_nonzero(measures.samples > 1)),
         unanimous=np.bincount(measures.dominant[unanimous], minlength=states),
         pairs=pairs,
         agreement=agreement,

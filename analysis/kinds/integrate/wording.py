@@ -50,7 +50,10 @@ def notes(params: Params, names: list[str], spread: Ints, agreement: Agreement) 
 
 def methods(params: Params, summary: Summary) -> str:
     tie = "the lowest-numbered on a tie" if params.ties == "lowest" else "with ties marked as such"
-    between = " A group's state in a bin is that of more than half of its samples." if params.groups else ""
+    between = bool(params.groups) * (
+        " Switches were averaged over all pairs of one sample from each group, and their regions are where more than "
+        "half of each group has the state."
+    )
     return (
         f"{summary['samples']} segmentations with {counted(len(summary['states']), 'state')} were cut into bins of "
         f"{words.bases(params.bin_size)}, following Park (Genomics & Informatics, 2018). In each bin a sample took "

@@ -56,10 +56,13 @@ class Learner:
     max_gap: int
     uneven: bool
     from_negatives: bool
+    is_methylation: bool
     sees_boundaries: bool = False
 
     @classmethod
-    def of(cls, series: Series, labels: np.ndarray, params: Params, bin_size: int | None) -> tuple["Learner", Examples]:
+    def of(
+        cls, series: Series, labels: np.ndarray, params: Params, bin_size: int | None, is_methylation: bool = False
+    ) -> tuple["Learner", Examples]:
         from_negatives = not (labels == ACTIVE).any()
         seen = series.values if from_negatives else series.values[labels != UNKNOWN]
         require_variation(seen, "The signal" if from_negatives else "Within the labels, the signal")
@@ -67,7 +70,15 @@ class Learner:
         examples = Examples(series, symbols_of(series.values, edges), labels)
         overall = cell_counts(examples.symbols, len(edges) - 1)
         learner = cls(
-            params, edges, overall, bin_size, series.spacing, series.max_gap, series.is_uneven, from_negatives
+            params,
+            edges,
+            overall,
+            bin_size,
+            series.spacing,
+            series.max_gap,
+            series.is_uneven,
+            from_negatives,
+            is_methylation,
         )
         # Separate positive and negative sites say what each class looks like, but not how often one follows the other.
         known = examples.labelled()
@@ -132,12 +143,13 @@ class Learner:
 
     def by_subtraction(self, known: Examples) -> Floats:
         counts = cell_counts(known.symbols, len(self.overall))
-        # Unmappable and deleted DNA is rare in genes too, but it is not bound.
-        is_high, errors = densities.excess_side(self.overall, counts, only_high=self.params.assay == "binding")
+        low, high = densities.excesses(self.overall, counts)
+        # Unmappable and deleted DNA is rare in chosen negatives too, and often commoner than what is bound.
+        is_high = self.params.assay == "binding" or high >= (low if self.is_methylation else min(low, LEAST_EXCESS))
         width = densities.bandwidth(counts)
         inactive = self.density(counts, width)
         excess = densities.subtracted(self.density(self.overall, width), inactive, is_high)
-        if errors < LEAST_EXCESS or not excess.any():
+        if (high if is_high else low) < LEAST_EXCESS or not excess.any():
             raise InputError(
                 "The signal as a whole looks like the signal in the negatives, so no active part can be told from "
                 "them. Give more negatives, or ones that avoid the active regions, or add positives."

@@ -63,7 +63,8 @@ RATES = [
     YOUDEN,
     Column(
         "precision",
-        "Of the tested data points that are called active, the share labelled so.",
+        "Of the tested data points that are called active, the share labelled so. With negatives that were chosen "
+        "apart, it depends on how many were, and does not hold for the genome.",
         "calls that are right",
         shown_as=words.percent,
     ),

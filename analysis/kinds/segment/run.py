@@ -48,7 +48,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
             )
         evaluation = evaluate_saved(model, examples, params.cutoff, work) if params.has_labels else Evaluation()
     else:
-        learner, examples = Learner.of(series, labels, params, sites.bin_size)
+        learner, examples = Learner.of(series, labels, params, sites.bin_size, bool(signal.methylation_scale))
         model = learner.fit(examples.labelled())
         rounds = rounds_of(series, labels, params, inputs)
         evaluation, model = CrossValidation(learner, examples, work).evaluate(model, rounds)
@@ -85,7 +85,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     # To four decimals, so that long stretches of near certainty take one row.
     chances = series.axis.off_axis(Track(series.starts, series.ends, posterior.round(4)).joined())
     posterior_track = work.layout.attribute(f"{signal.name}, chance of being active", *chances)
-    cautions = wording.cautions(tables["evaluation"], {} if params.include else drifts_by_chromosome(model, series))
+    false_share = wording.false_share(tables["evaluation"], summary["active_share"], params)
+    cautions = wording.cautions(false_share, {} if params.include else drifts_by_chromosome(model, series))
     return Result(
         headline=" ".join([wording.headline(signal.name, summary, params), *cautions]),
         methods=wording.methods(signal.name, sites, model, learner, summary, params),
@@ -93,7 +94,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         tables={**tables, **model_tables(model)},
         tracks={"posterior.bw": posterior_track, "segments.bed": regions},
         files={"segments.bed": ranked_bed(segments), "model.json": model.model_dump_json() + "\n"},
-        notes=wording.notes(summary, tables["evaluation"], learner, params),
+        notes=wording.notes(summary, tables["evaluation"], false_share, learner, params),
     )
 
 

@@ -66,11 +66,27 @@ def headline(signal: str, summary: Summary, params: Params) -> str:
     return f"{found} From 0 to 1, it scores {hmm:.2f}{when_tuned} and a simple threshold {threshold:.2f}: {verdict}."
 
 
-def cautions(evaluation: pl.DataFrame, drifts: dict[str, int]) -> list[str]:
+def false_share(evaluation: pl.DataFrame, called: float, params: Params) -> float | None:
+    """The share of the calls that the test expects to be false. `called` is the share of the signal that is called.
+
+    Where negatives were chosen apart from the positives, precision only tells how many of each were chosen.
+    """
+    tested = evaluation.row(0, named=True)
+    if tested["precision"] is None or not tested["active"]:
+        return None
+    if not (params.negative or params.assay == "binding"):
+        return float(1 - tested["precision"])
+    if not called or tested["youden"] <= 0:
+        return None
+    inactive = min(max((tested["sensitivity"] - called) / tested["youden"], 0), 1)
+    return float(min((1 - tested["specificity"]) * inactive / called, 1))
+
+
+def cautions(false: float | None, drifts: dict[str, int]) -> list[str]:
     """What a good score would otherwise hide. `drifts` are those of `levels.drift`, by chromosome."""
     found = []
-    if (precision := evaluation["precision"][0]) is not None and evaluation["active"][0] and precision < 0.5:
-        found.append(f"On those labels, {1 - precision:.0%} of what it calls is not active.")
+    if false is not None and false > 0.5:
+        found.append(f"To judge by those labels, {false:.0%} of what it calls is not active.")
     effects = [
         f"too {amount} may be called on {listed(chroms)}"
         for side, amount in ((1, "much"), (-1, "little"))
@@ -84,7 +100,9 @@ def cautions(evaluation: pl.DataFrame, drifts: dict[str, int]) -> list[str]:
     return found
 
 
-def notes(summary: Summary, evaluation: pl.DataFrame, learner: Learner | None, params: Params) -> list[str]:
+def notes(
+    summary: Summary, evaluation: pl.DataFrame, false: float | None, learner: Learner | None, params: Params
+) -> list[str]:
     found = []
     if summary["chains"] > summary["observations"] / 2:
         found.append("Most data points have no neighbour within max_gap, so each is judged alone. Raise max_gap.")
@@ -108,9 +126,9 @@ def notes(summary: Summary, evaluation: pl.DataFrame, learner: Learner | None, p
             "The spacing of the rows tells the labels apart too, so it was used as evidence. Regions may be called "
             "for their spacing alone, whatever their values. To judge by values only, set spacing=transitions."
         )
-    if summary["calls"] == "tuned" and not params.tuned and (precision := evaluation["precision"][0]) is not None:
+    if summary["calls"] == "tuned" and not params.tuned and false is not None:
         found.append(
-            f"The labels chose calls that miss little, and {1 - precision:.0%} of the held-out calls are false. For "
+            f"The labels chose calls that miss little, and about {false:.0%} of the calls are false. For "
             "fewer and surer calls, ask for the fewest errors (viterbi)."
         )
     return found

@@ -32,7 +32,7 @@ def test_two_values_get_different_cells(values):
 def test_subtraction_recovers_the_active_density(high):
     inactive, active = norm.pdf(np.arange(400), 200, 20), norm.pdf(np.arange(400), 290 if high else 110, 20)
     overall = 0.9 * inactive + 0.1 * active
-    assert densities.excess_side(1e5 * overall, 1e4 * inactive)[0] == high
+    assert np.argmax(densities.excesses(1e5 * overall, 1e4 * inactive)) == high
     np.testing.assert_allclose(densities.subtracted(overall, inactive, high), 0.1 * active, atol=2e-6)
     assert densities.mixture_share(overall, inactive, active) == pytest.approx(0.1, abs=1e-4)
 

@@ -75,6 +75,12 @@ def test_values_that_single_precision_cannot_hold_still_split(values):
     assert roc.auc(trees.single(x, y, 2, np.random.default_rng(0)).predict(x), y) == 1
 
 
+def test_a_value_that_no_label_lacked_gives_no_certainty_where_it_is_missing():
+    x, y = np.arange(200, dtype=np.float32)[:, None], np.arange(200) >= 140
+    forest = trees.bag(x, y, 5, 20, np.random.default_rng(0))
+    assert forest.predict(np.array([[0], [np.nan], [199]])) == pytest.approx([0, 0.3, 1], abs=0.02)
+
+
 def test_missing_is_neither_low_nor_high():
     x = trees.as_ranks(np.array([*range(20), *[np.nan] * 10])[:, None])
     y = np.isnan(x[:, 0])

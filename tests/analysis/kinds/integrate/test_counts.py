@@ -92,11 +92,12 @@ def test_every_table_matches_a_plain_loop(tmp_path_factory, seed, size, aligned,
     for (chrom, start), row in found.items():
         assert row == pytest.approx(expected[chrom, start] | {"end": min(start + size, SIZES[chrom])}, abs=1e-9)
 
-    levels = Counter(row["variability"] for row in expected.values())
+    compared = [row for row in expected.values() if row["samples"] > 1]
+    levels = Counter(row["variability"] for row in compared)
     assert +Counter(dict(table("variability").rows())) == levels
-    by_state = Counter((row["dominant"], row["variability"]) for row in expected.values())
+    by_state = Counter((row["dominant"], row["variability"]) for row in compared)
     assert {row[:2]: row[2] for row in table("variability_by_state").rows()} == by_state
-    assert table("_cells")["variability"].sum() == sum(levels.elements())
+    assert table("_cells")["variability"].sum() == sum(row["variability"] for row in expected.values())
 
     totals = Counter(label for states in called for label in states.values())
     background = max(labels, key=totals.__getitem__)

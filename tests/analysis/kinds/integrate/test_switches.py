@@ -1,11 +1,13 @@
 """Two samples or groups: switches have a direction, ties are ties, and no order matters."""
 
 import subprocess
+from collections import Counter
 
 import numpy as np
 import polars as pl
 import pytest
 
+from analysis.kinds.integrate import switches
 from analysis.pages.render import page_of
 from attributes.errors import InputError
 from tests.support.running import analyse, pages_of, write_rows
@@ -39,15 +41,37 @@ def test_switches_equal_bedtools_in_both_directions(tmp_path, data, bedtools):
 def test_a_group_has_the_state_of_its_majority_and_a_cell_opens_its_regions(tmp_path):
     paths = maps(tmp_path, wt_1="AAABC", wt_2="AABBC", wt_3="AACCC", ko_1="BBBAC", ko_2="BBBAC")
     result = analyse(tmp_path, "integrate", segmentations=paths, groups=["wt", "ko"])
-    assert counts(result) == {("A", "B"): 2, ("B", "A"): 1, ("C", "C"): 1}
-    assert "wt and ko differ most often between A and B. The groups are of unequal size" in result.report["headline"]
-    even = analyse(tmp_path, "integrate", segmentations=[*paths[:2], *paths[3:]], groups=["wt", "ko"])
-    assert "From wt to ko, the commonest switch is A to B (2 bins, against 1" in even.report["headline"]
+    assert result.table("switched").select("start", "from", "to").collect().rows() == [(0, "A", "B"), (600, "B", "A")]
+    assert (
+        "From wt to ko, the commonest switch is A to B (2 bins between two samples, against 1"
+        in result.report["headline"]
+    )
     table = page_of(result, {"view": "switch", "from": "0", "to": "1"}).sections[1]
     assert table.rows.collect().rows() == [("chr1", 0, 400, "A", "B", 400)]
     assert any("view=switch&" in address or address.endswith("view=switch") for address in pages_of(result, 1))
     with pytest.raises(InputError, match="do not say which"):
         analyse(tmp_path, "integrate", segmentations=paths, groups=["wt", "mutant"])
+
+
+def test_groups_get_the_mean_of_their_pairs_and_so_no_direction_from_their_sizes(tmp_path, monkeypatch):
+    monkeypatch.setattr(switches, "WINDOW_COUNTS", 999)
+    rng = np.random.default_rng(1)
+    noisy = np.where(rng.random((6, 5000)) < 0.2, rng.choice(list("BC"), (6, 5000)), "A")
+    paths = maps(tmp_path, a_1=noisy[0], **{f"b_{i}": noisy[i, : 5000 - 400 * i] for i in range(1, 6)})
+    found = counts(analyse(tmp_path, "integrate", segmentations=paths, groups=["a", "b"]))
+    expected = Counter()
+    for place, state in enumerate(noisy[0]):
+        others = [noisy[i, place] for i in range(1, 6) if place < 5000 - 400 * i]
+        for other in others:
+            expected[state, other] += 1 / len(others)
+    assert found == pytest.approx(dict(expected), abs=0.51)
+    assert found["B", "A"] == pytest.approx(found["A", "B"], rel=0.15)
+
+
+def test_a_bin_of_one_sample_is_not_a_stable_one(tmp_path):
+    result = analyse(tmp_path, "integrate", segmentations=maps(tmp_path, a="ABAAAAAB", b="BB"))
+    assert result.table("variability").collect().rows() == [(1, 1), (2, 1)]
+    assert (result.summary["mean_variability"], result.summary["units"]) == (1.5, 8)
 
 
 def test_no_result_depends_on_the_order_of_samples_or_states(tmp_path):

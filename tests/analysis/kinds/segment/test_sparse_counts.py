@@ -1,5 +1,7 @@
 """Counts of well under a read per bin, as shallow ChIP has."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pybigtools
@@ -64,5 +66,18 @@ def test_depleted_dna_is_not_bound(tmp_path):
     rows = counts(0).with_columns(value=np.random.default_rng(0).normal(4.0 * bound - 4.0 * depleted))
     starts = np.arange(0, BINS * 50, 50_000) + 20_000
     genes = regions(pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 25_000}), "genes")
-    called = calls(analyse(tmp_path, "segment", signal=signal(rows), genes=genes, assay="binding"), rows)
-    assert called[bound].mean() > 0.9 and called[depleted].mean() < 0.01
+    for labels in ({"genes": genes, "assay": "binding"}, {"negative": genes}):
+        called = calls(analyse(tmp_path, "segment", signal=signal(rows), **labels), rows)
+        assert called[bound].mean() > 0.9 and called[depleted].mean() < 0.01
+
+
+def test_a_few_chosen_negatives_do_not_hide_that_most_calls_are_false(tmp_path):
+    """The counts are so shallow that most false calls are far from any true one, as these negatives are."""
+    rows = counts(0, depth=0.1)
+    few = rows.filter((pl.int_range(pl.len()) % 1000).is_between(500, 539))
+    labels = {"positive": regions(rows.filter("active")), "negative": regions(few, "few")}
+    result = analyse(tmp_path, "segment", signal=signal(rows), tuned=True, **labels)
+    false = 1 - rows["active"].to_numpy()[calls(result, rows)].mean()
+    said = re.search(r"(\d+)% of what it calls is not active", result.report["headline"])
+    assert result.table("evaluation").collect()["precision"][0] > 0.5
+    assert int(said[1]) / 100 == pytest.approx(false, abs=0.05)
