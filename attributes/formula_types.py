@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +16,9 @@ ALIKE = [FUNCTIONS[name][0] for name in ("mean", "median", "min", "max", "fill",
 """Functions whose result is on their arguments' scale."""
 SUMS = [FUNCTIONS["sum"][0], OPERATORS[ast.Add]]
 TIMES, OVER = OPERATORS[ast.Mult], OPERATORS[ast.Div]
-PROPORTIONAL = [
-    *(*ALIKE, *SUMS, TIMES, OVER),
-    *(FUNCTIONS[name][0] for name in ("abs", "clip", "sd")),
-    *(OPERATORS[sign] for sign in (ast.Sub, ast.USub, ast.UAdd)),
-]
+ADDITIVE = [*ALIKE, *SUMS, OPERATORS[ast.Sub], *(FUNCTIONS[name][0] for name in ("clip", "sd"))]
+"""Those whose arguments must be in one unit."""
+PROPORTIONAL = [*ADDITIVE, TIMES, OVER, FUNCTIONS["abs"][0], OPERATORS[ast.USub], OPERATORS[ast.UAdd]]
 """Those whose result is a hundred times as large in percent."""
 LOGICAL = [OPERATORS[sign] for sign in (ast.Not, ast.And, ast.Or)]
 ALIKE_IN_SIZE, CONVERTIBLE = 3, 10
@@ -48,17 +47,18 @@ def typed(term: Term, attributes: dict[str, Attribute]) -> tuple[Term, Meaning |
     scales = {index: scale for index in operands if (scale := scale_of(arguments[index], attributes))}
     percents = {arguments[index]: scale.whole for index, scale in scales.items() if scale.unit == "percent"}
     for index, scale in scales.items():
-        if percents and scale.unit == "fraction" and needs_percent(arguments[index], scale.whole, percents):
+        is_fraction = scale.unit == "fraction" and not is_in_percent(arguments[index], attributes)
+        if percents and is_fraction and needs_percent(arguments[index], scale.whole, percents):
             arguments[index] = Term(TIMES, (arguments[index], Term(100.0)))
             meanings[index] = meanings[index] and replace(meanings[index], unit="percent")
     term = Term(term.value, tuple(arguments))
+    if term.value in ADDITIVE or isinstance(term.value, Comparison):
+        require_one_unit([arguments[index] for index in scales], attributes, are_weighted=term.value in SUMS)
     return term, result_of(term, [meanings[index] for index in operands if arguments[index].names])
 
 
 def needs_percent(fraction: Term, whole: float, percents: dict[Term, float]) -> bool:
     """Whether a term of fractions is yet to be converted for those of percentages, each with its whole."""
-    if has_step(fraction, TIMES, 100):
-        return False
     is_divided = any(has_step(term, OVER, 100) or has_step(term, TIMES, 0.01) for term in percents)
     if whole and all(percents.values()):
         # Weights, as in 0.98 * a + 0.02 * b, make sizes alike without converting anything.
@@ -68,8 +68,41 @@ def needs_percent(fraction: Term, whole: float, percents: dict[Term, float]) -> 
             return True
     elif is_divided:
         return False
-    name = fraction.names[0]
-    raise InputError(f"The formula mixes fractions and percentages. Put all in percent, as (100 * {name}) does.")
+    raise mixed(fraction, "fraction")
+
+
+def require_one_unit(operands: list[Term], attributes: dict[str, Attribute], *, are_weighted: bool) -> None:
+    """Refuse operands of which the formula itself converts only some, as in mean(100 * a, b)."""
+    percents: list[tuple[Term, Scale]] = []
+    fractions: list[tuple[Term, Scale]] = []
+    for operand in operands:
+        scale = scale_of(operand, attributes)
+        assert scale
+        if scale.unit == "fraction":
+            (percents if is_in_percent(operand, attributes) else fractions).append((operand, scale))
+        elif not (has_step(operand, OVER, 100) or (has_step(operand, TIMES, 0.01) and not are_weighted)):
+            percents.append((operand, scale))
+        elif scale.whole:  # Without one, it may be in percent still, as c * d / 100 is.
+            fractions.append((operand, scale))
+    for (_, large), (operand, small) in product(percents, fractions):
+        if not large.whole or large.whole > CONVERTIBLE * small.whole:
+            raise mixed(operand, small.unit)
+
+
+def mixed(term: Term, unit: str) -> InputError:
+    """For a term in fractions, whose tracks are in `unit`."""
+    name = term.names[0]
+    remedy = f"Put all in percent, as (100 * {name}) does" if unit == "fraction" else "Divide all by 100, or none"
+    return InputError(f"The formula mixes fractions and percentages. {remedy}.")
+
+
+def is_in_percent(term: Term, attributes: dict[str, Attribute]) -> bool:
+    """Whether the formula multiplies all of a term of fractions by 100. In 100 * a + 20 * b, that is a weight."""
+    if term.value is TIMES and 100 in constants_of(term):
+        return True
+    operands = [operand for operand in term.arguments[term.value is WHERE :] if scale_of(operand, attributes)]
+    found = [is_in_percent(operand, attributes) for operand in operands]
+    return any(found) and (all(found) or term.value is TIMES)
 
 
 def has_step(term: Term, operator: object, number: float) -> bool:

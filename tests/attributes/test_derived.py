@@ -198,6 +198,10 @@ def test_a_mask_on_one_chromosome_leaves_the_others_whole(bin_size):
         "log2(a / b) - log2(c / c)",
         "(a > 0.5) - (c > 50)",
         "where(a > 0.5, c, 0) - c",
+        "mean(100 * a, b, c) - c",
+        "(100 * a + 20 * b) / 120 - c",
+        "0.99 * c + 0.01 * c - c",
+        "c * c / 100 - c + 16",
     ],
 )
 def test_fractions_meet_percentages_on_one_scale(text):
@@ -213,6 +217,13 @@ def test_fractions_meet_percentages_on_one_scale(text):
         "0.05 * a + 0.95 * c / 100",
         "log2(a) - log2(c)",
         "sqrt(a) > sqrt(c)",
+        "mean(100 * a, b) - c",
+        "(100 * a + b) / 2 - c",
+        "0.5 * (100 * a) + 0.5 * b",
+        "100 * a - c / 100",
+        "mean(c / 100, c)",
+        "max(0.01 * c, c)",
+        "log2(100 * a) + log2(b) - 2 * log2(c)",
     ],
 )
 def test_units_that_cannot_be_converted_are_not_mixed(text):
