@@ -145,3 +145,54 @@ def test_discover_takes_no_replicate_for_a_mark(tmp_path):
 def test_of_two_tracks_one_name_is_enough_to_tell_the_groups(names, labels):
     rows = pl.DataFrame({"chrom": ["chr1"], "start": 0, "end": 9})
     assert by_groups([from_frame(name, rows, None) for name in names], ["WT", "KO"])[1] == labels
+
+
+def named(names):
+    return [from_frame(name, pl.DataFrame({"chrom": ["chr1"], "start": 0, "end": 9}), None) for name in names]
+
+
+@pytest.mark.parametrize("in_field", [False, True])
+@pytest.mark.parametrize(
+    "doses",
+    [
+        "Dex Dex_5",
+        "Dex Dex_5 Dex_50",
+        "Dex Dex Dex_2 Dex_2",
+        "Dex_5 Dex_50",
+        "Dex_0 Dex_1 Dex_2",
+        "Dex_1 Dex_2 Dex_4 Dex_8",
+        "Dex_0.5 Dex_1",
+        "Dex_1h Dex_2h",
+        "Dex_rep1 Dex_2_rep1",
+        "Dex_1 Dex_2 Dex_3 Dex_5_1 Dex_5_2",
+    ],
+)
+def test_doses_and_times_are_not_pooled_as_replicates(doses, in_field):
+    values = ["Veh", *doses.split()]
+    tracks = named([f"{number}_{value[:3]}" for number, value in enumerate(values)] if in_field else values)
+    if in_field:
+        tracks = [replace(track, sample=value) for track, value in zip(tracks, values, strict=True)]
+    with pytest.raises(InputError, match="give one group for each track"):
+        by_groups(tracks, ["Dex", "Veh"])
+    labels = [value[:3] for value in values]
+    assert by_groups(tracks, labels)[1] == labels
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Veh_1 Veh_3 Dex_1 Dex_2 Dex_4",
+        "Veh Veh_2 Dex Dex_2 Dex_3",
+        "Veh1 Veh3 Veh5 Dex2 Dex4 Dex6",
+        "Veh_01 Veh_02 Dex_11 Dex_12",
+        "Veh_rep1 Veh_rep7 Dex_50_rep1 Dex_50_rep7",
+        "Veh_1_1_val_1 Veh_2_1_val_1 Dex_20240105 Dex_20240311",
+    ],
+)
+def test_replicates_are_numbered_in_a_run(names):
+    assert by_groups(named(names.split()), ["Dex", "Veh"])[1] == [name[:3] for name in names.split()]
+
+
+def test_a_field_of_just_the_two_groups_settles_what_numbers_mean():
+    tracks = [replace(track, fields={"genotype": track.name[:2]}) for track in named(["KO_17", "KO_412", "WT_88"])]
+    assert by_groups(tracks, ["KO", "WT"])[1] == ["KO", "KO", "WT"]
