@@ -11,9 +11,11 @@ from pathlib import Path
 from attributes import limits
 from attributes.errors import InputError, listed, shown
 from attributes.formats import workbook
+from attributes.formats.cells import is_number
 from attributes.formats.sheet import is_row, plain
 from attributes.formats.sheet_finding import TITLE_ROWS
 from attributes.formats.text import chunks_of
+from attributes.genome import TOTALS
 
 ROLES = {
     "sample": ("sample", "sampleid", "samplename", "group"),
@@ -55,7 +57,7 @@ def read_sample_sheet(path: Path, source: str) -> list[Row]:
     header, lines = table_of(text_of(path, source), source)
     names = column_names(header, source)
     rows: dict[tuple[str, str, str], tuple[int, Row]] = {}
-    for number, cells in lines:
+    for number, cells in without_totals(list(lines), names):
         where = f"{source}, row {number}"
         if re.match(r"#+( (?!\d+$)|$)", cells[0]) or (cells[0].startswith("#") and not any(cells[1:])):
             continue  # A comment. "# 12" may be a sample's number.
@@ -78,6 +80,31 @@ def read_sample_sheet(path: Path, source: str) -> list[Row]:
     found = [row for _, row in rows.values()]
     require_one_spelling(found)
     return named(found)
+
+
+def without_totals(lines: list[tuple[int, list[str]]], names: list[str]) -> list[tuple[int, list[str]]]:
+    """Without the last rows that hold only numbers and a word such as Total. A sample may be called so too."""
+
+    def words_in(cells: list[str]) -> list[str]:
+        stated = (cell for cell in cells if cell.lower() not in NO_VALUE_IN_ROLES)
+        return [cell.lower().rstrip(":") for cell in stated if not is_number(re.sub("[ %']", "", cell))]
+
+    end = len(lines)
+    while end > 1 and (words := words_in(lines[end - 1][1])) and TOTALS.issuperset(words):
+        end -= 1
+    if end == len(lines):
+        return lines
+    # Samples have a file or a group. Where the sheet gives them only numbers, it takes a sum to tell the rows apart.
+    rows = [dict(zip(names, cells, strict=False)) for _, cells in lines]
+    above, first = rows[:end], rows[end]
+    described = (words_in([cell for name, cell in row.items() if name and name != "sample"]) for row in [first, *above])
+    is_bare = not next(described) and any(described)
+    has_sum = any(
+        cell.isdecimal() and int(cell) == sum(int(row[name]) for row in above if row.get(name, "").isdecimal()) > 0
+        for name, cell in first.items()
+        if name != "replicate"
+    )
+    return lines[:end] if is_bare or has_sum or first.get("sample", "").lower().rstrip(":") not in TOTALS else lines
 
 
 def is_stated(column: str, cell: str) -> bool:

@@ -5,7 +5,7 @@ import pytest
 
 from attributes.errors import InputError
 from attributes.options import split_reference, without_fields
-from attributes.sample_files import peaks_in, references_in
+from attributes.sample_files import columns_in, peaks_in, references_in
 from attributes.sample_names import proposed
 
 CLEAN = 'sample,file,condition,Cell type\nwt1,a.bw,WT,K562\nko1,sub/b.bw,"KO, clone 2",K562\n'
@@ -16,6 +16,8 @@ SAVED = {
     "tabs and padding": CLEAN.replace(",", " \t").replace(" \t clone", ", clone").replace('"', ""),
     "a title": "Samples, January\n\n" + CLEAN.replace("sample,file", "Sample ID,File"),
     "a comment": CLEAN.replace("\nko1", "\n# made again, in May\nko1"),
+    "totals": CLEAN + "Total,,,\n",
+    "counted rows": CLEAN + '\nTOTAL:,2,,"1,200"\n,,Mean,0.5\n',
     "R": "\n".join(f'"{number or ""}",{line}' for number, line in enumerate(CLEAN.splitlines())),
 }
 WRONG = {
@@ -24,6 +26,7 @@ WRONG = {
     "row 3: 'a.bw' is the file of 'wt1'": CLEAN.replace("sub/b.bw", "a.bw"),
     "row 2 begins with #": CLEAN.replace("wt1", "# 12"),
     "row 2 names no file": CLEAN.replace("a.bw", ""),
+    "row 4 names no file for 'Total'": CLEAN + "Total,,WT,K562\n",
     "row 2 names no sample": CLEAN.replace("wt1", ""),
     "row 3 begins with #": CLEAN.replace("ko1", "#3"),
     "row 3 has more cells": CLEAN.replace('"', ""),
@@ -138,3 +141,18 @@ def test_a_peak_file_knows_its_sample(tmp_path):
 
 def test_a_sample_is_dropped_with_the_fields():
     assert without_fields("a.bw::sample=P17,gaps=zero") == "a.bw::gaps=zero"
+
+
+@pytest.mark.parametrize(
+    ("text", "samples"),
+    [
+        ("sample,condition,reads\na,WT,5\nb,KO,7\nTotal,,12\n", ["a", "b"]),
+        ("sample,reads\na,5\nb,7\nTotal,12\n", ["a", "b"]),
+        ("sample,reads\na,5\nb,7\nTotal,6\n", ["a", "b", "Total"]),
+        ("sample,fraction\na,nuclear\nb,cytosol\nTotal,whole\n", ["a", "b", "Total"]),
+    ],
+)
+def test_a_row_of_totals_is_no_sample_of_a_count_table(tmp_path, text, samples):
+    (table := tmp_path / "counts.tsv").write_text("chrom\tstart\tend\ta\tb\tTotal\nchr1\t0\t90\t5\t7\t12\n")
+    (sheet := tmp_path / "sheet").write_text(text)
+    assert [split_reference(column)[1].sample for column in columns_in(str(table), sheet)] == samples
