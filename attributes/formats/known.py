@@ -101,7 +101,7 @@ TABLE = (
              methylation.is_bedmethyl, "modification", "context"),
     of_sites("modkit", "modkit bedGraph", "0-based", "the fraction in column 4",
              positional(methylation.is_modkit_bedgraph)),
-    of_reads("tagalign", "tagAlign", "reads per base", ("extend", "scale"), fits=read_rows.is_tagalign),
+    of_reads("tagalign", "tagAlign", "reads per base", ("min_quality", "extend", "scale"), fits=read_rows.is_tagalign),
     of_reads("bedreads", "reads as BED (`bamtobed`)", "reads per base", ("min_quality", "extend", "scale"),
              fits=read_rows.is_bed_of_reads),
     of_reads("bedpe", "BEDPE", "fragments per base", ("min_quality", "scale"), fits=read_rows.is_bedpe),

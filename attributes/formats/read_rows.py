@@ -22,7 +22,7 @@ READ_NAME = re.compile(
     r"\S+/[12]|[SED]RR\d+\.\d+\S*|\S+(:\d+){3}\S*|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[A-Z]+\d+L\dC\d{3}R\d+"
 )
 BARCODE = re.compile(r"(\S*[#_:])?[ACGT]{12,}(-\d+|_\S+)?|R1\.\d+,R2\.\S+")
-QUALITY = {"bedreads": 4, "bedpe": 7}
+QUALITY = {"tagalign": 4, "bedreads": 4, "bedpe": 7}
 WIDTH = {"tagalign": 6, "bedreads": 6, "bedpe": 6, "fragments": 3}
 
 
@@ -32,8 +32,8 @@ def is_stranded_bed(sheet: Sheet) -> bool:
 
 def is_tagalign(sheet: Sheet) -> bool:
     """Column 4 is the read's bases, or just N. Motif hits and guide RNAs have their bases there too, but fewer."""
-    if sheet.width == 7:  # chromap adds the number of duplicates.
-        return sheet.matches(3, "N") and sheet.matches(5, "[-+]") and sheet.matches(6, r"\d+")
+    if sheet.width == 7:  # chromap adds the number of duplicates; of two mates, to the second only.
+        return sheet.matches(3, "N") and sheet.matches(5, "[-+]") and sheet.matches(6, r"\d*")
     if not is_stranded_bed(sheet):
         return False
     has_bases = sheet.matches(3, "[ACGTN]{25,}") and sheet.matches(4, "1000")
@@ -84,6 +84,10 @@ def is_bedpe(sheet: Sheet) -> bool:
 
 def read(sheet: Sheet, kind: str, options: ReadOptions) -> Library:
     sheet.require_width(max(WIDTH[kind], QUALITY[kind] + 1 if options.min_quality else 0), kind)
+    if kind == "tagalign" and options.min_quality and "1000" in sheet.column(QUALITY[kind]):
+        raise InputError(
+            f"{sheet.source} has scores of 1000 and no mapping qualities, so min_quality does not apply. Remove it."
+        )
     if kind == "bedpe":
         require_close_mates(sheet.with_plain_positions())
     library = Library(kind)

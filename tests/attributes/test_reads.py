@@ -246,3 +246,17 @@ def test_regions_on_a_chromosome_without_reads_count_zero_on_a_genome_too(cli, t
         ("chr1", 0, 100): 1,
         ("chrY", 0, 100): 0,
     }
+
+
+@pytest.mark.parametrize("duplicates", [((), ()), ((1,), (1,)), ((), (1,))], ids=["old", "BED", "paired TagAlign"])
+def test_chromaps_rows_are_reads_with_a_mapping_quality(cli, tmp_path, duplicates):
+    rows = [("chr1", 100 * n, 100 * n + 50, "N", 60 if n < 6 else 3, "+-"[n % 2], *duplicates[n % 2]) for n in range(8)]
+    path = write_rows(tmp_path / "a.bed", rows)
+    assert json.loads(cli("inspect", path))["library_size"] == 8
+    facts = json.loads(cli("inspect", f"{path}::min_quality=30"))
+    assert facts["library_size"] == 6 and "2 rows below min_quality were left out." in facts["notes"]
+
+
+def test_encodes_tagalign_has_no_mapping_quality(cli, tmp_path):
+    path = write_rows(tmp_path / "a.tagAlign", [("chr1", 0, 50, "N", 1000, "+")])
+    assert "min_quality does not apply" in cli("extract", f"{path}::min_quality=30", fails=True)
