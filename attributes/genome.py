@@ -15,9 +15,10 @@ BUILT_IN = ("hg18", "hg19", "hg38", "T2T", "mm9", "mm10", "mm39", "dm6", "ce11",
 OTHER_NAMES = {"grch37": "hg19", "grch38": "hg38", "hs1": "T2T", "chm13": "T2T", "grcm38": "mm10", "grcm39": "mm39"}
 
 ORGANELLE = re.compile(r"mt(dna)?|mito.*|m_.*|dmel_mito.*|pt|cp|pltd|plastid|chloro.*|nc_(012920|001807|005089)(\.\d)?")
+CHROMOSOME = re.compile(r"(chr)?(\d+[LR]?|[IVX]+|[WYZ])", re.I)
 SPIKE_IN = re.compile(
-    r"(.*[^a-z])?(e[-_.]?coli|lambda|puc19|phix|spike|u00096|nc_(000913|001416|001422)|j02459).*"
-    r"|(dm[36]|dmel|fly|saccer3|yeast|pombe)[-_].+|.+[-_](dm[36]|dmel|fly|saccer3|yeast|pombe)"
+    r"(.*[^a-z])?(e[-_.]?coli|lambda|phage|puc19|phix|spike|u00096|nc_(000913|001416|001422)|j02459|l09137|m77789).*"
+    r"|ercc-\d+|{0}[-_].+|.+[-_]{0}".format("(dm[36]?|dmel|drosophila|fly|saccer3|yeast|pombe)")
 )
 TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median"}
 """What a spreadsheet's last row may have in the place of a chromosome."""
@@ -53,16 +54,22 @@ def spelling(name: str) -> str:
     return name.lower().removeprefix("chr")
 
 
+def go_by_letters(chroms: Iterable[str]) -> bool:
+    """A chrL alone does not show it: bisulfite pipelines call lambda so."""
+    return not {"b", "k"}.isdisjoint(map(spelling, chroms))
+
+
 def organelles_among(chroms: list[str], others: Iterable[str] = ()) -> list[str]:
     """The mitochondrial and plastid sequences. Where chromosomes go by letters, as in Candida, M and C are nuclear."""
     known = set(map(spelling, [*chroms, *others]))
-    letters = {letter for letter, before in ("ml", "cb") if before not in known}
+    letters = {letter for letter, before in ("ml", "cb") if before not in known or not go_by_letters(known)}
     return [chrom for chrom in chroms if spelling(chrom) in letters or ORGANELLE.fullmatch(spelling(chrom))]
 
 
 def spike_ins_among(lengths: dict[str, int], rows_on: Callable[[str], int]) -> list[str]:
     """The sequences that are named as spike-ins usually are, unless they have most of the bases or of the rows."""
-    found = [chrom for chrom in lengths if SPIKE_IN.fullmatch(spelling(chrom))]
+    letter = None if go_by_letters(lengths) else "l"
+    found = [chrom for chrom in lengths if spelling(chrom) == letter or SPIKE_IN.fullmatch(spelling(chrom))]
     if not found:
         return []
     is_minor = all(2 * sum(map(size, found)) < sum(map(size, lengths)) for size in (lengths.__getitem__, rows_on))

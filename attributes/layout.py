@@ -17,6 +17,7 @@ from attributes import intervals, kernels, memory, sequence
 from attributes.attribute import Attribute, Content
 from attributes.counts import SiteReads, sums_over
 from attributes.errors import InputError, counted, listed
+from attributes.floods import floods_in
 from attributes.genome import Genome, natural_order, organelles_among, spike_ins_among
 from attributes.track import EMPTY, Floats, Ints, Track, as_ints, counts_from, packed, ranges
 
@@ -209,6 +210,16 @@ class Layout:
             stated |= attribute.sizes
             last |= {chrom: end for chrom, end in attribute.last_bases.items() if end > last.get(chrom, -1)}
         order = [chrom for chrom in stated if chrom in last] if self.genome else sorted(last, key=natural_order)
+        sizes = {chrom: max(stated.get(chrom, 0), last[chrom]) for chrom in order}
+
+        def blocks_of(kept: list[str]) -> list[Block]:
+            blocks = []
+            for chroms in packed(kept, sizes.__getitem__, BLOCK_BASES):
+                lengths = np.array([sizes[chrom] for chrom in chroms], np.int64)
+                known = np.array([chrom in stated for chrom in chroms])
+                blocks.append(Block(chroms, np.cumsum(lengths + 1) - lengths - 1, lengths, known, include, exclude))
+            return blocks
+
         self.organelles: list[str] = []
         self.spike_ins: list[str] = []
         """These two were left out."""
@@ -216,11 +227,11 @@ class Layout:
             found_organelles = organelles_among(order, stated)
             self.organelles = found_organelles if len(found_organelles) < len(order) else []
             order = [chrom for chrom in order if chrom not in self.organelles]
-            if not self.genome:
-                lengths = {chrom: last[chrom] for chrom in order}
-                spike_ins = set(spike_ins_among(lengths, lambda chrom: sum(one.on(chrom).rows for one in attributes)))
-                self.spike_ins = [chrom for chrom in order if chrom in spike_ins]
-                order = [chrom for chrom in order if chrom not in spike_ins]
+            ends = {chrom: last[chrom] for chrom in order}
+            spike_ins = set(spike_ins_among(ends, lambda chrom: sum(one.on(chrom).rows for one in attributes)))
+            spike_ins |= floods_in(blocks_of([chrom for chrom in order if chrom not in spike_ins]), attributes)
+            self.spike_ins = [chrom for chrom in order if chrom in spike_ins]
+            order = [chrom for chrom in order if chrom not in spike_ins]
         if chromosomes:
             aliases = self.genome.aliases if self.genome else {}
             named = Genome("", last, {other: name for other, name in aliases.items() if name in last})
@@ -229,14 +240,10 @@ class Layout:
                 raise InputError(f"No input has a row on {listed(unknown)}. They have {listed(order, 10)}.")
             chosen = set(found.values())
             order = [chrom for chrom in order if chrom in chosen]
-        self.sizes = {chrom: max(stated.get(chrom, 0), last[chrom]) for chrom in order}
+        self.sizes = {chrom: sizes[chrom] for chrom in order}
         self.guessed = [chrom for chrom in order if chrom not in stated]
         """Chromosomes that end at the last base the inputs name, for want of a stated length."""
-        self.blocks = []
-        for chroms in packed(self.sizes, self.sizes.__getitem__, BLOCK_BASES):
-            sizes = np.array([self.sizes[chrom] for chrom in chroms], np.int64)
-            known = np.array([chrom in stated for chrom in chroms])
-            self.blocks.append(Block(chroms, np.cumsum(sizes + 1) - sizes - 1, sizes, known, include, exclude))
+        self.blocks = blocks_of(order)
 
     @property
     def chroms(self) -> list[str]:

@@ -1,6 +1,5 @@
 """What a mark's tracks hold in each bin: any peak, a count of reads, or a mean."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,14 +10,11 @@ from analysis.kinds.discover.samples import is_read_counts, replicates
 from analysis.methods.differences.windows import background_of
 from attributes import kernels
 from attributes.attribute import Attribute
+from attributes.genome import CHROMOSOME
 from attributes.layout import Block
 from attributes.track import Floats, Ints
 
 Rule = Literal["overlap", "Poisson", "control", "threshold"]
-FLOODED_FOLD, FLOODED_SHARE = 5, 0.02
-"""A sequence is no chromatin of the sample if most bins have so many times the usual reads, and it has this share."""
-CHROMOSOME = re.compile(r"(chr)?(\d+[LR]?|[IVX]+|[WYZ])", re.I)
-"""But a mark may well cover a whole chromosome, as on a male fly's X."""
 
 
 def is_peaks(track: Attribute) -> bool:
@@ -86,25 +82,6 @@ class Bins:
         lacking = [chrom for chrom in sizes if all(is_peaks(part) and chrom not in part.spans for part in parts)]
         least = max(sizes.values(), default=0) / 4
         return [chrom for chrom in lacking if sizes[chrom] >= least and CHROMOSOME.fullmatch(chrom)]
-
-    def without_floods(self, counts: list[Floats]) -> list[str]:
-        """Blank the sequences that are full of reads, as a spike-in's or a virus's are, and name them."""
-        chroms = [
-            (chrom, values[first:stop])
-            for block, values, edges in zip(self.blocks, counts, self.edges, strict=True)
-            for chrom, first, stop in zip(block.chroms, edges, edges[1:], strict=False)
-        ]
-        reads, bins = np.array([(np.nansum(part), np.count_nonzero(part >= 0)) for _, part in chroms]).T
-        if not reads.any():
-            return []
-        usual = np.quantile(reads / np.maximum(bins, 1), 0.5, weights=bins, method="inverted_cdf")
-        large = [
-            i for i in np.flatnonzero(reads >= FLOODED_SHARE * reads.sum()) if not CHROMOSOME.fullmatch(chroms[i][0])
-        ]
-        flooded = [chroms[i] for i in large if np.count_nonzero(chroms[i][1] > FLOODED_FOLD * usual) > bins[i] / 2]
-        for _, part in flooded:
-            part[:] = np.nan
-        return [chrom for chrom, _ in flooded]
 
 
 def as_counts(means: list[Floats]) -> list[Floats]:

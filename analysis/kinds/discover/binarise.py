@@ -67,9 +67,7 @@ def least_depths(panel: Panel, settings: Binarising, work: Work) -> dict[str, fl
     """By mark: the mean count of a bin in its shallowest sample."""
 
     def depth(parts: list[Attribute]) -> float:
-        bins = Bins(work.layout.blocks, settings.bin_size, parts)
-        bins.without_floods(counts := bins.values(parts, "Poisson"))
-        return mean_of(counts) or np.inf
+        return mean_of(Bins(work.layout.blocks, settings.bin_size, parts).values(parts, "Poisson")) or np.inf
 
     by_mark = {mark: [has[mark] for has in panel.samples.values() if mark in has] for mark in panel.marks}
     counted = {mark: [parts for parts in each if rule_for(parts) == "Poisson"] for mark, each in by_mark.items()}
@@ -84,21 +82,19 @@ def binarise(
     bins = Bins(work.layout.blocks, settings.bin_size, [part for parts in has.values() for part in parts])
     calls = [np.full((len(panel.marks), edges[-1]), MISSING, np.uint8) for edges in bins.edges]
     streams = dict(zip(has, work.rng.spawn(len(has)), strict=True)) if depths else {}
-    floods: set[str] = set()
 
     def call(mark: str) -> Called:
         parts, index = has[mark], panel.marks.index(mark)
         rule, depth = rule_for(parts), None
         means = bins.values(parts, rule)
         if rule == "Poisson":
-            floods.update(bins.without_floods(means))
-            if (depth := mean_of(means)) > depths.get(mark, np.inf):
-                means = [thinned(counts, depths[mark] / depth, streams[mark]) for counts in means]
-                depth = depths[mark]
+            depth = min(own := mean_of(means), depths.get(mark, np.inf))
+            if own > depth:
+                means = [thinned(counts, depth / own, streams[mark]) for counts in means]
         controls = {control.name: control for part in parts for control in panel.controls.get(part.name, [])}
         if controls and rule != "overlap":
             require_counts([*parts, *controls.values()])
-            bins.without_floods(background := bins.values(list(controls.values()), rule))
+            background = bins.values(list(controls.values()), rule)
             rule, means = "control", above_control(means, background, bins.edges, settings)
         cutoff = cutoff_for(rule, means, settings, parts)
         present = known = 0
@@ -114,8 +110,6 @@ def binarise(
     for mark, parts in has.items():
         if lacking := bins.without_peaks(parts):
             work.notes.append(f"{mark} of {sample} has no peak on {listed(lacking)}, and counts as absent there.")
-    if floods:
-        work.notes.append(f"Left out for being full of reads, as a spike-in or a virus is: {listed(sorted(floods))}.")
     binarised = work.map(lambda of_block: in_runs(*of_block), zip(bins.blocks, calls, bins.edges, strict=True))
     return [part for part in binarised if part], called
 

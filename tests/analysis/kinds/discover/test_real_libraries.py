@@ -104,7 +104,7 @@ def test_a_sequence_full_of_reads_changes_nothing_elsewhere(tmp_path):
 
     spiked = run(rows_of(np.full(300, 200), "chrEBV"))
     assert spiked.table("marks").collect().equals(run().table("marks").collect())
-    assert "as a spike-in or a virus is: chrEBV" in " ".join(spiked.report["notes"])
+    assert "chrEBV left out as a spike-in" in " ".join(spiked.report["notes"])
     assert run(rows_of(np.full(300, 200), "chrX")).summary["bins"] == BINS + 300
 
 
