@@ -210,3 +210,13 @@ def test_the_gene_models_start_where_feature_tss_does(tmp_path, with_exons):
     rows += [("tRNA", 1001, 1070, "ID=t;Name=TRN")] + with_exons * [("exon", 101, 900, "Parent=a")]
     assert models_in(tmp_path, rows) == [("ABC", 100, 900), ("ABC", 300, 900), ("TRN", 1000, 1070)]
     assert opened(f"{tmp_path}/genes.gff::feature=tss").regions()["start"].to_list() == [100, 300, 1000]
+
+
+def test_a_row_belongs_to_each_of_its_parents(tmp_path):
+    rows = [("gene", 101, 900, "ID=G1;Name=ABC"), ("gene", 51, 900, "ID=G2;Name=XYZ")]
+    rows += [("mRNA", 201, 900, "ID=a;Parent=G1,G2"), ("mRNA", 301, 900, "ID=b;Parent=G1")]
+    rows += [("exon", 201, 250, "Parent=a"), ("exon", 301, 350, "Parent=b"), ("exon", 801, 900, "Parent=a,b")]
+    models_in(tmp_path, rows)
+    assert opened(f"{tmp_path}/genes.gff::feature=tss").regions()["start"].to_list() == [200, 300]
+    models = gene_models.of(opened(tmp_path / "genes.gff")).drop_nulls("exon_starts").collect()
+    assert models["exon_starts"].to_list() == [[200, 800], [300, 800]]
