@@ -106,7 +106,8 @@ class Pins:
         if upload := Upload.objects.filter(owner=self.user, purpose="model", pk=as_id(reference)).first():
             return self.upload(upload)
         job = Job.objects.visible_to(self.user).filter(pk=as_id(reference), kind=kind.name, status="done").first()
-        if not job:
+        # The lock makes a deletion wait until it can see the job that needs this model.
+        if not job or not Job.objects.select_for_update(no_key=True).filter(pk=job.pk).exists():
             raise InputError(
                 f"trained: {shown(reference)} is the id of neither a finished {kind.name} job nor an uploaded model."
             )

@@ -70,7 +70,7 @@ class Upload(models.Model):
 
 
 class Version(models.Model):
-    """Never changes. It lasts while an attribute or a job refers to it."""
+    """A track's arrays or a deleted result's model. It never changes, and lasts while an entry or job refers to it."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     owner = models.ForeignKey(User, models.CASCADE, help_text="Whose quota it counts against.")

@@ -69,13 +69,30 @@ def delete_attribute(attribute: Entry) -> None:
     release([fresh.version] if fresh.version else [], [fresh.upload] if fresh.upload else [])
 
 
+def keep_model(job: Job) -> bool:
+    """Whether unfinished jobs need its model. They then pin its folder, in which only that file stays."""
+    waiting = list(Job.objects.unfinished().filter(inputs__has_key=str(job.id)).select_for_update().order_by("pk"))
+    if not waiting:
+        return False
+    folder, model = (settings.DATA / place for place in (job.place, waiting[0].inputs[str(job.id)]["path"]))
+    if not model.exists():
+        return False
+    for path in {*folder.iterdir(), *model.parent.iterdir()} - {model, model.parent}:
+        discard(path)
+    version = Version.objects.create(
+        owner=waiting[0].owner, place=job.place, size=model.stat().st_size, kind="model", rows=0, facts={}, profile={}
+    )
+    version.job_set.set(waiting)
+    return True
+
+
 @transaction.atomic
 def delete_job(job: Job) -> None:
     """If it is running, its worker notices that the row is gone, and stops."""
     if not (fresh := Job.objects.select_for_update().filter(pk=job.pk).first()):
         return
     versions = list(fresh.pins.only("pk"))
-    if fresh.place:
+    if fresh.place and not keep_model(fresh):
         discard(settings.DATA / fresh.place)
     forget_forms(fresh)
     fresh.delete()

@@ -6,7 +6,7 @@ import shutil
 import polars as pl
 
 from epigraph_web.jobs.models import Job
-from tests.support.people import fields_of
+from tests.support.people import fields_of, work
 from tests.support.running import write_rows
 
 
@@ -79,3 +79,17 @@ def test_the_command_of_a_result_tells_namesakes_apart_and_takes_any_name(owner,
     monkeypatch.chdir(tmp_path)
     report = job.result().report
     assert cli(*shlex.split(report["provenance"]["command"])[1:]).startswith(report["headline"])
+
+
+def test_a_model_outlives_its_result_while_a_waiting_job_needs_it(owner, folder, tmp_path):
+    params = owner.demo("segment", tmp_path)
+    teacher = owner.analyse("segment", **params)
+    wanted = {"signal": params["signal"], "genome": params["genome"], "trained": str(teacher.id)}
+    first, second = (owner.call("post", "analyses/segment", wanted)["id"] for _ in range(2))
+    owner.call("delete", f"jobs/{teacher.id}")
+    owner.call("delete", f"jobs/{first}")
+    work()
+    assert latest("segment").summary["observations"] == teacher.summary["observations"]
+    assert [path.name for path in (folder / teacher.place).rglob("*") if path.is_file()] == ["model.json"]
+    owner.call("delete", f"jobs/{second}")
+    assert not (folder / teacher.place).exists()
