@@ -23,10 +23,11 @@ EFFECT_AXIS = {True: "log2 enrichment", False: "Difference (SD)"}
 def features_of(result: Stored[Summary]) -> pl.DataFrame:
     """With the `number` that a URL names each by."""
     rows = result.table("features").collect()
-    if not result.reveal:  # The means are hidden, but the counts give the shares.
-        rows = rows.with_columns(
-            (pl.col(f"{group}_overlapping") / pl.col(group)).alias(f"in_{group}") for group in ("regions", "controls")
-        )
+    if not result.reveal:
+        # The means are hidden, but an overlap's shares are not. The controls' is weighted, so their counts do not
+        # give it; the AUC does, being a half plus half the difference of the shares.
+        share = pl.col("regions_overlapping") / pl.col("regions")
+        rows = rows.with_columns(in_regions=share, in_controls=(share - (2 * pl.col("auc") - 1)).round(12).abs())
     return rows.with_columns(number=pl.int_range(pl.len()), is_overlap=pl.col("type").is_in(OVERLAPS))
 
 

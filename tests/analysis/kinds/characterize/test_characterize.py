@@ -10,6 +10,7 @@ import pytest
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
+from analysis.kinds.characterize.feature_views import features_of
 from attributes import sequence
 from attributes.build import from_frame
 from attributes.errors import InputError
@@ -241,3 +242,14 @@ def test_polycomb_peaks_go_with_suz12_and_islands_and_not_with_the_androgen_rece
         assert table.filter(pl.col("feature").str.contains("Suz12"))["in_regions"].item() == pytest.approx(
             0.81, abs=0.005
         )
+
+
+def test_a_link_shows_the_owner_s_shares_although_regions_have_unequal_controls(world, tmp_path):
+    middles, others = world.scattered(300), world.scattered(700)
+    background = world.peaks("background", others[others < 3_030_000])
+    feature = world.peaks("feature", np.r_[middles[:100], world.scattered(1500)])
+    result = run(tmp_path, world.peaks("regions", middles), feature, background=background)
+    own, linked = (features_of(replace(result, reveal=reveal)).row(0, named=True) for reveal in (True, False))
+    assert own["in_controls"] != pytest.approx(own["controls_overlapping"] / own["controls"])
+    for share in ("in_regions", "in_controls"):
+        assert linked[share] == pytest.approx(own[share], abs=1e-9)
