@@ -1,6 +1,8 @@
 """From an uploaded count table and its sheet, through the form, to the next analyses."""
 
+import io
 import re
+import zipfile
 
 import numpy as np
 import polars as pl
@@ -9,7 +11,7 @@ import pytest
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.models import Entry
 from tests.support.experiments import counts, peak_rows, sample_names
-from tests.support.people import work
+from tests.support.people import body_of, work
 from tests.support.running import write_rows
 
 
@@ -51,3 +53,24 @@ def test_the_calls_open_in_profile_and_characterize(owner, tmp_path):
         "profile": "",
         "characterize": "",
     }
+
+
+def test_a_link_without_values_does_not_say_which_donor_has_which_condition(owner, stranger, tmp_path):
+    values, _ = counts(np.random.default_rng(0), sites=400)
+    donors = [f"donor_{letter}" for letter in "urwptq"]
+    peak_rows(400).hstack(pl.DataFrame(values, donors)).select("chrom", "start", "end", *sorted(donors)).write_csv(
+        tmp_path / "counts.csv"
+    )
+    ids = owner.upload(tmp_path / "counts.csv", column="*")["ids"]
+    pl.DataFrame({"sample": donors, "condition": ["ill"] * 3 + ["well"] * 3}).write_csv(tmp_path / "sheet.csv")
+    owner.send(tmp_path / "sheet.csv", "samples")
+    job = owner.analyse("compare", tracks=ids)
+    link = owner.share(job)
+    archive = zipfile.ZipFile(io.BytesIO(body_of(stranger.browser.get(link + "result.zip"))))
+    page = stranger.browser.get(link).text
+    assert "Are the samples sound?" in page and "Is this difference real?" in page
+    for text in (page, *(archive.read(name).decode() for name in archive.namelist())):
+        # The order of the rows would tell the groups as well as a column does.
+        named = list(dict.fromkeys(re.findall(r"donor_\w", text)))
+        assert named == sorted(named)
+    assert b"donor_u\till" in body_of(stranger.browser.get(owner.share(job, values=True) + "tables/samples.tsv"))

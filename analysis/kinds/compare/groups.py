@@ -67,6 +67,12 @@ def by_contrast(tracks: list[Attribute], contrast: list[str] | None) -> tuple[tu
     return (first, second), [spelt.get(label.casefold(), "") for label in labels]
 
 
+def are_public(groups: Groups, params: Params) -> bool:
+    """Whether each track's group can be told without its fields, which a share link may hide."""
+    said = [group_in(track, list(groups.names)) for track in groups.tracks]
+    return said == groups.labels or len(params.groups or ()) > 2
+
+
 def misnamed(groups: Groups) -> list[str]:
     """The tracks whose own names say that they are of the other group."""
     said = (group_in(track, list(groups.names)) for track in groups.tracks)

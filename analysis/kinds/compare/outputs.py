@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from analysis.engine.outputs import PLACE, Column, Output, always
+from analysis.engine.outputs import PLACE, Column, Output, Report
 from analysis.kinds.compare import Scaling
 from analysis.methods.differences.facts import Assay, SiteKind
 from analysis.text import words
@@ -13,6 +13,8 @@ class Summary(TypedDict):
     samples: list[int]
     replicates: list[int]
     """Like `samples` and `higher`, of each group."""
+    groups_are_public: bool
+    """Whether the samples' names or the command say which is of which group, and not only their fields."""
     assay: Assay
     sites: SiteKind
     tested: int
@@ -31,6 +33,11 @@ class Summary(TypedDict):
     """About the samples."""
     verdict: str
     in_doubt: bool
+
+
+def if_groups_are_public(report: Report) -> bool:
+    """For tables that name samples. Even without a column of groups, the order of their rows would tell those."""
+    return report["summary"].get("groups_are_public", False)
 
 
 EFFECT = Column(
@@ -105,7 +112,7 @@ OUTPUTS = [
     Output(
         "samples",
         "the check of the samples",
-        always,
+        if_groups_are_public,
         [
             *SAMPLE,
             Column(
@@ -129,7 +136,7 @@ OUTPUTS = [
     Output(
         "correlations",
         "the check of the samples",
-        always,
+        if_groups_are_public,
         [
             Column("a", "A sample.", "first sample"),
             Column("b", "Another.", "second sample"),
@@ -143,7 +150,7 @@ OUTPUTS = [
     Output(
         "checks",
         "how the calls change with the method",
-        always,
+        if_groups_are_public,
         [
             Column("change", "Another scaling, a replicate left out, or swapped labels."),
             Column("detail", "Which scaling, or which replicates."),

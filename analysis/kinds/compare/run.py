@@ -9,7 +9,7 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.compare import MOST_SAMPLES, Params, artefacts, sample_checks, stability, tables, wording
-from analysis.kinds.compare.groups import Groups, groups_of, misnamed
+from analysis.kinds.compare.groups import Groups, are_public, groups_of, misnamed
 from analysis.kinds.compare.outputs import TRACKS, UNCHANGED, Summary
 from analysis.kinds.compare.overlooked import overlooked
 from analysis.kinds.compare.replicates import replicates_of
@@ -79,6 +79,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         groups=list(groups.names),
         samples=[int(side.sum()) for side in design.sides],
         replicates=[int(design.in_first.sum()), int((~design.in_first).sum())],
+        groups_are_public=are_public(groups, params),
         assay=assay,
         sites=study.kind,
         tested=tested.height,
@@ -128,7 +129,7 @@ def as_track(name: str, regions: pl.DataFrame, work: Work) -> Attribute:
 
 def with_zero_gaps(groups: Groups, notes: list[str]) -> Groups:
     tracks = with_zeros(groups.tracks)
-    if filled := [track.name for track, before in zip(tracks, groups.tracks, strict=True) if track is not before]:
+    if filled := sorted(new.name for new, before in zip(tracks, groups.tracks, strict=True) if new is not before):
         notes.append(
             f"The gaps of {listed(filled)} count as zeros in the comparison: they hold no zero, and lack rows where "
             "other samples have some. The read option gaps=missing leaves such places out."
@@ -155,7 +156,8 @@ def sample_notes(groups: Groups, work: Work) -> list[str]:
         notes.append(
             f"Only places with data in every sample are tested. Some have data on as little as "
             f"{min(track.bases for track in patchy) / widest:.0%} of the bases that another has: "
-            f"{listed([track.name for track in patchy])}. Is a file cut off? If gaps mean zero, read it with gaps=zero."
+            f"{listed(sorted(track.name for track in patchy))}. Is a file cut off? If gaps mean zero, read it with "
+            "gaps=zero."
         )
     return notes
 
@@ -167,7 +169,7 @@ def untested_note(offered: int, tested: int) -> list[str]:
 
 
 def warnings_of(samples: pl.DataFrame, groups: Groups, differ_in_sex: bool) -> list[str]:
-    odd = samples.drop_nulls("warning")
+    odd = samples.drop_nulls("warning").sort("sample")
     warnings = [f"{name} {problem}." for name, problem in odd.select("sample", "warning").head(6).iter_rows()]
     if odd.height > 6:
         warnings.append(f"The table of samples has {counted(odd.height - 6, 'further warning')}.")

@@ -51,15 +51,20 @@ def soundness(result: Stored[Summary]) -> str:
         return "With one replicate in each group, there is nothing to check the samples against."
     if result.summary["tested"] < LEAST_SITES:
         return f"It takes {LEAST_SITES} sites to tell whether a sample is an outlier or swapped."
+    if not result.allows("samples"):
+        return "No sample is an outlier or looks swapped."
     if "depth" in blank_columns(result.table("samples")):
         return "No sample is an outlier or looks swapped. These files do not say how deep they are."
     return "No sample is an outlier, looks swapped or is much shallower than the others."
 
 
 def samples(result: Stored[Summary]) -> Iterator[Section]:
-    warnings, rows = result.summary["warnings"], result.table("samples")
+    warnings = result.summary["warnings"]
     yield Text("Are the samples sound?", " ".join(warnings) or soundness(result), warning=bool(warnings))
+    if not result.allows("samples"):
+        return
     yield from plots.sample_figures(result)
+    rows = result.table("samples")
     hidden = ["pc1", "pc2", *blank_columns(rows), *([] if result.summary["normalisation"] else ["factor"])]
     yield Table("Samples", rows, hidden=hidden, of="samples")
 
@@ -91,6 +96,8 @@ def calls(result: Stored[Summary]) -> Iterator[Section]:
 
 def checks(result: Stored[Summary]) -> Iterator[Section]:
     yield Text("Is this difference real?", result.summary["verdict"], warning=result.summary["in_doubt"])
+    if not result.allows("checks"):
+        return
     rows = result.table("checks")
     if "change" not in (blank := blank_columns(rows)):
         help_line = "Fewer replicates always call fewer regions, so there the effect tells more than the count."
@@ -106,6 +113,8 @@ def checks(result: Stored[Summary]) -> Iterator[Section]:
 
 
 def next_steps(result: Stored[Summary]) -> Iterator[Section]:
+    if not result.allows("regions"):
+        return
     summary = result.summary
     rows = result.table("samples").collect()
     sides = list(zip(TRACKS, summary["groups"], summary["higher"], strict=True))

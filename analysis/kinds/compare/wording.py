@@ -63,7 +63,7 @@ def pooling_sentence(summary: Summary, params: Params) -> str | None:
 
 def basis_sentence(replicates: Replicates) -> str | None:
     """Said if the covariates leave some replicates with no counterpart in the other group."""
-    having = [name for name, say in zip(replicates.names, replicates.design.say, strict=True) if abs(say) > 1e-8]
+    having = sorted(name for name, say in zip(replicates.names, replicates.design.say, strict=True) if abs(say) > 1e-8)
     if len(having) == len(replicates.names):
         return None
     return (
