@@ -15,7 +15,7 @@ from analysis.stats import bands, pooling
 from attributes import intervals, sequence
 from attributes.attribute import Attribute
 from attributes.compiler import kernel
-from attributes.layout import Block
+from attributes.layout import Block, Layout
 from attributes.track import Ints, Track, slices
 
 LOCUS_BASES = 100_000
@@ -67,8 +67,13 @@ def cores_of(sites: pl.DataFrame, anchor: Anchor) -> tuple[Ints, Ints]:
     return points, points
 
 
-def matrix_of(attribute: Attribute, sites: pl.DataFrame, bins: Bins, work: Work) -> np.ndarray:
-    """The base-weighted mean in each bin of each site, as float32 of shape (sites, bins). Without data it is NaN."""
+def matrix_of(
+    attribute: Attribute, sites: pl.DataFrame, bins: Bins, work: Work, layout: Layout | None = None
+) -> np.ndarray:
+    """The base-weighted mean in each bin of each site, as float32 of shape (sites, bins). Without data it is NaN.
+
+    `layout` is the work's with other masks.
+    """
     matrix = np.full((sites.height, bins.count), np.nan, np.float32)
     (lows, highs), turned = cores_of(sites, bins.anchor), are_turned(sites)
     shape = (bins.upstream // bins.size, bins.body // bins.size, bins.downstream // bins.size, bins.size)
@@ -91,7 +96,7 @@ def matrix_of(attribute: Attribute, sites: pl.DataFrame, bins: Bins, work: Work)
             for part in (which[some] for some in slices(len(which), 2**18 // bins.count + 1)):
                 matrix[rows[part]] = block.means(read, *all_bins(places[part], shape)).reshape(len(part), -1)[:, ::step]
 
-    work.map(measure, zip(work.layout.blocks, firsts, strict=False))
+    work.map(measure, zip((layout or work.layout).blocks, firsts, strict=False))
     return matrix
 
 

@@ -1,12 +1,14 @@
 """What a curve shows, and whether a few sites make it."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from analysis.methods.profiles import Bins
+from analysis.stats import bands
 from analysis.stats.pooling import span_means
 from attributes.track import Floats, Ints
 
@@ -16,6 +18,10 @@ MARGIN = 2.5
 ZONE_MARGIN = 1.4
 """The same for a zone as a whole, where one is expected. That is about a 99% interval."""
 PLATEAU = 0.75
+SHOULDER = (0.25, 0.5)
+"""Beside a dip, a rise is never a peak below the first share of its depth, and always above the second."""
+FALSE_DIFFERENCES = 0.01
+STRETCHES = 10
 LEAST_SHARE = 0.1
 """Of the best covered bin's sites, which a bin must have to be the peak or dip."""
 FEW_SITES, FEW_SHARE = 5, 0.01
@@ -34,6 +40,16 @@ class Finding:
     background: float | None = None
     has_faint_base: bool = False
     """Whether the level to compare with, the background or else the ends, is too unsure to divide by."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Between the curves of groups."""
+
+    is_tested: bool
+    """Whether two of them have a band."""
+    pair: tuple[int, int] | None = None
+    """The two that differ most clearly, if any do: first the one that is higher there."""
 
 
 def level_of(curve: pl.DataFrame, column: str = "mean") -> float | None:
@@ -85,6 +101,17 @@ def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | 
             clear |= np.isin(position, bins.positions[zone]) & ((mean - ends) * rise > 0)
     if clear.any():
         at = int(np.argmax(np.where(clear, distance, 0)))
+        # Ends that lie on the slopes of peaks make a dip of what is merely lower than those, and the other way round.
+        sign = np.sign(mean[at] - ends)
+        base = min(np.median(mean), ends) if background is None else background
+        other = int(np.argmin(sign * mean))
+        if sign * (base - mean[other]) > max(sign * (mean[at] - base), half[other]):
+            if distance[other] > np.clip(half[other], *(distance[at] * np.array(SHOULDER))):
+                at = other
+            elif background is not None and sign * (background - mean[at]) > 0:
+                at = centre_of((mean - ends) / (mean[at] - ends), at, position)
+                level: Pattern = "higher" if sign < 0 else "lower"
+                return Finding(level, int(position[at]), float(mean[at]), ends, background, faint)
         # A step from one level to another has its extreme on one of the two.
         if distance[at] < 0.75 * abs(left - right):
             return Finding("slope", int(position[mean.argmax()]), float(mean.max()), ends, background, faint)
@@ -97,6 +124,32 @@ def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | 
         bottom = level_of(control, "low")
         pattern = "higher" if np.median(low) > top else "lower" if np.median(high) < bottom else "flat"
     return Finding(pattern, None, level_of(curve), ends, background, faint)
+
+
+def stretches_of(matrix: np.ndarray, bins: Bins) -> np.ndarray:
+    """Each row's mean in each of `zones_of`, and in each tenth of the window."""
+    edges = np.unique(np.arange(STRETCHES + 1) * bins.count // STRETCHES).tolist()
+    spans = [*zones_of(bins), *map(slice, edges, edges[1:])]
+    return np.column_stack([span_means(matrix, span.start, span.stop) for span in spans]).astype(np.float32)
+
+
+def difference_of(groups: list[pl.DataFrame]) -> Difference:
+    """`groups` have the means of `stretches_of` with their bands. Every pair is compared in every stretch."""
+    mean, low, high, sites = (np.array([group[name] for group in groups]) for name in ("mean", "low", "high", "n"))
+    # A small group that happens to lack the few tall sites has a narrow band, so none counts as less varied than all.
+    spread = np.nansum(((high - low) / 2 * sites) ** 2, 0) / np.maximum(sites.sum(0), 1)
+    least = np.sqrt(spread / np.maximum(sites, 1))
+    # By higher group, lower group and stretch.
+    gaps = mean[:, None] - mean - 1e-6 * np.abs(mean)
+    reach = np.hypot(np.maximum(mean - low, least)[:, None], np.maximum(high - mean, least))
+    reach[np.diag_indices(len(groups))] = np.nan
+    if not (tests := np.count_nonzero(~np.isnan(reach))):
+        return Difference(is_tested=False)
+    ratios = np.nan_to_num(gaps / np.maximum(reach, 1e-100))
+    if ratios.max() * bands.Z <= -NormalDist().inv_cdf(FALSE_DIFFERENCES / tests):
+        return Difference(is_tested=True)
+    higher, lower, _ = np.unravel_index(ratios.argmax(), ratios.shape)
+    return Difference(is_tested=True, pair=(int(higher), int(lower)))
 
 
 def centre_of(heights: Floats, top: int, positions: Ints) -> int:

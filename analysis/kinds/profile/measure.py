@@ -8,7 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from analysis.kinds.profile.findings import Finding, dominant_sites, finding_of, lifts_of
+from analysis.kinds.profile.findings import (
+    Difference,
+    Finding,
+    difference_of,
+    dominant_sites,
+    finding_of,
+    lifts_of,
+    stretches_of,
+)
 from analysis.kinds.profile.outputs import BACKGROUND
 from analysis.kinds.profile.panels import Panel
 from analysis.methods.profiles import Bins, mean_curves, middles_of
@@ -114,6 +122,11 @@ class Measured:
             Described(count, curve, finding_of(curve, lift, control, self.sites.bins))
             for count, curve, lift, control in zip_longest(counts, curves, lifts, controls)
         ]
+
+    @cached_property
+    def difference(self) -> Difference:
+        """Between the groups."""
+        return difference_of(self.sites.means(stretches_of(self.matrix, self.sites.bins), self.sites.groups))
 
     @property
     def profile(self) -> pl.DataFrame:

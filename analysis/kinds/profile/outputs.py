@@ -97,11 +97,12 @@ OUTPUTS = [
             ),
             Column(
                 "position",
-                "The first base of the bin at the middle of the peak or dip, or at the top of the slope. Negative is "
-                "upstream. The headline gives that bin's middle.",
+                "The first base of the bin at the middle of the peak or dip, at the top of the slope, or where a curve "
+                "that is higher or lower throughout is clearly least so. Negative is upstream. The headline gives "
+                "that bin's middle.",
                 "position (bases)",
             ),
-            Column("value", "The curve there; or its mean, if it has no peak, dip or slope."),
+            Column("value", "The curve there; or its mean, if there is no position."),
             Column("ends", "The mean of the curve's outer tenths.", "at the ends"),
             Column("background", "The mean at the matched control sites.", "at control sites"),
         ],

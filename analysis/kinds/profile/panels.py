@@ -9,6 +9,7 @@ import polars as pl
 
 from analysis.engine.work import Work
 from analysis.kinds.profile import Params
+from analysis.kinds.profile.depth import mean_coverage, territory_of
 from analysis.kinds.profile.outputs import Family, PanelFacts
 from analysis.methods.differences.measuring import in_use
 from analysis.methods.differences.scaling import relative
@@ -16,10 +17,10 @@ from analysis.methods.profiles import Bins, matrix_of
 from analysis.methods.sample_fields import controls_among, controls_of, has_spike_in, mark_of, spike_ins
 from analysis.methods.sample_groups import fields_of
 from analysis.text import words
-from attributes import kernels, sequence
+from attributes import sequence
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed, shown
-from attributes.layout import Block
+from attributes.layout import Layout
 
 EVEN = "× mean coverage"
 LIFTED = {"factors": f"{EVEN}, normalised", "spike-in": f"{EVEN}, by spike-in"}
@@ -34,10 +35,11 @@ DNA_UNITS = {"gc": "GC share", "cpg_oe": "CpG observed / expected", "repeats": "
 @dataclass(frozen=True)
 class Scaled:
     track: Attribute
+    layout: Layout
     factor: float = 1.0
 
     def matrix(self, sites: pl.DataFrame, bins: Bins, work: Work) -> np.ndarray:
-        matrix = matrix_of(self.track, sites, bins, work)
+        matrix = matrix_of(self.track, sites, bins, work, self.layout)
         if self.factor != 1:
             matrix *= self.factor
         return matrix
@@ -118,7 +120,7 @@ class Nature(NamedTuple):
     unit: str
     family: Family
     level: float | None = None
-    """Of coverage, which deeper sequencing would multiply: its mean over the bases that the masks leave."""
+    """Of coverage, which deeper sequencing would multiply: its mean over the territory."""
 
 
 def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel]:
@@ -126,7 +128,10 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
     serving = {control.name for named in controls.values() for control in named}
     drawn = [track for track in tracks if track.name not in serving]
     is_mixed = len({track.methylation_scale for track in tracks} - {None}) > 1
-    natures = dict(zip(tracks, work.map(lambda track: nature_of(track, is_mixed, work), tracks), strict=True))
+    territory = territory_of([track for track in tracks if track.is_of_reads], work)
+    layouts = {track: territory if track.is_of_reads else work.layout for track in tracks}
+    found = work.map(lambda track: nature_of(track, is_mixed, layouts[track], work), tracks)
+    natures = dict(zip(tracks, found, strict=True))
     covering = [track for track in drawn if natures[track].level]
     libraries = [track for track in covering if track.fragments]
     evened = {"equal": covering, "auto": libraries if len(libraries) > 1 else [], "as-is": []}[params.depth]
@@ -139,8 +144,8 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
 
     def scaled(track: Attribute) -> Scaled:
         if track in evened:
-            return Scaled(track, lifts.get(track, 1) / cast(float, natures[track].level))
-        return Scaled(track, track.to_percent if is_mixed else 1)
+            return Scaled(track, layouts[track], lifts.get(track, 1) / cast(float, natures[track].level))
+        return Scaled(track, layouts[track], track.to_percent if is_mixed else 1)
 
     panels = []
     for track in drawn:
@@ -189,7 +194,7 @@ def spike_lifts(libraries: list[Attribute], marks: dict[Attribute, str], work: W
     return lifts
 
 
-def nature_of(track: Attribute, as_percent: bool, work: Work) -> Nature:
+def nature_of(track: Attribute, as_percent: bool, layout: Layout, work: Work) -> Nature:
     if track.kind == "sequence":
         sequence.require_single(track)
         measure = track.measure or "gc"
@@ -203,13 +208,7 @@ def nature_of(track: Attribute, as_percent: bool, work: Work) -> Nature:
         return Nature("signed signal", "signed")
     if track.peaks:
         return Nature("peak score", "signal")
-
-    def totals(block: Block) -> tuple[float, float]:
-        bases = np.empty(len(block.chroms))
-        return np.nansum(kernels.counted_means(block.track(track), *block.extent[:2], bases) * bases), bases.sum()
-
-    total, bases = np.sum(work.map(totals, work.layout.blocks), 0)
-    return Nature("signal", "signal", float(total / (bases or 1)))
+    return Nature("signal", "signal", mean_coverage(track, layout, work))
 
 
 def depth_notes(levels: dict[Attribute, float]) -> Iterator[str]:
@@ -253,7 +252,7 @@ def against(panel: Panel, controls: list[Scaled], natures: dict[Attribute, Natur
     is_apart = divides and panel.lifted_by
     level = 1.0 if is_apart else signal.factor * (nature.level or 0)
     if level and (params.depth != "as-is" or panel.lifted_by):
-        controls = [Scaled(one.track, level / cast(float, natures[one.track].level)) for one in controls]
+        controls = [replace(one, factor=level / cast(float, natures[one.track].level)) for one in controls]
         panel = replace(panel, control_level="a mean coverage of 1" if is_apart else "the same mean coverage")
     replicate = Replicate(signal, tuple(controls), level if divides else None)
     return replace(

@@ -86,7 +86,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "made_by_few": dominant["track"].unique(maintain_order=True).to_list(),
     }
     return Result(
-        headline=wording.headline(summary, measured, [] if params.split_by else groups, [one.name for one in sets]),
+        headline=wording.headline(params, summary, measured, groups, [one.name for one in sets]),
         methods=wording.methods(params, summary, panels, [one.name for one in sets]),
         summary=summary,
         tables={

@@ -86,6 +86,9 @@ def view_of(result: Stored[Summary], selection: Selection) -> View:
 def heatmap_page(result: Stored[Summary], selection: Selection) -> Page:
     summary, view = result.summary, view_of(result, selection)
     sections = heatmaps(result, selection, view, view.drawn, None)
+    if result.parameters["split_by"] and summary["groups"] > 1 and not view.part:
+        key = [f"group {part['key'] + 1} is “{part['label']}”" for part in view.parts if part["split"] == "number"]
+        sections.insert(0, Text("", f"Here {listed(key, len(key))}."))
     sections.append(Choices("Sort by", "by", {name: key.label for name, key in view.keys.items()}, view.by))
     sections.append(Choices("Order", "direction", ORDERS, view.direction, half=True))
     if summary["clusters"] and not view.part:

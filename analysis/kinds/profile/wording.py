@@ -2,39 +2,61 @@
 
 from analysis.kinds.profile import Params
 from analysis.kinds.profile.clusters import COLUMNS, STARTS
-from analysis.kinds.profile.findings import Finding
+from analysis.kinds.profile.findings import FALSE_DIFFERENCES, Finding
 from analysis.kinds.profile.measure import Measured
 from analysis.kinds.profile.outputs import Summary
 from analysis.kinds.profile.panels import EVEN, RATIO, Panel
 from analysis.stats.uncertainty import RESAMPLES
 from analysis.text import words
-from attributes.errors import counted, listed
+from attributes.errors import counted, listed, shown
 
 ANCHORS = {"start": "start", "end": "end", "center": "centre", "summit": "summit"}
 IN_HEADLINE = 3
+GROUPS_IN_HEADLINE = 4
+"""Of a column, which may make quarters."""
 
 
-def headline(summary: Summary, measured: list[Measured], groups: list[str], sets: list[str]) -> str:
-    """A sentence for each of the first region sets, since opposite ones would cancel. `groups` are their names."""
-    first = measured[:IN_HEADLINE]
-    told = {named(sets, 3): [one.whole for one in first]}
-    if len(groups) > 1:
-        told = {named([group], 1): [one.parts[group] for one in first] for group in groups[:IN_HEADLINE]}
-    elif summary["groups"] > 1:
-        told = {f"{name}, all {summary['groups']} groups together": parts for name, parts in told.items()}
-    sentences = []
-    for name, parts in told.items():
-        clauses = [clause(one.panel, part.finding, summary) for one, part in zip(first, parts, strict=True)]
-        having = " with data" if summary["counts"]["without_data"] else ""
-        sites = counted(max(part.sites for part in parts), "site")
-        sentences.append(f"Around {sites}{having} of {name}: {'; '.join(clauses)}.")
-    if len(groups) > IN_HEADLINE:
-        sentences.append(f"The table has {counted(len(groups) - IN_HEADLINE, 'more set')}.")
+def headline(params: Params, summary: Summary, measured: list[Measured], groups: list[str], sets: list[str]) -> str:
+    """A sentence for each of the first groups, since opposite ones would cancel."""
+    first, is_split = measured[:IN_HEADLINE], bool(params.split_by)
+    having = " with data" if summary["counts"]["without_data"] else ""
+    sentences, most = [], GROUPS_IN_HEADLINE if is_split else IN_HEADLINE
+    if is_split and len(groups) > 1:
+        whose = f"The {len(groups)} groups of {named(sets, 3)}, split by the column {shown(params.split_by or '')},"
+        sentences.append(f"{whose} {differences(first)}.")
+    for number, group in enumerate(groups[:most], 1):
+        parts = [one.parts[group] for one in first]
+        clauses = "; ".join(clause(one.panel, part.finding, summary) for one, part in zip(first, parts, strict=True))
+        if is_split and len(groups) > 1:  # Its name is a value of the column.
+            sentences.append(f"In group {number}: {clauses}.")
+        else:
+            sites = counted(max(part.sites for part in parts), "site")
+            sentences.append(f"Around {sites}{having} of {named([group] if len(groups) > 1 else sets, 3)}: {clauses}.")
+    if len(groups) > most:
+        sentences.append(f"The table has {counted(len(groups) - most, 'more group' if is_split else 'more set')}.")
     if len(measured) > len(first):
         sentences.append(f"The table has {counted(len(measured) - len(first), 'more track')}.")
     if summary["made_by_few"]:
         sentences.append(f"Take care: a few sites make a curve of {listed(summary['made_by_few'], 3)}.")
     return " ".join(sentences)
+
+
+def differences(measured: list[Measured]) -> str:
+    """What the groups do, as in "differ in X, but not clearly in Y"."""
+    differing, alike, untested = [], [], []
+    for one in measured:
+        if pair := one.difference.pair:
+            differing.append(f"{one.panel.name} (most clearly where group {pair[0] + 1} is above group {pair[1] + 1})")
+        elif one.difference.is_tested:
+            alike.append(one.panel.name)
+        else:
+            untested.append(one.panel.name)
+    phrases = {
+        "differ in": differing,
+        "not clearly in" if differing else "do not clearly differ in": alike,
+        "have too few sites to be compared in": untested,
+    }
+    return ", but ".join(f"{phrase} {listed(names)}" for phrase, names in phrases.items() if names)
 
 
 def named(sets: list[str], most: int) -> str:
@@ -54,6 +76,8 @@ def clause(panel: Panel, finding: Finding, summary: Summary) -> str:
         "flat": "shows no clear peak or dip",
         "unclear": "has data at too few places to tell",
     }[finding.pattern]
+    if where and finding.pattern in ("higher", "lower"):
+        said += f", and least so {where}"
     size = "" if finding.pattern in ("flat", "unclear") else compared(panel, finding)
     return f"{panel.name} {said}{f' ({size})' if size else ''}"
 
@@ -151,6 +175,11 @@ def methods(params: Params, summary: Summary, panels: list[Panel], sets: list[st
         "Curves are means over the sites with data. Their 95% bands are percentile intervals from "
         f"{RESAMPLES:,} resamples of blocks of neighbouring sites, widened where blocks are few."
     )
+    if params.split_by and summary["groups"] > 1:
+        sentences.append(
+            "Groups were compared in pairs by their means near the anchors and in each tenth of the window, with "
+            f"errors from the same resampling, at a Bonferroni-corrected level of {FALSE_DIFFERENCES:.0%} per track."
+        )
     if summary["control_sites"]:
         sentences.append(
             f"The background is the same curve at {counted(summary['control_sites'], 'random control site')}, each "

@@ -1,10 +1,13 @@
 """Bands, backgrounds, findings and warnings say what is true of planted and of real data."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
-from analysis.kinds.profile.findings import dominant_sites, finding_of, lifts_of
+from analysis.engine.export import exported_report
+from analysis.kinds.profile.findings import difference_of, dominant_sites, finding_of, lifts_of, stretches_of
 from analysis.methods.profiles import Bins, mean_curves, middles_of
 from analysis.stats.pooling import row_facts
 from attributes.build import from_frame
@@ -218,3 +221,84 @@ def test_the_headline_keeps_opposite_sets_apart(tmp_path):
     track = signal("change", bumps(np.tile([2, -2, 0], 33)) + np.random.default_rng(0).normal(0, 0.1, len(STARTS)))
     headline = analyse(tmp_path, "profile", tracks=[track], regions=sets).report["headline"]
     assert "gained: change peaks" in headline and "lost: change dips" in headline
+
+
+def tag_align(path, **starts):
+    return write_rows(path, [(chrom, at, at + 50, "N", 1000, "+") for chrom, some in starts.items() for at in some])
+
+
+def test_as_many_reads_are_scaled_alike_wherever_they_lie(tmp_path):
+    rng, places = np.random.default_rng(0), np.arange(20) * 2_000_000 + 1_000_000
+    clean = tag_align(tmp_path / "clean.tagAlign", chr1=np.repeat(places[:10], 400))
+    noise = {chrom: rng.integers(0, 45_000_000, 1000) for chrom in ("chr1", "chr2", "chr3")}
+    noisy = tag_align(tmp_path / "noisy.tagAlign", **noise | {"chr1": np.r_[noise["chr1"], np.repeat(places, 50)]})
+    regions = write_rows(tmp_path / "sites.bed", [("chr1", at, at + 50) for at in places])
+    result = analyse(tmp_path, "profile", tracks=[clean, noisy], regions=[regions], genome="hg19", bin_size=25)
+    first, second = table(result, "scaling")["factor"]
+    assert first == pytest.approx(second)
+    # The sites at which the clean library has no read count too.
+    heights = table(result, "profile", group="sites", position=0)
+    assert heights["n"].to_list() == [20, 20] and heights["mean"][0] == pytest.approx(4 * heights["mean"][1], rel=0.01)
+
+
+def test_a_file_that_was_cut_to_one_chromosome_keeps_its_depth(tmp_path):
+    reads = dict.fromkeys(("chr1", "chr2", "chr3"), range(0, 200_000, 100))
+    files = [tag_align(tmp_path / "whole.tagAlign", **reads), tag_align(tmp_path / "cut.tagAlign", chr1=reads["chr1"])]
+    regions = write_rows(tmp_path / "sites.bed", [("chr1", at, at + 50) for at in PLACES[:9]])
+    found = matrices(analyse(tmp_path, "profile", tracks=files, regions=[regions]))
+    np.testing.assert_allclose(found["whole"], found["cut"], rtol=1e-6)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_trough_between_twin_peaks_is_not_the_finding(sign, tmp_path):
+    twins = bumps(20, offset=-400, width=200) + bumps(22, offset=400, width=200)
+    track = signal("twins", 30 + sign * twins + np.random.default_rng(0).normal(0, 1, len(STARTS)))
+    wide, narrow = (
+        analyse(tmp_path, "profile", tracks=[track], regions=[sites()], flank=flank, bin_size=100)
+        for flank in (600, 400)
+    )
+    assert table(wide, "findings").select("pattern", "position").row(0) == ("peak" if sign > 0 else "dip", 400)
+    level = "high" if sign > 0 else "low"
+    assert f"is {level} throughout, and least so at the start" in narrow.report["headline"]
+
+
+@pytest.mark.parametrize("control_sites", [True, False])
+def test_the_body_of_scaled_genes_is_no_dip_for_being_below_their_start(control_sites, tmp_path):
+    rng = np.random.default_rng(0)
+    values = 2 + bumps(20, width=600) + bumps(16, PLACES + 9000, width=500) + rng.normal(0, 0.5, len(STARTS))
+    options = {"anchor": "scale", "flank": 500, "scaled_length": 5000, "control_sites": control_sites}
+    result = analyse(tmp_path, "profile", tracks=[signal("a", values)], regions=[sites(length=8500)], **options)
+    found = table(result, "findings").row(0, named=True)
+    assert found["pattern"] == "peak" and abs(found["position"]) <= 200
+
+
+@pytest.mark.parametrize(("flank", "length"), [(1000, 2000), (3000, 5000)])
+def test_h3k4me1_peaks_before_real_genes_and_does_not_dip_in_them(flank, length, data, tmp_path):
+    tracks, genes = data.glob("roadmap-marks-hg19-pilot/E116_H3K4me1*"), data.glob("genes-and-blacklists/hg19.protein*")
+    options = {"anchor": "scale", "flank": flank, "scaled_length": length, "genome": "hg19"}
+    found = table(analyse(tmp_path, "profile", tracks=list(tracks), regions=list(genes), **options), "findings")
+    assert found["pattern"][0] == "peak" and -1000 < found["position"][0] < 0
+
+
+def test_the_headline_answers_for_each_value_of_a_column_without_naming_it(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.1, len(STARTS))
+    tracks = [signal("change", bumps(np.resize([2, -2], 99)) + noise), signal("same", bumps(2) + noise)]
+    regions = sites(kind=pl.Series(np.resize(["SECRET_a", "SECRET_b"], 99)))
+    result = analyse(tmp_path, "profile", tracks=tracks, regions=[regions], split_by="kind")
+    headline = result.report["headline"]
+    assert "differ in change (most clearly where group 1 is above group 2), but not clearly in same" in headline
+    assert "group 1: change peaks" in headline and "group 2: change dips" in headline
+    assert "group 2 is “SECRET_b”" in pages_of(result, 1)["?"]
+    hidden = replace(result, reveal=False)
+    assert "SECRET" not in str(exported_report(hidden)) + pages_of(hidden)["?"]
+
+
+@pytest.mark.parametrize("sizes", [[12, 288], [25] * 4])
+def test_groups_of_like_sites_seldom_differ(sizes):
+    rng, called, count = np.random.default_rng(0), 0, sum(sizes)
+    groups, middles = np.repeat(np.arange(len(sizes)), sizes), middles_of(places_at(np.arange(count) * 200_000), BINS)
+    for _ in range(200):
+        rows = rng.poisson(1 + 10 * np.exp(-0.5 * (BINS.positions / 200) ** 2) * rng.lognormal(0, 1, (count, 1)))
+        means = mean_curves(stretches_of(rows.astype(np.float32), BINS), middles, groups, BINS)
+        called += difference_of(means).pair is not None
+    assert called <= 5
