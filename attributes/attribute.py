@@ -15,6 +15,11 @@ from attributes.meaning import UNKNOWN, WHOLE, Meaning, Scale, are_sites, sample
 from attributes.options import SignalType
 from attributes.track import EMPTY, Ints, Track, ranges
 
+DESCRIBING = (
+    "name", "strand", "peak", "abs_summit", "max_region", "thickStart", "thickEnd", "blockSizes", "blockStarts",
+    "exonStarts", "exonEnds", "type", "gene_id", "transcript_id",
+)  # fmt: skip
+"""The columns that name a row or give its parts, and measure nothing."""
 PLACE = ("chrom", "start", "end")
 """The columns that say where a row lies."""
 STRANDS = {"+": "+", "1": "+", "-": "-", "-1": "-"}
@@ -127,7 +132,8 @@ class Attribute:
 
     @cached_property
     def has_peaks(self) -> bool:
-        """Whether a signal has tall, rare peaks, as ChIP has: its highest hundredth holds a tenth of its spread."""
+        """Whether a signal has tall, rare peaks, as ChIP has: its gaps are zero, or its highest hundredth holds a
+        tenth of its spread."""
         if self.kind != "signal":
             return False
         if self.gaps == "zero":
@@ -196,11 +202,15 @@ class Attribute:
             raise InputError(f"{self.name} has no column {shown(which)}. It has {listed(regions.columns, 20)}.")
         return regions[which if which in regions.columns else found]
 
+    def length_of(self, chrom: str) -> int:
+        """As stated, or as far as its rows reach if that is further."""
+        return max(self.sizes.get(chrom, 0), self.last_bases.get(chrom, 0))
+
     def without_other_columns(self) -> "Attribute":
         """One measurement of a table, with only what places and names its rows."""
-        if self.table is None or self.format != "table":
+        if self.table is None:
             return self
-        kept = pl.selectors.by_name(*PLACE, "value", "name", "strand", require_all=False)
+        kept = pl.selectors.by_name(*PLACE, "value", *DESCRIBING, require_all=False)
         return replace(self, table=self.table.select(kept), undecided=())
 
     def require_decided(self) -> None:

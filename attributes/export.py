@@ -73,7 +73,11 @@ def write_bigwig(attribute: Attribute, path: Path) -> None:
             store.drop_pages(attribute)
     if not spans:
         raise InputError(f"{attribute.name} has no values, and a bigWig cannot be empty.")
-    sizes = {chrom: attribute.sizes.get(chrom) or int(attribute.on(chrom).defined().ends[-1]) for chrom in spans}
+    # An unknown length is given as the last base that is written, by which a reader knows that it is none.
+    sizes = {
+        chrom: attribute.length_of(chrom) if chrom in attribute.sizes else int(attribute.on(chrom).defined().ends[-1])
+        for chrom in spans
+    }
     if max(sizes.values()) >= 2**32:
         raise InputError(f"{attribute.name} has a chromosome longer than bigWig allows. Export it as bedGraph.")
     if largest > np.finfo(np.float32).max:

@@ -41,7 +41,7 @@ def extract(
     if path is None:
         sys.stdout.buffer.writelines(parts)
         return
-    with igzip.open(path, "wb") if path.suffix == ".gz" else path.open("wb") as file:
+    with igzip.open(path, "wb") if path.suffix.lower() == ".gz" else path.open("wb") as file:
         file.writelines(parts)
 
 

@@ -1,11 +1,14 @@
 """Parts of an annotation: genes, exons, transcription start sites and summits, from GFF, GTF or BED rows."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from attributes.attribute import STRANDS
 from attributes.errors import InputError, listed, shown
 
 GENES = ["gene", "ncrna_gene", "pseudogene"]
+EXON_COLUMNS = (("blockstarts", "blocksizes"), ("chromstarts", "blocksizes"), ("exonstarts", "exonends"))
 TRANSCRIPTS = r"^(transcript|[a-z_]*rna|[a-z]*_transcript)$"
 
 
@@ -50,26 +53,32 @@ def from_gff(rows: pl.DataFrame, wanted: str) -> pl.DataFrame:
     return whole.agg(pl.col("start").min(), pl.col("end").max(), rest).select(rows.columns)
 
 
+def exon_columns(columns: Iterable[str]) -> list[str]:
+    """The two that give the exons of BED12 rows or of UCSC's gene tables, in any case; or none."""
+    named = {name.lower(): name for name in columns}
+    return next(([named[a], named[b]] for a, b in EXON_COLUMNS if a in named and b in named), [])
+
+
+def exons_of(columns: list[str]) -> tuple[pl.Expr, pl.Expr]:
+    """From `exon_columns`, each row's lists of starts and of ends. They are null where those do not pair up."""
+    first, second = (
+        pl.col(name).cast(pl.String).str.extract_all(r"\d+").cast(pl.List(pl.Int64), strict=False) for name in columns
+    )
+    paired = pl.when(first.list.len() == second.list.len(), first.list.len() > 0)
+    if columns[1].lower() != "blocksizes":
+        return paired.then(first), paired.then(second)
+    starts = paired.then(first) + pl.col("start")
+    return starts, starts + paired.then(second)
+
+
 def blocks(rows: pl.DataFrame, source: str) -> pl.DataFrame:
-    """The exons of BED12 rows, or of UCSC's gene tables."""
-
-    def numbers(column: str) -> pl.Expr:
-        return pl.col(column).str.extract_all(r"\d+").cast(pl.List(pl.Int64), strict=False)
-
-    offsets = next((name for name in ("blockStarts", "chromStarts") if name in rows.columns), None)
-    if offsets and "blockSizes" in rows.columns:
-        lists, start = [offsets, "blockSizes"], pl.col("start") + pl.col(offsets)
-        end = start + pl.col("blockSizes")
-    elif {"exonStarts", "exonEnds"} <= set(rows.columns):
-        lists, start, end = ["exonStarts", "exonEnds"], pl.col("exonStarts"), pl.col("exonEnds")
-    else:
+    if not (columns := exon_columns(rows.columns)):
         raise InputError(f"{source} has no exons: feature=exon needs GTF, GFF or BED12.")
-    rows = rows.with_columns(map(numbers, lists))
-    first, second = (rows[name].list.len().fill_null(0) for name in lists)
-    if (wrong := (first != second) | (first == 0)).any():
-        chrom, position = rows.filter(wrong).select("chrom", "start").row(0)
+    starts, ends = exons_of(columns)
+    if (wrong := rows.filter(starts.is_null())).height:
+        chrom, position = wrong.select("chrom", "start").row(0)
         raise InputError(f"{source}: the blocks of the row at {chrom}:{position + 1:,} do not pair up. Correct it.")
-    return rows.explode(*lists).with_columns(start=start, end=end).drop(lists)
+    return rows.with_columns(start=starts, end=ends).drop(columns).explode("start", "end")
 
 
 def start_sites(rows: pl.DataFrame, source: str) -> pl.DataFrame:

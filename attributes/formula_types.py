@@ -49,6 +49,8 @@ def typed(term: Term, attributes: dict[str, Attribute]) -> tuple[Term, Meaning |
     for index, scale in scales.items():
         is_fraction = scale.unit == "fraction" and not is_in_percent(arguments[index], attributes)
         if percents and is_fraction and needs_percent(arguments[index], scale.whole, percents):
+            if term.value is TIMES:  # The fraction may be meant as a weight, which has no unit.
+                raise mixed(arguments[index], "fraction")
             arguments[index] = Term(TIMES, (arguments[index], Term(100.0)))
             meanings[index] = meanings[index] and replace(meanings[index], unit="percent")
     term = Term(term.value, tuple(arguments))

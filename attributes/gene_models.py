@@ -3,7 +3,7 @@
 import polars as pl
 
 from attributes.attribute import STRANDS, Attribute
-from attributes.features import GENES, TRANSCRIPTS
+from attributes.features import GENES, TRANSCRIPTS, exon_columns, exons_of
 
 NAME_COLUMNS = (
     "gene_name", "gene name", "genename", "external_gene_name", "symbol", "gene_symbol", "hgnc_symbol", "mgi_symbol",
@@ -23,33 +23,24 @@ def of(annotation: Attribute, chrom: str | None = None) -> pl.LazyFrame:
         found = next((columns[name] for name in names if name in columns), None)
         return (pl.col(found) if found else pl.lit(None)).cast(pl.String)
 
-    def numbers(*names: str) -> pl.Expr:
-        return text(*names).str.extract_all(r"\d+").cast(POSITIONS, strict=False)
-
     strand = text("strand").replace_strict(STRANDS, default=None)
     rows = rows.with_columns(name=text(*NAME_COLUMNS).replace(".", None), strand=strand)
     if {"type", "transcript_id", "gene_id"} <= columns.keys():
         return from_gff(rows)
-    starts, ends = numbers("exonstarts"), numbers("exonends")
-    paired = starts.list.len() == ends.list.len()
-    if "blocksizes" in columns:
-        offsets, sizes = numbers("blockstarts", "chromstarts"), numbers("blocksizes")
-        paired = offsets.list.len() == sizes.list.len()
-        starts = pl.when(paired).then(offsets) + pl.col("start")
-        ends = starts + pl.when(paired).then(sizes)
-    paired &= starts.list.len() > 0
+    exons = exon_columns(columns.values())
+    starts, ends = exons_of(exons) if exons else [pl.lit(None, POSITIONS)] * 2
     return rows.with_columns(
         coding_start=text("cdsstart", "thickstart").cast(pl.Int64, strict=False),
         coding_end=text("cdsend", "thickend").cast(pl.Int64, strict=False),
-        exon_starts=pl.when(paired).then(starts),
-        exon_ends=pl.when(paired).then(ends),
+        exon_starts=starts,
+        exon_ends=ends,
     ).select(COLUMNS)
 
 
 def has_exons(attribute: Attribute) -> bool:
     """Whether its format can give them."""
     columns = () if attribute.table is None or attribute.kind != "regions" else attribute.table.collect_schema()
-    return bool({"transcript_id", "exonStarts", "blockSizes"} & set(columns))
+    return "transcript_id" in columns or bool(exon_columns(columns))
 
 
 def from_gff(rows: pl.LazyFrame) -> pl.LazyFrame:

@@ -8,7 +8,7 @@ from attributes.assembly import in_order, require_lengths, require_same_lengths
 from attributes.attribute import Attribute
 from attributes.build import in_genome_order
 from attributes.errors import InputError
-from attributes.genome import BUILT_IN, Genome, is_mitochondrial
+from attributes.genome import Genome, is_built_in, is_mitochondrial
 from attributes.rows import Rows
 from attributes.track import Track
 
@@ -17,13 +17,13 @@ def on_genome(attribute: Attribute, genome: Genome) -> Attribute:
     """Apply a genome to an attribute that was read without it, by the same rules as when reading."""
     if attribute.genome and (attribute.genome is genome or attribute.genome.sizes == genome.sizes):
         return attribute
-    if attribute.genome and attribute.genome.name in BUILT_IN and genome.name in BUILT_IN:
+    if attribute.genome and is_built_in(attribute.genome) and is_built_in(genome):
         raise InputError(
             f"{attribute.name} is on {attribute.genome.name}, not {genome.name}. Tracks of different assemblies cannot "
             "be combined: lift one over first."
         )
     require_lengths(attribute.sizes, genome, attribute.name)
-    names = genome.resolve(attribute.spans)
+    names = genome.resolve(attribute.fragments.origins if attribute.fragments else attribute.spans)
     for chrom, ours in names.items() if attribute.kind == "sequence" else ():
         if attribute.last_bases[chrom] > genome.sizes[ours] and not is_mitochondrial(chrom):
             raise InputError(f"{attribute.name}: {chrom} is longer than in {genome.name}. Is this another assembly?")

@@ -40,6 +40,7 @@ from attributes.genome import Genome
 from attributes.library import Library, build_library
 from attributes.options import LIGHT, ReadOptions
 from attributes.placement import on_genome
+from attributes.rows import implied_base
 
 ENDINGS = re.compile(
     r"(\.(b?gz|gzip|bed|bedgraph|bdg|bg|bw|bigwig|bb|bigbed|wig|(narrow|broad|gapped)peak|xlsx?|ods|[ct]sv|txt|tab|cov"
@@ -212,7 +213,10 @@ def take_feature(parsed: Parsed, feature: str, source: str) -> None:
     if parsed.reading in ("states", "methylation") or not (batches := list(parsed.batches)):
         raise InputError(f"{source} is not an annotation, so it has no feature. Remove that option.")
     rows = pl.concat(batch.with_columns(pl.col("chrom").cast(pl.String)) for batch in batches)
-    rows = rows.with_columns(pl.col("start") - (parsed.base or 0))
+    base = parsed.base
+    if base is None:
+        base = implied_base(rows["start"].to_numpy(), rows["end"].to_numpy(), parsed.notes)
+    rows = rows.with_columns(pl.col("start") - base)
     parsed.batches, parsed.base, parsed.reading = [select_feature(rows, feature, source)], 0, "regions"
     parsed.undecided, parsed.meaning = (), None
     parsed.notes.append(f"Only the feature {feature} is read, as regions.")

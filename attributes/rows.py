@@ -55,6 +55,14 @@ def numbers_for_runs(names: pl.Series, known: dict[str, int]) -> np.ndarray:
     return np.repeat(numbers_for(firsts, known), lengths.to_numpy())
 
 
+def implied_base(starts: Ints, ends: Ints, notes: list[str]) -> int:
+    """For a format that leaves it open."""
+    if not np.array_equal(starts, ends):
+        return 0
+    notes.append("Every row has start = end, so the file was read as 1-based positions.")
+    return 1
+
+
 class Rows:
     """Gathers batches with the columns chrom, start, end and value, and optionally LINE, label and others."""
 
@@ -119,14 +127,12 @@ class Rows:
                     int((self.codes == code).argmax()),
                     f"{shown(chrom)} is a row of totals, not a chromosome. Remove it.",
                 )
-        if base is None and np.array_equal(self.starts, self.ends):
-            base = 1
-            self.notes.append("Every row has start = end, so the file was read as 1-based positions.")
+        base = implied_base(self.starts, self.ends, self.notes) if base is None else base
         if (wrong := self.ends < self.starts).any():
             self.fail(int(wrong.argmax()), "the end lies before the start. Correct the row, or check the columns.")
-        if self.starts.min() < (base or 0):
+        if self.starts.min() < base:
             problem = "a start of 0 in 1-based coordinates. Set base=0 if the file is 0-based."
-            row = int((self.starts < (base or 0)).argmax())
+            row = int((self.starts < base).argmax())
             self.fail(row, "the start is negative. Correct the row." if self.starts[row] < 0 else problem)
         if self.ends.max() > limits.POSITION:
             self.fail(int(self.ends.argmax()), f"no chromosome is longer than {limits.POSITION:,} bases.")

@@ -12,10 +12,11 @@ from typing import Any
 
 from attributes.companions import INDEX
 from attributes.errors import InputError, listed, shown
-from attributes.options import ReadOptions, changed, join_reference, path_in, split_reference, validated
+from attributes.options import ReadOptions, join_reference, overlaid, path_in, split_reference
 from attributes.preview import glimpse
 from attributes.read import stem_of
 from attributes.sample_sheet import Row, read_sample_sheet
+from attributes.validation import changed, validated
 
 MOST_SEARCHED = 100_000
 PREFERRED = (r"\.(bam|cram)$", r"\.(bw|bigwig)$")
@@ -64,10 +65,10 @@ def assign(rows: list[Row], files: Files, notes: list[str], *, controls: bool | 
             is_wanted = bool(files.named(file_in(control))) if controls is None else controls
             if is_wanted and name not in samples:
                 options = {"name": name, "sample": name, "fields": {"mark": CONTROL_MARK}}
-                added = Assigned(one_file(control, row, files), options)
+                added = Assigned(one_file(control, row, files), overlaid(given_options(control, row), options))
                 if extra.setdefault(name, added) != added:
                     raise InputError(f"{row.where}: the control {shown(name)} is another file in an earlier row.")
-        options = given_options(row) | {"name": row.name, "sample": row.sample, "fields": fields}
+        options = overlaid(given_options(row.file, row), {"name": row.name, "sample": row.sample, "fields": fields})
         earlier, _ = found.setdefault(f"{file}::{row.file.partition('::')[2]}", (row, Assigned(file, options)))
         if earlier is not row:
             raise InputError(f"{row.where}: {shown(base_name(file))} is the file of {shown(earlier.name)} already.")
@@ -82,9 +83,9 @@ def base_name(cell: str) -> str:
     return file_in(cell).rpartition("/")[2]
 
 
-def given_options(row: Row) -> dict[str, Any]:
+def given_options(cell: str, row: Row) -> dict[str, Any]:
     try:
-        return changed(split_reference(row.file)[1])
+        return changed(split_reference(cell)[1])
     except InputError as error:
         raise InputError(f"{row.where}: {error}") from None
 
@@ -144,7 +145,9 @@ def peaks_in(sheet: Path) -> list[str]:
         }
         sample = {"sample": first.sample} if all(row.sample == first.sample for row in rest) else {}
         if Path(file).stat().st_size:
-            found.append(join_reference(file, {"fields": fields, **sample}))
+            found.append(
+                join_reference(file, overlaid(given_options(first.peaks, first), {"fields": fields, **sample}))
+            )
     return found
 
 
@@ -165,7 +168,7 @@ def columns_in(table: str, sheet: Path | None) -> list[str]:
     columns = [header if headers[header] in headers else headers[header] for header in chosen]
     described = ({"name": row.name, "sample": row.sample, "fields": row.fields} for row in rows)
     pairs = zip(columns, described, strict=True)
-    return [join_reference(path, options | {"column": column} | about) for column, about in pairs]
+    return [join_reference(path, overlaid(options, {"column": column} | about)) for column, about in pairs]
 
 
 def column_of(row: Row, headers: list[str], table: str) -> str:

@@ -6,7 +6,6 @@ from attributes.errors import InputError, listed
 
 SEPARATORS = "-_. "
 HISTONE_MARK = re.compile(r"H[1-4][AB]?K\d+(me[1-3]|ac|ub)|H2A\.?Z", re.I)
-KNOWN_MARK = re.compile(r"H[1-4][AB]?K\d|H2A\.?Z|CTCF|DNase|ATAC|RAD21|SMC[13]|POL(R?2|II)|P300|EZH2|SUZ12|Input", re.I)
 ACCESSION = re.compile(r"(GSM|[SED]R[RX])\d+|ENC[A-Z]{2}\w+")
 ENCODE = re.compile(r"wgEncode(?:AwgTfbs{0}|{0}(?:Histone|Tfbs))({0})({0})".format("[A-Z][a-z0-9]*"))
 """As in wgEncodeBroadHistoneK562H3k4me3StdPk: a lab and an assay, and then the cell type and the mark."""
@@ -15,6 +14,7 @@ REPLICATE = re.compile(
     r"(?i:(?<![a-z])(?:bio)?rep(?:licate)?[-_ ]?|(?<=[-_. ])r)(\d{1,2})(?![0-9a-z])|(?<=[a-z0-9])Rep(\d{1,2})(?!\d)"
 )
 ASSAY = r"CTCF|DNase|ATAC|RAD21|SMC[13]|POL(?:R?2A?|II)|P300|EZH2|SUZ12|Input|IgG|WCE|WGBS|RRBS"
+KNOWN_MARK = re.compile(rf"H[1-4][AB]?K\d|H2A\.?Z|{ASSAY}", re.I)
 MARK_WORD = re.compile(rf"(?<![a-z0-9])(?:{HISTONE_MARK.pattern}|{ASSAY})(?![a-z0-9])", re.I)
 PIPELINE_WORDS = re.compile(
     r"(?<![a-z0-9])(?:(?:GSM|[SED]R[RX])\d+|peaks?|summits|signal|sorted|dedup|markdup|filtered|bismark|mycpg|mlb|cln"

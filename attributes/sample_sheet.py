@@ -24,12 +24,21 @@ ROLES = {
     "replicate": ("replicate", "rep"),
     "control": ("control", "controlid"),
     "control_file": ("bamcontrol", "controlfile"),
-    "control_replicate": ("controlreplicate",),
     "peaks": ("peaks",),
     "fastq": ("fastq1",),
 }
 """The headers of each column that has a meaning here. The first that a sheet has is taken."""
-FOR_PIPELINES = ("fastq2", "peakcaller", "peakformat", "scorecol", "lowerbetter", "strandedness", "singleend")
+FOR_PIPELINES = (
+    "fastq2",
+    "controlreplicate",
+    "peakcaller",
+    "peakformat",
+    "scorecol",
+    "lowerbetter",
+    "strandedness",
+    "singleend",
+)
+USUAL_FIELDS = ("sample", "mark", "replicate", "condition", "control")
 EXCEL_ERRORS = ("#n/a", "#ref!", "#value!", "#div/0!", "#num!", "#name?")
 NO_VALUE = ("", "na", "n/a", "nan", *EXCEL_ERRORS)
 NO_VALUE_IN_ROLES = (*NO_VALUE, "null", "-")

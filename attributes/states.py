@@ -87,7 +87,7 @@ def as_states(attribute: Attribute) -> Attribute:
         values = rows["value"].fill_nan(None)
         if attribute.kind != "signal" or (values != values.floor()).any() or values.n_unique() > limits.STATES:
             raise InputError(f"{attribute.name} is not a segmentation: it needs a state's label or number in column 4.")
-        if attribute.fragments or are_counts(attribute.track.defined().values):
+        if holds_counts(attribute):
             raise InputError(
                 f"{attribute.name} is not a segmentation: its numbers grow rarer as they rise, as read counts do. To "
                 "find states in read counts, use discover. If these are states, set the read option format=states."
@@ -107,6 +107,11 @@ def as_states(attribute: Attribute) -> Attribute:
         table=None,
         undecided=(),
     )
+
+
+def holds_counts(attribute: Attribute) -> bool:
+    """Of a signal of whole numbers: whether they are reads, and so no states."""
+    return bool(attribute.fragments) or are_counts(attribute.track.defined().values)
 
 
 def are_counts(values: Floats) -> bool:

@@ -13,7 +13,7 @@ from attributes.attribute import Attribute
 from attributes.counts import Fragments, SiteReads
 from attributes.destinations import new_folder, write_marker
 from attributes.errors import InputError
-from attributes.genome import BUILT_IN, Genome, built_in
+from attributes.genome import Genome, built_in, is_built_in
 from attributes.meaning import CHOSEN, PEAKS, UNKNOWN, Meaning, by_values
 from attributes.track import Track
 
@@ -57,8 +57,7 @@ def write(attribute: Attribute, folder: Path) -> None:
 def genome_facts(genome: Genome | None) -> dict | None:
     if genome is None:
         return None
-    ours = genome.name in BUILT_IN and genome is built_in(genome.name)
-    return {"name": genome.name, "sizes": None if ours else genome.sizes}
+    return {"name": genome.name, "sizes": None if is_built_in(genome) else genome.sizes}
 
 
 def genome_from(facts: dict | None) -> Genome | None:

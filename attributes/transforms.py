@@ -20,14 +20,10 @@ def averaged(attribute: Attribute, count: int) -> Attribute:
         raise InputError(f"{attribute.name} is not a signal, so its rows cannot be averaged.")
     attribute.require_decided()
     start, end, length = pl.col("start"), pl.col("end"), pl.col("end") - pl.col("start")
-    rows = attribute.frame().with_columns(same=pl.col("chrom").eq_missing(pl.col("chrom").shift()))
     # With zero gaps a missing row must stay a row, or its bases would turn into zeros.
     alone = pl.col("value").is_nan()
-    rows = (
-        rows
-        if attribute.gaps == "zero"
-        else rows.filter(~alone).with_columns(same=pl.col("chrom").eq_missing(pl.col("chrom").shift()))
-    )
+    rows = attribute.frame() if attribute.gaps == "zero" else attribute.frame().filter(~alone)
+    rows = rows.with_columns(same=pl.col("chrom").eq_missing(pl.col("chrom").shift()))
     widest = WIDE_GAP * (rows.select(start.diff().filter("same").quantile(0.5, "lower")).item() or 1)
     breaks = ~pl.col("same") | (start - end.shift() > widest) | alone | alone.shift()
     bases = end.last() - start.first() if attribute.gaps == "zero" else length.sum()

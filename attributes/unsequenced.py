@@ -25,7 +25,7 @@ UNMAPPABLE_STAINS = ("acen", "gvar", "stalk")
 SHORTEST_N = 100
 
 
-def find(layout: Layout, attributes: list[Attribute], mapper: Callable = map) -> Attribute:
+def find(layout: Layout, attributes: list[Attribute], mapper: Callable) -> Attribute:
     """The unsequenced stretches in which some input would otherwise have data, as regions."""
     unmappable = layout.place(unmappable_bands(layout.genome))
     dna = next((attribute for attribute in attributes if attribute.kind == "sequence"), None)

@@ -12,7 +12,7 @@ import polars as pl
 
 from analysis.kinds.segment import Params
 from analysis.kinds.segment.learn import Examples, Learner
-from analysis.kinds.suggest.run import RULES
+from analysis.kinds.suggest.wording import RULES
 from analysis.methods.series import Series
 from analysis.stats import densities, sampling
 from attributes.errors import InputError
@@ -44,7 +44,7 @@ def trials(seed: int) -> list[dict]:
     axis = Block(["chain"], np.zeros(1, np.int64), np.array([OBSERVATIONS]), np.ones(1, bool))
     series = Series(axis, places, places + 1, values, places == 0, 1)
     # This fixes only the grid of values; each model below sees no label but the oracle's.
-    learner, examples = Learner.of(series, states, Params(signal="-", positive="-", labelled="all"), None)
+    learner, examples = Learner.of(series, states, Params(signal="-", positive="-", labelled="all"), None, False)
     stretches = sampling.measure(densities.cells_of(values, densities.cell_edges(values, 16)), series.bounds, LENGTH)
     found = []
     for scheme in RULES:

@@ -17,9 +17,10 @@ from analysis.engine.kind import Kind
 from analysis.engine.params import as_list, references
 from attributes.errors import InputError, shown
 from attributes.genome import built_in
-from attributes.options import changed, split_reference
+from attributes.options import split_reference
 from attributes.read import sha256
 from attributes.references import NOTHING, is_reference
+from attributes.validation import changed
 from epigraph.analyses import Analyses
 from epigraph.calls import plain_errors, reporting
 from epigraph.hints import File, Input, Progress

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 from html import escape
-from typing import Any
 
 import plotly.graph_objects as go
 
+from analysis.engine.stored import Stored
 from analysis.pages import assets
+from analysis.pages.paging import declared, heading, written
 from analysis.pages.sections import Facts, Figure, Page, Table, Text
 from analysis.plots.encoding import as_json
 from analysis.text import words
@@ -32,14 +33,14 @@ def figures_in(page: Page) -> dict[str, go.Figure]:
     return figures
 
 
-def table_html(header: list[str], rows: list[tuple[Any, ...]]) -> str:
-    def line(cells: Any, tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(words.number(cell))}</{tag}>" for cell in cells) + "</tr>"
+def table_html(header: list[str], rows: list[list[str]]) -> str:
+    def line(cells: list[str], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
     return f"<table>{line(header, 'th')}{''.join(line(row, 'td') for row in rows)}</table>"
 
 
-def parts_of(page: Page, headline: str, notes: list[str]) -> Iterator[str | Figure]:
+def parts_of(page: Page, result: Stored, headline: str, notes: list[str]) -> Iterator[str | Figure]:
     """HTML without scripts, and figures."""
     yield f"<p><strong>{escape(headline)}</strong></p>"
     for section in page.sections:
@@ -50,12 +51,13 @@ def parts_of(page: Page, headline: str, notes: list[str]) -> Iterator[str | Figu
         elif isinstance(section, Text):
             yield f"{title}<p>{escape(section.text)}</p>"
         elif isinstance(section, Facts):
-            yield title + table_html(list(section.items), [tuple(section.items.values())])
+            yield title + table_html(list(section.items), [list(map(words.number, section.items.values()))])
         elif isinstance(section, Table):
             rows = section.rows.lazy().drop(section.hidden, strict=False).head(ROWS + 1).collect()
             more = f"<p>These are the first {ROWS} rows.</p>" if rows.height > ROWS else ""
-            yield title + (
-                table_html(rows.columns, rows.rows()[:ROWS]) + more if rows.height else escape(section.empty)
-            )
+            columns = [declared(name, section, result) for name in rows.columns]
+            header = [heading(*named)[0] for named in zip(rows.columns, columns, strict=True)]
+            cells = [list(map(written, row, columns)) for row in rows.rows()[:ROWS]]
+            yield title + (table_html(header, cells) + more if cells else escape(section.empty))
     if notes:
         yield "<h4>Notes</h4><ul>" + "".join(f"<li>{escape(note)}</li>" for note in notes) + "</ul>"

@@ -8,7 +8,7 @@ from typing import Any
 from analysis.commands.analyses import files_named
 from analysis.engine import runner
 from analysis.engine.kind import Kind
-from analysis.engine.repeat import agreement, repeated
+from analysis.engine.repeat import agreement, changed_numbers, repeated
 from epigraph.calls import reporting
 from epigraph.hints import File, Progress
 from epigraph.result import Result, as_folders
@@ -36,6 +36,6 @@ def rerun(result: File, *, inputs: File | Sequence[File] = (), progress: Progres
     with reporting(progress) as report:
         kind, values, earlier = repeated(Path(result), as_folders(inputs))
         later = analyse(kind, values, report)
-    if later.summary != earlier["summary"]:
+    if changed_numbers(earlier, later.report):
         warnings.warn(agreement(earlier, later.report), stacklevel=2)
     return later

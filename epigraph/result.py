@@ -159,7 +159,9 @@ class Result:
     def _repr_html_(self) -> str:
         from epigraph.drawing import parts_of
 
-        return "".join(part for part in parts_of(self._page(), self.headline, self.notes) if isinstance(part, str))
+        return "".join(
+            part for part in parts_of(self._page(), self._stored, self.headline, self.notes) if isinstance(part, str)
+        )
 
     def _ipython_display_(self) -> None:
         """Its first page. Plotly knows how each kind of notebook takes figures."""
@@ -170,7 +172,7 @@ class Result:
         if not in_notebook():  # IPython in a terminal
             print(repr(self))
             return
-        for part in parts_of(self._page(), self.headline, self.notes):
+        for part in parts_of(self._page(), self._stored, self.headline, self.notes):
             display(HTML(part) if isinstance(part, str) else plotly_figure(part))
 
 

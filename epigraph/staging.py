@@ -22,8 +22,9 @@ from attributes.attribute import Attribute
 from attributes.destinations import file_name
 from attributes.errors import InputError, shown
 from attributes.genome import Genome
-from attributes.options import ReadOptions, changed, join_reference, path_in, split_reference, validated, with_path
+from attributes.options import ReadOptions, join_reference, overlaid, path_in, split_reference, with_path
 from attributes.placement import on_genome
+from attributes.validation import changed, validated
 from epigraph.frames import as_polars, is_frame
 
 KEPT = "input."
@@ -95,7 +96,7 @@ class Staging(Paths):
         if name or options:
             path, given = split_reference(reference)
             more = options | ({"name": name} if name else {})
-            reference = join_reference(path, changed(validated(ReadOptions, changed(given) | more)))
+            reference = join_reference(path, changed(validated(ReadOptions, overlaid(changed(given), more))))
         if isinstance(value, Track) and not options:
             attribute = value._staging.held[value.reference]
             self.held[reference] = replace(attribute, name=name or attribute.name)

@@ -10,7 +10,7 @@ from attributes import export
 from attributes.attribute import Attribute
 from attributes.extract import require_counts
 from attributes.genome import Genome, load_genome
-from attributes.options import Strict, validated
+from attributes.validation import Strict, validated
 from epigraph.calls import plain_errors
 from epigraph.frames import as_pandas
 from epigraph.hints import File, Input, Inputs, One

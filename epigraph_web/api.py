@@ -8,7 +8,7 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
-from attributes.options import explain
+from attributes.validation import explain
 from epigraph_web import views
 from epigraph_web.accounts.models import Token
 from epigraph_web.jobs import api as jobs

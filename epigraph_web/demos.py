@@ -16,8 +16,9 @@ from analysis.engine.params import references
 from analysis.methods import experiment
 from analysis.methods.experiment import STEPS, Step
 from attributes.genome import read_sizes
-from attributes.options import split_reference, validated
+from attributes.options import split_reference
 from attributes.sample_files import references_in
+from attributes.validation import validated
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import submit_analysis
 from epigraph_web.library.actions import save_small_track

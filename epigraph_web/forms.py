@@ -19,9 +19,10 @@ from analysis.engine.params import FITTING_KINDS, Option, as_list, in_form_words
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.genome import BUILT_IN
-from attributes.options import Model, explain, path_in
+from attributes.options import path_in
 from attributes.references import NOTHING, TITLES, is_reference
 from attributes.track import EMPTY
+from attributes.validation import Model, explain
 from epigraph_web.jobs.listing import labelled
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import as_id

@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from analysis.engine.kind import all_kinds
-from attributes.options import split_reference, validated
+from attributes.options import split_reference
+from attributes.validation import validated
 from docs import generate
 from epigraph_web.cli import make_parser
 

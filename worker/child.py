@@ -21,7 +21,7 @@ from analysis.engine.sources import Pinned
 from analysis.engine.work import Progress
 from attributes import allocator, memory
 from attributes.errors import InputError, is_disk_full
-from attributes.options import validated
+from attributes.validation import validated
 from epigraph_web.storage import Storage
 from worker import DISK_FULL
 

@@ -17,7 +17,8 @@ from analysis.engine.kind import Kind, all_kinds, kind_named, kind_names
 from analysis.engine.params import AnalysisParams, as_list, options_of, sheet_option
 from attributes import allocator
 from attributes.errors import InputError
-from attributes.options import path_in, validated
+from attributes.options import path_in
+from attributes.validation import validated
 
 DATA_HELP = "Where references are. Default: $EPIGRAPH_DATA or ~/.epigraph."
 METAVARS = {"genome": "GENOME", "trained": "FILE", "regions": "R"}

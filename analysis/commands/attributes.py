@@ -176,9 +176,10 @@ def propose_sheet(arguments: Namespace) -> None:
     from analysis.text.tables import tsv_parts
     from attributes.read import stem_of
     from attributes.sample_names import proposed
+    from attributes.sample_sheet import USUAL_FIELDS
 
     stems = [stem_of(Path(file).name) for file in arguments.files]
     rows = zip(stems, arguments.files, proposed(stems), strict=True)
     sheet = [{"sample": stem, "file": file} | fields for stem, file, fields in rows]
-    columns = dict.fromkeys(("sample", "file", "mark", "replicate", "condition", "control"), pl.String)
+    columns = dict.fromkeys(("sample", "file", *USUAL_FIELDS), pl.String)
     sys.stdout.buffer.writelines(tsv_parts(pl.LazyFrame(sheet, columns)))

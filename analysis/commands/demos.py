@@ -8,7 +8,7 @@ from pathlib import Path
 from analysis.commands import AddCommand
 from analysis.engine.kind import all_kinds
 from attributes.errors import InputError
-from attributes.options import validated
+from attributes.validation import validated
 
 HIDDEN_MARKER = ".simulated.json"
 """In the subfolders of `simulate`, which are uploaded and searched for tracks as they are."""

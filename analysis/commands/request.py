@@ -9,7 +9,7 @@ from analysis.commands.sheets import from_sheet, sheet_names
 from analysis.engine.kind import Kind
 from analysis.engine.params import AnalysisParams, options_of, sheet_option
 from attributes.errors import InputError, shown
-from attributes.options import validated
+from attributes.validation import validated
 
 PARAMS_HELP = "A TOML, YAML or JSON file of options. Those given here replace its own."
 FILE_BYTES = 2**24

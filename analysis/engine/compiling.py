@@ -10,7 +10,7 @@ from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
 from analysis.engine.sources import Paths
 from analysis.engine.work import cores
-from attributes.options import validated
+from attributes.validation import validated
 
 MOST_PROCESSES = 4
 

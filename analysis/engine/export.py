@@ -4,7 +4,7 @@ import io
 import json
 import shutil
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from itertools import chain
@@ -15,12 +15,12 @@ from analysis.engine.kind import Kind
 from analysis.engine.layers import LAYERS, layer_files, layer_report
 from analysis.engine.result import REPORT
 from analysis.engine.stored import Stored
+from analysis.engine.zips import Content, zipped
 from analysis.pages.report import offline_report
 from analysis.text.tables import lines_text, tsv_parts
 from attributes.destinations import new_folder, write_marker
 
 INTERNAL = ("written", "public", "tracks", "absent", "directory", "reference", "spelled")
-Content = Iterable[bytes] | Path
 
 
 def exported_report(result: Stored) -> dict[str, Any]:
@@ -28,11 +28,6 @@ def exported_report(result: Stored) -> dict[str, Any]:
     provenance = {key: value for key, value in report["provenance"].items() if key not in INTERNAL}
     provenance["inputs"] = [{key: row[key] for key in row if key not in INTERNAL} for row in provenance["inputs"]]
     return report | {"provenance": provenance, "tables": result.offered("tables"), "files": result.offered("files")}
-
-
-def contents(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from iter(lambda: file.read(2**22), b"")
 
 
 def parquet_of(result: Stored, name: str) -> Content:
@@ -92,33 +87,5 @@ def write_folder(result: Stored, folder: Path, *, using_up: bool = False) -> Non
     write_marker(folder, REPORT, exported_report(result))
 
 
-class Pipe(io.RawIOBase):
-    """Collects what is written, and cannot seek, so that a zip can be sent while it is being made."""
-
-    def __init__(self) -> None:
-        self.parts: list[bytes] = []
-
-    def write(self, data: Any) -> int:
-        self.parts.append(bytes(data))
-        return len(data)
-
-    def drain(self) -> bytes:
-        data, self.parts = b"".join(self.parts), []
-        return data
-
-
 def zip_parts(result: Stored) -> Iterator[bytes]:
     return zipped(chain([(REPORT, [json.dumps(exported_report(result), indent=1).encode()])], files_of(result)))
-
-
-def zipped(files: Iterable[tuple[str, Content]], method: int = zipfile.ZIP_DEFLATED) -> Iterator[bytes]:
-    pipe = Pipe()
-    with zipfile.ZipFile(pipe, "w", method, compresslevel=1) as archive:
-        for name, content in files:
-            packed = name.endswith((".parquet", ".bw"))
-            archive.compresslevel = 0 if packed else 1
-            with archive.open(name, "w", force_zip64=True) as file:
-                for part in contents(content) if isinstance(content, Path) else content:
-                    file.write(part)
-                    yield pipe.drain()
-    yield pipe.drain()

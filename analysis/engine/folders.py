@@ -10,8 +10,9 @@ from attributes import store
 from attributes.companions import INDEX
 from attributes.errors import InputError, listed
 from attributes.genome import natural_order
-from attributes.options import changed, path_in, validated, with_path
+from attributes.options import path_in, with_path
 from attributes.read import ENDINGS
+from attributes.validation import changed, validated
 
 Params = TypeVar("Params", bound=AnalysisParams)
 ANY_TABLE = re.compile(r"(\.(b?gz|gzip|xlsx?|ods|[ct]sv|txt|tab|parquet))+", re.I)

@@ -17,7 +17,7 @@ def profile(attribute: Attribute) -> dict[str, Any]:
     """Plain data, made once at import."""
     rows = {chrom: stop - first for chrom, (first, stop) in attribute.spans.items()}
     chroms = figures.main_chromosomes(rows, rows)
-    sizes = {chrom: attribute.sizes.get(chrom) or attribute.last_bases[chrom] for chrom in chroms}
+    sizes = {chrom: attribute.length_of(chrom) for chrom in chroms}
     cell = -(-max(sizes.values(), default=1) // CELLS)
     shares = [covered_shares(attribute.on(chrom).defined(), size, cell) for chrom, size in sizes.items()]
     return {

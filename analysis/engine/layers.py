@@ -137,8 +137,9 @@ def unpack(path: Path, folder: Path, source: str, require_room: Callable[[int], 
 def require_sound(folder: Path, report: dict[str, Any]) -> None:
     kind = all_kinds()[report["analysis"]]
     for name in (*report["tables"], *report["files"], *report["tracks"]):
-        if not re.fullmatch(NAME, name, re.A) or not kind.output(name):
+        if not re.fullmatch(NAME, name, re.A):
             raise ValueError(f"{name} does not belong in it")
+        kind.output(name)  # It raises for what the analysis does not write.
     for name in report["tables"]:
         pl.read_parquet_schema(folder / "tables" / f"{name}.parquet")
     sizes = json.loads((folder / "sizes.json").read_bytes())

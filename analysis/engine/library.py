@@ -16,7 +16,7 @@ from attributes.extract import extract
 from attributes.options import ReadOptions
 from attributes.read import read, stem_of
 from attributes.references import install
-from attributes.states import are_counts
+from attributes.states import holds_counts
 
 Outcome = dict[str, Any]
 
@@ -84,7 +84,7 @@ def can_be_states(attribute: Attribute) -> bool:
         return names.n_unique() <= min(limits.STATES, max(len(names) // 2, 1)) or attribute.kind == "states"
     levels = np.unique(attribute.track.take(slice(5000)).defined().values)
     numbered = attribute.kind == "signal" and len(levels) <= limits.STATES and bool((levels == levels.round()).all())
-    return attribute.kind == "states" or (numbered and not are_counts(attribute.track.defined().values))
+    return attribute.kind == "states" or (numbered and not holds_counts(attribute))
 
 
 WORK = {"import": import_file, "derive": compute, "save": save_track, "export": export, "reference": reference}

@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel, BeforeValidator, Field
 
 from attributes.errors import shown
-from attributes.options import Strict
 from attributes.references import NOTHING
+from attributes.validation import Strict
 
 Role = Literal["signal", "values", "features", "regions", "states", "sequence", "genome", "trained"]
 

@@ -13,9 +13,10 @@ from analysis.engine.params import AnalysisParams, options_of, references
 from analysis.engine.sources import Source
 from attributes.attribute import Attribute
 from attributes.genome import Genome
-from attributes.options import changed, join_reference, path_in, split_reference
+from attributes.options import join_reference, path_in, split_reference
 from attributes.read import sha256
 from attributes.store import genome_facts
+from attributes.validation import changed
 
 VERSIONS = {
     name: version(name) for name in ("epigraph-regression", "numpy", "numba", "polars", "scipy", "scikit-learn")

@@ -75,10 +75,15 @@ def repeated(result: Path, folders: Sequence[Path] = ()) -> tuple[Kind, dict[str
     return kind, values, report
 
 
+def changed_numbers(earlier: dict[str, Any], later: dict[str, Any]) -> list[str]:
+    """The keys of an earlier report's summary that a later one has otherwise. New keys are no change."""
+    return [name for name, value in earlier["summary"].items() if later["summary"].get(name) != value]
+
+
 def agreement(earlier: dict[str, Any], later: dict[str, Any]) -> str:
     """Whether two reports have the same main numbers, in a sentence or two."""
     then, now = (report["provenance"]["versions"] for report in (earlier, later))
-    differing = [name for name, value in earlier["summary"].items() if later["summary"].get(name) != value]
+    differing = changed_numbers(earlier, later)
     unchecked = [row["name"] for row in earlier["provenance"]["inputs"] if not row["sha256"]]
     checked = f"No checksum was recorded for {listed(unchecked)}" if unchecked else "The inputs' checksums match"
     if not differing:

@@ -43,7 +43,9 @@ class Scope:
                 "genome. To use it, name it in chromosomes."
             )
         if self.spike_ins:
-            notes.append(f"{listed(self.spike_ins)} left out as a spike-in. To use it, name it in chromosomes.")
+            notes.append(
+                f"{listed(self.spike_ins)} left out as a spike-in or a virus. To use it, name it in chromosomes."
+            )
         if self.unsequenced:
             notes.append(
                 f"{words.bases(self.unsequenced)} are left out as unsequenced DNA: runs of N, or long stretches in "
@@ -67,7 +69,7 @@ class Scope:
         if self.organelles:
             left_out.append(f"organellar DNA ({listed(self.organelles)})")
         if self.spike_ins:
-            left_out.append(f"the spike-in ({listed(self.spike_ins)})")
+            left_out.append(f"spike-in or viral DNA ({listed(self.spike_ins)})")
         if self.unsequenced:
             left_out.append(
                 f"{words.bases(self.unsequenced)} of unsequenced DNA (runs of N, or stretches of 1 Mb or more in which "

@@ -37,7 +37,7 @@ class Withheld(InputError):
 def drop_folders(report: dict[str, Any]) -> None:
     """A result that was made on someone's computer has its paths, which may name people and projects."""
     provenance, parameters = report["provenance"], report["parameters"]
-    paths = [row["file"] for row in provenance["inputs"]] + [parameters.get(key) for key in ("genome", "trained")]
+    paths = [row.get("file") for row in provenance["inputs"]] + [parameters.get(key) for key in ("genome", "trained")]
     names = {path: Path(path).name for path in paths if path}
     rename_files(provenance, names)
     provenance.pop("other_files", None)
@@ -46,7 +46,7 @@ def drop_folders(report: dict[str, Any]) -> None:
 
 def drop_former_names(provenance: dict[str, Any]) -> None:
     """A track may have been renamed because its file's name says who the donor is."""
-    rows = [row for row in provenance["inputs"] if row["file"] and row["format"] != PUBLIC]
+    rows = [row for row in provenance["inputs"] if row.get("file") and row["format"] != PUBLIC]
     kept = {row["file"] for row in rows if Path(row["file"]).name.startswith(row["name"] + ".")}
     rename_files(provenance, {row["file"]: row["name"] for row in reversed(rows) if row["file"] not in kept})
 
@@ -55,7 +55,8 @@ def rename_files(provenance: dict[str, Any], names: dict[str, str]) -> None:
     words = shlex.split(provenance["command"])
     provenance["command"] = shlex.join(with_path(word, names.get(path_in(word), path_in(word))) for word in words)
     for row in provenance["inputs"]:
-        row["file"] = names.get(row["file"], row["file"])
+        if row.get("file") in names:  # The reports of version 0.1 name no files here.
+            row["file"] = names[row["file"]]
 
 
 @dataclass

@@ -27,9 +27,16 @@ def mark_of(track: Attribute) -> str:
     return track.fields.get("mark") or sample_and_mark(track.name)[1]
 
 
+def plain_mark(name: str) -> str:
+    """The well-known mark in a name, such as h3k4me3, or else the name."""
+    return (sample_and_mark(name)[1] or name).casefold()
+
+
 def controls_among(tracks: list[Attribute]) -> list[Attribute]:
     named = {track.fields["control"] for track in tracks if "control" in track.fields}
-    found = [track for track in tracks if mark_of(track).lower() in CONTROL_MARKS or {track.name, track.sample} & named]
+    found = [
+        track for track in tracks if plain_mark(mark_of(track)) in CONTROL_MARKS or {track.name, track.sample} & named
+    ]
     return found if len(found) < len(tracks) else []
 
 

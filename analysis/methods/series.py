@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.engine.work import Work
 from analysis.methods.observations import observe
-from analysis.plots.genome import CELLS
+from analysis.plots.genome import cell_width
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.intervals import CHROMOSOME_STEP
@@ -102,7 +102,7 @@ def require_variation(values: Floats, what: str) -> None:
 
 def overview_cells(series: Series, values: np.ndarray) -> pl.DataFrame:
     """The mean of the values in each cell of the genome overview."""
-    width = -(-int(series.axis.sizes.max()) // CELLS)
+    width = cell_width(int(series.axis.sizes.max()))
     cells = series.starts - series.starts % CHROMOSOME_STEP % width
     firsts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))
     counts = np.diff(firsts, append=len(series))

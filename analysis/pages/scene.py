@@ -97,7 +97,7 @@ def of_library(tracks: list[Attribute], library: Library, shelf: Shelf) -> Scene
     sizes = dict(genome.sizes) if genome else {}
     for track in () if genome else tracks:
         spelt = spelt_as(track, sizes, None)
-        sizes |= {chrom: max(end, sizes.get(chrom, 0)) for chrom, end in (spelt.last_bases | spelt.sizes).items()}
+        sizes |= {chrom: max(spelt.length_of(chrom), sizes.get(chrom, 0)) for chrom in spelt.last_bases | spelt.sizes}
     scene = Scene(sizes, genome, genome.name if genome else None)
     scene.add_library(library)
     scene.add_installed(shelf.opened(genome))

@@ -51,10 +51,12 @@ def colour_bar(label: str) -> dict[str, Any]:
     }
 
 
-def outline(column: float, row: float, width: float = 1, height: float = 1, **line: Any) -> dict[str, Any]:
+def outline(
+    column: float, row: float, width: float = 1, height: float = 1, colour: str = INK, thickness: int = 2
+) -> dict[str, Any]:
     """A layout shape around cells of a heatmap."""
     corners = {"x0": column - 0.5, "x1": column + width - 0.5, "y0": row - 0.5, "y1": row + height - 0.5}
-    return {"type": "rect", **corners, "line": {"color": INK, "width": 2} | line}
+    return {"type": "rect", **corners, "line": {"color": colour, "width": thickness}}
 
 
 def main_chromosomes(amounts: Mapping[str, float], order: Mapping[str, int]) -> list[str]:

@@ -53,6 +53,11 @@ def cytobands(result: Stored, chrom: str, yaxis: str) -> dict[str, Any]:
     }
 
 
+def cell_width(longest: int) -> int:
+    """In the overview of chromosomes of which this is the longest. Rows that are pooled ahead of it use its cells."""
+    return -(-longest // CELLS)
+
+
 def overview(
     result: Chromosomes,
     rows: pl.LazyFrame,
@@ -70,7 +75,7 @@ def overview(
     With a selection, a cell leads to the locus view of its rows, keeping that selection. `dots` are places to mark.
     `strongest` takes the value furthest from 0 in place of the mean, in which gains and losses would cancel.
     """
-    cell = -(-max(result.sizes.values()) // CELLS)
+    cell = cell_width(max(result.sizes.values()))
     rows = rows.drop_nulls("value").select(pl.col("chrom").cast(pl.String), "start", "end", "value")
     left, right = pl.col("start"), pl.col("end")
     # Of many scaffolds only a few are drawn, so the others are not cut into cells.
@@ -110,7 +115,7 @@ def overview(
         "meta": meta,
     }
     shapes = [
-        figures.outline(0.5, index + 0.18, result.sizes[chrom], 0.64) | {"line": {"color": "#52606d", "width": 1}}
+        figures.outline(0.5, index + 0.18, result.sizes[chrom], 0.64, colour="#52606d", thickness=1)
         for chrom, index in row_of.items()
     ]
     for chrom, _, end, name, stain in result.genome.bands if result.genome else ():

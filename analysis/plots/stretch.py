@@ -81,8 +81,12 @@ class Stretch:
 
     def covered(self, attribute: Attribute) -> Track:
         """Where it has regions. None is too narrow to show."""
-        rows = self.rows(attribute) if self.is_detailed(attribute) else self.by_pixel(self.extremes(attribute)[1])
-        rows = attribute.in_regions(rows).defined()
+        rows = (
+            self.rows(attribute)
+            if self.is_detailed(attribute)
+            else self.by_pixel(self.extremes(attribute)[1]).defined()
+        )
+        rows = attribute.in_regions(rows)
         return rows._replace(values=np.ones(rows.rows))
 
     def paired(self, a: Attribute, b: Attribute) -> tuple[Track, Track]:

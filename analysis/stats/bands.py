@@ -1,15 +1,11 @@
 """The means of a matrix's columns, with intervals from resampling blocks of its rows."""
 
-from functools import cache
-from statistics import NormalDist
-
 import numpy as np
 
-from analysis.stats.uncertainty import MOST_BLOCKS, RESAMPLES, draws
+from analysis.stats.uncertainty import MOST_BLOCKS, RESAMPLES, draws, tail
 from attributes.track import Floats, Ints
 
 LEAST_BLOCKS = 5
-Z = NormalDist().inv_cdf(0.975)
 
 
 def blocks_of(loci: Ints) -> Ints:
@@ -32,14 +28,3 @@ def band(sums: Floats, counts: Floats, seed: int) -> tuple[Floats, Floats, Float
     low, high = resampled[columns, outside], resampled[columns, defined - 1 - outside]
     enough = blocks >= LEAST_BLOCKS
     return mean, np.where(enough, np.fmin(low, mean), np.nan), np.where(enough, np.fmax(high, mean), np.nan)
-
-
-@cache
-def tail(blocks: int) -> float:
-    """The share of resamples to leave out on each side. With few blocks, 2.5% would give too narrow an interval.
-
-    It is widened as Student's t widens a normal one. Two terms of t's series spare the time to import SciPy.
-    """
-    freedom = blocks - 1
-    t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
-    return NormalDist().cdf(-t * (blocks / freedom) ** 0.5)

@@ -15,6 +15,7 @@ from analysis.stats import hmm
 from analysis.stats.ranks import largest
 from attributes.track import Floats, Ints
 
+MOST_PATTERNS = 20_000
 ABSENT, PRESENT, MISSING = 0, 1, 2
 LEAST = 1e-10
 """No probability is learned to be smaller, so that the model can explain any other sample."""
@@ -209,14 +210,14 @@ def initial(patterns: np.ndarray, bins: Floats, states: int, rng: np.random.Gene
     return bounded(np.ones(states), 0.9 * np.eye(states) + 0.1 / states, present, 1 - present)
 
 
-def commonest(data: list[Runs], most: int = 20_000) -> tuple[np.ndarray, Floats]:
+def commonest(data: list[Runs]) -> tuple[np.ndarray, Floats]:
     """Distinct patterns with their numbers of bins. Where there are very many, the rare ones are left out."""
     patterns = data[0].patterns[:0]
     bins: Floats = np.empty(0)
     for runs in data:
         patterns, index = distinct_rows(np.vstack([patterns, runs.patterns]))
         bins = np.bincount(index, np.append(bins, runs.bins)).astype(np.float64)
-        kept = largest(bins, most)
+        kept = largest(bins, MOST_PATTERNS)
         patterns, bins = patterns[kept], bins[kept]
     return patterns, bins
 

@@ -8,6 +8,7 @@ from attributes.compiler import kernel
 from attributes.track import Floats, Ints, Track
 
 LEAST_OBSERVATIONS = 10
+RANGE_N = 100
 NO_RUNS = np.empty(0)
 
 
@@ -177,6 +178,11 @@ def pool(sums: Floats, places: Ints, starts: Ints, ends: Ints) -> Floats:
             out[0, k], out[1, k], out[2, k], out[3, k] = n, weight, sums[first, 2] + dx, sums[first, 3] + dy
             out[4, k], out[5, k], out[6, k] = xx - sx * dx, yy - sy * dy, xy - sx * dy
     return out
+
+
+def count_in_range(n: np.ndarray) -> np.ndarray:
+    """Which chromosomes, by their observations. A scaffold with a handful would make every range of r -1 to 1."""
+    return n >= min(RANGE_N, n.max(initial=0) / 10)
 
 
 def run_starts(observations: Observations, limits: Ints) -> np.ndarray:

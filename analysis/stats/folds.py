@@ -39,12 +39,10 @@ class Folds:
     def held_out(self, fold: int) -> Ints:
         return np.flatnonzero(self.of == fold)
 
-    def training(self, *held_out: int) -> Ints:
-        """The rows to train on while these folds are held out. Name two for an inner round of tuning."""
-        usable = np.ones(len(self.of), bool)
-        for fold in held_out:
-            usable &= self.of != fold
-            usable[self.buffers[fold]] = False
+    def training(self, fold: int) -> Ints:
+        """The rows to train on while this fold is held out."""
+        usable = self.of != fold
+        usable[self.buffers[fold]] = False
         return np.flatnonzero(usable)
 
     def take(self, rows: Ints) -> "Folds":

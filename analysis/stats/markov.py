@@ -10,6 +10,8 @@ from attributes.formats.dna import UNKNOWN
 from attributes.track import Floats, Ints
 
 PSEUDOCOUNT = 1.0
+GATHERING = 0x40100401
+"""Times this, the letters in four bytes lie side by side in the highest one, the first on top."""
 
 
 class Stretches(NamedTuple):
@@ -51,11 +53,16 @@ def count_in_pairs(stretches: Stretches, length: int) -> tuple[np.ndarray, Float
         for code in dna[offset : offset + length - 1]:
             word = word << np.uint64(2) | np.uint64(code & 3)
         rest = dna[offset + length - 1 : offset + size]
-        for i in range(len(rest) // 2):
-            word = word << np.uint64(4) | np.uint64((rest[2 * i] & 3) << 2 | rest[2 * i + 1] & 3)
+        for i in range(len(rest) // 4):
+            four = np.uint32(0)
+            for at in range(4):
+                four |= np.uint32(rest[4 * i + at]) << np.uint32(8 * at)
+            word = word << np.uint64(8) | np.uint64(np.uint32((four & 0x03030303) * GATHERING) >> 24)
+            longer[word >> np.uint64(4) & mask] += 1
             longer[word & mask] += 1
-        if len(rest) % 2:
-            unpaired[(word << np.uint64(2) | np.uint64(rest[-1] & 3)) & np.uint64(len(unpaired) - 1)] += 1
+        for code in rest[len(rest) // 4 * 4 :]:
+            word = word << np.uint64(2) | np.uint64(code & 3)
+            unpaired[word & mask >> np.uint64(2)] += 1
     return longer, unpaired
 
 

@@ -80,9 +80,9 @@ def redundancy(overlap: float) -> float:
     return max(1, 0.5 / (1 - overlap))
 
 
-def enough(windows: int, overlap: float) -> bool:
-    """Whether so many windows can be tested."""
-    return windows >= LEAST_WINDOWS * redundancy(overlap) - 1e-6
+def least_windows(overlap: float) -> int:
+    """It takes so many to test them."""
+    return int(np.ceil(LEAST_WINDOWS * redundancy(overlap) - 1e-6))
 
 
 def departures(r: Floats, n: Floats, signal: Floats, overlap: float) -> Departures:

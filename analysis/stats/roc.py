@@ -12,13 +12,14 @@ from scipy.special import stdtrit
 
 from attributes.track import Floats, Ints
 
+RUNS = 30
+
 
 class Curve(NamedTuple):
-    """From (0, 0) to (1, 1). A point calls every score at or above its threshold; the first calls nothing."""
+    """From (0, 0) to (1, 1). It holds no thresholds, which may be input values."""
 
     false_positive_rate: Floats
     true_positive_rate: Floats
-    thresholds: Floats
 
 
 class Interval(NamedTuple):
@@ -48,11 +49,11 @@ def auc(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None
 
 def curve(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None, *, most: int = 200) -> Curve:
     """The ROC curve, thinned to `most` points for drawing. Empty without both classes."""
-    levels, positives, negatives = tallies(scores, truth, weights)
+    _, positives, negatives = tallies(scores, truth, weights)
     if not (positives.sum() and negatives.sum()):
-        return Curve(np.empty(0), np.empty(0), np.empty(0))
+        return Curve(np.empty(0), np.empty(0))
     false, true = np.append(0, np.cumsum(negatives)), np.append(0, np.cumsum(positives))
-    whole = Curve(false / false[-1], true / true[-1], np.append(np.inf, levels))
+    whole = Curve(false / false[-1], true / true[-1])
     if len(false) <= most:
         return whole
     # Points on both sides of even marks along the path, so that a long run of ties keeps both of its ends.
@@ -63,8 +64,7 @@ def curve(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = No
 
 
 def curve_table(scores: np.ndarray, truth: np.ndarray) -> pl.DataFrame:
-    """The `curve` without its thresholds, which may be input values."""
-    return pl.DataFrame(curve(scores, truth)._asdict()).drop("thresholds")
+    return pl.DataFrame(curve(scores, truth)._asdict())
 
 
 def placements(scores: np.ndarray, truth: np.ndarray) -> Floats:
@@ -101,11 +101,24 @@ def mean_placement(placed: Floats, truth: np.ndarray) -> Interval:
     return Interval(estimate, estimate - reach, estimate + reach)
 
 
-def margin_in_batches(placed: Floats, truth: np.ndarray, firsts: Ints, level: float = 0.95) -> float:
+def run_firsts(rows: int, runs: int = RUNS) -> Ints:
+    """The first rows of equal runs, which are long enough to be independent where single rows are not."""
+    runs = min(runs, rows)
+    return np.arange(runs) * rows // runs
+
+
+def margin_in_batches(placed: Floats, truth: np.ndarray, batches: int = RUNS, level: float = 0.95) -> float:
     """Half the width of an interval around `mean_placement`'s estimate, for rows whose neighbours are alike.
 
-    DeLong's terms are summed in batches of consecutive rows, which begin at `firsts` and are taken to be independent.
+    DeLong's terms are summed in batches of consecutive rows, which are taken to be independent.
     """
     terms = (placed - placed[truth].mean()) / np.where(truth, truth.sum(), (~truth).sum())
-    sums = np.add.reduceat(terms, firsts)
+    sums = np.add.reduceat(terms, run_firsts(len(terms), batches))
     return float(stdtrit(len(sums) - 1, (1 + level) / 2) * np.sqrt(len(sums) * sums.var(ddof=1)))
+
+
+def among_neighbours(placed: Floats, truth: np.ndarray) -> Interval:
+    """`mean_placement` for rows in genome order: the wider of its interval and that of `margin_in_batches`."""
+    estimate, _, upper = mean_placement(placed, truth)
+    reach = max(upper - estimate, margin_in_batches(placed, truth))
+    return Interval(estimate, estimate - reach, estimate + reach)

@@ -3,7 +3,8 @@
 Neighbouring observations are alike, so both methods keep long stretches together.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
+from statistics import NormalDist
 
 import numpy as np
 
@@ -17,6 +18,7 @@ RESAMPLES = 1000
 MOST_BLOCKS = 100
 LEAST_BLOCKS = 10
 LEAST_IN_BLOCK = 20
+Z = NormalDist().inv_cdf(0.975)
 NOTABLE = 0.2
 """A change in r that changes the answer."""
 LOCUS_BASES = 10_000
@@ -90,7 +92,7 @@ def in_runs(sums: Floats, count: int) -> Floats:
 
 
 def interval(sums: Floats, observations: int, seed: int) -> tuple[float, float] | None:
-    """The middle 95% of r over resampled blocks of cells, or None if there are too few blocks."""
+    """A 95% interval of r from resampled blocks of cells, or None if there are too few blocks."""
     count = min(MOST_BLOCKS, observations // LEAST_IN_BLOCK, sums.shape[1])
     if count < LEAST_BLOCKS:
         return None
@@ -98,7 +100,19 @@ def interval(sums: Floats, observations: int, seed: int) -> tuple[float, float] 
     defined = int(resampled.searchsorted(np.inf))
     if defined < RESAMPLES / 2:
         return None
-    return float(resampled[defined // 40]), float(resampled[defined - 1 - defined // 40])
+    outside = int(tail(count) * defined)
+    return float(resampled[outside]), float(resampled[defined - 1 - outside])
+
+
+@cache
+def tail(blocks: int) -> float:
+    """The share of resamples to leave out on each side. With few blocks, 2.5% would give too narrow an interval.
+
+    It is widened as Student's t widens a normal one. Two terms of t's series spare the time to import SciPy.
+    """
+    freedom = blocks - 1
+    t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
+    return NormalDist().cdf(-t * (blocks / freedom) ** 0.5)
 
 
 @kernel

@@ -23,6 +23,6 @@ def write_bigbed(attribute: Attribute, path: Path) -> None:
     ordered = replace(attribute, spans=dict(sorted(attribute.spans.items())))
     rest = pl.concat_str(pl.exclude("chrom", "start", "end"), separator="\t") if attribute.labels else pl.lit("")
     rows = (row for batch in bed_batches(ordered) for row in batch.select("chrom", "start", "end", rest=rest).rows())
-    sizes = {chrom: max(attribute.sizes.get(chrom, 0), last) for chrom, last in attribute.last_bases.items()}
+    sizes = {chrom: attribute.length_of(chrom) for chrom in attribute.spans}
     fields = "\n".join(f'{field}; "{field.split()[1]}"' for field in FIELDS[: columns_of(attribute)])
     pybigtools.open(str(path), "w").write(sizes, rows, autosql=f'table bed\n"Regions"\n(\n{fields}\n)\n')

@@ -8,7 +8,8 @@ from attributes.errors import InputError, listed
 from attributes.formats import bam, bed, bigbed, bigwig, chromhmm, dna, gff, methylation, read_rows, table, ucsc
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import Sheet
-from attributes.options import LIGHT, ReadOptions, changed
+from attributes.options import LIGHT, ReadOptions
+from attributes.validation import changed
 
 ALWAYS = ("format", *LIGHT)
 """Read options that depend on what a file holds, and not on its format."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
@@ -123,6 +123,10 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     sheet.require_width(max(*columns.total, result.value, columns.context or 0) + 1, kind)
     if options.strands == "merged" and (columns.strand is None or options.context not in (None, "CG")):
         raise InputError(f"{sheet.source}: strands=merged needs CpGs with their strands. Remove that option.")
+    if options.strands == "merged" and options.column:
+        raise InputError(
+            f"{sheet.source}: strands=merged gives the share of methylated reads. Remove the option column."
+        )
     unit = "fraction" if kind == "modkit" else "percent"
     result.meaning = Meaning("methylation", unit, "the format gives each site's methylated and total reads")
     # Where the format has only counts, its value is their share, unless the user has asked for a column as it stands.
@@ -131,6 +135,8 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
         result.reading, result.value = "measured", None
     if kind == "methylkit" and not is_share and has_fractions(sheet):
         is_share, unit = True, "fraction"
+        if options.column:
+            result.meaning = replace(result.meaning, unit="fraction")
     result.refine = partial(with_reads, columns=columns, whole=WHOLE[unit], is_share=is_share and not options.column)
     result.finish = partial(finished, source=sheet.source, result=result, options=options)
     return result

@@ -11,8 +11,9 @@ from attributes.errors import InputError, counted, listed, shown
 from attributes.formats import bed, known, table
 from attributes.formats.plan import NO_MEASUREMENT
 from attributes.formats.sheet import CHROM, END, SAMPLE, START, Sheet, is_locus, names_columns
-from attributes.options import ReadOptions, changed
+from attributes.options import ReadOptions
 from attributes.rows import LINE
+from attributes.validation import changed
 
 MAGIC = b"PAR1\x15"
 """With the first byte of its first page, since a region or sequence may be named PAR1."""

@@ -13,7 +13,7 @@ from analysis.engine.demo import write_demo
 from analysis.engine.kind import Kind, all_kinds
 from analysis.engine.provenance import command_of
 from analysis.engine.sources import Paths
-from attributes.options import changed, validated
+from attributes.validation import changed, validated
 from benchmarks.harness import Bench, Timing, median
 from tests.support.browser import chromium, drawn
 from tests.support.running import crawl, with_ids

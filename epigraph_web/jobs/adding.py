@@ -23,8 +23,9 @@ from analysis.engine.stored import Stored
 from analysis.pages.render import page_html, page_of
 from attributes import store
 from attributes.errors import InputError, listed
-from attributes.options import LIGHT, changed, join_reference, split_reference
+from attributes.options import LIGHT, join_reference, split_reference
 from attributes.references import is_reference
+from attributes.validation import changed
 from epigraph_web.data_folder import size_of
 from epigraph_web.jobs import lifecycle, quota
 from epigraph_web.jobs.models import Job, headline_in, one_line

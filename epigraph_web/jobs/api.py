@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from analysis.engine.export import exported_report
 from analysis.engine.kind import Kind, all_kinds
-from attributes.options import Strict
+from attributes.validation import Strict
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs import adding, results
 from epigraph_web.jobs.listing import family_of, searched

@@ -14,7 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.engine.kind import all_kinds
-from analysis.engine.params import in_form_words
+from analysis.engine.params import as_list, in_form_words, options_of
 from analysis.engine.result import REPORT
 from analysis.engine.sources import Pinned
 from analysis.engine.stored import Stored
@@ -147,10 +147,25 @@ class Job(models.Model):
             return False
         if self.pins.exclude(pk__in=Entry.objects.visible_to(user).ready().values("version")).exists():
             return False
+        if self.may_show_other_columns:
+            return False
         if "trained" not in self.params:
             return True
         teacher = Job.objects.visible_to(user).filter(pk=self.params["trained"]).first()
         return bool(teacher and teacher.reveals_to(user))
+
+    @property
+    def may_show_other_columns(self) -> bool:
+        """Whether it took regions from a table that is shared as one column. Results carry regions' columns along."""
+        inputs = options_of(all_kinds()[self.kind].params) if self.is_analysis else ()
+        named = (
+            as_list(self.params.get(option.name))
+            for option in inputs
+            if option.input and option.input.role == "regions"
+        )
+        pinned = [self.inputs[name] for names in named for name in names if name in self.inputs]
+        whole = {each["path"] for each in pinned if not each.get("alone")}
+        return bool(whole) and any(version.is_one_column and version.place in whole for version in self.pins.all())
 
     def result(self, *, reveal: bool = True) -> Stored:
         if self.status != "done" or not self.is_analysis:

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from attributes.errors import InputError
-from attributes.options import Strict
+from attributes.validation import Strict
 from epigraph_web.jobs.models import Job, one_line
 
 

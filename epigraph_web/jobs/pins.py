@@ -17,9 +17,10 @@ from analysis.plots.figures import shortened
 from attributes.destinations import file_name
 from attributes.errors import InputError, listed, shown
 from attributes.genome import BUILT_IN, built_in
-from attributes.options import LIGHT, changed, join_reference, overlaid, path_in, split_reference, validated
+from attributes.options import LIGHT, join_reference, overlaid, path_in, split_reference
 from attributes.read import stem_of
 from attributes.references import is_reference
+from attributes.validation import changed, validated
 from epigraph_web.jobs import broker, quota
 from epigraph_web.jobs.models import Job, one_line
 from epigraph_web.jobs.reruns import changes_from
@@ -64,7 +65,7 @@ class Pins:
             "simulated": attribute.simulated,
             "borrowed": attribute.is_borrowed_by(self.user),
         }
-        if attribute.owner_id != self.user.id and attribute.version.options.get("column", "none") != "none":
+        if attribute.owner_id != self.user.id and attribute.version.is_one_column:
             self.inputs[reference]["alone"] = True
         self.versions.append(attribute.version)
         self.entries.append(attribute)

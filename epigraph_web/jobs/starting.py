@@ -16,8 +16,8 @@ from analysis.engine.params import FITTING_KINDS, AnalysisParams, options_of
 from analysis.pages.render import keyed, page_of
 from analysis.pages.sections import FollowUp
 from attributes.errors import InputError
-from attributes.options import validated
 from attributes.references.shelf import NotInstalled
+from attributes.validation import validated
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import BLACKLIST, ModelForm
 from epigraph_web.jobs.models import Job

@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from analysis.engine.kind import all_kinds
 from attributes.errors import InputError, listed
-from attributes.options import validated
+from attributes.validation import validated
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import edited
 from epigraph_web.jobs.adding import add_files

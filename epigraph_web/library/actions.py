@@ -16,8 +16,9 @@ from django.db import transaction
 from attributes import formula
 from attributes.errors import InputError, listed
 from attributes.genome import read_sizes
-from attributes.options import ReadOptions, changed, validated
+from attributes.options import ReadOptions
 from attributes.read import stem_of
+from attributes.validation import changed, validated
 from epigraph_web.jobs import quota
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins

@@ -11,14 +11,15 @@ from pydantic import BaseModel
 from analysis.engine.sources import Pinned
 from attributes.destinations import file_name
 from attributes.export import bedgraph_parts
-from attributes.options import Strict
+from attributes.validation import Strict
 from epigraph_web.accounts.models import user_of
 from epigraph_web.jobs import results
 from epigraph_web.jobs.api import JobState, Status, job_state
 from epigraph_web.jobs.listing import holders_of
 from epigraph_web.jobs.pins import Pins
 from epigraph_web.jobs.views import visible as visible_job
-from epigraph_web.library import actions, folders, parts, references, removal, samples
+from epigraph_web.library import actions, folders, known_files, parts, references, removal, samples
+from epigraph_web.library.catalogue import catalogue, words_in
 from epigraph_web.library.models import Entry
 from epigraph_web.library.params import Changes, Export, Formula, Reading
 from epigraph_web.library.views import owned, visible
@@ -90,7 +91,9 @@ def upload_attribute(request: HttpRequest, file: File[UploadedFile]) -> Any:
 @router.get("/attributes", response=list[AttributeState])
 def list_attributes(request: HttpRequest, search: str = "", project: UUID | None = None) -> Any:
     """List your tracks and those that others offer or share; or those of one `project`."""
-    found = Entry.objects.visible_to(user_of(request)).filter(name__icontains=search)
+    found = Entry.objects.visible_to(user_of(request))
+    if words := words_in(search):
+        found = found.filter(pk__in=[track.id for track in catalogue(user_of(request)) if track.has_words(words)])
     if project:
         found = found.filter(projects=visible_project(request, project))
     return [attribute_state(request, attribute, whole=False) for attribute in found]
@@ -153,7 +156,7 @@ def save_job_track(request: HttpRequest, id: UUID, name: str) -> Any:
 
 
 @router.post("/uploads")
-def announce_upload(request: HttpRequest, params: parts.Announced) -> Any:
+def announce_upload(request: HttpRequest, params: known_files.Announced) -> Any:
     """Start or resume an upload in parts. Answers the bytes `received`, and once all are, the `id` of what it is."""
     return parts.announce(user_of(request), params)
 

@@ -6,7 +6,7 @@ from itertools import chain, count
 import polars as pl
 from django.contrib.auth.models import User
 
-from analysis.engine.export import contents, zipped
+from analysis.engine.zips import contents, zipped
 from analysis.text.tables import tsv_parts
 from attributes.destinations import file_name
 from attributes.export import bedgraph_parts

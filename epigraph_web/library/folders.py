@@ -21,15 +21,16 @@ from pydantic import Field, model_validator
 from attributes import limits
 from attributes.companions import MAY_BE_NOTE, NOTE_BYTES, is_note
 from attributes.errors import InputError, counted, listed
-from attributes.options import Strict, changed, validated
+from attributes.options import overlaid
 from attributes.read import stem_of
 from attributes.sample_files import Files, assign
 from attributes.sample_sheet import read_sample_sheet
+from attributes.validation import Strict, changed, validated
 from epigraph_web import disk
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import ModelForm
 from epigraph_web.jobs import quota
-from epigraph_web.library import actions, parts
+from epigraph_web.library import actions, known_files
 from epigraph_web.library.models import Entry, Upload
 from epigraph_web.library.params import Reading
 from epigraph_web.library.uploads import SHEETS, latest_genome
@@ -64,7 +65,7 @@ def add(user: User, wanted: Adding, notes: list[str]) -> list[Entry]:
         quota.lock(user)
         for item, options in files:
             given = changed(wanted.reading)
-            reading = validated(Reading, given | options if wanted.sheet else options | given)
+            reading = validated(Reading, overlaid(given, options) if wanted.sheet else overlaid(options, given))
             if entry := added_before(user, item, reading):
                 known += 1
             else:
@@ -80,7 +81,7 @@ def add(user: User, wanted: Adding, notes: list[str]) -> list[Entry]:
 
 
 def added_before(user: User, item: Item, reading: Reading) -> Entry | None:
-    for entry in parts.read_alike(Upload.objects.filter(owner=user, origin=item.origin, size=item.size), reading):
+    for entry in known_files.read_alike(Upload.objects.filter(owner=user, origin=item.origin, size=item.size), reading):
         if entry.waiting or entry.created.timestamp() > item.modified:
             return entry
     return None

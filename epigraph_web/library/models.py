@@ -86,6 +86,11 @@ class Version(models.Model):
     profile = models.JSONField(help_text="The data of the figures on its page.")
     options = models.JSONField(default=dict, help_text="The read options that gave it.")
 
+    @property
+    def is_one_column(self) -> bool:
+        """Whether a column of its file was chosen. Other users then get none of the rest."""
+        return bool(self.options.get("column", "none") != "none")
+
 
 class EntrySet(models.QuerySet["Entry"]):
     def visible_to(self, user: User) -> Self:

@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 from analysis.engine.params import COUNTS, Bases, Basic, Input, require_bins_or_regions
 from attributes import limits
 from attributes.formats import known
-from attributes.options import Fields, ReadOptions, SignalType, Strict
+from attributes.options import Fields, ReadOptions, SignalType
+from attributes.validation import Strict
 
 
 class Reading(ReadOptions):

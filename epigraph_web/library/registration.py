@@ -13,8 +13,9 @@ from analysis.engine.library import stored_attributes
 from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.genome import Genome
-from attributes.options import ReadOptions, changed
+from attributes.options import ReadOptions
 from attributes.read import read
+from attributes.validation import changed
 from epigraph_web.data_folder import size_of
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.models import Entry, Upload, Version

@@ -14,17 +14,16 @@ from django.shortcuts import redirect, render
 
 from attributes import limits
 from attributes.errors import InputError, counted
-from attributes.options import validated
 from attributes.sample_files import Assigned, Files, assign, base_name
 from attributes.sample_names import proposed
-from attributes.sample_sheet import field_name, read_sample_sheet
+from attributes.sample_sheet import USUAL_FIELDS, field_name, read_sample_sheet
+from attributes.validation import validated
 from epigraph_web.accounts.models import user_of
 from epigraph_web.library import actions
 from epigraph_web.library.catalogue import short_labels
 from epigraph_web.library.models import Entry, EntrySet, Upload
 from epigraph_web.library.params import Changes, with_sample
 
-USUAL_FIELDS = ("sample", "mark", "replicate", "condition", "control")
 PAGE_ROWS = 100
 
 

@@ -12,8 +12,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from attributes.errors import InputError, counted, listed
-from attributes.options import FIELD, SignalType, validated
+from attributes.options import FIELD, SignalType
 from attributes.sample_sheet import field_name
+from attributes.validation import validated
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import ModelForm
 from epigraph_web.jobs.listing import users_of

@@ -19,18 +19,18 @@ from attributes.companions import INDEX, MAY_BE_NOTE, NOTE_BYTES, is_note
 from attributes.errors import InputError, counted
 from attributes.export import first_rows
 from attributes.formats import known
-from attributes.options import validated
 from attributes.preview import HEAD_BYTES
 from attributes.preview import preview as read_head
 from attributes.read import ENDINGS, sha256
 from attributes.sample_sheet import has_samples
+from attributes.validation import validated
 from epigraph_web import disk
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import ModelForm
 from epigraph_web.jobs import quota
 from epigraph_web.jobs.models import Job
 from epigraph_web.jobs.pins import Pins, as_id
-from epigraph_web.library import actions, parts, samples
+from epigraph_web.library import actions, known_files, parts, samples
 from epigraph_web.library.models import SAME_GENOME, UNFINISHED, Entry, Upload
 from epigraph_web.library.params import Reading
 from epigraph_web.middleware import wants_json
@@ -76,10 +76,10 @@ def page(request: HttpRequest) -> HttpResponse:
 def add_once(user: User, file: UploadedFile, **more: Any) -> UUID:
     """A file that came whole. If the user has it already, nothing is added."""
     path = actions.path_of(file)
-    about = parts.Announced(file=file.name or "unnamed", size=file.size or 0, sha256=sha256(path), **more)
+    about = known_files.Announced(file=file.name or "unnamed", size=file.size or 0, sha256=sha256(path), **more)
     with transaction.atomic():
         quota.lock(user)
-        return parts.known_id(user, about) or parts.taken(user, about, file, path)
+        return known_files.known_id(user, about) or parts.taken(user, about, file, path)
 
 
 @require_POST
@@ -87,9 +87,9 @@ def announce(request: HttpRequest) -> HttpResponse:
     """Without the file's CRC, this only holds room. `compare` asks for the CRC first, as the file may be here."""
     user, fields = user_of(request), request.POST.dict()
     given = {name: fields.pop(name) for name in ("file", "size", "modified", "crc32") if name in fields}
-    about = validated(parts.Chosen, given | {"reading": ModelForm(Reading, user, request.POST).result()})
+    about = validated(known_files.Chosen, given | {"reading": ModelForm(Reading, user, request.POST).result()})
     project = chosen_project(user, fields.pop("project", None))
-    if about.crc32 is None and parts.read_alike(parts.namesakes(user, about), about.reading):
+    if about.crc32 is None and known_files.read_alike(known_files.namesakes(user, about), about.reading):
         return JsonResponse({"compare": True})
     was_begun = bool(parts.drafts_of(user, about.key))
     if about.crc32 is not None and (made := parts.announce(user, about)["id"]):

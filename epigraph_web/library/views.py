@@ -15,7 +15,8 @@ from analysis.pages.render import figures_html
 from attributes import formula
 from attributes.errors import InputError
 from attributes.genome import BUILT_IN
-from attributes.options import SignalType, validated
+from attributes.options import SignalType
+from attributes.validation import validated
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import ModelForm, edited
 from epigraph_web.jobs.listing import users_of

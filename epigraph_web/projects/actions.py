@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from pydantic import Field
 
 from attributes.errors import InputError, shown
-from attributes.options import Strict
+from attributes.validation import Strict
 from epigraph_web.jobs.models import Job, one_line
 from epigraph_web.jobs.pins import as_id
 from epigraph_web.library.models import Entry

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from analysis.engine.kind import all_kinds
 from attributes.errors import InputError, counted, listed
-from attributes.options import validated
+from attributes.validation import validated
 from epigraph_web.accounts.models import user_of
 from epigraph_web.forms import edited
 from epigraph_web.jobs.models import Job

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.methods.controls import Matcher, open_land
+from analysis.methods.controls import Matcher
+from analysis.methods.land import open_land
 from attributes import intervals, sequence
 from tests.support.places import World, work_on
 

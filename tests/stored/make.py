@@ -13,7 +13,7 @@ from pathlib import Path
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
-from attributes.options import validated
+from attributes.validation import validated
 from tests.support.running import with_ids
 from tests.support.services import Site
 

@@ -11,7 +11,7 @@ from django.test import Client
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
-from attributes.options import validated
+from attributes.validation import validated
 from epigraph_web.accounts.models import Token
 from epigraph_web.jobs import lifecycle
 from epigraph_web.jobs.models import Job

@@ -16,7 +16,8 @@ from analysis.engine.params import references
 from analysis.engine.sources import Paths
 from analysis.pages.render import page_html, page_of
 from attributes.attribute import Attribute
-from attributes.options import changed, split_reference, validated
+from attributes.options import split_reference
+from attributes.validation import changed, validated
 
 
 class InMemory(Paths):

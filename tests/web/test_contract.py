@@ -20,7 +20,7 @@ from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
 from analysis.engine.provenance import command_of
 from analysis.engine.sources import Paths
-from attributes.options import changed, validated
+from attributes.validation import changed, validated
 from tests.support.results import assert_same, two_frames
 from tests.support.running import crawl, with_ids
 from tests.support.services import getter, signed_in

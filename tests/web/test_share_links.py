@@ -11,7 +11,7 @@ import pytest
 
 from analysis.engine.demo import SIZES_FILE, write_demo
 from analysis.engine.kind import all_kinds
-from attributes.options import validated
+from attributes.validation import validated
 from tests.support.people import body_of
 from tests.support.running import crawl, with_ids
 

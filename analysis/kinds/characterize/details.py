@@ -24,7 +24,7 @@ VARIABLES: dict[int, tuple[str, Callable[[float], float]]] = {
     matching.CROWD: ("start sites nearby", np.expm1),
     matching.GC: ("GC content (%)", lambda mean: 100 * mean),
     matching.GC_BESIDE: ("GC content within 400 bp (%)", lambda mean: 100 * mean),
-    matching.GC_AROUND: ("GC content within 2 kb (%)", lambda mean: 100 * mean),
+    matching.GC_AROUND: ("GC content 400 bp to 2 kb away (%)", lambda mean: 100 * mean),
 }
 """Their names, and how a mean becomes a typical value."""
 SHOWN, SHOWN_EXPLAINED = 24, 4

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from analysis.kinds.characterize.outputs import OVERLAPS
-from analysis.methods.observations import distinct
+from analysis.methods.observations import column_names, distinct
 from analysis.methods.sets import as_ones
 from attributes import sequence
 from attributes.attribute import Attribute
@@ -148,7 +148,7 @@ def sources_of(tracks: list[Attribute], kmers: int) -> list[Source]:
 
 def parts_of(track: Attribute, kmers: int) -> list[Source]:
     if track.kind == "states":
-        return [Source(track, "state", [f"{track.name} {label}" for label in track.labels])]
+        return [Source(track, "state", column_names(track))]
     if track.kind != "sequence":
         family: Family = "methylation" if track.type == "methylation" else "regions" if track.is_set else "signal"
         return [Source(track, family, [track.name])]

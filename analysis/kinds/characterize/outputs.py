@@ -64,7 +64,9 @@ OUTPUTS = [
             Column("controls_overlapping", "How many of those controls do."),
             Column("track", "The input that it is from."),
             Column("problem", "Why it was not tested."),
-            Column("group", "The strongest called feature that it correlates with at 0.5 or more, or else itself."),
+            Column(
+                "group", "Of the stronger calls that lead a group, the one most like it (|r| ≥ 0.5); or else itself."
+            ),
             Column("group_size", "How many features that group has."),
             Column(
                 "adds",

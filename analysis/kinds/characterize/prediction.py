@@ -11,7 +11,7 @@ from analysis.kinds.characterize.effects import Feature
 from analysis.kinds.characterize.features import Places
 from analysis.kinds.characterize.redundancy import values_of
 from analysis.kinds.characterize.sample import Paired, Sample
-from analysis.methods.classification.held_out import FOLDS, places_of, run_firsts
+from analysis.methods.classification.held_out import FOLDS, places_of
 from analysis.stats import ranks, roc, trees
 from analysis.stats.folds import Folds, make_folds
 from attributes import intervals
@@ -129,10 +129,8 @@ def merit(x: np.ndarray, y: np.ndarray) -> Floats:
 
 
 def area(scores: Floats, y: np.ndarray) -> dict[str, float]:
-    placed = roc.placements(scores, y)
-    auc, _, upper = roc.mean_placement(placed, y)
-    reach = max(upper - auc, roc.margin_in_batches(placed, y, run_firsts(len(y))))
-    return {"auc": auc, "low": max(auc - reach, 0), "high": min(auc + reach, 1)}
+    auc, low, high = roc.among_neighbours(roc.placements(scores, y), y)
+    return {"auc": auc, "low": max(low, 0), "high": min(high, 1)}
 
 
 def candidates_table(

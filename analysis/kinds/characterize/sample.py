@@ -9,7 +9,8 @@ import polars as pl
 from analysis.engine.work import Work
 from analysis.kinds.characterize import Params
 from analysis.kinds.characterize.features import Source, whole_axis
-from analysis.methods.controls import Matcher, open_land, within
+from analysis.methods.controls import Matcher
+from analysis.methods.land import open_land, within
 from analysis.stats.association import Pairing, Weights, effective_blocks, weigh
 from analysis.stats.rounding import one_two_five
 from attributes import intervals

@@ -18,8 +18,6 @@ from attributes.errors import InputError, listed
 from attributes.meaning import are_whole
 from attributes.track import Floats
 
-LEAST_SITES = 100
-"""Fewer given regions were probably picked for their differences, so they cannot show what stays the same."""
 NOTABLE_SHIFT, PLAIN_SHIFT = 0.4, 1.0
 LACKING = {
     "library": "the sample sheet has no column library_size, and a count table does not hold it",
@@ -66,7 +64,7 @@ def scaled(tracks: list[Attribute], amounts: Amounts, assay: Assay, design: Desi
     against = cast(Scaling, next(way for way in ("spike-in", "background", "library", "none") if way in sizes))
     depths = None if against == "none" else sizes[against]
     sizes["sites"] = on_unchanged(amounts.study.model.counts, sizes["sites"], depths, design)
-    is_few = depths is not None and amounts.study.kind == "given" and amounts.study.sites.height < LEAST_SITES
+    is_few = depths is not None and amounts.are_picked
     shift = None if is_few else clear_shift(sizes["sites"], sizes[against], design)
     way: Scaling = "sites"
     if params.normalise != "auto":

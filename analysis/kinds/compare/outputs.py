@@ -31,8 +31,15 @@ class Summary(TypedDict):
     """The shares of the variance that the first two explain."""
     warnings: list[str]
     """About the samples."""
+    unchecked: str | None
+    """Why the samples could not all be checked, if so."""
     verdict: str
     in_doubt: bool
+
+
+def is_of_amounts(summary: Summary) -> bool:
+    """Whether levels are reads or coverage, which compare as ratios."""
+    return summary["assay"] not in ("methylation", "signed")
 
 
 def if_groups_are_public(report: Report) -> bool:

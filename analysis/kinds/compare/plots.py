@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
-from analysis.kinds.compare.outputs import Summary
+from analysis.kinds.compare.outputs import Summary, is_of_amounts
 from analysis.kinds.compare.wording import SITE_WORDS
 from analysis.methods.correlation.matrix import pair_matrix
 from analysis.methods.genes import PROMOTER
@@ -21,11 +21,6 @@ from analysis.plots.heatmap import heatmap
 from analysis.text import words
 
 TOP_REGIONS = 40
-
-
-def is_of_amounts(summary: Summary) -> bool:
-    """Whether levels are reads or coverage, which compare as ratios."""
-    return summary["assay"] not in ("methylation", "signed")
 
 
 def effect_label(summary: Summary) -> str:
@@ -42,7 +37,7 @@ def level_label(summary: Summary) -> str:
 def correlated(summary: Summary) -> str:
     """What the samples' r is taken of."""
     if summary["sites"] == "runs":
-        return "the mean levels of the candidate regions, and not of single CpGs"
+        return "the mean levels of stretches at random places, and not of single CpGs"
     if is_of_amounts(summary):
         return "log counts at the stronger half of the tested sites"
     return "the levels at the tested sites"

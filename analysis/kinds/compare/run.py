@@ -15,6 +15,7 @@ from analysis.kinds.compare.overlooked import overlooked
 from analysis.kinds.compare.replicates import replicates_of
 from analysis.kinds.compare.signed_scales import scale_sentence
 from analysis.kinds.compare.sites import one_assay, prepared
+from analysis.kinds.compare.verdict import verdict
 from analysis.methods.differences.assays import with_zeros
 from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import Grid, default_size
@@ -64,7 +65,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     regions = regions.with_columns(doubt=pl.Series(stable.doubts, dtype=pl.String))
     higher = {name: regions.filter(higher=name).height for name in groups.names}
     tilted, called = stability.is_tilted(study, calls), int(np.count_nonzero(calls.q <= params.fdr))
-    verdict, in_doubt = stability.verdict(stable.trials, higher, tilted=tilted, runs=called if study.chance else None)
+    said, in_doubt = verdict(stable.trials, higher, tilted=tilted, runs=called if study.chance else None)
 
     warnings = warnings_of(samples, groups, sample_checks.differ_in_sex(groups, study.sites, calls.q <= params.fdr))
     advice = [field.sentence] if (field := overlooked(groups, design, alike.products)) else []
@@ -92,14 +93,15 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         shift=ready.scaled.shift if ready.scaled else None,
         components=alike.shares.round(6).tolist(),
         warnings=warnings + advice,
-        verdict=verdict,
+        unchecked=alike.unchecked,
+        verdict=said,
         in_doubt=in_doubt,
     )
     share_called = called / max(tested.height, 1)
     shift = wording.shift_sentence(summary, ready.scaled, share_called) if ready.scaled else shift
     is_mixed_up = alike.swapped.any() or alike.outlying.any() or misnamed(groups)
     caution = "Check the samples first: one may be swapped, or an outlier." if is_mixed_up else None
-    basis, doubt = wording.basis_sentence(replicates), verdict if in_doubt and design.freedom else None
+    basis, doubt = wording.basis_sentence(replicates), said if in_doubt and design.freedom else None
     lanes = None if params.subject else wording.pooling_sentence(summary, params)
     sentences = [wording.headline(summary, params.fdr), lanes, basis, shift, *advice, caution, doubt]
     return Result(

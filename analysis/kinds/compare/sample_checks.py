@@ -15,6 +15,9 @@ from attributes.meaning import sampled_values
 from attributes.track import Floats
 
 LEAST_SITES, MOST_SITES = 50, 20_000
+LEAST_SAMPLES = 4
+TOO_FEW_SITES = f"It takes {LEAST_SITES} well-measured sites to tell whether a sample is an outlier or swapped."
+TOO_FEW_SAMPLES = f"It takes {LEAST_SAMPLES} samples to tell whether one is an outlier."
 CLOSER, FURTHER = 0.6, 3.0
 """Ratios of squared distances: a swapped sample's to the other group and its own; an outlier's to the others'."""
 SHALLOW, WEAK = 10, 4
@@ -32,6 +35,8 @@ class Likeness:
     shares: Floats
     swapped: np.ndarray
     outlying: np.ndarray
+    unchecked: str | None = None
+    """A sentence, if some of these could not be looked for."""
 
 
 def likeness(study: Study, design: Design, window: int) -> Likeness:
@@ -44,17 +49,19 @@ def likeness(study: Study, design: Design, window: int) -> Likeness:
     correlated = model.to_correlate
     step = len(values) // MOST_SITES + 1
     values, noise, samples = values[::step], noise[::step], values.shape[1]
+    nobody = np.zeros(samples, bool)
     if len(values) < 3:
-        unknown = np.zeros((samples, samples)), np.zeros((samples, 2)), np.zeros(2), *np.zeros((2, samples), bool)
-        return Likeness(np.full((samples, samples), np.nan), *unknown)
+        unknown = np.zeros((samples, samples)), np.zeros((samples, 2)), np.zeros(2), nobody, nobody
+        return Likeness(np.full((samples, samples), np.nan), *unknown, TOO_FEW_SITES)
     with np.errstate(invalid="ignore", divide="ignore"):
         r = np.corrcoef(correlated[::step].T)
     centred = values - values.mean(1, keepdims=True)
     products = centred.T @ centred / len(values)
     shares, components = clustering.components(products + 1e-12 * np.eye(samples), 2)
     if len(values) < LEAST_SITES:
-        return Likeness(r, np.zeros_like(products), components, shares, *np.zeros((2, samples), bool))
-    return Likeness(r, products, components, shares, *oddities(products, noise.mean(0), design))
+        return Likeness(r, np.zeros_like(products), components, shares, nobody, nobody, TOO_FEW_SITES)
+    unchecked = TOO_FEW_SAMPLES if samples < LEAST_SAMPLES else None
+    return Likeness(r, products, components, shares, *oddities(products, noise.mean(0), design), unchecked)
 
 
 def oddities(products: Floats, noise: Floats, design: Design) -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +82,7 @@ def oddities(products: Floats, noise: Floats, design: Design) -> tuple[np.ndarra
     counting *= min(1, (distances / np.maximum(counting, 1e-300)).min())
     distances = np.maximum(distances - counting, 0) + np.median(counting) / 2 + 1e-12
     nearest, is_own = distances.min(1), in_first == in_first[:, None]
-    outlying = (is_own.sum(1) > 1) & (nearest > FURTHER * np.median(nearest)) & (count > 3)
+    outlying = (is_own.sum(1) > 1) & (nearest > FURTHER * np.median(nearest)) & (count >= LEAST_SAMPLES)
     # The mate of a noisy sample is far from its own group through no fault of its own.
     distances = distances - np.maximum(nearest - np.median(nearest), 0)
     own, other = (np.where(side, distances, np.inf).min(1) for side in (is_own, ~is_own))

@@ -13,7 +13,7 @@ from analysis.kinds.compare.groups import Groups
 from analysis.kinds.compare.normalise import PLAIN_SHIFT, Scaled, scaled
 from analysis.methods.differences.amounts import Amounts
 from analysis.methods.differences.assays import ASSAY_WORDS, assay_of, distinct_marks, shared_assay
-from analysis.methods.differences.choice import modelled
+from analysis.methods.differences.choice import given_sites, modelled
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.measuring import NothingToTest
@@ -94,7 +94,7 @@ def prepared(
 ) -> Prepared:
     tracks, given = groups.tracks, None
     if regions := inputs.optional(params.regions):
-        given = regions.regions().select(pl.col("chrom").cast(pl.String), "start", "end").unique(maintain_order=True)
+        given = given_sites(regions)
     elif params.peaks:
         given = consensus(inputs.many(params.peaks), groups, design, work.layout)
     if assay == "table" and params.bin_size:

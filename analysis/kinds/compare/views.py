@@ -10,7 +10,6 @@ from analysis.engine.outputs import Column
 from analysis.engine.stored import Stored
 from analysis.kinds.compare import plots
 from analysis.kinds.compare.outputs import TRACKS, UNCHANGED, Summary
-from analysis.kinds.compare.sample_checks import LEAST_SITES
 from analysis.kinds.compare.wording import SITE_WORDS
 from analysis.pages.sections import Facts, Focus, FollowUp, Page, Section, Selection, Table, Text
 from attributes.intervals import touching
@@ -49,8 +48,8 @@ def soundness(result: Stored[Summary]) -> str:
     """What can be said of samples without a warning. It vouches for no check that could not be made."""
     if result.summary["candidates"]:
         return "With one replicate in each group, there is nothing to check the samples against."
-    if result.summary["tested"] < LEAST_SITES:
-        return f"It takes {LEAST_SITES} sites to tell whether a sample is an outlier or swapped."
+    if unchecked := result.summary.get("unchecked"):
+        return unchecked
     if not result.allows("samples"):
         return "No sample is an outlier or looks swapped."
     if "depth" in blank_columns(result.table("samples")):

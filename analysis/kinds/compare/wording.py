@@ -1,9 +1,10 @@
 """The headline, the warnings and the methods paragraph."""
 
 from analysis.kinds.compare import Params
-from analysis.kinds.compare.normalise import LEAST_SITES, Scaled
-from analysis.kinds.compare.outputs import Summary
+from analysis.kinds.compare.normalise import Scaled
+from analysis.kinds.compare.outputs import Summary, is_of_amounts
 from analysis.kinds.compare.replicates import Replicates
+from analysis.methods.differences import amounts, methylomes
 from analysis.text import words
 from attributes.errors import counted, listed
 
@@ -84,7 +85,7 @@ def shift_sentence(summary: Summary, scaled: Scaled, share_called: float) -> str
                 "Most calls go one way. After a global shift, the sites that stayed would look just so: add "
                 "library_size or spike_in to the sheet, which can tell."
             )
-        if share_called < 0.35 or summary["tested"] < LEAST_SITES:
+        if share_called < 0.35 or summary["tested"] < amounts.LEAST_SITES:
             return None
         toward = summary["groups"][lost > gained]
         return f"There is a global shift toward {toward}, at {share_called:.0%} of sites; it is not normalised away."
@@ -120,11 +121,12 @@ def methods(summary: Summary, replicates: Replicates, params: Params, size: int)
     sentences.append(what_was_tested(summary, size))
     if way := summary["normalisation"]:
         sentences.append("Samples were not scaled." if way == "none" else f"Samples were scaled by {SCALED_BY[way]}.")
-    is_counted = assay not in ("methylation", "signed")
+    is_counted = is_of_amounts(summary)
     model = "a negative binomial model" if is_counted else "a weighted linear model"
     if summary["candidates"]:
-        least = {"methylation": "20 points", "signed": "a standard deviation"}.get(assay)
-        least = least or ("fourfold" if summary["sites"] == "windows" else "twofold")
+        least = {"methylation": f"{methylomes.PAIR_LEAST:g} points", "signed": "a standard deviation"}.get(assay)
+        fold = 2 ** (amounts.PEAK_PAIR_LEAST if summary["sites"] == "windows" else amounts.PAIR_LEAST)
+        least = least or f"{fold:g}-fold"
         sentences.append(
             f"Without replicates, the variance of {model} was taken from the usual difference between the two "
             f"samples, and the least change was {least}; the calls are candidates."

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from analysis.engine.kind import Have, Kind
 from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Named, require_bins_or_regions
 from analysis.methods.correlation.params import WindowParams
-from attributes.options import changed
+from attributes.validation import changed
 
 MOST_INPUTS = 500
 MOST_CHECKED = 10

@@ -17,9 +17,11 @@ from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observer
 from analysis.methods.correlation.pair import Totals
 from analysis.methods.coverage import coverage_notes
+from analysis.methods.differences.choice import given_sites
 from analysis.methods.differences.pair import NOT_COMPARED, Differences, differences
 from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import Grid, default_size
+from analysis.stats.outliers import least_windows
 from analysis.text.tables import bed_text
 from attributes.attribute import Attribute
 from attributes.errors import InputError, counted, listed
@@ -123,7 +125,7 @@ def all_pairs(
     outer, inner = mappers(len(pairs), largest, work)
 
     surveyor = Surveyor(Grid(work.layout, default_size(tracks, work.layout)))
-    given = observer.regions.regions().select("chrom", "start", "end") if observer.regions else None
+    given = given_sites(observer.regions) if observer.regions else None
     rate = params.threshold if params.select == "fdr" else 0.05
     totals: TotalsByNames = {}
 
@@ -200,8 +202,9 @@ def window_notes(pairs: pl.DataFrame, params: Params) -> list[str]:
         notes.append(f"For {counted(without, 'pair')}, no window has 10 data points with variation in both tracks.")
     if params.select == "fdr" and (untested := int((pairs["tested"] == 0).sum()) - without):
         notes.append(
-            f"For {counted(untested, 'pair')}, no size has the 200 windows that it takes to calibrate the test, so no "
-            "region is called. A pair's page lists its most extreme windows, as a description."
+            f"For {counted(untested, 'pair')}, no size has the {least_windows(params.overlap):,} windows that it takes "
+            "to calibrate the test, so no region is called. A pair's page lists its most extreme windows, as a "
+            "description."
         )
     if pairs["differences"].sum():
         notes.append(

@@ -3,7 +3,8 @@
 from analysis.kinds.correlate import Params
 from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import Observer
-from analysis.methods.correlation.wording import FEW, effect, findings, name_of_r, resting, rule
+from analysis.methods.correlation.wording import FEW, effect, findings, name_of_r, resting, rule, sharing
+from analysis.methods.differences import amounts, methylomes
 from analysis.text import words
 from attributes.errors import counted, listed
 
@@ -17,8 +18,8 @@ def headline(pairs: list[PairFacts], tracks: int, params: Params) -> str:
     if len(sets) == len(pairs):
         most, least = max(sets, key=lambda pair: pair["enrichment"]), min(sets, key=lambda pair: pair["enrichment"])
         return (
-            f"Of {tracks} sets of regions, {most['a']} and {most['b']} coincide most: {sharing(most)}. "
-            f"{least['a']} and {least['b']} coincide least: {sharing(least)}."
+            f"Of {tracks} sets of regions, {most['a']} and {most['b']} coincide most: they {sharing(most)}. "
+            f"{least['a']} and {least['b']} coincide least: they {sharing(least)}."
         )
     parts = [
         f"Of {tracks} tracks, {best['a']} and {best['b']} agree most ({name} = {best['r']:.2f}).",
@@ -27,22 +28,12 @@ def headline(pairs: list[PairFacts], tracks: int, params: Params) -> str:
     ]
     if sets:
         most = max(sets, key=lambda pair: pair["enrichment"])
-        parts.append(f"Of the sets of regions, {most['a']} and {most['b']} coincide most: {sharing(most)}.")
+        parts.append(f"Of the sets of regions, {most['a']} and {most['b']} coincide most: they {sharing(most)}.")
     if others := sum(bool(pair["loci"]) for pair in pairs if pair is not best):
         parts.append(f"In {counted(others, 'other pair' if best['loci'] else 'pair')}, r rests on a few loci.")
     if (fewest := min(pair["n"] for pair in pairs)) < FEW:
         parts.append(f"Some pairs have only {fewest} points, which can give any r by chance.")
     return " ".join(filter(None, parts))
-
-
-def sharing(pair: PairFacts) -> str:
-    if not pair["shared_bases"]:
-        return "they share no base"
-    times = f"{pair['enrichment']:,.1f}" if pair["enrichment"] >= 1 else f"{pair['enrichment']:.2g}"
-    return (
-        f"they share {words.bases(pair['shared_bases'])}, {times} times what chance would give "
-        f"(Jaccard index {pair['jaccard']:.2g})"
-    )
 
 
 def methods(params: Params, observer: Observer, windows: bool, tracks: int, has_sets: bool) -> str:
@@ -81,8 +72,9 @@ def methods(params: Params, observer: Observer, windows: bool, tracks: int, has_
         )
         sentences.append(
             "Between tracks of one mark and type, candidate differences are places that differ more than the usual "
-            "variation between the two allows, and at least fourfold at peaks (other signal: twofold; tracks with "
-            "negative values: by a standard deviation; methylation: by 20 points over a run of CpGs)."
+            f"variation between the two allows, and at least {2**amounts.PEAK_PAIR_LEAST:g}-fold at peaks (other "
+            f"signal: {2**amounts.PAIR_LEAST:g}-fold; tracks with negative values: by a standard deviation; "
+            f"methylation: by {methylomes.PAIR_LEAST:g} points over a run of CpGs)."
         )
     if has_sets:
         sentences.append(

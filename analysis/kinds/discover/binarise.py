@@ -101,7 +101,7 @@ def binarise(
         for block_calls, values in zip(calls, means, strict=True):
             if len(values):
                 seen = ~np.isnan(values)
-                block_calls[index, seen] = values[seen] > 0 if cutoff is None else values[seen] >= cutoff
+                block_calls[index, seen] = is_present(values[seen], cutoff)
                 present += int(np.count_nonzero(block_calls[index] == PRESENT))
                 known += int(np.count_nonzero(seen))
         return Called(sample, mark, rule, cutoff, depth, present, known)
@@ -114,13 +114,17 @@ def binarise(
     return [part for part in binarised if part], called
 
 
+def is_present(values: np.ndarray, cutoff: float | None) -> np.ndarray:
+    return values > 0 if cutoff is None else values >= cutoff
+
+
 def high_bins(controls: list[Attribute], settings: Binarising, work: Work) -> dict[str, Track]:
     """By each block's first chromosome: the bins in which a sample's controls would be called, were they a mark."""
     rule, bins = rule_for(controls), Bins(work.layout.blocks, settings.bin_size, controls)
     means = bins.values(controls, rule)
     cutoff, found = cutoff_for(rule, means, settings, controls), {}
     for block, values in zip(bins.blocks, means, strict=True):
-        high = values > 0 if cutoff is None else values >= cutoff
+        high = is_present(values, cutoff)
         found[block.chroms[0]] = (
             Track(*block.bins(settings.bin_size), high.astype(float)).take(high) if len(high) else EMPTY
         )

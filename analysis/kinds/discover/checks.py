@@ -7,15 +7,8 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.work import Work
 from analysis.kinds.discover import Params
 from analysis.kinds.discover.model_file import Binarising, ModelFile
-from analysis.kinds.discover.samples import (
-    CONTROL_MARKS,
-    Panel,
-    check_complete,
-    matched,
-    panel_of,
-    plain_mark,
-    with_controls,
-)
+from analysis.kinds.discover.samples import Panel, check_complete, matched, panel_of, with_controls
+from analysis.methods.sample_fields import CONTROL_MARKS, plain_mark
 from analysis.text import words
 from attributes.errors import InputError, listed
 from attributes.layout import BinCost

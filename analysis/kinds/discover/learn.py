@@ -13,6 +13,7 @@ from attributes.track import Floats
 
 USUAL_STATES = 10
 TRIAL_PASSES = 13
+LEAST_CHANCE = 1e-5
 TRIAL_STEPS = 2_000_000
 """Starting points are compared on random blocks with about this many steps."""
 TOLERANCE = 1e-7
@@ -68,12 +69,12 @@ def trial_data(data: list[Runs], rng: np.random.Generator) -> list[Runs]:
     return [data[index] for index in sorted(order[: np.searchsorted(steps, TRIAL_STEPS) + 1])]
 
 
-def loosened(parameters: Parameters, least: float = 1e-5) -> Parameters:
+def loosened(parameters: Parameters) -> Parameters:
     """The parameters with no chance near 0.
 
     Blocks that were left out may need what the others never did, and EM is slow to raise a chance from nothing.
     """
-    states = len(parameters.start)
+    states, least = len(parameters.start), LEAST_CHANCE
     transitions = (1 - least) * parameters.transitions + least / states
     return Parameters(np.full(states, 1 / states), transitions, parameters.emissions.clip(least, 1 - least))
 

@@ -18,7 +18,7 @@ from analysis.engine.params import Bases
 from analysis.kinds.discover import MOST_MARKS, MOST_STATES
 from analysis.stats.baum_welch import Parameters
 from attributes.errors import InputError
-from attributes.options import Strict
+from attributes.validation import Strict
 
 LARGEST_FILE = 2**24
 ROUNDING = 0.01

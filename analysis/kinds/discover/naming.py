@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.kinds.discover.samples import CONTROL_MARKS, plain_mark
+from analysis.methods.sample_fields import CONTROL_MARKS, plain_mark
 from attributes.track import Floats
 
 SURE, CLEAR, FAINT = 0.5, 0.3, 0.1

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from analysis.kinds.discover import MOST_MARKS
-from analysis.methods.sample_fields import CONTROL_MARKS, controls_of
+from analysis.methods.sample_fields import CONTROL_MARKS, controls_of, plain_mark
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.meaning import are_whole
@@ -68,11 +68,6 @@ def panel_of(tracks: list[Attribute], names: list[str], notes: list[str]) -> Pan
     ]:
         notes.append(f"Replicates are pooled, of {listed(pooled)}: reads are added, peaks united and signals averaged.")
     return Panel(list(spellings.values()), samples, controls)
-
-
-def plain_mark(name: str) -> str:
-    """The well-known mark in a name, such as h3k4me3, or else the name."""
-    return (sample_and_mark(name)[1] or name).casefold()
 
 
 def is_read_counts(track: Attribute) -> bool:

@@ -160,7 +160,7 @@ OUTPUTS = [
         "the states along the genome",
         columns=[
             Column("chromosome", "Click it to see its states."),
-            Column("units", "The bins in which a sample has a state.", "bins"),
+            Column("units", "The bins in which two or more samples have a state.", "bins"),
             Column("mean_variability", "The mean over those bins."),
         ],
     ),

@@ -108,7 +108,7 @@ def summary_of(cohort: Cohort, tallies: list[Tally], spread: Ints, sides: list[s
         "commonest_state": cohort.labels[cohort.shares.argmax()],
         "bin_size": cohort.size,
         "cell_size": cohort.cell_size,
-        "units": sum(int(one.cells["units"].sum()) for one in tallies),
+        "units": sum(one.covered for one in tallies),
         "compared_units": compared,
         "calls": int(cohort.calls.sum()),
         "unanimous_units": sum(int(one.unanimous.sum()) for one in tallies),

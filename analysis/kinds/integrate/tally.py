@@ -24,6 +24,8 @@ class Tally:
     spread: Ints
     """Shape (dominant state, variability): the units in which two or more samples have a state. The last row is for
     ties. A unit of one sample cannot vary, and would pass for a stable one."""
+    covered: int
+    """The units in which any sample has a state."""
     unanimous: Ints
     """By state: the units in which two or more samples have a state, and all have this one."""
     pairs: Ints
@@ -85,6 +87,7 @@ def tally(block: Block, cohort: Cohort, min_count: int) -> Tally | None:
         units=tables,
         cells=pl.concat(cells),
         spread=spread.reshape(states + 1, states + 1),
+        covered=len(numbers),
         unanimous=np.bincount(measures.dominant[unanimous], minlength=states),
         pairs=pairs,
         agreement=agreement,
@@ -110,16 +113,16 @@ def unit_table(block: Block, cohort: Cohort, window: Window) -> pl.LazyFrame:
 
 
 def cell_table(block: Block, cohort: Cohort, window: Window) -> pl.DataFrame:
-    """Sums over cells of a few hundred units. States go by their numbers."""
+    """Sums over cells of a few hundred units. States go by their numbers, and only they count units of one sample."""
     origins = block.origins[block.chrom_of(window.units * cohort.size)] // cohort.size
     cells = origins + (window.units - origins) // (cohort.cell_size // cohort.size)
     firsts = np.flatnonzero(np.diff(cells, prepend=-1))
     lengths = np.diff(firsts, append=len(cells))
-    counts = units.sums_from(window.counts, firsts)
+    counts, compared = units.sums_from(window.counts, firsts), window.measures.samples > 1
     return block.frame(
         *cohort.stretches(block, window.units[firsts], window.units[firsts + lengths - 1] + 1),
-        units=lengths,
-        variability=np.add.reduceat(window.measures.variability, firsts, dtype=np.int64),
+        units=np.add.reduceat(compared, firsts, dtype=np.int64),
+        variability=np.add.reduceat(window.measures.variability * compared, firsts, dtype=np.int64),
         entropy=np.add.reduceat(window.measures.entropy, firsts),
         **{str(state): row for state, row in enumerate(counts)},
     )

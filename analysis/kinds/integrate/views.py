@@ -32,6 +32,7 @@ from analysis.text import words
 from attributes.states import state_colours
 from attributes.track import Floats
 
+MEAN_VARIABILITY = (pl.col("variability") / pl.col("units")).fill_nan(None)
 VIEWS = {
     "trades": "Which states replace each other",
     "samples": "Similarity between samples",
@@ -99,7 +100,7 @@ def genome_page(result: Stored[Summary], selection: Selection) -> Page:
         "Samples": summary["samples"],
         "States": len(labels),
         f"Bins of {words.bases(summary['bin_size'])}": summary["units"],
-        "Bins in which all agree": f"{summary['unanimous_units'] / compared:.1%}",
+        "Bins in which all agree": words.percent(summary["unanimous_units"] / compared),
         "States seen in a bin, on average": round(summary["mean_variability"], 2),
     }
     views = {label: link(view=view) for view, label in VIEWS.items() if view != "regions" or result.allows("extremes")}
@@ -107,7 +108,7 @@ def genome_page(result: Stored[Summary], selection: Selection) -> Page:
         views = {switch_views.TITLE: link(view="switches")} | views
     along, by_chromosome = [], []
     if result.allows("_cells"):
-        cells = result.table("_cells").select("chrom", "start", "end", value=pl.col("variability") / pl.col("units"))
+        cells = result.table("_cells").select("chrom", "start", "end", value=MEAN_VARIABILITY)
         along.append(spanning_overview(result, cells, "Mean variability", selection))
         by_chromosome.append(chromosomes(result))
     sections: list[Section] = [
@@ -134,7 +135,7 @@ def spanning_overview(result: Stored[Summary], cells: pl.LazyFrame, label: str, 
 
 def chromosomes(result: Stored[Summary]) -> Table:
     sums = result.table("_cells").group_by(chromosome="chrom", maintain_order=True).agg(pl.sum("units", "variability"))
-    rows = sums.select("chromosome", "units", mean_variability=pl.col("variability") / pl.col("units"))
+    rows = sums.select("chromosome", "units", mean_variability=MEAN_VARIABILITY)
     return Table("Chromosomes", rows, link=lambda row: link(locus=row["chromosome"]), of="_cells", folded=True)
 
 

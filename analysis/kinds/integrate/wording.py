@@ -20,7 +20,9 @@ def headline(summary: Summary, states: pl.DataFrame) -> str:
         return f"The {summary['samples']} samples never differ in state, in {where}."
     same = summary["unanimous_units"]
     share = same / summary["compared_units"]
-    agree = f"Across {summary['samples']} samples, the state never changes in {same:,} of {where} ({share:.1%})."
+    agree = (
+        f"Across {summary['samples']} samples, the state never changes in {same:,} of {where} ({words.percent(share)})."
+    )
     if common.height < 2:
         return agree
     most, least = common.row(-1, named=True), common.row(0, named=True)

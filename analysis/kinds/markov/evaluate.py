@@ -113,8 +113,7 @@ def margin(placements: Floats, stable: np.ndarray, tests: int) -> float:
     Two folds each train the other's model, which doubles the variance when there is nothing to learn; it is doubled
     always.
     """
-    firsts = np.array([batch[0] for batch in np.array_split(np.arange(len(stable)), BATCHES)])
-    return 2**0.5 * roc.margin_in_batches(placements, stable, firsts, 1 - 0.05 / tests)
+    return 2**0.5 * roc.margin_in_batches(placements, stable, BATCHES, 1 - 0.05 / tests)
 
 
 def judged(log_odds: Floats, by_gc: Floats, stable: np.ndarray, tests: int) -> Evaluation:

@@ -92,9 +92,7 @@ def focus(result: Stored[Summary], selection: Selection) -> Focus:
 
     return Focus(
         curves={"Probability": probabilities(result)},
-        regions=result.table("ranking").select(
-            *PLACE, reason=pl.format("Candidate of rank {}", "rank").fill_null("A tested region")
-        ),
+        regions=result.table("ranking").select(*PLACE, reason=pl.format("Candidate of rank {}", "rank")),
         sections=here,
     )
 

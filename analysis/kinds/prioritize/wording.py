@@ -6,7 +6,8 @@ from analysis.kinds.prioritize import LEVEL, SCORE, TSS_SCORE
 from analysis.kinds.prioritize.candidates import Described
 from analysis.kinds.prioritize.labels import Labels
 from analysis.kinds.prioritize.verdict import Verdict
-from analysis.methods.classification.held_out import FEW, RUNS, Plan, are_many
+from analysis.methods.classification.held_out import FEW, Plan, are_many
+from analysis.stats.roc import RUNS
 from attributes.errors import listed
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from analysis.methods.profiles import Bins
-from analysis.stats import bands
 from analysis.stats.pooling import span_means
+from analysis.stats.uncertainty import Z
 from attributes.track import Floats, Ints
 
 Pattern = Literal["peak", "dip", "slope", "higher", "lower", "flat", "unclear"]
@@ -146,7 +146,7 @@ def difference_of(groups: list[pl.DataFrame]) -> Difference:
     if not (tests := np.count_nonzero(~np.isnan(reach))):
         return Difference(is_tested=False)
     ratios = np.nan_to_num(gaps / np.maximum(reach, 1e-100))
-    if ratios.max() * bands.Z <= -NormalDist().inv_cdf(FALSE_DIFFERENCES / tests):
+    if ratios.max() * Z <= -NormalDist().inv_cdf(FALSE_DIFFERENCES / tests):
         return Difference(is_tested=True)
     higher, lower, _ = np.unravel_index(ratios.argmax(), ratios.shape)
     return Difference(is_tested=True, pair=(int(higher), int(lower)))

@@ -159,7 +159,9 @@ def panels_of(params: Params, tracks: list[Attribute], work: Work) -> list[Panel
     if params.factors and (bare := [track.name for track in covering if track not in lifts]):
         work.notes.append(f"Without a factor, and so not on the others' scale: {listed(bare)}.")
     if params.depth == "auto":
-        work.notes += depth_notes({track: natures[track].level or 0 for track in covering if track not in evened})
+        work.notes += depth_notes(
+            {track: natures[track].level or 0 for track in covering if track not in evened}, marks
+        )
         if unscaled := [track.name for track in covering if track not in evened and has_spike_in(track)]:
             work.notes.append(
                 f"Only files of reads are scaled by their spike-in. Drawn as they are, for want of factors: "
@@ -211,10 +213,10 @@ def nature_of(track: Attribute, as_percent: bool, layout: Layout, work: Work) ->
     return Nature("signal", "signal", mean_coverage(track, layout, work))
 
 
-def depth_notes(levels: dict[Attribute, float]) -> Iterator[str]:
+def depth_notes(levels: dict[Attribute, float], marks: dict[Attribute, str]) -> Iterator[str]:
     """Tracks of one mark will be read as more or less of it, so say if the whole of one is higher."""
-    for mark in dict.fromkeys(track.fields.get("mark") for track in levels):
-        alike = sorted((track for track in levels if track.fields.get("mark") == mark), key=levels.__getitem__)
+    for mark in dict.fromkeys(marks[track] for track in levels):
+        alike = sorted((track for track in levels if marks[track] == mark), key=levels.__getitem__)
         if (ratio := levels[alike[-1]] / levels[alike[0]]) > UNEVEN:
             yield (
                 f"Over the genome, {alike[-1].name} is {ratio:.1f} times as high as {alike[0].name}, and both are "

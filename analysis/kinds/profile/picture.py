@@ -53,7 +53,7 @@ def colours_for(count: int) -> list[str]:
 
 
 def locus_of(site: dict, result: Stored[Summary]) -> str:
-    """The stretch that a site's row shows, as a URL names it."""
+    """A stretch around a site, as a URL names it. With the longer flank on both sides, it holds the site's row."""
     summary = result.summary
     low, high = (site["start"], site["end"]) if summary["anchor"] == "scale" else (site["anchor"], site["anchor"])
     reach = max(summary["upstream"], summary["downstream"])

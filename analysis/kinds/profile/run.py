@@ -10,14 +10,16 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work, in_batches
 from analysis.kinds.profile import Params, matrices, wording
+from analysis.kinds.profile.bins import choose_bins, windows_of
 from analysis.kinds.profile.clusters import clusters_of, features_of
 from analysis.kinds.profile.deeptools import as_bed, write_deeptools
 from analysis.kinds.profile.measure import DOMINANT, Measured, Places
 from analysis.kinds.profile.order import COLUMN, in_order, key_named, keys_of
 from analysis.kinds.profile.outputs import DEEPTOOLS, MATRIX, Counts, Summary
 from analysis.kinds.profile.panels import Panel, panels_of
-from analysis.kinds.profile.sites import Gathered, choose_bins, gather, only_genes, windows_of
-from analysis.methods.controls import Matcher, open_land
+from analysis.kinds.profile.sites import Gathered, gather, only_genes
+from analysis.methods.controls import Matcher
+from analysis.methods.land import open_land
 from analysis.methods.profiles import Bins, cores_of
 from attributes.attribute import Attribute
 from attributes.build import from_frame

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.engine.work import Work
-from analysis.kinds.segment.labels import ACTIVE, UNKNOWN, tally
+from analysis.kinds.segment.labels import UNKNOWN, tally
 from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.model import Threshold, Trained
 from analysis.kinds.segment.rival import Grid, Setting, best_setting
-from analysis.kinds.segment.scores import Score, best_cutoff, by_level, rates_of
+from analysis.kinds.segment.scores import Score, by_level, rates_of
+from analysis.kinds.segment.tuning import Tuner
 from analysis.stats.folds import Folds, make_folds
 from analysis.stats.schemes import Scheme
 from attributes.errors import InputError
@@ -24,9 +25,6 @@ MARGIN = 200
 MOST_TESTED = 3_000_000
 STRETCHES = 256
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
-WEIGHTS = (1.0, 0.3, 0.1, 0.03, 0.01)
-LEAST_GAIN = 0.002
-LEAST_CHOSEN_GAIN = 0.02
 
 
 class Trial(NamedTuple):
@@ -45,12 +43,6 @@ class Round(NamedTuple):
     labels: str
     observations: int
     youden: float
-
-
-class Variant(NamedTuple):
-    model: Trained
-    youden: float
-    """On the labels that it was learned from."""
 
 
 @dataclass
@@ -130,6 +122,7 @@ class CrossValidation:
         self.tested = tested_rows(examples.labels, work.rng)
         self.examples, self.rows = surroundings(examples, self.tested)
         self.labels = self.examples.labels[self.rows]
+        self.tuner = Tuner(learner, self.examples, self.rows, self.labels)
         self.folds = self.folds_by("chromosome")
         self.models = self.fold_models()
         if len(self.models) < self.folds.count and self.folds.scheme == "chromosome":
@@ -157,47 +150,6 @@ class CrossValidation:
         except InputError:
             return None
 
-    def tuned(self, model: Trained, some: Ints) -> Variant:
-        """The model at the posterior cutoff with the highest J, and the weight below which that J stops rising."""
-        best = Variant(model, -np.inf)
-        for weight in WEIGHTS:
-            posterior = model.changed(weight=weight).posterior(self.examples.series, self.examples.symbols)[0]
-            cutoff, youden = best_cutoff(by_level(posterior[self.rows[some]], self.labels[some]))
-            if youden < best.youden + LEAST_GAIN:
-                break
-            best = Variant(model.changed(tuned_weight=weight, tuned_cutoff=cutoff, is_tuned=True), youden)
-        return best
-
-    def untuned(self, model: Trained, some: Ints) -> Variant:
-        model, labels = model.changed(is_tuned=False), self.labels[some]
-        calls = model.calls(self.examples.series, self.examples.symbols, self.learner.params.cutoff)
-        return Variant(model, rates_of(tally(labels), tally(labels[calls[self.rows[some]]])).youden)
-
-    def chosen(self, tuned: list[Variant], some: Ints) -> Trained:
-        """Of the variants that the options leave open, the plainest, unless another calls these labels clearly better.
-
-        Clearly is by the largest standard error of a sensitivity that rests on this many active regions.
-        """
-        params = self.learner.params
-        if params.spacing == "auto":
-            tuned = tuned[:1] + [variant for variant in tuned[1:] if variant.model.gap_emissions]
-        else:
-            tuned = tuned[:1]
-        variants = [] if params.tuned else [self.untuned(variant.model, some) for variant in tuned]
-        variants += [] if params.viterbi or params.cutoff else tuned
-        regions = len(self.examples.series.take(self.rows[some]).runs(self.labels[some] == ACTIVE)[0])
-        best = max(variants, key=lambda variant: variant.youden)
-        is_clear = best.youden - variants[0].youden > max(0.5 / np.sqrt(regions), LEAST_CHOSEN_GAIN)
-        return (best if is_clear else variants[0]).model
-
-    def other_spacings(self) -> list[str]:
-        """Where rows are uneven, the ways of using their distances besides the one that models start from."""
-        params = self.learner.params
-        has_transitions = self.learner.sees_boundaries and params.model != "duration"
-        ways = ["transitions", "ignore", "evidence"] if has_transitions else ["ignore", "evidence"]
-        ways.remove(params.spacing if params.spacing in ways else ways[0])
-        return ways if self.learner.uneven else []
-
     def evaluate(self, final: Trained, rounds: dict[str, np.ndarray]) -> tuple[Evaluation, Trained]:
         """The test, and the final model as all labels choose and tune it. `rounds` has each one's observations."""
         evaluation = Evaluation(folds=self.folds.description if self.models else "")
@@ -212,7 +164,7 @@ class CrossValidation:
         starts, everything = [final], np.arange(len(self.rows))
         if self.learner.params.spacing == "auto" and self.learner.uneven:
             starts.append(self.learner.with_spacing("evidence").fit(self.whole.labelled()))
-        final = self.chosen(self.work.map(lambda model: self.tuned(model, everything), starts), everything)
+        final = self.tuner.chosen(self.work.map(lambda model: self.tuner.tuned(model, everything), starts), everything)
         self.work.progress(0.35, "Tuning the threshold")
         scores, threshold = self.threshold_scores()
         evaluation.scores = [score for _, found in by_fold for score in found] + scores
@@ -225,9 +177,9 @@ class CrossValidation:
         """The variant that a fold's training labels choose, and the held-out scores of it and of the others."""
         some, held_out = self.folds.training(fold), self.held_out[fold]
         known = self.examples.take(self.rows[some])
-        others = [self.learner.with_spacing(way).fit(known) for way in self.other_spacings()]
-        tuned = [self.tuned(model, some) for model in (plain, *others)]
-        model = self.chosen(tuned, some)
+        others = [self.learner.with_spacing(way).fit(known) for way in self.tuner.other_spacings()]
+        tuned = [self.tuner.tuned(model, some) for model in (plain, *others)]
+        model = self.tuner.chosen(tuned, some)
         rivals = {"hmm_viterbi": plain}
         if others:
             rivals |= {f"hmm_tuned_{variant.model.use_of_spacing}": variant.model for variant in tuned}

@@ -61,7 +61,7 @@ class Learner:
 
     @classmethod
     def of(
-        cls, series: Series, labels: np.ndarray, params: Params, bin_size: int | None, is_methylation: bool = False
+        cls, series: Series, labels: np.ndarray, params: Params, bin_size: int | None, is_methylation: bool
     ) -> tuple["Learner", Examples]:
         from_negatives = not (labels == ACTIVE).any()
         seen = series.values if from_negatives else series.values[labels != UNKNOWN]

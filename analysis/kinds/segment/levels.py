@@ -1,10 +1,11 @@
-"""Whether a signal's background lies where a model expects it. If not, its calls flood or dry up."""
+"""Whether a signal's values lie where a model expects it. If not, its calls flood or dry up."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from analysis.kinds.segment.model import Trained
+from analysis.kinds.segment.model import Trained, cell_counts
 from analysis.methods.series import Series
 from attributes.track import Floats
 
@@ -13,6 +14,15 @@ FLOORS = [0.1, 0.3]
 LEAST_VALUES, MOST_VALUES = 500, 200_000
 OF_THE_WAY, DEVIATIONS = 0.25, 0.75
 """A move counts if it is so much of the way between the states, and so many deviations of the inactive one."""
+FARTHEST_SCALE = 2
+FARTHEST_DEPTH, LEAST_COUNTS = 1.7, 500
+"""Twice the depth doubles the ones per zero. Ten times the active bins raise them by about half."""
+SHARES, LEAST_NONZERO = (0.1, 0.5, 0.9), 20
+
+
+def quantiles(levels: Floats, shares: Sequence[float], weights: Sequence[float] | Floats) -> Floats:
+    """Of a model's cells, each of which has a level and a weight."""
+    return np.quantile(levels, shares, weights=weights, method="inverted_cdf")
 
 
 def drift(model: Trained, values: Floats, expected: list[float]) -> int:
@@ -20,13 +30,10 @@ def drift(model: Trained, values: Floats, expected: list[float]) -> int:
     if len(values) < LEAST_VALUES:
         return 0
     edges, sign = np.array(model.edges), 1 if model.direction == "high" else -1
-
-    def quantiles(shares: list[float], weights: list[float]) -> Floats:
-        return np.quantile(sign * (edges[:-1] + edges[1:]) / 2, shares, weights=weights, method="inverted_cdf")
-
-    low, inactive, high = quantiles([0.16, 0.5, 0.84], model.emissions[0])
-    way = quantiles([0.5], model.emissions[1])[0] - inactive
-    moved = np.quantile(sign * values[:: len(values) // MOST_VALUES + 1], FLOORS) - quantiles(FLOORS, expected)
+    levels = sign * (edges[:-1] + edges[1:]) / 2
+    low, inactive, high = quantiles(levels, [0.16, 0.5, 0.84], model.emissions[0])
+    way = quantiles(levels, [0.5], model.emissions[1])[0] - inactive
+    moved = np.quantile(sign * values[:: len(values) // MOST_VALUES + 1], FLOORS) - quantiles(levels, FLOORS, expected)
     least = max(OF_THE_WAY * abs(way), DEVIATIONS * (high - low) / 2) + np.median(np.diff(edges))
     return int(moved.min() > least) - int(moved.max() < -least)
 
@@ -36,3 +43,35 @@ def drifts_by_chromosome(model: Trained, series: Series) -> dict[str, int]:
     spans = pairwise([0, *np.cumsum(series.axis.counts(series.starts)).tolist()])
     found = (drift(model, series.values[first:stop], model.emissions[0]) for first, stop in spans)
     return {chrom: side for chrom, side in zip(series.axis.chroms, found, strict=True) if side}
+
+
+def has_other_depth(model: Trained, series: Series) -> bool:
+    """Sparse counts have the same quantiles at any depth. Their ones per zero are the background's rate."""
+    values = series.values[:: len(series) // 1_000_000 + 1]
+    if model.direction != "high" or values.min() < 0 or (values != values.round()).any():
+        return False
+    cells = len(model.overall)
+    zero, one = (cell_counts(model.symbols(np.array([count])), cells).argmax() for count in (0.0, 1.0))
+    seen = cell_counts(model.symbols(values), cells)
+    if zero == one or min(seen[zero], seen[one]) < LEAST_COUNTS or not 0 < model.overall[one] < model.overall[zero]:
+        return False
+    ratio = seen[one] / seen[zero] / (model.overall[one] / model.overall[zero])
+    return not 1 / FARTHEST_DEPTH <= ratio <= FARTHEST_DEPTH
+
+
+def is_on_another_scale(model: Trained, series: Series) -> bool:
+    """Whether the values other than 0 are, low and high alike, over twice or under half the training's; or shifted.
+
+    Another share of active regions moves only the high ones, and is no reason to refuse.
+    """
+    edges = np.array(model.edges)
+    weights = np.where((edges[:-1] <= 0) & (edges[1:] > 0), 0, model.overall)
+    values = series.values[:: len(series) // 1_000_000 + 1]
+    values = values[values != 0]
+    if len(values) < LEAST_NONZERO or not weights.any():
+        return False
+    middles = (edges[:-1] + edges[1:]) / 2
+    ratios = np.quantile(np.abs(values), SHARES) / quantiles(np.abs(middles), SHARES, weights)
+    low, middle, high = quantiles(middles, SHARES, weights)
+    is_shifted = abs(np.median(values) - middle) > 2 * (high - low) + np.median(np.diff(edges))
+    return bool(ratios.min() > FARTHEST_SCALE or ratios.max() < 1 / FARTHEST_SCALE or is_shifted)

@@ -11,8 +11,8 @@ from analysis.methods.series import GAP_CLASSES, Series
 from analysis.stats import densities, durations, hmm
 from attributes.errors import InputError
 from attributes.meaning import Scale
-from attributes.options import Strict
 from attributes.track import Floats
+from attributes.validation import Strict
 
 LARGEST_FILE = 2**21
 STATE_NAMES = ("inactive", "active", "leaving", "entering")

@@ -157,7 +157,7 @@ OUTPUTS = [
             Column("rank", "By log odds, the highest first."),
             Column(
                 "log_odds",
-                "How much likelier its values are if active than if inactive, as a natural logarithm.",
+                "How much likelier the values of its strongest stretch are if active than if not, as a natural log.",
                 "evidence (log odds)",
             ),
             Column(

@@ -6,8 +6,8 @@ import numpy as np
 
 from analysis.engine.work import Work
 from analysis.kinds.segment import Params
-from analysis.kinds.segment.levels import drift
-from analysis.kinds.segment.model import Trained, cell_counts
+from analysis.kinds.segment.levels import drift, has_other_depth, is_on_another_scale
+from analysis.kinds.segment.model import Trained
 from analysis.methods.observations import choose_sites, described
 from analysis.methods.series import Series
 from analysis.text import words
@@ -15,13 +15,8 @@ from attributes.attribute import Attribute
 from attributes.errors import InputError
 from attributes.meaning import WHOLE
 from attributes.sites import Sites
-from attributes.track import Floats
 
-FARTHEST_SCALE = 2
 FARTHEST_SPACING = 1.5
-FARTHEST_DEPTH, LEAST_COUNTS = 1.7, 500
-"""Twice the depth doubles the ones per zero. Ten times the active bins raise them by about half."""
-SHARES, LEAST_VALUES = (0.1, 0.5, 0.9), 20
 REMEDY = "train on this track, or set trust_scale if you are sure"
 
 
@@ -76,39 +71,3 @@ def fitted(series: Series, model: Trained, signal: Attribute, params: Params, no
             f"Learn it in bins as wide as both, {REMEDY}."
         )
     return series
-
-
-def has_other_depth(model: Trained, series: Series) -> bool:
-    """Sparse counts have the same quantiles at any depth. Their ones per zero are the background's rate."""
-    values = series.values[:: len(series) // 1_000_000 + 1]
-    if model.direction != "high" or values.min() < 0 or (values != values.round()).any():
-        return False
-    cells = len(model.overall)
-    zero, one = (cell_counts(model.symbols(np.array([count])), cells).argmax() for count in (0.0, 1.0))
-    seen = cell_counts(model.symbols(values), cells)
-    if zero == one or min(seen[zero], seen[one]) < LEAST_COUNTS or not 0 < model.overall[one] < model.overall[zero]:
-        return False
-    ratio = seen[one] / seen[zero] / (model.overall[one] / model.overall[zero])
-    return not 1 / FARTHEST_DEPTH <= ratio <= FARTHEST_DEPTH
-
-
-def is_on_another_scale(model: Trained, series: Series) -> bool:
-    """Whether the values other than 0 are, low and high alike, over twice or under half the training's; or shifted.
-
-    Another share of active regions moves only the high ones, and is no reason to refuse.
-    """
-    edges = np.array(model.edges)
-    weights = np.where((edges[:-1] <= 0) & (edges[1:] > 0), 0, model.overall)
-    values = series.values[:: len(series) // 1_000_000 + 1]
-    values = values[values != 0]
-    if len(values) < LEAST_VALUES or not weights.any():
-        return False
-    middles = (edges[:-1] + edges[1:]) / 2
-
-    def known(levels: Floats) -> Floats:
-        return np.quantile(levels, SHARES, weights=weights, method="inverted_cdf")
-
-    ratios = np.quantile(np.abs(values), SHARES) / known(np.abs(middles))
-    low, middle, high = known(middles)
-    is_shifted = abs(np.median(values) - middle) > 2 * (high - low) + np.median(np.diff(edges))
-    return bool(ratios.min() > FARTHEST_SCALE or ratios.max() < 1 / FARTHEST_SCALE or is_shifted)

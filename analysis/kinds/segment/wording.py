@@ -176,7 +176,7 @@ def methods(
         rule = (
             f"posteriors of at least {model.tuned_cutoff:.3g}, with each value given a weight of {model.tuned_weight:g}"
         )
-    parts.append(f"Segments were called from {rule}, and ranked by the log-odds of their values.")
+    parts.append(f"Segments were called from {rule}, and ranked by the log-odds of their strongest stretch.")
     if summary["folds"]:
         parts.append(f"Labels were held out in {summary['folds']}.")
         if summary["winner"]:

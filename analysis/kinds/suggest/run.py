@@ -10,31 +10,15 @@ from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.suggest import Params
 from analysis.kinds.suggest.outputs import Summary
-from analysis.methods.observations import choose_sites, described
+from analysis.kinds.suggest.wording import headline, methods
+from analysis.methods.observations import choose_sites
 from analysis.methods.series import Series, overview_cells, require_variation, series_of
 from analysis.stats import densities, sampling
-from analysis.text import words
 from analysis.text.tables import ranked_bed
 from attributes import intervals
 from attributes.build import from_frame
 from attributes.errors import InputError, counted
 from attributes.sites import Sites
-
-RULES = {
-    "max-entropy": "the highest entropy",
-    "unbiased-entropy": "a random draw from each stratum of entropy",
-    "max-min-entropy": "the highest entropy for one half and the lowest for the other",
-    "least-kl": "the least Kullback-Leibler divergence from the whole signal",
-    "random": "a random draw",
-}
-CHOSEN = {
-    "max-entropy": "those whose values vary most",
-    "unbiased-entropy": "a draw that runs from plain to varied",
-    "max-min-entropy": "half those that vary most, and half those that vary least",
-    "least-kl": "those most like the whole signal",
-    "random": "a random draw",
-}
-"""The rules in a headline's words."""
 
 
 def run(params: Params, inputs: Inputs, work: Work) -> Result:
@@ -102,22 +86,3 @@ def candidates(params: Params, sites: Sites, inputs: Inputs, work: Work) -> Seri
             f"{counted(longest, 'data point')}, not {params.length:,}. Lower length, or raise max_gap."
         )
     return series
-
-
-def headline(signal: str, summary: Summary, params: Params) -> str:
-    stretches = "1 stretch" if summary["suggested"] == 1 else f"{summary['suggested']:,} stretches"
-    return (
-        f"Validate {stretches} of {signal}, {words.bases(summary['bases'])} in all: {CHOSEN[params.scheme]}. "
-        f"The variety of values is {summary['mean_entropy']:.2f} bits there, against "
-        f"{summary['overall_entropy']:.2f} overall."
-    )
-
-
-def methods(signal: str, sites: Sites, summary: Summary, params: Params) -> str:
-    return (
-        f"{signal} was read as {summary['observations']:,} data points ({described(sites)}) and discretised into "
-        f"{params.levels} levels, evenly spaced over the bulk of its values and logarithmically beyond. From all "
-        f"stretches of {params.length:,} consecutive data points without a gap over {words.bases(summary['max_gap'])}"
-        f", {summary['suggested']:,} that do not overlap were chosen by {RULES[params.scheme]}, after Du et al. "
-        "(2006)."
-    )

@@ -17,7 +17,6 @@ ONE_AT_A_TIME = 50
 FEW = 100
 """Up to this many labels are taken to be scattered; more are held out by their place in the genome."""
 LEAST_PER_CLASS_BY_PLACE = 20
-RUNS = 30
 FOLDS = 5
 MOST_ROUNDS = 10
 TREES = 100
@@ -54,12 +53,6 @@ def places_of(rows: pl.DataFrame) -> tuple[Ints, Ints, Ints]:
 
 def are_many(y: np.ndarray) -> bool:
     return bool(len(y) > FEW and min(y.sum(), (~y).sum()) >= LEAST_PER_CLASS_BY_PLACE)
-
-
-def run_firsts(rows: int) -> Ints:
-    """The first rows of equal runs, which are long enough to be independent where single rows are not."""
-    runs = min(RUNS, rows)
-    return np.arange(runs) * rows // runs
 
 
 def choose_plan(places: pl.DataFrame, y: np.ndarray, rng: Generator) -> Plan:
@@ -224,9 +217,5 @@ def against_score(
     if score is None:
         return area, None, None
     paired = placements - roc.placements(at_its_best(score, y), y)
-    gain, lower, upper = roc.mean_placement(paired, y)
-    if are_many(y):
-        # DeLong's variance takes regions for independent, which neighbours need not be.
-        reach = roc.margin_in_batches(paired, y, run_firsts(len(y)))
-        lower, upper = min(lower, gain - reach), max(upper, gain + reach)
+    gain, lower, upper = (roc.among_neighbours if are_many(y) else roc.mean_placement)(paired, y)
     return area, roc.Interval(gain, max(lower, -1), min(upper, 1)), direction_of(score, y)

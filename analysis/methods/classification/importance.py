@@ -8,8 +8,9 @@ from scipy.special import stdtrit
 from scipy.stats import ks_2samp
 
 from analysis.engine.work import Mapper
-from analysis.methods.classification.held_out import Split, Trial, by_row, run_firsts
+from analysis.methods.classification.held_out import Split, Trial, by_row
 from analysis.stats import trees
+from analysis.stats.roc import run_firsts
 from attributes.track import Floats
 
 SHUFFLED_ROWS, MOST_SHUFFLES = 4_000, 30

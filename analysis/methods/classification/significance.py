@@ -14,9 +14,10 @@ import numpy as np
 from numpy.random import Generator
 
 from analysis.engine.work import Mapper
-from analysis.methods.classification.held_out import are_many, run_firsts
+from analysis.methods.classification.held_out import are_many
 from analysis.stats import roc, trees
 from analysis.stats.ranks import centred
+from analysis.stats.roc import run_firsts
 from attributes.track import Floats, Ints
 
 TREES = 30

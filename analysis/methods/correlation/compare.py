@@ -19,12 +19,11 @@ from analysis.methods.correlation.params import WindowParams
 from analysis.methods.correlation.tables import Columns, table_of
 from analysis.methods.correlation.windows import Windows
 from analysis.stats import uncertainty
+from analysis.stats.correlation import count_in_range
 from analysis.stats.whitening import Whitening
 from attributes.attribute import Attribute
 from attributes.errors import too_large
 from attributes.track import Floats, Ints, counts_from
-
-RANGE_N = 100
 
 PAIR_TYPES = {
     **dict.fromkeys(("r", "ci_low", "ci_high", "p_shift", "p_floor", "r_min", "r_max", "r_without_loci"), pl.Float64),
@@ -80,8 +79,7 @@ def compare(
     used = np.flatnonzero(by_chromosome.n)
     # Any two points lie on a line, so their r of 1 or -1 says nothing.
     r = np.where(by_chromosome.n > 2, by_chromosome.r, np.nan)[used]
-    # The r of a scaffold with a handful of observations can be anything, and would make every range -1 to 1.
-    counted = np.isfinite(r) & (by_chromosome.n[used] >= min(RANGE_N, by_chromosome.n.max() / 10))
+    counted = np.isfinite(r) & count_in_range(by_chromosome.n[used])
     defined = r[counted].tolist()
     chromosomes = {"chrom": used, "r": r, "n": by_chromosome.n[used].astype(np.int64)}
     facts = PairFacts(a=a.name, b=b.name, r=np.nan, n=local.survey.n, bases=local.survey.filled)

@@ -35,7 +35,7 @@ def tested(windows: Windows, overlap: float) -> Columns:
 def departures(windows: Windows, r: Floats, n: Floats, overlap: float) -> outliers.Departures:
     found = outliers.Departures(*np.full((2, len(r)), np.nan))
     fit = np.isfinite(r) & np.isfinite(windows.tamed_r) & (n >= LEAST_TESTED_N)
-    if outliers.enough(int(fit.sum()), overlap):
+    if fit.sum() >= outliers.least_windows(overlap):
         x, y = windows.variance_x[fit], windows.variance_y[fit]
         signal = logs.log(np.maximum(x / x.mean(), y / y.mean()))
         found.expected[fit], found.scores[fit] = outliers.departures(r[fit], n[fit], signal, overlap)

@@ -29,10 +29,7 @@ def name_of_r(method: str, controls: bool) -> str:
 def effect(pair: PairFacts, name: str, parameters: Mapping[str, Any]) -> str:
     """The size of the agreement, which for two sets of peaks is their overlap."""
     if pair.get("enrichment") is not None:
-        return (
-            f"{pair['a']} and {pair['b']} share {words.bases(pair['shared_bases'])}, {pair['enrichment']:,.1f} times "
-            f"what chance would give (Jaccard index {pair['jaccard']:.2g}, {name} = {pair['r']:.2f})."
-        )
+        return f"{pair['a']} and {pair['b']} {sharing(pair)}; {name} = {pair['r']:.2f}."
     interval = "" if pair["ci_low"] is None else f" (95% interval {pair['ci_low']:.2f} to {pair['ci_high']:.2f})"
     extent = words.bases(pair["bases"])
     if size := parameters.get("bin_size"):
@@ -43,6 +40,16 @@ def effect(pair: PairFacts, name: str, parameters: Mapping[str, Any]) -> str:
     if pair["n"] < FEW:
         return f"{found} That is only {pair['n']} points, which can give any r by chance."
     return f"{found} {resting(pair)}".strip()
+
+
+def sharing(pair: PairFacts) -> str:
+    if not pair["shared_bases"]:
+        return "share no base"
+    times = f"{pair['enrichment']:,.1f}" if pair["enrichment"] >= 1 else f"{pair['enrichment']:.2g}"
+    return (
+        f"share {words.bases(pair['shared_bases'])}, {times} times what chance would give "
+        f"(Jaccard index {pair['jaccard']:.2g})"
+    )
 
 
 def resting(pair: PairFacts) -> str:

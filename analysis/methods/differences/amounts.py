@@ -27,6 +27,7 @@ FAR_QUIETER = 0.1
 """Without replicates, the steps are the only guard against calling single reads, so they shrink only below this."""
 LEAST_READS = 8
 """In all samples together. With fewer, a window could not be called."""
+LEAST_SITES = 100
 PAIR_DISPERSION = 0.01, 0.08
 """The bounds of the dispersion between two single samples, which must not be learned from their real differences."""
 PAIR_LEAST, PEAK_PAIR_LEAST = 1.0, 2.0
@@ -42,6 +43,11 @@ class Amounts:
     """What a count is in each track's own unit, summed over bases. 1 for reads."""
     sizes: dict[str, Floats]
     """By way of scaling, in counts."""
+
+    @property
+    def are_picked(self) -> bool:
+        """So few given sites were probably picked for their differences, and cannot show what stays the same."""
+        return self.study.kind == GIVEN and self.study.sites.height < LEAST_SITES
 
     def scaled(self, sizes: Floats) -> Study[Counts]:
         study, sizes = self.study, scaling.relative(sizes)

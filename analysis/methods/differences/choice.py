@@ -1,5 +1,6 @@
 """Which model serves which assay."""
 
+import polars as pl
 from numpy.random import Generator
 from polars import DataFrame
 
@@ -32,3 +33,8 @@ def modelled(
     if assay == "signed":
         return signed_study(tracks, given, surveyor.grid, design.freedom > 0, mapper)
     return amounts_of(tracks, assay, given, surveyor, design, mapper, keep_windows=keep_windows)
+
+
+def given_sites(regions: Attribute) -> pl.DataFrame:
+    """Each place once, however many rows name it."""
+    return regions.regions().select(pl.col("chrom").cast(pl.String), "start", "end").unique(maintain_order=True)

@@ -59,7 +59,10 @@ def study_of(
     found = in_bins_of(None)
     if assay == "methylation" and isinstance(found, Study) and not found.sites.height:
         found = in_bins_of(DESCRIBED_BASES)
-    return with_hopeful_sites(found.scaled(found.sizes["sites"])) if isinstance(found, Amounts) else found
+    if not isinstance(found, Amounts):
+        return found
+    way = next((way for way in ("background", "library") if found.are_picked and way in found.sizes), "sites")
+    return with_hopeful_sites(found.scaled(found.sizes[way]))
 
 
 def with_hopeful_sites(study: Study[Counts]) -> Study[Counts]:

@@ -62,6 +62,8 @@ class Stratum:
     """The linear models of all its rows."""
     training_error: dict[str, list[float]] = field(default_factory=dict)
     """By method and fold: the RSS on the training rows, as a share of that of their mean."""
+    sampled: dict[str, int] = field(default_factory=dict)
+    """By method that took a sample of its training rows: the most that a model learned from."""
 
     def within(self, run: slice) -> slice:
         return slice(run.start - self.rows.start, run.stop - self.rows.start)
@@ -144,6 +146,11 @@ class Validation:
         fit = partial(pool.fit_and_score, method)
         fits = in_batches(fit, seeds, self.work, FITS_AT_ONCE, lambda done: report(done, f"Fitting {method}"))
         stratum.models[method], stratum.training_error[method] = map(list, zip(*fits, strict=True))
+        offered, pooled = (
+            max(len(folds.training(fold)) for fold in range(folds.count)) for folds in (stratum.folds, pool.folds)
+        )
+        if (used := min(pooled, self.effort.rows[method])) < offered:
+            stratum.sampled[method] = used
 
     def fit_linear(self, stratum: Stratum) -> None:
         linear = stratum.linear

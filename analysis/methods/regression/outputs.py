@@ -36,7 +36,7 @@ METHOD_SCORES = [
         "training_r2", "R² on the data points that the model learned from, as a mean over the rounds.", "training R²"
     ),
     Column("folds_won", "In how many rounds of testing it does better than the mean.", "rounds that beat the mean"),
-    Column("r_min", "The lowest r of a chromosome.", "lowest r"),
+    Column("r_min", "The lowest r of a chromosome. Those with few data points count in no range or mean.", "lowest r"),
     Column("r_mean", "The mean of the chromosomes' r.", "mean r"),
     Column("r_max", "The highest r of a chromosome.", "highest r"),
     Column("rss_min", "The lowest sum of squared errors of a chromosome.", "least squared error", private=True),

@@ -86,7 +86,8 @@ def training_scores(folds: pl.DataFrame, validation: Validation) -> pl.DataFrame
 
 
 def ranges(chromosomes: pl.DataFrame) -> pl.DataFrame:
-    """The lowest, mean and highest of r and RSS over chromosomes."""
+    """The lowest, mean and highest of r and RSS over chromosomes, without those of a few points."""
+    chromosomes = chromosomes.filter(correlation.count_in_range(chromosomes["n"].to_numpy()))
     return pl.concat(
         scores.select(
             pl.col("method").first(),

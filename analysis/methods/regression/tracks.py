@@ -4,12 +4,11 @@ import numpy as np
 import polars as pl
 
 from analysis.methods.regression.matrix import FeatureMatrix
+from analysis.plots.genome import cell_width
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.layout import Layout
 from attributes.track import Floats, Track, counts_from
-
-CELLS = 2_000
 
 
 def as_attribute(name: str, matrix: FeatureMatrix, values: Floats, layout: Layout) -> Attribute:
@@ -23,8 +22,8 @@ def as_attribute(name: str, matrix: FeatureMatrix, values: Floats, layout: Layou
 
 
 def coarse(matrix: FeatureMatrix, values: Floats, layout: Layout) -> pl.DataFrame:
-    """Means over stretches too short to see in a genome overview, which then need not read every row."""
-    cell = matrix.starts // (max(layout.sizes.values()) // CELLS + 1)
+    """Means over the cells of the genome overview, which then need not read every row."""
+    cell = matrix.starts // cell_width(max(layout.sizes.values()))
     firsts = np.flatnonzero((np.diff(cell, prepend=-1) != 0) | (np.diff(matrix.chroms, prepend=-1) != 0))
     return pl.DataFrame(
         {

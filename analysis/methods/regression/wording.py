@@ -8,6 +8,7 @@ from analysis.methods.regression.fitting import Validation
 from analysis.methods.regression.matrix import NEIGHBOURS
 from analysis.methods.regression.params import LABELS, LINEAR
 from analysis.methods.regression.summary import Summary
+from analysis.stats.boosting import LEARNING_RATE, LEAVES, TREES
 from attributes.errors import counted, listed
 
 HELD_OUT = {
@@ -69,9 +70,8 @@ def how_it_ran(method: str, validation: Validation) -> str:
     details = []
     if method == "svr":
         details.append(f"Nyström kernel of up to {effort.landmarks:,} landmarks" if effort.landmarks else "exact")
-    most = max(len(stratum.folds.of) - np.bincount(stratum.folds.of).min() for stratum in validation.strata)
-    if method in effort.rows and most > effort.rows[method]:
-        details.append(f"trained on samples of up to {effort.rows[method]:,} {validation.data.sites.name}s")
+    if most := max(stratum.sampled.get(method, 0) for stratum in validation.strata):
+        details.append(f"trained on samples of up to {most:,} {validation.data.sites.name}s")
     return ", ".join(details)
 
 
@@ -84,7 +84,7 @@ def methods_paragraph(validation: Validation) -> str:
     data, params = validation.data, validation.params
     phrases = LABELS | {
         "svr": f"RBF support vector regression (C = 1, ε = 0.1; {how_it_ran('svr', validation)})",
-        "trees": "gradient-boosted trees (100 trees of up to 31 leaves, learning rate 0.1"
+        "trees": f"gradient-boosted trees ({TREES} trees of up to {LEAVES} leaves, learning rate {LEARNING_RATE}"
         + (f"; {ran})" if (ran := how_it_ran("trees", validation)) else ")"),
     }
     own = [NEIGHBOURS] if (data.matrix.columns.features.owners < 0).any() else []

@@ -48,7 +48,7 @@ def test_blocks_stand_in_where_chromosomes_cannot_be_held_out(sizes):
 def test_the_buffer_is_a_quarter_of_a_block_and_at_most_a_megabase(step, rows):
     folds, _, _ = folds_of([1000], "block", 5, step, step)
     assert folds.buffers[2].tolist() == [*range(400 - rows, 400), *range(600, 600 + rows)]
-    assert folds.training(0, 2).tolist() == [*range(200 + rows, 400 - rows), *range(600 + rows, 1000)]
+    assert folds.training(2).tolist() == [*range(400 - rows), *range(600 + rows, 1000)]
     some = np.arange(0, 1000, 7)
     assert some[folds.take(some).training(2)].tolist() == [row for row in folds.training(2) if row % 7 == 0]
 

@@ -37,7 +37,8 @@ def test_penalties_are_those_that_an_inner_loop_over_the_rows_chooses(scheme):
     for fold in range(4):
         training = folds.training(fold)
         inner = [
-            (folds.training(fold, other), training[folds.of[training] == other]) for other in {0, 1, 2, 3} - {fold}
+            (np.intersect1d(training, folds.training(other)), training[folds.of[training] == other])
+            for other in {0, 1, 2, 3} - {fold}
         ]
         ridge, lasso = sum(path_errors(x, y, *rows) for rows in inner).argmin(1)
         z = StandardScaler().fit_transform(x[training])

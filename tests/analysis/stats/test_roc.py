@@ -25,7 +25,7 @@ def test_auc_and_curve_match_every_pair_and_scikit_learn(seed):
     assert roc.auc(scores, truth, weights) == pytest.approx(reference.auc(scores, truth, weights))
     assert roc.auc(scores, truth) == pytest.approx(metrics.roc_auc_score(truth, scores))
     theirs = metrics.roc_curve(truth, scores, sample_weight=weights, drop_intermediate=False)
-    np.testing.assert_allclose(roc.curve(scores, truth, weights), theirs)
+    np.testing.assert_allclose(roc.curve(scores, truth, weights), theirs[:2])
 
 
 def test_missing_scores_are_left_out_and_infinite_ones_count():
@@ -36,7 +36,7 @@ def test_missing_scores_are_left_out_and_infinite_ones_count():
 def test_one_class_gives_nothing(truth):
     scores, truth = np.arange(float(len(truth))), np.array(truth)
     assert math.isnan(roc.auc(scores, truth))
-    assert len(roc.curve(scores, truth).thresholds) == 0
+    assert len(roc.curve(scores, truth).true_positive_rate) == 0
     assert np.isnan(roc.mean_placement(scores, truth)).all()
 
 
@@ -44,7 +44,7 @@ def test_a_thinned_curve_keeps_its_area_across_a_run_of_ties():
     rng = np.random.default_rng(0)
     truth = rng.random(50_000) < 0.2
     scores = rng.normal(truth).clip(0.5)
-    false, true, _ = roc.curve(scores, truth, most=100)
+    false, true = roc.curve(scores, truth, most=100)
     assert len(false) <= 100
     assert (false[0], true[0], false[-1], true[-1]) == (0, 0, 1, 1)
     assert np.trapezoid(true, false) == pytest.approx(roc.auc(scores, truth), abs=1e-3)
@@ -73,7 +73,7 @@ def test_the_interval_covers_no_difference_with_few_rows():
 def test_the_interval_in_batches_covers_chance_when_neighbours_are_alike():
     def misses(rng):
         scores, truth = rng.normal(size=300).repeat(5), (rng.random(300) < 0.4).repeat(5)
-        reach = roc.margin_in_batches(roc.placements(scores, truth), truth, np.arange(0, 1500, 50))
+        reach = roc.margin_in_batches(roc.placements(scores, truth), truth, 30)
         return abs(roc.auc(scores, truth) - 0.5) > reach
 
     seeds = 4000

@@ -199,7 +199,7 @@ def test_a_link_without_values_shows_the_checks_but_no_site(compare, rng):
 
 def test_no_check_is_vouched_for_that_could_not_be_made(compare, rng):
     page = pages_of(compare(count_tracks(counts(rng, sites=30, share=0)[0])), 1)["?"]
-    assert "It takes 50 sites to tell" in page and "No sample is an outlier" not in page
+    assert "It takes 50 well-measured sites to tell" in page and "No sample is an outlier" not in page
 
 
 def test_a_shift_is_said_to_be_kept_only_by_the_scaling_that_showed_it(compare, rng):

@@ -97,7 +97,7 @@ def test_every_table_matches_a_plain_loop(tmp_path_factory, seed, size, aligned,
     assert +Counter(dict(table("variability").rows())) == levels
     by_state = Counter((row["dominant"], row["variability"]) for row in compared)
     assert {row[:2]: row[2] for row in table("variability_by_state").rows()} == by_state
-    assert table("_cells")["variability"].sum() == sum(row["variability"] for row in expected.values())
+    assert table("_cells")["variability"].sum() == sum(levels.elements())
 
     totals = Counter(label for states in called for label in states.values())
     background = max(labels, key=totals.__getitem__)

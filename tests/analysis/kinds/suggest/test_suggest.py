@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.kinds.suggest.run import RULES
+from analysis.kinds.suggest.wording import RULES
 from analysis.methods.simulation import tiling_array
 from attributes.build import from_frame
 from attributes.errors import InputError
