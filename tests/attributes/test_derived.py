@@ -218,6 +218,7 @@ def test_fractions_meet_percentages_on_one_scale(text):
         "log2(a) - log2(c)",
         "sqrt(a) > sqrt(c)",
         "mean(100 * a, b) - c",
+        "a * c",
         "(100 * a + b) / 2 - c",
         "0.5 * (100 * a) + 0.5 * b",
         "100 * a - c / 100",

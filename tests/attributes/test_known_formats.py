@@ -22,6 +22,7 @@ READ = {
     "islands": ("chr1\t10\t40\tCpG:_31\t30\t31\t25\t15.5\t62.5\t0.8\n", "", "cpgislands", "chr1 10 40 1"),
     "IDR": (IDR + "\t90\t400\t30.1\t160\t100\t390\t25.4\t140\n", "", "narrowpeak", "chr1 100 400 55.5"),
     "a summit": (IDR + "\n", "feature=summit", "narrowpeak", "chr1 250 251 1"),
+    "start sites as positions": ("chr1\t11\t11\ta\t0\t-\n", "feature=tss", "bed", "chr1 10 11 1"),
     "SEACR's summit": ("chr1\t100\t600\t52.5\t2\tchr1:200-260\n", "feature=summit", "seacr", "chr1 230 231 1"),
     "SAF": ("GeneID\tChr\tStart\tEnd\tStrand\n497097\t1\t101\t200\t-\n", "", "saf", "1 100 200 1"),
     "Bismark from pandas": ("chr1\t101\t101\t30.0\t3.0\t7.0\n", "", "bismark", "chr1 100 101 30"),

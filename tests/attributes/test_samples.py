@@ -71,6 +71,15 @@ def test_a_wrong_sheet_names_its_row(message, tmp_path):
         tracks_in(tmp_path, WRONG[message])
 
 
+def test_read_options_hold_in_every_cell_that_names_a_file(tmp_path):
+    sheet = "sample,file,bamControl,Peaks\nm,m.bam::extend=150,input.bam::extend=200,m.bed::base=1\n"
+    tracks_in(tmp_path, sheet, "m.bam", "input.bam")
+    (tmp_path / "m.bed").write_text("chr1\t1\t10\n")
+    reads = references_in(tmp_path / "sheet", [], controls=True)
+    assert [split_reference(reference)[1].extend for reference in reads] == [150, 200]
+    assert [split_reference(reference)[1].base for reference in peaks_in(tmp_path / "sheet")] == [1]
+
+
 def test_diffbinds_sheet_gives_reads_and_controls_or_else_peaks(tmp_path):
     header = "SampleID,Factor,Replicate,bamReads,ControlID,bamControl,Peaks,PeakCaller\n"
     sheet = header + "".join(f"M{n},ER,{n},m{n}.bam,Mc,input.bam,m{n}.bed,bed\n" for n in "12")

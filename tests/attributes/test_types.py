@@ -133,6 +133,14 @@ def test_every_format_keeps_its_reads(text, cli, tmp_path):
         assert binned == f"1\t0\t100\t30\t3\t7\n1\t100\t200\t{100 / 3}\t100\t200\n"
 
 
+def test_methylkits_fractions_are_no_percentages_when_chosen_as_a_column(cli, tmp_path):
+    (path := tmp_path / "a.txt").write_text(
+        "chrBase chr base strand coverage freqC freqT\na chr1 11 F 4 0.75 0.25\nb chr1 12 R 10 0.1 0.9\n"
+    )
+    both = f"{path}::name=a", f"{path}::name=b,column=freqC"
+    assert cli("compute", "--formula", "a - b", "--tracks", *both).split()[3::4] == ["0", "0"]
+
+
 def test_a_cpgs_strands_are_added_up_before_the_coverage_is_judged(cli, tmp_path):
     rows = [
         ("chr1", 11, "+", 3, 1, "CG", "CGA"),
@@ -147,6 +155,7 @@ def test_a_cpgs_strands_are_added_up_before_the_coverage_is_judged(cli, tmp_path
         == "chr1\t10\t12\t30\t3\t7\nchr1\t29\t31\t100\t9\t0\n"
     )
     assert "strands=merged adds them up" in cli("inspect", path)
+    assert "Remove the option column" in cli("inspect", f"{path}::strands=merged,column=4", fails=True)
     (path := tmp_path / "a.cov").write_text(COV)
     assert "with their strands" in cli("extract", f"{path}::strands=merged", fails=True)
 

@@ -48,6 +48,7 @@ def test_a_released_data_folder_opens(path, tmp_path):
         for job in site.call("GET", "jobs"):
             report = site.call("GET", f"jobs/{job['id']}/report.json")
             assert job["headline"].split() == report["headline"].split()
+            assert stranger.get(site.call("POST", f"jobs/{job['id']}/share", json={"values": False})["url"]).ok
             # Whichever of its tracks are still in the library know that it used them.
             for name in {row["name"] for row in report["provenance"]["inputs"]} & signals.keys():
                 assert job["id"] in signed_in(site).get(f"{site.url}/library/{signals[name]}/delete/").text

@@ -21,6 +21,7 @@ def test_an_upload_is_described_as_inspect_describes_it(owner, files, cli):
     assert "Where it lies" in owner.browser.get(f"/library/{state['id']}/").text
     assert state["id"] in owner.browser.get("/library/?search=FIRST hg19").text
     assert state["id"] not in owner.browser.get("/library/?search=second").text
+    assert [track["id"] for track in owner.call("get", "attributes?search=FIRST hg19")] == [state["id"]]
 
 
 def test_a_failed_import_keeps_the_file_for_other_options(owner, tmp_path, folder):

@@ -242,6 +242,25 @@ def test_one_column_of_a_table_is_shared_without_the_others(owner, colleague, pr
     assert colleague.analyse("profile", tracks=[liver], regions=[liver]).status == "done"
 
 
+def test_a_result_does_not_show_a_colleague_the_columns_that_its_regions_came_with(owner, colleague, project, tmp_path):
+    (path := tmp_path / "a.csv").write_text("chrom,start,end,liver,brain\nchr1,0,10,1,2\nchr1,10,20,3,5\n")
+    liver, whole = (owner.upload(path, column=column)["id"] for column in ("liver", "none"))
+    owner.call("post", f"{project}/add", {"tracks": [liver, whole]})
+    assert not owner.analyse("profile", tracks=[liver], regions=[liver]).reveals_to(colleague.user)
+    assert owner.analyse("profile", tracks=[liver], regions=[whole]).reveals_to(colleague.user)
+    assert colleague.analyse("profile", tracks=[liver], regions=[liver]).reveals_to(owner.user)
+
+
+def test_a_peak_files_chosen_column_is_shared_without_its_others(owner, colleague, project, tmp_path):
+    path = write_rows(tmp_path / "a.narrowPeak", [("chr1", 100, 400, "a", 9, ".", 5.5, 7.5, 6.5, 150)])
+    track = owner.upload(path, column="pValue")["id"]
+    owner.call("post", f"{project}/add", {"tracks": [track]})
+    pins = Pins(colleague.user)
+    pins.attribute(track, "regions")
+    (row,) = Pinned(settings.DATA.root, pins.inputs).attribute(track).regions().cast(str).rows()
+    assert {"7.5", "150"} <= set(row) and not {"5.5", "6.5"} & set(row)
+
+
 def test_a_shared_projects_default_features_are_its_own(owner, project, tmp_path):
     world = World(0, 3, 20_000_000)
     paths = [write_rows(tmp_path / f"{name}.bed", world.frame(world.scattered(200))) for name in ("a", "ours", "mine")]

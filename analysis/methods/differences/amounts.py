@@ -28,6 +28,7 @@ FAR_QUIETER = 0.1
 LEAST_READS = 8
 """In all samples together. With fewer, a window could not be called."""
 LEAST_SITES = 100
+"""Fewer given sites were probably picked for their differences, and cannot show what stays the same."""
 PAIR_DISPERSION = 0.01, 0.08
 """The bounds of the dispersion between two single samples, which must not be learned from their real differences."""
 PAIR_LEAST, PEAK_PAIR_LEAST = 1.0, 2.0
@@ -43,11 +44,8 @@ class Amounts:
     """What a count is in each track's own unit, summed over bases. 1 for reads."""
     sizes: dict[str, Floats]
     """By way of scaling, in counts."""
-
-    @property
-    def are_picked(self) -> bool:
-        """So few given sites were probably picked for their differences, and cannot show what stays the same."""
-        return self.study.kind == GIVEN and self.study.sites.height < LEAST_SITES
+    are_picked: bool
+    """Whether the sizes by "sites" come from too few given ones."""
 
     def scaled(self, sizes: Floats) -> Study[Counts]:
         study, sizes = self.study, scaling.relative(sizes)
@@ -101,7 +99,7 @@ def table_amounts(tracks: list[Attribute], given: pl.DataFrame | None, layout: L
     step = 1.0 if are_reads else float(np.median(counts[counts > 0])) / 50
     model = Counts(counts / step, ones, are_reads, np.full(len(counts), step))
     study = Study(sites.filter(kept), "given", model, None, least=0 if replicated else PAIR_LEAST)
-    return Amounts(study, ones, {"sites": scaling.typical_sizes(model.counts), "none": ones})
+    return Amounts(study, ones, {"sites": scaling.typical_sizes(model.counts), "none": ones}, len(counts) < LEAST_SITES)
 
 
 def amounts_of(
@@ -138,7 +136,8 @@ def amounts_of(
     may_join = kind == "windows" and replicated and not keep_windows
     if may_join and (peaks := whole_peaks(sites, model.counts, size, design, measure)) is not None:
         sites, kind, model = peaks, "whole peaks", measure(peaks)
-    study = Study(sites, kind, model, measure, REACH * size + 1, 0 if replicated else PAIR_LEAST)
+    least = 0 if replicated else PEAK_PAIR_LEAST if kind == "windows" else PAIR_LEAST
+    study = Study(sites, kind, model, measure, REACH * size + 1, least)
     levels, _, means, extents, _ = np.array(backgrounds).T
     steps = np.ones(len(tracks)) if counter.steps is None else counter.steps
     if assay == "coverage":
@@ -148,19 +147,23 @@ def amounts_of(
         shared = libraries * extents.min() / extents
     sizes = {"sites": scaling.typical_sizes(model.counts), "library": libraries, "none": 1 / steps}
     sizes["background"] = shared * (levels > 0) * surveyor.background_levels(tracks) / np.maximum(means, 1e-300)
-    amounts = Amounts(study, steps, {way: found for way, found in sizes.items() if found.all()})
-    return between_peaks(amounts, tracks, surveyor) if kind == "windows" and not replicated else amounts
+    are_picked = kind == GIVEN and sites.height < LEAST_SITES
+    amounts = Amounts(study, steps, {way: found for way, found in sizes.items() if found.all()}, are_picked)
+    if replicated or not (kind == "windows" or (are_picked and surveyor.has_enrichment(tracks, mapper))):
+        return amounts
+    shared = surveyor.grid.places(reduce(np.intersect1d, (surveyor.survey(track).standing.narrow for track in tracks)))
+    if are_picked:
+        shared = shared.filter(unmasked(shared, layout))
+    counts = measure(shared).counts if are_picked else model.counts[intervals.rows_overlapping(sites, shared)]
+    return between_peaks(amounts, counts + 0.5 if shared.height >= windows.LEAST_STANDING / 2 else counts[:0])
 
 
-def between_peaks(amounts: Amounts, tracks: list[Attribute], surveyor: Surveyor) -> Amounts:
-    """Without replicates, the scale and the noise come from the peaks that all tracks have."""
-    study = amounts.study
-    shared = reduce(np.intersect1d, (surveyor.survey(track).standing.narrow for track in tracks))
-    counts = study.model.counts[intervals.rows_overlapping(study.sites, surveyor.grid.places(shared))] + 0.5
+def between_peaks(amounts: Amounts, counts: Floats) -> Amounts:
+    """Without replicates, the scale and the noise come from the counts at the peaks that all tracks have, if any."""
     sizes, dispersion = amounts.sizes.get("background", amounts.sizes["sites"]), PAIR_DISPERSION[1]
-    if len(shared) >= windows.LEAST_STANDING / 2 and len(counts):
+    if len(counts):
         logs = np.log(counts) - np.log(counts).mean(1, keepdims=True)
         sizes = np.exp(np.median(logs, 0))
         dispersion = float(np.clip(2 * (1.4826 * np.median(np.abs(logs - np.log(sizes)))) ** 2, *PAIR_DISPERSION))
-    study = replace(study, model=replace(study.model, dispersion=dispersion), least=PEAK_PAIR_LEAST)
-    return replace(amounts, study=study, sizes=amounts.sizes | {"sites": sizes})
+    study = replace(amounts.study, model=replace(amounts.study.model, dispersion=dispersion))
+    return Amounts(study, amounts.steps, amounts.sizes | {"sites": sizes}, amounts.are_picked and not len(counts))

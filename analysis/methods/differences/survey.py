@@ -67,8 +67,11 @@ class Surveyor:
         tenth, half = np.quantile(reads[reads > 0], [0.1, 0.5])
         return means[reads <= min(half, 2 * tenth)].mean(0)
 
+    def has_enrichment(self, tracks: list[Attribute], mapper: Mapper) -> bool:
+        return any(survey.has_enrichment for survey in mapper(self.survey, tracks))
+
     def windows(self, tracks: list[Attribute], replicated: bool, mapper: Mapper) -> tuple[pl.DataFrame, SiteKind]:
-        if not replicated and any(survey.has_enrichment for survey in mapper(self.survey, tracks)):
+        if not replicated and self.has_enrichment(tracks, mapper):
             parts = zip(*(self.survey(track).standing for track in tracks), strict=True)
             return Standing(*map(np.concatenate, parts)).places(self.grid), "windows"
         pool = self.pool(tracks, mapper)

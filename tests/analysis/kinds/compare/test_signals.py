@@ -270,6 +270,17 @@ def test_a_few_given_regions_are_not_scaled_to_each_other(compare, rng):
     assert not touching(without.table("tested").collect(), changed).any()
 
 
+def test_one_against_one_takes_neither_scale_nor_noise_from_a_few_given_regions(rng, tmp_path):
+    tracks, changed = coverage(rng, [1, 3], 40, fold=10)
+    result = analyse(tmp_path, "correlate", tracks=tracks, regions=from_frame("picked", changed, None), checks="no")
+    ratios = result.table("differences").collect()["log2_ratio"]
+    peak = np.exp(1.8) * np.exp(-0.5 * (np.arange(-5, 6) / 2) ** 2).mean()  # The typical one, on a background of 1.
+    assert len(ratios) >= 35 and ratios.median() == pytest.approx(np.log2((1 + 10 * peak) / (1 + peak)), abs=0.3)
+    tracks, same = coverage(rng, [1, 3], 60, fold=1)
+    result = analyse(tmp_path, "correlate", tracks=tracks, regions=from_frame("picked", same, None), checks="no")
+    assert result.table("differences").collect().is_empty()
+
+
 def test_log_ratios_differ_by_their_difference(compare, rng):
     rows, values = rows_of(np.full(6_000, 500)), rng.normal(0, 0.3, (6, 6_000)) + rng.normal(0, 1, 6_000)
     firsts = np.arange(20) * 290 + 50

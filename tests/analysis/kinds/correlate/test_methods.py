@@ -119,6 +119,16 @@ def test_interval_and_p_value_allow_for_autocorrelation(rng):
     assert stats.kstest(p_values, "uniform").pvalue > 0.01
 
 
+def test_the_interval_of_few_blocks_keeps_its_level(rng):
+    samples, missed = 1500, 0
+    for seed in range(samples):
+        x, noise = rng.standard_normal((2, 200))
+        y = 0.6 * x + 0.8 * noise
+        low, high = uncertainty.interval(np.array([np.ones(200), x, y, x * x, y * y, x * y]), 200, seed % 8)
+        missed += not low < 0.6 < high
+    assert stats.binom.ppf(0.0005, samples, 0.05) <= missed <= stats.binom.ppf(0.9995, samples, 0.05)
+
+
 @pytest.mark.slow
 def test_over_many_genomes_the_interval_and_the_p_value_keep_their_levels():
     genomes, missed, significant = 2000, 0, 0
@@ -132,10 +142,8 @@ def test_over_many_genomes_the_interval_and_the_p_value_keep_their_levels():
         low, high = uncertainty.interval(related, 40_000, seed)
         missed += not low < 0.6 < high
         significant += uncertainty.shift_p(unrelated)[0] <= 0.05
-    # A bootstrap of 100 blocks reads its spread as known, with a variance that is 99/100 of the unbiased one.
-    miss_rate = 2 * stats.t.sf(stats.norm.isf(0.025) * np.sqrt(0.99), 99)
-    for count, rate in ((missed, miss_rate), (significant, 0.05)):
-        assert stats.binom.ppf(0.0005, genomes, rate) <= count <= stats.binom.ppf(0.9995, genomes, rate)
+    for count in (missed, significant):
+        assert stats.binom.ppf(0.0005, genomes, 0.05) <= count <= stats.binom.ppf(0.9995, genomes, 0.05)
 
 
 def test_the_interval_of_independent_values_is_fishers(correlate, rng):

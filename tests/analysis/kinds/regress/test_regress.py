@@ -172,6 +172,14 @@ def test_states_regions_and_the_stretch_itself_are_features(tmp_path):
     assert {"chrom", "states (as a whole)", "states B"} <= set(table(result, "importance")["feature"])
 
 
+def test_a_tiny_scaffold_does_not_set_the_range_over_chromosomes(tmp_path):
+    rows, (x, y) = rows_on(400, 300, 300, 4), linear_data(1004)
+    y[-4:] *= -1
+    result = analyse(tmp_path, "regress", **inputs(rows, x, y), methods=["linear"], cv="random")
+    by_chromosome = table(result, "chromosomes").filter(method="linear").sort("n")["r"]
+    assert by_chromosome[0] < 0 < table(result, "methods")["r_min"].max() == by_chromosome[1:].min()
+
+
 def test_masks_and_overlapping_regions(tmp_path):
     rows, (x, y) = rows_on(200, 200, 200), linear_data(600)
     y[:50] = 1e6
