@@ -126,6 +126,7 @@ def test_a_project_from_its_making_to_a_colleague_s_removal(keeper, keys, browse
         expect(guest.get_by_label("Title", exact=True)).to_have_value("Figure 2")
         guest.locator("[name=bin_size]").evaluate("field => field.value = '200'")
         press(guest, "Run")
+        guest.wait_for_selector(".headline")  # Until then, the page may reload itself.
         expect(guest.locator(".about")).to_contain_text("not set → 200")
         assert guest.locator(".about a").first.get_attribute("href") in first
 
