@@ -151,10 +151,10 @@ def kind_of(parsed: Parsed, rows: Rows) -> Content:
     reading = "signal" if parsed.chosen and parsed.reading == "score" else parsed.reading
     if reading == "states":
         return "states"
-    rows.values[np.isinf(rows.values)] = np.nan
-    missing = int(np.count_nonzero(np.isnan(rows.values)))
-    low, high = np.fmin.reduce(rows.values), np.fmax.reduce(rows.values)
-    if reading == "regions" or (reading == "score" and not low < high) or (reading == "peaks" and not high > 0):
+    is_finite = np.isfinite(rows.values)
+    if missing := len(is_finite) - int(np.count_nonzero(is_finite)):
+        rows.values[~is_finite] = np.nan
+    if reading == "regions" or not is_scored(reading, rows.values):
         if reading != "regions":
             rows.notes.append("The rows have no score that varies, so they are plain regions.")
         rows.values[:] = 1
@@ -165,6 +165,13 @@ def kind_of(parsed: Parsed, rows: Rows) -> Content:
     if missing:
         rows.notes.append(f"{counted(missing, 'row')} without a finite value count as missing.")
     return "signal"
+
+
+def is_scored(reading: Reading, values: Floats) -> bool:
+    """A score must vary, and some peak's must be positive. Any other value is a measurement."""
+    if reading not in ("score", "peaks"):
+        return True
+    return bool(np.fmax.reduce(values) > (np.fmin.reduce(values) if reading == "score" else 0))
 
 
 def meaning_of_gaps(reading: Reading, kind: Content, rows: Rows) -> tuple[Gaps, str, bool]:

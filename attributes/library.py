@@ -3,13 +3,14 @@
 Everything that grows with the number of reads lies in temporary files.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from attributes import mapped
+from attributes.ahead import ahead
 from attributes.assembly import beyond_the_end, in_order, placement_notes, require_lengths
 from attributes.attribute import Attribute
 from attributes.counts import Fragments
@@ -129,18 +130,23 @@ def coverage(fragments: Fragments, sizes: Ints, factor: float) -> tuple[Track, I
     columns = mapped.Growing(), mapped.Growing(), mapped.Growing(np.float64)
     origins, state = np.arange(len(sizes) + 1) * CHROMOSOME_STEP, np.zeros(3, np.int64)
     rows, covered = np.zeros(len(sizes), np.int64), np.zeros(len(sizes), bool)
-    while (part := pile_up(fragments.starts, fragments.ends, state, 2**18)).rows:
-        firsts = np.searchsorted(part.starts, origins)
-        counts = np.diff(firsts)
-        covered |= counts > 0
-        rows += np.searchsorted(part.starts, origins[:-1] + sizes) - firsts[:-1]
-        shift, size = np.repeat(origins[:-1], counts), np.repeat(sizes, counts)
-        part = Track(part.starts - shift, np.minimum(part.ends - shift, size), part.values * factor)
-        inside = part.starts < size
-        for column, values in zip(columns, part if inside.all() else part.take(inside), strict=True):
+
+    def parts() -> Iterator[Track]:
+        while (part := pile_up(fragments.starts, fragments.ends, state, 2**18)).rows:
+            firsts = np.searchsorted(part.starts, origins)
+            counts = np.diff(firsts)
+            covered[counts > 0] = True
+            rows[:] += np.searchsorted(part.starts, origins[:-1] + sizes) - firsts[:-1]
+            shift, size = np.repeat(origins[:-1], counts), np.repeat(sizes, counts)
+            part = Track(part.starts - shift, np.minimum(part.ends - shift, size), part.values * factor)
+            inside = part.starts < size
+            yield part if inside.all() else part.take(inside)
+            mapped.drop_pages(fragments.starts)
+            mapped.drop_pages(fragments.ends)
+
+    for part in ahead(parts()):
+        for column, values in zip(columns, part, strict=True):
             column.add(values)
-        mapped.drop_pages(fragments.starts)
-        mapped.drop_pages(fragments.ends)
     return Track(*(column.mapped() for column in columns)), rows, covered
 
 

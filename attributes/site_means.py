@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from attributes import kernels, mapped, sequence, store
+from attributes import intervals, kernels, mapped, sequence, store
+from attributes.ahead import two_at_a_time
 from attributes.attribute import Attribute, Content
 from attributes.build import from_frame
 from attributes.counts import with_percent
@@ -16,6 +17,8 @@ from attributes.placement import harmonise
 from attributes.sites import Sites
 from attributes.states import state_shares
 from attributes.track import Floats, Ints, Track, slices
+
+BINS_AT_ONCE = 2**16
 
 
 def means_over(
@@ -102,14 +105,27 @@ def binned_library(attribute: Attribute, size: int, counts: bool) -> Attribute:
     layout.require_room([attribute], size, BinCost(kept=0, passing=100))
     columns, rows = (mapped.Growing(), mapped.Growing(), mapped.Growing(np.float64)), []
     for block in layout.blocks:
-        stored = block.stored(attribute)
-        starts, ends = block.bins(size, stored)
-        values = (
-            block.fragments(attribute, starts, ends) if counts else kernels.sums(stored, starts, ends) / (ends - starts)
-        )
-        track, on_each = block.off_axis(kernels.fill(Track(starts, ends, values), block.extent, 0.0).joined())
-        for column, part in zip(columns, track, strict=True):
-            column.add(part)
-        rows.append(on_each)
+        rows.append(np.zeros(len(block.chroms), np.int64))
+        for track, on_each in binned_parts(attribute, block, size, counts):
+            for column, part in zip(columns, track, strict=True):
+                column.add(part)
+            rows[-1] += on_each
         store.drop_pages(attribute)
     return layout.attribute(attribute.name, Track(*(column.mapped() for column in columns)), np.concatenate(rows))
+
+
+def binned_parts(attribute: Attribute, block: Block, size: int, counts: bool) -> Iterator[tuple[Track, Ints]]:
+    """A block's rows of `binned_library`, as `off_axis` gives them, in parts that fit the processor's cache."""
+    stored = block.stored(attribute)
+    starts, ends = block.bins(size, stored)
+    edges = np.concatenate([[0], starts[BINS_AT_ONCE::BINS_AT_ONCE], block.extent.ends[-1:]])
+    found = block.fragments(attribute, starts, ends) if counts else np.empty(0)  # Each call passes over all introns.
+
+    def binned(number: int) -> tuple[Track, Ints]:
+        part, (left, right) = slice(number * BINS_AT_ONCE, (number + 1) * BINS_AT_ONCE), edges[number : number + 2]
+        bins = starts[part], ends[part]
+        values = found[part] if counts else kernels.sums(stored.touching(left, right), *bins) / (bins[1] - bins[0])
+        extent = intervals.intersect(block.extent, Track(np.array([left]), np.array([right]), np.ones(1)))
+        return block.off_axis(kernels.fill(Track(*bins, values), extent, 0.0).joined())
+
+    return two_at_a_time(binned, range(len(edges) - 1))

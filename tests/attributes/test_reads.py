@@ -9,6 +9,7 @@ from collections import Counter
 
 import pytest
 
+from attributes import site_means
 from attributes.formats import text
 from tests.reference import fragments as reference
 from tests.support.needs import program
@@ -219,7 +220,9 @@ def test_reads_of_another_assembly_and_options_that_cannot_apply_are_refused(cli
 
 
 @pytest.mark.parametrize("counts", [[], ["--counts"]])
-def test_a_binned_bigwig_holds_the_bedgraphs_values(counts, cli, tmp_path):
+@pytest.mark.parametrize("at_once", [1, 37, site_means.BINS_AT_ONCE])
+def test_a_binned_bigwig_holds_the_bedgraphs_values(at_once, counts, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(site_means, "BINS_AT_ONCE", at_once)
     command = ["extract", as_bam(simulate(6, spliced=True), tmp_path / "a.bam"), "--bin-size", 7, *counts]
     cli(*command, "--out", tmp_path / "a.bw")
     assert per_base(cli("extract", tmp_path / "a.bw")) == pytest.approx(per_base(cli(*command)), rel=1e-6)
