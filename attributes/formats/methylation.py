@@ -13,7 +13,7 @@ from attributes.formats.bed import BED, column_names
 from attributes.formats.cells import STRANDS, Cells, is_mostly, is_number, is_numeric
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import CHROM, POSITION, START, Sheet, is_bed, plain
-from attributes.meaning import WHOLE, Meaning
+from attributes.meaning import NO_READS, WHOLE, Meaning
 from attributes.options import ReadOptions
 
 METHYL_CYTOSINE = ["m", "5mC", "27551"]
@@ -186,11 +186,12 @@ def by_header(sheet: Sheet, result: Plan) -> Columns:
 
 def with_reads(cells: Cells, batch: pl.DataFrame, columns: Columns, whole: float, is_share: bool) -> pl.DataFrame:
     """The batch with each site's reads, and with those of strand, context and code that the format has."""
-    total = pl.select(pl.sum_horizontal(cells.numbers(str(index)) for index in columns.total)).to_series().fill_nan(0)
-    if columns.methylated is None:
-        methylated = (batch["value"].fill_nan(0) * total / whole).round().clip(0, total)
-    else:
-        methylated = cells.numbers(str(columns.methylated)).cast(pl.Float64).fill_nan(0)
+    total = pl.select(pl.sum_horizontal(cells.numbers(str(index)) for index in columns.total)).to_series()
+    given = batch["value"] if columns.methylated is None else cells.numbers(str(columns.methylated)).cast(pl.Float64)
+    # Without the methylated share, a site's reads say nothing. They must not count as unmethylated.
+    if not (are_known := (given + total).is_finite() & (given != NO_READS)).all():
+        given, total = (column.set(~are_known, 0) for column in (given, total))
+    methylated = (given * total / whole).round().clip(0, total) if columns.methylated is None else given
     wrong = (methylated < 0) | (methylated > total) | (total >= 2**31)
     cells.refuse(wrong, total, "{} reads in all do not fit the methylated reads. Correct the row, or check the format.")
     texts = {"strand": columns.strand, "context": columns.context, "code": columns.code}

@@ -133,6 +133,22 @@ def test_every_format_keeps_its_reads(text, cli, tmp_path):
         assert binned == f"1\t0\t100\t30\t3\t7\n1\t100\t200\t{100 / 3}\t100\t200\n"
 
 
+@pytest.mark.parametrize("unknown", ["NA", "", "inf", "-1"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chr,base,coverage,freqC,freqT\nchr1,11,4,{},25\nchr1,21,10,10,90\nchr1,31,4,50,50\n",
+        "chr,base,coverage,freqC,freqT\nchr1,11,4,{},0.25\nchr1,21,10,0.1,0.9\nchr1,31,4,0.5,0.5\n",
+        "chr,pos,N,X\nchr1,11,4,{}\nchr1,21,10,1\nchr1,31,4,2\n",
+    ],
+    ids=["percent", "fractions", "dss"],
+)
+def test_reads_without_their_methylated_share_are_not_unmethylated(text, unknown, cli, tmp_path):
+    (path := tmp_path / "a.csv").write_text(text.format(unknown))
+    assert cli("extract", path, "--counts") == "chr1\t20\t21\t10\t1\t9\nchr1\t30\t31\t50\t2\t2\n"
+    assert cli("extract", path, "--counts", "--bin-size", 100).split()[4:] == ["3", "11"]
+
+
 def test_methylkits_fractions_are_no_percentages_when_chosen_as_a_column(cli, tmp_path):
     (path := tmp_path / "a.txt").write_text(
         "chrBase chr base strand coverage freqC freqT\na chr1 11 F 4 0.75 0.25\nb chr1 12 R 10 0.1 0.9\n"
