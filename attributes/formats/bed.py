@@ -68,7 +68,7 @@ def has_peak_columns(sheet: Sheet, kind: str, widths: tuple[int, ...]) -> bool:
 
 def is_narrowpeak(sheet: Sheet) -> bool:
     """IDR adds two columns, and four for each replicate. BED12 has lists in the first two."""
-    if sheet.width == 12 and all(map(has_thick_part, sheet.sample)):
+    if sheet.width == 12 and (all(map(has_thick_part, sheet.sample)) or all(map(has_blocks, sheet.sample))):
         return False
     return has_peak_columns(sheet, "narrowpeak", (10, 12, 20))
 
@@ -100,9 +100,19 @@ def is_bedgraph(sheet: Sheet) -> bool:
 
 def has_thick_part(row: list[str]) -> bool:
     """Whether columns 7 to 9 are BED's thickStart, thickEnd and colour, and not a peak's signal, p and q."""
-    if not all(cell.isdecimal() for cell in (row[1], row[2], row[6], row[7])) or not re.fullmatch(r"[\d,]+", row[8]):
+    if not re.fullmatch(r"[\d,]+", row[8]) and row[8].lower() not in NOT_AVAILABLE:
+        return False
+    if all(cell.lower() in NOT_AVAILABLE for cell in row[6:8]):  # as some converters write a gene without a CDS
+        return True
+    if not all(cell.isdecimal() for cell in (row[1], row[2], row[6], row[7])):
         return False
     return int(row[1]) <= int(row[6]) <= int(row[7]) <= int(row[2]) or int(row[6]) == int(row[7]) == 0 or "," in row[8]
+
+
+def has_blocks(row: list[str]) -> bool:
+    """Whether columns 11 and 12 are BED's lists, whose last block ends with the row."""
+    last = [cell.rstrip(",").rpartition(",")[2] for cell in row[10:12]]
+    return is_bed(row) and all(map(str.isdecimal, last)) and sum(map(int, last)) == int(row[2]) - int(row[1])
 
 
 def is_segmentation(sheet: Sheet) -> bool:

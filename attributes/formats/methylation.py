@@ -48,8 +48,8 @@ def is_methylkit(sheet: Sheet) -> bool:
         return sheet.has("chr", "base", "freqc", "coverage") or sheet.has("chr", "start", "end", "numcs", "numts")
     if sheet.width != 7 or not sheet.matches(3, "[-+*]"):
         return False
-    are_whole = all(cell.isdecimal() for row in sheet.sample for cell in row[4:])
-    return are_whole and all(int(row[4]) == int(row[5]) + int(row[6]) for row in sheet.sample)
+    given = [row[4:] for row in sheet.sample if all(map(str.isdecimal, row[4:]))]  # other cells are missing, or errors
+    return 2 * len(given) >= len(sheet.sample) and all(int(total) == int(c) + int(t) for total, c, t in given)
 
 
 def has_fractions(sheet: Sheet) -> bool:
@@ -90,8 +90,9 @@ def is_modbam2bed(sheet: Sheet) -> bool:
     """A bedMethyl whose percentage is followed by the unmethylated and the methylated reads."""
     if sheet.width not in MODBAM2BED or not all(sheet.matches(index, r"\d+") for index in MODBAM2BED[sheet.width]):
         return False
-    rows = (row for row in sheet.sample if len(row) == sheet.width)
-    called = ((row, sum(int(row[index]) for index in MODBAM2BED[sheet.width])) for row in rows)
+    counts = MODBAM2BED[sheet.width]
+    rows = (row for row in sheet.sample if len(row) == sheet.width and all(row[index].isdecimal() for index in counts))
+    called = ((row, sum(int(row[index]) for index in counts)) for row in rows)
     as_bismark = ([*row[:3], row[10], row[12], str(reads - int(row[12]))] for row, reads in called)
     return 2 * sum(map(adds_up, as_bismark)) > len(sheet.sample)
 

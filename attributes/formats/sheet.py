@@ -210,4 +210,4 @@ def names_columns(cells: list[str]) -> bool:
 
 
 def is_bed(cells: list[str]) -> bool:
-    return len(cells) >= 3 and cells[1].isdigit() and cells[2].isdigit()
+    return len(cells) >= 3 and cells[1].isdecimal() and cells[2].isdecimal()

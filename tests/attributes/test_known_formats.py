@@ -61,6 +61,18 @@ READ = {
     ),
     "minfi": (",chr,pos,S1\ncg1,chr1,11,0.5\ncg2,NA,NA,0.9\n", "", "illumina", "chr1 10 11 0.5"),
     "methylKit without a header": ("chr1\t101\t101\t+\t10\t3\t7\n", "", "methylkit", "chr1 100 101 30"),
+    "… and a missing count": (
+        "chr1\t101\t101\t+\t10\t3\t7\nchr1\t201\t201\t+\t8\tNA\t7\n", "", "methylkit", "chr1 100 101 30",
+    ),
+    "modbam2bed with a missing count": (
+        "".join(f"chr1\t0\t2\t5mC\t9\t.\t0\t0\t0,0,0\t5\t25\t3\t{m}\t1\n" for m in ['NA', *[1] * 10]),
+        "", "bedmethyl", "chr1 0 2 25",
+    ),
+    "a gene without a CDS": (
+        "chr1\t10\t90\ta\t0\t+\t20\t80\t0\t1\t80\t0\nchr1\t100\t190\tb\t0\t-\t.\t.\t.\t1\t90\t0\n",
+        "", "bed", "chr1 10 90 1,chr1 100 190 1",
+    ),
+    "a CDS beyond its gene": ("chr1\t10\t90\ta\t0\t+\t91\t90\t0\t2\t5,10,\t0,70,\n", "", "bed", "chr1 10 90 1"),
     "write.table": (
         "mean\tlfc\nchr1:11-20\t5\t-2\nchr1:31-40\t6\t1\n", "column=lfc", "table", "chr1 10 20 -2,chr1 30 40 1",
     ),
@@ -76,6 +88,7 @@ REFUSED = {
     "name\tstrand\tfirst\tsecond\nx\t+\t10\t20\ny\t+\t30\t50\n": "no chromosome",
     "chr1\t0\t5000\tchr1\t90000\t95000\tloop\t7\n": "like loops",
     "".join(f"{n + 100}\t{n + 5}\t{n + 70}\t9\n" for n in range(40)): "no chromosome",
+    "chr1\t0\t10\t1\nchr1\t10\t20\t2\n" * 10 + "chr1\t20\t3²\t3\n": "is not a position",
     "@r1\nACGT\n+\nIIII\n": "FASTQ",
     "\x88\x8f\xfc\x26\0\4": "big-endian bigWig",
     "BAI\1\0\0": "an index",
