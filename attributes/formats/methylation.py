@@ -72,7 +72,12 @@ def is_cytosine_report(sheet: Sheet) -> bool:
 
 
 def is_bismark(sheet: Sheet) -> bool:
-    return sheet.width == 6 and 10 * sum(map(adds_up, sheet.sample)) >= 9 * len(sheet.sample)
+    """R writes the CpGs that a sample does not cover as NaN 0 0, or after a merge as NA NA NA."""
+    if sheet.width != 6:
+        return False
+    given = [row for row in sheet.sample if row[3:] != ["NA"] * 3]
+    fitting = sum(adds_up(row) or (row[3].lower() in ("na", "nan") and row[4:] == ["0", "0"]) for row in given)
+    return 10 * fitting >= 9 * len(given) > 0
 
 
 def is_methyldackel(sheet: Sheet) -> bool:

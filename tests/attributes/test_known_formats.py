@@ -26,6 +26,14 @@ READ = {
     "SEACR's summit": ("chr1\t100\t600\t52.5\t2\tchr1:200-260\n", "feature=summit", "seacr", "chr1 230 231 1"),
     "SAF": ("GeneID\tChr\tStart\tEnd\tStrand\n497097\t1\t101\t200\t-\n", "", "saf", "1 100 200 1"),
     "Bismark from pandas": ("chr1\t101\t101\t30.0\t3.0\t7.0\n", "", "bismark", "chr1 100 101 30"),
+    "Bismark from R": (
+        "chr1\t11\t11\tNaN\t0\t0\nchr1\t21\t21\tNA\tNA\tNA\nchr1\t101\t101\t30\t3\t7\n",
+        "", "bismark", "chr1 100 101 30",
+    ),
+    "… that begins without reads": (
+        "".join(f"chr1\t{at}\t{at}\tNaN\t0\t0\n" for at in range(1, 3000)) + "chr1\t5001\t5001\t30\t3\t7\n",
+        "", "bismark", "chr1 5000 5001 30",
+    ),
     "featureCounts": (
         "# Program:featureCounts\nGeneid\tChr\tStart\tEnd\tStrand\tLength\ta.bam\np1\tchr1\t101\t200\t+\t100\t7\n",
         "", "saf", "chr1 100 200 7",
