@@ -4,21 +4,19 @@ from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
-from scipy import special
 
 from analysis.kinds.compare import Params, Scaling
-from analysis.kinds.compare.unchanged import heights_fit, on_unchanged
+from analysis.kinds.compare.unchanged import on_unchanged
 from analysis.methods.differences.amounts import Amounts
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
-from analysis.methods.differences.study import Study
+from analysis.methods.differences.shifts import clear_shift, is_global
 from analysis.methods.sample_fields import numbers_in, spike_ins
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.meaning import are_whole
 from attributes.track import Floats
 
-NOTABLE_SHIFT, PLAIN_SHIFT = 0.4, 1.0
 LACKING = {
     "library": "the sample sheet has no column library_size, and a count table does not hold it",
     "background": "these files have no background between the sites",
@@ -34,6 +32,13 @@ class Scaled:
     shift: float | None
     """If it is clear: how much higher the typical site is in the first group, in log2, measured against `against`."""
     against: Scaling
+    are_few: bool
+    """Whether the sizes by "sites" rest on too few of them to show what stays the same."""
+
+    @property
+    def may_hide(self) -> bool:
+        """Whether a change of all sites together may have been scaled away."""
+        return self.way == "sites" and (self.shift is not None or self.are_few)
 
 
 def sheet_sizes(tracks: list[Attribute], amounts: Amounts, assay: Assay, params: Params) -> dict[str, Floats]:
@@ -63,7 +68,8 @@ def scaled(tracks: list[Attribute], amounts: Amounts, assay: Assay, design: Desi
     sizes = amounts.sizes | sheet_sizes(tracks, amounts, assay, params)
     against = cast(Scaling, next(way for way in ("spike-in", "background", "library", "none") if way in sizes))
     depths = None if against == "none" else sizes[against]
-    sizes["sites"] = on_unchanged(amounts.study.model.counts, sizes["sites"], depths, design)
+    whole = amounts.whole or amounts
+    sizes["sites"] = on_unchanged(whole.study.model.counts, sizes["sites"], depths, design)
     is_few = depths is not None and amounts.are_picked
     shift = None if is_few else clear_shift(sizes["sites"], sizes[against], design)
     way: Scaling = "sites"
@@ -71,28 +77,7 @@ def scaled(tracks: list[Attribute], amounts: Amounts, assay: Assay, design: Desi
         if (way := params.normalise) not in sizes:
             raise InputError(f"normalise: {way} cannot be used, since {LACKING[way]}.")
     elif depths is not None and (
-        against == "spike-in" or is_few or is_global(shift, amounts.scaled(sizes["sites"]), design, params.fdr)
+        against == "spike-in" or is_few or is_global(shift, whole, sizes["sites"], design, params.fdr)
     ):
         way = against
-    return Scaled(way, sizes, shift, against)
-
-
-def clear_shift(typical: Floats, depths: Floats, design: Design) -> float | None:
-    """The groups' difference in the typical site's height, if it is notable and the replicates agree on it."""
-    fit = heights_fit(typical, depths, design)
-    shift = float(fit.effect[0])
-    if not design.freedom:
-        return shift if abs(shift) >= PLAIN_SHIFT else None
-    p = special.fdtrc(1, design.freedom, fit.gain[0] * design.freedom / (fit.residual[0] + 1e-12))
-    return shift if abs(shift) >= NOTABLE_SHIFT and p < 0.05 else None
-
-
-def is_global(shift: float | None, study: Study, design: Design, rate: float) -> bool:
-    """Whether a shift is too large to be the IP's doing, or scaling it away would call just the sites that stayed."""
-    if shift is None or not design.freedom:
-        return False
-    if abs(shift) >= PLAIN_SHIFT:
-        return True
-    calls = study.calls(design, rate)
-    effects = calls.tests.effect[calls.q <= rate]
-    return len(effects) >= 0.02 * len(calls.q) and bool(np.median(np.abs(effects + shift)) < abs(shift) / 2)
+    return Scaled(way, sizes, shift, against, amounts.are_picked)

@@ -103,7 +103,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     caution = "Check the samples first: one may be swapped, or an outlier." if is_mixed_up else None
     basis, doubt = wording.basis_sentence(replicates), said if in_doubt and design.freedom else None
     lanes = None if params.subject else wording.pooling_sentence(summary, params)
-    sentences = [wording.headline(summary, params.fdr), lanes, basis, shift, *advice, caution, doubt]
+    sentences = [wording.headline(summary, params.fdr, ready.scaled), lanes, basis, shift, *advice, caution, doubt]
     return Result(
         headline=" ".join(filter(None, [*sentences, wording.shape_sentence(summary)])),
         methods=wording.methods(summary, replicates, params, surveyor.grid.size),

@@ -10,13 +10,14 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.work import Work
 from analysis.kinds.compare import Params
 from analysis.kinds.compare.groups import Groups
-from analysis.kinds.compare.normalise import PLAIN_SHIFT, Scaled, scaled
+from analysis.kinds.compare.normalise import Scaled, scaled
 from analysis.methods.differences.amounts import Amounts
 from analysis.methods.differences.assays import ASSAY_WORDS, assay_of, distinct_marks, shared_assay
 from analysis.methods.differences.choice import given_sites, modelled
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.measuring import NothingToTest
+from analysis.methods.differences.shifts import PLAIN_SHIFT
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import WINDOW_COST

@@ -4,6 +4,7 @@ import numpy as np
 
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.scaling import MOST_SITES, relative
+from analysis.methods.differences.shifts import heights_fit
 from analysis.stats import site_fits
 from attributes.track import Floats
 
@@ -15,19 +16,13 @@ YARDSTICK_ERROR = 0.25
 """In log2: how far a library's size may mislead even where the replicates agree."""
 
 
-def heights_fit(sizes: Floats, depths: Floats, design: Design) -> site_fits.Fits:
-    """The groups' difference in log2, between one way of scaling and another."""
-    heights = np.log2(relative(design.pooled(sizes)) / relative(design.pooled(depths)))[None]
-    return site_fits.linear(design.matrix, heights, np.ones_like(heights))
-
-
 def on_unchanged(counts: Floats, sizes: Floats, depths: Floats | None, design: Design) -> Floats:
     """The sizes at which one hump of the sites' log ratios lies at zero.
 
     That hump is the highest, unless `depths` plainly point to another.
     """
-    pooled, pooled_sizes = design.pooled(counts[:: len(counts) // MOST_SITES + 1]), design.pooled(sizes)
-    pooled = pooled[np.minimum(pooled @ design.in_first, pooled @ ~design.in_first) >= LEAST_READS]
+    every, pooled_sizes = design.pooled(counts[:: len(counts) // MOST_SITES + 1]), design.pooled(sizes)
+    pooled = every[np.minimum(every @ design.in_first, every @ ~design.in_first) >= LEAST_READS]
     if len(pooled) < 2 * LEAST_SITES or not design.freedom:
         return sizes
     # By the geometric mean, which favours neither the sites that rose nor those that fell.
@@ -42,8 +37,18 @@ def on_unchanged(counts: Floats, sizes: Floats, depths: Floats | None, design: D
         fit = heights_fit(sizes, depths, design)
         variance = fit.residual / fit.freedom / fit.information + YARDSTICK_ERROR**2
         scores -= (places + fit.effect) ** 2 / (2 * variance)
-    centre = places[np.argmax(scores)]
+    centre, highest = places[np.argmax(scores)], places[np.argmax(heights)]
+    if centre != highest:
+        centre = by_sums(every, pooled_sizes, centre, abs(centre - highest) / 2, design)
     return relative(sizes * 2 ** (centre * design.sides[0]))
+
+
+def by_sums(counts: Floats, sizes: Floats, centre: float, reach: float, design: Design) -> float:
+    """A lesser hump's place from the sums over its sites. It is often the background, whose few reads bias logs."""
+    logs = np.log2((counts + 0.5) / sizes)
+    near = counts[np.abs(site_fits.linear(design.matrix, logs, np.ones_like(logs)).effect - centre) <= reach]
+    sums = np.log2((near / (near.mean(1, keepdims=True) + 1)).sum(0) / sizes)[None]
+    return float(site_fits.linear(design.matrix, sums, np.ones_like(sums)).effect[0])
 
 
 def humps(logs: Floats, design: Design) -> tuple[Floats, Floats]:

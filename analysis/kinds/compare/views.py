@@ -81,7 +81,7 @@ def calls(result: Stored[Summary]) -> Iterator[Section]:
     rows = result.table("regions")
     hidden = ["sites", *blank_columns(rows), *([] if summary["domains"] else ["kind"])]
     help_line = f"Strongest first. The effect is {plots.effect_label(summary)}."
-    empty = f"No region differs between {first} and {second}."
+    empty = f"No region is called between {first} and {second}."
     yield Table(
         "Regions", rows, hidden=hidden, of="regions", columns=by_name(result, "regions"), help=help_line, empty=empty
     )

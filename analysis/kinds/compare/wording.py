@@ -26,9 +26,20 @@ SITE_WORDS = {
 }
 
 
-def headline(summary: Summary, rate: float) -> str:
+def headline(summary: Summary, rate: float, scaled: Scaled | None) -> str:
     (first, second), (gained, lost) = summary["groups"], summary["higher"]
     tested = f"{counted(summary['tested'], SITE_WORDS[summary['sites']])} tested"
+    is_relative = scaled is not None and scaled.may_hide
+    if not summary["regions"] and is_relative:
+        return (
+            f"These data cannot tell whether {first} and {second} differ: no region stands out from the others at a "
+            f"false discovery rate of {100 * rate:g}% ({tested}), but all may have changed together."
+        )
+    if not summary["regions"] and summary["candidates"]:
+        return (
+            f"No region stands out between {first} and {second} ({tested}). Without replicates, that does not show "
+            "that none differs."
+        )
     if not summary["regions"]:
         return (
             f"No region differs between {first} and {second} at a false discovery rate of {100 * rate:g}% ({tested})."
@@ -37,7 +48,7 @@ def headline(summary: Summary, rate: float) -> str:
     noun = "candidate region" if summary["candidates"] else "region"
     found = f"{counted(gained, noun)} {'is' if gained == 1 else 'are'} {more} in {first} and {lost:,} in {second}"
     basis = "without replicates" if summary["candidates"] else f"at a false discovery rate of {100 * rate:g}%"
-    sentences = [f"{found}, {basis}."]
+    sentences = [f"{'Relative to the typical site, ' if is_relative else ''}{found}, {basis}."]
     if domains := summary["domains"]:
         sentences.append(f"Of these, {domains:,} {'is a broad domain' if domains == 1 else 'are broad domains'}.")
     if summary["artefacts"]:
@@ -77,6 +88,11 @@ def shift_sentence(summary: Summary, scaled: Scaled, share_called: float) -> str
     """What must be said of a global shift, which scaling on the typical site would hide."""
     shift, way, against = scaled.shift, scaled.way, scaled.against
     if shift is None:
+        if scaled.may_hide and against == "none":
+            return (
+                "So few rows cannot show the samples' depths, and what they have in common is normalised away: give "
+                "the whole table, or add library_size or spike_in to the sheet."
+            )
         gained, lost = summary["higher"]
         if summary["candidates"] or max(gained, lost) < 0.8 * summary["regions"]:
             return None

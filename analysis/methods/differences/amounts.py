@@ -1,5 +1,6 @@
 """Studies of reads, count tables and coverage."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -29,8 +30,14 @@ LEAST_READS = 8
 """In all samples together. With fewer, a window could not be called."""
 LEAST_SITES = 100
 """Fewer given sites were probably picked for their differences, and cannot show what stays the same."""
+MOST_PICKED = 0.5
+"""Given sites that hold a larger share of the tracks' peaks are no choice among them."""
+LEAST_ENRICHED = 2.0
+"""Given sites that are not so many times as high as the background are scaled as it is."""
 PAIR_DISPERSION = 0.01, 0.08
 """The bounds of the dispersion between two single samples, which must not be learned from their real differences."""
+MOST_PAIR_DISPERSION = 0.16
+"""The same at given sites, without shared peaks to go by: samples that vary by 40%, as unrelated people do."""
 PAIR_LEAST, PEAK_PAIR_LEAST = 1.0, 2.0
 """The least effect without replicates: twofold, and fourfold at peaks, whose heights vary that much between IPs."""
 
@@ -46,6 +53,8 @@ class Amounts:
     """By way of scaling, in counts."""
     are_picked: bool
     """Whether the sizes by "sites" come from too few given ones."""
+    whole: "Amounts | None" = None
+    """The sites that those sizes come from, if the given ones are a choice among them."""
 
     def scaled(self, sizes: Floats) -> Study[Counts]:
         study, sizes = self.study, scaling.relative(sizes)
@@ -89,17 +98,27 @@ def with_signal(values: Floats) -> np.ndarray:
 
 
 def table_amounts(tracks: list[Attribute], given: pl.DataFrame | None, layout: Layout, replicated: bool) -> Amounts:
-    """At the table's own rows, or those of them that touch the given regions."""
+    """At the table's own rows, or those of them that touch the given regions. All rows set scale and noise."""
     sites, values = table_rows(tracks)
-    kept = unmasked(sites, layout) & (True if given is None else intervals.rows_overlapping(sites, given))
+    kept = unmasked(sites, layout)
     kept[kept] = with_signal(values[kept])
     ones, counts = np.ones(len(tracks)), values[kept]
     are_reads = not (counts % 1).any()
     # Normalised counts may be in any unit, in which the prior count must still be small.
     step = 1.0 if are_reads else float(np.median(counts[counts > 0])) / 50
     model = Counts(counts / step, ones, are_reads, np.full(len(counts), step))
+    if are_reads and not replicated:
+        model = replace(model, most_dispersion=MOST_PAIR_DISPERSION)
     study = Study(sites.filter(kept), "given", model, None, least=0 if replicated else PAIR_LEAST)
-    return Amounts(study, ones, {"sites": scaling.typical_sizes(model.counts), "none": ones}, len(counts) < LEAST_SITES)
+    whole = Amounts(
+        study, ones, {"sites": scaling.typical_sizes(model.counts), "none": ones}, len(counts) < LEAST_SITES
+    )
+    if given is None:
+        return whole
+    if not (picked := intervals.rows_overlapping(study.sites, given)).any():
+        raise NothingToTest
+    model = replace(model, counts=model.counts[picked], units=model.units[picked], unpicked=model.counts)
+    return replace(whole, study=replace(study, sites=study.sites.filter(picked), model=model), whole=whole)
 
 
 def amounts_of(
@@ -137,6 +156,8 @@ def amounts_of(
     if may_join and (peaks := whole_peaks(sites, model.counts, size, design, measure)) is not None:
         sites, kind, model = peaks, "whole peaks", measure(peaks)
     least = 0 if replicated else PEAK_PAIR_LEAST if kind == "windows" else PAIR_LEAST
+    if kind != "windows" and not replicated:
+        model = replace(model, most_dispersion=MOST_PAIR_DISPERSION if kind == GIVEN else PAIR_DISPERSION[1])
     study = Study(sites, kind, model, measure, REACH * size + 1, least)
     levels, _, means, extents, _ = np.array(backgrounds).T
     steps = np.ones(len(tracks)) if counter.steps is None else counter.steps
@@ -149,21 +170,54 @@ def amounts_of(
     sizes["background"] = shared * (levels > 0) * surveyor.background_levels(tracks) / np.maximum(means, 1e-300)
     are_picked = kind == GIVEN and sites.height < LEAST_SITES
     amounts = Amounts(study, steps, {way: found for way, found in sizes.items() if found.all()}, are_picked)
-    if replicated or not (kind == "windows" or (are_picked and surveyor.has_enrichment(tracks, mapper))):
+    if kind == "windows" and not replicated:
+        return between_peaks(amounts, model.counts[intervals.rows_overlapping(sites, shared_peaks(tracks, surveyor))])
+    if kind != GIVEN or not surveyor.has_enrichment(tracks, mapper):
         return amounts
-    shared = surveyor.grid.places(reduce(np.intersect1d, (surveyor.survey(track).standing.narrow for track in tracks)))
-    if are_picked:
-        shared = shared.filter(unmasked(shared, layout))
-    counts = measure(shared).counts if are_picked else model.counts[intervals.rows_overlapping(sites, shared)]
-    return between_peaks(amounts, counts + 0.5 if shared.height >= windows.LEAST_STANDING / 2 else counts[:0])
+    amounts = among_peaks(amounts, surveyor.peaks(tracks), measure)
+    if replicated or not (are_picked or amounts.whole):
+        return amounts
+    peaks = shared_peaks(tracks, surveyor)
+    peaks = peaks.filter(unmasked(peaks, layout))
+    if amounts.whole:
+        peaks = peaks.filter(~intervals.rows_overlapping(peaks, sites))
+    elif np.quantile(density(sites, model), 0.75) < LEAST_ENRICHED * sizes["background"].sum() / extents.min() / size:
+        peaks = peaks.clear()
+    return between_peaks(amounts, measure(peaks).counts)
+
+
+def shared_peaks(tracks: list[Attribute], surveyor: Surveyor) -> pl.DataFrame:
+    """The windows that stand out in all tracks, unless they are too few to go by."""
+    peaks = surveyor.grid.places(reduce(np.intersect1d, (surveyor.survey(track).standing.narrow for track in tracks)))
+    return peaks if peaks.height >= windows.LEAST_STANDING / 2 else peaks.clear()
+
+
+def among_peaks(amounts: Amounts, peaks: pl.DataFrame, measure: Callable[[pl.DataFrame], Counts]) -> Amounts:
+    """Scaled on all peaks of the tracks, if the given sites are a choice among them, which may all have changed."""
+    study = amounts.study
+    if peaks.height < LEAST_SITES or intervals.rows_overlapping(peaks, study.sites).mean() > MOST_PICKED:
+        return amounts
+    model = measure(peaks)
+    # Lower sites follow the background, and a better IP would make them all look lower than the peaks.
+    if np.quantile(density(study.sites, study.model), 0.75) < np.median(density(peaks, model)):
+        return amounts
+    sizes = amounts.sizes | {"sites": scaling.typical_sizes(model.counts)}
+    whole = Amounts(replace(study, sites=peaks, model=model), amounts.steps, sizes, are_picked=False)
+    return replace(whole, study=study, whole=whole)
+
+
+def density(sites: pl.DataFrame, model: Counts) -> Floats:
+    return model.counts.sum(1) / (sites["end"] - sites["start"]).to_numpy()
 
 
 def between_peaks(amounts: Amounts, counts: Floats) -> Amounts:
     """Without replicates, the scale and the noise come from the counts at the peaks that all tracks have, if any."""
     sizes, dispersion = amounts.sizes.get("background", amounts.sizes["sites"]), PAIR_DISPERSION[1]
     if len(counts):
-        logs = np.log(counts) - np.log(counts).mean(1, keepdims=True)
+        logs = np.log(counts + 0.5)
+        logs -= logs.mean(1, keepdims=True)
         sizes = np.exp(np.median(logs, 0))
         dispersion = float(np.clip(2 * (1.4826 * np.median(np.abs(logs - np.log(sizes)))) ** 2, *PAIR_DISPERSION))
     study = replace(amounts.study, model=replace(amounts.study.model, dispersion=dispersion))
-    return Amounts(study, amounts.steps, amounts.sizes | {"sites": sizes}, amounts.are_picked and not len(counts))
+    are_picked = amounts.are_picked and not len(counts)
+    return replace(amounts, study=study, sizes=amounts.sizes | {"sites": sizes}, are_picked=are_picked)

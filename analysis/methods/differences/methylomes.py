@@ -133,6 +133,10 @@ def methylation_study(
     model = measure(places)
     kept = model.abundance > 0
     kind: SiteKind = "given" if given is not None else "all windows" if bin_size else "probes"
+    if not design.freedom and kind != "probes":
+        # These places may all differ, so the noise is learned as it is for runs.
+        runs = Search(tracks, design, layout, rng).run(mapper)[1]
+        model = replace(model, typical=runs.typical, scatter=runs.scatter)
     reach = (bin_size or LONGEST_GAP) + 1
     return Study(places.filter(kept), kind, model.take(kept), measure, reach, least, factors=factors)
 

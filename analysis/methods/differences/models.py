@@ -14,6 +14,9 @@ from attributes.track import Floats
 DISPERSIONS = np.geomspace(1e-3, 2, 8)
 SITES_FOR_DISPERSION, SITES_FOR_VARIANCE = 3_000, 25_000
 USUAL_DISPERSION = 0.05
+TIE = 1 / 60
+"""The deviance of two counts within half a read of each other, times their mean. Taken as 0, ties would make the
+variances seem so unlike that no site could learn from the others."""
 BETWEEN_SAMPLES = 0.01
 """A level's variance that no number of reads removes, as a share of one read's. It only weighs samples against each
 other: the size of the variance comes from the data."""
@@ -43,6 +46,10 @@ class Counts:
     """If it is known. Otherwise it follows the sites' abundance."""
     only: np.ndarray | None = None
     """Whether each site is to be tested, to save time on a large table. The others get an effect of 0 and a p of 1."""
+    unpicked: Floats | None = None
+    """The counts to learn the variances from, if these ones are a choice among them."""
+    most_dispersion: float | None = None
+    """Of two single samples at sites that may all differ, which must not be taken for noise."""
 
     @cached_property
     def levels(self) -> Floats:
@@ -70,26 +77,32 @@ class Counts:
     def test(self, design: Design) -> Tests:
         sizes = design.pooled(self.sizes)
 
-        def rows(which: slice | np.ndarray) -> tuple[Floats, Floats]:
-            counts = design.pooled(self.counts[which])
+        def rows(counts: Floats) -> tuple[Floats, Floats]:
+            counts = design.pooled(counts)
             return counts, np.log(counts @ (sizes.mean() / sizes / len(sizes)) + 0.5)
 
         if self.dispersion:
-            counts, abundance = rows(slice(None))
+            counts, abundance = rows(self.counts)
             fits = site_fits.negative_binomial(design.matrix, counts, sizes, np.full(len(counts), self.dispersion))
             return Tests(fits.effect, moderation.KNOWN.p_values(fits, [abundance]))
-        sample, at = rows(slice(None, None, len(self.counts) // SITES_FOR_VARIANCE + 1))
+        usual = self.counts if self.unpicked is None else self.unpicked
+        sample, at = rows(usual[:: len(usual) // SITES_FOR_VARIANCE + 1])
         dispersion = dispersion_trend(design, sample, sizes, at)
         fits = site_fits.negative_binomial(design.matrix, sample, sizes, dispersion(at))
-        prior = prior_of(design, fits, [at])
+        ties = TIE * fits.freedom / np.exp(at) / (1 + dispersion(at) * np.exp(at))
+        prior = prior_of(design, fits._replace(residual=np.maximum(fits.residual, ties)), [at])
         tested: slice | np.ndarray = slice(None)
-        if len(sample) < len(self.counts):
-            sample, at = rows(tested := tested if self.only is None else self.only)
+        if len(sample) < len(self.counts) or self.unpicked is not None:
+            tested = tested if self.only is None else self.only
+            sample, at = rows(self.counts[tested])
             fits = site_fits.negative_binomial(design.matrix, sample, sizes, dispersion(at))
         is_poisson = self.are_reads or not design.freedom
         floor = 1 / (1 + dispersion(at) * (np.exp(at) - 0.5)) if is_poisson else moderation.TINY
         tests = Tests(np.zeros(len(self.counts)), np.ones(len(self.counts)))
         tests.effect[tested], tests.p[tested] = fits.effect, prior.p_values(fits, [at], floor)
+        if self.most_dispersion:
+            fits = site_fits.negative_binomial(design.matrix, sample, sizes, np.full(len(at), self.most_dispersion))
+            tests.p[tested] = np.minimum(tests.p[tested], moderation.KNOWN.p_values(fits, [at]))
         return tests
 
 

@@ -16,6 +16,7 @@ from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.measuring import measured
 from analysis.methods.differences.models import Counts
+from analysis.methods.differences.shifts import clear_shift, is_global
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
 from analysis.stats import ranks, site_fits
@@ -50,7 +51,13 @@ NOT_COMPARED = Differences(
 
 
 def study_of(
-    tracks: list[Attribute], assay: Assay, given: pl.DataFrame | None, surveyor: Surveyor, seed: int, mapper: Mapper
+    tracks: list[Attribute],
+    assay: Assay,
+    given: pl.DataFrame | None,
+    surveyor: Surveyor,
+    rate: float,
+    seed: int,
+    mapper: Mapper,
 ) -> Study:
     tracks = with_zeros(tracks) if assay == "coverage" else tracks
     surveyor = surveyor if assay in ("methylation", "table") else surveyor.for_pair(tracks)
@@ -61,8 +68,11 @@ def study_of(
         found = in_bins_of(DESCRIBED_BASES)
     if not isinstance(found, Amounts):
         return found
-    way = next((way for way in ("background", "library") if found.are_picked and way in found.sizes), "sites")
-    return with_hopeful_sites(found.scaled(found.sizes[way]))
+    typical = found.sizes["sites"]
+    depths = next(found.sizes[way] for way in ("background", "library", "sites") if way in found.sizes)
+    shift = clear_shift(typical, depths, design)
+    has_moved = found.are_picked or is_global(shift, found.whole or found, typical, design, rate)
+    return with_hopeful_sites(found.scaled(depths if has_moved else typical))
 
 
 def with_hopeful_sites(study: Study[Counts]) -> Study[Counts]:
@@ -83,7 +93,7 @@ def differences(
     if not assay or len(distinct_marks([a, b])) > 1:
         return NOT_COMPARED
     try:
-        study = study_of([a, b], assay, given, surveyor, seed, mapper)
+        study = study_of([a, b], assay, given, surveyor, rate, seed, mapper)
     except InputError:  # They share no site, which leaves their correlation worth reporting.
         return NOT_COMPARED
     design = Design.plain([True, False])

@@ -10,7 +10,9 @@ import polars as pl
 from analysis.engine.work import Mapper
 from analysis.methods.differences import windows
 from analysis.methods.differences.facts import SiteKind
+from analysis.methods.differences.measuring import unmasked
 from analysis.methods.differences.windows import Background, Grid, Standing
+from attributes import intervals
 from attributes.attribute import Attribute
 from attributes.track import Floats
 
@@ -60,12 +62,25 @@ class Surveyor:
         """Each track's mean over the broad windows that are lowest in all of them together; 0 if there are few."""
         surveys = [self.survey(track) for track in tracks]
         means = np.column_stack([survey.broad_means for survey in surveys])
-        reads = means @ [1 / survey.background.step for survey in surveys]
+        steps = np.array([survey.background.step for survey in surveys])
+        reads = means @ (1 / steps)
         if np.count_nonzero(reads > 0) < windows.LEAST_STANDING:
             return np.zeros(len(tracks))
         # Where a mark covers most of the genome, the lower half would hold some of its domains.
         tenth, half = np.quantile(reads[reads > 0], [0.1, 0.5])
-        return means[reads <= min(half, 2 * tenth)].mean(0)
+        is_low = reads <= min(half, 2 * tenth)
+        # Nor does the sum show the domains that only some tracks have, as after a knock-out.
+        own = means / steps * windows.BROAD
+        tenths = np.quantile(own[reads > 0], 0.1, axis=0) + 1
+        is_low_in_all = is_low & (own <= 2 * tenths + 4 * np.sqrt(tenths)).all(1)
+        return means[is_low_in_all if is_low_in_all.sum() >= windows.LEAST_STANDING else is_low].mean(0)
+
+    def peaks(self, tracks: list[Attribute]) -> pl.DataFrame:
+        """Those of any track, with a window on either side, so that a peak counts the same whatever its width."""
+        numbers = reduce(np.union1d, (self.survey(track).standing.narrow for track in tracks))
+        runs = intervals.union(np.maximum(numbers - 1, 0), np.minimum(numbers + 2, self.grid.firsts[-1]))
+        peaks = self.grid.places(runs.starts, runs.ends - runs.starts)
+        return peaks.filter(unmasked(peaks, self.grid.layout))
 
     def has_enrichment(self, tracks: list[Attribute], mapper: Mapper) -> bool:
         return any(survey.has_enrichment for survey in mapper(self.survey, tracks))

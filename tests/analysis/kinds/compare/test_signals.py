@@ -265,7 +265,8 @@ def test_signed_tracks_on_other_scales_are_refused_but_a_loss_is_found(compare, 
 def test_a_few_given_regions_are_not_scaled_to_each_other(compare, rng):
     tracks, changed = coverage(rng, [1, 2, 1, 1, 0.5, 2], 20)
     result = compare(tracks, regions=from_frame("picked", changed, None))
-    assert result.summary["higher"] == [20, 0] and result.summary["normalisation"] == "background"
+    assert result.summary["higher"] == [20, 0] and not result.summary["in_doubt"]
+    np.testing.assert_allclose(*(one.table("samples").collect()["factor"] for one in (result, compare(tracks))), 0.05)
     without = compare(tracks, exclude=from_frame("mask", changed, None))
     assert not touching(without.table("tested").collect(), changed).any()
 
