@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
@@ -87,12 +88,21 @@ class Listed:
             "simulated" if self.simulated else self.genome,
         ]
         text = " ".join([*about, *self.fields, *self.fields.values(), *self.projects.values()]).casefold()
-        return all(word in text for word in words)
+        return all(word in text for word in words) and self.has_numbers(words)
+
+    def has_numbers(self, words: list[str]) -> bool:
+        """A number after a numbered field's name is its value: "replicate 2" is not met by the 2 of H3K27ac."""
+        asked = {name: word for name, word in pairwise(words) if word.isdecimal()}
+        return not asked or all(
+            value.lstrip("0") == asked[name.casefold()].lstrip("0")
+            for name, value in self.fields.items()
+            if name.casefold() in asked and value.isdecimal()
+        )
 
 
 def words_in(search: str) -> list[str]:
     """Without the signs that labels add, so that a label can be typed as it is shown."""
-    return re.findall(r"[^\s(),·]+", search.casefold())[:MOST_WORDS]
+    return re.findall(r"[^\s(),·=]+", search.casefold())[:MOST_WORDS]
 
 
 class Labels:

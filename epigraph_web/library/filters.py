@@ -1,5 +1,6 @@
 """Which tracks the library's list shows, and in what order. All of it is in the address."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -96,7 +97,12 @@ def narrowed(tracks: list[Listed], chosen: dict[str, str]) -> list[Listed]:
 def in_order(tracks: list[Listed], sort: str) -> list[Listed]:
     """By a column, backwards if a minus comes first."""
     value_of = reader_of(sort.removeprefix("-"))
-    return sorted(tracks, key=lambda track: value_of(track).casefold(), reverse=sort.startswith("-"))
+    return sorted(tracks, key=lambda track: with_even_numbers(value_of(track)), reverse=sort.startswith("-"))
+
+
+def with_even_numbers(text: str) -> str:
+    """For sorting, so that replicate 2 comes before replicate 10."""
+    return re.sub(r"(?<![\d.])\d+", lambda digits: digits[0].zfill(12), text.casefold())
 
 
 def menus(tracks: list[Listed], chosen: dict[str, str], projects: dict[str, str]) -> list[Menu]:

@@ -205,3 +205,11 @@ def test_a_link_s_reader_is_not_told_that_there_are_no_genes_when_they_are_priva
     link = owner.share(owner.analyse("correlate", tracks=tracks, annotation=genes))
     pages = [stranger.browser.get(f"{link}?locus={name}").text for name in ("MINE", "OTHER")]
     assert all("a name that is shared with you" in page and "none are installed" not in page for page in pages)
+
+
+def test_a_numbered_field_is_searched_and_sorted_by_its_number(owner, files):
+    for number in (10, 2, 1):
+        owner.upload(files[0], name=f"t{number}", **{"field.mark": "H3K27ac", "field.replicate": number})
+    assert listed(owner, "search=replicate 2") == ["t2"]
+    assert listed(owner, urlencode({"search": "mark = H3K27ac, replicate=1"})) == ["t1"]
+    assert listed(owner, "sort=field.replicate") == listed(owner, "sort=name") == ["t1", "t2", "t10"]
