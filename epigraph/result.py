@@ -167,13 +167,16 @@ class Result:
         """Its first page. Plotly knows how each kind of notebook takes figures."""
         from IPython.display import HTML, display
 
-        from epigraph.drawing import parts_of, plotly_figure
+        from epigraph.drawing import caption, parts_of, plotly_figure
 
         if not in_notebook():  # IPython in a terminal
             print(repr(self))
             return
         for part in parts_of(self._page(), self._stored, self.headline, self.notes):
-            display(HTML(part) if isinstance(part, str) else plotly_figure(part))
+            if isinstance(part, str):
+                display(HTML(part))
+            else:
+                display(HTML(caption(part)), plotly_figure(part))
 
 
 def as_folders(inputs: File | Sequence[File]) -> list[Path]:

@@ -315,3 +315,11 @@ def test_a_rerun_notices_other_chromosome_lengths(here):
     write_rows(sizes, [(chrom, 2 * 10**8) for chrom in A["chrom"].unique()])
     with pytest.raises(epigraph.InputError, match=r"my\.sizes has changed since"):
         epigraph.rerun("result")
+
+
+def test_a_notebook_shows_tables_as_the_pages_do_and_no_caption_without_its_figure():
+    sites = pl.DataFrame({"chrom": "chr1", "start": np.arange(12) * 500 + 1_000}).with_columns(end=pl.col("start") + 50)
+    result = epigraph.profile({"a": A}, regions=[sites], flank=200, genome="hg19")
+    html = result._repr_html_()
+    assert "<th>position</th>" in html and "01-" in html and "the first 10 of 12 rows" in html
+    assert not [word for word in ("Heatmaps", "Click", "UCSC") if word in html]
