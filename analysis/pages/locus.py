@@ -60,7 +60,7 @@ def scene_page(scene: Scene, asked: Selection, more: Callable[[Stretch], list[Se
     keys, about_lanes = chosen_lanes(scene, asked)
     selection, focus = settled(asked, keys), scene.focus
     opened = {key: offer.open() for key, offer in scene.offers.items() if key in keys or offer.is_annotation}
-    annotations = [attribute for key, attribute in attributes_in(opened).items() if scene.offers[key].is_annotation]
+    annotations = [each for key, each in attributes_in(opened).items() if is_of_genes(scene.offers[key], each)]
     try:
         place = positions.parse_locus(selection["locus"], scene.sizes, annotations, reveal=scene.reveal)
     except InputError as error:
@@ -160,6 +160,7 @@ def tracks_figure(scene: Scene, stretch: Stretch, shown: Opened, regions: pl.Dat
     layout["meta"] = {
         "link": zoom_link(selection, stretch.chrom),
         "click": {"link": link(selection) + "&at={0}#s-values_at_one_position"},
+        "leastWidth": lanes.least_width(data, stretch),
     }
     help_line = "Drag across the tracks to zoom in."
     if selection.get("scale") != "own":
@@ -168,12 +169,17 @@ def tracks_figure(scene: Scene, stretch: Stretch, shown: Opened, regions: pl.Dat
     return Figure("Tracks", data, layout, help=help_line)
 
 
+def is_of_genes(offer: Offer, attribute: Attribute) -> bool:
+    """Whether it is drawn with its names, and so can be searched for them."""
+    return offer.is_annotation or gene_models.has_exons(attribute)
+
+
 def lane_of(
     stretch: Stretch, offer: Offer, content: Attribute | pl.LazyFrame, colour: str | None, factor: float
 ) -> lanes.Lane:
     if isinstance(content, pl.LazyFrame):
         return lanes.curve(stretch, offer.name, content)
-    if offer.is_annotation or gene_models.has_exons(content):
+    if is_of_genes(offer, content):
         return gene_lane(stretch, content)
     lane = lanes.lane(stretch, content, None if content.kind == "regions" and offer.own_scale else colour, factor)
     return replace(lane, scale=None) if offer.own_scale and content.type == "signal" else lane

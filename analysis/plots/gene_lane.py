@@ -66,16 +66,18 @@ def gene_lane(stretch: Stretch, annotation: Attribute) -> lanes.Lane:
         return lanes.Lane(annotation.name, [lanes.blocks(cover.starts, cover.ends, COLOUR)], 12, lanes.BARE)
     starts, ends = np.array([(gene.start, gene.end) for gene in genes]).T
     names = distinct([gene.name for gene in genes], 24)
-    # A gene that is too short for an arrow has one in its label.
+    # A gene that is too short for arrows, or whose exons leave no room for one, has one in its label.
+    places = [arrow_places(stretch, gene) for gene in genes]
     short = np.minimum(ends, stretch.end) - np.maximum(starts, stretch.start) < 3 * stretch.width / ARROWS
     forms = [{"+": "{} →", "-": "← {}"}.get(gene.strand or "", "{}") for gene in genes]
-    labels = [form.format(name) if tiny else name for form, name, tiny in zip(forms, names, short, strict=True)]
+    unclear = short | np.array([not found for found in places])
+    labels = [form.format(name) if needed else name for form, name, needed in zip(forms, names, unclear, strict=True)]
     levels, texts = lanes.captions(stretch, starts, ends, labels, 0.45)
     texts["textfont"] |= {"style": "italic"}
     bodies = lanes.blocks(starts, ends, COLOUR) | {"y": levels, "width": [0.02 if g.exons.rows else 0.3 for g in genes]}
     boxes = [parts(stretch, [gene.exons for gene in genes], levels, 0.2)]
     boxes.append(parts(stretch, [gene.coding for gene in genes], levels, 0.4))
-    return lanes.levelled(annotation.name, [bodies, *boxes, arrows(stretch, genes, levels), texts], levels)
+    return lanes.levelled(annotation.name, [bodies, *boxes, arrows(genes, places, levels), texts], levels)
 
 
 def parts(stretch: Stretch, tracks: list[Track], levels: list[int], width: float) -> Spec:
@@ -84,17 +86,25 @@ def parts(stretch: Stretch, tracks: list[Track], levels: list[int], width: float
     return lanes.blocks(starts, ends, COLOUR) | {"y": np.repeat(levels, [rows.rows for rows in shown]), "width": width}
 
 
-def arrows(stretch: Stretch, genes: list[Gene], levels: list[int]) -> Spec:
-    """Dark on introns, and white on exons and on genes whose exons are unknown."""
+def arrow_places(stretch: Stretch, gene: Gene) -> dict[float, str]:
+    """With their colours: dark on introns, and white on exons and on genes whose exons are unknown."""
     step = stretch.width / ARROWS
     grid, room = stretch.start + (np.arange(ARROWS) + 0.5) * step, step / 4
-    drawn = []
-    for gene, level in zip(genes, levels, strict=True):
-        for x in grid[(grid > gene.start + room) & (grid < gene.end - room)].tolist() if gene.strand else ():
-            met = gene.exons.touching(int(x - room), int(x + room))
-            inside = not gene.exons.rows or (met.rows == 1 and met.starts[0] <= x - room and x + room <= met.ends[0])
-            if inside or not met.rows:
-                drawn.append((x, level, "right" if gene.strand == "+" else "left", "white" if inside else COLOUR))
+    places = {}
+    for x in grid[(grid > gene.start + room) & (grid < gene.end - room)].tolist() if gene.strand else ():
+        met = gene.exons.touching(int(x - room), int(x + room))
+        inside = not gene.exons.rows or (met.rows == 1 and met.starts[0] <= x - room and x + room <= met.ends[0])
+        if inside or not met.rows:
+            places[x] = "white" if inside else COLOUR
+    return places
+
+
+def arrows(genes: list[Gene], places: list[dict[float, str]], levels: list[int]) -> Spec:
+    drawn = [
+        (x, level, "right" if gene.strand == "+" else "left", colour)
+        for gene, found, level in zip(genes, places, levels, strict=True)
+        for x, colour in found.items()
+    ]
     x, y, sides, colours = zip(*drawn, strict=True) if drawn else [()] * 4
     marker = {"symbol": [f"triangle-{side}" for side in sides], "color": colours, "size": 5, "line": {"width": 0}}
     return {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker, "hoverinfo": "skip"}

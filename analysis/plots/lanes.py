@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,8 @@ LETTERS = 110
 MOST_SHADED = 200
 MOST_IN_LEGEND = 40
 LABEL_HEIGHT = 21
+LETTER_WIDTH, LEFT_MARGIN, RIGHT_MARGIN = 6.5, 48, 36
+"""In pixels."""
 
 
 @dataclass
@@ -168,6 +171,20 @@ def captions(stretch: Stretch, starts: Ints, ends: Ints, texts: Sequence[str], b
     return levels, trace | {"hoverinfo": "skip", "textfont": {"size": 11}, "cliponaxis": False}
 
 
+def least_width(data: list[Spec], stretch: Stretch) -> int:
+    """The pixels that a figure needs to keep its `captions` apart. On a narrower screen it scrolls."""
+    needs = [
+        (len(text) + len(following) + 2) / 2 * LETTER_WIDTH * stretch.width / (next_x - x)
+        for trace in data
+        if trace.get("mode") == "text"
+        for (y, x, text), (next_y, next_x, following) in pairwise(
+            sorted(zip(trace["y"], trace["x"], trace["text"], strict=True))
+        )
+        if y == next_y
+    ]
+    return round(max(needs, default=0)) + LEFT_MARGIN + RIGHT_MARGIN
+
+
 def levelled(label: str, traces: list[Spec], levels: list[int]) -> Lane:
     depth = 1 - min(levels)
     return Lane(label, traces, 30 * depth, BARE | {"range": [0.25 - depth, 0.25]})
@@ -262,7 +279,7 @@ def stacked(
             }
         )
     legend_rows = -(-len(legend) // max(LETTERS // (8 + max((len(name[:32]) for name, _ in legend), default=0)), 1))
-    margin = {"l": 48, "r": 36, "t": 50, "b": 30 + 20 * legend_rows}
+    margin = {"l": LEFT_MARGIN, "r": RIGHT_MARGIN, "t": 50, "b": 30 + 20 * legend_rows}
     return data, layout | {
         "height": total + margin["t"] + margin["b"],
         "margin": margin,
