@@ -16,7 +16,8 @@ function narrowed(plot, data, layout) {
   if (layout.legend?.orientation === "v") layout.legend = { ...TEMPLATE.layout.legend };
   const bars = data.filter((trace) => trace.colorbar && trace.showscale !== false);
   if (bars.length === 1) {
-    const below = { orientation: "h", xref: "container", x: 0.5, xanchor: "center", yref: "container", y: 0, yanchor: "bottom", len: 220, thickness: 10 };
+    // Plotly misplaces a level bar that is centred in the container, so it ends where the figure does.
+    const below = { orientation: "h", x: 1, xanchor: "right", xpad: 0, yref: "container", y: 0, yanchor: "bottom", len: 220, thickness: 10 };
     // Plotly would write the title across the bar.
     plot.parentNode.append(Object.assign(document.createElement("p"), { className: "help scale", textContent: unescaped(bars[0].colorbar.title.text) }));
     Object.assign(bars[0].colorbar, below, { title: { text: "" } });

@@ -39,9 +39,19 @@ def searched(table: Table, controls: Selection) -> pl.LazyFrame:
         rows = rows.filter(pl.any_horizontal(found))
     if (column := controls.get("sort", "")) in schema:
         keys = ["chrom", "start"] if column == "chrom" and "start" in schema else [column]
-        by = [pl.nth(schema.names().index(key)) for key in keys]
+        by = [sort_key(rows, pl.nth(schema.names().index(key)), schema[key]) for key in keys]
         rows = rows.sort(by, descending=controls.get("order") == "descending", nulls_last=True, maintain_order=True)
     return rows
+
+
+def sort_key(rows: pl.LazyFrame, column: pl.Expr, kind: pl.DataType) -> pl.Expr:
+    """Numbers within text count as numbers, so that chr2 comes before chr10."""
+    if kind != pl.String:
+        return column
+    texts = rows.select(column.drop_nulls().unique().alias("text")).collect()
+    padded = pl.col("text").str.replace_all("(^|[^0-9.])([0-9])", "${1}" + "0" * 12 + "${2}")
+    padded = padded.str.replace_all("(^|[^0-9.])0*([0-9]{12,})", "${1}${2}")
+    return column.cast(pl.Enum(texts.sort(padded, "text")["text"]))
 
 
 def has_places(table: Table) -> bool:

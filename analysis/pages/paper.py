@@ -70,6 +70,8 @@ def figures_page(result: Stored, selection: Selection) -> Page:
             shown = [replace(figure, title=f"{figure.title}: {about}") for figure in shown]
         for figure in shown:  # Pages that differ in one choice share their other figures.
             figures.setdefault(as_json(figure), figure)
+    if not figures:
+        return Page("Figures for a paper", [], lead="What is shown of this result has no figures.")
     inputs = enumerate(result.report["provenance"]["inputs"][:MOST_LABELS])
     rows = [
         LaneRow(f"{LABEL}i{number}", row["name"], label_of(f"i{number}", selection), {})

@@ -10,6 +10,20 @@ from numpy.typing import ArrayLike
 from analysis.pages.sections import Figure
 from analysis.plots.figures import PALETTE, Spec, axis, diagonal, shortened
 
+SIDES = {
+    "top center": (0, 1),
+    "bottom center": (0, -1),
+    "middle right": (1, 0),
+    "middle left": (-1, 0),
+    "top right": (1, 1),
+    "bottom right": (1, -1),
+    "top left": (-1, 1),
+    "bottom left": (-1, -1),
+}
+"""Where a point's label may lie, the best first, as steps to the right and up."""
+OVERHANG = 22
+"""About the pixels between the outermost point and the axis."""
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -118,17 +132,21 @@ def point_labels(x: np.ndarray, y: np.ndarray, names: list[str]) -> Spec:
 
 
 def label_sides(x: np.ndarray, y: np.ndarray, labels: list[str]) -> list[str | None]:
-    """For each point, a side on which its label covers no point and no earlier label, if there is one."""
+    """For each point, a side on which its label is nearest to it and covers no earlier label, if there is one."""
     # A box is its middle and half its width and height.
-    boxes = np.column_stack([x, y, np.full((len(x), 2), 4)])
+    points, boxes = np.column_stack([x, y]), np.zeros((0, 4))
     sides: list[str | None] = []
-    for at_x, at_y, label in zip(x, y, labels, strict=True):
-        half = 3.4 * len(label)
-        steps = {"top center": (0, 12), "bottom center": (0, -12), "middle right": (half + 6, 0)}
-        sides.append(None)
-        for side, (right, up) in (steps | {"middle left": (-half - 6, 0)}).items():
-            box = np.array([at_x + right, at_y + up, half, 6])
-            if not (np.abs(boxes[:, :2] - box[:2]) < boxes[:, 2:] + box[2:]).all(1).any():
-                boxes, sides[-1] = np.vstack([boxes, box]), side
-                break
+    for number, label in enumerate(labels):
+        half, free = 3.1 * len(label), {}
+        for side, (right, up) in SIDES.items():
+            box = np.array([x[number] + right * (half + 6), y[number] + up * 12, half, 6])
+            distances = np.hypot(*(np.abs(points - box[:2]) - box[2:]).clip(0).T)
+            covers = (np.abs(boxes[:, :2] - box[:2]) < boxes[:, 2:] + box[2:]).all(1).any()
+            if distances[number] <= distances.min() + 1 and not covers:
+                free[side] = box
+        # One that reaches far beyond the outermost points would cross the axis or the figure's edge.
+        inner = [side for side, box in free.items() if x.min() + half - OVERHANG <= box[0] <= x.max() - half + OVERHANG]
+        sides.append(best := next(iter(inner or free), None))
+        if best:
+            boxes = np.vstack([boxes, free[best]])
     return sides

@@ -38,6 +38,7 @@ def categories(names: Sequence[Any], title: str = "", width: int = WIDTH, **more
 
 
 def colour_bar(label: str) -> dict[str, Any]:
+    """A "Share" is marked in percentages, as it is in cells and tables."""
     title: Spec = {"text": shortened(label, WIDTH * (1 + label.count("\n"))), "side": "right"}
     title |= {"font": {"size": 11}} if max(map(len, label.split("\n"))) > 24 else {}
     return {
@@ -48,7 +49,7 @@ def colour_bar(label: str) -> dict[str, Any]:
         "y": 1,
         "yanchor": "top",
         "outlinewidth": 0,
-    }
+    } | ({"tickformat": "~%"} if label.split(" ")[0] == "Share" else {})
 
 
 def outline(

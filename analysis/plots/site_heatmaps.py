@@ -125,8 +125,8 @@ def site_heatmaps(
                 scales[number - 1 : number] != [column.scale],
             )
     if has_curves:
-        units = {scale.unit for scale in scales}
-        mean = f"Mean {scales[0].unit}" if len(units) == 1 else "Mean"
+        unit = scales[0].unit if len({scale.unit for scale in scales}) == 1 else ""
+        mean = f"Mean ({unit})" if unit.startswith("×") else f"Mean {unit}".strip()
         layout["yaxis2"]["title"] = {"text": wrapped(mean, 24), "font": {"size": 11}, "standoff": 6}
     for scale, run in groupby(range(len(columns)), scales.__getitem__):
         if (first := (numbers := list(run))[0]) == scales.index(scale):
@@ -186,7 +186,7 @@ def suffix(number: int) -> str:
 
 def domains_of(columns: Sequence[Column]) -> list[list[float]]:
     """Each column's share of the width. A single one does not take it all."""
-    gap = 0.06 if len(columns) < 5 else 0.045
+    gap = max(0.26 / len(columns), 0.045)  # Even at the least width, two neighbours' tick labels stay apart.
     width = min((1 - gap * (len(columns) - 1)) / len(columns), 0.6)
     return [[number * (width + gap), min(number * (width + gap) + width, 1)] for number in range(len(columns))]
 
@@ -214,7 +214,7 @@ def curve_traces(
     layout[f"yaxis{number + 2}"] = {
         "domain": domain,
         "anchor": f"x{suffix(number)}",
-        "nticks": 4,
+        "nticks": 5,  # With fewer, Plotly may draw a single number, which is no scale.
         "fixedrange": True,
         "tickfont": {"size": 10},
         "ticklen": 3,

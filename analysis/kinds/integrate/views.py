@@ -78,14 +78,18 @@ def report_pages(result: Stored[Summary]) -> Iterator[Selection]:
 def focus(result: Stored[Summary], selection: Selection) -> Focus:
     view = selection.get("view", "")
     regions = result.table("extremes").with_columns(reason=pl.format("A {} region", "kind"))
+    trail = {VIEWS[view]: link(view=view)} if view in VIEWS else {}
     if view == "switch" and result.summary.get("sides"):
-        regions = result.table("switched").filter(**switch_views.cell_of(result, selection))
+        cell = switch_views.cell_of(result, selection)
+        back = switch_views.cell_link(result.summary["states"], *cell.values())
+        trail = {switch_views.TITLE: link(view="switches"), " to ".join(cell.values()): back}
+        regions = result.table("switched").filter(**cell)
         regions = regions.with_columns(reason=pl.format("{} to {}", "from", "to"))
     return Focus(
         inputs=[],
         regions=regions,
         sections=lambda chrom, start, end: stretch_sections(result, selection, chrom, start, end),
-        trail={VIEWS[view]: link(view=view)} if view in VIEWS else {},
+        trail=trail,
     )
 
 
