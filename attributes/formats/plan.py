@@ -140,8 +140,11 @@ def measurements_of(
                 f"Several columns could be the measurement ({listed(list(undecided))}). Set column to choose one, or "
                 "to * for a track of each, as for a count table."
             )
+        elif value is None:
+            note = "Read as regions."
         else:
-            note = "Read as regions." if value is None else f"Values are from column {value + 1}, {plan.names[value]}."
+            proviso = ", if it varies" if plan.reading == "score" and not options.column else ""
+            note = f"Values are from column {value + 1}, {plan.names[value]}{proviso}."
         plan.notes[:0] = [f"{note} Coordinates are {'1-based, closed' if base else '0-based, half-open'}."]
         batches = (batch_of(Cells(frame, sheet.source, decimal), plan, value, options) for frame in frames)
         parsed = Parsed(
