@@ -34,6 +34,8 @@ class Scaled:
     against: Scaling
     are_few: bool
     """Whether the sizes by "sites" rest on too few of them to show what stays the same."""
+    is_choice: bool
+    """Whether the tested sites are only some of those, so that what most of them do is nothing global."""
 
     @property
     def may_hide(self) -> bool:
@@ -80,4 +82,4 @@ def scaled(tracks: list[Attribute], amounts: Amounts, assay: Assay, design: Desi
         against == "spike-in" or is_few or is_global(shift, whole, sizes["sites"], design, params.fdr)
     ):
         way = against
-    return Scaled(way, sizes, shift, against, amounts.are_picked)
+    return Scaled(way, sizes, shift, against, amounts.are_picked, amounts.whole is not None)

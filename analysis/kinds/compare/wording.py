@@ -94,7 +94,7 @@ def shift_sentence(summary: Summary, scaled: Scaled, share_called: float) -> str
                 "the whole table, or add library_size or spike_in to the sheet."
             )
         gained, lost = summary["higher"]
-        if summary["candidates"] or max(gained, lost) < 0.8 * summary["regions"]:
+        if summary["candidates"] or scaled.is_choice or max(gained, lost) < 0.8 * summary["regions"]:
             return None
         if way == "sites" and against == "none" and share_called >= 0.1:
             return (

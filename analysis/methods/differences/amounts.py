@@ -157,7 +157,8 @@ def amounts_of(
         sites, kind, model = peaks, "whole peaks", measure(peaks)
     least = 0 if replicated else PEAK_PAIR_LEAST if kind == "windows" else PAIR_LEAST
     if kind != "windows" and not replicated:
-        model = replace(model, most_dispersion=MOST_PAIR_DISPERSION if kind == GIVEN else PAIR_DISPERSION[1])
+        most = MOST_PAIR_DISPERSION if kind == GIVEN else PAIR_DISPERSION[1] + scaling.local_dispersion(model.counts)
+        model = replace(model, most_dispersion=most)
     study = Study(sites, kind, model, measure, REACH * size + 1, least)
     levels, _, means, extents, _ = np.array(backgrounds).T
     steps = np.ones(len(tracks)) if counter.steps is None else counter.steps

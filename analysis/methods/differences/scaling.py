@@ -45,3 +45,14 @@ def noise_of(counts: Floats, sizes: Floats) -> float:
     counts = thinned(counts)
     expected = counts.sum(1, keepdims=True) * sizes / sizes.sum() + 1e-300
     return float(((counts - expected) ** 2 / expected).sum(1).mean() / (len(sizes) - 1))
+
+
+def local_dispersion(counts: Floats) -> float:
+    """Of two samples, beyond counting, by how their ratio changes between windows two apart. Domains add little."""
+    step = len(counts) // MOST_SITES + 1
+    here, there = counts[:-2:step], counts[2::step]
+    if not len(here):
+        return 0.0
+    here, there = here + 0.5, there + 0.5
+    changes = np.diff(np.log(here / there), axis=1).ravel()
+    return max(float((changes**2 - (1 / here + 1 / there).sum(1)).mean()) / 4, 0.0)

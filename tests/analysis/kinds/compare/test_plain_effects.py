@@ -10,7 +10,7 @@ from attributes.build import from_frame
 from attributes.counts import SiteReads
 from attributes.meaning import Meaning
 from tests.support.experiments import count_tracks, coverage, peak_rows, sample_names
-from tests.support.pairs import rows_of, stretches, touching
+from tests.support.pairs import constant_pair, rows_of, stretches, touching
 from tests.support.running import analyse
 
 
@@ -46,6 +46,7 @@ def test_regions_only_choose_among_a_tables_rows(compare, rng, samples):
     tracks = count_tracks(table(rng, 3 * (np.arange(2_000) < 120), samples)[0])
     result = compare(tracks, regions=picked(peak_rows(120)))
     assert result.summary["higher"] == [120, 0] and median_effect(result) == pytest.approx(3, abs=0.2)
+    assert "global shift" not in result.report["headline"]
     whole = compare(tracks).table("tested").collect()[:120]
     np.testing.assert_allclose(result.table("tested").collect()["effect", "p"], whole["effect", "p"])
 
@@ -137,3 +138,8 @@ def test_log_ratios_of_one_against_one_that_lose_peaks(compare, rng, lost):
     for option in ({}, {"regions": picked(stretches(rows, firsts[: lost or 150], 5))}):
         gained, found = compare(tracks_of(rows, values), **option).summary["higher"]
         assert found >= 0.9 * lost and gained + found <= 1.1 * lost + 1
+
+
+def test_scatter_from_window_to_window_is_noise_however_large(compare, rng):
+    tracks = constant_pair("skewed", 0, rng)[0]
+    assert compare(list(tracks), groups=["x", "y"]).summary["regions"] <= 1
