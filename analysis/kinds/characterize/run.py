@@ -76,7 +76,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     summary = summary_of(sample, features, shown, learned)
     cautions = wording.cautions(params, sample, summary, features, balance, len(called) - len(grouped))
     return Result(
-        headline=wording.headline(query.name, sample.matcher, summary, features, balance, params.fdr),
+        headline=wording.headline(query.name, sample, summary, features, balance, params.fdr),
         methods=wording.methods(query.name, sample, summary, params.fdr),
         summary=summary,
         tables={**tables},

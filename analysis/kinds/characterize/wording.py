@@ -3,10 +3,9 @@
 import polars as pl
 
 from analysis.kinds.characterize import Params, prediction
-from analysis.kinds.characterize.outputs import EXPLAINED, Summary
+from analysis.kinds.characterize.outputs import EXPLAINED, NO_DIFFERENCE, Summary
 from analysis.kinds.characterize.phrases import findings, joined
 from analysis.kinds.characterize.sample import Sample
-from analysis.methods.controls import Matcher
 from analysis.stats import association
 from analysis.text import words
 from attributes.errors import counted, listed
@@ -15,6 +14,8 @@ NAMED = 3
 BALANCED, UNBALANCED = 0.1, 0.25
 """Differences in standard deviations: up to the first a match is good, and from the second it is poor."""
 FEW_BLOCKS = 10
+LARGE = 0.15
+"""An AUC this far from a half, as of shares 30 points apart, is no sign of likeness even if it is not called."""
 NO_MODEL = "The regions are too few, or lie too close together, to hold some out, so no model was fitted."
 
 
@@ -24,8 +25,9 @@ def poorly_matched(balance: pl.DataFrame, limit: float) -> list[str]:
 
 
 def headline(
-    name: str, matcher: Matcher, summary: Summary, features: pl.DataFrame, balance: pl.DataFrame, fdr: float
+    name: str, sample: Sample, summary: Summary, features: pl.DataFrame, balance: pl.DataFrame, fdr: float
 ) -> str:
+    matcher = sample.matcher
     against = f"controls from {matcher.background.name}" if matcher.background else "matched controls"
     if not (matcher.background or matcher.genes or matcher.dna):
         against = "random places (not matched for genes or GC)"
@@ -39,6 +41,12 @@ def headline(
         sentences = [
             f"Compared with {against}, {ours} {found}.",
             f"Of {tested}, {called:,} {'differs' if called == 1 else 'differ'} {rate}.",
+        ]
+    elif len(large := features.filter((pl.col("auc") - 0.5).abs() >= LARGE, verdict=NO_DIFFERENCE).head(1)):
+        cause = "lie too close together" if sample.matched.stretches < FEW_BLOCKS else "are too few"
+        sentences = [
+            f"These data cannot tell whether {ours} differ from {against}. They {findings(large.to_dicts())}, but "
+            f"{cause} to rule out chance: of {tested}, none is called {rate}."
         ]
     else:
         sentences = [f"Of {tested}, none differs between {ours} and {against} {rate}."]

@@ -10,10 +10,20 @@ from analysis.methods.classification.held_out import FEW, Plan, are_many
 from analysis.stats.roc import RUNS
 from attributes.errors import listed
 
+LEAST_RUNS = 12
+"""With fewer runs of one label, even a feature that parts the classes perfectly is often no signal."""
+
 
 def headline(verdict: Verdict, labelled: int) -> str:
     # Near the level, rounding must not put p on its other side.
     p = f"p = {verdict.test.p:.{3 if abs(verdict.test.p - LEVEL) < 0.005 else 2}g}"
+    if not verdict.has_signal and (runs := verdict.test.runs) and runs < LEAST_RUNS:
+        areas = f"The model's held-out AUC is {verdict.auc:.2f}"
+        areas += "" if verdict.gain is None else f", and the enrichment score's {verdict.score_auc:.2f}"
+        return (
+            f"The {labelled:,} labelled regions cannot tell whether there is a signal ({p}): along the genome they "
+            f"form only {runs} runs of one label, and neighbours may be alike for other reasons. {areas}."
+        )
     if not verdict.has_signal:
         rival = "" if verdict.gain is None else " or than ranking by the enrichment score"
         return (

@@ -35,6 +35,15 @@ def notes_of(result):
     return " ".join(result.report["notes"])
 
 
+def test_a_plain_overlap_at_one_locus_is_not_said_to_be_no_difference(world, tmp_path):
+    middles = 500_000 + np.arange(30) * 1_000
+    bound = world.peaks("bound", np.append(middles, world.scattered(200)))
+    headline = run(tmp_path, world.peaks("mine", middles), bound).report["headline"]
+    assert headline.startswith("These data cannot tell") and "bound (100% against" in headline
+    assert "too close together" in headline
+    assert "none differs" in run(tmp_path, world.peaks("mine", world.scattered(300)), bound).report["headline"]
+
+
 def test_the_demo_finds_what_was_planted(tmp_path):
     _, params = write_demo(all_kinds()["characterize"], tmp_path)
     result = analyse(tmp_path, "characterize", **params)

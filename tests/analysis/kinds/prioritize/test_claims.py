@@ -165,6 +165,13 @@ def test_the_headline_answers_both_questions(p, gain, beats, words):
     assert words in headline(verdict, 25)
 
 
+def test_a_few_runs_of_labels_cannot_tell_that_there_is_no_signal():
+    values, y = np.linspace(0, 1, 30)[:, None], np.arange(30) >= 3
+    test = significance.permutation_test(values, y, 19, np.random.default_rng(0), in_turn, lambda _: None)
+    said = headline(Verdict(test, 0.9, roc.Interval(-0.1, -0.3, 0.1), "high"), 30)
+    assert "cannot tell" in said and "only 2 runs" in said and "score's 1.00" in said
+
+
 def test_missing_scores_are_put_where_they_suit_the_score_best():
     rng = np.random.default_rng(0)
     for sign in (1, -1) * 10:
