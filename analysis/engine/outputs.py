@@ -73,7 +73,7 @@ GENE = (
     labelling(
         "context",
         "The first that the region overlaps: promoter (within 1 kb of a start site), exon, intron, gene body (of a "
-        "gene whose exons are unknown), or else intergenic.",
+        "gene whose exons are unknown), or else intergenic. This gene need not be that of the nearest start site.",
     ),
     labelling("island", "Island, shore (within 2 kb of one), or else open sea.", "CpG island", "islands"),
 )

@@ -36,7 +36,7 @@ class Scope:
         if self.excludes_nothing:
             notes.append(f"{self.exclude} has no row on the chromosomes in use, so it excludes nothing.")
         if self.guessed:
-            notes.append(f"Without a genome, the last base that the inputs name ends {listed(self.guessed, 3)}.")
+            notes.append(f"Without a genome, chromosomes end where their data do: {listed(self.guessed, 3)}.")
         if self.organelles:
             notes.append(
                 f"{listed(self.organelles)} left out: an organelle's many copies would outweigh the rest of the "

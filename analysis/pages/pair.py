@@ -242,14 +242,15 @@ class PairView:
             "Where one track is much higher than the other. These are candidates: without replicates, nothing shows "
             "that they would recur."
         )
-        empty = "Too few windows to tell." if self.facts["differences"] is None else "No difference is significant."
+        empty = "No place stands out. Without replicates, that does not show that none differs."
+        empty = "Too few windows to tell." if self.facts["differences"] is None else empty
         yield self.listing(
             "Candidate differences", "differences", *hidden, chrom=chrom, columns=columns, help=help_line, empty=empty
         )
         if described and not self.facts["differences"]:
             help_line = "A description only: some places always differ most, even if only by chance."
             largest = self.listing("Largest changes", "largest_changes", *hidden, columns=columns, help=help_line)
-            yield replace(largest, empty="Nothing differs.", folded=True)
+            yield replace(largest, empty="After scaling, the two are equal.", folded=True)
 
     def cell_page(self, selection: Selection) -> Page:
         chrom, size = chosen(selection, "chrom", list(self.result.sizes)), self.size_of(selection)

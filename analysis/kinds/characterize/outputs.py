@@ -34,7 +34,7 @@ ABOUT = [column.name for column in (*PLACE, NAME, *GENE)]
 """The columns of `regions` that are no feature."""
 EFFECT = (
     "Positive if there is more in the regions. For region sets and states, log2 of the ratio of the shares that "
-    "overlap; for the others, the difference in standard deviations."
+    "overlap, each with half a region added; for the others, the difference in standard deviations."
 )
 UNMATCHED = "controls that are not matched for genes or GC"
 VALUES = "each feature's values in and around the regions"

@@ -127,9 +127,9 @@ def methods(name: str, sample: Sample, summary: Summary, fdr: float) -> str:
             " A row could serve as the control of several regions." if matcher.background and matcher.takes_rows else ""
         ),
         f"Of {counted(summary['features'], 'feature')}, region sets and states were compared by the log2 ratio of the "
-        "shares of places that overlap them, and others by the standardised difference of their means, after an "
-        "inverse hyperbolic sine transform for signals with peaks. Each was tested on the regions and controls where "
-        "it has data.",
+        "shares of places that overlap them, each with the share of half a region added, and others by the "
+        "standardised difference of their means, after an inverse hyperbolic sine transform for signals with peaks. "
+        "Each was tested on the regions and controls where it has data.",
         f"Each difference had the larger standard error of that over blocks of {words.bases(sample.block_bases)} "
         f"and that from {len(sample.shifted[0])} circular shifts of all places along each chromosome. A further "
         f"{association.LEFT_BY_MATCHING:.0%} of any difference that matching removed was added in quadrature. Features "

@@ -67,7 +67,10 @@ def checked(
 
 def other_choices(a: Attribute, b: Attribute, raw: Pair, reported: Pair, tallies: list[Tally]) -> list[Check]:
     observer = raw.observer
-    top_x, top_y = (tally.quantile(1 - TOP) for tally in tallies)
+    # Peaks may cover little more than that share, and are no outliers.
+    top_x, top_y = (
+        np.inf if one.is_set else tally.quantile(1 - TOP) for one, tally in zip((a, b), tallies, strict=True)
+    )
 
     def not_both_zero(observed: Observed) -> Observed:
         return observed.take((observed.observations.x != 0) | (observed.observations.y != 0))
@@ -80,7 +83,8 @@ def other_choices(a: Attribute, b: Attribute, raw: Pair, reported: Pair, tallies
         for method, spearman in (("pearson", False), ("spearman", True))
     ]
     checks.append(check_of("no_shared_zeros", raw.changed(not_both_zero).adjusted()))
-    checks.append(check_of("no_top", raw.changed(below_the_top).adjusted()))
+    if not (a.is_set and b.is_set):
+        checks.append(check_of("no_top", raw.changed(below_the_top).adjusted()))
     for gaps in get_args(Gaps):
         # Plain regions have no value but 1, DNA has no gaps to read, and between CpGs there is nothing to measure.
         first, second = (

@@ -29,6 +29,8 @@ def matrix_page(result: Stored[Summary], selection: Selection) -> Page:
     names = result.summary["tracks"]
     number = {name: index for index, name in enumerate(names)}
     pairs = result.table("pairs").collect()
+    if result.parameters.get("select") == "fdr":  # Where nothing could be tested, 0 would read as a finding.
+        pairs = pairs.with_columns(pl.when(pl.col("tested") > 0).then("regions"))
     shown = [name for name in SHOWN if name in pairs.columns and pairs[name].count()]
     colouring = colouring_of(result, selection)
     measure = chosen(selection, "measure", list(measures)) if (measures := measures_of(result, pairs)) else "r"

@@ -11,7 +11,7 @@ from analysis.kinds.integrate.extremes import extremes_table
 from analysis.kinds.integrate.outputs import Summary
 from analysis.kinds.integrate.similarity import ratio
 from analysis.kinds.integrate.tally import Tally, tally
-from analysis.kinds.integrate.wording import headline, methods, notes
+from analysis.kinds.integrate.wording import commonest_switch, headline, methods, notes
 from analysis.methods.segmentations.cohort import Cohort, check_crowd
 from analysis.methods.segmentations.tracks import attribute_of
 from analysis.stats.units import Agreement
@@ -73,7 +73,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     if sides:
         found_between = switches.switch_tables(cohort, sides)
         tables |= found_between
-        switched = switches.commonest(found_between["switches"], sides)
+        switched = commonest_switch(found_between["switches"], summary)
     return Result(
         headline=headline(summary, states) + switched,
         methods=methods(params, summary),

@@ -5,6 +5,7 @@ import polars as pl
 
 from analysis.engine.stored import Stored
 from analysis.kinds.integrate.outputs import Summary
+from analysis.kinds.integrate.wording import commonest_switch
 from analysis.pages.sections import Facts, Links, Page, Section, Selection, Table, chosen, link
 from analysis.plots.heatmap import as_matrix, heatmap
 
@@ -41,7 +42,8 @@ def switches_page(result: Stored[Summary], numbers: list[int], more: str) -> Pag
         of="switches",
         empty="No state switches.",
     )
-    return Page(TITLE, [figure, table], lead=f"What each state of {first} is in {second}.")
+    found = commonest_switch(result.table("switches").collect(), result.summary).strip()
+    return Page(TITLE, [figure, table], lead=found or f"No bin has another state in {second} than in {first}.")
 
 
 def cell_link(states: list[str], before: str, after: str) -> str:

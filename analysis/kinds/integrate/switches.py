@@ -87,17 +87,3 @@ def switch_tables(cohort: Cohort, sides: list[Side]) -> dict[str, pl.DataFrame]:
         "switches": matrix.with_columns(pl.col("units").round().cast(pl.Int64), share=share),
         "switched": pl.concat(rows).sort("length", descending=True, maintain_order=True),
     }
-
-
-def commonest(switches: pl.DataFrame, sides: list[Side]) -> str:
-    """A sentence on the switch that covers the most units."""
-    moved = switches.filter(pl.col("from") != pl.col("to"), pl.col("units") > 0)
-    if not moved.height:
-        return ""
-    row = moved.sort("units", descending=True, maintain_order=True).row(0, named=True)
-    back = switches.filter(pl.col("from") == row["to"], to=row["from"])["units"].item()
-    per_pair = " between two samples" if len(sides[0].samples) + len(sides[1].samples) > 2 else ""
-    return (
-        f" From {sides[0].name} to {sides[1].name}, the commonest switch is {row['from']} to {row['to']} "
-        f"({row['units']:,} bins{per_pair}, against {back:,} the other way)."
-    )

@@ -182,6 +182,7 @@ def by_state(result: Stored[Summary]) -> Figure:
     numbers, labels, more = drawn_states(result)
     levels = result.table("variability").collect()["variability"].to_list()
     values = as_matrix(rows, labels, levels)
+    ties = ", and tied bins are in none" if result.summary.get("tied_units") else ""
     return heatmap(
         "Variability by commonest state",
         values,
@@ -193,7 +194,8 @@ def by_state(result: Stored[Summary]) -> Figure:
         link="?state={1}&view=state",
         keys=(levels, numbers),
         titles=(variability_axis(result), "Commonest state"),
-        help=f"Each row sums to 100%. A state whose bins lie to the left is stable. Click a row to open it.{more}",
+        help=f"Each row sums to 100%{ties}. A state whose bins lie to the left is stable. "
+        f"Click a row to open it.{more}",
     )
 
 

@@ -50,6 +50,21 @@ def notes(params: Params, names: list[str], spread: Ints, agreement: Agreement) 
     return found
 
 
+def commonest_switch(switches: pl.DataFrame, summary: Summary) -> str:
+    """A sentence on the switch that covers the most units."""
+    moved = switches.filter(pl.col("from") != pl.col("to"), pl.col("units") > 0)
+    if not moved.height:
+        return ""
+    row = moved.sort("units", descending=True, maintain_order=True).row(0, named=True)
+    back = switches.filter(pl.col("from") == row["to"], to=row["from"])["units"].item()
+    first, second = summary["sides"]
+    per_pair = " between two samples" if summary["samples"] > 2 else ""
+    return (
+        f" From {first} to {second}, the commonest switch is {row['from']} to {row['to']} "
+        f"({row['units']:,} bins{per_pair}, against {back:,} the other way)."
+    )
+
+
 def methods(params: Params, summary: Summary) -> str:
     tie = "the lowest-numbered on a tie" if params.ties == "lowest" else "with ties marked as such"
     between = bool(params.groups) * (

@@ -1,14 +1,12 @@
 """Studies of reads, count tables and coverage."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 import polars as pl
 
 from analysis.engine.work import Mapper
-from analysis.methods.differences import scaling, windows
+from analysis.methods.differences import scaling
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay, SiteKind
 from analysis.methods.differences.measuring import NothingToTest, in_use, measured, table_rows, unmasked
@@ -30,10 +28,6 @@ LEAST_READS = 8
 """In all samples together. With fewer, a window could not be called."""
 LEAST_SITES = 100
 """Fewer given sites were probably picked for their differences, and cannot show what stays the same."""
-MOST_PICKED = 0.5
-"""Given sites that hold a larger share of the tracks' peaks are no choice among them."""
-LEAST_ENRICHED = 2.0
-"""Given sites that are not so many times as high as the background are scaled as it is."""
 PAIR_DISPERSION = 0.01, 0.08
 """The bounds of the dispersion between two single samples, which must not be learned from their real differences."""
 MOST_PAIR_DISPERSION = 0.16
@@ -170,55 +164,4 @@ def amounts_of(
     sizes = {"sites": scaling.typical_sizes(model.counts), "library": libraries, "none": 1 / steps}
     sizes["background"] = shared * (levels > 0) * surveyor.background_levels(tracks) / np.maximum(means, 1e-300)
     are_picked = kind == GIVEN and sites.height < LEAST_SITES
-    amounts = Amounts(study, steps, {way: found for way, found in sizes.items() if found.all()}, are_picked)
-    if kind == "windows" and not replicated:
-        return between_peaks(amounts, model.counts[intervals.rows_overlapping(sites, shared_peaks(tracks, surveyor))])
-    if kind != GIVEN or not surveyor.has_enrichment(tracks, mapper):
-        return amounts
-    amounts = among_peaks(amounts, surveyor.peaks(tracks), measure)
-    if replicated or not (are_picked or amounts.whole):
-        return amounts
-    peaks = shared_peaks(tracks, surveyor)
-    peaks = peaks.filter(unmasked(peaks, layout))
-    if amounts.whole:
-        peaks = peaks.filter(~intervals.rows_overlapping(peaks, sites))
-    elif np.quantile(density(sites, model), 0.75) < LEAST_ENRICHED * sizes["background"].sum() / extents.min() / size:
-        peaks = peaks.clear()
-    return between_peaks(amounts, measure(peaks).counts)
-
-
-def shared_peaks(tracks: list[Attribute], surveyor: Surveyor) -> pl.DataFrame:
-    """The windows that stand out in all tracks, unless they are too few to go by."""
-    peaks = surveyor.grid.places(reduce(np.intersect1d, (surveyor.survey(track).standing.narrow for track in tracks)))
-    return peaks if peaks.height >= windows.LEAST_STANDING / 2 else peaks.clear()
-
-
-def among_peaks(amounts: Amounts, peaks: pl.DataFrame, measure: Callable[[pl.DataFrame], Counts]) -> Amounts:
-    """Scaled on all peaks of the tracks, if the given sites are a choice among them, which may all have changed."""
-    study = amounts.study
-    if peaks.height < LEAST_SITES or intervals.rows_overlapping(peaks, study.sites).mean() > MOST_PICKED:
-        return amounts
-    model = measure(peaks)
-    # Lower sites follow the background, and a better IP would make them all look lower than the peaks.
-    if np.quantile(density(study.sites, study.model), 0.75) < np.median(density(peaks, model)):
-        return amounts
-    sizes = amounts.sizes | {"sites": scaling.typical_sizes(model.counts)}
-    whole = Amounts(replace(study, sites=peaks, model=model), amounts.steps, sizes, are_picked=False)
-    return replace(whole, study=study, whole=whole)
-
-
-def density(sites: pl.DataFrame, model: Counts) -> Floats:
-    return model.counts.sum(1) / (sites["end"] - sites["start"]).to_numpy()
-
-
-def between_peaks(amounts: Amounts, counts: Floats) -> Amounts:
-    """Without replicates, the scale and the noise come from the counts at the peaks that all tracks have, if any."""
-    sizes, dispersion = amounts.sizes.get("background", amounts.sizes["sites"]), PAIR_DISPERSION[1]
-    if len(counts):
-        logs = np.log(counts + 0.5)
-        logs -= logs.mean(1, keepdims=True)
-        sizes = np.exp(np.median(logs, 0))
-        dispersion = float(np.clip(2 * (1.4826 * np.median(np.abs(logs - np.log(sizes)))) ** 2, *PAIR_DISPERSION))
-    study = replace(amounts.study, model=replace(amounts.study.model, dispersion=dispersion))
-    are_picked = amounts.are_picked and not len(counts)
-    return replace(amounts, study=study, sizes=amounts.sizes | {"sites": sizes}, are_picked=are_picked)
+    return Amounts(study, steps, {way: found for way, found in sizes.items() if found.all()}, are_picked)

@@ -2,13 +2,13 @@
 
 import polars as pl
 from numpy.random import Generator
-from polars import DataFrame
 
 from analysis.engine.work import Mapper
 from analysis.methods.differences.amounts import Amounts, amounts_of
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.methylomes import methylation_study
+from analysis.methods.differences.peak_scaling import by_peaks
 from analysis.methods.differences.signed import signed_study
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
@@ -18,7 +18,7 @@ from attributes.attribute import Attribute
 def modelled(
     tracks: list[Attribute],
     assay: Assay,
-    given: DataFrame | None,
+    given: pl.DataFrame | None,
     design: Design,
     surveyor: Surveyor,
     rng: Generator,
@@ -32,7 +32,8 @@ def modelled(
         return methylation_study(tracks, given, bin_size, design, surveyor.grid.layout, rng, mapper)
     if assay == "signed":
         return signed_study(tracks, given, surveyor.grid, design.freedom > 0, mapper)
-    return amounts_of(tracks, assay, given, surveyor, design, mapper, keep_windows=keep_windows)
+    amounts = amounts_of(tracks, assay, given, surveyor, design, mapper, keep_windows=keep_windows)
+    return by_peaks(amounts, tracks, surveyor, design.freedom > 0, mapper)
 
 
 def given_sites(regions: Attribute) -> pl.DataFrame:

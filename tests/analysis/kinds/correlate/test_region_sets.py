@@ -1,5 +1,7 @@
 """Three or more sets of regions lead with their overlap."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from analysis.pages.render import page_of
@@ -21,3 +23,14 @@ def test_the_most_enriched_pair_leads_although_its_r_is_small(tmp_path):
         assert next(part for part in sections if isinstance(part, Table)).rows["a"][0] == first
     figure = next(part for part in page_of(result, {}).sections if isinstance(part, Figure))
     assert "80×\nJ 0.002" in np.ravel(figure.data[0]["text"]) and any("measure=" in link for link in pages_of(result))
+
+
+def test_sparse_peaks_are_no_outliers_and_untested_pairs_show_no_count(tmp_path):
+    world = World(0, 2, 20_000_000)
+    middles, scores = np.arange(100) * 300_000 + 500, np.arange(100.0) + 1
+    tracks = [world.peaks(name, middles + shift, 220) for name, shift in (("a", 0), ("b", 50), ("c", 100))]
+    tracks = [replace(one, kind="signal", peaks=True, track=one.track._replace(values=scores)) for one in tracks]
+    result = analyse(tmp_path, "correlate", tracks=tracks, checks="yes")
+    assert "no_top" not in result.table("checks").collect()["check"]
+    table = next(part for part in page_of(result, {}).sections if isinstance(part, Table))
+    assert table.rows["tested"].sum() == 0 and table.rows["regions"].is_null().all()
