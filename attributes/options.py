@@ -127,6 +127,12 @@ class ReadOptions(Strict):
         return kind.lower() + colon + rest.upper()
 
 
+class SomeColumns(ReadOptions):
+    """With these, `column=*` gives just the columns of `headers`, in their order."""
+
+    headers: list[str] = Field(exclude=True)
+
+
 def split_reference(reference: str) -> tuple[str, ReadOptions]:
     """Split `PATH::key=value,key=value`. A value may hold commas, and in double quotes anything."""
     path, _, rest = reference.partition("::")

@@ -88,6 +88,8 @@ def open_all(
     """Each reference's attributes, with one spelling of the chromosomes."""
     wanted = list(dict.fromkeys(reference for _, _, named in references(params) for reference in named))
     as_numbers = {reference for _, mark, named in references(params) if mark.role != "states" for reference in named}
+    as_rows = {reference for _, mark, named in references(params) if mark.role == "regions" for reference in named}
+    source.expect(reference for reference in wanted if reference not in as_rows)
 
     def open_one(reference: str) -> list[Attribute]:
         found = source.attributes(reference, genome if params.genome or is_reference(reference) else None)

@@ -65,6 +65,8 @@ def linked(folder: Path, result: Path, folders: Sequence[Path] = (), data: Path 
     source = Paths(checksums=False, data=data)
     originals = Originals(Stored(folder, unlinked).report, result, folders)
     layers.link(folder, lambda row: originals.reference(row, source))
+    inputs = Stored(folder, unlinked).report["provenance"]["inputs"]
+    source.expect(row["reference"] for row in inputs if row["reference"] and row.get("kind") == "signal")
 
     @cache
     def read(reference: str) -> Attribute:

@@ -1,11 +1,13 @@
 """Where inputs come from. This is all that differs between the command line and the web."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
 from attributes import store
 from attributes.attribute import Attribute
+from attributes.columns import Columns
 from attributes.errors import InputError, listed
 from attributes.genome import Genome, built_in, load_genome, read_sizes
 from attributes.options import ReadOptions, path_in, split_reference
@@ -30,6 +32,9 @@ class Source(Protocol):
     def is_stored(self, reference: str) -> bool:
         """Whether an input is imported already, and so has nothing to be parsed."""
 
+    def expect(self, references: Iterable[str]) -> None:
+        """Says that the values of these will be asked for, on one genome, and none of their files' other columns."""
+
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]: ...
 
     def genome(self, reference: str) -> Genome: ...
@@ -52,6 +57,7 @@ class Paths:
         """Only what is stored with its provenance needs `checksums`. `data` is the folder with the references."""
         self.checksums = checksums
         self.shelf = Shelf(data.expanduser() if data else data_folder())
+        self.columns = Columns()
 
     def genome_of(self, reference: str) -> Genome | None:
         path = Path(path_in(reference))
@@ -66,9 +72,14 @@ class Paths:
     def is_stored(self, reference: str) -> bool:
         return is_reference(reference) or Path(path_in(reference)).is_dir()
 
+    def expect(self, references: Iterable[str]) -> None:
+        self.columns = Columns(reference for reference in references if not self.is_stored(reference))
+
     def attributes(self, reference: str, genome: Genome | None) -> list[Attribute]:
         if is_reference(reference):
             return [self.shelf.open(reference, genome)]
+        if column := self.columns.take(reference, genome, checksum=self.checksums):
+            return [column]
         path, options = split_reference(reference)
         return read(Path(path), options, genome, checksum=self.checksums)
 
@@ -123,6 +134,9 @@ class Pinned:
 
     def is_stored(self, reference: str) -> bool:
         return True
+
+    def expect(self, references: Iterable[str]) -> None:
+        """Stored inputs share no work."""
 
     def attribute(self, reference: str, genome: Genome | None = None) -> Attribute:
         return self.attributes(reference, genome)[0]

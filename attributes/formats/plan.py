@@ -14,7 +14,7 @@ from attributes.formats.cells import NOT_AVAILABLE, Cells, decimal_mark, is_nume
 from attributes.formats.sheet import JOINED_LOCUS, LOCUS, Sheet, plain
 from attributes.genome import natural_order
 from attributes.meaning import Meaning
-from attributes.options import ReadOptions
+from attributes.options import ReadOptions, SomeColumns
 from attributes.rows import LINE
 
 NO_MEASUREMENT = {
@@ -193,8 +193,8 @@ def choose(sheet: Sheet, plan: Plan, options: ReadOptions) -> list[int | None]:
     if options.column.lower() == "none":
         plan.reading = "regions"
         return [None]
-    every = options.column == "*"
-    chosen: list[int] = plan.measurements(sheet) if every else [plan.find(options.column, sheet.source)]
+    wanted = options.headers if isinstance(options, SomeColumns) else [options.column]
+    chosen = plan.measurements(sheet) if wanted == ["*"] else [plan.find(which, sheet.source) for which in wanted]
     if not 0 < len(chosen) <= limits.ATTRIBUTES_PER_FILE:
         raise InputError(
             f"{sheet.source} has {len(chosen):,} columns of numbers; "
