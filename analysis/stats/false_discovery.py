@@ -49,10 +49,11 @@ def region_rates(starts: Ints, ends: Ints, p: Floats, rising: np.ndarray, tested
     for side in (rising, ~rising):
         by_start = np.flatnonzero(side)[np.argsort(starts[side], kind="stable")]
         joins[by_start] = np.maximum(p[by_start], least_before(starts[by_start], ends[by_start], p[by_start]))
-    thresholds = np.sort(p)
+    thresholds = p[order := np.argsort(p)]
     regions = np.searchsorted(thresholds, thresholds, "right") - np.searchsorted(np.sort(joins), thresholds, "right")
-    rates = np.minimum.accumulate((tested * thresholds / regions)[::-1])[::-1]
-    return np.minimum(rates[np.searchsorted(thresholds, p)], 1)
+    rates = np.empty(len(p))
+    rates[order] = np.minimum.accumulate((tested * thresholds / regions)[::-1])[::-1]
+    return np.minimum(rates, 1)
 
 
 @kernel

@@ -9,11 +9,13 @@ import numpy as np
 from analysis.methods.differences.design import Design
 from analysis.stats import moderation, site_fits
 from analysis.stats.site_fits import Fits
-from attributes.track import Floats
+from attributes.track import Floats, slices
 
 DISPERSIONS = np.geomspace(1e-3, 2, 8)
 SITES_FOR_DISPERSION, SITES_FOR_VARIANCE = 3_000, 25_000
 USUAL_DISPERSION = 0.05
+CACHED_LEVELS = 2**16
+"""So many stay in the processor's cache from one step of a fit to the next."""
 TIE = 1 / 60
 """The deviance of two counts within half a read of each other, times their mean. Taken as 0, ties would make the
 variances seem so unlike that no site could learn from the others."""
@@ -143,6 +145,8 @@ class Levels:
     """Of two single methylomes: how many times more their CpGs vary than the evidence explains."""
 
     def take(self, which: np.ndarray) -> "Levels":
+        if which.dtype == bool and which.all():  # as with arrays, whose matrices are too large to copy for nothing
+            return self
         return replace(self, levels=self.levels[which], evidence=self.evidence[which])
 
     @property
@@ -174,11 +178,19 @@ class Levels:
 
     def fit(self, design: Design) -> tuple[Fits, list[Floats]]:
         """The fits, and what their variances depend on."""
-        evidence = design.pooled(self.evidence)
-        levels = design.pooled(np.nan_to_num(self.levels) * self.evidence) / np.maximum(evidence, moderation.TINY)
-        weights = evidence / (1 + BETWEEN_SAMPLES * evidence) / self.spread[:, None]
-        fits = site_fits.linear(design.matrix, levels, weights)
-        return fits, [np.log1p(evidence.mean(1)), self.spread if self.is_percent else levels.mean(1)]
+
+        def fitted(rows: slice) -> tuple[Floats, ...]:
+            evidence, spread = design.pooled(self.evidence[rows]), self.spread[rows]
+            sums = self.levels[rows] * self.evidence[rows]
+            levels = design.pooled(np.where(np.isnan(sums), 0, sums)) / np.maximum(evidence, moderation.TINY)
+            fits = site_fits.linear(
+                design.matrix, levels, evidence / (1 + BETWEEN_SAMPLES * evidence) / spread[:, None]
+            )
+            return *fits, np.log1p(evidence.mean(1)), spread if self.is_percent else levels.mean(1)
+
+        parts = map(fitted, slices(max(len(self.levels), 1), CACHED_LEVELS // self.levels.shape[1]))
+        *fits, depth, level = map(np.concatenate, zip(*parts, strict=True))
+        return Fits(*fits), [depth, level]
 
     def effects(self, design: Design) -> Floats:
         return self.fit(design)[0].effect
@@ -194,4 +206,5 @@ class Levels:
         if self.scatter is not None:
             # Two cell types may differ over half of the genome, and that must not be taken for noise.
             ceiling = (self.scatter + MOST_BETWEEN_SAMPLES * self.abundance) / (1 + BETWEEN_SAMPLES * self.abundance)
-        return Tests(fits.effect, self.prior(design).p_values(fits, covariates, ceiling=ceiling))
+        prior = self.prior(design) if self.typical else prior_of(design, fits, covariates)
+        return Tests(fits.effect, prior.p_values(fits, covariates, ceiling=ceiling))
