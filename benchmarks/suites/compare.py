@@ -13,7 +13,8 @@ from tests.support.pairs import touching
 
 
 def run(bench: Bench) -> None:
-    count_table(bench)
+    count_table(bench, 200_000, 12, "5×")
+    count_table(bench, 100_000, 60, "")
     chromosome(bench)
     paths = methylomes(bench, bench.scaled(28_000_000), inputs.HUMAN)
     whole = bench.epigraph("compare", "--tracks", *paths, "--groups", "A", "B", "--out", "whole", repeats=1)
@@ -24,20 +25,20 @@ def read(path: Path) -> pl.DataFrame:
     return pl.read_csv(path, separator="\t")
 
 
-def count_table(bench: Bench) -> None:
-    values, _ = experiments.counts(np.random.default_rng(0), 6, bench.scaled(200_000))
-    names = experiments.sample_names(12)
+def count_table(bench: Bench, sites: int, samples: int, target: str) -> None:
+    values, _ = experiments.counts(np.random.default_rng(0), samples // 2, bench.scaled(sites))
+    names = experiments.sample_names(samples)
     table = experiments.peak_rows(len(values)).hstack(pl.DataFrame(values, names))
-    counts = bench.input("counts.tsv", partial(table.write_csv, separator="\t"))
-    sheet = bench.input("counts.csv", pl.DataFrame({"sample": names, "condition": [n[0] for n in names]}).write_csv)
+    counts = bench.input(f"counts_{samples}.tsv", partial(table.write_csv, separator="\t"))
+    conditions = pl.DataFrame({"sample": names, "condition": [name[0] for name in names]})
+    sheet = bench.input(f"counts_{samples}.csv", conditions.write_csv)
     ours, theirs = bench.epigraph("compare", "--counts", counts, "--samples", sheet, "--out", "counted"), None
     if bench.peers:
         theirs = bench.command(["Rscript", SCRIPTS / "edger.R", counts, sheet, "edger.tsv"])
         called = read(bench.folder / "edger.tsv").filter(pl.col("FDR") <= 0.05)
         assert called["start"].is_in(read(bench.folder / "counted/regions.tsv")["start"].implode()).mean() > 0.95
-    bench.report(
-        "`compare`: a table of 200,000 sites by 12 samples", ours, "5×", "edgeR's quasi-likelihood test", theirs
-    )
+    work = f"`compare`: a table of {sites:,} sites by {samples} samples"
+    bench.report(work, ours, target, "edgeR's quasi-likelihood test", theirs)
 
 
 def chromosome(bench: Bench) -> None:
