@@ -1,6 +1,6 @@
 """What a curve shows, and whether a few sites make it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Literal
 
@@ -24,6 +24,8 @@ FALSE_DIFFERENCES = 0.01
 STRETCHES = 10
 LEAST_SHARE = 0.1
 """Of the best covered bin's sites, which a bin must have to be the peak or dip."""
+ENOUGH_SITES = 50
+"""Fewer often miss even H3K4me3 at start sites, whose heights differ so much that the band is wide."""
 FEW_SITES, FEW_SHARE = 5, 0.01
 STANDS_OUT = 4
 """Such a site reaches this many times as far from the usual level as nine sites in ten."""
@@ -40,6 +42,8 @@ class Finding:
     background: float | None = None
     has_faint_base: bool = False
     """Whether the level to compare with, the background or else the ends, is too unsure to divide by."""
+    may_hide_peak: bool = False
+    """Whether no peak or dip was found, but among too few sites to rule one out."""
 
 
 @dataclass(frozen=True)
@@ -124,6 +128,13 @@ def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | 
         bottom = level_of(control, "low")
         pattern = "higher" if np.median(low) > top else "lower" if np.median(high) < bottom else "flat"
     return Finding(pattern, None, level_of(curve), ends, background, faint)
+
+
+def allowing_for(sites: int, finding: Finding) -> Finding:
+    """A few sites can show a peak or dip, but not that there is none."""
+    if sites >= ENOUGH_SITES or finding.position is not None or finding.pattern == "unclear":
+        return finding
+    return replace(finding, pattern="unclear" if finding.pattern == "flat" else finding.pattern, may_hide_peak=True)
 
 
 def stretches_of(matrix: np.ndarray, bins: Bins) -> np.ndarray:

@@ -11,6 +11,7 @@ import polars as pl
 from analysis.kinds.profile.findings import (
     Difference,
     Finding,
+    allowing_for,
     difference_of,
     dominant_sites,
     finding_of,
@@ -119,7 +120,7 @@ class Measured:
         curves, lifts = self.sites.curves(self.matrix, parts), self.sites.means(self.lifts, parts)
         counts = np.bincount(parts[(parts >= 0) & ~np.isnan(self.means)], minlength=len(curves)).tolist()
         return [
-            Described(count, curve, finding_of(curve, lift, control, self.sites.bins))
+            Described(count, curve, allowing_for(count, finding_of(curve, lift, control, self.sites.bins)))
             for count, curve, lift, control in zip_longest(counts, curves, lifts, controls)
         ]
 

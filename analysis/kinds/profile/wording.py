@@ -1,11 +1,15 @@
 """The headline, the notes and the methods paragraph. A share link shows them, so they hold no value and no place."""
 
+import re
+
 from analysis.kinds.profile import Params
 from analysis.kinds.profile.clusters import COLUMNS, STARTS
 from analysis.kinds.profile.findings import FALSE_DIFFERENCES, Finding
 from analysis.kinds.profile.measure import Measured
 from analysis.kinds.profile.outputs import Summary
 from analysis.kinds.profile.panels import EVEN, RATIO, Panel
+from analysis.methods.sample_fields import mark_of
+from analysis.methods.sample_groups import REPLICATE
 from analysis.stats.uncertainty import RESAMPLES
 from analysis.text import words
 from attributes.errors import counted, listed, shown
@@ -14,11 +18,33 @@ ANCHORS = {"start": "start", "end": "end", "center": "centre", "summit": "summit
 IN_HEADLINE = 3
 GROUPS_IN_HEADLINE = 4
 """Of a column, which may make quarters."""
+KINDS_IN_HEADLINE = 4
+"""Of replicated tracks, such as two marks in two conditions."""
+KIND_FIELDS = ("mark", "condition", "treatment", "cell_type", "tissue")
+
+
+def leading(measured: list[Measured]) -> list[Measured]:
+    """The tracks to describe. One replicate stands for the rest, so that one condition does not crowd out another."""
+    kinds: dict[tuple[str, ...], Measured] = {}
+    for one in measured:
+        kinds.setdefault(kind_of(one.panel), one)
+    if len(measured) <= IN_HEADLINE or len(kinds) == 1:
+        return measured[:IN_HEADLINE]
+    return list(kinds.values())[:KINDS_IN_HEADLINE]
+
+
+def kind_of(panel: Panel) -> tuple[str, ...]:
+    """What replicates have in common: their fields if these tell more than the mark, or else most of their name."""
+    track = panel.replicates[0].signal.track
+    stated = [track.fields.get(field, "") for field in KIND_FIELDS]
+    if any(stated[1:]):
+        return (mark_of(track), *stated)
+    return mark_of(track), re.sub(rf"{REPLICATE}(?![a-z0-9])", "", panel.name, flags=re.I)
 
 
 def headline(params: Params, summary: Summary, measured: list[Measured], groups: list[str], sets: list[str]) -> str:
     """A sentence for each of the first groups, since opposite ones would cancel."""
-    first, is_split = measured[:IN_HEADLINE], bool(params.split_by)
+    first, is_split = leading(measured), bool(params.split_by)
     having = " with data" if summary["counts"]["without_data"] else ""
     sentences, most = [], GROUPS_IN_HEADLINE if is_split else IN_HEADLINE
     if is_split and len(groups) > 1:
@@ -79,7 +105,12 @@ def clause(panel: Panel, finding: Finding, summary: Summary) -> str:
     if where and finding.pattern in ("higher", "lower"):
         said += f", and least so {where}"
     size = "" if finding.pattern in ("flat", "unclear") else compared(panel, finding)
-    return f"{panel.name} {said}{f' ({size})' if size else ''}"
+    if size:
+        said += f" ({size})"
+    if finding.may_hide_peak:
+        level = "" if finding.pattern == "unclear" else f"{said.replace('throughout', 'overall')}, but "
+        said = f"{level}has too few sites to tell whether it peaks or dips"
+    return f"{panel.name} {said}"
 
 
 def compared(panel: Panel, finding: Finding) -> str:

@@ -302,3 +302,25 @@ def test_groups_of_like_sites_seldom_differ(sizes):
         means = mean_curves(stretches_of(rows.astype(np.float32), BINS), middles, groups, BINS)
         called += difference_of(means).pair is not None
     assert called <= 5
+
+
+@pytest.mark.parametrize(("shelf", "said"), [(0, "a has"), (30, "control sites), but has")])
+def test_a_few_sites_do_not_rule_a_peak_out(shelf, said, tmp_path):
+    places = PLACES[::13]
+    near = (np.abs(STARTS[:, None] - places) < 4000).any(1)
+    values = np.random.default_rng(0).poisson(2 + shelf * near + bumps([0, 0, 0, 0, 0, 60, 90, 200], places))
+    result = analyse(tmp_path, "profile", tracks=[signal("a", values)], regions=[sites(places=places)])
+    assert f"{said} too few sites to tell whether it peaks or dips" in result.report["headline"]
+    assert table(result, "findings")["pattern"][0] == ("higher" if shelf else "unclear")
+
+
+@pytest.mark.parametrize("name", ["{condition}_rep{number}", "{condition}{number}_H3K27ac", "GSM10{at}"])
+def test_the_headline_describes_each_condition(name, tmp_path):
+    rng, tracks = np.random.default_rng(0), []
+    for at, condition in enumerate(["KO"] * 3 + ["WT"] * 3):
+        fields = {} if "condition" in name else {"condition": condition}
+        values = rng.poisson(5 + bumps(20 * (condition == "WT")))
+        tracks.append(signal(name.format(condition=condition, number=at % 3 + 1, at=at), values, **fields))
+    headline = analyse(tmp_path, "profile", tracks=tracks, regions=[sites()]).report["headline"]
+    assert f"{tracks[0].name} shows no clear peak or dip; {tracks[3].name} peaks" in headline
+    assert "4 more tracks" in headline
