@@ -81,8 +81,9 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "iterations": fit.passes if fit else None,
     }
     missed = [annotation.name for annotation, inside in zip(annotations, overlaps.T, strict=True) if not inside.any()]
+    cautions = wording.unseen_marks(model.marks, emissions) + wording.cautions(marks, panel, settings)
     return Result(
-        headline=" ".join([wording.headline(summary, states), *wording.cautions(marks, panel, settings)]),
+        headline=" ".join([wording.headline(summary, states), *cautions]),
         methods=wording.methods(summary, marks, params, settings),
         summary=summary,
         tables=tables,

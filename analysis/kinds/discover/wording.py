@@ -43,6 +43,17 @@ def headline(summary: Summary, states: pl.DataFrame) -> str:
     return f"{found} The commonest is {label} ({marks}), on {share:.1%} of the bases."
 
 
+def unseen_marks(marks: list[str], emissions: Floats) -> list[str]:
+    """A mark in no state would read as absent from the genome, but it may as well be nearly everywhere."""
+    unseen = [mark for mark, chance in zip(marks, emissions.max(axis=0), strict=True) if chance < WEAK]
+    if not unseen:
+        return []
+    return [
+        f"Take care: no state has {listed(unseen)}, which does not show absence. A mark may be too weak or rare for "
+        "these states, or so widespread that it passes for background: then give its domains as a file of regions."
+    ]
+
+
 def cautions(marks: pl.DataFrame, panel: Panel, settings: Binarising) -> list[str]:
     """What makes the samples' maps differ although their chromatin may not."""
     by_mark = marks.group_by("mark", maintain_order=True).agg(

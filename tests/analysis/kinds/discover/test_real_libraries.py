@@ -53,6 +53,13 @@ def test_a_control_that_only_one_sample_has_is_named_for_what_it_is(tmp_path, rn
     assert "Only some samples have a control for H3K4me3" in headline and "different kinds" not in headline
 
 
+def test_a_mark_that_passes_for_background_is_not_taken_for_absent(tmp_path, rng):
+    domains = rows_of(rng.poisson(np.where(np.arange(BINS) % 400 < 300, 20, 2)))
+    tracks = [*counts(rng, "a", 3), from_frame("a_H3K9me2", domains, None, "zero")]
+    headline = analyse(tmp_path, "discover", tracks=tracks, states=3).report["headline"]
+    assert "no state has a_H3K9me2, which does not show absence" in headline
+
+
 def scaled(tracks, factor=0.0317):
     return [from_frame(one.name, one.frame().with_columns(pl.col("value") * factor), None, "zero") for one in tracks]
 
