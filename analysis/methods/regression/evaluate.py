@@ -13,6 +13,7 @@ from analysis.methods.regression.failures import largest_errors, window_tables
 from analysis.methods.regression.findings import Tables, summary_of
 from analysis.methods.regression.fitting import Validation
 from analysis.methods.regression.importance import coefficient_tables, importance_table
+from analysis.methods.regression.overlooked import overlooked
 from analysis.methods.regression.params import BASELINES, RegressionParams
 from analysis.methods.regression.scores import density_table, score_tables
 from analysis.methods.regression.summary import Summary
@@ -65,8 +66,9 @@ def evaluate(
     summary = summary_of(validation, tables, best)
     name = data.target.name
     used = [data.target, *matrix.columns.features.attributes]
+    doubt = "" if summary["beats_mean"] else overlooked(validation)
     result = Result(
-        headline=wording.headline(summary, params.select),
+        headline=f"{wording.headline(summary, params.select)} {doubt}".strip(),
         methods=wording.methods_paragraph(validation),
         summary=summary,
         tables=tables,

@@ -43,7 +43,7 @@ def headline(summary: Summary, select: str) -> str:
     elif summary["regions_low"]:
         places = f"the fit is significantly worse than elsewhere in {poor}"
     else:
-        places = "no region fits significantly worse than the others"
+        places = "no region fits significantly worse than the others in shape; errors of level are not tested"
     return f"{what_matters(summary)} {finding(summary)} {places.capitalize()}."
 
 
