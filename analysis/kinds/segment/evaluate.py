@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.engine.work import Work
-from analysis.kinds.segment.labels import UNKNOWN, tally
+from analysis.kinds.segment.labels import ACTIVE, INACTIVE, UNKNOWN, tally
 from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.model import Threshold, Trained
 from analysis.kinds.segment.rival import Grid, Setting, best_setting
@@ -114,6 +114,20 @@ def evaluate_saved(model: Trained, examples: Examples, cutoff: float | None, wor
         called = np.array([grid.called(near, low) for low in (False, True)])
         scores.append(threshold_score(0, called, scores[0].totals, grid.setting(model.threshold)))
     return Evaluation(scores)
+
+
+def reach_of_luck(examples: Examples, youden: float | None, specificity: float | None) -> float:
+    """Two standard errors of J, if as much were called without regard to the labels.
+
+    Neighbours are called alike, so each active region counts once, and so does each inactive stretch of their length.
+    """
+    if youden is None or specificity is None:
+        return 0.0
+    inactive, active = tally(examples.labels).tolist()
+    stretches, regions = (len(examples.series.runs(examples.labels == label)[0]) for label in (INACTIVE, ACTIVE))
+    stretches = max(stretches, inactive * regions // active)
+    called = 1 - specificity + youden * regions / (regions + stretches)
+    return 2 * float(np.sqrt(max(called * (1 - called), 0) * (1 / regions + 1 / stretches)))
 
 
 class CrossValidation:

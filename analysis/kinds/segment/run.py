@@ -8,7 +8,7 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.segment import Params, wording
-from analysis.kinds.segment.evaluate import CrossValidation, Evaluation, evaluate_saved
+from analysis.kinds.segment.evaluate import CrossValidation, Evaluation, evaluate_saved, reach_of_luck
 from analysis.kinds.segment.labels import labels_of, rounds_of, tally
 from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.levels import drifts_by_chromosome
@@ -87,8 +87,9 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     posterior_track = work.layout.attribute(f"{signal.name}, chance of being active", *chances)
     false_share = wording.false_share(tables["evaluation"], summary["active_share"], params)
     cautions = wording.cautions(false_share, {} if params.include else drifts_by_chromosome(model, series))
+    luck = reach_of_luck(examples, summary["youden"], summary["specificity"])
     return Result(
-        headline=" ".join([wording.headline(signal.name, summary, params), *cautions]),
+        headline=" ".join([wording.headline(signal.name, summary, params, luck), *cautions]),
         methods=wording.methods(signal.name, sites, model, learner, summary, params),
         summary=summary,
         tables={**tables, **model_tables(model)},

@@ -40,7 +40,8 @@ def contest(evaluation: pl.DataFrame) -> Contest:
     return Contest(youden=hmm, youden_tuned=tuned, youden_threshold=threshold, winner=winner, specificity=specificity)
 
 
-def headline(signal: str, summary: Summary, params: Params) -> str:
+def headline(signal: str, summary: Summary, params: Params, luck: float) -> str:
+    """`luck` is the score that calls unrelated to the labels might reach."""
     found = f"No active segment was found in {signal}."
     if summary["segments"]:
         spaced = " or its rows are spaced as in the active labels" if summary["spacing"] == "evidence" else ""
@@ -52,18 +53,33 @@ def headline(signal: str, summary: Summary, params: Params) -> str:
     hmm, tuned, threshold = summary["youden"], summary["youden_tuned"], summary["youden_threshold"]
     if hmm is None:
         if summary["specificity"] is not None and not summary["labelled_active"]:
-            return f"{found} Specificity on {labels} is {summary['specificity']:.3f}; sensitivity needs positives."
+            found += f" Specificity on {labels} is {summary['specificity']:.3f}; sensitivity needs positives."
+            return found + like_negatives(1 - summary["specificity"], summary["active_share"])
         reason = "as labels are too few" if params.has_labels else "for want of labels"
         return f"{found} The calls are untested, {reason}."
     false = 1 - (summary["specificity"] or 0)
     found += f" On {labels}, the model finds {hmm + false:.0%} of what is active and calls {false:.0%} of what is not."
+    if hmm <= luck:
+        found = f"These labels do not show that the calls are better than chance. {found}"
     if tuned is None or threshold is None:
         return found
     verdict = VERDICTS[str(summary["winner"])]
     if max(hmm, tuned, threshold) < NO_BETTER_THAN_CHANCE:
         verdict = "neither is much better than chance"
+    elif max(hmm, tuned, threshold) <= luck:
+        verdict = "labels in more places are needed to tell"
     when_tuned = "" if f"{tuned:.2f}" == f"{hmm:.2f}" else f" ({tuned:.2f} when tuned)"
     return f"{found} From 0 to 1, it scores {hmm:.2f}{when_tuned} and a simple threshold {threshold:.2f}: {verdict}."
+
+
+def like_negatives(false: float, called: float) -> str:
+    """A sentence if calls at the negatives' rate, `false`, in all that is inactive would make up most of those made."""
+    if not called or false * (1 - called) <= 0.5 * called * (1 - false):
+        return ""
+    return (
+        f" Take care: it calls {words.percent(false)} of the negatives and {words.percent(called)} of the whole "
+        "signal, so most of what it calls may be background. Add positives."
+    )
 
 
 def false_share(evaluation: pl.DataFrame, called: float, params: Params) -> float | None:
