@@ -18,13 +18,14 @@ from attributes.track import Floats, Ints
 SHARES = np.array([0.005, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4])
 """Where the ranked predictions are cut into groups, counted from either end."""
 LEAST_IN_GROUP = 50
+OUTER = 0.1
 PRIOR_SITES = 50
 """So many ordinary sites are added to the gaps, since a handful alone has no R² worth stating."""
 SHARED_FLANKS = 1.3
 """A real gap's sites share their neighbours, and err together more than held-out ones. Measured on a methylome."""
 TRIALS, MOST_GAPS = 400, 2_000
 MOST_ROWS, WINDOW_ROWS = 1_000_000, 50_000
-AROUND, SPARSEST, MOST_SPARSER = 5, 0.95, 0.6
+AROUND, SPARSEST, MOST_UNLIKE = 5, 0.95, 0.6
 
 
 def are_sparser(gaps: FeatureMatrix, measured: FeatureMatrix) -> bool:
@@ -33,7 +34,15 @@ def are_sparser(gaps: FeatureMatrix, measured: FeatureMatrix) -> bool:
     every = np.sort(np.concatenate(places), kind="stable")
     at = (np.searchsorted(every, some[:: len(some) // WINDOW_ROWS + 1]) for some in places)
     of_gaps, of_measured = (every.take(i + AROUND, mode="clip") - every.take(i - AROUND, mode="clip") for i in at)
-    return bool(np.mean(of_gaps > np.quantile(of_measured, SPARSEST)) > MOST_SPARSER)
+    return bool(np.mean(of_gaps > np.quantile(of_measured, SPARSEST)) > MOST_UNLIKE)
+
+
+def are_extreme(in_gaps: Floats, held_out: Floats) -> bool:
+    """Whether most gaps are predicted higher, or most lower, than nearly all measured sites, as masked peaks are."""
+    if len(in_gaps) < PRIOR_SITES:
+        return False
+    low, high = np.nanquantile(held_out, [OUTER, 1 - OUTER])
+    return bool(max(np.mean(in_gaps < low), np.mean(in_gaps > high)) > MOST_UNLIKE)
 
 
 def r2_of(count: Floats | float, sums: Floats) -> Floats:

@@ -10,12 +10,12 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work, between, in_batches
 from analysis.kinds.predict import Params
-from analysis.kinds.predict.accuracy import LikeGaps, are_sparser
+from analysis.kinds.predict.accuracy import LikeGaps, are_extreme, are_sparser
 from analysis.kinds.predict.coverage import calibrated, poor_coverage, possible_range
 from analysis.kinds.predict.places import Places, gaps_of
 from analysis.kinds.predict.summary import PredictionSummary
 from analysis.kinds.predict.surroundings import Surroundings
-from analysis.kinds.predict.wording import UNLIKE, UNTESTED, headline, methods_paragraph
+from analysis.kinds.predict.wording import EXTREME, UNLIKE, UNTESTED, headline, methods_paragraph
 from analysis.methods.observations import Features
 from analysis.methods.regression.evaluate import evaluate, one_thread_each
 from analysis.methods.regression.fitting import Validation
@@ -62,7 +62,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         label = f"{name} (predicted by {by_r}, not measured)"
         tracks["predicted_by_r.bw"] = as_attribute(label, gaps, columns["value_by_r"], layout)
         notes.append(f"By r, the best method is {LABELS[by_r]}. Its prediction is value_by_r, and has no interval.")
-    doubt = why_untested(validation, gaps)
+    doubt = why_untested(validation, gaps, best, values[best])
     expected = accuracy(validation, best, values[best], has_range=bool(gaps.rows and not doubt))
     r2, r2_range, r2_neighbours = expected or (regression["r2"], None, None)
     summary: PredictionSummary = {
@@ -137,13 +137,15 @@ def accuracy(
     return like.r2(like.errors), span, like.r2(plain)
 
 
-def why_untested(validation: Validation, gaps: FeatureMatrix) -> str:
+def why_untested(validation: Validation, gaps: FeatureMatrix, method: str, in_gaps: Floats) -> str:
     """A sentence if nothing that was held out shows how well these gaps are filled."""
     if not gaps.rows:
         return ""
     if validation.matrix.columns.features.fills_chromosomes and validation.strata[0].folds.scheme != "chromosome":
         return UNTESTED
-    return UNLIKE if not validation.data.sites.bin_size and are_sparser(gaps, validation.matrix) else ""
+    if not validation.data.sites.bin_size and are_sparser(gaps, validation.matrix):
+        return UNLIKE
+    return EXTREME if are_extreme(in_gaps, validation.predictions[method]) else ""
 
 
 def extrapolated(validation: Validation, gaps: FeatureMatrix) -> np.ndarray:

@@ -12,6 +12,10 @@ UNTESTED = (
     "But most of those lie on chromosomes without any measurement, and no whole chromosome was held out, so the real "
     "R² may be far lower."
 )
+EXTREME = (
+    "But most of those are predicted higher, or lower, than nearly any measured place. If they are missing for that "
+    "reason, as with masked peaks or dropped zeros, the real R² may be far lower, and the intervals do not hold."
+)
 UNLIKE = (
     "But most of those lie where sites are sparser than at nearly any measured one, as outside CpG islands, so the "
     "real R² may be far lower, and even below 0."

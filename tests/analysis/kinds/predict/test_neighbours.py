@@ -112,6 +112,16 @@ def test_hidden_cpgs_of_h1_are_all_filled_as_well_as_is_reported(tmp_path, data,
     assert result.summary["r2"] == pytest.approx(real, abs=0.05) and (stretches or real >= 0.64)
 
 
+@pytest.mark.parametrize("hidden", ["peaks", "troughs", "any"])
+def test_values_that_are_missing_for_their_height_get_no_promise(tmp_path, hidden):
+    rng, rows = np.random.default_rng(0), rows_on(3000, 3000)
+    y = smooth_noise(6000, 8, rng)
+    is_hidden = {"peaks": y > 1.5, "troughs": y < -1.5, "any": smooth_noise(6000, 8, rng) > 1.5}[hidden]
+    target, features = signal("y", rows, np.where(is_hidden, np.nan, y)), [signal("x", rows, rng.normal(y, 1))]
+    result = analyse(tmp_path, "predict", target=target, features=features, methods=["linear"])
+    assert ("masked peaks" in result.report["headline"]) == (result.summary["r2_range"] is None) == (hidden != "any")
+
+
 @pytest.mark.parametrize("in_islands", [True, False])
 def test_a_panel_of_islands_does_not_vouch_for_the_rest(tmp_path, in_islands):
     rng, is_island = np.random.default_rng(0), np.arange(6000) % 200 < 50
