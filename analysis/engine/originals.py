@@ -65,14 +65,15 @@ def linked(folder: Path, result: Path, folders: Sequence[Path] = (), data: Path 
     source = Paths(checksums=False, data=data)
     originals = Originals(Stored(folder, unlinked).report, result, folders)
     layers.link(folder, lambda row: originals.reference(row, source))
-    inputs = Stored(folder, unlinked).report["provenance"]["inputs"]
-    source.expect(row["reference"] for row in inputs if row["reference"] and row.get("kind") == "signal")
 
     @cache
     def read(reference: str) -> Attribute:
         return source.attribute(reference, originals.genome)
 
-    return Stored(folder, read, shelf=source.shelf)
+    stored: Stored = Stored(folder, read, shelf=source.shelf)
+    inputs = stored.report["provenance"]["inputs"]
+    source.expect(row["reference"] for row in inputs if row["reference"] and row.get("kind") == "signal")
+    return stored
 
 
 def unlinked(reference: str) -> Attribute:

@@ -10,7 +10,7 @@ from analysis.kinds.compare.unchanged import on_unchanged
 from analysis.methods.differences.amounts import Amounts
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
-from analysis.methods.differences.shifts import clear_shift, is_global
+from analysis.methods.differences.shifts import clear_shift, needs_yardstick
 from analysis.methods.sample_fields import numbers_in, spike_ins
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
@@ -79,7 +79,7 @@ def scaled(tracks: list[Attribute], amounts: Amounts, assay: Assay, design: Desi
         if (way := params.normalise) not in sizes:
             raise InputError(f"normalise: {way} cannot be used, since {LACKING[way]}.")
     elif depths is not None and (
-        against == "spike-in" or is_few or is_global(shift, whole, sizes["sites"], design, params.fdr)
+        against == "spike-in" or needs_yardstick(shift, amounts, sizes["sites"], design, params.fdr)
     ):
         way = against
     return Scaled(way, sizes, shift, against, amounts.are_picked, amounts.whole is not None)

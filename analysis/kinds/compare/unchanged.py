@@ -4,8 +4,7 @@ import numpy as np
 
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.scaling import MOST_SITES, relative
-from analysis.methods.differences.shifts import heights_fit
-from analysis.stats import site_fits
+from analysis.methods.differences.shifts import heights_of
 from attributes.track import Floats
 
 LEAST_SITES, LEAST_READS, SURE_READS = 50, 3, 10
@@ -34,7 +33,7 @@ def on_unchanged(counts: Floats, sizes: Floats, depths: Floats | None, design: D
         places, heights = among_all if len(among_all[0]) > 1 else (places, heights)
     scores = 2 * np.log(heights)
     if depths is not None:
-        fit = heights_fit(sizes, depths, design)
+        fit = design.unweighted_fit(heights_of(sizes, depths, design)[None])
         variance = fit.residual / fit.freedom / fit.information + YARDSTICK_ERROR**2
         scores -= (places + fit.effect) ** 2 / (2 * variance)
     centre, highest = places[np.argmax(scores)], places[np.argmax(heights)]
@@ -46,14 +45,14 @@ def on_unchanged(counts: Floats, sizes: Floats, depths: Floats | None, design: D
 def by_sums(counts: Floats, sizes: Floats, centre: float, reach: float, design: Design) -> float:
     """A lesser hump's place from the sums over its sites. It is often the background, whose few reads bias logs."""
     logs = np.log2((counts + 0.5) / sizes)
-    near = counts[np.abs(site_fits.linear(design.matrix, logs, np.ones_like(logs)).effect - centre) <= reach]
+    near = counts[np.abs(design.unweighted_fit(logs).effect - centre) <= reach]
     sums = np.log2((near / (near.mean(1, keepdims=True) + 1)).sum(0) / sizes)[None]
-    return float(site_fits.linear(design.matrix, sums, np.ones_like(sums)).effect[0])
+    return float(design.unweighted_fit(sums).effect[0])
 
 
 def humps(logs: Floats, design: Design) -> tuple[Floats, Floats]:
     """Where the density of the sites' effects has a peak, and how high it is."""
-    fits = site_fits.linear(design.matrix, logs, np.ones_like(logs))
+    fits = design.unweighted_fit(logs)
     effects, error = fits.effect, max(float(np.sqrt(np.median(fits.residual / fits.freedom / fits.information))), 0.02)
     low, high = np.quantile(effects, [0.02, 0.98])
     grid = np.linspace(low, high, 400)

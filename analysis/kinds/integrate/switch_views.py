@@ -19,7 +19,8 @@ def switches_page(result: Stored[Summary], numbers: list[int], more: str) -> Pag
     """`numbers` are the states that the matrix has room for, and `more` a sentence about any others."""
     states, (first, second) = result.summary["states"], result.summary["sides"]
     labels, opens = [states[number] for number in numbers], result.allows("switched")
-    moved = result.table("switches").filter(pl.col("from") != pl.col("to"), pl.col("units") > 0).collect()
+    switches = result.table("switches").collect()
+    moved = switches.filter(pl.col("from") != pl.col("to"), pl.col("units") > 0)
     units = as_matrix(moved.select("from", "to", "units"), labels, labels)
     figure = heatmap(
         "Switches",
@@ -42,7 +43,7 @@ def switches_page(result: Stored[Summary], numbers: list[int], more: str) -> Pag
         of="switches",
         empty="No state switches.",
     )
-    found = commonest_switch(result.table("switches").collect(), result.summary).strip()
+    found = commonest_switch(switches, result.summary).strip()
     return Page(TITLE, [figure, table], lead=found or f"No bin has another state in {second} than in {first}.")
 
 

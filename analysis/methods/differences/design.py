@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.stats import site_fits
 from attributes.track import Floats, Ints
 
 DRAWS = 500
@@ -70,6 +71,10 @@ class Design:
     def pooled(self, amounts: Floats) -> Floats:
         """The sums over each replicate's samples, which are the last axis."""
         return amounts @ self.members
+
+    def unweighted_fit(self, values: Floats) -> site_fits.Fits:
+        """Of each row of sites by replicates."""
+        return site_fits.linear(self.matrix, values, np.ones_like(values))
 
     def take(self, kept: np.ndarray) -> "Design":
         return Design(self.members[:, kept], self.in_first[kept], self.covariates[kept], self.strata[kept])

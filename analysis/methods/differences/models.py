@@ -83,10 +83,12 @@ class Counts:
             counts = design.pooled(counts)
             return counts, np.log(counts @ (sizes.mean() / sizes / len(sizes)) + 0.5)
 
-        if self.dispersion:
-            counts, abundance = rows(self.counts)
-            fits = site_fits.negative_binomial(design.matrix, counts, sizes, np.full(len(counts), self.dispersion))
+        def at_known(dispersion: float, counts: Floats, abundance: Floats) -> Tests:
+            fits = site_fits.negative_binomial(design.matrix, counts, sizes, np.full(len(counts), dispersion))
             return Tests(fits.effect, moderation.KNOWN.p_values(fits, [abundance]))
+
+        if self.dispersion:
+            return at_known(self.dispersion, *rows(self.counts))
         usual = self.counts if self.unpicked is None else self.unpicked
         sample, at = rows(usual[:: len(usual) // SITES_FOR_VARIANCE + 1])
         dispersion = dispersion_trend(design, sample, sizes, at)
@@ -103,8 +105,7 @@ class Counts:
         tests = Tests(np.zeros(len(self.counts)), np.ones(len(self.counts)))
         tests.effect[tested], tests.p[tested] = fits.effect, prior.p_values(fits, [at], floor)
         if self.most_dispersion:
-            fits = site_fits.negative_binomial(design.matrix, sample, sizes, np.full(len(at), self.most_dispersion))
-            tests.p[tested] = np.minimum(tests.p[tested], moderation.KNOWN.p_values(fits, [at]))
+            tests.p[tested] = np.minimum(tests.p[tested], at_known(self.most_dispersion, sample, at).p)
         return tests
 
 

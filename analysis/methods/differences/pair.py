@@ -16,7 +16,7 @@ from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.measuring import measured
 from analysis.methods.differences.models import Counts
-from analysis.methods.differences.shifts import clear_shift, is_global
+from analysis.methods.differences.shifts import clear_shift, needs_yardstick
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
 from analysis.stats import ranks, site_fits
@@ -71,7 +71,7 @@ def study_of(
     typical = found.sizes["sites"]
     depths = next(found.sizes[way] for way in ("background", "library", "sites") if way in found.sizes)
     shift = clear_shift(typical, depths, design)
-    has_moved = found.are_picked or is_global(shift, found.whole or found, typical, design, rate)
+    has_moved = needs_yardstick(shift, found, typical, design, rate)
     return with_hopeful_sites(found.scaled(depths if has_moved else typical))
 
 

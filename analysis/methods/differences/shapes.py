@@ -12,7 +12,6 @@ from scipy import special
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.models import Counts
 from analysis.methods.differences.scaling import MOST_SITES, relative
-from analysis.stats import site_fits
 from attributes import intervals
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints
@@ -101,6 +100,6 @@ def differ_in_shape(counts: Floats, follows: np.ndarray, design: Design) -> bool
     first = first[:: len(first) // MOST_SITES + 1]
     # Half a count at the usual depth, or else a shallow sample's steps would be flatter than a deep one's.
     logs = np.log(pooled[np.array([first, first + 1])] / relative(pooled.sum(0) + 0.5) + 0.5)
-    fits = site_fits.linear(design.matrix, logs[1] - logs[0], np.ones_like(logs[0]))
+    fits = design.unweighted_fit(logs[1] - logs[0])
     excess = np.median(fits.gain / (fits.residual / design.freedom + 1e-12)) / special.fdtri(1, design.freedom, 0.5)
     return bool(excess >= max(NOTABLE_EXCESS, np.exp(ERRORS * MEDIAN_ERROR / np.sqrt(len(first)))))

@@ -6,6 +6,7 @@ from scipy.special import stdtrit
 
 from analysis.methods.regression.fitting import Validation
 from analysis.methods.regression.matrix import FeatureMatrix
+from analysis.stats.roc import run_firsts
 from attributes.track import Floats
 
 STRETCHES, LEAST_STRETCHES = 20, 5
@@ -42,7 +43,7 @@ def steady_correlations(matrix: FeatureMatrix) -> Floats:
     if count < LEAST_STRETCHES:
         return np.zeros(columns)
     length = min(matrix.rows // count, MOST_ROWS)
-    runs = (slice(first, first + length) for first in (np.arange(count) * matrix.rows // count).tolist())
+    runs = (slice(first, first + length) for first in run_firsts(matrix.rows, count).tolist())
     found = np.array([rank_correlations(matrix.read(run), matrix.y[run]) for run in runs])
     means, errors = found.mean(0), found.std(0, ddof=1) / np.sqrt(count)
     return np.where(np.abs(means) > stdtrit(count - 1, 1 - LEVEL / 2 / columns) * errors, means, 0)
