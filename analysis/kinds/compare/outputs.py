@@ -32,7 +32,7 @@ class Summary(TypedDict):
     warnings: list[str]
     """About the samples."""
     unchecked: str | None
-    """Why the samples could not all be checked, if so."""
+    """Why the samples could not all be checked, if so. Earlier results lack it."""
     verdict: str
     in_doubt: bool
 

@@ -39,6 +39,10 @@ class Likeness:
     """A sentence, if some of these could not be looked for."""
 
 
+def why_unchecked(sites: int, samples: int) -> str | None:
+    return TOO_FEW_SITES if sites < LEAST_SITES else TOO_FEW_SAMPLES if samples < LEAST_SAMPLES else None
+
+
 def likeness(study: Study, design: Design, window: int) -> Likeness:
     model = study.model
     values, noise = model.stabilised
@@ -58,9 +62,9 @@ def likeness(study: Study, design: Design, window: int) -> Likeness:
     centred = values - values.mean(1, keepdims=True)
     products = centred.T @ centred / len(values)
     shares, components = clustering.components(products + 1e-12 * np.eye(samples), 2)
+    unchecked = why_unchecked(len(values), samples)
     if len(values) < LEAST_SITES:
-        return Likeness(r, np.zeros_like(products), components, shares, nobody, nobody, TOO_FEW_SITES)
-    unchecked = TOO_FEW_SAMPLES if samples < LEAST_SAMPLES else None
+        return Likeness(r, np.zeros_like(products), components, shares, nobody, nobody, unchecked)
     return Likeness(r, products, components, shares, *oddities(products, noise.mean(0), design), unchecked)
 
 

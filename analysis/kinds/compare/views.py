@@ -9,7 +9,8 @@ import polars as pl
 from analysis.engine.outputs import Column
 from analysis.engine.stored import Stored
 from analysis.kinds.compare import plots
-from analysis.kinds.compare.outputs import TRACKS, UNCHANGED, Summary
+from analysis.kinds.compare.outputs import TRACKS, UNCHANGED, Summary, is_of_amounts
+from analysis.kinds.compare.sample_checks import why_unchecked
 from analysis.kinds.compare.wording import SITE_WORDS
 from analysis.pages.sections import Facts, Focus, FollowUp, Page, Section, Selection, Table, Text
 from attributes.intervals import touching
@@ -44,11 +45,17 @@ def by_name(result: Stored[Summary], table: str) -> list[Column]:
     return headed
 
 
+def unchecked_by_size(summary: Summary) -> str | None:
+    """For a result that does not say which checks it made. Of counts, only the stronger half of the sites serves."""
+    sites = (summary["tested"] + 1) // 2 if is_of_amounts(summary) else summary["tested"]
+    return why_unchecked(sites, sum(summary["samples"]))
+
+
 def soundness(result: Stored[Summary]) -> str:
     """What can be said of samples without a warning. It vouches for no check that could not be made."""
     if result.summary["candidates"]:
         return "With one replicate in each group, there is nothing to check the samples against."
-    if unchecked := result.summary.get("unchecked"):
+    if unchecked := result.summary.get("unchecked", unchecked_by_size(result.summary)):
         return unchecked
     if not result.allows("samples"):
         return "No sample is an outlier or looks swapped."

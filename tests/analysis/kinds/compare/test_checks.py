@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from analysis.kinds.compare import plots
+from analysis.kinds.compare.views import soundness
 from attributes.build import from_frame
 from attributes.errors import InputError
 from attributes.meaning import CHOSEN, Meaning
@@ -200,6 +201,14 @@ def test_a_link_without_values_shows_the_checks_but_no_site(compare, rng):
 def test_no_check_is_vouched_for_that_could_not_be_made(compare, rng):
     page = pages_of(compare(count_tracks(counts(rng, sites=30, share=0)[0])), 1)["?"]
     assert "It takes 50 well-measured sites to tell" in page and "No sample is an outlier" not in page
+
+
+@pytest.mark.parametrize(("sites", "samples"), [(30, 6), (80, 6), (300, 3), (300, 6)])
+def test_a_result_that_does_not_list_its_checks_vouches_for_no_more(compare, rng, sites, samples):
+    result = compare(count_tracks(counts(rng, sites=sites, share=0)[0][:, :samples]))
+    said = soundness(result)
+    del result.summary["unchecked"]
+    assert soundness(result) == said and said.startswith("No sample is") == ((sites, samples) == (300, 6))
 
 
 def test_a_shift_is_said_to_be_kept_only_by_the_scaling_that_showed_it(compare, rng):
