@@ -13,7 +13,7 @@ Format = Literal[
     "bed", "bedgraph", "narrowpeak", "broadpeak", "gappedpeak", "macs", "homer", "seacr", "bedmethyl", "modkit",
     "bismark", "methyldackel", "cytosine", "methylkit", "methylkit_table", "dss", "illumina", "gff", "genepred",
     "cpgislands", "saf", "seg", "states", "statebyline", "binary", "table", "wig", "bigwig", "bigbed", "fasta", "2bit",
-    "diffbind", "bam", "cram", "sam", "tagalign", "bedreads", "bedpe", "fragments",
+    "diffbind", "bam", "cram", "sam", "tagalign", "bedreads", "bedpe", "fragments", "pbcpg", "bissnp",
 ]  # fmt: skip
 SignalType = Literal["coverage", "counts", "methylation", "signal"]
 OTHER_NAMES = {"gtf": "gff", "gff3": "gff", "csv": "table", "tsv": "table", "xlsx": "table", "chromhmm": "states"}

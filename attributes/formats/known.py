@@ -102,6 +102,8 @@ TABLE = (
              methylation.is_bedmethyl, "modification", "context"),
     of_sites("modkit", "modkit bedGraph", "0-based", "the fraction in column 4",
              positional(methylation.is_modkit_bedgraph)),
+    of_sites("pbcpg", "PacBio's pb-CpG-tools", "0-based", "percent, the `mod_score`", methylation.is_pacbio),
+    of_sites("bissnp", "Bis-SNP's BED 6+2", "0-based", "percent, in column 7", methylation.is_bis_snp),
     of_reads("tagalign", "tagAlign", "reads per base", ("min_quality", "extend", "scale"), fits=read_rows.is_tagalign),
     of_reads("bedreads", "reads as BED (`bamtobed`)", "reads per base", ("min_quality", "extend", "scale"),
              fits=read_rows.is_bed_of_reads),

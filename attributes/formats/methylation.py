@@ -113,6 +113,22 @@ def is_modkit_bedgraph(sheet: Sheet) -> bool:
     return is_mostly_given and 10 * sum(abs(count - round(count)) < 0.01 for count in reads) >= 9 * len(given)
 
 
+def is_pacbio(sheet: Sheet) -> bool:
+    """pb-CpG-tools: a percentage, a haplotype, and the reads: all, methylated and unmethylated."""
+    are_reads = all(sheet.matches(index, r"\d+(\.0)?") for index in (5, 6, 7))
+    is_named = sheet.keys[3:6] == ["modscore", "type", "cov"] or sheet.matches(4, r"Total|hap\d")
+    return are_reads and is_named and are_sites(sheet)
+
+
+def is_bis_snp(sheet: Sheet) -> bool:
+    """BED6 with a percentage, of which the score is ten times, and the reads."""
+    if sheet.width != 8 or not (are_sites(sheet) and is_mostly(sheet.column(5), STRANDS)):
+        return False
+    rows = [row for row in sheet.sample if row[4].isdecimal() and is_number(row[6])]
+    fitting = sum(abs(int(row[4]) - 10 * float(row[6].replace(",", "."))) < 1.5 for row in rows)
+    return sheet.matches(7, r"[1-9]\d*") and 2 * fitting > len(sheet.sample)
+
+
 def adds_up(row: list[str]) -> bool:
     """Whether columns 4 to 6 are a percentage and the two counts that give it."""
     counts = [cell.removesuffix(".0") for cell in row[4:6]]  # as pandas writes them after a merge
@@ -158,6 +174,13 @@ def by_position(sheet: Sheet, result: Plan) -> Columns:
     if result.format == "modkit":
         result.names, result.value = column_names(sheet, [*BED[:3], "fraction", "coverage"]), 3
         return Columns((4,))
+    if result.format == "pbcpg":
+        names = [*BED[:3], "percent", "haplotype", "coverage", "methylated", "unmethylated"]
+        result.names, result.value = column_names(sheet, names), 3
+        return Columns((5,), methylated=6)
+    if result.format == "bissnp":
+        result.names, result.value = column_names(sheet, [*BED[:6], "percent", "coverage"]), 6
+        return Columns((7,), strand=5)
     if result.format == "cytosine":
         result.names = column_names(sheet, ["chrom", "position", "strand", "methylated", "unmethylated", "context"])
         result.end, result.value, result.base = None, 3, 1

@@ -21,6 +21,8 @@ OTHERS = {
     "fragments": "chr1 1000 1200 AAACGAAAGACTCGGA-1 2\nchr1 1100 1300 AAACGAAAGACTCGGT-1 5",
     "bedmethyl": "chr1 1000 1001 m 10 + 1000 1001 255,0,0 10 30.5\nchr1 1010 1011 m 20 + 1010 1011 255,0,0 20 75.5",
     "modkit": "chr1 1000 1001 0.25 4\nchr1 1010 1011 0.5 10",
+    "pbcpg": "chr1 1000 1001 27.5 hap1 4 1 3 25.5\nchr1 1010 1011 52.5 hap1 10 5 5 50.5",
+    "bissnp": "chr1 1000 1001 . 125 + 12.5 8\nchr1 1010 1011 . 375 - 37.5 16",
     "table": "seqnames start end width score\nchr1 1001 1200 200 0.5\nchr1 2001 2200 200 1.5",
 }
 

@@ -7,6 +7,10 @@ import pytest
 
 from tests.support.running import analyse, write_rows
 
+PACBIO = (
+    "chr1\t10\t11\t81.5\tTotal\t4\t3\t1\t75.0\nchr1\t11\t12\t3.2\tTotal\t6\t0\t6\t0.0\n"
+    "chr1\t150\t151\t33.4\tTotal\t300\t100\t200\t33.3\nchr2\t4\t5\t95.1\tTotal\t1\t1\t0\t100.0\n"
+)
 COV = "chr1\t11\t11\t75\t3\t1\nchr1\t12\t12\t0\t0\t6\nchr1\t151\t151\t33\t100\t200\nchr2\t5\t5\t100\t1\t0\n"
 
 
@@ -118,9 +122,14 @@ def test_one_methylome_gives_the_same_differences_however_it_is_saved(tmp_path):
         "chrBase chr base strand coverage freqC freqT\n"
         "a chr1 11 F 4 75 25\nb chr1 12 R 6 0 100\nc chr1 151 F 300 33.33 66.67\nd chr2 5 F 1 100 0\n",
         "chr1\t10\t11\t0.75\t4\nchr1\t11\t12\t0\t6\nchr1\t150\t151\t0.33333334\t300\nchr2\t4\t5\t1\t1\n",
+        "##pb-cpg-tools-version=3.0.0\n##pileup-mode=model\n"
+        "#chrom\tbegin\tend\tmod_score\ttype\tcov\test_mod_count\test_unmod_count\tdiscretized_mod_score\n" + PACBIO,
+        PACBIO,
+        "track name=a.CG.strand.6plus2.bed type=bedDetail\nchr1\t10\t11\t.\t750\t+\t75.00\t4\n"
+        "chr1\t11\t12\t.\t0\t-\t0.00\t6\nchr1\t150\t151\t.\t333\t+\t33.33\t300\nchr2\t4\t5\t.\t1000\t+\t100.00\t1\n",
         COV.replace("75\t3\t1", "100\t2\t0") + "chr1\t11\t11\t50\t1\t1\n",
     ],
-    ids=["bismark", "dss", "numCs", "freqC", "modkit", "a site twice"],
+    ids=["bismark", "dss", "numCs", "freqC", "modkit", "pbcpg 3", "pbcpg 2", "bissnp", "a site twice"],
 )
 def test_every_format_keeps_its_reads(text, cli, tmp_path):
     (path := tmp_path / "a.txt").write_text(text)
