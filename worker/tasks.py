@@ -36,7 +36,7 @@ free: queue.LifoQueue[Slot] = queue.LifoQueue()
 
 
 @app.task(name=TASK)
-def run(job_id: str | None = None) -> None:
+def run() -> None:
     """Run queued jobs until none is left. Which comes first is decided by fairness, not by the message."""
     try:
         slot = free.get(timeout=0.2)

@@ -37,6 +37,6 @@ else:
 def announce(job_id: object) -> None:
     """Wake a worker. If the broker is away, the job is only later: workers also look for old queued rows."""
     try:
-        app.send_task(TASK, [str(job_id)])
+        app.send_task(TASK)
     except (KombuError, OSError) as error:
         log.warning("job %s: the broker is away (%s); a worker will find it", job_id, error)

@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from analysis.engine.kind import Have, all_kinds
 from analysis.engine.params import in_form_words, options_of
-from epigraph_web.forms import as_line, items_in
 from epigraph_web.jobs.models import Job
 from epigraph_web.library.models import Entry
+from epigraph_web.typed_lists import as_line, items_in
 from tests.support.people import fields_of
 from tests.support.running import write_rows
 from tests.support.services import Site
