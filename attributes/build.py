@@ -12,10 +12,11 @@ from attributes.assembly import require_lengths
 from attributes.attribute import Attribute, Content, Gaps
 from attributes.counts import SiteReads, sums_over
 from attributes.errors import InputError, counted
-from attributes.genome import Genome, built_in_lengths, natural_order, spelling
+from attributes.genome import Genome, built_in_lengths, spelling
 from attributes.intervals import union
 from attributes.meaning import CHOSEN, PEAKS, UNKNOWN, Meaning, by_values
 from attributes.rows import Rows, numbers_for
+from attributes.sorting import by_numbers
 from attributes.track import EMPTY, Floats, Ints, Track
 
 NO_STATE = {"", "NA", "."}
@@ -122,7 +123,7 @@ def numbered(batches: Iterable[pl.DataFrame], labels: dict[str, int], source: st
 
 def order_labels(labels: dict[str, int], rows: Rows) -> tuple[str, ...]:
     """Renumber states in the order of their labels' numbers, so that the order of rows changes nothing."""
-    ordered = sorted(labels.keys() - NO_STATE, key=lambda label: natural_order(label)[1:])
+    ordered = sorted(labels.keys() - NO_STATE, key=by_numbers)
     if labels:
         renumbered = np.array([ordered.index(label) if label in ordered else np.nan for label in labels], float)
         rows.values = renumbered.take(rows.values.astype(np.int64))

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from attributes import limits
 from attributes.errors import InputError, shown
+from attributes.sorting import by_numbers
 
+DIGITS = re.compile(r"\d+")
 BUILT_IN = ("hg18", "hg19", "hg38", "T2T", "mm9", "mm10", "mm39", "dm6", "ce11", "sacCer3", "danRer11")
 OTHER_NAMES = {"grch37": "hg19", "grch38": "hg38", "hs1": "T2T", "chm13": "T2T", "grcm38": "mm10", "grcm39": "mm39"}
 
@@ -86,7 +88,7 @@ def natural_order(name: str) -> tuple:
     """Sort chr2 before chr10, the sex chromosomes after those, and scaffolds last."""
     bare = spelling(name)
     group = 0 if bare[:1].isdigit() and "_" not in bare else {"x": 1, "y": 2, "m": 3, "mt": 3}.get(bare, 4)
-    return group, re.sub(r"\d+", lambda digits: digits[0].zfill(12), bare), name
+    return group, by_numbers(bare, DIGITS), name
 
 
 def built_in(name: str) -> Genome | None:

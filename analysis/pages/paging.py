@@ -14,6 +14,7 @@ from analysis.plots.genome import Chromosomes
 from analysis.text import words
 from attributes.attribute import PLACE
 from attributes.errors import listed
+from attributes.sorting import WIDTH
 
 CONTROLS = ("table", "sort", "order", "search", "page", "download")
 MOST_GENES = 3
@@ -45,12 +46,12 @@ def searched(table: Table, controls: Selection) -> pl.LazyFrame:
 
 
 def sort_key(rows: pl.LazyFrame, column: pl.Expr, kind: pl.DataType) -> pl.Expr:
-    """Numbers within text count as numbers, so that chr2 comes before chr10."""
+    """Text as `by_numbers` sorts it, but capitals first, for columns too long for Python."""
     if kind != pl.String:
         return column
     texts = rows.select(column.drop_nulls().unique().alias("text")).collect()
-    padded = pl.col("text").str.replace_all("(^|[^0-9.])([0-9])", "${1}" + "0" * 12 + "${2}")
-    padded = padded.str.replace_all("(^|[^0-9.])0*([0-9]{12,})", "${1}${2}")
+    padded = pl.col("text").str.replace_all("(^|[^0-9.])([0-9])", "${1}" + "0" * WIDTH + "${2}")
+    padded = padded.str.replace_all(f"(^|[^0-9.])0*([0-9]{{{WIDTH},}})", "${1}${2}")
     return column.cast(pl.Enum(texts.sort(padded, "text")["text"]))
 
 

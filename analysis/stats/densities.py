@@ -34,6 +34,14 @@ def cell_edges(values: Floats, cells: int) -> Floats:
     return np.unique([lowest, *edges.clip(lowest, highest), highest])
 
 
+def even_edges(low: float, high: float, cells: int, *, of_whole_numbers: bool) -> Floats:
+    """About so many cells of one width, for a picture. Unequal numbers of whole values in them would draw stripes."""
+    if not of_whole_numbers or high >= 2**50:
+        return np.unique(np.linspace(low, high, cells + 1))
+    step = np.ceil((high - low + 1) / cells)
+    return np.arange(np.floor(low) - 0.5, high + step, step)
+
+
 @kernel
 def cells_of(values: Floats, edges: Floats) -> np.ndarray:
     """Each value's cell. Those beyond the edges fall in the outermost ones.

@@ -1,6 +1,5 @@
 """Which tracks the library's list shows, and in what order. All of it is in the address."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from django.utils.html import format_html_join
 
 from attributes.options import FIELD
+from attributes.sorting import by_numbers
 from epigraph_web.library.catalogue import Listed, words_in
 
 NOT_SET = "(not set)"
@@ -97,12 +97,7 @@ def narrowed(tracks: list[Listed], chosen: dict[str, str]) -> list[Listed]:
 def in_order(tracks: list[Listed], sort: str) -> list[Listed]:
     """By a column, backwards if a minus comes first."""
     value_of = reader_of(sort.removeprefix("-"))
-    return sorted(tracks, key=lambda track: with_even_numbers(value_of(track)), reverse=sort.startswith("-"))
-
-
-def with_even_numbers(text: str) -> str:
-    """For sorting, so that replicate 2 comes before replicate 10."""
-    return re.sub(r"(?<![\d.])\d+", lambda digits: digits[0].zfill(12), text.casefold())
+    return sorted(tracks, key=lambda track: by_numbers(value_of(track))[0], reverse=sort.startswith("-"))
 
 
 def menus(tracks: list[Listed], chosen: dict[str, str], projects: dict[str, str]) -> list[Menu]:
@@ -116,6 +111,6 @@ def menus(tracks: list[Listed], chosen: dict[str, str], projects: dict[str, str]
         values = {value for value, _ in counts.most_common(MOST_CHOICES)} | {chosen.get(key, "")}
         labels = projects if key == "project" else {}
         choices = [(value, labels.get(value, value), counts[value]) for value in values if value]
-        choices.sort(key=lambda choice: (choice[0] == NOT_SET, choice[1].casefold()))
+        choices.sort(key=lambda choice: (choice[0] == NOT_SET, by_numbers(choice[1])))
         found.append(Menu(key, title_of(key), chosen.get(key, ""), choices, max(len(counts) - len(choices), 0)))
     return found

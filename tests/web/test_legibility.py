@@ -16,6 +16,7 @@ from analysis.plots.curves import label_sides
 from analysis.plots.figures import colour_bar
 from analysis.plots.gene_lane import gene_lane
 from analysis.plots.stretch import Stretch
+from attributes.sorting import by_numbers
 from tests.support.browser import drawn, watched_page
 from tests.support.running import analyse, write_rows
 
@@ -61,6 +62,8 @@ def test_a_scale_of_shares_is_in_percentages():
 def test_numbers_in_text_sort_as_numbers(texts):
     table = Table("", pl.DataFrame({"name": texts[::-1]}, {"name": pl.String}))
     assert searched(table, {"sort": "name"}).collect()["name"].to_list() == texts
+    backwards = list(filter(None, texts[::-1]))
+    assert sorted(backwards, key=by_numbers) == backwards[::-1]
 
 
 def test_a_switchs_locus_leads_back_to_the_switch(tmp_path):

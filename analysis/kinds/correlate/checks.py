@@ -16,6 +16,7 @@ from analysis.methods.correlation.pair import Pair, Totals
 from analysis.methods.correlation.tables import Columns, stacked, taken
 from analysis.stats import correlation, ranks, uncertainty
 from analysis.stats.correlation import Observations
+from analysis.stats.densities import even_edges
 from analysis.stats.ranks import Tally
 from analysis.stats.rounding import one_two_five
 from attributes import kernels
@@ -170,10 +171,7 @@ def density(raw: Pair, tallies: list[Tally]) -> Columns:
 
 
 def grid(tally: Tally) -> Floats:
-    """Edges over all but the extremes. Counts get whole steps, which would otherwise show as stripes."""
+    """Edges over all but the extremes."""
     low, high = tally.quantile(TOP / 10), tally.quantile(1 - TOP / 10)
     low, high = (low, high) if low < high else (tally.values[0], tally.values[-1])
-    if (tally.values == tally.values.round()).all() and high < 2**50:
-        step = np.ceil((high - low + 1) / DENSITY_CELLS)
-        return np.arange(low - 0.5, high + step, step)
-    return np.unique(np.linspace(low, high, DENSITY_CELLS + 1))
+    return even_edges(low, high, DENSITY_CELLS, of_whole_numbers=np.array_equal(tally.values, tally.values.round()))

@@ -15,8 +15,8 @@ from attributes.errors import InputError, listed, shown
 from attributes.features import from_gff, summit_of
 from attributes.formats.cells import as_numbers
 from attributes.gene_models import NAME_COLUMNS
-from attributes.genome import natural_order
 from attributes.layout import Layout
+from attributes.sorting import by_numbers
 
 POINT_BASES = 100
 """Sites this short lie much the same whichever anchor is taken."""
@@ -172,7 +172,7 @@ def split(values: pl.Series, column: str) -> tuple[pl.Series, list[str]]:
     distinct = values.unique().sort()
     if (ranks := if_numbers(distinct.replace(NO_VALUE, None))) is not None:
         return values, distinct.gather(ranks.arg_sort(nulls_last=True)).to_list()
-    return values, sorted(distinct, key=lambda value: (value == NO_VALUE, natural_order(value)[1:]))
+    return values, sorted(distinct, key=lambda value: (value == NO_VALUE, by_numbers(value)))
 
 
 def anchor_for(sites: pl.DataFrame) -> Anchor:

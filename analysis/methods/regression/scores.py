@@ -6,6 +6,7 @@ import polars as pl
 from analysis.engine.work import Work, in_batches
 from analysis.methods.regression.fitting import Stratum, Validation
 from analysis.stats import correlation
+from analysis.stats.densities import even_edges
 from analysis.stats.linear import LinearModel
 from analysis.stats.scaling import Model
 from attributes.track import Floats, Ints
@@ -108,11 +109,9 @@ def density_table(observed: Floats, predictions: dict[str, Floats], work: Work) 
     if low == high:
         low, high = observed.min(), observed.max()
     low, high = low - 0.1 * (high - low), high + 0.02 * (high - low)
-    width = (high - low) / DENSITY_CELLS
-    if np.array_equal(observed[::step], observed[::step].round()) and high - low > 10:
-        # Cells that hold unequal numbers of whole values would draw stripes.
-        low, width = np.floor(low) - 0.5, np.ceil((high - low + 1) / DENSITY_CELLS)
-    cells = int(np.ceil((high - low) / width - 1e-9))
+    are_whole = np.array_equal(observed[::step], observed[::step].round()) and high - low > 10
+    edges = even_edges(low, high, DENSITY_CELLS, of_whole_numbers=are_whole)
+    low, width, cells = edges[0], edges[1] - edges[0], len(edges) - 1
 
     def cell_of(values: Floats) -> np.ndarray:
         return np.clip((values - low) / width, 0, cells - 1).astype(np.int32)

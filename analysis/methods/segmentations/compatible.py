@@ -9,7 +9,8 @@ import numpy as np
 
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
-from attributes.genome import BUILT_IN, Genome, built_in, natural_order, spelling
+from attributes.genome import BUILT_IN, Genome, built_in, spelling
+from attributes.sorting import by_numbers
 from attributes.track import Ints
 
 NUMBERED = re.compile(r"([EU]?)0*(\d{1,4})(?:_(.+))?", re.S | re.A)
@@ -28,7 +29,7 @@ Usage = Counter[str]
 
 
 def in_order(labels: set[str]) -> list[str]:
-    return sorted(labels, key=lambda label: natural_order(label)[1:])
+    return sorted(labels, key=by_numbers)
 
 
 def require_one_model(samples: dict[str, Usage]) -> None:
