@@ -13,6 +13,7 @@ from analysis.engine.stored import Stored
 from analysis.methods.correlation import wording
 from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.outputs import HIGHER, MEANS
+from analysis.methods.correlation.wording import scaled_away
 from analysis.pages.sections import Choices, Facts, Figure, Focus, Page, Section, Selection, Table, Text, chosen, link
 from analysis.pages.window_figures import along_chromosome, by_chromosome_and_size
 from analysis.plots import figures
@@ -244,6 +245,8 @@ class PairView:
         )
         empty = "No place stands out. Without replicates, that does not show that none differs."
         empty = "Too few windows to tell." if self.facts["differences"] is None else empty
+        if ratio := self.facts.get("enrichment_ratio"):
+            yield Text("Overall level", scaled_away(self.a, self.b, ratio))
         yield self.listing(
             "Candidate differences", "differences", *hidden, chrom=chrom, columns=columns, help=help_line, empty=empty
         )

@@ -42,6 +42,10 @@ PAIR_COLUMNS = [
         "candidate differences",
     ),
     Column("difference_scale", "How levels were compared: as a ratio, in percentage points, or as standard scores."),
+    Column(
+        "enrichment_ratio",
+        "If one track's peaks stand 2 to 4 times as far above its background, and that was scaled away: a's over b's.",
+    ),
     Column("shared_bases", "For two sets of peaks: the bases in both."),
     Column("share_of_a", "The share of the first set's bases that are in both."),
     Column("share_of_b", "The share of the second set's bases that are in both."),

@@ -16,6 +16,7 @@ from analysis.methods.correlation.compare import PAIR_TYPES, Comparison, compare
 from analysis.methods.correlation.facts import PairFacts
 from analysis.methods.correlation.observe import KEPT_OBSERVATIONS, Observer
 from analysis.methods.correlation.pair import Totals
+from analysis.methods.correlation.wording import scaled_away
 from analysis.methods.coverage import coverage_notes
 from analysis.methods.differences.choice import given_sites
 from analysis.methods.differences.pair import NOT_COMPARED, Differences, differences
@@ -138,6 +139,7 @@ def all_pairs(
             levels = levels if found.facts["problem"] else differences(a, b, given, surveyor, rate, params.seed, inner)
             count = levels.tables["differences"].height if levels.scale else None
             found.facts |= {"differences": count, "difference_scale": levels.scale}
+            found.facts["enrichment_ratio"] = levels.enrichment_ratio
         if a.is_set and b.is_set and not found.facts["problem"]:
             found.facts |= overlap.overlap(a, b, work.layout, inner)
         return found, levels
@@ -211,4 +213,7 @@ def window_notes(pairs: pl.DataFrame, params: Params) -> list[str]:
             "Differences are candidates: without replicates, nothing shows that they would recur. With replicates, "
             "use compare."
         )
+    if shifted := pairs.drop_nulls("enrichment_ratio").select("a", "b", "enrichment_ratio").rows():
+        more = f" The same goes for {counted(len(shifted) - 1, 'other pair')}." if shifted[1:] else ""
+        notes.append(scaled_away(*shifted[0]) + more)
     return notes

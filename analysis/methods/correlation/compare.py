@@ -27,6 +27,7 @@ from attributes.track import Floats, Ints, counts_from
 
 PAIR_TYPES = {
     **dict.fromkeys(("r", "ci_low", "ci_high", "p_shift", "p_floor", "r_min", "r_max", "r_without_loci"), pl.Float64),
+    "enrichment_ratio": pl.Float64,
     **dict.fromkeys(("recommended_size", "tested", "regions", "loci"), pl.Int64),
     **dict.fromkeys(("problem", "difference_scale"), pl.String),
 }

@@ -30,6 +30,7 @@ class PairFacts(TypedDict, total=False):
     # Only where levels were compared:
     differences: int | None
     difference_scale: Scale | None
+    enrichment_ratio: float | None
     # Only for two sets of peaks:
     shared_bases: int
     share_of_a: float

@@ -95,3 +95,12 @@ def findings(pair: PairFacts, select: str) -> str:
     if differences := pair.get("differences"):
         return f"{found}; in {counted(differences, 'candidate place')} one is much higher than the other."
     return found + "."
+
+
+def scaled_away(a: str, b: str, enrichment_ratio: float) -> str:
+    higher, lower = (a, b) if enrichment_ratio > 1 else (b, a)
+    return (
+        f"The typical peak stands {max(enrichment_ratio, 1 / enrichment_ratio):.2g} times as far above the background "
+        f"in {higher} as in {lower}. A better IP does that, and so does a gain at most peaks: only a spike-in can "
+        "tell. Differences in level are counted beyond that ratio."
+    )

@@ -43,6 +43,8 @@ class Differences(NamedTuple):
     scale: Scale | None
     """None if the two were not compared."""
     tables: dict[str, pl.DataFrame]
+    enrichment_ratio: float | None = None
+    """How many times as far above its background the first track's typical site stands, if that was scaled away."""
 
 
 NOT_COMPARED = Differences(
@@ -58,7 +60,8 @@ def study_of(
     rate: float,
     seed: int,
     mapper: Mapper,
-) -> Study:
+) -> tuple[Study, float | None]:
+    """And a clear shift of all sites, in log2, if it is scaled away."""
     tracks = with_zeros(tracks) if assay == "coverage" else tracks
     surveyor = surveyor if assay in ("methylation", "table") else surveyor.for_pair(tracks)
     design, rng = Design.plain([True, False]), np.random.default_rng(seed)
@@ -67,12 +70,12 @@ def study_of(
     if assay == "methylation" and isinstance(found, Study) and not found.sites.height:
         found = in_bins_of(DESCRIBED_BASES)
     if not isinstance(found, Amounts):
-        return found
+        return found, None
     typical = found.sizes["sites"]
     depths = next(found.sizes[way] for way in ("background", "library", "sites") if way in found.sizes)
     shift = clear_shift(typical, depths, design)
     has_moved = needs_yardstick(shift, found, typical, design, rate)
-    return with_hopeful_sites(found.scaled(depths if has_moved else typical))
+    return with_hopeful_sites(found.scaled(depths if has_moved else typical)), None if has_moved else shift
 
 
 def with_hopeful_sites(study: Study[Counts]) -> Study[Counts]:
@@ -93,7 +96,7 @@ def differences(
     if not assay or len(distinct_marks([a, b])) > 1:
         return NOT_COMPARED
     try:
-        study = study_of([a, b], assay, given, surveyor, rate, seed, mapper)
+        study, shift = study_of([a, b], assay, given, surveyor, rate, seed, mapper)
     except InputError:  # They share no site, which leaves their correlation worth reporting.
         return NOT_COMPARED
     design = Design.plain([True, False])
@@ -123,4 +126,4 @@ def differences(
     largest = ranks.largest(np.nan_to_num(np.abs(calls.tests.effect)), LISTED)
     largest = largest[np.abs(calls.tests.effect[largest]) > 1e-6]
     changes = table(study.sites[largest], largest, study.model.levels[largest]).drop("q")
-    return Differences(scale, {"differences": called, "largest_changes": changes})
+    return Differences(scale, {"differences": called, "largest_changes": changes}, shift and 2**shift)

@@ -11,6 +11,7 @@ from analysis.pages.sections import Figure
 from analysis.plots.heatmap import heatmap, spanning
 from attributes.build import from_frame
 from tests.support.browser import click_point, drawn
+from tests.support.experiments import coverage
 from tests.support.running import analyse
 
 BINS = 3000
@@ -39,6 +40,18 @@ def test_two_tracks_open_on_their_pair_and_say_why_windows_agree_less(tmp_path):
     assert [section.title for section in page_of(result, {"a": "1", "b": "0"}).sections] == [
         section.title for section in page.sections
     ]
+
+
+@pytest.mark.parametrize("fold", [1, 3, 1 / 3])
+def test_a_shift_of_all_peaks_is_not_scaled_away_in_silence(tmp_path, fold):
+    tracks, _ = coverage(np.random.default_rng(0), [4, 4], 600, fold=fold, background=0.3)
+    result = analyse(tmp_path, "correlate", tracks=tracks, checks="no")
+    higher, lower = (one.name for one in tracks[:: 1 if fold > 1 else -1])
+    said = f"times as far above the background in {higher} as in {lower}"
+    texts = " ".join(result.report["notes"]), page_html(result, page_of(result, {}), {})
+    assert [said in text for text in texts] == [fold != 1] * 2
+    ratio = result.table("pairs").collect()["enrichment_ratio"][0]
+    assert ratio == (None if fold == 1 else pytest.approx(fold, rel=0.25))
 
 
 @pytest.mark.parametrize(
