@@ -130,9 +130,9 @@ def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | 
     return Finding(pattern, None, level_of(curve), ends, background, faint)
 
 
-def allowing_for(sites: int, finding: Finding) -> Finding:
+def allowing_for(places: int, finding: Finding) -> Finding:
     """A few sites can show a peak or dip, but not that there is none."""
-    if sites >= ENOUGH_SITES or finding.position is not None or finding.pattern == "unclear":
+    if places >= ENOUGH_SITES or finding.position is not None or finding.pattern == "unclear":
         return finding
     return replace(finding, pattern="unclear" if finding.pattern == "flat" else finding.pattern, may_hide_peak=True)
 

@@ -118,11 +118,13 @@ class Measured:
     def described(self, parts: Ints, controls: list[pl.DataFrame]) -> list[Described]:
         """The last parts may have no controls."""
         curves, lifts = self.sites.curves(self.matrix, parts), self.sites.means(self.lifts, parts)
-        counts = np.bincount(parts[(parts >= 0) & ~np.isnan(self.means)], minlength=len(curves)).tolist()
-        return [
-            Described(count, curve, allowing_for(count, finding_of(curve, lift, control, self.sites.bins)))
-            for count, curve, lift, control in zip_longest(counts, curves, lifts, controls)
-        ]
+        bins, found = self.sites.bins, []
+        for number, (curve, lift, control) in enumerate(zip_longest(curves, lifts, controls)):
+            middles = self.sites.middles[(parts == number) & ~np.isnan(self.means)]
+            # The start sites of one gene's transcripts show one peak many times.
+            places = len(np.unique(middles // bins.width))
+            found.append(Described(len(middles), curve, allowing_for(places, finding_of(curve, lift, control, bins))))
+        return found
 
     @cached_property
     def difference(self) -> Difference:

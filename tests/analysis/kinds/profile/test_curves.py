@@ -304,12 +304,14 @@ def test_groups_of_like_sites_seldom_differ(sizes):
     assert called <= 5
 
 
+@pytest.mark.parametrize("copies", [1, 10])
 @pytest.mark.parametrize(("shelf", "said"), [(0, "a has"), (30, "control sites), but has")])
-def test_a_few_sites_do_not_rule_a_peak_out(shelf, said, tmp_path):
+def test_a_few_sites_do_not_rule_a_peak_out(shelf, said, copies, tmp_path):
     places = PLACES[::13]
     near = (np.abs(STARTS[:, None] - places) < 4000).any(1)
     values = np.random.default_rng(0).poisson(2 + shelf * near + bumps([0, 0, 0, 0, 0, 60, 90, 200], places))
-    result = analyse(tmp_path, "profile", tracks=[signal("a", values)], regions=[sites(places=places)])
+    alternatives = (places[:, None] + np.arange(copies) * 7).ravel()
+    result = analyse(tmp_path, "profile", tracks=[signal("a", values)], regions=[sites(places=alternatives)])
     assert f"{said} too few sites to tell whether it peaks or dips" in result.report["headline"]
     assert table(result, "findings")["pattern"][0] == ("higher" if shelf else "unclear")
 
