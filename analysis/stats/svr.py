@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
+import scipy  # It loads its slow `linalg` at the first use.
 
 from analysis.stats.scaling import Scaled, Scaler
 from attributes.compiler import kernel
@@ -163,7 +163,9 @@ class Nystroem:
         # SciPy's solver keeps other threads waiting, so products do all but the blocks on the factor's diagonal.
         for block in slices(len(self.factor), SOLVED_AT_ONCE):
             rest = rows[:, block] - rows[:, : block.start] @ self.factor[block, : block.start].T
-            rows[:, block] = solve_triangular(self.factor[block, block], rest.T, lower=True, check_finite=False).T
+            rows[:, block] = scipy.linalg.solve_triangular(
+                self.factor[block, block], rest.T, lower=True, check_finite=False
+            ).T
         return rows
 
     def unexplained(self, x: Floats) -> float:
@@ -171,7 +173,9 @@ class Nystroem:
 
     def bumps(self, weights: np.ndarray, level: float) -> Bumps:
         """A linear model of the mapped rows, as a model of the rows themselves."""
-        return Bumps(self.landmarks, solve_triangular(self.factor, weights, "T", lower=True), level, self.gamma)
+        return Bumps(
+            self.landmarks, scipy.linalg.solve_triangular(self.factor, weights, "T", lower=True), level, self.gamma
+        )
 
 
 def nystroem_svr(x: Floats, y: Floats, gamma: float, landmarks: Floats, rng: np.random.Generator) -> Bumps:

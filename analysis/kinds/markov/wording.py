@@ -4,7 +4,7 @@ import polars as pl
 
 from analysis.kinds.markov import Params
 from analysis.kinds.markov.evaluate import BATCHES, Tested
-from analysis.kinds.markov.examples import LEAST_UNITS, Examples
+from analysis.kinds.markov.examples import LEAST_COVERED, LEAST_UNITS, Examples
 from analysis.kinds.markov.outputs import AT_CHANCE, Evaluation, Summary
 from analysis.text import words
 from attributes.attribute import Attribute
@@ -32,7 +32,7 @@ def notes(
     reasons = {
         "without_dna": f"lack their whole length of DNA in {dna.name}, or are partly masked",
         "with_n": "hold an N",
-        "sparse": "have a state in only one sample, or in under 90% of them",
+        "sparse": f"have a state in only one sample, or in under {LEAST_COVERED:.0%} of them",
     }
     totals = {reason: sum(getattr(part, key) for part in parts) for key, reason in reasons.items()}
     found = [f"Left out: {counted(total, 'bin')} that {reason}." for reason, total in totals.items() if total]

@@ -14,6 +14,7 @@ from analysis.stats.folds import Folds, make_folds
 from analysis.stats.linear import Gram, LinearModel, Problem
 from analysis.stats.linear_folds import LinearFolds, grams_by_group, groups_of
 from analysis.stats.scaling import Model
+from analysis.stats.svr import fit_svr
 from attributes.attribute import Attribute
 from attributes.errors import InputError, too_large
 from attributes.track import Floats, Ints
@@ -194,8 +195,6 @@ class TrainingPool:
         x, y = self.columns.take(rows, axis=1).T, self.y[rows]
         if method == "trees":
             return fit_trees(x, y), rows
-        from analysis.stats.svr import fit_svr  # SciPy is slow to load, and the other methods do without it.
-
         return fit_svr(x, y, rng, self.effort.landmarks), rows
 
     def fit_and_score(self, method: str, seeded: tuple[int, np.random.Generator]) -> tuple[Model, float]:

@@ -9,6 +9,7 @@ from analysis.methods.regression.matrix import NEIGHBOURS
 from analysis.methods.regression.params import LABELS, LINEAR
 from analysis.methods.regression.summary import Summary
 from analysis.stats.boosting import LEARNING_RATE, LEAVES, TREES
+from analysis.stats.svr import COST, MARGIN
 from attributes.errors import counted, listed
 
 HELD_OUT = {
@@ -83,7 +84,7 @@ def folds_of(validation: Validation) -> str:
 def methods_paragraph(validation: Validation) -> str:
     data, params = validation.data, validation.params
     phrases = LABELS | {
-        "svr": f"RBF support vector regression (C = 1, ε = 0.1; {how_it_ran('svr', validation)})",
+        "svr": f"RBF support vector regression (C = {COST:g}, ε = {MARGIN:g}; {how_it_ran('svr', validation)})",
         "trees": f"gradient-boosted trees ({TREES} trees of up to {LEAVES} leaves, learning rate {LEARNING_RATE}"
         + (f"; {ran})" if (ran := how_it_ran("trees", validation)) else ")"),
     }
