@@ -2,8 +2,11 @@
 
 import shlex
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
+import pytest
 
 from epigraph_web.jobs.models import Job
 from tests.support.people import fields_of, work
@@ -93,3 +96,29 @@ def test_a_model_outlives_its_result_while_a_waiting_job_needs_it(owner, folder,
     assert [path.name for path in (folder / teacher.place).rglob("*") if path.is_file()] == ["model.json"]
     owner.call("delete", f"jobs/{second}")
     assert not (folder / teacher.place).exists()
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("real")
+def test_a_job_that_races_its_models_deletion_is_refused_or_runs(real_site, tmp_path):
+    rows = [("chr1", at * 100, at * 100 + 100, at * 7 % 5 + 9 * (at // 100 % 2)) for at in range(2000)]
+    signal = real_site.upload(write_rows(tmp_path / "raced.bedGraph", rows))
+    marked = [("chr1", start, start + 10_000) for start in range(10_000, 200_000, 20_000)]
+    labels = real_site.upload(write_rows(tmp_path / "raced.bed", marked))
+
+    def after(seconds, *request, **settings):
+        time.sleep(max(seconds, 0))
+        return real_site.ask(*request, **settings)
+
+    for lead in range(-12, 13, 2):
+        teacher = real_site.analyse("segment", signal=signal, positive=[labels], labelled=["all"])["id"]
+        with ThreadPoolExecutor() as pool:
+            deleted = pool.submit(after, lead / 1000, "DELETE", f"jobs/{teacher}")
+            sent = after(-lead / 1000, "POST", "analyses/segment", json={"signal": signal, "trained": teacher})
+        assert deleted.result().ok
+        if sent.ok:
+            real_site.call("DELETE", f"jobs/{real_site.done('jobs/' + sent.json()['id'])['id']}")
+        else:
+            assert sent.status_code == 400 and "finished segment job" in sent.text
+    for track in (signal, labels):
+        real_site.call("DELETE", f"attributes/{track}")
