@@ -1,11 +1,11 @@
 """Chromatin states without labels, as ChromHMM learns them (Ernst and Kellis)."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from analysis.engine.kind import Have, Kind
-from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Spaced
+from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Named, Spaced
 
 MOST_STATES = 100
 MOST_MARKS = 200
@@ -46,6 +46,14 @@ class Params(AnalysisParams):
         title="Threshold for read counts",
         description="A mark is present where so many reads have at most this p-value (Poisson). Default: a saved "
         "model's own, or else 0.0001.",
+    )
+    background: Annotated[
+        Literal["auto", "mean"] | None, Named({"auto": "Automatic", "mean": "The track's mean, as in ChromHMM"})
+    ] = Field(
+        None,
+        title="Background of a mark",
+        description="What reads and signals are called against. mean: the track's mean, as in ChromHMM. auto: the "
+        "same, but lower for a mark that covers much of the genome. Default: a saved model's own, or else auto.",
     )
     equal_depth: bool = Field(
         False,

@@ -1,5 +1,6 @@
 """What a mark's tracks hold in each bin: any peak, a count of reads, or a mean."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -15,6 +16,8 @@ from attributes.layout import Block
 from attributes.track import Floats, Ints
 
 Rule = Literal["overlap", "Poisson", "control", "threshold"]
+WINDOW = 5_000
+"""In bases: long enough to even out the noise of counting, and shorter than a broad mark's domains."""
 
 
 def is_peaks(track: Attribute) -> bool:
@@ -70,6 +73,26 @@ class Bins:
             total, known = total + np.nan_to_num(means), known + ~np.isnan(means)
         # Where a replicate has no data, the others stand in for it.
         return total / np.where(known, known, np.nan) * (replicates(parts) if rule == "Poisson" else 1)
+
+    @property
+    def per_window(self) -> int:
+        return max(WINDOW // self.size, 1)
+
+    def in_windows(self, by_block: list[Floats]) -> Iterator[Floats]:
+        """For each block, its `values` with a row for each whole window."""
+        for values, edges in zip(by_block, self.edges, strict=True):
+            filled = values if len(values) else np.full(edges[-1], np.nan)
+            yield filled[: len(filled) - len(filled) % self.per_window].reshape(-1, self.per_window)
+
+    def windows(self, by_block: list[Floats]) -> Floats:
+        """The mean of each window, block after block; NaN where under half of it has data."""
+        found = []
+        for rows in self.in_windows(by_block):
+            found.append(means := rows.mean(axis=1))
+            partial = np.flatnonzero(np.isnan(means))
+            partial = partial[2 * np.isnan(rows[partial]).sum(axis=1) <= self.per_window]
+            means[partial] = np.nanmean(rows[partial], axis=1)
+        return np.concatenate(found)
 
     def without_peaks(self, parts: list[Attribute]) -> list[str]:
         """The large chromosomes on which a mark is absent for want of any peak, in case its file was cut down."""

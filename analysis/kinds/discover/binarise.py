@@ -9,9 +9,12 @@ from scipy.special import pdtrc
 
 from analysis.engine.work import Work
 from analysis.kinds.discover.bin_values import Bins, Rule, mean_of, rule_for, thinned
-from analysis.kinds.discover.cutoffs import cutoff_for
+from analysis.kinds.discover.cutoffs import cutoff_for, lowered_cutoff
+from analysis.kinds.discover.depths import Library, lacking, least_depths, library_of
+from analysis.kinds.discover.domains import Domains, dna_of, domains_of
 from analysis.kinds.discover.model_file import Binarising
 from analysis.kinds.discover.samples import Panel, is_read_counts
+from analysis.methods.sample_fields import CONTROL_MARKS, plain_mark
 from analysis.stats.baum_welch import MISSING, PRESENT, Runs, distinct_rows
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
@@ -34,6 +37,26 @@ class Called(NamedTuple):
     depth: float | None
     present: int
     bins: int
+    background: float | None
+
+
+class Doubts(NamedTuple):
+    """Marks, each with its sample, whose calls the headline has to explain."""
+
+    hidden: list[tuple[str, str]]
+    """They have two levels, and were still called against their mean."""
+    lacking: list[tuple[str, str]]
+    """They have few reads and no enrichment."""
+
+
+class Seen(NamedTuple):
+    """What calling a mark showed of it."""
+
+    called: Called
+    windows: Floats | None
+    """Of read counts, and of signals that may be scaled ones."""
+    library: Library | None
+    is_hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,55 +71,57 @@ class Binarised:
 
 def binarise_all(
     panel: Panel, settings: Binarising, work: Work, *, equal_depth: bool
-) -> tuple[dict[str, list[Binarised]], pl.DataFrame]:
+) -> tuple[dict[str, list[Binarised]], pl.DataFrame, Doubts]:
     """Each sample's runs, and the table `marks`. Samples go one at a time, so that only their runs stay in memory."""
-    by_sample, rows = {}, []
-    depths = least_depths(panel, settings, work) if equal_depth else {}
+    by_sample, rows, hidden = {}, [], []
+    libraries: dict[str, dict[str, Library]] = {}
+    depths = least_depths(panel, settings.bin_size, work) if equal_depth else {}
     for number, sample in enumerate(panel.samples):
         work.progress(0.2 * number / len(panel.samples), f"Binarising {sample}")
-        by_sample[sample], called = binarise(sample, panel, settings, depths, work)
+        by_sample[sample], seen = binarise(sample, panel, settings, depths, work)
         if not by_sample[sample]:
             raise InputError(f"No mark of {sample} has data left. Check include, exclude and chromosomes.")
-        rows += called
-    numbers = dict.fromkeys(("cutoff", "depth"), pl.Float64)
+        for called, _, library, is_hidden in seen:
+            rows.append(called)
+            if is_hidden:
+                hidden.append((called.mark, sample))
+            if library:
+                libraries.setdefault(called.mark, {})[sample] = library
+    numbers = dict.fromkeys(("cutoff", "depth", "background"), pl.Float64)
     marks = pl.DataFrame(rows, Called._fields, schema_overrides=numbers, orient="row")
-    return by_sample, marks.with_columns(share=pl.col("present") / pl.col("bins"))
-
-
-def least_depths(panel: Panel, settings: Binarising, work: Work) -> dict[str, float]:
-    """By mark: the mean count of a bin in its shallowest sample."""
-
-    def depth(parts: list[Attribute]) -> float:
-        return mean_of(Bins(work.layout.blocks, settings.bin_size, parts).values(parts, "Poisson")) or np.inf
-
-    by_mark = {mark: [has[mark] for has in panel.samples.values() if mark in has] for mark in panel.marks}
-    counted = {mark: [parts for parts in each if rule_for(parts) == "Poisson"] for mark, each in by_mark.items()}
-    return {mark: min(work.map(depth, each)) for mark, each in counted.items() if each}
+    doubts = Doubts(hidden, [(mark, sample) for mark, each in libraries.items() for sample in lacking(each)])
+    return by_sample, marks.insert_column(-1, (pl.col("present") / pl.col("bins")).alias("share")), doubts
 
 
 def binarise(
     sample: str, panel: Panel, settings: Binarising, depths: dict[str, float], work: Work
-) -> tuple[list[Binarised], list[Called]]:
+) -> tuple[list[Binarised], list[Seen]]:
     """The sample on each block where it has data, and how each of its marks was called, at most at its `depths`."""
     has = panel.samples[sample]
     bins = Bins(work.layout.blocks, settings.bin_size, [part for parts in has.values() for part in parts])
     calls = [np.full((len(panel.marks), edges[-1]), MISSING, np.uint8) for edges in bins.edges]
     streams = dict(zip(has, work.rng.spawn(len(has)), strict=True)) if depths else {}
 
-    def call(mark: str) -> Called:
+    def call(mark: str, domains: Domains | None = None) -> Seen:
         parts, index = has[mark], panel.marks.index(mark)
-        rule, depth = rule_for(parts), None
+        rule, depth, library = rule_for(parts), None, None
         means = bins.values(parts, rule)
-        if rule == "Poisson":
+        windows = bins.windows(means) if has_own_background(rule, means, parts, settings) else None
+        share = domains.background if domains else 1.0
+        if rule == "Poisson" and windows is not None:
             depth = min(own := mean_of(means), depths.get(mark, np.inf))
+            library = library_of(own, windows, bins.per_window)
             if own > depth:
                 means = [thinned(counts, depth / own, streams[mark]) for counts in means]
         controls = {control.name: control for part in parts for control in panel.controls.get(part.name, [])}
         if controls and rule != "overlap":
             require_counts([*parts, *controls.values()])
             background = bins.values(list(controls.values()), rule)
-            rule, means = "control", above_control(means, background, bins.edges, settings)
+            rule, means = "control", above_control(means, background, bins.edges, share, settings)
         cutoff = cutoff_for(rule, means, settings, parts)
+        if domains and cutoff is not None:
+            gaps = np.concatenate(list(bins.in_windows(means)))[domains.gaps]
+            cutoff = min(cutoff, lowered_cutoff(rule, share * mean_of(means), gaps[~np.isnan(gaps)], settings.p_value))
         present = known = 0
         for block_calls, values in zip(calls, means, strict=True):
             if len(values):
@@ -104,14 +129,37 @@ def binarise(
                 block_calls[index, seen] = is_present(values[seen], cutoff)
                 present += int(np.count_nonzero(block_calls[index] == PRESENT))
                 known += int(np.count_nonzero(seen))
-        return Called(sample, mark, rule, cutoff, depth, present, known)
+        called = Called(sample, mark, rule, cutoff, depth, present, known, None if windows is None else share)
+        return Seen(called, windows, library)
 
-    called = work.map(call, [mark for mark in panel.marks if mark in has])
+    def against_background(first: Seen) -> Seen:
+        """Call a widespread mark again. That has to wait for the sample's other tracks."""
+        mark = first.called.mark
+        if first.windows is None or plain_mark(mark) in CONTROL_MARKS:
+            return first
+        domains = domains_of(first.windows, bins.per_window * bins.size, dna := dna_for(mark))
+        if domains and dna is not None and settings.background == "auto":
+            return call(mark, domains)
+        return first._replace(is_hidden=bool(domains))
+
+    seen = work.map(call, [mark for mark in panel.marks if mark in has])
+    if windows := {one.called.mark: one.windows for one in seen if one.windows is not None}:
+        inputs = [control for control in panel.backgrounds.get(sample, []) if rule_for([control]) != "overlap"]
+        dna_for = dna_of(windows, bins.windows(bins.values(inputs, "threshold")) if inputs else None)
+        seen = work.map(against_background, seen)
     for mark, parts in has.items():
-        if lacking := bins.without_peaks(parts):
-            work.notes.append(f"{mark} of {sample} has no peak on {listed(lacking)}, and counts as absent there.")
+        if bare := bins.without_peaks(parts):
+            work.notes.append(f"{mark} of {sample} has no peak on {listed(bare)}, and counts as absent there.")
     binarised = work.map(lambda of_block: in_runs(*of_block), zip(bins.blocks, calls, bins.edges, strict=True))
-    return [part for part in binarised if part], called
+    return [part for part in binarised if part], seen
+
+
+def has_own_background(rule: Rule, means: list[Floats], parts: list[Attribute], settings: Binarising) -> bool:
+    """Whether the track is called against a level of its own, which rises with the amount of DNA."""
+    if rule != "threshold":
+        return rule == "Poisson"
+    is_methylation = any(part.type == "methylation" for part in parts)
+    return settings.threshold is None and not is_methylation and not any((values < 0).any() for values in means)
 
 
 def is_present(values: np.ndarray, cutoff: float | None) -> np.ndarray:
@@ -139,12 +187,15 @@ def require_counts(tracks: list[Attribute]) -> None:
         )
 
 
-def above_control(counts: list[Floats], control: list[Floats], edges: list[Ints], settings: Binarising) -> list[Floats]:
+def above_control(
+    counts: list[Floats], control: list[Floats], edges: list[Ints], share: float, settings: Binarising
+) -> list[Floats]:
     """For each block's bins, 1 where the count is in the Poisson tail of what the control leads one to expect there.
 
-    The control has one read added to each bin, so that chance gaps in a shallow one do not make calls.
+    The background is `share` of the mean count. The control has one read added to each bin, so that chance gaps
+    in a shallow one do not make calls.
     """
-    usual, level, found = mean_of(counts), mean_of(control), []
+    usual, level, found = share * mean_of(counts), mean_of(control), []
     for values, background, block_edges in zip(counts, control, edges, strict=True):
         if not len(values):
             found.append(values)

@@ -17,7 +17,7 @@ FARTHEST_ODDS = 10
 
 
 def binarising_of(saved: ModelFile | None, params: Params, notes: list[str]) -> Binarising:
-    """What the user chose; or else what the model was learned with; or else ChromHMM's defaults."""
+    """What the user chose; or else what the model was learned with; or else the defaults."""
     learned = saved.binarising if saved else None
     if learned and params.bin_size not in (None, learned.bin_size):
         raise InputError(
@@ -26,7 +26,7 @@ def binarising_of(saved: ModelFile | None, params: Params, notes: list[str]) -> 
     if saved and not (learned or params.bin_size):
         notes.append("ChromHMM's model files do not state their bin size, so its usual 200 bp was taken.")
     chosen = params.model_dump(include=set(Binarising.model_fields), exclude_none=True)
-    return (learned or Binarising()).model_copy(update=chosen)
+    return (learned or Binarising(background="auto")).model_copy(update=chosen)
 
 
 def checked_panel(saved: ModelFile | None, params: Params, bin_size: int, inputs: Inputs, work: Work) -> Panel:

@@ -39,6 +39,14 @@ def cutoff_for(rule: Rule, means: list[Floats], settings: Binarising, parts: lis
     return above_noise(values, settings.p_value)
 
 
+def lowered_cutoff(rule: Rule, background: float, gaps: Floats, p_value: float) -> float:
+    """For a mark whose background lies below its mean. `gaps` are the bins between its domains."""
+    if rule == "Poisson":
+        return poisson_cutoff(background, p_value)
+    step = background_of(gaps).step
+    return max(step * (poisson_cutoff(background / step, p_value) - 0.5), above_noise(gaps, p_value))
+
+
 def above_noise(values: Floats, p_value: float) -> float:
     """For a signal in any unit. Its spread alone would call a twentieth of pure noise, which then makes a state."""
     if values.min() < 0:

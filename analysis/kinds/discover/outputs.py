@@ -108,6 +108,12 @@ OUTPUTS = [
             Column("present", "The bins in which the mark is present.", "bins with the mark"),
             Column("bins", "The bins in which the track has data.", "bins with data"),
             Column("share", "Of the bins with data, those with the mark.", shown_as=words.percent),
+            Column(
+                "background",
+                "The level that it was called against, as a share of the track's mean: under 100% for a widespread "
+                "mark. Empty where the cutoff is not set that way.",
+                shown_as=words.percent,
+            ),
         ],
     ),
 ]

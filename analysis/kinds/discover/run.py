@@ -29,7 +29,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     saved = read_model(inputs.trained) if inputs.trained else None
     settings = binarising_of(saved, params, work.notes)
     panel = checked_panel(saved, params, settings.bin_size, inputs, work)
-    by_sample, marks = binarise_all(panel, settings, work, equal_depth=params.equal_depth)
+    by_sample, marks, doubts = binarise_all(panel, settings, work, equal_depth=params.equal_depth)
     data = [part.runs for parts in by_sample.values() for part in parts]
     if saved:
         model, fit = saved, None
@@ -81,7 +81,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "iterations": fit.passes if fit else None,
     }
     missed = [annotation.name for annotation, inside in zip(annotations, overlaps.T, strict=True) if not inside.any()]
-    cautions = wording.unseen_marks(model.marks, emissions) + wording.cautions(marks, panel, settings)
+    cautions = wording.unseen_marks(model.marks, emissions) + wording.cautions(marks, doubts, panel, settings)
     return Result(
         headline=" ".join([wording.headline(summary, states), *cautions]),
         methods=wording.methods(summary, marks, params, settings),

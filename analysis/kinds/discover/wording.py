@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 
 from analysis.kinds.discover import Params
+from analysis.kinds.discover.binarise import Doubts
+from analysis.kinds.discover.depths import UNEVEN_DEPTH
 from analysis.kinds.discover.model_file import Binarising
 from analysis.kinds.discover.naming import can_name
 from analysis.kinds.discover.outputs import Summary
@@ -15,7 +17,6 @@ from attributes.track import Floats
 STRONG, WEAK = 0.5, 0.1
 NO_MARK = "no mark"
 FILES = {"overlap": "peaks", "Poisson": "read counts", "control": "read counts", "threshold": "scaled signals"}
-UNEVEN_DEPTH = 2
 
 
 def description(marks: list[str], chances: Floats) -> str:
@@ -49,13 +50,20 @@ def unseen_marks(marks: list[str], emissions: Floats) -> list[str]:
     if not unseen:
         return []
     return [
-        f"Take care: no state has {listed(unseen)}, which does not show absence. A mark may be too weak or rare for "
-        "these states, or so widespread that it passes for background: then give its domains as a file of regions."
+        f"Take care: no state has {listed(unseen)}, which does not show absence. A mark may be too rare for these "
+        "states, or too weak for these bins, or so widespread that it passes for background. Try a larger bin_size, or "
+        "give its domains as a file of regions."
     ]
 
 
-def cautions(marks: pl.DataFrame, panel: Panel, settings: Binarising) -> list[str]:
+def of_samples(pairs: list[tuple[str, str]]) -> str:
+    return listed([f"{mark} of {sample}" for mark, sample in pairs])
+
+
+def cautions(marks: pl.DataFrame, doubts: Doubts, panel: Panel, settings: Binarising) -> list[str]:
     """What makes the samples' maps differ although their chromatin may not."""
+    is_lacking = pl.Series([pair in doubts.lacking for pair in marks["mark", "sample"].rows()])
+    marks = marks.with_columns(depth=pl.when(~is_lacking).then("depth"))
     by_mark = marks.group_by("mark", maintain_order=True).agg(
         is_uneven=pl.col("depth").max() >= UNEVEN_DEPTH * pl.col("depth").min(),
         shallowest=pl.col("sample").sort_by("depth", nulls_last=True).first(),
@@ -63,10 +71,23 @@ def cautions(marks: pl.DataFrame, panel: Panel, settings: Binarising) -> list[st
         lacks_control=(pl.col("rule") == "control").any() & (pl.col("rule") == "Poisson").any(),
     )
     found = []
-    if uneven := [f"{mark} of {sample}" for mark, sample in by_mark.filter("is_uneven")["mark", "shallowest"].rows()]:
+    if doubts.hidden:
+        remedy = (
+            "Against the track's mean, much of such a mark is missed: set background=auto."
+            if settings.background == "mean"
+            else "Unmappable or deleted DNA looks the same, so the calls were made against the mean and may miss it. "
+            "To tell the two apart, add the sample's control or another of its marks as reads."
+        )
+        found.append(f"Take care: the two levels of {of_samples(doubts.hidden)} suggest a widespread mark. {remedy}")
+    if doubts.lacking:
         found.append(
-            f"Take care: with half the reads of another sample or fewer, {listed(uneven)} will show less of the weak "
-            "states. To compare the samples, set equal_depth."
+            f"There are few reads and next to no enrichment in {of_samples(doubts.lacking)}, as after a knock-out or a "
+            "failed experiment. Depth alone does not explain that."
+        )
+    if uneven := by_mark.filter("is_uneven")["mark", "shallowest"].rows():
+        found.append(
+            f"Take care: with half the reads of another sample or fewer, {of_samples(uneven)} will show less of the "
+            "weak states. To compare the samples, set equal_depth."
         )
     if mixed := by_mark.filter("is_mixed")["mark"].to_list():
         found.append(
@@ -100,6 +121,11 @@ def notes(
         rows = marks.filter(wrong, pl.col("bins") > 0).select("sample", "mark").iter_rows()
         if named := [f"{mark} of {sample}" for sample, mark in rows]:
             found.append(f"Present in {where}: {listed(named)}. If the experiment failed, leave that track out.")
+    if lowered := marks.filter(pl.col("background") < 1)["mark", "sample"].rows():
+        found.append(
+            f"Widespread, and so called against a level below the track's mean: {of_samples(lowered)}. To call as "
+            "ChromHMM does, set background=mean."
+        )
     guessed = marks.filter(rule="threshold")["mark"].unique(maintain_order=True).to_list()
     if guessed and settings.threshold is None:
         found.append(
@@ -129,8 +155,13 @@ def methods(summary: Summary, marks: pl.DataFrame, params: Params, settings: Bin
         "threshold": f"signals by {threshold}",
     }
     used = "; ".join(text for rule, text in rules.items() if rule in marks["rule"])
+    if lowered := marks.filter(pl.col("background") < 1)["mark"].unique(maintain_order=True).to_list():
+        used += (
+            f"; where the domains of {listed(lowered, len(lowered))} covered much of a sample, the track's mean was "
+            "replaced by its level between them, or by a quarter of its level in them if that was higher"
+        )
     if params.equal_depth and marks["depth"].count():
-        used += "; counts were first thinned at random to each mark's shallowest sample"
+        used += "; counts were first thinned at random to the shallowest sample that shows each mark"
     model = (
         f"{summary['states']}-state hidden Markov model with independent Bernoulli emissions, as in ChromHMM "
         "(Ernst and Kellis, 2012),"

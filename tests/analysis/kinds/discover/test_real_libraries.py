@@ -56,7 +56,8 @@ def test_a_control_that_only_one_sample_has_is_named_for_what_it_is(tmp_path, rn
 def test_a_mark_that_passes_for_background_is_not_taken_for_absent(tmp_path, rng):
     domains = rows_of(rng.poisson(np.where(np.arange(BINS) % 400 < 300, 20, 2)))
     tracks = [*counts(rng, "a", 3), from_frame("a_H3K9me2", domains, None, "zero")]
-    headline = analyse(tmp_path, "discover", tracks=tracks, states=3).report["headline"]
+    headline = analyse(tmp_path, "discover", tracks=tracks, states=3, background="mean").report["headline"]
+    assert "set background=auto" in headline
     assert "no state has a_H3K9me2, which does not show absence" in headline
 
 
