@@ -257,7 +257,8 @@ class Analyses:
             tuned: Call segments with the cutoff that best balances found and false (Youden's J): more is found, and
                 more of it is false.
             region_length: The expected length of an active region, if the labels show no boundaries. Default: that
-                of the positives, or else 1 kb and at least 5 measurements.
+                of the positives, or of the signal around them if it lasts longer; without positives, 1 kb and at
+                least 5 measurements.
             trained: Apply this saved model instead of learning one. Labels, if given, only test it.
             trust_scale: Apply the saved model although the signal's values or spacing look unlike its training's.
             bin_size: Use means over bins of this many bases. Default: the rows, or bins that suit them.

@@ -94,7 +94,8 @@ class Params(SignalParams):
     region_length: Bases | None = Field(
         None,
         description="The expected length of an active region, if the labels show no boundaries. Default: that of the "
-        "positives, or else 1 kb and at least 5 measurements.",
+        "positives, or of the signal around them if it lasts longer; without positives, 1 kb and at least 5 "
+        "measurements.",
     )
     trained: Annotated[str | None, Input("trained")] = Field(
         None,

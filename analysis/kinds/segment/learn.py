@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis.kinds.segment import Params
 from analysis.kinds.segment.labels import ACTIVE, INACTIVE, UNKNOWN
+from analysis.kinds.segment.lengths import persistence
 from analysis.kinds.segment.model import MOST_AGES, Trained, cell_counts, symbols_of
 from analysis.methods.series import GAP_CLASSES, Series, require_variation
 from analysis.stats import densities
@@ -21,6 +22,8 @@ LEAST_EXCESS = 3.5
 OVERLAP = 0.05
 """Without positives: the share of active observations that are taken to look inactive."""
 REGION_BASES, REGION_OBSERVATIONS = 1_000, 5
+OUTLASTING = 2
+"""Positives are sites within regions, and not whole ones, if the signal around them lasts so many times as long."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Learner:
     from_negatives: bool
     is_methylation: bool
     sees_boundaries: bool = False
+    whole: tuple[Ints, Floats] | None = None
+    """Where the length of regions has to be learned from the signal: all starts, and the symbols' running sums."""
 
     @classmethod
     def of(
@@ -90,6 +95,8 @@ class Learner:
                 "The duration and four-state models learn from places where active and inactive labels meet, and "
                 "these labels have too few. Give positive with labelled, or use model=kde and states=2."
             )
+        if not (from_negatives or params.region_length):
+            learner = replace(learner, whole=(series.starts, np.append(0.0, np.cumsum(examples.symbols))))
         return learner, examples
 
     def with_spacing(self, way: str) -> "Learner":
@@ -176,18 +183,24 @@ class Learner:
         return parts
 
     def expected_transitions(self, known: Examples, emissions: Floats) -> Floats:
-        if self.params.region_length:
-            length = self.params.region_length / self.spacing
-        elif self.from_negatives:
-            length = max(REGION_BASES / self.spacing, REGION_OBSERVATIONS)
-        else:
-            firsts, lasts = known.series.runs(known.labels == ACTIVE)
-            length = float(np.mean(lasts - firsts + 1))
         share = densities.mixture_share(normalised(self.overall), emissions[INACTIVE], emissions[ACTIVE])
         share = float(np.clip(share, 1e-6, 0.99))
-        leave = 1 / max(length, 2)
+        leave = 1 / max(self.region_length(known, share), 2)
         enter = min(leave * share / (1 - share), 0.5)
         return np.array([[1 - enter, enter], [leave, 1 - leave]])
+
+    def region_length(self, known: Examples, share: float) -> float:
+        """In observations, if `share` of them are active."""
+        if self.params.region_length:
+            return self.params.region_length / self.spacing
+        if not self.whole:
+            return max(REGION_BASES / self.spacing, REGION_OBSERVATIONS)
+        firsts, lasts = known.series.runs(known.labels == ACTIVE)
+        labelled = float(np.mean(lasts - firsts + 1))
+        starts, sums = self.whole
+        rows = np.searchsorted(starts, known.series.starts)
+        lasting = persistence(sums, rows[known.labels == ACTIVE], rows[known.labels == INACTIVE])
+        return lasting / (1 - share) if lasting > OUTLASTING * labelled else labelled
 
 
 def normalised(counts: Floats) -> Floats:

@@ -5,8 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from analysis.kinds.segment.labels import INACTIVE
+from analysis.kinds.segment.learn import Examples
 from analysis.kinds.segment.model import Trained, cell_counts
 from analysis.methods.series import Series
+from analysis.stats import densities
 from attributes.track import Floats
 
 FLOORS = [0.1, 0.3]
@@ -38,11 +41,26 @@ def drift(model: Trained, values: Floats, expected: list[float]) -> int:
     return int(moved.min() > least) - int(moved.max() < -least)
 
 
-def drifts_by_chromosome(model: Trained, series: Series) -> dict[str, int]:
-    """Against the inactive labels, on which the model was tested. Copy number moves whole chromosomes so."""
-    spans = pairwise([0, *np.cumsum(series.axis.counts(series.starts)).tolist()])
-    found = (drift(model, series.values[first:stop], model.emissions[0]) for first, stop in spans)
-    return {chrom: side for chrom, side in zip(series.axis.chroms, found, strict=True) if side}
+def drifts_by_chromosome(model: Trained, examples: Examples) -> dict[str, int]:
+    """Against the inactive labels, on which the model was tested. Copy number moves whole chromosomes so.
+
+    Where even the labels' own chromosomes are mostly active, the low quantiles are no background, and a chromosome
+    has only gained if it lies above those too.
+    """
+    series = examples.series
+    spans = [slice(*span) for span in pairwise([0, *np.cumsum(series.axis.counts(series.starts)).tolist()])]
+    found = {
+        chrom: drift(model, series.values[span], model.emissions[0])
+        for chrom, span in zip(series.axis.chroms, spans, strict=True)
+    }
+    if 1 in found.values():
+        labelled = [examples.symbols[span] for span in spans if (examples.labels[span] == INACTIVE).any()]
+        usual = cell_counts(np.concatenate(labelled), len(model.overall)) if labelled else np.array(model.overall)
+        if densities.mixture_share(usual / usual.sum(), *np.array(model.emissions[:2])) > 0.5:
+            for chrom, span in zip(series.axis.chroms, spans, strict=True):
+                if found[chrom] == 1 and drift(model, series.values[span], usual.tolist()) < 1:
+                    found[chrom] = 0
+    return {chrom: side for chrom, side in found.items() if side}
 
 
 def has_other_depth(model: Trained, series: Series) -> bool:

@@ -86,7 +86,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     chances = series.axis.off_axis(Track(series.starts, series.ends, posterior.round(4)).joined())
     posterior_track = work.layout.attribute(f"{signal.name}, chance of being active", *chances)
     false_share = wording.false_share(tables["evaluation"], summary["active_share"], params)
-    cautions = wording.cautions(false_share, {} if params.include else drifts_by_chromosome(model, series))
+    cautions = wording.cautions(summary, false_share, {} if params.include else drifts_by_chromosome(model, examples))
     luck = reach_of_luck(examples, summary["youden"], summary["specificity"])
     return Result(
         headline=" ".join([wording.headline(signal.name, summary, params, luck), *cautions]),

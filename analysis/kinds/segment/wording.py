@@ -53,8 +53,7 @@ def headline(signal: str, summary: Summary, params: Params, luck: float) -> str:
     hmm, tuned, threshold = summary["youden"], summary["youden_tuned"], summary["youden_threshold"]
     if hmm is None:
         if summary["specificity"] is not None and not summary["labelled_active"]:
-            found += f" Specificity on {labels} is {summary['specificity']:.3f}; sensitivity needs positives."
-            return found + like_negatives(1 - summary["specificity"], summary["active_share"])
+            return f"{found} Specificity on {labels} is {summary['specificity']:.3f}; sensitivity needs positives."
         reason = "as labels are too few" if params.has_labels else "for want of labels"
         return f"{found} The calls are untested, {reason}."
     false = 1 - (summary["specificity"] or 0)
@@ -72,37 +71,36 @@ def headline(signal: str, summary: Summary, params: Params, luck: float) -> str:
     return f"{found} From 0 to 1, it scores {hmm:.2f}{when_tuned} and a simple threshold {threshold:.2f}: {verdict}."
 
 
-def like_negatives(false: float, called: float) -> str:
-    """A sentence if calls at the negatives' rate, `false`, in all that is inactive would make up most of those made."""
-    if not called or false * (1 - called) <= 0.5 * called * (1 - false):
-        return ""
-    return (
-        f" Take care: it calls {words.percent(false)} of the negatives and {words.percent(called)} of the whole "
-        "signal, so most of what it calls may be background. Add positives."
-    )
-
-
 def false_share(evaluation: pl.DataFrame, called: float, params: Params) -> float | None:
     """The share of the calls that the test expects to be false. `called` is the share of the signal that is called.
 
     Where negatives were chosen apart from the positives, precision only tells how many of each were chosen.
+    Without positives, all that is active is taken to be found, which gives the highest share.
     """
     tested = evaluation.row(0, named=True)
-    if tested["precision"] is None or not tested["active"]:
+    if not called or tested["specificity"] is None:
         return None
-    if not (params.negative or params.assay == "binding"):
-        return float(1 - tested["precision"])
-    if not called or tested["youden"] <= 0:
-        return None
-    inactive = min(max((tested["sensitivity"] - called) / tested["youden"], 0), 1)
-    return float(min((1 - tested["specificity"]) * inactive / called, 1))
+    false_rate, found = 1 - tested["specificity"], tested["sensitivity"] if tested["active"] else 1
+    if tested["active"] and not (params.negative or params.assay == "binding"):
+        return None if tested["precision"] is None else float(1 - tested["precision"])
+    if found <= false_rate:
+        return None if tested["active"] else 1.0
+    inactive = min(max((found - called) / (found - false_rate), 0), 1)
+    return float(min(false_rate * inactive / called, 1))
 
 
-def cautions(false: float | None, drifts: dict[str, int]) -> list[str]:
+def cautions(summary: Summary, false: float | None, drifts: dict[str, int]) -> list[str]:
     """What a good score would otherwise hide. `drifts` are those of `levels.drift`, by chromosome."""
     found = []
     if false is not None and false > 0.5:
-        found.append(f"To judge by those labels, {false:.0%} of what it calls is not active.")
+        if summary["youden"] is not None:
+            found.append(f"To judge by those labels, {false:.0%} of what it calls is not active.")
+        elif not summary["labelled_active"]:
+            found.append(
+                f"Take care: it calls {words.percent(1 - (summary['specificity'] or 0))} of the negatives and "
+                f"{words.percent(summary['active_share'])} of the whole signal, so most of what it calls may be "
+                "background. Add positives."
+            )
     effects = [
         f"too {amount} may be called on {listed(chroms)}"
         for side, amount in ((1, "much"), (-1, "little"))
@@ -142,7 +140,7 @@ def notes(
             "The spacing of the rows tells the labels apart too, so it was used as evidence. Regions may be called "
             "for their spacing alone, whatever their values. To judge by values only, set spacing=transitions."
         )
-    if summary["calls"] == "tuned" and not params.tuned and false is not None:
+    if summary["calls"] == "tuned" and not params.tuned and false is not None and summary["youden"] is not None:
         found.append(
             f"The labels chose calls that miss little, and about {false:.0%} of the calls are false. For "
             "fewer and surer calls, ask for the fewest errors (viterbi)."
