@@ -9,6 +9,7 @@ from attributes.compiler import kernel
 from attributes.track import Floats
 
 VALUES_LOOKED_AT = 1_000_000
+SEARCHED_TOGETHER = 256
 FURTHEST = 15.0
 """On the asinh scale: about three million times the bulk's spread."""
 COMMON_SHARE, COMMON_COUNT, ABOVE_NEIGHBOURS = 0.01, 20, 10
@@ -46,16 +47,17 @@ def even_edges(low: float, high: float, cells: int, *, of_whole_numbers: bool) -
 def cells_of(values: Floats, edges: Floats) -> np.ndarray:
     """Each value's cell. Those beyond the edges fall in the outermost ones.
 
-    It is `np.searchsorted` without the branch that the processor would guess wrong at every second step.
+    It is `np.searchsorted`, but with many values taking each step together, so that the processor need not guess.
     """
-    cells = np.empty(len(values), np.int32)
-    for row, value in enumerate(values):
-        first, count = 0, len(edges) - 1
+    cells = np.zeros(len(values), np.int32)
+    for first in range(0, len(values), SEARCHED_TOGETHER):
+        some, found = values[first : first + SEARCHED_TOGETHER], cells[first : first + SEARCHED_TOGETHER]
+        count = len(edges) - 1
         while count > 1:
-            half = count >> 1
-            first += half * (not value < edges[first + half])
+            half = np.int32(count >> 1)
+            for row in range(len(some)):
+                found[row] += half * np.int32(not some[row] < edges[np.uint32(found[row] + half)])
             count -= half
-        cells[row] = first
     return cells
 
 

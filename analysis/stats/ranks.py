@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attributes.compiler import kernel
+from analysis.stats.densities import cells_of
 from attributes.track import Floats, Ints, mid_ranks
+
+CACHED_VALUES = 2**17
+"""So many stay in the processor's cache."""
 
 
 class Tally(NamedTuple):
@@ -23,7 +26,8 @@ class Tally(NamedTuple):
 
 
 def tally(values: Floats, weights: Floats) -> Tally:
-    distinct, which = np.unique(values, return_inverse=True)
+    distinct = np.unique(values)
+    which = places_among(values, distinct)
     return Tally(distinct, np.bincount(which, weights, len(distinct)).astype(float))
 
 
@@ -46,51 +50,23 @@ def of_codes(coded: Floats, weights: Floats) -> Floats:
     return mid_ranks(np.bincount(which, weights))[which]
 
 
-def looked_up(values: Floats, known: Floats, answers: Floats) -> Floats:
-    """The answer for each value, all of which are among the sorted `known`."""
-    # Searching in order is several times faster than at random.
+def places_among(values: Floats, known: Floats) -> np.ndarray:
+    """Where each value stands among the sorted `known`, which hold them all."""
+    if len(known) <= CACHED_VALUES:
+        return cells_of(values, np.append(known, np.inf))
+    # Searching in order is then several times faster than at random.
     order = np.argsort(values)
-    found = np.empty(len(values))
-    found[order] = answers[np.searchsorted(known, values[order])]
+    found = np.empty(len(values), np.int32)
+    found[order] = np.searchsorted(known, values[order])
     return found
 
 
-@kernel
-def spearman(lefts: Ints, rights: Ints, xs: Floats, ys: Floats, starts: Ints, ends: Ints, by_length: bool) -> Floats:
-    """Spearman's r in each of many short stretches, with ranks taken within it. NaN where a side does not vary."""
-    out = np.full(len(starts), np.nan)
-    for k in range(len(starts)):
-        first, stop = np.searchsorted(rights, starts[k] + 1), np.searchsorted(lefts, ends[k])
-        weights = np.ones(max(stop - first, 0))
-        if by_length:
-            for i in range(first, stop):
-                weights[i - first] = min(rights[i], ends[k]) - max(lefts[i], starts[k])
-        x, y = centred(xs[first:stop], weights), centred(ys[first:stop], weights)
-        xx = yy = xy = 0.0
-        for i, weight in enumerate(weights):
-            xx += weight * x[i] * x[i]
-            yy += weight * y[i] * y[i]
-            xy += weight * x[i] * y[i]
-        if xx > 0 and yy > 0:
-            out[k] = max(-1.0, min(1.0, xy / np.sqrt(xx * yy)))
-    return out
-
-
-@kernel
-def centred(values: Floats, weights: Floats) -> Floats:
-    """Ranks less their mean."""
-    order = np.argsort(values, kind="mergesort")
-    out = np.empty(len(values))
-    first, below = 0, -weights.sum() / 2
-    while first < len(order):
-        stop, tied = first + 1, weights[order[first]]
-        while stop < len(order) and values[order[stop]] == values[order[first]]:
-            tied += weights[order[stop]]
-            stop += 1
-        for i in order[first:stop]:
-            out[i] = below + tied / 2
-        first, below = stop, below + tied
-    return out
+def centred(values: np.ndarray) -> Floats:
+    """Mid-ranks less their mean. A missing value gets 0, as if tied with every other."""
+    found, known = np.zeros(len(values)), ~np.isnan(values)
+    _, which, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    found[known] = mid_ranks(counts)[which] - len(which) / 2
+    return found
 
 
 def largest(values: np.ndarray, count: int) -> Ints:

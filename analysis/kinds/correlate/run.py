@@ -51,6 +51,9 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         work.layout.require_room(tracks, params.bin_size, BIN_COST, work.threads)
     by_piece, spearman = params.weighting == "piece", params.method == "spearman"
     observer = Observer(work.layout, params.bin_size, regions, by_piece, spearman, controls)
+    if spearman and len(tracks) > 2 and observer.expected(*tracks) <= KEPT_OBSERVATIONS:
+        # In one part, each track is sorted once for all its pairs.
+        observer.part_observations = KEPT_OBSERVATIONS
     for track in tracks + controls:
         observer.require_fit(track)
     windows = params.wants_windows(len(tracks), sum(observer.expected(*pair) for pair in combinations(tracks, 2)))

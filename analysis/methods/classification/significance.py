@@ -87,14 +87,7 @@ def likeness(columns: Floats) -> Floats:
 
 
 def centred_columns(x: np.ndarray) -> Floats:
-    return np.column_stack([centred_ranks(column) for column in x.T])
-
-
-def centred_ranks(values: np.ndarray) -> Floats:
-    """Mid-ranks less their mean. A missing value gets 0, as if tied with every other."""
-    ranks, known = np.zeros(len(values)), ~np.isnan(values)
-    ranks[known] = centred(values[known].astype(np.float64), np.ones(known.sum()))
-    return ranks
+    return np.column_stack([centred(column) for column in x.T])
 
 
 def quick_bag(x: np.ndarray, y: np.ndarray, count: int, rng: Generator) -> trees.Bag:
@@ -124,7 +117,7 @@ def best_z(x: np.ndarray, ranks: Floats, y: np.ndarray, rng: Generator) -> float
         test = parts == part
         if y[~test].any() and not y[~test].all():
             forest = quick_bag(x[~test], y[~test], -(-TREES // PARTS), rng)
-            predicted[test] = centred_ranks(forest.predict(x[test]))
+            predicted[test] = centred(forest.predict(x[test]))
     terms = np.column_stack([predicted, ranks - ranks.mean(axis=0)]) * (y - y.mean())[:, None]
     sums = np.add.reduceat(terms, run_firsts(len(y)))
     spreads = np.sqrt((sums**2).sum(axis=0))

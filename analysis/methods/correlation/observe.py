@@ -74,6 +74,7 @@ class Observer:
 
     def __post_init__(self) -> None:
         self.sites = Sites(self.bin_size, self.regions)
+        self.part_observations = PART_OBSERVATIONS
         self.names = pl.Series(self.layout.chroms, dtype=pl.String)
         self.origins = np.cumsum([0, *(size + 1 for size in self.layout.sizes.values())])
         """Where each chromosome begins on one axis for all."""
@@ -113,9 +114,9 @@ class Observer:
     def parts(self, observations: int) -> list[range]:
         """Runs of the layout's blocks, as few as keep each small. The number of parts changes no result."""
         count, stride = len(self.layout.blocks), 1
-        while stride < count and 2 * stride * observations <= PART_OBSERVATIONS * count:
+        while stride < count and 2 * stride * observations <= self.part_observations * count:
             stride *= 2
-        stride = count if observations <= PART_OBSERVATIONS else stride
+        stride = count if observations <= self.part_observations else stride
         return [range(first, min(first + stride, count)) for first in range(0, count, stride)]
 
     def offset(self, index: int) -> int:
@@ -215,7 +216,7 @@ class Observer:
 
     def on_shared_grid(self, track: Track, part: range) -> Track:
         """The track, on another's starts and ends if they are equal. That saves memory, and collecting the two."""
-        if track.rows > PART_OBSERVATIONS:
+        if track.rows > self.part_observations:
             return track
         grid = self.grids.setdefault(part, track)
         if np.array_equal(grid.starts, track.starts) and np.array_equal(grid.ends, track.ends):

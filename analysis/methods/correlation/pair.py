@@ -94,11 +94,12 @@ class Pair:
         if self.parts == 1 and self.coded:
             return self.ranked_within("part")
         tables = [(tally.values, tally.ranks()) for tally in self.tallies()]
-        return self.changed(
-            lambda observed: observed.with_columns(
-                *(ranks.looked_up(column, *table) for column, table in zip(observed.columns, tables, strict=True))
-            )
-        )
+
+        def with_ranks(observed: Observed) -> Observed:
+            sides = zip(observed.columns, tables, strict=True)
+            return observed.with_columns(*(ranked[ranks.places_among(side, known)] for side, (known, ranked) in sides))
+
+        return self.changed(with_ranks)
 
     def ranked_within(self, within: RankedWithin) -> "Pair":
         """An unchanged pair with ranks in place of values. Each track is sorted once, however many pairs it is in."""

@@ -9,10 +9,11 @@ import numpy as np
 
 from analysis.methods.correlation.observe import Observed
 from analysis.methods.correlation.pair import Pair
-from analysis.stats import correlation, ranks
+from analysis.stats import correlation
 from analysis.stats.correlation import Cells, Moments, Observations
 from analysis.stats.rounding import one_two_five
 from analysis.stats.whitening import Whitening
+from analysis.stats.window_ranks import spearman
 from attributes.compiler import kernel
 from attributes.track import Floats, Ints
 
@@ -110,7 +111,9 @@ def scan(
     else:  # A piece that counts once cannot be shared out among cells.
         each = [correlation.moments(observations, sized[0].copy(), sized[1].copy(), False) for sized in found]
         plain = Moments(*np.hstack(each))
-    r = ranks.spearman(*observations, starts, ends, pair.observer.by_length) if ranked else plain.r
+    r = plain.r
+    if ranked:
+        r = np.hstack([spearman(observations, sized[0], sized[1], pair.observer.by_length) for sized in found])
     begins = correlation.run_starts(observations, extent.ends)
     runs = correlation.spread_over_runs(observations.starts, observations.ends, begins)
     in_runs = partial(cells.moments, runs=runs, cap=CAP_IN_MEAN_RUNS * texture.run_length)
