@@ -1,6 +1,6 @@
 """Studies of tracks with negative values, such as log ratios."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -21,6 +21,54 @@ LOST = 0.25
 """Peaks are lost if less than this share of their height is left."""
 
 
+@dataclass(frozen=True)
+class Scaled:
+    """Tracks less their medians, over their spreads."""
+
+    tracks: list[Attribute]
+    grid: Grid
+    mapper: Mapper
+    centres: Floats
+    spreads: Floats
+    shared: Ints
+    """The numbers of the windows that all tracks have."""
+    means: Floats
+    """Those windows by tracks, as measured. Empty if they were not asked for."""
+
+    @classmethod
+    def of(cls, tracks: list[Attribute], grid: Grid, mapper: Mapper, *, with_means: bool) -> "Scaled":
+        """By their standard deviations, from the one pass over each track's windows."""
+        means = np.empty((grid.firsts[-1] if with_means else 0, len(tracks)))
+
+        def overview(number: int) -> tuple[np.ndarray, float, float]:
+            own = grid.means(tracks[number])
+            if not len(known := own[has_data := ~np.isnan(own)]):
+                raise NothingToTest
+            means[:, number] = own[: len(means)]
+            return np.packbits(has_data), np.median(known), known.std() or 1.0
+
+        has_data, centres, spreads = map(np.array, zip(*mapper(overview, range(len(tracks))), strict=True))
+        shared = np.flatnonzero(np.unpackbits(np.bitwise_and.reduce(has_data)))
+        return cls(tracks, grid, mapper, centres, spreads, shared, means[shared] if with_means else means)
+
+    def levels(self, means: Floats) -> Levels:
+        values = (means - self.centres) / self.spreads
+        return Levels(values, np.isfinite(values) * 1.0, False)
+
+    def study(self, given: pl.DataFrame | None) -> Study[Levels]:
+        """Of the given sites, or else of all shared windows."""
+        # The study outlives the windows' means.
+        measure = replace(self, shared=np.empty(0, np.int64), means=np.empty(0)).measure
+        sites = self.grid.places(self.shared) if given is None else given
+        sites = sites.filter(kept := unmasked(sites, self.grid.layout))
+        model = self.levels(self.means if kept.all() else self.means[kept]) if given is None else measure(sites)
+        kind: SiteKind = "all windows" if given is None else "given"
+        return Study(sites, kind, model, measure, self.grid.size + 1, factors=1 / self.spreads)
+
+    def measure(self, places: pl.DataFrame) -> Levels:
+        return self.levels(measured(self.tracks, places, self.grid.layout, self.mapper)[0])
+
+
 def signed_study(
     tracks: list[Attribute], given: pl.DataFrame | None, grid: Grid, replicated: bool, mapper: Mapper
 ) -> Study[Levels]:
@@ -28,47 +76,37 @@ def signed_study(
     rows = None
     if are_counted_regions(tracks):
         rows = tracks[0].regions().select(pl.col("chrom").cast(pl.String), "start", "end")
-        given = rows if given is None else given
+    if not replicated:
+        return of_one_pair(Scaled.of(tracks, grid, mapper, with_means=True), given, rows)
+    sites = rows if given is None else given
+    scaled = Scaled.of(tracks, grid, mapper, with_means=sites is None)
+    study = replace(scaled, spreads=np.ones(len(tracks))).study(sites)
+    return replace(study, weights=toward_peaks(study.model.levels)) if sites is None else study
 
-    def overview(track: Attribute) -> tuple[np.ndarray, float, float]:
-        means = grid.means(track)
-        known = means[has_data := ~np.isnan(means)]
-        if not len(known):
-            raise NothingToTest
-        return np.packbits(has_data), np.median(known), 1.0 if replicated else known.std() or 1.0
 
-    has_data, centres, spreads = map(np.array, zip(*mapper(overview, tracks), strict=True))
-
-    numbers = np.flatnonzero(np.unpackbits(np.bitwise_and.reduce(has_data)))
-    some, is_lost = numbers[:: len(numbers) // TYPICAL_PLACES + 1], False
-    if not replicated and len(some):
-        centred = np.array([grid.means(track)[some] for track in tracks]) - centres[:, None]
+def of_one_pair(scaled: Scaled, given: pl.DataFrame | None, rows: pl.DataFrame | None) -> Study[Levels]:
+    """`rows` are the tracks' own, if they are a table's."""
+    some, is_lost = slice(None, None, len(scaled.shared) // TYPICAL_PLACES + 1), False
+    if len(scaled.shared):
+        centred = (scaled.means[some] - scaled.centres).T
         noise = np.array([noise_in(row) for row in centred])
         if is_lost := one_lacks_peaks(centred, noise):
-            spreads = noise
-
-    def measure(places: pl.DataFrame) -> Levels:
-        values = (measured(tracks, places, grid.layout, mapper)[0] - centres) / spreads
-        return Levels(values, np.isfinite(values) * 1.0, False)
-
-    sites = grid.places(numbers) if given is None else given
-    sites = sites.filter(unmasked(sites, grid.layout))
-    kind: SiteKind = "all windows" if given is None else "given"
-    model = measure(sites)
-    if not replicated and given is not None and given is not rows and sites.height and len(some):
+            scaled = replace(scaled, spreads=noise)
+    study, typical = scaled.study(rows if given is None else given), None
+    if given is not None and study.sites.height and len(scaled.shared):
         # The given regions may all differ, so the noise is learned elsewhere.
-        model = replace(model, typical=measure(of_like_lengths(sites, some, grid) if rows is None else rows))
+        places = of_like_lengths(study.sites, scaled.shared[some], scaled.grid) if rows is None else rows
+        typical = scaled.measure(places)
     if is_lost:
-        usual = model.typical or model
-        model = replace(model, typical=usual.take(usual.levels.mean(1) <= np.nanmedian(usual.levels.mean(1))))
-    study = Study(sites, kind, model, measure, grid.size + 1, 0 if replicated else 1, factors=1 / spreads)
-    return replace(study, weights=toward_peaks(study.model.levels)) if replicated and given is None else study
+        usual = typical or study.model
+        typical = usual.take(usual.levels.mean(1) <= np.nanmedian(usual.levels.mean(1)))
+    return replace(study, model=replace(study.model, typical=typical), least=1)
 
 
 def one_lacks_peaks(centred: Floats, noise: Floats) -> bool:
     """Of two tracks, as after a knock-out. The other's peaks are then neither its scale nor the usual difference."""
     are_peaks = centred > (PEAK_DEVIATIONS + 1) * noise[:, None]
-    low, high = np.argsort(found := are_peaks.sum(1))
+    low, *_, high = np.argsort(found := are_peaks.sum(1))
     if not noise.all() or found[high] < max(LEAST_STANDING, 10 * found[low]):
         return False
     heights = np.median(centred[:, are_peaks[high]], 1)
