@@ -16,6 +16,7 @@ COUNTS = {
     "… dispersions that vary widely": {"dispersion": "wide"},
     "… two repeats of each subject": {"repeats": 2},
 }
+PAIRS = {"Counts, 1 against 1": {}, "… dispersions that vary widely": {"dispersion": "wide"}}
 COVERAGE = {
     "Coverage, 60 of 600 peaks fourfold higher": {"depths": [1, 2, 0.7, 1, 1.5, 0.6]},
     "… sparse, per million, without zeros": {
@@ -49,6 +50,13 @@ def of_counts(folder: Path, rng: np.random.Generator, case: dict) -> list[float]
     ]
 
 
+def of_pairs(folder: Path, rng: np.random.Generator, case: dict) -> list[float]:
+    (values, effects), (unchanged, _) = (experiments.counts(rng, 1, share=share, **case) for share in (0.1, 0))
+    result, null = (compared(folder, experiments.count_tracks(table)) for table in (values, unchanged))
+    called = np.isin(experiments.peak_rows(len(values))["start"], result.table("regions").collect()["start"])
+    return [*power_and_false_share(called, effects), null.summary["regions"]]
+
+
 def of_regions(folder: Path, changed: tuple, unchanged: tuple) -> list[float]:
     tracks, planted = changed
     regions = compared(folder, tracks).table("regions").collect()
@@ -74,6 +82,9 @@ def main(folder: Path) -> None:
     for name, case in COUNTS.items():
         power, false, peer_power, peer_false = means(of_counts, case)
         print(f"| {name} | {power:.1%} | {false:.1%} | edgeR finds {peer_power:.1%}, with {peer_false:.1%} false |")
+    for name, case in PAIRS.items():
+        power, false, in_null = means(of_pairs, case)
+        print(f"| {name} | {power:.1%} | {false:.1%} | {in_null:.1f} calls in a null |")
     for cases, outcome in ((COVERAGE, of_coverage), (METHYLATION, of_methylation)):
         for name, case in cases.items():
             power, false, jaccard, in_null = means(outcome, case)

@@ -45,6 +45,16 @@ class Prior:
         logs = np.sum([line(at) for line, at in zip(self.log_variances, covariates, strict=True)], 0)
         return np.exp(logs)
 
+    def with_tails(self, freedom: float, scale: float = 1.0) -> "Prior":
+        """Worth so many degrees of freedom, and with deviations `scale` times as large."""
+        *lines, last = self.log_variances
+        return Prior([*lines, lambda at: last(at) + 2 * np.log(scale)], partial(np.full_like, fill_value=freedom))
+
+    def least_variance(self, covariates: Sequence[Floats], own_freedom: int) -> Floats:
+        """What each site would be given if its own replicates agreed perfectly."""
+        freedom = self.freedom(covariates[0])
+        return freedom * self.variance(covariates) / (freedom + own_freedom)
+
     def p_values(
         self, fits: Fits, covariates: Sequence[Floats], floor: Floats | float = TINY, ceiling: Floats | float = np.inf
     ) -> Floats:

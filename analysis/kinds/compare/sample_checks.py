@@ -45,20 +45,18 @@ def why_unchecked(sites: int, samples: int) -> str | None:
 
 def likeness(study: Study, design: Design, window: int) -> Likeness:
     model = study.model
-    values, noise = model.stabilised
+    values, noise = model.stabilised(MOST_SITES)
     # A broad site has many windows' counts in every sample, which is no agreement.
     if study.kind in ("windows", "whole peaks"):
         windows = np.ceil((study.sites["end"] - study.sites["start"]).to_numpy() / window)
         model = replace(model, counts=model.counts / windows[:, None])
-    correlated = model.to_correlate
-    step = len(values) // MOST_SITES + 1
-    values, noise, samples = values[::step], noise[::step], values.shape[1]
+    correlated, samples = model.to_correlate(MOST_SITES), values.shape[1]
     nobody = np.zeros(samples, bool)
     if len(values) < 3:
         unknown = np.zeros((samples, samples)), np.zeros((samples, 2)), np.zeros(2), nobody, nobody
         return Likeness(np.full((samples, samples), np.nan), *unknown, TOO_FEW_SITES)
     with np.errstate(invalid="ignore", divide="ignore"):
-        r = np.corrcoef(correlated[::step].T)
+        r = np.corrcoef(correlated.T)
     centred = values - values.mean(1, keepdims=True)
     products = centred.T @ centred / len(values)
     shares, components = clustering.components(products + 1e-12 * np.eye(samples), 2)

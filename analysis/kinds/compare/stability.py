@@ -69,7 +69,7 @@ def stability(
     effects = calls.tests.effect[best]
 
     def attempt(trial: Trial) -> tuple[tuple, np.ndarray]:
-        again = trial.study.calls(trial.design, rate)
+        again = trial.study.calls(trial.design, rate, besides=best)
         rising = again.tests.effect[trial.study.regions(again, rate)["best"].to_numpy()] > 0
         ratios = again.tests.effect[best] / effects
         counts = trial.change, trial.detail, len(rising), int(rising.sum()), int((~rising).sum())

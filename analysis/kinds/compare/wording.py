@@ -49,6 +49,8 @@ def headline(summary: Summary, rate: float, scaled: Scaled | None) -> str:
     found = f"{counted(gained, noun)} {'is' if gained == 1 else 'are'} {more} in {first} and {lost:,} in {second}"
     basis = "without replicates" if summary["candidates"] else f"at a false discovery rate of {100 * rate:g}%"
     sentences = [f"{'Relative to the typical site, ' if is_relative else ''}{found}, {basis}."]
+    if summary["candidates"]:
+        sentences.append("A site that varies much between samples looks the same, so any number of them may be false.")
     if domains := summary["domains"]:
         sentences.append(f"Of these, {domains:,} {'is a broad domain' if domains == 1 else 'are broad domains'}.")
     if summary["artefacts"]:
@@ -147,18 +149,27 @@ def methods(summary: Summary, replicates: Replicates, params: Params, size: int)
             f"Without replicates, the variance of {model} was taken from the usual difference between the two "
             f"samples, and the least change was {least}; the calls are candidates."
         )
+        if is_counted and summary["sites"] in ("given", "peaks"):
+            sentences.append("If the differences showed heavy tails, a t distribution fitted to them was used too.")
+            if assay != "table" and way == "sites":
+                sentences.append("Any peaks that both samples had set the scale only of what exceeded the background.")
     else:
         test = " and a quasi-likelihood F-test (Lund et al. 2012)" if is_counted else ""
         sentences.append(f"Each was tested with {model}{test}, with variances moderated toward a trend (Smyth 2004).")
     rate = f"{100 * params.fdr:g}%"
-    if summary["sites"] in ("given", "peaks"):
+    if summary["candidates"]:
+        merged = "" if summary["sites"] in ("given", "peaks") else "Neighbouring calls of one direction were merged. "
+        sentences.append(
+            f"{merged}Candidates were selected at a nominal false discovery rate of {rate}; the real one cannot be "
+            "known without replicates."
+        )
+    elif summary["sites"] in ("given", "peaks"):
         sentences.append(
             f"The false discovery rate was held at {rate} by a two-stage Benjamini-Hochberg rule, with hypotheses "
             "weighted by abundance (Ignatiadis et al. 2016)."
         )
     else:
-        is_by_swaps = summary["sites"] == "runs" and not summary["candidates"]
-        null = ", against the runs that swapped labels gave" if is_by_swaps else ""
+        null = ", against the runs that swapped labels gave" if summary["sites"] == "runs" else ""
         sentences.append(
             f"Neighbouring calls of one direction were merged, and the false discovery rate of the merged regions was "
             f"held at {rate}{null}."

@@ -49,13 +49,16 @@ class Amounts:
     """Whether the sizes by "sites" come from too few given ones."""
     whole: "Amounts | None" = None
     """The sites that those sizes come from, if the given ones are a choice among them."""
+    leanings: Floats | None = None
+    """Of the sizes by "sites", which hold at peaks: toward those of the background, by each site's share of it."""
 
     def scaled(self, sizes: Floats) -> Study[Counts]:
+        leanings = self.leanings if np.array_equal(sizes, self.sizes["sites"]) else None
         study, sizes = self.study, scaling.relative(sizes)
         measure = study.measure
         return replace(
             study,
-            model=replace(study.model, sizes=sizes),
+            model=replace(study.model, sizes=sizes, leanings=leanings),
             measure=measure and (lambda places: replace(measure(places), sizes=sizes)),
             factors=1 / (scaling.relative(self.steps) * sizes),
         )
@@ -69,11 +72,13 @@ class Counter:
     """Of coverage: what one count is in each track's own unit, summed over bases. Reads are counts already."""
 
     def counts(self, values: Floats, bases: Floats) -> Counts:
-        values, ones = np.nan_to_num(values), np.ones(values.shape[1])
+        values, ones = np.where(np.isnan(values), 0.0, values), np.ones(values.shape[1])
         if self.steps is None:
             return Counts(values, ones, True, np.ones(len(values)))
         units = np.exp(np.log(self.steps).mean()) / np.maximum(bases, 1)
-        return Counts(values * bases[:, None] / self.steps, ones, False, units)
+        values *= bases[:, None]
+        values /= self.steps
+        return Counts(values, ones, False, units)
 
     def refined(self, values: Floats, bases: Floats, replicated: bool) -> "Counter":
         """With smaller steps, if the samples agree better than that: a background that all share is no noise."""
@@ -101,8 +106,8 @@ def table_amounts(tracks: list[Attribute], given: pl.DataFrame | None, layout: L
     # Normalised counts may be in any unit, in which the prior count must still be small.
     step = 1.0 if are_reads else float(np.median(counts[counts > 0])) / 50
     model = Counts(counts / step, ones, are_reads, np.full(len(counts), step))
-    if are_reads and not replicated:
-        model = replace(model, most_dispersion=MOST_PAIR_DISPERSION)
+    if not replicated:
+        model = replace(model, most_dispersion=MOST_PAIR_DISPERSION if are_reads else None, learns_tails=True)
     study = Study(sites.filter(kept), "given", model, None, least=0 if replicated else PAIR_LEAST)
     whole = Amounts(
         study, ones, {"sites": scaling.typical_sizes(model.counts), "none": ones}, len(counts) < LEAST_SITES
@@ -152,7 +157,7 @@ def amounts_of(
     least = 0 if replicated else PEAK_PAIR_LEAST if kind == "windows" else PAIR_LEAST
     if kind != "windows" and not replicated:
         most = MOST_PAIR_DISPERSION if kind == GIVEN else PAIR_DISPERSION[1] + scaling.local_dispersion(model.counts)
-        model = replace(model, most_dispersion=most)
+        model = replace(model, most_dispersion=most, learns_tails=kind == GIVEN)
     study = Study(sites, kind, model, measure, REACH * size + 1, least)
     levels, _, means, extents, _ = np.array(backgrounds).T
     steps = np.ones(len(tracks)) if counter.steps is None else counter.steps

@@ -1,18 +1,26 @@
 """The two models of a matrix of sites by samples: of counts, and of levels such as methylation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from analysis.methods.differences.design import Design
 from analysis.stats import moderation, site_fits
+from analysis.stats.false_discovery import candidates
+from analysis.stats.gain_bounds import most_gains
+from analysis.stats.moderation import Prior
 from analysis.stats.site_fits import Fits
-from attributes.track import Floats, slices
+from analysis.stats.tails import heavy_tails
+from attributes.track import Floats, Ints, slices
 
 DISPERSIONS = np.geomspace(1e-3, 2, 8)
 SITES_FOR_DISPERSION, SITES_FOR_VARIANCE = 3_000, 25_000
+SITES_AT_ONCE = 2**15
+ROUNDING = 1.05
+"""Room in a bound for fits that stop short of the optimum, and for the sites that were not sampled."""
 USUAL_DISPERSION = 0.05
 CACHED_LEVELS = 2**16
 """So many stay in the processor's cache from one step of a fit to the next."""
@@ -24,6 +32,13 @@ BETWEEN_SAMPLES = 0.01
 other: the size of the variance comes from the data."""
 MOST_BETWEEN_SAMPLES = 0.02
 """Without replicates to show it: at 50% methylation, this is a standard deviation of 7 points."""
+
+
+class Wanted(NamedTuple):
+    """The sites that Benjamini and Hochberg's rule could select at this rate, and some more, by their numbers."""
+
+    rate: float
+    sites: Ints
 
 
 class Tests(NamedTuple):
@@ -52,61 +67,111 @@ class Counts:
     """The counts to learn the variances from, if these ones are a choice among them."""
     most_dispersion: float | None = None
     """Of two single samples at sites that may all differ, which must not be taken for noise."""
+    learns_tails: bool = False
+    """Of two single samples at given sites, some of which may vary far more than others."""
+    leanings: Floats | None = None
+    """Sites by samples: what the sizes are to be multiplied by at each site."""
+
+    @cached_property
+    def evened(self) -> Floats:
+        """The counts as they would be if each sample had one size at all sites."""
+        return self.counts if self.leanings is None else self.counts / self.leanings
 
     @cached_property
     def levels(self) -> Floats:
-        return self.counts / self.sizes * self.units[:, None]
+        """With `leanings`, the first sample keeps its one size, and the others are brought to its scale."""
+        units = self.units if self.leanings is None else self.units * self.leanings[:, 0]
+        return self.evened / self.sizes * units[:, None]
 
     @cached_property
     def abundance(self) -> Floats:
-        return (self.counts / self.sizes).mean(1)
+        return (self.evened / self.sizes).mean(1)
 
-    @property
-    def stabilised(self) -> tuple[Floats, Floats]:
-        """The stronger sites on a scale on which they vary alike, and each value's variance from counting alone."""
-        strong = self.abundance >= np.median(self.abundance)
-        scaled, means, added = self.counts[strong] / self.sizes, self.abundance[strong, None], 2 / self.sizes.min()
+    def stabilised(self, most: int) -> tuple[Floats, Floats]:
+        """At `most` so many stronger sites on a scale on which they vary alike, and the variances of counting alone."""
+        strong = np.flatnonzero(self.abundance >= np.median(self.abundance))
+        strong = strong[:: len(strong) // most + 1]
+        scaled, means, added = self.evened[strong] / self.sizes, self.abundance[strong, None], 2 / self.sizes.min()
         return np.log2(scaled + added), means / self.sizes / ((means + added) * np.log(2)) ** 2
 
-    @property
-    def to_correlate(self) -> Floats:
+    def to_correlate(self, most: int) -> Floats:
         """Log counts at the stronger half of the sites."""
-        return self.stabilised[0]
+        return self.stabilised(most)[0]
 
     def effects(self, design: Design) -> Floats:
         return replace(self, dispersion=self.dispersion or USUAL_DISPERSION).test(design).effect
 
-    def test(self, design: Design) -> Tests:
+    def test(self, design: Design, wanted: Wanted | None = None) -> Tests:
+        """Sites that are not `wanted` may be left out, as by `only`."""
         sizes = design.pooled(self.sizes)
 
         def rows(counts: Floats) -> tuple[Floats, Floats]:
             counts = design.pooled(counts)
             return counts, np.log(counts @ (sizes.mean() / sizes / len(sizes)) + 0.5)
 
-        def at_known(dispersion: float, counts: Floats, abundance: Floats) -> Tests:
-            fits = site_fits.negative_binomial(design.matrix, counts, sizes, np.full(len(counts), dispersion))
-            return Tests(fits.effect, moderation.KNOWN.p_values(fits, [abundance]))
+        def fitted(counts: Floats, dispersions: Floats | float) -> Fits:
+            return site_fits.negative_binomial(design.matrix, counts, sizes, np.full(len(counts), dispersions))
 
         if self.dispersion:
-            return at_known(self.dispersion, *rows(self.counts))
-        usual = self.counts if self.unpicked is None else self.unpicked
+            counts, at = rows(self.evened)
+            fits = fitted(counts, self.dispersion)
+            return Tests(fits.effect, moderation.KNOWN.p_values(fits, [at]))
+        usual = self.evened if self.unpicked is None else self.unpicked
         sample, at = rows(usual[:: len(usual) // SITES_FOR_VARIANCE + 1])
         dispersion = dispersion_trend(design, sample, sizes, at)
-        fits = site_fits.negative_binomial(design.matrix, sample, sizes, dispersion(at))
-        ties = TIE * fits.freedom / np.exp(at) / (1 + dispersion(at) * np.exp(at))
-        prior = prior_of(design, fits._replace(residual=np.maximum(fits.residual, ties)), [at])
-        tested: slice | np.ndarray = slice(None)
-        if len(sample) < len(self.counts) or self.unpicked is not None:
-            tested = tested if self.only is None else self.only
-            sample, at = rows(self.counts[tested])
-            fits = site_fits.negative_binomial(design.matrix, sample, sizes, dispersion(at))
-        is_poisson = self.are_reads or not design.freedom
-        floor = 1 / (1 + dispersion(at) * (np.exp(at) - 0.5)) if is_poisson else moderation.TINY
+        usual_fits = fitted(sample, dispersion(at))
+        priors = self.priors(design, usual_fits, at, dispersion(at))
+
+        def tested(counts: Floats, at: Floats) -> Tests:
+            dispersions = dispersion(at)
+            fits = usual_fits if counts is sample else fitted(counts, dispersions)
+            is_poisson = self.are_reads or not design.freedom
+            floor = 1 / (1 + dispersions * (np.exp(at) - 0.5)) if is_poisson else moderation.TINY
+            p = [learned.p_values(fits, [at], floor) for learned, _ in priors]
+            if self.most_dispersion:
+                at_most = fitted(counts, self.most_dispersion)
+                p = np.minimum(p, [known.p_values(at_most, [at]) for _, known in priors])
+            return Tests(fits.effect, np.max(p, 0))
+
+        if len(sample) == len(self.counts) and self.unpicked is None:
+            return tested(sample, at)
+
+        def bounded(counts: Floats, at: Floats) -> tuple[Floats, Floats]:
+            if design.matrix.shape[1] > 2:
+                return fitted(counts, dispersion(at)).gain, at
+            return most_gains(design.in_first, counts, sizes, dispersion(at)), at
+
+        def in_parts(step: Callable[[Floats, Floats], tuple[Floats, Floats]], numbers: Ints) -> Floats:
+            found = np.empty((2, len(numbers)))
+            for part in slices(len(numbers), SITES_AT_ONCE):
+                found[:, part] = step(*rows(self.evened.take(numbers[part], 0)))
+            return found
+
+        numbers = np.arange(len(self.counts)) if self.only is None else np.flatnonzero(self.only)
+        if wanted and design.freedom:
+            gains, abundance = in_parts(bounded, numbers)
+            least = partial(priors[0][0].least_variance, own_freedom=design.freedom)
+            # By the least variance of all first, since each site's own takes longer.
+            near = candidates(np.sqrt(ROUNDING * gains / least([at]).min()), len(self.counts), wanted.rate)
+            scores = np.sqrt(ROUNDING * gains[near] / least([abundance[near]]))
+            is_wanted = np.zeros(len(self.counts), bool)
+            is_wanted[numbers[near[candidates(scores, len(self.counts), wanted.rate)]]] = is_wanted[wanted.sites] = True
+            numbers = numbers[is_wanted[numbers]]
         tests = Tests(np.zeros(len(self.counts)), np.ones(len(self.counts)))
-        tests.effect[tested], tests.p[tested] = fits.effect, prior.p_values(fits, [at], floor)
-        if self.most_dispersion:
-            tests.p[tested] = np.minimum(tests.p[tested], at_known(self.most_dispersion, sample, at).p)
+        tests.effect[numbers], tests.p[numbers] = in_parts(tested, numbers)
         return tests
+
+    def priors(self, design: Design, fits: Fits, at: Floats, dispersions: Floats) -> list[tuple[Prior, Prior]]:
+        """What a call must hold under. Each pair is for the learned dispersions, and for `most_dispersion`."""
+        ties = TIE * fits.freedom / np.exp(at) / (1 + dispersions * np.exp(at))
+        prior = prior_of(design, fits._replace(residual=np.maximum(fits.residual, ties)), [at])
+        found = [(prior, moderation.KNOWN)]
+        # The weakest sites vary by counting, which has light tails.
+        if self.learns_tails and (
+            tails := heavy_tails(np.sqrt(fits.gain / prior.variance([at]))[at >= np.quantile(at, 1 / 3)])
+        ):
+            found.append((prior.with_tails(*tails), moderation.KNOWN.with_tails(tails.freedom)))
+        return found
 
 
 def dispersion_trend(design: Design, counts: Floats, sizes: Floats, abundance: Floats) -> moderation.Trend:
@@ -125,7 +190,7 @@ def dispersion_trend(design: Design, counts: Floats, sizes: Floats, abundance: F
     return moderation.trend(abundance[some], fitting)
 
 
-def prior_of(design: Design, fits: Fits, covariates: list[Floats]) -> moderation.Prior:
+def prior_of(design: Design, fits: Fits, covariates: list[Floats]) -> Prior:
     has_replicates = design.freedom > 0 and fits.freedom.any()
     return (moderation.from_replicates if has_replicates else moderation.from_one_pair)(fits, covariates)
 
@@ -168,14 +233,13 @@ class Levels:
         sites = self.typical or self
         return sites.take(sites.evidence.min(1) > 0)
 
-    @property
-    def stabilised(self) -> tuple[Floats, Floats]:
-        return self.complete.levels / np.sqrt(self.complete.spread)[:, None], 1 / self.complete.evidence
+    def stabilised(self, most: int) -> tuple[Floats, Floats]:
+        sites, step = self.complete, len(self.complete.levels) // most + 1
+        return sites.levels[::step] / np.sqrt(sites.spread[::step])[:, None], 1 / sites.evidence[::step]
 
-    @property
-    def to_correlate(self) -> Floats:
+    def to_correlate(self, most: int) -> Floats:
         """The levels as they are. `stabilised` gives each site a factor that all samples share, and so inflates r."""
-        return self.complete.levels
+        return self.complete.levels[:: len(self.complete.levels) // most + 1]
 
     def fit(self, design: Design) -> tuple[Fits, list[Floats]]:
         """The fits, and what their variances depend on."""
@@ -196,7 +260,7 @@ class Levels:
     def effects(self, design: Design) -> Floats:
         return self.fit(design)[0].effect
 
-    def prior(self, design: Design) -> moderation.Prior:
+    def prior(self, design: Design) -> Prior:
         return prior_of(design, *(self.typical or self).fit(design))
 
     def test(self, design: Design) -> Tests:

@@ -19,8 +19,6 @@ from attributes.track import Floats
 
 MOST_PICKED = 0.5
 """Given sites that hold a larger share of the tracks' peaks are no choice among them."""
-LEAST_ENRICHED = 2.0
-"""Given sites that are not so many times as high as the background are scaled as it is."""
 
 
 def by_peaks(
@@ -34,21 +32,52 @@ def by_peaks(
     if study.kind != GIVEN or not study.measure or not surveyor.has_enrichment(tracks, mapper):
         return amounts
     amounts = among_peaks(amounts, surveyor.peaks(tracks), study.measure)
-    if replicated or not (amounts.are_picked or amounts.whole):
+    if replicated:
         return amounts
     peaks = shared_peaks(tracks, surveyor)
     peaks = peaks.filter(unmasked(peaks, surveyor.grid.layout))
     if amounts.whole:
         peaks = peaks.filter(~intervals.rows_overlapping(peaks, sites))
-    elif are_background(amounts, tracks, surveyor):
-        peaks = peaks.clear()
-    return between_peaks(amounts, study.measure(peaks).counts)
+    at_peaks, leanings = study.measure(peaks), None
+    if peaks.height and "background" in amounts.sizes:
+        bases = surveyor.grid.size * min(surveyor.survey(track).background.windows for track in tracks)
+        per_base = amounts.sizes["background"] / bases
+        backgrounds = (
+            background_in(*one, per_base, amounts.steps) for one in ((sites, study.model), (peaks, at_peaks))
+        )
+        leanings = leanings_of(study.model.counts, at_peaks.counts, *backgrounds)
+    if amounts.are_picked or amounts.whole:
+        return replace(between_peaks(amounts, at_peaks.counts), leanings=leanings)
+    if leanings is None:
+        return amounts
+    sizes = amounts.sizes | {"sites": scaling.typical_sizes(study.model.counts / leanings)}
+    return replace(amounts, sizes=sizes, leanings=leanings)
 
 
-def are_background(amounts: Amounts, tracks: list[Attribute], surveyor: Surveyor) -> bool:
-    bases = surveyor.grid.size * min(surveyor.survey(track).background.windows for track in tracks)
-    usual = np.sum(amounts.sizes.get("background", 0)) / bases
-    return bool(np.quantile(density(amounts.study.sites, amounts.study.model), 0.75) < LEAST_ENRICHED * usual)
+def background_in(sites: pl.DataFrame, model: Counts, per_base: Floats, steps: Floats) -> Floats:
+    """Sites by samples: the counts that the background alone would give. Coverage has them only where it has data."""
+    lengths = (sites["end"] - sites["start"]).to_numpy()
+    return np.outer(lengths if model.are_reads else np.exp(np.log(steps).mean()) / model.units, per_base)
+
+
+def leanings_of(counts: Floats, peaks: Floats, background: Floats, under_peaks: Floats) -> Floats:
+    """Sites by samples: what an unchanged site would have, against what the typical peak has.
+
+    A better IP raises only what stands above the background, so a wide or weak site gains less by it than a peak.
+    """
+    efficiency = median_sizes(np.maximum(peaks - under_peaks, 0))
+    bound = np.maximum((counts - background).sum(1, keepdims=True), 0)
+    logs = np.log((background + bound * efficiency / efficiency.sum()) / median_sizes(peaks))
+    return np.exp(logs - logs.mean(1, keepdims=True))
+
+
+def centred_logs(counts: Floats) -> Floats:
+    logs = np.log(counts + 0.5)
+    return logs - logs.mean(1, keepdims=True)
+
+
+def median_sizes(counts: Floats) -> Floats:
+    return np.exp(np.median(centred_logs(counts), 0))
 
 
 def shared_peaks(tracks: list[Attribute], surveyor: Surveyor) -> pl.DataFrame:
@@ -79,9 +108,7 @@ def between_peaks(amounts: Amounts, counts: Floats) -> Amounts:
     """Without replicates, the scale and the noise come from the counts at the peaks that all tracks have, if any."""
     sizes, dispersion = amounts.sizes.get("background", amounts.sizes["sites"]), PAIR_DISPERSION[1]
     if len(counts):
-        logs = np.log(counts + 0.5)
-        logs -= logs.mean(1, keepdims=True)
-        sizes = np.exp(np.median(logs, 0))
+        logs, sizes = centred_logs(counts), median_sizes(counts)
         dispersion = float(np.clip(2 * (1.4826 * np.median(np.abs(logs - np.log(sizes)))) ** 2, *PAIR_DISPERSION))
     study = replace(amounts.study, model=replace(amounts.study.model, dispersion=dispersion))
     are_picked = amounts.are_picked and not len(counts)

@@ -10,7 +10,7 @@ import polars as pl
 
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import SiteKind
-from analysis.methods.differences.models import Counts, Levels, Tests
+from analysis.methods.differences.models import Counts, Levels, Tests, Wanted
 from analysis.stats import false_discovery
 from analysis.stats.weighted_rates import weighted_rates
 from attributes import intervals
@@ -88,8 +88,12 @@ class Study(Generic[Model]):
     def merges(self) -> bool:
         return self.kind not in ("given", "peaks")
 
-    def calls(self, design: Design, rate: float) -> Calls:
-        tests = self.model.test(design)
+    def calls(self, design: Design, rate: float, besides: Ints | None = None) -> Calls:
+        """With `besides`, only the calls and the effects at those sites are wanted, which can take far less time."""
+        if besides is not None and self.merges and isinstance(self.model, Counts):
+            tests = self.model.test(design, Wanted(rate, besides))
+        else:
+            tests = self.model.test(design)
         tested = int(np.count_nonzero(~np.isnan(tests.p)))
         if self.chance:
             lengths = self.sites["cpgs"].to_numpy()

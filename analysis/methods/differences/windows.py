@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -116,10 +117,16 @@ class Grid:
         """`measuring.measured` for some of these windows, from what is kept of the tracks."""
         index = windows["chrom"].cast(pl.Enum(self.layout.chroms)).to_physical().to_numpy()
         numbers = self.firsts[index] + windows["start"].to_numpy() // self.size
-        means, bases = zip(
-            *mapper(lambda one: [part[numbers] for part in self.counted_means(one)], tracks), strict=True
-        )
-        return np.column_stack(means), np.min(bases, 0)
+        values, least, lock = np.empty((len(numbers), len(tracks))), np.full(len(numbers), np.inf), Lock()
+
+        def fill(number: int) -> None:
+            means, bases = self.counted_means(tracks[number])
+            values[:, number] = means[numbers]
+            with lock:
+                np.minimum(least, bases[numbers], out=least)
+
+        mapper(fill, range(len(tracks)))
+        return values, least
 
     def places(self, firsts: Ints, lengths: Ints | int = 1) -> pl.DataFrame:
         """chrom, start and end of some runs of windows, each cut at the end of the chromosome on which it begins."""

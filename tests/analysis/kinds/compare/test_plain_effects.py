@@ -9,7 +9,7 @@ import pytest
 from attributes.build import from_frame
 from attributes.counts import SiteReads
 from attributes.meaning import Meaning
-from tests.support.experiments import count_tracks, coverage, peak_rows, sample_names
+from tests.support.experiments import count_tracks, counts, coverage, peak_rows, sample_names
 from tests.support.pairs import constant_pair, rows_of, stretches, touching
 from tests.support.running import analyse
 
@@ -87,6 +87,32 @@ def test_better_ips_are_no_difference_in_a_few_regions(compare, rng, samples, be
         own[firsts[:, None] + np.arange(5)] += heights * rng.lognormal(0, 0.1, (600, 1)) * better**is_better
     regions = picked(stretches(rows, firsts[:20] + offset, 5))
     assert compare(tracks_of(rows, rng.poisson(rates)), regions=regions).summary["regions"] <= 1
+
+
+@pytest.mark.parametrize(("regions", "width", "better"), [(20, 50, 2.5), (20, 50, 3.5), (20, 5, 3), (400, 5, 3)])
+def test_a_better_ip_of_one_against_one_raises_peaks_and_not_their_background(compare, rng, regions, width, better):
+    """Every other region holds a peak. Two of those are really higher in the poorer IP."""
+    rows, firsts, heights = rows_of(np.full(90_000, 100)), np.arange(600) * 150 + 40, rng.lognormal(4, 0.5, (600, 1))
+    rates, gains = np.full((2, rows.height), 3.0), np.where(np.isin(np.arange(600), [0, 2]), 10, 1)[:, None]
+    for own, factor in zip(rates, (better, gains), strict=True):
+        own[firsts[:, None] + np.arange(5)] += heights * rng.lognormal(0, 0.1, (600, 1)) * factor
+    places = stretches(rows, firsts[:regions] + np.arange(regions) % 2 * 60 - (width - 5) // 2, width)
+    result = compare(tracks_of(rows, rng.poisson(rates)), regions=picked(places))
+    assert result.summary["higher"] == [0, 2] and touching(places[[0, 2]], result.table("regions").collect()).all()
+    assert "global shift" in result.report["headline"]
+
+
+def test_rows_that_vary_unequally_are_no_candidates_but_changed_ones_are(compare, rng):
+    assert compare(count_tracks(counts(rng, 1, dispersion="wide", share=0)[0])).summary["regions"] <= 5
+    values, effects = counts(rng, 1)
+    result = compare(count_tracks(values))
+    called = effects[result.table("regions").collect()["start"].to_numpy() // 3_000]
+    assert len(called) > 400 and (called == 0).mean() < 0.08
+    assert "any number of them may be false" in result.report["headline"] and "held at" not in result.report["methods"]
+
+
+def test_many_real_changes_are_not_taken_for_heavy_tails(compare, rng):
+    assert compare(count_tracks(counts(rng, 1, 5_000, level=6, share=0.3)[0])).summary["regions"] > 400
 
 
 def test_a_gain_at_most_peaks_of_one_sample_is_no_loss_at_the_others(compare, rng, tmp_path):

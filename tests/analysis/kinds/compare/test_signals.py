@@ -8,16 +8,25 @@ import pytest
 
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
+from analysis.methods.differences import windows
 from analysis.methods.differences.design import Design
+from analysis.methods.differences.models import Counts
+from analysis.methods.differences.scaling import typical_sizes
 from analysis.methods.differences.shapes import peak_starts, spilling
+from analysis.methods.differences.signed import signed_study
+from analysis.methods.differences.study import Study
 from analysis.pages.render import keyed, page_of
+from analysis.stats.gain_bounds import most_gains
+from analysis.stats.site_fits import negative_binomial
+from attributes import kernels
 from attributes.build import from_frame
 from attributes.errors import InputError
 from attributes.export import write_bigwig
 from attributes.genome import Genome
 from attributes.intervals import rows_overlapping
+from attributes.layout import Layout
 from attributes.placement import on_genome
-from tests.support.experiments import coverage, peak_rows, recovery, sample_names
+from tests.support.experiments import counts, coverage, peak_rows, recovery, sample_names
 from tests.support.pairs import rows_of, stretches, touching
 from tests.support.running import analyse, write_rows
 
@@ -292,6 +301,53 @@ def test_log_ratios_differ_by_their_difference(compare, rng):
     regions = regions_of(compare(tracks))
     found, false, _ = recovery(regions, stretches(rows, firsts, 6))
     assert found == 20 and false <= 3 and regions["effect"].median() == pytest.approx(1.5, abs=0.15)
+
+
+@pytest.mark.parametrize("samples", [2, 4])
+def test_the_windows_of_log_ratios_are_measured_once(rng, monkeypatch, samples):
+    rows, stretches_measured, counted_means = rows_of(np.full(6_000, 500)), [], kernels.counted_means
+    tracks = [from_frame(n, rows.with_columns(value=rng.normal(0, 1, 6_000)), None) for n in sample_names(samples)]
+
+    def counting(track, starts, *rest):
+        stretches_measured.append(len(starts))
+        return counted_means(track, starts, *rest)
+
+    monkeypatch.setattr(kernels, "counted_means", counting)
+    monkeypatch.setattr(windows, "KEPT_WINDOWS", 0)  # as on a whole genome
+    grid = windows.Grid(Layout(tracks), 500)
+    study = signed_study(tracks, None, grid, samples > 2, lambda step, items: list(map(step, items)))
+    assert sum(stretches_measured) == samples * 6_000
+    np.testing.assert_array_equal(study.model.levels, study.measure(study.sites).levels)
+
+
+def test_log_ratios_may_be_pooled_into_one_against_one(compare, rng):
+    rows, values = rows_of(np.full(6_000, 500)), rng.normal(0, 0.3, (4, 6_000)) + rng.normal(0, 1, 6_000)
+    values[:2, 100:106] += 4
+    tracks = [
+        replace(from_frame(name, rows.with_columns(value=v), None), fields={"mouse": name[0]})
+        for name, v in zip(sample_names(4), values, strict=True)
+    ]
+    assert compare(tracks, subject="mouse").summary["higher"] == [1, 0]
+
+
+@pytest.mark.parametrize("level", [1.5, 4])
+@pytest.mark.parametrize("covariates", [0, 1])
+def test_the_checks_fit_few_of_many_windows_and_make_the_same_calls(rng, level, covariates):
+    values = counts(rng, sites=40_000, level=level, share=0.02)[0] * 1.0
+    model = Counts(values, typical_sizes(values), True, np.ones(40_000))
+    study, design = Study(peak_rows(40_000), "all windows", model, None), Design.plain([True] * 3 + [False] * 3)
+    design = replace(design, covariates=np.array([[0, 1, 0, 1, 0, 1.0]]).T[:, :covariates])
+    full, quick = study.calls(design, 0.05), study.calls(design, 0.05, besides=np.arange(10))
+    assert study.regions(quick, 0.05).equals(found := study.regions(full, 0.05)) and found.height > 20
+    assert np.array_equal(quick.tests.effect[:10], full.tests.effect[:10]) and (quick.tests.p < 1).mean() < 0.3
+
+
+def test_no_fit_gains_more_than_its_bound(rng):
+    design, sizes = Design.plain([True] * 2 + [False] * 3), 2 ** rng.uniform(-3, 3, 5)
+    values = rng.poisson(rng.lognormal(1, 2, (20_000, 1)) * rng.lognormal(0, 0.5, (20_000, 5)) * sizes) * 1.0
+    dispersions = 10 ** rng.uniform(-3, 0.3, 20_000)
+    gains = negative_binomial(design.matrix, values, sizes, dispersions).gain
+    assert (gains <= 1.01 * most_gains(design.in_first, values, sizes, dispersions) + 1e-3).all()
 
 
 def test_correlate_lists_the_comparison_of_one_against_one(compare, rng, tmp_path):
