@@ -54,9 +54,9 @@ def cells_of(values: Floats, edges: Floats) -> np.ndarray:
         some, found = values[first : first + SEARCHED_TOGETHER], cells[first : first + SEARCHED_TOGETHER]
         count = len(edges) - 1
         while count > 1:
-            half = np.int32(count >> 1)
+            half = count >> 1
             for row in range(len(some)):
-                found[row] += half * np.int32(not some[row] < edges[np.uint32(found[row] + half)])
+                found[row] += half * (not some[row] < edges[np.uint32(found[row] + half)])
             count -= half
     return cells
 
