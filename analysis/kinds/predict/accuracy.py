@@ -6,50 +6,40 @@ predictions in the gaps show much of that, so the held-out sites are weighted un
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from analysis.methods.regression.matrix import FeatureMatrix
 from analysis.stats.intervals import LEVEL
-from attributes.intervals import CHROMOSOME_STEP
 from attributes.track import Floats, Ints
 
 SHARES = np.array([0.005, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4])
 """Where the ranked predictions are cut into groups, counted from either end."""
 LEAST_IN_GROUP = 50
-OUTER = 0.1
 PRIOR_SITES = 50
 """So many ordinary sites are added to the gaps, since a handful alone has no R² worth stating."""
-SHARED_FLANKS = 1.3
-"""A real gap's sites share their neighbours, and err together more than held-out ones. Measured on a methylome."""
-TRIALS, MOST_GAPS = 400, 2_000
+SHARED_FLANKS = 1.55
+"""A real gap's sites share their neighbours, and err together more than held-out ones. Measured on real tracks."""
+TRIALS, MOST_GAPS = 800, 2_000
 MOST_ROWS, WINDOW_ROWS = 1_000_000, 50_000
-AROUND, SPARSEST, MOST_UNLIKE = 5, 0.95, 0.6
+LEAST_STRETCHES = 6
+"""The measured sites must be so many times as many as those of a typical gap, to show how such gaps vary."""
 
 
-def are_sparser(gaps: FeatureMatrix, measured: FeatureMatrix) -> bool:
-    """Whether most gaps lie where sites are sparser than at nearly all measured ones, as beside a panel of islands."""
-    places = [rows.chroms.astype(np.int64) * CHROMOSOME_STEP + rows.starts for rows in (gaps, measured)]
-    every = np.sort(np.concatenate(places), kind="stable")
-    at = (np.searchsorted(every, some[:: len(some) // WINDOW_ROWS + 1]) for some in places)
-    of_gaps, of_measured = (every.take(i + AROUND, mode="clip") - every.take(i - AROUND, mode="clip") for i in at)
-    return bool(np.mean(of_gaps > np.quantile(of_measured, SPARSEST)) > MOST_UNLIKE)
-
-
-def are_extreme(in_gaps: Floats, held_out: Floats) -> bool:
-    """Whether most gaps are predicted higher, or most lower, than nearly all measured sites, as masked peaks are."""
-    if len(in_gaps) < PRIOR_SITES:
-        return False
-    low, high = np.nanquantile(held_out, [OUTER, 1 - OUTER])
-    return bool(max(np.mean(in_gaps < low), np.mean(in_gaps > high)) > MOST_UNLIKE)
-
-
-def r2_of(count: Floats | float, sums: Floats) -> Floats:
-    """From the sums of squared errors, of values and of their squares, along the first axis."""
+def unexplained(count: Floats | float, sums: Floats) -> Floats:
+    """1 - R², from the sums of squared errors, of values and of their squares, along the first axis."""
     errors, values, squares = sums
     scatter = squares - values**2 / count
-    return 1 - errors / np.where(scatter > 1e-9 * squares, scatter, np.nan)
+    return np.maximum(errors / np.where(scatter > 1e-9 * squares, scatter, np.nan), 1e-12)
+
+
+class Accuracy(NamedTuple):
+    """In the gaps. NaN is not known."""
+
+    r2: float = np.nan
+    r2_range: list[float] | None = None
+    r2_neighbours: float = np.nan
 
 
 @dataclass(frozen=True)
@@ -78,35 +68,47 @@ class LikeGaps:
         return np.bincount(self.groups)
 
     def group_means(self, errors: Floats) -> Floats:
-        """Shape (3, groups): the means of the terms that `r2_of` sums."""
+        """Shape (3, groups): the means of the terms that `unexplained` sums."""
         terms = errors**2, self.observed, self.observed**2
         return np.array([np.bincount(self.groups, term) for term in terms]) / self.sizes
 
-    def r2(self, errors: Floats) -> float:
-        """What a method with these held-out errors is expected to reach in the gaps."""
+    def expected(self, errors: Floats) -> float:
+        """The share that a method with these held-out errors is expected to leave unexplained in many such gaps."""
         counts = self.in_gaps + PRIOR_SITES * self.sizes / self.sizes.sum()
-        return float(r2_of(counts.sum(), self.group_means(errors) @ counts))
+        return float(unexplained(counts.sum(), self.group_means(errors) @ counts))
 
-    def r2_range(self, lengths: Ints, rng: Generator) -> list[float] | None:
-        """Where the real R² lies with a chance of `LEVEL`, in gaps of so many sites each. None for a handful of sites.
+    def accuracy(self, lengths: Ints, plain_errors: Floats, rng: Generator) -> Accuracy:
+        """In gaps of so many sites each. `plain_errors` are those of the mean of four neighbours."""
+        are_long = lengths * LEAST_STRETCHES > len(self.errors)
+        if 2 * lengths[are_long].sum() > lengths.sum() or (factors := self.factors(lengths, rng)) is None:
+            return Accuracy()
+        high, middle, low = (1 - self.expected(self.errors) * factors).tolist()
+        return Accuracy(middle, [low, high], float(1 - self.expected(plain_errors) * factors[1]))
 
-        Runs of measured sites as long as the gaps are drawn many times, and their own R² set against the expected one.
+    def factors(self, lengths: Ints, rng: Generator) -> Floats | None:
+        """How many times the `expected` share the real one is: at least, typically and at most, with `LEVEL`.
+
+        Runs of measured sites as long as the gaps are drawn many times, and their own share set against the expected
+        one. A few runs mostly lack the rare peaks that hold the variance, so R² misses far more often below than above.
         """
-        if lengths.sum() < PRIOR_SITES:
-            return None
         rows = np.flatnonzero(np.arange(len(self.errors)) // WINDOW_ROWS % (len(self.errors) // MOST_ROWS + 1) == 0)
         drawn = rng.permutation(lengths)[:MOST_GAPS].clip(max=len(rows) // 2)
         firsts = rng.integers(len(rows) - drawn + 1, size=(TRIALS, len(drawn)))
 
         def in_trials(terms: Floats) -> Floats:
             running = np.cumsum(np.insert(terms, 0, 0, axis=1), axis=1)
-            return r2_of(drawn.sum(), np.array([(sums[firsts + drawn] - sums[firsts]).sum(1) for sums in running]))
+            return np.array([(sums[firsts + drawn] - sums[firsts]).sum(1) for sums in running])
 
-        real = in_trials(np.array([self.errors[rows] ** 2, self.observed[rows], self.observed[rows] ** 2]))
-        misses = real - in_trials(self.group_means(self.errors)[:, self.groups[rows]])
+        terms = np.array([self.errors[rows] ** 2, self.observed[rows], self.observed[rows] ** 2])
+        like = in_trials(self.group_means(self.errors)[:, self.groups[rows]]) + PRIOR_SITES * terms.mean(1)[:, None]
+        expected = np.log(unexplained(drawn.sum() + PRIOR_SITES, like))
+        misses = np.log(unexplained(drawn.sum(), in_trials(terms))) - expected
+        # The half of the draws that promise most nearly what the real gaps do.
+        misses = misses[np.argsort(np.abs(expected - np.log(self.expected(self.errors))), kind="stable")[: TRIALS // 2]]
         if np.isnan(misses).mean() > 1 - LEVEL:
             return None
+        ends = np.nanquantile(misses, [(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2])
         # More gaps than were drawn vary less. The measured sites are a sample too, and add their own chance.
-        scale = np.sqrt(len(drawn) / len(lengths) + drawn.sum() / len(self.errors))
-        r2, reach = self.r2(self.errors), float(SHARED_FLANKS * scale * np.nanquantile(np.abs(misses), LEVEL))
-        return [r2 - reach, min(r2 + reach, 1.0)]
+        share = len(drawn) / len(lengths)
+        scale = SHARED_FLANKS * np.sqrt(share + drawn.sum() / len(self.errors))
+        return np.exp(share * ends[1] + scale * (ends - ends[1]))

@@ -7,7 +7,9 @@ from analysis.text import words
 PREDICTED = [
     *PLACE,
     Column("value", "The best method's prediction. The target was not measured here.", "predicted"),
-    Column("lower", "The lower end of the 90% interval.", "90% from"),
+    Column(
+        "lower", "The lower end of the 90% interval. Empty if values seem to be missing for their height.", "90% from"
+    ),
     Column("upper", "The upper end of the 90% interval.", "90% to"),
     Column("extrapolated", "Whether a feature lies beyond its range in training. The interval may then be too narrow."),
     Column("value_by_r", "The prediction of the method with the highest held-out r, if that is another method."),

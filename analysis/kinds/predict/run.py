@@ -10,12 +10,13 @@ from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Work, between, in_batches
 from analysis.kinds.predict import Params
-from analysis.kinds.predict.accuracy import LikeGaps, are_extreme, are_sparser
+from analysis.kinds.predict.accuracy import PRIOR_SITES, Accuracy, LikeGaps
 from analysis.kinds.predict.coverage import calibrated, poor_coverage, possible_range
 from analysis.kinds.predict.places import Places, gaps_of
-from analysis.kinds.predict.summary import PredictionSummary
+from analysis.kinds.predict.summary import Doubt, PredictionSummary
 from analysis.kinds.predict.surroundings import Surroundings
-from analysis.kinds.predict.wording import EXTREME, UNLIKE, UNTESTED, headline, methods_paragraph
+from analysis.kinds.predict.unlike import are_cut_off, are_extreme, are_sparser
+from analysis.kinds.predict.wording import headline, methods_paragraph
 from analysis.methods.observations import Features
 from analysis.methods.regression.evaluate import evaluate, one_thread_each
 from analysis.methods.regression.fitting import Validation
@@ -54,6 +55,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     limits = possible_range(validation.data.target, matrix.y)
     intervals, coverage = calibrated(validation, best, limits)
     value, lower, upper = intervals.around(values[best], limits)
+    if (doubt := why_untested(validation, gaps, best, values[best], limits)) == "extreme":
+        lower = upper = np.full(gaps.rows, np.nan)
     columns = {"value": value, "lower": lower, "upper": upper, "extrapolated": extrapolated(validation, gaps)}
     tracks = {"predicted.bw": as_attribute(f"{name} (predicted, not measured)", gaps, value, layout)}
     tracks["filled.bw"] = filled(validation, gaps.frame(layout.chroms, value=value))
@@ -62,16 +65,15 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         label = f"{name} (predicted by {by_r}, not measured)"
         tracks["predicted_by_r.bw"] = as_attribute(label, gaps, columns["value_by_r"], layout)
         notes.append(f"By r, the best method is {LABELS[by_r]}. Its prediction is value_by_r, and has no interval.")
-    doubt = why_untested(validation, gaps, best, values[best])
-    expected = accuracy(validation, best, values[best], has_range=bool(gaps.rows and not doubt))
-    r2, r2_range, r2_neighbours = expected or (regression["r2"], None, None)
+    expected = Accuracy() if doubt or not gaps.rows else accuracy(validation, best, values[best])
     summary: PredictionSummary = {
         **regression,
-        "r2": r2,
-        "r2_range": r2_range,
+        "r2": expected.r2 if doubt or (gaps.rows and not params.features_only) else regression["r2"],
+        "r2_range": expected.r2_range,
         "r2_held_out": regression["r2"],
         "predicted": gaps.rows,
-        "r2_neighbours": r2_neighbours,
+        "r2_neighbours": None if np.isnan(expected.r2_neighbours) else expected.r2_neighbours,
+        "doubt": doubt,
         "obstacle": None if gaps.rows else obstacle,
         "extrapolated": int(columns["extrapolated"].sum()),
         "coverage": float(np.average(coverage["coverage"], weights=coverage["n"])),
@@ -88,8 +90,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     pages = {"_predicted": coarse(gaps, value, layout), "_coverage": coverage.select("tenth", "n", "coverage")}
     return replace(
         result,
-        headline=f"{headline(summary)} {doubt}".strip(),
-        methods=f"{result.methods} {methods_paragraph(best, params)}",
+        headline=headline(summary),
+        methods=f"{result.methods} {methods_paragraph(summary, params)}",
         summary=summary,
         tables=tables | pages | result.tables,
         tracks=(tracks if gaps.rows else {}) | result.tracks,
@@ -123,29 +125,29 @@ def filled(validation: Validation, predictions: pl.DataFrame) -> Attribute:
     return from_frame(f"{target.name} (measured, with gaps predicted)", rows, work.layout.genome, "missing")
 
 
-def accuracy(
-    validation: Validation, method: str, in_gaps: Floats, *, has_range: bool
-) -> tuple[float, list[float] | None, float] | None:
-    """The R² to expect in the gaps, its range, and that of the plain mean of four neighbours, if those are used."""
+def accuracy(validation: Validation, method: str, in_gaps: Floats) -> Accuracy:
+    """Not known where the neighbours were left out, nor for a handful of sites."""
     matrix, features, work = validation.matrix, validation.matrix.columns.features, validation.work
-    if not isinstance(features, Surroundings):
-        return None
+    if not isinstance(features, Surroundings) or len(in_gaps) < PRIOR_SITES:
+        return Accuracy()
     like = LikeGaps.of(matrix.y, validation.predictions[method], in_gaps)
     runs = matrix.runs(slice(0, matrix.rows))
     plain = np.concatenate(work.map(lambda run: matrix.read(run)[:, features.baseline] - matrix.y[run], runs))
-    span = like.r2_range(features.gap_lengths(work.layout.blocks), work.rng) if has_range else None
-    return like.r2(like.errors), span, like.r2(plain)
+    return like.accuracy(features.gap_lengths(work.layout.blocks), plain, work.rng)
 
 
-def why_untested(validation: Validation, gaps: FeatureMatrix, method: str, in_gaps: Floats) -> str:
-    """A sentence if nothing that was held out shows how well these gaps are filled."""
+def why_untested(
+    validation: Validation, gaps: FeatureMatrix, method: str, in_gaps: Floats, limits: tuple[float, float]
+) -> Doubt | None:
+    """If nothing that was held out shows how well these gaps are filled."""
     if not gaps.rows:
-        return ""
+        return None
     if validation.matrix.columns.features.fills_chromosomes and validation.strata[0].folds.scheme != "chromosome":
-        return UNTESTED
+        return "other chromosomes"
     if not validation.data.sites.bin_size and are_sparser(gaps, validation.matrix):
-        return UNLIKE
-    return EXTREME if are_extreme(in_gaps, validation.predictions[method]) else ""
+        return "sparser"
+    is_for_height = are_extreme(in_gaps, validation.predictions[method]) or are_cut_off(gaps, validation.matrix, limits)
+    return "extreme" if is_for_height else None
 
 
 def extrapolated(validation: Validation, gaps: FeatureMatrix) -> np.ndarray:

@@ -1,10 +1,17 @@
 """A prediction's main numbers, as report.json holds them."""
 
+from typing import Literal
+
 from analysis.methods.regression.summary import Summary
+
+Doubt = Literal["other chromosomes", "sparser", "extreme"]
 
 
 class PredictionSummary(Summary):
-    """Its `r2` is the one to expect in the gaps, unless the neighbours were left out."""
+    """Its `r2` is the one to expect in the gaps, unless there are none or the neighbours were left out.
+
+    Where it is not known, it is NaN, which is stored as null.
+    """
 
     r2_range: list[float] | None
     """Where the real R² of the gaps lies with a chance of 90%. Earlier results lack it, and the next."""
@@ -13,7 +20,9 @@ class PredictionSummary(Summary):
     predicted: int
     """At how many sites."""
     r2_neighbours: float | None
-    """Of the mean of four neighbours, unless they were left out. Results of 0.2.0 and earlier lack it."""
+    """Of the mean of four neighbours, if `r2` has a range. Results of 0.2.0 and earlier lack it."""
+    doubt: Doubt | None
+    """How the gaps are unlike all that was held out, if they are. Earlier results lack it."""
     obstacle: str | None
     """Why there are none."""
     extrapolated: int

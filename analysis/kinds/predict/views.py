@@ -47,14 +47,28 @@ def focus(result: Stored[PredictionSummary], selection: Selection) -> Focus:
         help_line = "Black was measured; orange is a prediction. Where many rows share a point, it shows their means."
         figure = overlay(drawn, result.summary["target"], chrom, start, end, help_line)
         widths = (filled["end"] - filled["start"]).clip((end - start) // 500)
-        figure.data.insert(
-            0, band("90% interval", filled["start"], widths, filled["lower"], filled["upper"], "#f6d3b8")
-        )
+        if result.summary.get("doubt") != "extreme":
+            interval = band("90% interval", filled["start"], widths, filled["lower"], filled["upper"], "#f6d3b8")
+            figure.data.insert(0, interval)
         return [figure]
 
     tracks = [name for name in result.report["tracks"] if name.startswith("predicted")]
     like = dict.fromkeys(tracks, result.summary["target"])
     return Focus(held_out.inputs, tracks, sections=sections if result.allows("predicted") else None, scaled_like=like)
+
+
+def accuracy_facts(summary: PredictionSummary) -> dict[str, Any]:
+    """What is known of the filled values comes first. Scores that do not apply to them are left out."""
+    label = "R² to expect in the gaps"
+    if summary.get("doubt"):
+        return {label: "Not known"}
+    facts: dict[str, Any] = {label: "Not known"} if summary["r2"] is None else {}
+    if span := summary.get("r2_range"):
+        facts[label] = f"{span[0]:z.3f} to {span[1]:z.3f} (90% range), typically {summary['r2']:z.3f}"
+    if (baseline := summary.get("r2_neighbours")) is not None:
+        facts["R² of the mean of four neighbours"] = round(baseline, 3)
+    facts["Held-out R² where it was measured"] = round(summary.get("r2_held_out", summary["r2"]), 3)
+    return facts | {"Held-out values within the 90% interval": f"{summary['coverage']:.1%}"}
 
 
 def first_page(result: Stored[PredictionSummary]) -> Page:
@@ -63,13 +77,8 @@ def first_page(result: Stored[PredictionSummary]) -> Page:
         f"Predicted {summary['unit']}s": summary["predicted"],
         f"Measured {summary['unit']}s": summary["n"],
         "Method": regression.view_of(result, summary["best_method"]).title,
-        "Held-out R²": round(summary.get("r2_held_out", summary["r2"]), 3),
-        "Held-out values within the 90% interval": f"{summary['coverage']:.1%}",
+        **accuracy_facts(summary),
     }
-    if span := summary.get("r2_range"):
-        facts["R² to expect in the gaps"] = f"{summary['r2']:z.3f} (90% range {span[0]:z.3f} to {span[1]:z.3f})"
-    if (baseline := summary.get("r2_neighbours")) is not None:
-        facts["R² of the mean of four neighbours"] = round(baseline, 3)
     others = {"How well each method does": link(view="summary"), "Features and coefficients": link(view="features")}
     sections = [*regression.warnings(result), Facts("", facts), Links("", others)]
     if not summary["predicted"]:
@@ -80,25 +89,19 @@ def first_page(result: Stored[PredictionSummary]) -> Page:
         sections.append(FollowUp("The filled track", "Save to the library", {}, saves="filled.bw", help=help_line))
     if summary["predicted"] and result.allows("_predicted"):
         sections.append(overview(result, result.table("_predicted"), "Predicted value", {}, diverging=False))
-    sections += [
-        coverage_figure(result.table("_coverage").collect()),
-        *observed_against_predicted(result, summary["best_method"]),
-    ]
+    if is_tested := not summary.get("doubt"):
+        sections.append(coverage_figure(result.table("_coverage").collect()))
+        sections += observed_against_predicted(result, summary["best_method"])
     if result.allows("predicted"):
-        rows, help_line = (
-            result.table("predicted"),
-            "None of these was measured. Nine in ten true values should lie within their interval.",
+        rows, hidden = result.table("predicted"), ["lower", "upper"] if summary.get("doubt") == "extreme" else []
+        promise = (
+            "Nine in ten true values should lie within their interval." if is_tested else "Their accuracy is not known."
         )
-        sections += [
-            Table("Predicted values", rows, of="predicted", help=help_line, empty="Nothing was predicted."),
-            Table(
-                "Coverage",
-                result.table("coverage"),
-                of="coverage",
-                help="The figure's numbers, and the widths.",
-                folded=True,
-            ),
-        ]
+        help_line, empty = f"None of these was measured. {promise}", "Nothing was predicted."
+        sections.append(Table("Predicted values", rows, hidden=hidden, of="predicted", help=help_line, empty=empty))
+    if result.allows("predicted") and is_tested:
+        help_line = "The figure's numbers, and the widths."
+        sections.append(Table("Coverage", result.table("coverage"), of="coverage", help=help_line, folded=True))
     return Page("Predicted values", sections)
 
 

@@ -120,6 +120,42 @@ def test_values_that_are_missing_for_their_height_get_no_promise(tmp_path, hidde
     target, features = signal("y", rows, np.where(is_hidden, np.nan, y)), [signal("x", rows, rng.normal(y, 1))]
     result = analyse(tmp_path, "predict", target=target, features=features, methods=["linear"])
     assert ("masked peaks" in result.report["headline"]) == (result.summary["r2_range"] is None) == (hidden != "any")
+    if hidden != "any":
+        promises_nothing(result)
+
+
+def promises_nothing(result):
+    assert result.summary["r2"] is result.summary["r2_neighbours"] is None and "R² =" not in result.report["headline"]
+    assert table(result, "predicted").select(pl.col("lower", "upper").count()).row(0) == (0, 0)
+    page = pages_of(result, 1)["?"]
+    assert "Not known" in page and not re.search("Held-out R²|Nine in ten|Do the intervals hold", page)
+
+
+@pytest.mark.parametrize("features_only", [False, True])
+def test_dropped_zeros_get_no_promise_although_their_predictions_are_ordinary(tmp_path, features_only):
+    rng = np.random.default_rng(0)
+    level = smooth_noise(6000, 8, rng)
+    y, features = rng.poisson(np.exp(0.5 + 0.5 * level)), [signal("x", ROWS, rng.normal(level, 1))]
+    target = signal("y", ROWS, np.where(y > 0, y, np.nan))
+    options = {"features": features, "methods": ["linear"], "features_only": features_only}
+    promises_nothing(analyse(tmp_path, "predict", target=target, **options))
+
+
+def test_the_range_for_one_long_gap_holds_among_rare_peaks(tmp_path):
+    """Most gaps lack a peak, and so have little variance to explain."""
+    outcomes = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        level = np.exp(1.5 * smooth_noise(6000, 10, rng))
+        y, hidden = rng.poisson(1 + level), np.abs(np.arange(6000) - rng.integers(100, 5900)) < 75
+        target, x = signal("y", ROWS, np.where(hidden, np.nan, y)), signal("x", ROWS, rng.poisson(1 + level))
+        result = analyse(tmp_path, "predict", target=target, features=[x], methods=["linear"], folds=3)
+        if span := result.summary["r2_range"]:
+            outcomes.append([real_r2(result, ROWS.with_columns(truth=y).filter(hidden)), result.summary["r2"], *span])
+            assert ("anywhere from" in result.report["headline"]) == (span[1] - span[0] > 0.2)
+    real, stated, low, high = np.transpose(outcomes)
+    assert len(real) >= 30 and ((low <= real) & (real <= high)).mean() >= 0.8 and (real < low).mean() <= 0.125
+    assert abs(np.median(stated - real)) < 0.05
 
 
 @pytest.mark.parametrize("in_islands", [True, False])

@@ -55,7 +55,19 @@ def test_two_measured_chromosomes_are_held_out_whole_to_judge_the_filling_of_a_t
     usual, in_blocks = (analyse(tmp_path, "predict", **tracks, methods=["ridge"], **cv) for cv in ({}, {"cv": "block"}))
     real = 1 - np.mean((table(usual, "predicted")["value"].to_numpy() - y[400:]) ** 2) / y[400:].var()
     assert usual.summary["cv"] == "chromosome" and "no whole chromosome" not in usual.report["headline"]
-    assert real < 0 and usual.summary["r2"] < 0 < in_blocks.summary["r2"]
+    assert real < 0 and usual.summary["r2_held_out"] < 0 < in_blocks.summary["r2_held_out"]
+    assert usual.summary["r2"] is in_blocks.summary["r2"] is None
+
+
+@pytest.mark.parametrize("measured", [2, 8])
+def test_a_filled_chromosome_has_an_r2_only_if_enough_others_show_how_chromosomes_vary(tmp_path, measured):
+    rows, (x, y) = rows_on(*[200] * (measured + 1)), linear_data(200 * (measured + 1))
+    hidden = np.arange(len(y)) >= 200 * measured
+    result = predict(tmp_path, x, y, hidden, rows, features_only=False, cv="auto")
+    assert result.summary["cv"] == "chromosome" and "held-out chromosomes" in result.report["headline"]
+    assert (
+        (result.summary["r2_range"] is None) == ("cannot be foretold" in result.report["headline"]) == (measured == 2)
+    )
 
 
 def test_the_missing_rows_and_no_others_get_the_model_of_all_rows(tmp_path):
