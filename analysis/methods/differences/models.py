@@ -127,7 +127,7 @@ class Counts:
             fits = usual_fits if counts is sample else fitted(counts, dispersions)
             is_poisson = self.are_reads or not design.freedom
             floor = 1 / (1 + dispersions * (np.exp(at) - 0.5)) if is_poisson else moderation.TINY
-            p = [learned.p_values(fits, [at], floor) for learned, _ in priors]
+            p = np.array([learned.p_values(fits, [at], floor) for learned, _ in priors])
             if self.most_dispersion:
                 at_most = fitted(counts, self.most_dispersion)
                 p = np.minimum(p, [known.p_values(at_most, [at]) for _, known in priors])
