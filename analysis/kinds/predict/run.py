@@ -26,7 +26,7 @@ from analysis.methods.regression.tracks import as_attribute, coarse
 from analysis.stats.scaling import Model
 from attributes.attribute import Attribute
 from attributes.build import from_frame
-from attributes.errors import counted
+from attributes.errors import InputError, counted
 from attributes.layout import Block
 from attributes.sites import Sites
 from attributes.track import Floats, Track
@@ -42,6 +42,11 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         if params.features_only:
             return Features(features), None
         surroundings = Surroundings.of(features, observed, found[0].stretches, work)
+        if surroundings.fills_chromosomes and not features:
+            raise InputError(
+                f"Most of what {target.name} lacks is whole chromosomes, where it has no neighbours to go by. Add "
+                "features that have data there, or choose the chromosomes on which it was measured."
+            )
         return surroundings, surroundings.long_gap
 
     with one_thread_each(params):

@@ -167,3 +167,14 @@ def test_a_panel_of_islands_does_not_vouch_for_the_rest(tmp_path, in_islands):
     features = [signal("x", rows, rng.standard_normal(6000))]
     result = analyse(tmp_path, "predict", target=signal("y", rows, y), features=features, methods=["linear"])
     assert ("sparser" in result.report["headline"]) == (result.summary["r2_range"] is None) == in_islands
+
+
+def test_whole_chromosomes_need_features(tmp_path):
+    values = np.random.default_rng(0).normal(size=300).cumsum()
+    rows = [
+        (chrom, at * 100, at * 100 + 100, "NA" if chrom == "chr3" else value)
+        for chrom in ("chr1", "chr2", "chr3")
+        for at, value in enumerate(values)
+    ]
+    with pytest.raises(InputError, match="whole chromosomes, where it has no neighbours"):
+        analyse(tmp_path, "predict", target=write_rows(tmp_path / "a.bedGraph", rows))
