@@ -40,6 +40,8 @@ class Prior:
     """One for each covariate. They add up."""
     freedom: Trend
     """How many degrees of freedom that knowledge is worth, by the first covariate."""
+    odd_scatter: float = 0.005
+    """A site whose scatter has a lower chance is not taken to be like the others."""
 
     def variance(self, covariates: Sequence[Floats]) -> Floats:
         logs = np.sum([line(at) for line, at in zip(self.log_variances, covariates, strict=True)], 0)
@@ -58,9 +60,17 @@ class Prior:
     def p_values(
         self, fits: Fits, covariates: Sequence[Floats], floor: Floats | float = TINY, ceiling: Floats | float = np.inf
     ) -> Floats:
-        """Two-sided. Each variance is kept between `floor` and `ceiling`."""
-        freedom = self.freedom(covariates[0])
-        variance = (freedom * self.variance(covariates) + fits.residual) / (freedom + fits.freedom)
+        """Two-sided. Each variance is kept between `floor` and `ceiling`.
+
+        A site that scatters far more than its like keeps its own variance. One sample's pile-up raises its group's
+        mean, and would pass for a difference if the other sites were to vouch for it.
+        """
+        freedom, usual = self.freedom(covariates[0]), self.variance(covariates)
+        variance = (freedom * usual + fits.residual) / (freedom + fits.freedom)
+        wide = np.flatnonzero((fits.freedom > 0) & (fits.residual > fits.freedom * usual))
+        own = fits.residual[wide] / fits.freedom[wide]
+        is_odd = special.fdtrc(fits.freedom[wide], freedom[wide], own / usual[wide]) < self.odd_scatter
+        variance[wide[is_odd]] = own[is_odd]
         p = 2 * special.stdtr(freedom + fits.freedom, -np.sqrt(fits.gain / np.clip(variance, floor, ceiling)))
         return np.where(np.isnan(fits.effect), np.nan, np.maximum(p, 1e-300))
 

@@ -227,7 +227,7 @@ class Search:
                 "positions (the read option base)?"
             )
         scatter = None if self.design.freedom else sum(part.scatter for part in parts) / sites
-        model = replace(joined([part.levels for part in parts]), typical=tiles, scatter=scatter)
+        model = replace(joined([part.levels for part in parts]), typical=tiles, scatter=scatter, are_runs=True)
         prior = model.prior(self.design)
         by_chance = np.concatenate([[], *(prior.p_values(*run) for part in parts for run in part.by_chance)])
         are_unmixed = any(swap.freedom < self.design.freedom for swap in self.swaps)

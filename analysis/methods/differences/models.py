@@ -209,6 +209,8 @@ class Levels:
     """Sites to learn the variances from, if these ones were picked for their differences."""
     scatter: float | None = None
     """Of two single methylomes: how many times more their CpGs vary than the evidence explains."""
+    are_runs: bool = False
+    """Runs of CpGs are set against those of swapped labels, among which one sample's oddities turn up as often."""
 
     def take(self, which: np.ndarray) -> "Levels":
         if which.dtype == bool and which.all():  # as with arrays, whose matrices are too large to copy for nothing
@@ -261,7 +263,8 @@ class Levels:
         return self.fit(design)[0].effect
 
     def prior(self, design: Design) -> Prior:
-        return prior_of(design, *(self.typical or self).fit(design))
+        prior = prior_of(design, *(self.typical or self).fit(design))
+        return replace(prior, odd_scatter=0) if self.are_runs else prior
 
     def test(self, design: Design) -> Tests:
         fits, covariates = self.fit(design)

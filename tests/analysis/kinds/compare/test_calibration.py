@@ -91,6 +91,15 @@ def test_real_methylomes_agree_with_dmrseq_and_show_imr90s_domains(compare, wgbs
     assert compare(paths, groups=list("XYXY")).summary["regions"] == 0
 
 
+@pytest.mark.parametrize("samples", [4, 6, 12])
+def test_a_pile_up_in_one_sample_is_no_difference(compare, rng, samples):
+    rates = rng.lognormal(4, 0.7, (20_000, 1)) * rng.lognormal(0, 0.15, (20_000, samples))
+    rates[:100, : samples // 2] *= 4
+    rates[np.arange(100, 140), rng.integers(samples, size=40)] *= rng.uniform(4, 30, 40)
+    called = called_sites(compare(count_tracks(rng.poisson(rates))), 20_000)
+    assert called[:100].sum() >= 90 and called[100:140].sum() <= 2
+
+
 def test_tamoxifen_agrees_with_edger_and_deseq2(compare, data):
     folder = data / "tamoxifen-er-hg19-chr18"
     tracks = columns_in(str(folder / "counts.tsv"), folder / "samples.csv")

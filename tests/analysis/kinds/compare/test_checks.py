@@ -163,7 +163,7 @@ def test_a_difference_that_follows_the_sites_strength_is_in_doubt(compare, rng):
 def test_calls_that_rest_on_one_sample_say_so(compare, rng):
     values, _ = counts(rng, sites=2000, level=6, dispersion="constant", share=0)
     values[:200, :3] *= 4
-    values[200:260, 0] *= 12
+    values[200:260, :3] *= [20, 2, 2]
     regions = compare(count_tracks(values), fdr=0.3).table("regions").collect()
     true, lone = (
         regions.filter(pl.col("start").is_between(3000 * low, 3000 * high)) for low, high in [(0, 200), (200, 260)]
