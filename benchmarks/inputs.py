@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from attributes.genome import built_in
+from attributes.build import from_frame
+from attributes.export import write_bigwig
+from attributes.genome import Genome, built_in
 from benchmarks.harness import Bench
 
 # In alphabetical order, which bedtools needs.
@@ -31,3 +33,14 @@ def write(rows: pl.DataFrame, path: Path) -> None:
 
 def bedgraph(bench: Bench, rows: int, seed: int) -> Path:
     return bench.input(f"signal_{rows}_{seed}.bedGraph", lambda path: write(signal(bench.scaled(rows), seed), path))
+
+
+def bigwig(bench: Bench, seed: int) -> Path:
+    """A smaller scale shortens the chromosomes too, since deepTools takes its time by the bin."""
+    sizes = {chrom: bench.scaled(size) for chrom, size in HUMAN.items()}
+
+    def write_signal(path: Path) -> None:
+        rows = signal(bench.scaled(3_000_000), seed, sizes)
+        write_bigwig(from_frame("signal", rows, Genome("scaled", sizes)), path)
+
+    return bench.input(f"matrix_{seed}.bw", write_signal)

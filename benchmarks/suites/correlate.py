@@ -10,9 +10,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from attributes.build import from_frame
-from attributes.export import write_bigwig
-from attributes.genome import Genome
 from benchmarks import inputs
 from benchmarks.harness import PEERS, SCRIPTS, Bench, Timing, median
 from tests.support.services import Site
@@ -26,8 +23,9 @@ MODES = {"the matrix (default)": "auto", "also searching all 28 pairs, `--window
 def run(bench: Bench) -> None:
     race(bench, "`correlate`: 2 bedGraphs of 10 million rows, 5 window sizes", 2, 10_000_000, 10_000, "25×")
     race(bench, "`correlate`: 9 bedGraphs of 721,000 rows, 36 pairs, 5 sizes", 9, 721_000, 100_000, "20×")
-    paths = [bigwig(bench, seed) for seed in range(8)]
+    paths = [inputs.bigwig(bench, seed) for seed in range(8)]
     from_files(bench, paths)
+    by_ranks(bench, paths)
     on_a_site(bench, paths)
 
 
@@ -53,17 +51,6 @@ def race(bench: Bench, work: str, tracks: int, rows: int, smallest: int, target:
     bench.report_parsing(paths, theirs)
 
 
-def bigwig(bench: Bench, seed: int) -> Path:
-    """A smaller scale shortens the chromosomes too, since deepTools takes its time by the bin."""
-    sizes = {chrom: bench.scaled(size) for chrom, size in inputs.HUMAN.items()}
-
-    def write(path: Path) -> None:
-        rows = inputs.signal(bench.scaled(3_000_000), seed, sizes)
-        write_bigwig(from_frame("signal", rows, Genome("scaled", sizes)), path)
-
-    return bench.input(f"matrix_{seed}.bw", write)
-
-
 def agree(pairs: pl.DataFrame, matrix: np.ndarray) -> None:
     np.testing.assert_allclose(pairs["r"], matrix[np.triu_indices(len(matrix), 1)], atol=1e-3)
 
@@ -82,6 +69,14 @@ def from_files(bench: Bench, paths: list[Path]) -> None:
             agree(pl.read_csv(bench.folder / "matrix/pairs.tsv", separator="\t"), np.corrcoef(means.T))
         work = f"`correlate`: 8 bigWigs of 3 million rows, 10-kb bins, {mode}"
         bench.report(work, ours, "40×" if windows == "auto" else "", "deepTools 4 `multiBigwigSummary -p 2`", theirs)
+
+
+def by_ranks(bench: Bench, paths: list[Path]) -> None:
+    texts = [inputs.bedgraph(bench, 10_000_000, seed) for seed in range(2)]
+    cases = {"2 bedGraphs of 10 million rows": texts, "8 bigWigs in 1-kb bins": [*paths, "--bin-size", 1000]}
+    for name, words in cases.items():
+        ours = bench.epigraph("correlate", "--tracks", *words, "--method", "spearman", "--out", "ranked")
+        bench.report(f"`correlate --method spearman`: {name}", ours, "")
 
 
 def on_a_site(bench: Bench, paths: list[Path]) -> None:
