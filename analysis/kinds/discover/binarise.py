@@ -11,10 +11,9 @@ from analysis.engine.work import Work
 from analysis.kinds.discover.bin_values import Bins, Rule, mean_of, rule_for, thinned
 from analysis.kinds.discover.cutoffs import cutoff_for, lowered_cutoff
 from analysis.kinds.discover.depths import Library, lacking, least_depths, library_of
-from analysis.kinds.discover.domains import Domains, dna_of, domains_of
+from analysis.kinds.discover.domains import Domains, dna_of, domains_of, may_be_widespread
 from analysis.kinds.discover.model_file import Binarising
 from analysis.kinds.discover.samples import Panel, is_read_counts
-from analysis.methods.sample_fields import CONTROL_MARKS, plain_mark
 from analysis.stats.baum_welch import MISSING, PRESENT, Runs, distinct_rows
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
@@ -135,7 +134,7 @@ def binarise(
     def against_background(first: Seen) -> Seen:
         """Call a widespread mark again. That has to wait for the sample's other tracks."""
         mark = first.called.mark
-        if first.windows is None or plain_mark(mark) in CONTROL_MARKS:
+        if first.windows is None or not may_be_widespread(mark):
             return first
         domains = domains_of(first.windows, bins.per_window * bins.size, dna := dna_for(mark))
         if domains and dna is not None and settings.background == "auto":

@@ -7,8 +7,11 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import ndtri
 
+from analysis.methods.sample_fields import CONTROL_MARKS, plain_mark
 from attributes.track import Floats, Ints
 
+FOCAL = ("h3k4me", "h3k27ac", "h3k9ac", "ctcf", "rad21", "dnase", "atac")
+"""Marks that come in peaks. Two levels in one of them are those of its background, as between compartments."""
 EMPTY, DEPLETED = 0.04, 0.4
 """A window lacks DNA if it has so small a share of the track's upper quartile, or of the other tracks' median."""
 MOST_UNMAPPABLE, FULL_DNA = 0.15, 0.9
@@ -33,6 +36,11 @@ class Domains(NamedTuple):
     """As a share of the track's mean."""
     gaps: Ints
     """The windows that are surely between the domains."""
+
+
+def may_be_widespread(mark: str) -> bool:
+    plain = plain_mark(mark)
+    return plain not in CONTROL_MARKS and not any(focal in plain for focal in FOCAL)
 
 
 def domains_of(windows: Floats, size: int, dna: Floats | None) -> Domains | None:

@@ -89,6 +89,16 @@ def test_nor_where_the_other_tracks_do_not_share_it(tmp_path, rng, dna):
     assert row_of(discover(tmp_path, sample(rng, 8.0 * NULLS[dna])))["background"] == 1
 
 
+@pytest.mark.parametrize("mark", ["ATAC", "DNaseI", "H3K27ac", "CTCF"])
+def test_a_focal_mark_keeps_its_mean_where_its_background_has_two_levels(tmp_path, rng, mark):
+    """As in open and closed compartments, or where the control does not show a lost copy."""
+    peaks = np.roll(PEAKS, 99)
+    each = {mark: np.where(covering(0.6), 9, 3) * peaks, "H3K4me3": 3 * PEAKS, "Input": np.full(BINS, 3)}
+    result = discover(tmp_path, [track(name, rng.poisson(rate)) for name, rate in each.items()])
+    assert row_of(result, mark)["share"] == pytest.approx(np.mean(peaks > 1), rel=0.1)
+    assert "widespread" not in result.report["headline"]
+
+
 def test_alone_it_cannot_be_told_from_unmappable_dna_and_that_is_said(tmp_path, rng):
     tracks = [sample(rng, np.where(covering(0.76), 20, 5))[0], track("H3K4me3", PEAKS > 1)]
     result = discover(tmp_path, tracks)
@@ -106,12 +116,14 @@ def test_the_mean_is_there_for_chromhmms_calls_and_for_models_that_were_learned_
 
 
 @pytest.mark.parametrize("pattern", ["roadmap-marks-hg19-pilot/*.gz", "roadmap-marks-hg19-pilot/*_H3*.gz"])
-def test_real_marks_keep_their_mean(tmp_path, data, pattern):
+def test_real_marks_keep_their_mean(tmp_path, data, pattern, monkeypatch):
+    monkeypatch.setattr(domains, "FOCAL", ())
     assert set(discover(tmp_path, sorted(data.glob(pattern))).table("marks").collect()["background"]) == {1}
 
 
 def test_a_real_dip_that_two_libraries_show_unequally_is_no_background(tmp_path, data, monkeypatch):
     """Around chr21:29.3 Mb, CTCF falls to a fifth and H3K27ac only to two thirds. A genome has many such places."""
+    monkeypatch.setattr(domains, "FOCAL", ())
     monkeypatch.setattr(domains, "LEAST_GAPS", 1)
     result = discover(tmp_path, sorted(data.glob("chip-hg19-chr21-2mb/*.gz")))
     assert set(result.table("marks").collect()["background"]) == {1}
