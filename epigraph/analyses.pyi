@@ -337,7 +337,7 @@ class Analyses:
         bin_size: int | str | None = None,
         threshold: float | None = None,
         p_value: float | None = None,
-        background: Literal["auto", "mean"] | None = None,
+        background: Literal["auto", "mean", "domains"] | None = None,
         equal_depth: bool = False,
         allow_missing_marks: bool = False,
         starts: int = 12,
@@ -372,8 +372,8 @@ class Analyses:
             p_value: A mark is present where so many reads have at most this p-value (Poisson). Default: a saved
                 model's own, or else 0.0001.
             background: What reads and signals are called against. mean: the track's mean, as in ChromHMM. auto: the
-                same, but lower for a mark that covers much of the genome. Default: a saved model's own, or else
-                auto.
+                same, but lower where a known broad mark covers much of the genome. domains: lower for any track
+                with two levels, unless it is a known mark of peaks. Default: a saved model's own, or else auto.
             equal_depth: Thin each mark's read counts at random to its shallowest sample's, so that samples compare.
             allow_missing_marks: Accept samples that lack some marks. Their states rest on the marks that they have.
             starts: Starting points to try. The most promising is carried on.

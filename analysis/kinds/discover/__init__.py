@@ -48,12 +48,14 @@ class Params(AnalysisParams):
         "model's own, or else 0.0001.",
     )
     background: Annotated[
-        Literal["auto", "mean"] | None, Named({"auto": "Automatic", "mean": "The track's mean, as in ChromHMM"})
+        Literal["auto", "mean", "domains"] | None,
+        Named({"auto": "Automatic", "mean": "The track's mean, as in ChromHMM", "domains": "Between domains"}),
     ] = Field(
         None,
         title="Background of a mark",
         description="What reads and signals are called against. mean: the track's mean, as in ChromHMM. auto: the "
-        "same, but lower for a mark that covers much of the genome. Default: a saved model's own, or else auto.",
+        "same, but lower where a known broad mark covers much of the genome. domains: lower for any track with two "
+        "levels, unless it is a known mark of peaks. Default: a saved model's own, or else auto.",
     )
     equal_depth: bool = Field(
         False,

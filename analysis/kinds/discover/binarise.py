@@ -11,7 +11,7 @@ from analysis.engine.work import Work
 from analysis.kinds.discover.bin_values import Bins, Rule, mean_of, rule_for, thinned
 from analysis.kinds.discover.cutoffs import cutoff_for, lowered_cutoff
 from analysis.kinds.discover.depths import Library, lacking, least_depths, library_of
-from analysis.kinds.discover.domains import Domains, dna_of, domains_of, may_be_widespread
+from analysis.kinds.discover.domains import Domains, dna_of, domains_of, is_known_broad, may_be_widespread
 from analysis.kinds.discover.model_file import Binarising
 from analysis.kinds.discover.samples import Panel, is_read_counts
 from analysis.stats.baum_welch import MISSING, PRESENT, Runs, distinct_rows
@@ -137,7 +137,8 @@ def binarise(
         if first.windows is None or not may_be_widespread(mark):
             return first
         domains = domains_of(first.windows, bins.per_window * bins.size, dna := dna_for(mark))
-        if domains and dna is not None and settings.background == "auto":
+        is_sure = dna is not None and is_known_broad(mark)
+        if domains and (settings.background == "domains" or (settings.background == "auto" and is_sure)):
             return call(mark, domains)
         return first._replace(is_hidden=bool(domains))
 

@@ -12,6 +12,8 @@ from attributes.track import Floats, Ints
 
 FOCAL = ("h3k4me", "h3k27ac", "h3k9ac", "ctcf", "rad21", "dnase", "atac")
 """Marks that come in peaks. Two levels in one of them are those of its background, as between compartments."""
+BROAD = ("h3k9me", "h3k27me", "h3k36me", "h3k79me", "h4k20me", "h2ak119", "h2aub", "macroh2a", "lamin", "lmn")
+"""Marks that come in domains. Of any other, only the user can say which of the two it is."""
 EMPTY, DEPLETED = 0.04, 0.4
 """A window lacks DNA if it has so small a share of the track's upper quartile, or of the other tracks' median."""
 MOST_UNMAPPABLE, FULL_DNA = 0.15, 0.9
@@ -41,6 +43,10 @@ class Domains(NamedTuple):
 def may_be_widespread(mark: str) -> bool:
     plain = plain_mark(mark)
     return plain not in CONTROL_MARKS and not any(focal in plain for focal in FOCAL)
+
+
+def is_known_broad(mark: str) -> bool:
+    return any(broad in plain_mark(mark) for broad in BROAD)
 
 
 def domains_of(windows: Floats, size: int, dna: Floats | None) -> Domains | None:

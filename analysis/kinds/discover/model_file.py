@@ -34,7 +34,7 @@ class Binarising(Strict):
     bin_size: Bases = 200
     threshold: float | None = None
     p_value: float = Field(1e-4, ge=1e-15, le=0.5)
-    background: Literal["auto", "mean"] = "mean"
+    background: Literal["auto", "mean", "domains"] = "mean"
     """A model that does not state it was learned against the mean."""
     rules: str | None = Field(None, max_length=100)
     """Those that the model's own tracks were called by, with + between them."""

@@ -72,13 +72,11 @@ def cautions(marks: pl.DataFrame, doubts: Doubts, panel: Panel, settings: Binari
     )
     found = []
     if doubts.hidden:
-        remedy = (
-            "Against the track's mean, much of such a mark is missed: set background=auto."
-            if settings.background == "mean"
-            else "Unmappable or deleted DNA looks the same, so the calls were made against the mean and may miss it. "
-            "To tell the two apart, add the sample's control or another of its marks as reads."
+        found.append(
+            f"Take care: the two levels of {of_samples(doubts.hidden)} may be those of a widespread mark, which calls "
+            "against the mean miss. Unmappable DNA, lost copies or an uneven background look the same. If the mark "
+            "does come in broad domains, set background=domains."
         )
-        found.append(f"Take care: the two levels of {of_samples(doubts.hidden)} suggest a widespread mark. {remedy}")
     if doubts.lacking:
         found.append(
             f"There are few reads and next to no enrichment in {of_samples(doubts.lacking)}, as after a knock-out or a "

@@ -57,7 +57,7 @@ def test_a_mark_that_passes_for_background_is_not_taken_for_absent(tmp_path, rng
     domains = rows_of(rng.poisson(np.where(np.arange(BINS) % 400 < 300, 20, 2)))
     tracks = [*counts(rng, "a", 3), from_frame("a_H3K9me2", domains, None, "zero")]
     headline = analyse(tmp_path, "discover", tracks=tracks, states=3, background="mean").report["headline"]
-    assert "set background=auto" in headline
+    assert "set background=domains" in headline
     assert "no state has a_H3K9me2, which does not show absence" in headline
 
 

@@ -1,5 +1,7 @@
 """Marks on much of the genome, what only looks like them, and knock-outs."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -102,7 +104,16 @@ def test_a_focal_mark_keeps_its_mean_where_its_background_has_two_levels(tmp_pat
 def test_alone_it_cannot_be_told_from_unmappable_dna_and_that_is_said(tmp_path, rng):
     tracks = [sample(rng, np.where(covering(0.76), 20, 5))[0], track("H3K4me3", PEAKS > 1)]
     result = discover(tmp_path, tracks)
-    assert row_of(result)["background"] == 1 and "add the sample's control" in result.report["headline"]
+    assert row_of(result)["background"] == 1 and "set background=domains" in result.report["headline"]
+    assert row_of(discover(tmp_path, tracks, background="domains"))["share"] > 0.6
+
+
+def test_an_unknown_mark_is_widespread_only_on_the_users_word(tmp_path, rng):
+    first, *others = sample(rng, np.where(covering(0.76), 20, 5), control=True)
+    tracks = [replace(first, name="p300"), *others]
+    result = discover(tmp_path, tracks)
+    assert row_of(result, "p300")["background"] == 1 and "set background=domains" in result.report["headline"]
+    assert row_of(discover(tmp_path, tracks, background="domains"), "p300")["share"] > 0.6
 
 
 def test_the_mean_is_there_for_chromhmms_calls_and_for_models_that_were_learned_so(tmp_path, rng):
@@ -118,12 +129,14 @@ def test_the_mean_is_there_for_chromhmms_calls_and_for_models_that_were_learned_
 @pytest.mark.parametrize("pattern", ["roadmap-marks-hg19-pilot/*.gz", "roadmap-marks-hg19-pilot/*_H3*.gz"])
 def test_real_marks_keep_their_mean(tmp_path, data, pattern, monkeypatch):
     monkeypatch.setattr(domains, "FOCAL", ())
+    monkeypatch.setattr(domains, "BROAD", ("",))
     assert set(discover(tmp_path, sorted(data.glob(pattern))).table("marks").collect()["background"]) == {1}
 
 
 def test_a_real_dip_that_two_libraries_show_unequally_is_no_background(tmp_path, data, monkeypatch):
     """Around chr21:29.3 Mb, CTCF falls to a fifth and H3K27ac only to two thirds. A genome has many such places."""
     monkeypatch.setattr(domains, "FOCAL", ())
+    monkeypatch.setattr(domains, "BROAD", ("",))
     monkeypatch.setattr(domains, "LEAST_GAPS", 1)
     result = discover(tmp_path, sorted(data.glob("chip-hg19-chr21-2mb/*.gz")))
     assert set(result.table("marks").collect()["background"]) == {1}
