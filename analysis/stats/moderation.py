@@ -57,6 +57,12 @@ class Prior:
         freedom = self.freedom(covariates[0])
         return freedom * self.variance(covariates) / (freedom + own_freedom)
 
+    def odd_sites(self, fits: Fits, freedom: Floats, usual: Floats) -> Ints:
+        """Those that scatter far more than their like, given this prior's freedom and variance at each site."""
+        wide = np.flatnonzero((fits.freedom > 0) & (fits.residual > fits.freedom * usual))
+        ratios = fits.residual[wide] / fits.freedom[wide] / usual[wide]
+        return wide[special.fdtrc(fits.freedom[wide], freedom[wide], ratios) < self.odd_scatter]
+
     def p_values(
         self, fits: Fits, covariates: Sequence[Floats], floor: Floats | float = TINY, ceiling: Floats | float = np.inf
     ) -> Floats:
@@ -67,10 +73,8 @@ class Prior:
         """
         freedom, usual = self.freedom(covariates[0]), self.variance(covariates)
         variance = (freedom * usual + fits.residual) / (freedom + fits.freedom)
-        wide = np.flatnonzero((fits.freedom > 0) & (fits.residual > fits.freedom * usual))
-        own = fits.residual[wide] / fits.freedom[wide]
-        is_odd = special.fdtrc(fits.freedom[wide], freedom[wide], own / usual[wide]) < self.odd_scatter
-        variance[wide[is_odd]] = own[is_odd]
+        odd = self.odd_sites(fits, freedom, usual)
+        variance[odd] = fits.residual[odd] / fits.freedom[odd]
         p = 2 * special.stdtr(freedom + fits.freedom, -np.sqrt(fits.gain / np.clip(variance, floor, ceiling)))
         return np.where(np.isnan(fits.effect), np.nan, np.maximum(p, 1e-300))
 

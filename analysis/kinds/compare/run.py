@@ -65,7 +65,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     regions = regions.with_columns(doubt=pl.Series(stable.doubts, dtype=pl.String))
     higher = {name: regions.filter(higher=name).height for name in groups.names}
     tilted, called = stability.is_tilted(study, calls), int(np.count_nonzero(calls.q <= params.fdr))
-    said, in_doubt = verdict(stable.trials, higher, tilted=tilted, runs=called if study.chance else None)
+    odd = stability.least_typical(replicates, odd_first)
+    said, in_doubt = verdict(stable.trials, higher, tilted=tilted, runs=called if study.chance else None, odd=odd)
 
     warnings = warnings_of(samples, groups, sample_checks.differ_in_sex(groups, study.sites, calls.q <= params.fdr))
     advice = [field.sentence] if (field := overlooked(groups, design, alike.products)) else []

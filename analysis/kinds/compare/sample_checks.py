@@ -87,7 +87,7 @@ def oddities(products: Floats, noise: Floats, design: Design) -> tuple[np.ndarra
     outlying = (is_own.sum(1) > 1) & (nearest > FURTHER * np.median(nearest)) & (count >= LEAST_SAMPLES)
     # The mate of a noisy sample is far from its own group through no fault of its own.
     distances = distances - np.maximum(nearest - np.median(nearest), 0)
-    own, other = (np.where(side, distances, np.inf).min(1) for side in (is_own, ~is_own))
+    own, other = (np.where(side & ~outlying, distances, np.inf).min(1) for side in (is_own, ~is_own))
     return np.isfinite(own) & (other < CLOSER * own) & ~outlying, outlying
 
 

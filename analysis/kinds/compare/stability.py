@@ -62,6 +62,12 @@ def trials_of(
     return trials
 
 
+def least_typical(replicates: Replicates, odd_first: np.ndarray) -> list[str]:
+    """One replicate of each group. Without any other, that one's oddities would pass the more for its group's."""
+    in_first = replicates.design.in_first[odd_first]
+    return [replicates.names[odd_first[side][0]] for side in (in_first, ~in_first)]
+
+
 def stability(
     study: Study, design: Design, calls: Calls, regions: pl.DataFrame, trials: list[Trial], rate: float, work: Work
 ) -> Stability:

@@ -8,22 +8,32 @@ LEAST_SIDE = 10
 LEAST_KEPT, LEAST_HOLDING, MOST_BY_SWAPS = 0.5, 0.75, 0.25
 """Past any of these, the calls are in doubt: the share still called under another scaling, the share that keeps half
 its effect without a replicate, and the calls with swapped labels as a share of the real ones."""
+MANY, MOST_ON_ONE = 10, 0.05
+"""Calls that rest on one replicate also raise doubt if they are this many, and over this share."""
+HIDDEN = 3
+"""A replicate hides differences if there are so many times as many without it."""
 
 
-def verdict(trials: pl.DataFrame, higher: dict[str, int], *, tilted: bool, runs: int | None) -> tuple[str, bool]:
-    """One sentence, and whether it is a warning. `higher` has each group's number of calls, and `runs` those of CpGs.
+def verdict(
+    trials: pl.DataFrame, higher: dict[str, int], *, tilted: bool, runs: int | None, odd: list[str]
+) -> tuple[str, bool]:
+    """What to say, and whether it is a warning. `higher` has each group's number of calls, and `runs` those of CpGs.
 
-    A warning names only the checks that failed.
+    A warning names only the checks that failed. More calls without a replicate count only if it is an `odd` one.
     """
     regions = sum(higher.values())
     scalings, omissions, swaps = (trials.filter(change=change) for change in ("scaled by", "without", "labels swapped"))
+    spared = omissions.filter(pl.col("detail").is_in(odd))
     if not regions:
-        real = pl.concat([scalings, omissions]).sort("regions", descending=True, maintain_order=True)
+        real = pl.concat([scalings, spared]).sort("regions", descending=True, maintain_order=True)
         if real.is_empty():
             return "There is no call to check.", False
         change, detail, most = real.row(0)[:3]
-        if most < 10:
-            tried = {"with another scaling": scalings.height, "with a replicate left out": omissions.height}
+        if most < MANY:
+            tried = {
+                "with another scaling": scalings.height,
+                "without a group's least typical replicate": spared.height,
+            }
             return f"Next to nothing is found {' or '.join(filter(tried.get, tried))} either.", False
         return f"Nothing is called, but {change} {detail} there would be {most:,.0f} regions.", True
     passed: dict[str, bool] = {}
@@ -31,7 +41,8 @@ def verdict(trials: pl.DataFrame, higher: dict[str, int], *, tilted: bool, runs:
         passed |= under_other_scalings(scalings, higher)
     if omissions.height:
         row = omissions.sort("half_effect", maintain_order=True).row(0, named=True)
-        holds = row["half_effect"] >= LEAST_HOLDING
+        resting = round(regions * (1 - row["half_effect"]))
+        holds = row["half_effect"] >= LEAST_HOLDING and (resting < MANY or resting <= MOST_ON_ONE * regions)
         when = "whichever replicate is left out" if holds else f"without {row['detail']}"
         passed[f"{'' if holds else 'only '}{row['half_effect']:.0%} keep half their effect or more {when}"] = holds
     if swaps.height:
@@ -45,6 +56,9 @@ def verdict(trials: pl.DataFrame, higher: dict[str, int], *, tilted: bool, runs:
         return "; ".join(["Without replicates, nothing shows that these would recur", *passed]) + ".", True
     if failed := [check for check, holds in passed.items() if not holds]:
         return f"The calls are in doubt: {'; '.join(failed)}.", True
+    if (hiding := spared.filter(pl.col("regions") >= max(MANY, HIDDEN * regions))).height:
+        name, most = hiding.sort("regions", maintain_order=True).select("detail", "regions").row(-1)
+        return f"Many differences may be missed: without {name} there would be {most:,.0f} regions.", True
     return f"The calls hold: {'; '.join(passed)}.", False
 
 

@@ -63,6 +63,11 @@ class Design:
         rest = labels - self.nuisance @ np.linalg.lstsq(self.nuisance, labels)[0]
         return rest / np.linalg.norm(rest)
 
+    @cached_property
+    def is_balanced(self) -> bool:
+        """Whether all replicates have the same say, as in groups of one size."""
+        return bool(np.ptp(np.abs(self.say)) < 1e-8)
+
     @property
     def sides(self) -> tuple[np.ndarray, np.ndarray]:
         """Whether each sample is of the first group, and of the second."""

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from analysis.methods.differences.design import Design
 from analysis.stats import moderation, site_fits
@@ -131,7 +132,11 @@ class Counts:
             if self.most_dispersion:
                 at_most = fitted(counts, self.most_dispersion)
                 p = np.minimum(p, [known.p_values(at_most, [at]) for _, known in priors])
-            return Tests(fits.effect, np.max(p, 0))
+            p, prior = np.max(p, 0), priors[0][0]
+            if design.freedom and not design.is_balanced:
+                odd = prior.odd_sites(fits, prior.freedom(at), prior.variance([at]))
+                p[odd] = np.maximum(p[odd], p_of_logs(design, counts[odd], sizes))
+            return Tests(fits.effect, p)
 
         if len(sample) == len(self.counts) and self.unpicked is None:
             return tested(sample, at)
@@ -172,6 +177,16 @@ class Counts:
         ):
             found.append((prior.with_tails(*tails), moderation.KNOWN.with_tails(tails.freedom)))
         return found
+
+
+def p_of_logs(design: Design, counts: Floats, sizes: Floats) -> Floats:
+    """A plain t-test, which one sample cannot carry however high it is.
+
+    The deviance is no such guard: a pile-up in the smaller group adds far more to the gain than to the residual.
+    """
+    fits = design.unweighted_fit(np.log(counts / sizes + 0.5 / sizes.mean()))
+    variances = np.maximum(fits.residual / design.freedom, moderation.TINY)
+    return 2 * special.stdtr(design.freedom, -np.sqrt(fits.gain / variances))
 
 
 def dispersion_trend(design: Design, counts: Floats, sizes: Floats, abundance: Floats) -> moderation.Trend:

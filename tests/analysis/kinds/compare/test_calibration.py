@@ -100,6 +100,16 @@ def test_a_pile_up_in_one_sample_is_no_difference(compare, rng, samples):
     assert called[:100].sum() >= 90 and called[100:140].sum() <= 2
 
 
+@pytest.mark.parametrize(("few", "many"), [(2, 6), (3, 8)])
+def test_a_pile_up_in_the_smaller_group_is_no_difference(compare, rng, few, many):
+    rates = rng.lognormal(4, 0.7, (10_000, 1)) * rng.lognormal(0, 0.15, (10_000, few + many))
+    rates[:500, :few] *= 4
+    rates[np.arange(500, 540), rng.integers(few, size=40)] *= rng.uniform(10, 300, 40)
+    tracks = count_tracks(rng.poisson(rates), condition=["x"] * few + ["y"] * many)
+    called = called_sites(compare(tracks, groups=["x", "y"]), 10_000)
+    assert called[:500].sum() >= 480 and called[500:540].sum() <= 4
+
+
 def test_tamoxifen_agrees_with_edger_and_deseq2(compare, data):
     folder = data / "tamoxifen-er-hg19-chr18"
     tracks = columns_in(str(folder / "counts.tsv"), folder / "samples.csv")

@@ -171,6 +171,31 @@ def test_calls_that_rest_on_one_sample_say_so(compare, rng):
     assert true["doubt"].null_count() > 190 and lone.height > 10 and (lone["doubt"] == "without A1").mean() > 0.9
 
 
+def test_a_gain_of_copies_in_one_of_few_replicates_puts_the_calls_in_doubt(compare, rng):
+    values = counts(rng, 6, 5000)[0][:, 4:]
+    labels = {"condition": list("xxyyyyyy")}
+    assert not compare(count_tracks(values, **labels), groups=["x", "y"]).summary["in_doubt"]
+    values[:150, 0] *= 4
+    headline = compare(count_tracks(values, **labels), groups=["x", "y"]).report["headline"]
+    assert "keep half their effect or more without A1" in headline
+
+
+def test_a_noisy_replicate_is_blamed_and_not_its_sound_mate(compare, rng):
+    rates = rng.lognormal(5, 0.7, (5000, 1)) * rng.lognormal(0, 0.15, (5000, 4))
+    rates[:500, 0] *= 5
+    null = compare(count_tracks(rng.poisson(rates)))
+    assert null.table("checks").collect().filter(detail="A2")["regions"][0] > 100
+    assert "without A2" not in null.report["headline"] and list(warned(null)) == ["A1"]
+
+
+def test_a_replicate_that_hides_most_differences_is_named(compare, rng):
+    rates = rng.lognormal(5, 0.7, (5000, 1)) * rng.lognormal(0, [0.7, 0.15, 0.15, 0.15], (5000, 4))
+    rates[:250, :2] *= 3
+    rates[250:280, :2] *= 50
+    result = compare(count_tracks(rng.poisson(rates)))
+    assert result.summary["regions"] and "may be missed: without A1" in result.report["headline"]
+
+
 def test_controls_flag_copy_number_and_pile_ups(compare, rng):
     tracks, changed = experiments.coverage(rng, [2] * 4, changed=30)
     rows, amplified, piled = rows_of(np.full(120_000, 100)), slice(5_000, 7_000), changed.filter(chrom="chr3")[0]
