@@ -110,9 +110,10 @@ def methylomes(rng, positions, depths, planted=0, drift=0.3, reads=True, points=
             shifted[run] += rng.uniform(*points) * (-1 if base[run].mean() > 0.5 else 1)
             found.append(("chr21", positions[run][0], positions[run][-1] + 1))
     tracks = []
+    drifts = np.broadcast_to(drift, len(depths))
     for number, (name, depth) in enumerate(zip(sample_names(len(depths)), depths, strict=True)):
         level = np.clip(shifted if 2 * number < len(depths) else base, 0.01, 0.99)
-        level = 1 / (1 + np.exp(-(np.log(level / (1 - level)) + drift * smooth_noise(count, 25, rng))))
+        level = 1 / (1 + np.exp(-(np.log(level / (1 - level)) + drifts[number] * smooth_noise(count, 25, rng))))
         total = rng.poisson(depth * rng.gamma(8, 1 / 8, count))
         methylated, seen = rng.binomial(total, level), total > 0
         track = from_frame(name, rows.filter(seen).with_columns(value=100 * methylated[seen] / total[seen]), None)

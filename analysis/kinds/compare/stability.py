@@ -9,8 +9,8 @@ import polars as pl
 from analysis.engine.work import Work
 from analysis.kinds.compare.replicates import Replicates
 from analysis.kinds.compare.wording import SCALED_BY
+from analysis.methods.differences.count_model import Counts
 from analysis.methods.differences.design import Design
-from analysis.methods.differences.models import Counts
 from analysis.methods.differences.study import Calls, Study
 from analysis.stats.moderation import strata
 

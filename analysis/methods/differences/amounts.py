@@ -7,10 +7,10 @@ import polars as pl
 
 from analysis.engine.work import Mapper
 from analysis.methods.differences import scaling
+from analysis.methods.differences.count_model import Counts
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay, SiteKind
 from analysis.methods.differences.measuring import NothingToTest, in_use, measured, table_rows, unmasked
-from analysis.methods.differences.models import Counts
 from analysis.methods.differences.shapes import whole_peaks
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor

@@ -12,6 +12,8 @@ from attributes.track import Floats, Ints
 DRAWS = 500
 MOST_ALIKE = 0.75
 """A swap whose contrast correlates more with the real one would find the real differences again."""
+SITES_FOR_NOISE, WILD = 200, 0.002
+"""To tell how noisy each replicate is takes so many sites. That share of the residuals, the largest, is capped."""
 MIXED = 0.4
 """Past this correlation, a swap keeps enough of large differences for them to pass for chance."""
 
@@ -80,6 +82,23 @@ class Design:
     def unweighted_fit(self, values: Floats) -> site_fits.Fits:
         """Of each row of sites by replicates."""
         return site_fits.linear(self.matrix, values, np.ones_like(values))
+
+    def excess_noise(self, values: Floats, variances: Floats) -> float:
+        """How many times the effect's variance is what a model takes it for: over 1 if those with more say are noisier.
+
+        The smaller of two groups weighs more in their difference, and less in the noise that is pooled from both.
+        Both arrays are sites by replicates, and `variances` are the model's. Over all sites, it is the HC2 estimate
+        (MacKinnon and White 1985) over the pooled one.
+        """
+        if self.is_balanced or not self.freedom or len(values) < SITES_FOR_NOISE:
+            return 1.0
+        to_residuals = np.eye(len(self.matrix)) - self.matrix @ np.linalg.pinv(self.matrix)
+        shown = (freedoms := to_residuals.diagonal()) > 1e-8
+        squares = (values @ to_residuals[:, shown]) ** 2 / (variances @ to_residuals[:, shown] ** 2)
+        noise = np.minimum(squares, np.quantile(squares, 1 - WILD)).mean(0)
+        if not (pooled := noise @ freedoms[shown] / self.freedom) > 0:
+            return 1.0
+        return max(1 + float(self.say[shown] ** 2 @ (noise / pooled - 1)), 1.0)
 
     def take(self, kept: np.ndarray) -> "Design":
         return Design(self.members[:, kept], self.in_first[kept], self.covariates[kept], self.strata[kept])

@@ -10,8 +10,8 @@ import polars as pl
 from analysis.engine.work import Mapper, in_turn
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import SiteKind
+from analysis.methods.differences.level_model import Levels
 from analysis.methods.differences.measuring import unmasked
-from analysis.methods.differences.models import Levels
 from analysis.methods.differences.study import Chance, Study
 from analysis.stats import methylation_runs, site_fits
 from analysis.stats.methylation_runs import LEAST_SITES, LONGEST_GAP

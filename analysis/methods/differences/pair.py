@@ -12,10 +12,10 @@ from analysis.methods.correlation.facts import Scale
 from analysis.methods.differences.amounts import Amounts
 from analysis.methods.differences.assays import distinct_marks, shared_assay, with_zeros
 from analysis.methods.differences.choice import modelled
+from analysis.methods.differences.count_model import Counts
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.measuring import measured
-from analysis.methods.differences.models import Counts
 from analysis.methods.differences.shifts import clear_shift, needs_yardstick
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor

@@ -10,8 +10,8 @@ import polars as pl
 from analysis.engine.work import Mapper
 from analysis.methods.differences import scaling, windows
 from analysis.methods.differences.amounts import GIVEN, LEAST_SITES, PAIR_DISPERSION, Amounts
+from analysis.methods.differences.count_model import Counts
 from analysis.methods.differences.measuring import unmasked
-from analysis.methods.differences.models import Counts
 from analysis.methods.differences.survey import Surveyor
 from attributes import intervals
 from attributes.attribute import Attribute

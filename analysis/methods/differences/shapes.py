@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from scipy import special
 
+from analysis.methods.differences.count_model import Counts
 from analysis.methods.differences.design import Design
-from analysis.methods.differences.models import Counts
 from analysis.methods.differences.scaling import MOST_SITES, relative
 from attributes import intervals
 from attributes.compiler import kernel

@@ -8,8 +8,8 @@ import polars as pl
 from analysis.engine.work import Mapper
 from analysis.methods.differences.assays import are_counted_regions
 from analysis.methods.differences.facts import SiteKind
+from analysis.methods.differences.level_model import Levels
 from analysis.methods.differences.measuring import NothingToTest, measured, unmasked
-from analysis.methods.differences.models import Levels
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.windows import LEAST_STANDING, Grid
 from attributes.attribute import Attribute

@@ -8,9 +8,11 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import polars as pl
 
+from analysis.methods.differences.count_model import Counts, Wanted
 from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import SiteKind
-from analysis.methods.differences.models import Counts, Levels, Tests, Wanted
+from analysis.methods.differences.level_model import Levels
+from analysis.methods.differences.models import Tests
 from analysis.stats import false_discovery
 from analysis.stats.weighted_rates import weighted_rates
 from attributes import intervals

@@ -13,6 +13,7 @@ from tests.support.experiments import (
     count_tracks,
     counts,
     coverage,
+    cpg_positions,
     methylomes,
     power_and_false_share,
     recovery,
@@ -108,6 +109,24 @@ def test_a_pile_up_in_the_smaller_group_is_no_difference(compare, rng, few, many
     tracks = count_tracks(rng.poisson(rates), condition=["x"] * few + ["y"] * many)
     called = called_sites(compare(tracks, groups=["x", "y"]), 10_000)
     assert called[:500].sum() >= 480 and called[500:540].sum() <= 4
+
+
+@pytest.mark.parametrize(("few", "many"), [(2, 6), (3, 8)])
+def test_a_smaller_group_that_is_noisier_holds_the_rate(compare, rng, few, many):
+    noise = np.repeat([0.4, 0.2], [few, many]) * rng.lognormal(0, 0.25, (10_000, 1))
+    effects = np.repeat([2, -2, 0], [500, 500, 9000])
+    rates = rng.lognormal(4, 1, (10_000, 1)) * rng.lognormal(-(noise**2) / 2, noise)
+    rates[:, :few] *= 2.0 ** effects[:, None]
+    tracks = count_tracks(rng.poisson(rates), condition=["x"] * few + ["y"] * many)
+    power, false = power_and_false_share(called_sites(compare(tracks, groups=["x", "y"]), 10_000), effects)
+    assert power > 0.7 and false < 0.07
+
+
+@pytest.mark.parametrize("options", [{}, {"bin_size": 1000}], ids=["runs", "bins"])
+def test_so_do_a_few_noisier_methylomes(compare, rng, options):
+    tracks, planted = methylomes(rng, cpg_positions(rng, 60_000), [20] * 12, 100, drift=[0.5] * 6 + [0.25] * 6)
+    found, false, _ = recovery(compare(tracks[4:], **options).table("regions").collect(), planted)
+    assert found >= 70 and false <= 10
 
 
 def test_tamoxifen_agrees_with_edger_and_deseq2(compare, data):

@@ -9,8 +9,8 @@ import pytest
 from analysis.engine.demo import write_demo
 from analysis.engine.kind import all_kinds
 from analysis.methods.differences import windows
+from analysis.methods.differences.count_model import Counts
 from analysis.methods.differences.design import Design
-from analysis.methods.differences.models import Counts
 from analysis.methods.differences.scaling import typical_sizes
 from analysis.methods.differences.shapes import peak_starts, spilling
 from analysis.methods.differences.signed import signed_study
