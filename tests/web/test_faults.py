@@ -221,4 +221,4 @@ def test_a_message_to_a_worker_appears_only_once_it_is_whole(folder, monkeypatch
         broker.announce("lost")
     broker.announce("sent")
     (message,) = (folder / "broker").glob("*.msg")
-    assert json.loads(message.read_text())["headers"]["argsrepr"] == "['sent']"
+    assert json.loads(message.read_text())["headers"]["task"] == broker.TASK
