@@ -156,6 +156,13 @@ def methods(summary: Summary, replicates: Replicates, params: Params, size: int)
     else:
         test = " and a quasi-likelihood F-test (Lund et al. 2012)" if is_counted else ""
         sentences.append(f"Each was tested with {model}{test}, with variances moderated toward a trend (Smyth 2004).")
+        if summary["sites"] != "runs":
+            sentences.append("Sites whose replicates scattered far beyond that trend kept their own variance.")
+        if not replicates.design.is_balanced:
+            sentences.append(
+                "If the replicates that weighed most in the difference were the noisier ones, all variances were "
+                "raised to match (HC2; MacKinnon and White 1985)."
+            )
     rate = f"{100 * params.fdr:g}%"
     if summary["candidates"]:
         merged = "" if summary["sites"] in ("given", "peaks") else "Neighbouring calls of one direction were merged. "
