@@ -115,9 +115,8 @@ def is_modkit_bedgraph(sheet: Sheet) -> bool:
 
 def is_pacbio(sheet: Sheet) -> bool:
     """pb-CpG-tools: a percentage, a haplotype, and the reads: all, methylated and unmethylated."""
-    are_reads = all(sheet.matches(index, r"\d+(\.0)?") for index in (5, 6, 7))
     is_named = sheet.keys[3:6] == ["modscore", "type", "cov"] or sheet.matches(4, r"Total|hap\d")
-    return are_reads and is_named and are_sites(sheet)
+    return is_named and all(sheet.matches(index, r"\d+(\.0)?") for index in (5, 6, 7)) and are_sites(sheet)
 
 
 def is_bis_snp(sheet: Sheet) -> bool:

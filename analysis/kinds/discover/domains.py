@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy  # It loads `ndimage` at the first use, which peaks and binary calls do without.
 from scipy.special import ndtri
 
 from analysis.methods.sample_fields import CONTROL_MARKS, plain_mark
@@ -65,7 +65,7 @@ def domains_of(windows: Floats, size: int, dna: Floats | None) -> Domains | None
     values, shown = windows[places], np.ones(len(places)) if dna is None else dna[places]
     # Copy number blurs the two levels unless it is divided out. That brings in the other tracks' own waves, so it is
     # a second try, for a mark on about half of the genome or more.
-    copies = uniform_filter1d(shown, max(COPY_SCALE // size, 1)).clip(DEPLETED)
+    copies = scipy.ndimage.uniform_filter1d(shown, max(COPY_SCALE // size, 1)).clip(DEPLETED)
     for logs, least_share in ((np.log(values), LEAST_IN_DOMAINS), (np.log(values / copies), MAJOR_SHARE)):
         if not (found := two_levels(logs, size, least_share)):
             continue

@@ -118,9 +118,9 @@ class Measured:
     def described(self, parts: Ints, controls: list[pl.DataFrame]) -> list[Described]:
         """The last parts may have no controls."""
         curves, lifts = self.sites.curves(self.matrix, parts), self.sites.means(self.lifts, parts)
-        bins, found = self.sites.bins, []
+        bins, has_data, found = self.sites.bins, ~np.isnan(self.means), []
         for number, (curve, lift, control) in enumerate(zip_longest(curves, lifts, controls)):
-            middles = self.sites.middles[(parts == number) & ~np.isnan(self.means)]
+            middles = self.sites.middles[(parts == number) & has_data]
             # The start sites of one gene's transcripts show one peak many times.
             places = len(np.unique(middles // bins.width))
             found.append(Described(len(middles), curve, allowing_for(places, finding_of(curve, lift, control, bins))))

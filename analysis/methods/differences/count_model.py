@@ -107,9 +107,9 @@ class Counts:
         usual = self.evened if self.unpicked is None else self.unpicked
         sample, at = rows(usual[:: len(usual) // SITES_FOR_VARIANCE + 1])
         dispersion = dispersion_trend(design, sample, sizes, at)
-        usual_fits = fitted(sample, dispersion(at))
-        priors = self.priors(design, usual_fits, at, dispersion(at))
-        excess = excess_noise(design, sample, sizes, at, dispersion(at))
+        usual_fits = fitted(sample, usual_dispersions := dispersion(at))
+        priors = self.priors(design, usual_fits, at, usual_dispersions)
+        excess = 1.0 if design.is_balanced else excess_noise(design, sample, sizes, at, usual_dispersions)
 
         def tested(counts: Floats, at: Floats) -> Tests:
             dispersions = dispersion(at)

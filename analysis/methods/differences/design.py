@@ -88,9 +88,9 @@ class Design:
 
         The smaller of two groups weighs more in their difference, and less in the noise that is pooled from both.
         Both arrays are sites by replicates, and `variances` are the model's. Over all sites, it is the HC2 estimate
-        (MacKinnon and White 1985) over the pooled one.
+        (MacKinnon and White 1985) over the pooled one, and is 1 in a balanced design.
         """
-        if self.is_balanced or not self.freedom or len(values) < SITES_FOR_NOISE:
+        if not self.freedom or len(values) < SITES_FOR_NOISE:
             return 1.0
         to_residuals = np.eye(len(self.matrix)) - self.matrix @ np.linalg.pinv(self.matrix)
         shown = (freedoms := to_residuals.diagonal()) > 1e-8

@@ -103,14 +103,13 @@ class Levels:
             # Two cell types may differ over half of the genome, and that must not be taken for noise.
             ceiling = (self.scatter + MOST_BETWEEN_SAMPLES * self.abundance) / (1 + BETWEEN_SAMPLES * self.abundance)
         prior = self.prior(design) if self.typical else prior_of(design, fits, covariates)
-        fits = fits._replace(gain=fits.gain / self.excess_noise(design))
+        if not design.is_balanced:
+            fits = fits._replace(gain=fits.gain / self.excess_noise(design))
         return Tests(fits.effect, prior.p_values(fits, covariates, ceiling=ceiling))
 
     def excess_noise(self, design: Design) -> float:
-        if design.is_balanced:
-            return 1.0
         sites = self.typical or self
         some = np.arange(0, len(sites.levels), len(sites.levels) // moderation.MOST_SITES + 1)
-        sites = sites.take(some[(sites.evidence[some] @ design.members).min(1, initial=1) > 0])
+        sites = sites.take(some[design.pooled(sites.evidence[some]).min(1, initial=1) > 0])
         levels, weights, _ = sites.pooled(design, slice(None))
         return design.excess_noise(levels, 1 / weights)
