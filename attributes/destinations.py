@@ -63,10 +63,10 @@ def new_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         (folder / path.name).replace(target)
 
 
-def write_marker(folder: Path, marker: str, facts: dict) -> None:
-    """The marker lists what we wrote, which is all that a later run may replace."""
+def write_marker(folder: Path, marker: str, facts: dict, indent: int | None = None) -> None:
+    """The marker lists what we wrote, which is all that a later run may replace. An indent slows json down."""
     written = sorted({marker, *(path.name for path in folder.iterdir())})
-    (folder / marker).write_text(json.dumps(facts | {"written": written}, indent=1, allow_nan=False), "utf-8")
+    (folder / marker).write_text(json.dumps(facts | {"written": written}, indent=indent, allow_nan=False), "utf-8")
 
 
 def earlier_output(folder: Path, markers: Sequence[str], purpose: Mapping[str, str]) -> list[Path]:

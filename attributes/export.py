@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from attributes import store
+from attributes import mapped, store
 from attributes.attribute import Attribute
 from attributes.counts import READ_COLUMNS, SiteReads, with_percent
 from attributes.errors import InputError
@@ -61,26 +61,31 @@ def value_tables(attribute: Attribute, *, reads: bool = False) -> Iterator[pl.Da
     return tables
 
 
+def last_with_values(attribute: Attribute) -> dict[str, int]:
+    """Where each chromosome's values end, of those that have any."""
+    lasts = attribute.track.values[np.array([stop - 1 for _, stop in attribute.spans.values()], np.int64)]
+    found = dict(attribute.last_bases)
+    for chrom in compress(attribute.spans, np.isnan(lasts)):
+        if (track := attribute.on(chrom).defined()).rows:
+            found[chrom] = int(track.ends[-1])
+        else:
+            del found[chrom]
+        store.drop_pages(attribute)
+    return found
+
+
 def write_bigwig(attribute: Attribute, path: Path) -> None:
     """States are written as their `state_numbers`."""
     require_values(attribute)
-    spans, largest = {}, 0.0
-    for chrom, (first, stop) in sorted(attribute.spans.items()):
-        values = attribute.track.values[first:stop]
-        if not np.isnan(highest := np.fmax.reduce(values)):
-            spans[chrom], largest = (first, stop), max(largest, highest, -np.fmin.reduce(values))
-        if stop - first > BATCH_ROWS:
-            store.drop_pages(attribute)
-    if not spans:
+    last_bases = last_with_values(attribute)
+    if not last_bases:
         raise InputError(f"{attribute.name} has no values, and a bigWig cannot be empty.")
     # An unknown length is given as the last base that is written, by which a reader knows that it is none.
-    sizes = {
-        chrom: attribute.length_of(chrom) if chrom in attribute.sizes else int(attribute.on(chrom).defined().ends[-1])
-        for chrom in spans
-    }
+    sizes = {c: attribute.length_of(c) if c in attribute.sizes else last_bases[c] for c in sorted(last_bases)}
+    spans = {chrom: attribute.spans[chrom] for chrom in sizes}
     if max(sizes.values()) >= 2**32:
         raise InputError(f"{attribute.name} has a chromosome longer than bigWig allows. Export it as bedGraph.")
-    if largest > np.finfo(np.float32).max:
+    if any((np.abs(part.values) > np.finfo(np.float32).max).any() for part in mapped.parts_of(attribute.track)):
         raise InputError(f"{attribute.name} has values larger than bigWig allows. Export it as bedGraph.")
     numbers, states = pl.Enum(list(sizes)), state_numbers(attribute.labels)
 

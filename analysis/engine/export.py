@@ -84,7 +84,7 @@ def write_folder(result: Stored, folder: Path, *, using_up: bool = False) -> Non
             writing.result()
     for name, path in to_move.items():
         path.rename(folder / name)
-    write_marker(folder, REPORT, exported_report(result))
+    write_marker(folder, REPORT, exported_report(result), indent=1)
 
 
 def zip_parts(result: Stored) -> Iterator[bytes]:

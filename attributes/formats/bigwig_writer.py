@@ -6,7 +6,7 @@ The tests read these files back with it.
 
 import struct
 from collections.abc import Callable, Iterable
-from itertools import chain, pairwise
+from itertools import accumulate
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -89,24 +89,27 @@ def write(file: IO[bytes], sizes: dict[str, int], batches: Iterable[tuple[Ints, 
     file.write(struct.pack("<Q4d", *totals))
 
 
-def write_blocks(file: IO[bytes], blocks: Iterable[Packed]) -> list[Entry]:
-    return [(*block[:4], file.tell(), file.write(block[4])) for block in blocks]
+def write_blocks(file: IO[bytes], blocks: list[Packed]) -> list[Entry]:
+    """In one call to the system, as each lets another thread keep this one waiting."""
+    places = accumulate((len(block[4]) for block in blocks), initial=file.tell())
+    file.write(b"".join([block[4] for block in blocks]))
+    return [(*block[:4], place, len(block[4])) for block, place in zip(blocks, places, strict=False)]
 
 
 def packed_rows(chroms: Ints, track: Track) -> list[Packed]:
     rows, lengths = np.empty(track.rows, ROW), track.ends - track.starts
     rows["start"], rows["end"], rows["value"] = track
-    cuts = {*(np.flatnonzero(np.diff(chroms)) + 1).tolist(), *range(0, track.rows, ROWS_PER_BLOCK), track.rows}
-    blocks = []
-    for first, stop in pairwise(sorted(cuts)):
-        chrom, start, end = int(chroms[first]), int(track.starts[first]), int(track.ends[stop - 1])
-        count, step = stop - first, int(lengths[first])
-        # Of equal bins without gaps only the values need be written, which is a third as much.
-        if end - start == count * step and (lengths[first:stop] == step).all():
-            layout, items = (step, step, FIXED_STEP), rows["value"][first:stop]
-        else:
-            layout, items = (0, 0, BEDGRAPH), rows[first:stop]
-        content = SECTION.pack(chrom, start, end, *layout, count) + items.tobytes()
+    firsts = np.union1d(np.flatnonzero(np.diff(chroms)) + 1, np.arange(0, track.rows, ROWS_PER_BLOCK))
+    stops = np.append(firsts[1:], track.rows)
+    starts, ends, shortest = track.starts[firsts], track.ends[stops - 1], np.minimum.reduceat(lengths, firsts)
+    # Of equal bins without gaps only the values need be written, which is a third as much.
+    steps = np.where(ends - starts == (stops - firsts) * shortest, shortest, 0)
+    values, blocks = rows["value"], []
+    for first, stop, chrom, start, end, step in np.array(
+        [firsts, stops, chroms[firsts], starts, ends, steps]
+    ).T.tolist():
+        kind, items = (FIXED_STEP, values) if step else (BEDGRAPH, rows)
+        content = SECTION.pack(chrom, start, end, step, step, kind, stop - first) + items[first:stop].tobytes()
         blocks.append((chrom, start, chrom, end, isal_zlib.compress(content, 1)))
     return blocks
 
@@ -144,7 +147,7 @@ def write_zoom(file: IO[bytes], level: Summaries) -> int:
         return blocks
 
     parts = two_at_a_time(packed, slices(len(level.chroms), BLOCKS_AT_ONCE * ROWS_PER_BLOCK))
-    return write_index(file, write_blocks(file, chain.from_iterable(parts)))
+    return write_index(file, [entry for blocks in parts for entry in write_blocks(file, blocks)])
 
 
 def write_chromosomes(file: IO[bytes], sizes: dict[str, int]) -> None:
