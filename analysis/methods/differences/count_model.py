@@ -2,31 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
+from analysis.methods.differences.count_noise import Noise, Pooled
 from analysis.methods.differences.design import Design
-from analysis.methods.differences.models import Tests, prior_of
-from analysis.stats import moderation, site_fits
+from analysis.methods.differences.models import Tests
+from analysis.stats import moderation
 from analysis.stats.false_discovery import candidates
-from analysis.stats.gain_bounds import most_gains
-from analysis.stats.moderation import Prior
-from analysis.stats.site_fits import Fits
-from analysis.stats.tails import heavy_tails
 from attributes.track import Floats, Ints, slices
 
-DISPERSIONS = np.geomspace(1e-3, 2, 8)
-SITES_FOR_DISPERSION, SITES_FOR_VARIANCE = 3_000, 25_000
-SITES_AT_ONCE = 2**15
+SITES_FOR_VARIANCE, SITES_AT_ONCE = 25_000, 2**15
 ROUNDING = 1.05
 """Room in a bound for fits that stop short of the optimum, and for the sites that were not sampled."""
 USUAL_DISPERSION = 0.05
-TIE = 1 / 60
-"""The deviance of two counts within half a read of each other, times their mean. Taken as 0, ties would make the
-variances seem so unlike that no site could learn from the others."""
 
 
 class Wanted(NamedTuple):
@@ -91,115 +82,35 @@ class Counts:
 
     def test(self, design: Design, wanted: Wanted | None = None) -> Tests:
         """Sites that are not `wanted` may be left out, as by `only`."""
-        sizes = design.pooled(self.sizes)
-
-        def rows(counts: Floats) -> tuple[Floats, Floats]:
-            counts = design.pooled(counts)
-            return counts, np.log(counts @ (sizes.mean() / sizes / len(sizes)) + 0.5)
-
-        def fitted(counts: Floats, dispersions: Floats | float) -> Fits:
-            return site_fits.negative_binomial(design.matrix, counts, sizes, np.full(len(counts), dispersions))
-
         if self.dispersion:
-            counts, at = rows(self.evened)
-            fits = fitted(counts, self.dispersion)
-            return Tests(fits.effect, moderation.KNOWN.p_values(fits, [at]))
+            sites = Pooled.of(self.evened, self.sizes, design)
+            fits = sites.fitted(self.dispersion)
+            return Tests(fits.effect, moderation.KNOWN.p_values(fits, [sites.at]))
         usual = self.evened if self.unpicked is None else self.unpicked
-        sample, at = rows(usual[:: len(usual) // SITES_FOR_VARIANCE + 1])
-        dispersion = dispersion_trend(design, sample, sizes, at)
-        usual_fits = fitted(sample, usual_dispersions := dispersion(at))
-        priors = self.priors(design, usual_fits, at, usual_dispersions)
-        excess = 1.0 if design.is_balanced else excess_noise(design, sample, sizes, at, usual_dispersions)
-
-        def tested(counts: Floats, at: Floats) -> Tests:
-            dispersions = dispersion(at)
-            fits = usual_fits if counts is sample else fitted(counts, dispersions)
-            fits = fits._replace(gain=fits.gain / excess)
-            is_poisson = self.are_reads or not design.freedom
-            floor = 1 / (1 + dispersions * (np.exp(at) - 0.5)) if is_poisson else moderation.TINY
-            p = np.array([learned.p_values(fits, [at], floor) for learned, _ in priors])
-            if self.most_dispersion:
-                at_most = fitted(counts, self.most_dispersion)
-                p = np.minimum(p, [known.p_values(at_most, [at]) for _, known in priors])
-            p, prior = np.max(p, 0), priors[0][0]
-            if design.freedom and not design.is_balanced:
-                odd = prior.odd_sites(fits, prior.freedom(at), prior.variance([at]))
-                p[odd] = np.maximum(p[odd], p_of_logs(design, counts[odd], sizes))
-            return Tests(fits.effect, p)
-
-        if len(sample) == len(self.counts) and self.unpicked is None:
-            return tested(sample, at)
-
-        def bounded(counts: Floats, at: Floats) -> tuple[Floats, Floats]:
-            if design.matrix.shape[1] > 2:
-                return fitted(counts, dispersion(at)).gain, at
-            return most_gains(design.in_first, counts, sizes, dispersion(at)), at
-
-        def in_parts(step: Callable[[Floats, Floats], tuple[Floats, Floats]], numbers: Ints) -> Floats:
-            found = np.empty((2, len(numbers)))
-            for part in slices(len(numbers), SITES_AT_ONCE):
-                found[:, part] = step(*rows(self.evened.take(numbers[part], 0)))
-            return found
-
+        sample = Pooled.of(usual[:: len(usual) // SITES_FOR_VARIANCE + 1], self.sizes, design)
+        noise = Noise(sample, self.are_reads, self.most_dispersion, self.learns_tails)
+        if len(sample.counts) == len(self.counts) and self.unpicked is None:
+            return noise.tested(sample)
         numbers = np.arange(len(self.counts)) if self.only is None else np.flatnonzero(self.only)
         if wanted and design.freedom:
-            gains, abundance = in_parts(bounded, numbers)
-            least = partial(priors[0][0].least_variance, own_freedom=design.freedom)
-            # By the least variance of all first, since each site's own takes longer.
-            near = candidates(np.sqrt(ROUNDING * gains / least([at]).min()), len(self.counts), wanted.rate)
-            scores = np.sqrt(ROUNDING * gains[near] / least([abundance[near]]))
-            is_wanted = np.zeros(len(self.counts), bool)
-            is_wanted[numbers[near[candidates(scores, len(self.counts), wanted.rate)]]] = is_wanted[wanted.sites] = True
-            numbers = numbers[is_wanted[numbers]]
+            numbers = self.among_wanted(numbers, wanted, noise)
         tests = Tests(np.zeros(len(self.counts)), np.ones(len(self.counts)))
-        tests.effect[numbers], tests.p[numbers] = in_parts(tested, numbers)
+        tests.effect[numbers], tests.p[numbers] = self.in_parts(noise.tested, numbers, design)
         return tests
 
-    def priors(self, design: Design, fits: Fits, at: Floats, dispersions: Floats) -> list[tuple[Prior, Prior]]:
-        """What a call must hold under. Each pair is for the learned dispersions, and for `most_dispersion`."""
-        ties = TIE * fits.freedom / np.exp(at) / (1 + dispersions * np.exp(at))
-        prior = prior_of(design, fits._replace(residual=np.maximum(fits.residual, ties)), [at])
-        found = [(prior, moderation.KNOWN)]
-        # The weakest sites vary by counting, which has light tails.
-        if self.learns_tails and (
-            tails := heavy_tails(np.sqrt(fits.gain / prior.variance([at]))[at >= np.quantile(at, 1 / 3)])
-        ):
-            found.append((prior.with_tails(*tails), moderation.KNOWN.with_tails(tails.freedom)))
+    def among_wanted(self, numbers: Ints, wanted: Wanted, noise: Noise) -> Ints:
+        design, count = noise.sample.design, len(self.counts)
+        gains, at = self.in_parts(lambda sites: (noise.most_gains(sites), sites.at), numbers, design)
+        # By the least variance of all first, since each site's own takes longer.
+        near = candidates(np.sqrt(ROUNDING * gains / noise.least_variance(noise.sample.at).min()), count, wanted.rate)
+        scores = np.sqrt(ROUNDING * gains[near] / noise.least_variance(at[near]))
+        is_wanted = np.zeros(count, bool)
+        is_wanted[numbers[near[candidates(scores, count, wanted.rate)]]] = is_wanted[wanted.sites] = True
+        return numbers[is_wanted[numbers]]
+
+    def in_parts(self, step: Callable[[Pooled], tuple[Floats, Floats]], numbers: Ints, design: Design) -> Floats:
+        """A step's two numbers for each of these sites."""
+        found = np.empty((2, len(numbers)))
+        for part in slices(len(numbers), SITES_AT_ONCE):
+            found[:, part] = step(Pooled.of(self.evened.take(numbers[part], 0), self.sizes, design))
         return found
-
-
-def logs_of(counts: Floats, sizes: Floats) -> Floats:
-    return np.log(counts / sizes + 0.5 / sizes.mean())
-
-
-def excess_noise(design: Design, counts: Floats, sizes: Floats, at: Floats, dispersions: Floats) -> float:
-    """By the stronger sites, whose logarithms vary as the model says."""
-    strong = at >= np.median(at)
-    variances = np.outer(np.exp(-at[strong]), sizes.mean() / sizes) + dispersions[strong, None]
-    return design.excess_noise(logs_of(counts[strong], sizes), variances)
-
-
-def p_of_logs(design: Design, counts: Floats, sizes: Floats) -> Floats:
-    """A plain t-test, which one sample cannot carry however high it is.
-
-    The deviance is no such guard: a pile-up in the smaller group adds far more to the gain than to the residual.
-    """
-    fits = design.unweighted_fit(logs_of(counts, sizes))
-    variances = np.maximum(fits.residual / design.freedom, moderation.TINY)
-    return 2 * special.stdtr(design.freedom, -np.sqrt(fits.gain / variances))
-
-
-def dispersion_trend(design: Design, counts: Floats, sizes: Floats, abundance: Floats) -> moderation.Trend:
-    """The dispersion at which sites of each abundance have the deviance that is to be expected."""
-    some = slice(None, None, len(counts) // SITES_FOR_DISPERSION + 1)
-    counts = np.ascontiguousarray(counts[some])
-    tried = [site_fits.negative_binomial(design.matrix, counts, sizes, np.full(len(counts), at)) for at in DISPERSIONS]
-
-    def fitting(group: np.ndarray) -> float:
-        if design.freedom:
-            ratios = [fits.residual[group].sum() / max(fits.freedom[group].sum(), 1) for fits in tried]
-        else:
-            ratios = [np.median(fits.gain[group]) / moderation.MEDIAN_CHI_SQUARE for fits in tried]
-        return float(np.exp(np.interp(0, -np.log(np.add(ratios, moderation.TINY)), np.log(DISPERSIONS))))
-
-    return moderation.trend(abundance[some], fitting)
