@@ -67,10 +67,11 @@ class Bench:
     def epigraph(self, *words: object, repeats: int = 3) -> Timing:
         return self.command([BIN / "epigraph", *words], repeats)
 
-    def report_parsing(self, paths: list[Path], theirs: Timing | None) -> None:
-        """A row with the floor under any work on these text files."""
-        floor = self.command([sys.executable, SCRIPTS / "parse_alone.py", *paths], 3)
-        self.report("… its floor: starting polars, parsing and checksums", floor, "", "the same", theirs)
+    def report_parsing(self, paths: list[Path], theirs: Timing | None, *, checksums: bool = True) -> None:
+        """A row with the floor under any work on these files."""
+        words = [sys.executable, SCRIPTS / "parse_alone.py", "checksums" if checksums else "plain", *paths]
+        work = "… its floor: starting polars, and parsing" + " with checksums" * checksums
+        self.report(work, self.command(words, 3), "", "the same", theirs)
 
     def call(self, work: Callable[[], Any], repeats: int = 3) -> Timing:
         """The median run of a function in this process."""

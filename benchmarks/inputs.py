@@ -35,12 +35,14 @@ def bedgraph(bench: Bench, rows: int, seed: int) -> Path:
     return bench.input(f"signal_{rows}_{seed}.bedGraph", lambda path: write(signal(bench.scaled(rows), seed), path))
 
 
-def bigwig(bench: Bench, seed: int) -> Path:
-    """A smaller scale shortens the chromosomes too, since deepTools takes its time by the bin."""
-    sizes = {chrom: bench.scaled(size) for chrom, size in HUMAN.items()}
+def scaled_sizes(bench: Bench) -> dict[str, int]:
+    """A smaller scale shortens the chromosomes of bigWigs too, since deepTools takes its time by the bin."""
+    return {chrom: bench.scaled(size) for chrom, size in HUMAN.items()}
 
+
+def bigwig(bench: Bench, rows: int, seed: int) -> Path:
     def write_signal(path: Path) -> None:
-        rows = signal(bench.scaled(3_000_000), seed, sizes)
-        write_bigwig(from_frame("signal", rows, Genome("scaled", sizes)), path)
+        sizes = scaled_sizes(bench)
+        write_bigwig(from_frame("signal", signal(bench.scaled(rows), seed, sizes), Genome("scaled", sizes)), path)
 
-    return bench.input(f"matrix_{seed}.bw", write_signal)
+    return bench.input(f"signal_{rows}_{seed}.bw", write_signal)

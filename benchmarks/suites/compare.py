@@ -19,7 +19,7 @@ def run(bench: Bench) -> None:
     paths = methylomes(bench, bench.scaled(28_000_000), inputs.HUMAN)
     whole = bench.epigraph("compare", "--tracks", *paths, "--groups", "A", "B", "--out", "whole", repeats=1)
     bench.report("`compare`: six methylomes of 28 million CpGs, from Bismark's text", whole, "under 180 s and 4 GB")
-    signals = [inputs.bigwig(bench, seed) for seed in range(8)]
+    signals = [inputs.bigwig(bench, 3_000_000, seed) for seed in range(8)]
     windows = bench.epigraph("compare", "--tracks", *signals, "--groups", *"AAAABBBB", "--out", "whole", repeats=1)
     bench.report("`compare`: 8 bigWigs without peaks, in 6 million windows", windows, "")
 

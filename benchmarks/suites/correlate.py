@@ -23,7 +23,7 @@ MODES = {"the matrix (default)": "auto", "also searching all 28 pairs, `--window
 def run(bench: Bench) -> None:
     race(bench, "`correlate`: 2 bedGraphs of 10 million rows, 5 window sizes", 2, 10_000_000, 10_000, "25×")
     race(bench, "`correlate`: 9 bedGraphs of 721,000 rows, 36 pairs, 5 sizes", 9, 721_000, 100_000, "20×")
-    paths = [inputs.bigwig(bench, seed) for seed in range(8)]
+    paths = [inputs.bigwig(bench, 3_000_000, seed) for seed in range(8)]
     from_files(bench, paths)
     by_ranks(bench, paths)
     on_a_site(bench, paths)
@@ -69,6 +69,7 @@ def from_files(bench: Bench, paths: list[Path]) -> None:
             agree(pl.read_csv(bench.folder / "matrix/pairs.tsv", separator="\t"), np.corrcoef(means.T))
         work = f"`correlate`: 8 bigWigs of 3 million rows, 10-kb bins, {mode}"
         bench.report(work, ours, "40×" if windows == "auto" else "", "deepTools 4 `multiBigwigSummary -p 2`", theirs)
+    bench.report_parsing(paths, theirs)
 
 
 def by_ranks(bench: Bench, paths: list[Path]) -> None:

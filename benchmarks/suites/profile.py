@@ -8,9 +8,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from attributes.build import from_frame
-from attributes.export import write_bigwig
-from attributes.genome import built_in
 from benchmarks import inputs
 from benchmarks.harness import PEERS, Bench, Timing, median
 from tests.support.services import Site, signed_in
@@ -22,7 +19,7 @@ WINDOW = ["--anchor", "start", "--flank", 3000, "--bin-size", 25]
 
 
 def run(bench: Bench) -> None:
-    tracks, sites = [bigwig(bench, seed) for seed in range(4)], bed(bench, 20_000)
+    tracks, sites = [inputs.bigwig(bench, ROWS, seed) for seed in range(4)], bed(bench, 20_000)
     imported = [bench.input(f"{track.stem}.imported", partial(import_track, bench, track)) for track in tracks]
     compute = [PEERS / "computeMatrix", "reference-point", "-S", *tracks, "-R", sites, "-o", "matrix.gz"]
     compute += ["-a", 3000, "-b", 3000, "--binSize", 25, "-p", 2]
@@ -41,7 +38,7 @@ def run(bench: Bench) -> None:
     ours = on_a_site(bench, tracks, sites)
     bench.report("… on a running site, from submit to the downloaded report", ours, "10×", peer, theirs)
 
-    many = [bigwig(bench, seed) for seed in range(12)]
+    many = [inputs.bigwig(bench, ROWS, seed) for seed in range(12)]
     words = ["--tracks", *many, "--regions", bed(bench, 200_000), *WINDOW, "--out", "profile"]
     bench.report("`profile`: 12 such bigWigs, 200,000 sites", bench.epigraph("profile", *words, repeats=1), "2 GB")
     report = (bench.folder / "profile" / "report.html").read_bytes()
@@ -66,19 +63,12 @@ def on_a_site(bench: Bench, tracks: list[Path], sites: Path) -> Timing:
             site.close()
 
 
-def bigwig(bench: Bench, seed: int) -> Path:
-    def write(path: Path) -> None:
-        write_bigwig(from_frame("signal", inputs.signal(bench.scaled(ROWS), seed), built_in("hg38")), path)
-
-    return bench.input(f"signal_{ROWS}_{seed}.bw", write)
-
-
 def import_track(bench: Bench, track: Path, folder: Path) -> None:
     bench.epigraph("import", track, "--out", folder, repeats=1)
 
 
 def bed(bench: Bench, count: int) -> Path:
-    rng, count, sizes = np.random.default_rng(0), bench.scaled(count), np.array(list(inputs.HUMAN.values()))
+    rng, count, sizes = np.random.default_rng(0), bench.scaled(count), np.array([*inputs.scaled_sizes(bench).values()])
     chroms = rng.choice(len(sizes), count, p=sizes / sizes.sum())
     starts = rng.integers(10_000, sizes[chroms] - 10_000)
     rows = pl.DataFrame({"chrom": pl.Series(list(inputs.HUMAN)).gather(chroms), "start": starts, "end": starts + 1000})

@@ -35,3 +35,4 @@ def run(bench: Bench) -> None:
         # bedtools counts each row once and we weigh it by its overlap, so the means are close but not equal.
         assert a[:, :3].equals(b[:, :3]) and np.corrcoef(a[:, 3], b[:, 3])[0, 1] > 0.9
     bench.report("`extract`: means over 1 million regions, from text", ours, "2.5×", "`bedtools map`", theirs)
+    bench.report_parsing([path, regions], theirs, checksums=False)
