@@ -10,6 +10,7 @@ from analysis.engine.work import Work
 from analysis.kinds.segment.labels import ACTIVE, INACTIVE, UNKNOWN, tally
 from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.model import Threshold, Trained
+from analysis.kinds.segment.places import held_out_by_place
 from analysis.kinds.segment.rival import Grid, Setting, best_setting
 from analysis.kinds.segment.scores import Score, by_level, rates_of
 from analysis.kinds.segment.tuning import Tuner
@@ -146,7 +147,8 @@ class CrossValidation:
 
     def folds_by(self, scheme: Scheme) -> Folds:
         starts, ends = self.examples.series.starts[self.rows], self.examples.series.ends[self.rows]
-        return make_folds(starts // CHROMOSOME_STEP, starts, ends, scheme, FOLDS, self.work.rng)
+        chroms = starts // CHROMOSOME_STEP
+        return held_out_by_place(make_folds(chroms, starts, ends, scheme, FOLDS, self.work.rng), chroms, self.labels)
 
     def fold_models(self) -> dict[int, Trained]:
         """A model for each fold without which the labels still support one."""

@@ -14,6 +14,7 @@ from analysis.kinds.segment.learn import Examples, Learner
 from analysis.kinds.segment.levels import drifts_by_chromosome
 from analysis.kinds.segment.model import Trained, read_model
 from analysis.kinds.segment.outputs import Summary
+from analysis.kinds.segment.places import lie_apart
 from analysis.kinds.segment.saved import fitted, require_same_settings, sites_for
 from analysis.kinds.segment.tables import evaluation_tables, model_tables, segments_of
 from analysis.methods.observations import choose_sites
@@ -86,7 +87,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     chances = series.axis.off_axis(Track(series.starts, series.ends, posterior.round(4)).joined())
     posterior_track = work.layout.attribute(f"{signal.name}, chance of being active", *chances)
     false_share = wording.false_share(tables["evaluation"], summary["active_share"], params)
-    cautions = wording.cautions(summary, false_share, {} if params.include else drifts_by_chromosome(model, examples))
+    drifts = {} if params.include else drifts_by_chromosome(model, examples)
+    cautions = wording.cautions(summary, false_share, drifts, are_apart=lie_apart(examples))
     luck = reach_of_luck(examples, summary["youden"], summary["specificity"])
     return Result(
         headline=" ".join([wording.headline(signal.name, summary, params, luck), *cautions]),

@@ -54,10 +54,10 @@ def headline(signal: str, summary: Summary, params: Params, luck: float) -> str:
     if hmm is None:
         if summary["specificity"] is not None and not summary["labelled_active"]:
             return f"{found} Specificity on {labels} is {summary['specificity']:.3f}; sensitivity needs positives."
-        reason = "as labels are too few" if params.has_labels else "for want of labels"
+        reason = "as labels lie in too few places" if params.has_labels else "for want of labels"
         return f"{found} The calls are untested, {reason}."
     false = 1 - (summary["specificity"] or 0)
-    found += f" On {labels}, the model finds {hmm + false:.0%} of what is active and calls {false:.0%} of what is not."
+    found += f" On {labels}, the model finds {hmm + false:z.0%} of what is active and calls {false:.0%} of what is not."
     if hmm <= luck:
         found = f"These labels do not show that the calls are better than chance. {found}"
     if tuned is None or threshold is None:
@@ -89,7 +89,7 @@ def false_share(evaluation: pl.DataFrame, called: float, params: Params) -> floa
     return float(min(false_rate * inactive / called, 1))
 
 
-def cautions(summary: Summary, false: float | None, drifts: dict[str, int]) -> list[str]:
+def cautions(summary: Summary, false: float | None, drifts: dict[str, int], *, are_apart: bool) -> list[str]:
     """What a good score would otherwise hide. `drifts` are those of `levels.drift`, by chromosome."""
     found = []
     if false is not None and false > 0.5:
@@ -101,6 +101,12 @@ def cautions(summary: Summary, false: float | None, drifts: dict[str, int]) -> l
                 f"{words.percent(summary['active_share'])} of the whole signal, so most of what it calls may be "
                 "background. Add positives."
             )
+    if are_apart:
+        found.append(
+            "Take care: positives and negatives lie in different parts of the genome, so whatever sets those apart, "
+            "such as copy number, can pass for activity. Add negatives between the positives, and positives between "
+            "the negatives."
+        )
     effects = [
         f"too {amount} may be called on {listed(chroms)}"
         for side, amount in ((1, "much"), (-1, "little"))
@@ -130,7 +136,10 @@ def notes(
     labelled = summary["labelled_active"] + summary["labelled_inactive"]
     tested = (evaluation["active"][0] or 0) + (evaluation["inactive"][0] or 0)
     if not learner.from_negatives and summary["youden"] is None:
-        found.append("No labels of both classes could be held out. Label active regions in more places to get a test.")
+        found.append(
+            "No labels of both classes could be held out. To get a test, label active regions in more places, with "
+            "inactive ones between them."
+        )
     elif 0 < tested < labelled:
         found.append(f"The model learned from all {labelled:,} labelled data points; {tested:,} were tested.")
     if learner.sees_boundaries and params.region_length:
