@@ -11,11 +11,12 @@ from analysis.engine.result import Result
 from analysis.engine.work import Work, between, in_batches
 from analysis.kinds.predict import Params
 from analysis.kinds.predict.accuracy import PRIOR_SITES, Accuracy, LikeGaps
+from analysis.kinds.predict.beyond import Beyond
 from analysis.kinds.predict.coverage import calibrated, poor_coverage, possible_range
 from analysis.kinds.predict.places import Places, gaps_of
 from analysis.kinds.predict.summary import Doubt, PredictionSummary
 from analysis.kinds.predict.surroundings import Surroundings
-from analysis.kinds.predict.unlike import are_cut_off, are_extreme, are_sparser
+from analysis.kinds.predict.unlike import Comparison, are_extreme, are_unseen
 from analysis.kinds.predict.wording import headline, methods_paragraph
 from analysis.methods.observations import Features
 from analysis.methods.regression.evaluate import evaluate, one_thread_each
@@ -60,9 +61,11 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     limits = possible_range(validation.data.target, matrix.y)
     intervals, coverage = calibrated(validation, best, limits)
     value, lower, upper = intervals.around(values[best], limits)
-    if (doubt := why_untested(validation, gaps, best, values[best], limits)) == "extreme":
+    beyond = Beyond.of(validation, gaps)
+    doubt = why_untested(validation, gaps, best, values[best]) or ("beyond" if beyond.is_far else None)
+    if doubt == "extreme":
         lower = upper = np.full(gaps.rows, np.nan)
-    columns = {"value": value, "lower": lower, "upper": upper, "extrapolated": extrapolated(validation, gaps)}
+    columns = {"value": value, "lower": lower, "upper": upper, "extrapolated": beyond.rows}
     tracks = {"predicted.bw": as_attribute(f"{name} (predicted, not measured)", gaps, value, layout)}
     tracks["filled.bw"] = filled(validation, gaps.frame(layout.chroms, value=value))
     if by_r != best:
@@ -71,6 +74,8 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         tracks["predicted_by_r.bw"] = as_attribute(label, gaps, columns["value_by_r"], layout)
         notes.append(f"By r, the best method is {LABELS[by_r]}. Its prediction is value_by_r, and has no interval.")
     expected = Accuracy() if doubt or not gaps.rows else accuracy(validation, best, values[best])
+    if are_unseen(matrix.columns.features, expected.r2):
+        doubt, expected = "unseen", Accuracy()
     summary: PredictionSummary = {
         **regression,
         "r2": expected.r2 if doubt or (gaps.rows and not params.features_only) else regression["r2"],
@@ -141,32 +146,15 @@ def accuracy(validation: Validation, method: str, in_gaps: Floats) -> Accuracy:
     return like.accuracy(features.gap_lengths(work.layout.blocks), plain, work.rng)
 
 
-def why_untested(
-    validation: Validation, gaps: FeatureMatrix, method: str, in_gaps: Floats, limits: tuple[float, float]
-) -> Doubt | None:
+def why_untested(validation: Validation, gaps: FeatureMatrix, method: str, in_gaps: Floats) -> Doubt | None:
     """If nothing that was held out shows how well these gaps are filled."""
     if not gaps.rows:
         return None
     if validation.matrix.columns.features.fills_chromosomes and validation.strata[0].folds.scheme != "chromosome":
         return "other chromosomes"
-    if not validation.data.sites.bin_size and are_sparser(gaps, validation.matrix):
+    sites = Comparison(gaps, validation.matrix)
+    if not validation.data.sites.bin_size and sites.are_sparser():
         return "sparser"
-    is_for_height = are_extreme(in_gaps, validation.predictions[method]) or are_cut_off(gaps, validation.matrix, limits)
-    return "extreme" if is_for_height else None
-
-
-def extrapolated(validation: Validation, gaps: FeatureMatrix) -> np.ndarray:
-    """Which rows have a feature outside the range of the training rows."""
-    work, matrix = validation.work, validation.matrix
-    if not gaps.rows:
-        return np.zeros(0, bool)
-
-    def extremes(run: slice) -> tuple[Floats, Floats]:
-        return (x := matrix.read(run)).min(0), x.max(0)
-
-    def outside(run: slice) -> np.ndarray:
-        return (((x := gaps.read(run)) < lowest) | (x > highest)).any(1)
-
-    lows, highs = zip(*work.map(extremes, matrix.runs(slice(0, matrix.rows))), strict=True)
-    lowest, highest = np.min(lows, 0), np.max(highs, 0)
-    return np.concatenate(work.map(outside, gaps.runs(slice(0, gaps.rows))))
+    if are_extreme(in_gaps, validation.predictions[method]) or sites.flanks_lean() or sites.features_lean():
+        return "extreme"
+    return None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from analysis.methods.regression.summary import Summary
 
-Doubt = Literal["other chromosomes", "sparser", "extreme"]
+Doubt = Literal["other chromosomes", "sparser", "extreme", "beyond", "unseen"]
 
 
 class PredictionSummary(Summary):
@@ -22,7 +22,7 @@ class PredictionSummary(Summary):
     r2_neighbours: float | None
     """Of the mean of four neighbours, if `r2` has a range. Results of 0.2.0 and earlier lack it."""
     doubt: Doubt | None
-    """How the gaps are unlike all that was held out, if they are. Earlier results lack it."""
+    """Why no held-out score can be taken to apply to the gaps, if so. Earlier results lack it."""
     obstacle: str | None
     """Why there are none."""
     extrapolated: int

@@ -13,8 +13,12 @@ from attributes.errors import counted
 DOUBTS: dict[Doubt, str] = {
     "other chromosomes": "most lie on chromosomes without any measurement, and no whole chromosome was held out.",
     "sparser": "most lie where sites are sparser than at nearly any measured one, as outside CpG islands.",
-    "extreme": "the gaps lie where values are unusually high, or low. They may be missing for that reason, as with "
-    "masked peaks or dropped zeros, so the predictions have no intervals.",
+    "extreme": "the gaps lie where the track or a feature is unusually high, or low. Values may be missing for that "
+    "reason, as with masked peaks, dropped zeros or blacklisted regions, so the predictions have no intervals.",
+    "beyond": "in some, a feature lies far beyond its range at the measured places, as where misplaced reads pile up. "
+    "Do not trust the values that are marked as extrapolated.",
+    "unseen": "the neighbours say little about gaps this long, so the predictions are little more than the mean, and "
+    "nothing shows whether the gaps share it. Add features that have data there.",
 }
 WIDE = 0.2
 """A wider range of R² is given without its middle."""
@@ -75,7 +79,7 @@ def methods_paragraph(summary: PredictionSummary, params: Params) -> str:
             "predictions there. Its median and range came from runs of held-out sites as long as the gaps. "
         )
     elif summary["doubt"]:
-        gaps += "The gaps were unlike the held-out sites, whose scores therefore do not apply to them. "
+        gaps += "The scores of the held-out sites could not be taken to apply to the gaps. "
     intervals = (
         f"The {LEVEL:.0%} intervals are conformal quantiles of the held-out errors within groups of similar "
         "predictions. Values and intervals"

@@ -70,7 +70,9 @@ def test_overlapping_regions_do_not_see_their_own_values_and_masks_are_not_fille
     regions = from_frame("regions", ROWS.with_columns(pl.col("end") + 500).filter(pl.col("end") < 199_000), None)
     mask = from_frame("mask", ROWS[:100], None)
     result = analyse(tmp_path, "predict", target=target, regions=regions, exclude=mask, methods=["linear"])
-    assert result.summary["r2"] < 0.03 and table(result, "predicted").filter(chrom="chr1")["end"].min() > 10_000
+    assert (
+        result.summary["r2_held_out"] < 0.03 and table(result, "predicted").filter(chrom="chr1")["end"].min() > 10_000
+    )
 
 
 @pytest.mark.parametrize("offsets", [[0], [0, 1]])
