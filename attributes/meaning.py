@@ -64,6 +64,19 @@ def are_sites(track: Track) -> bool:
     return track.rows > 0 and bool(np.mean(sampled_lengths(track) <= POINT) >= 0.95)
 
 
+def share_adjacent(track: Track) -> float:
+    """Of the rows, those that begin where the one before ends."""
+    step = track.rows // 100_000 + 1
+    adjacent = track.starts[1::step] == track.ends[:-1:step]
+    return np.count_nonzero(adjacent) / max(len(adjacent), 1)
+
+
+def are_runs(track: Track) -> bool:
+    """Whether the rows adjoin and are no equal bins, as where `bedtools unionbedg` has cut up coverage."""
+    lengths = sampled_lengths(track)
+    return share_adjacent(track) > 0.5 and bool(np.mean(lengths > np.median(lengths)) > 0.01)
+
+
 def are_whole(values: Floats) -> bool:
     return not any((part % 1 > 0).any() for part in (values[:1000], values))
 
@@ -78,7 +91,7 @@ def by_values(track: Track, *, zero_gaps: bool, is_table: bool) -> Meaning:
         return Meaning("signal", None, "some values are negative", "values") if lowest < 0 else UNKNOWN
     if are_whole(values) and np.fmax.reduce(track.values) <= 1 and not zero_gaps:
         return Meaning("signal", None, "the values are only ones and zeros", "values")
-    if is_table and are_whole(values) and not are_sites(track):
+    if is_table and are_whole(values) and not are_sites(track) and not are_runs(track):
         return Meaning("counts", None, "each region has a whole number that is not negative", "values")
     if lowest == 0 or zero_gaps or are_whole(values):
         return Meaning("coverage", None, "the values have a floor at zero, as read coverage has", "values")
@@ -90,9 +103,7 @@ def methylation_unit(track: Track) -> str | None:
     if not are_sites(track):
         return None
     # Scores of every base, such as conservation, also lie between 0 and 1. Cytosines are at most half of the bases.
-    step = track.rows // 100_000 + 1
-    adjacent = track.starts[1::step] == track.ends[:-1:step]
-    if 4 * np.count_nonzero(adjacent) > 3 * len(adjacent):
+    if share_adjacent(track) > 0.75:
         return None
     values, highest = track.values, np.fmax.reduce(track.values)
     if not highest <= 100 or (values[values < 0] != NO_READS).any():

@@ -1,6 +1,7 @@
 """BED and its relatives, whose columns are known by position: bedGraph, ENCODE peaks and ChromHMM segments."""
 
 import re
+from itertools import takewhile
 
 import polars as pl
 
@@ -128,6 +129,20 @@ def is_segmentation(sheet: Sheet) -> bool:
 
 
 def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
+    result = usual_plan(sheet, kind)
+    if options.column and result.reading != "states":
+        result.measured = appended_counts(sheet, result)
+    return result
+
+
+def appended_counts(sheet: Sheet, result: Plan) -> list[int]:
+    """The last columns, if two or more hold whole numbers, as `bedtools multicov` adds them. They score no peaks."""
+    counts = {index for index in result.measurements(sheet) if sheet.matches(index, r"\d+")}
+    last = list(takewhile(counts.__contains__, reversed(range(sheet.width))))
+    return last if len(last) > 1 else []
+
+
+def usual_plan(sheet: Sheet, kind: str) -> Plan:
     if kind == "seacr":
         return Plan(kind, "peaks", column_names(sheet, [*BED[:3], "total_signal", "max_signal", "max_region"]), value=3)
     if kind == "bedgraph":
@@ -148,9 +163,19 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
         return bare if bare.undecided else Plan("bedgraph", "signal", bare.names, value=3)
     fifth = sheet.column(4)
     if fifth and (is_numeric(fifth) or all(cell.lower() in NOT_AVAILABLE for cell in fifth)) and set(fifth) != {"-"}:
-        return Plan(kind, "score", column_names(sheet, BED), value=4)
+        return Plan(kind, "score", column_names(sheet, BED[: own_columns(sheet)]), value=4)
     usual = [*BED[:4], "strand"] if fifth and set(fifth) <= {"+", "-", "."} else BED[:4]
     return Plan(kind, "regions", column_names(sheet, usual))
+
+
+def own_columns(sheet: Sheet) -> int:
+    """How many of a scored file's columns may be BED's. Later numbers are no strands or coding parts."""
+    if is_numeric(sheet.column(5)) and len(set(sheet.column(5))) > 3:
+        return 5
+    if sheet.width < 8 or (sheet.width >= len(BED) and any(map(has_blocks, sheet.sample))):
+        return len(BED)
+    thick = sum(has_thick_part([*row[:8], "0"]) for row in sheet.sample)
+    return len(BED) if 10 * thick >= len(sheet.sample) else 6
 
 
 def state_model(sheet: Sheet) -> int | None:

@@ -112,8 +112,8 @@ TABLE = (
              fits=positional(read_rows.is_fragments)),
     titled("macs", "MACS peaks.xls", "`fold_enrichment`", "signal", "zero", table.is_macs),
     titled("homer", "HOMER peaks", "the tag count or peak score", "signal", "zero", table.is_homer),
-    titled("saf", "SAF, or featureCounts of single stretches", "regions, or a column", BY_VALUES, BY_VALUES,
-           table.is_saf),
+    titled("saf", "SAF, or featureCounts of single stretches", "regions, or a column", BY_VALUES,
+           "missing; zero for regions", table.is_saf),
     titled("seg", "copy-number segments (.seg)", "`seg.mean`; one track per sample", BY_VALUES, "missing",
            table.is_seg),
     titled("methylkit_table", "methylKit's united samples or differences", "`meth.diff`, or a column", BY_VALUES,
@@ -175,4 +175,7 @@ def by_columns(sheet: Sheet, options: ReadOptions) -> Known:
     if options.format not in (None, "bigbed"):
         return BY_NAME[str(options.format)]
     sheet = sheet.with_plain_positions()
-    return next(known for known in TABLE if known.fits and known.fits(sheet))
+    found = next(known for known in TABLE if known.fits and known.fits(sheet))
+    # Single positions and their values look like BED's starts and ends.
+    is_table = found.name == "bed" and options.start_column and (sheet.header or sheet.width == 3)
+    return BY_NAME["table"] if is_table else found

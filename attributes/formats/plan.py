@@ -1,7 +1,7 @@
 """What a sheet's columns mean, and the reading of a sheet by that plan."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -44,6 +44,8 @@ class Plan:
     keep: bool = True
     """Whether the other columns are kept, for using the rows as regions."""
     undecided: bool = False
+    measured: Collection[int] = ()
+    """Columns that, if chosen, were measured in the rows' regions, whatever `reading` the format's own value has."""
     state_model: int | None = None
     meaning: Meaning | None = None
     """What the format says that `value` measures."""
@@ -59,6 +61,9 @@ class Plan:
     @property
     def coordinates(self) -> set[int | None]:
         return {self.chrom, self.start, self.end}
+
+    def reading_of(self, value: int | None) -> Reading:
+        return "measured" if value in self.measured else self.reading
 
     def measurements(self, sheet: Sheet) -> list[int]:
         others = [index for index in range(sheet.width) if index not in self.coordinates]
@@ -96,15 +101,15 @@ def read_sheet(sheet: Sheet, plan: Plan, options: ReadOptions) -> Iterator[Parse
     used = [index for index in (plan.chrom, plan.start, plan.end) if index is not None]
     if len(set(used)) < len(used) or set(used) & set(chosen):
         raise InputError(f"{sheet.source}: one column is chosen for two purposes. Check the options for columns.")
-    numbers = [index for index in chosen if index is not None and plan.reading != "states"]
+    states = [index for index in chosen if index is not None and plan.reading_of(index) == "states"]
+    numbers = [index for index in chosen if index is not None and index not in states]
     cells = (cell for index in numbers for cell in sheet.column(index))
     positions = (cell for index in (plan.start, plan.end) if index is not None for cell in sheet.column(index))
     decimal = options.decimal or decimal_mark(cells, sheet.separator, sheet.source, positions)
     typed: dict[int, type[pl.DataType]] = {index: pl.Int64 for index in (plan.start, plan.end) if index is not None}
     if decimal == "point" and not plan.keep:
         typed |= dict.fromkeys(numbers, pl.Float64)
-    if plan.reading == "states":
-        typed |= {index: pl.Categorical for index in chosen if index is not None}
+    typed |= dict.fromkeys(states, pl.Categorical)
     if plan.start is not None and not plan.unplaced:
         typed[plan.chrom] = pl.String
     frames = with_positions(sheet.batches(typed), plan) if plan.unplaced else sheet.batches(typed)
@@ -146,10 +151,11 @@ def measurements_of(
             proviso = ", if it varies" if plan.reading == "score" and not options.column else ""
             note = f"Values are from column {value + 1}, {plan.names[value]}{proviso}."
         plan.notes[:0] = [f"{note} Coordinates are {'1-based, closed' if base else '0-based, half-open'}."]
-        batches = (batch_of(Cells(frame, sheet.source, decimal), plan, value, options) for frame in frames)
-        parsed = Parsed(
-            plan.format, plan.finish(batches) if plan.finish else batches, plan.reading, base, bool(options.column)
+        batches: Iterator[pl.DataFrame] = (
+            batch_of(Cells(frame, sheet.source, decimal), plan, value, options) for frame in frames
         )
+        batches = plan.finish(batches) if plan.finish else batches
+        parsed = Parsed(plan.format, batches, plan.reading_of(value), base, bool(options.column))
         parsed.columns, parsed.undecided, parsed.notes = plan.kept_names(), undecided, plan.notes
         parsed.state_model, parsed.meaning = plan.state_model, plan.meaning
         if plan.meaning and value != plan.value:  # such as a count of reads, which is no percentage
@@ -188,8 +194,10 @@ def choose(sheet: Sheet, plan: Plan, options: ReadOptions) -> list[int | None]:
     if options.end_column:
         plan.end = plan.find(options.end_column, sheet.source)
     if options.column is None:
+        plan.measured = ()
         return [plan.value]
-    plan.undecided = False
+    if plan.undecided:
+        plan.reading, plan.undecided = "measured", False
     if options.column.lower() == "none":
         plan.reading = "regions"
         return [None]
@@ -221,9 +229,9 @@ def batch_of(cells: Cells, plan: Plan, value: int | None, options: ReadOptions) 
     batch = pl.DataFrame({LINE: cells.frame[LINE], "chrom": located.names(chrom), "start": starts, "end": ends})
     if value is None:
         batch = batch.with_columns(value=1.0)
-    elif plan.reading == "states":
+    elif plan.reading_of(value) == "states":
         batch = batch.with_columns(label=cells.text(str(value)))
-    elif plan.reading == "score":
+    elif plan.reading_of(value) == "score":
         # A BED row may end before its score.
         filled = cells.frame.with_columns(pl.col(str(value)).cast(pl.String).fill_null(NOT_AVAILABLE[0]))
         scores = cells if all_scored(cells, value) else Cells(filled, cells.source, cells.decimal)
@@ -233,7 +241,7 @@ def batch_of(cells: Cells, plan: Plan, value: int | None, options: ReadOptions) 
     if plan.keep:
         kept = [(index, name) for index, name in enumerate(plan.kept_names()) if index not in plan.coordinates]
         batch = batch.hstack([cells.frame[str(index)].cast(pl.String).alias(name) for index, name in kept])
-    return plan.refine(cells, batch) if plan.refine else batch
+    return plan.refine(cells, batch) if plan.refine and value not in plan.measured else batch
 
 
 def all_scored(cells: Cells, value: int) -> bool:

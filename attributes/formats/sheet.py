@@ -13,12 +13,14 @@ import polars as pl
 
 from attributes.ahead import two_at_a_time
 from attributes.errors import InputError
-from attributes.formats.cells import THOUSANDS
+from attributes.formats.cells import EXCEL_ERRORS, THOUSANDS
 from attributes.formats.text import Chunk
 from attributes.rows import LINE
 
 SAMPLE = 1000
 NOT_A_ROW = re.compile(r'^[\s,;"\ufeff]*(#|browser\s|$)')
+FAILED_FORMULA = re.compile(rf'(?i)^[\s,;"\ufeff]*({"|".join(map(re.escape, EXCEL_ERRORS))})')
+"""A row that only looks like a comment, as after a spreadsheet's lookup of its gene has failed."""
 TABBED = re.compile(r"^[^\t ]+ *\t *[^\t ]+ *\t *[^\t ]+ *(\t|$)")
 LOCUS = r"^([^\s:]+):\s*(\d[\d,]*)(?:\s*(?:-|–|\.\.)\s*(\d[\d,]*))?(?::[-+*])?$"
 JOINED_LOCUS = r"^(chr[\w.]+?|\d{1,2}|[XY]|MT)[-_](\d+)[-_](\d+)$"
@@ -153,7 +155,7 @@ class Sheet:
 
     def untidy(self, chunk: Chunk) -> pl.DataFrame:
         if '"' in chunk.text and (self.header or self.separator in ",;" or chunk.text.lstrip().startswith('"')):
-            rows = [(line, row) for line, row in quoted_rows(chunk, self.separator, self.source) if is_row(row)]
+            rows = [row for row in quoted_rows(chunk, self.separator, self.source) if is_row(" ".join(row[1]))]
             frame = pl.DataFrame(rows, schema={LINE: pl.UInt32, "cells": pl.List(pl.String)}, orient="row")
         else:
             lines = pl.read_lines(chunk.text.encode(), row_index_name=LINE, row_index_offset=chunk.line)
@@ -166,7 +168,8 @@ class Sheet:
                 tabs, gaps = (text.str.count_matches("\t") + 1 for text in (line, spaced))
                 patchy = (tabs < self.width) & (gaps == self.width)
                 line = pl.when(line.str.contains(TABBED.pattern) & ~patchy).then(line).otherwise(spaced)
-            frame = lines.filter(~pl.col("line").str.contains(NOT_A_ROW.pattern)).select(
+            contains = pl.col("line").str.contains
+            frame = lines.filter(~contains(NOT_A_ROW.pattern) | contains(FAILED_FORMULA.pattern)).select(
                 LINE, cells=line.str.split(self.separator.replace(" ", "\t"))
             )
         wide = frame.filter(pl.col("cells").list.len() > self.width)
@@ -187,7 +190,8 @@ class Sheet:
 
 
 def quoted_rows(chunk: Chunk, separator: str, source: str) -> Iterator[tuple[int, list[str]]]:
-    text = re.sub(r"(?m)^#.*", "", chunk.text.replace("\t", " ") if separator == " " else chunk.text)
+    text = chunk.text.replace("\t", " ") if separator == " " else chunk.text
+    text = re.sub(r"(?m)^#.*", lambda line: line[0] if is_row(line[0]) else "", text)  # Comments may hold any quotes.
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     line = chunk.line
     try:
@@ -200,8 +204,8 @@ def quoted_rows(chunk: Chunk, separator: str, source: str) -> Iterator[tuple[int
         raise InputError(f"{source}, line {line}: a quotation mark is not closed ({error}). Remove it.") from None
 
 
-def is_row(cells: list[str]) -> bool:
-    return not NOT_A_ROW.match(" ".join(cells) + " ")
+def is_row(line: str) -> bool:
+    return not NOT_A_ROW.match(line + " ") or bool(FAILED_FORMULA.match(line))
 
 
 def names_columns(cells: list[str]) -> bool:

@@ -11,13 +11,13 @@ from attributes.formats.cells import THOUSANDS, is_number
 from attributes.formats.sheet import (
     CHROM,
     END,
-    NOT_A_ROW,
     SAMPLE,
     START,
     TABBED,
     Sheet,
     is_bed,
     is_locus,
+    is_row,
     names_columns,
     plain,
 )
@@ -59,7 +59,7 @@ def find_sheet(chunks: Iterator[Chunk], source: str) -> Sheet | None:
     for chunk in chunks:
         seen.append(chunk)
         for number, line in enumerate((match[0] for match in re.finditer(r".*\n|.+", chunk.text)), chunk.line):
-            if not NOT_A_ROW.match(line):
+            if is_row(line):
                 lines.append((number, line.rstrip("\n")))
             elif len(lines) < TITLE_ROWS and re.match(COMMENT, line):
                 comments[len(lines)] = re.sub(COMMENT, r"\1", line).rstrip("#\n ")

@@ -3,8 +3,15 @@
 import re
 
 from attributes.errors import InputError, shown
-from attributes.formats.bed import BARE_CHROMOSOME, CHROMOSOME, STATE, are_places, column_names, not_given
-from attributes.formats.cells import is_numeric
+from attributes.formats.bed import (
+    BARE_CHROMOSOME,
+    BED,
+    CHROMOSOME,
+    STATE,
+    are_places,
+    column_names,
+    not_given,
+)
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import CHROM, END, POSITION, START, Sheet, is_locus, plain
 from attributes.meaning import Meaning
@@ -16,7 +23,10 @@ STATES = ("state", "chromatinstate", "label")
 
 
 SAF = ["GeneID", "Chr", "Start", "End", "Strand"]
-ONE_BASED = ("macs", "homer", "saf", "seg", "methylkit_table", "illumina", "diffbind")
+PEAK_SCORE = re.compile(
+    r".*(score|[pq]value|foldchangevs).*|signalvalue|pileup|foldenrichment|focusratio.*|normalizedtagcount|totaltags.*"
+)
+"""What the peak callers write. Any other column beside a peak, such as a sample's reads, was measured there."""
 USUAL_VALUE = {
     "macs": ("foldenrichment",),
     "homer": ("normalizedtagcount", "peakscore"),
@@ -78,23 +88,31 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
         return next((keys.index(key) for key in wanted if key in keys), None)
 
     result = Plan(kind, "regions", names, unplaced=kind == "illumina")
-    chrom, start = first(CHROM), first(START + POSITION)
+    chrom, start, end = (
+        result.find(option, sheet.source) if option else first(usual)
+        for option, usual in (
+            (options.chrom_column, CHROM),
+            (options.start_column, START + POSITION),
+            (options.end_column, END),
+        )
+    )
     if kind == "seg":
         result.samples = sample_column(keys)
     if kind in ("homer", "saf", "seg") and sheet.header:
         require_places(sheet, kind, options)
-        chrom = result.find(options.chrom_column, sheet.source) if options.chrom_column else chrom
     if kind == "illumina" and chrom is not None and "mapinfo" in keys:
         result.chrom, result.start, result.end = chrom, keys.index("mapinfo"), None
     elif chrom is not None and start is not None:
-        result.chrom, result.start, result.end = chrom, start, first(END)
-        if result.end is None and keys[start] not in POSITION and start + 1 < sheet.width:
-            find_unnamed_end(sheet, result)
-    elif not (options.chrom_column and options.start_column):
+        result.chrom, result.start, result.end = chrom, start, end
+        if end is None and keys[start] not in POSITION and (unnamed := end_after(sheet, start)):
+            result.end = unnamed
+            result.notes.append(f"The column {shown(names[unnamed])} was taken for the end.")
+    else:
         result.chrom, result.start, result.end = by_content(sheet)
-    elif not options.end_column and not is_numeric(sheet.column(2)):
-        result.end = None
-    result.base = 1 if kind in ONE_BASED else base_of(sheet, result, first(("width", "length")))
+    # Each named format counts from 1. A track's own frame keeps that format's other columns, but counts from 0.
+    width = first(("width", "length"))
+    is_frame = names[:3] == BED[:3] and (names[3:4] == ["value"] or width is not None)
+    result.base = base_of(sheet, result, width) if kind == "table" or is_frame else 1
     if result.base is None and options.base is None and not options.format:
         require_known_base(sheet)
     measurements = result.measurements(sheet)
@@ -113,6 +131,8 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
         result.reading, result.value = "measured", named[0]
     else:
         result.undecided = bool(measurements)
+    own = ".*state.*" if result.reading == "states" else PEAK_SCORE
+    result.measured = [index for index in measurements if index != result.value and not re.fullmatch(own, keys[index])]
     if kind == "illumina" and result.value is not None and keys[result.value] in ("beta", "avgbeta", "betavalue"):
         result.meaning = Meaning("methylation", "fraction", "these are the beta values of an array")
     # A bedGraph with a header has nothing more to keep. Only labels are wanted as their own text.
@@ -150,13 +170,11 @@ def require_known_base(sheet: Sheet) -> None:
             )
 
 
-def find_unnamed_end(sheet: Sheet, result: Plan) -> None:
-    """A start without a column named end: take the next column if its numbers are ends, or else single positions."""
-    assert result.start is not None
-    pairs = [(row[result.start], row[result.start + 1]) for row in sheet.sample]
-    if all(start.isdecimal() and end.isdecimal() and int(start) <= int(end) for start, end in pairs):
-        result.end = result.start + 1
-        result.notes.append(f"The column {shown(result.names[result.end])} was taken for the end.")
+def end_after(sheet: Sheet, start: int) -> int | None:
+    """The column after that of the starts, if its numbers are ends. Otherwise the rows are single positions."""
+    pairs = list(zip(sheet.column(start), sheet.column(start + 1), strict=False))
+    are_ends = all(left.isdecimal() and right.isdecimal() and int(left) <= int(right) for left, right in pairs)
+    return start + 1 if pairs and are_ends else None
 
 
 def by_content(sheet: Sheet) -> tuple[int, int | None, int | None]:
