@@ -18,7 +18,7 @@ from attributes.meaning import are_whole
 from attributes.track import Floats
 
 LACKING = {
-    "library": "the sample sheet has no column library_size, and a count table does not hold it",
+    "library": "a table needs the sample sheet's column library_size, and counts that are not normalised yet",
     "background": "these files have no background between the sites",
     "spike-in": "the sample sheet has no column spike_in (its reads) or spike_in_factor (what to multiply by)",
 }
@@ -46,24 +46,32 @@ class Scaled:
 def sheet_sizes(tracks: list[Attribute], amounts: Amounts, assay: Assay, params: Params) -> dict[str, Floats]:
     """What the sample sheet says of the samples' sizes."""
     sizes = {}
-    if assay == "table" and (library := numbers_in(tracks, ("library_size",))) is not None:
+    library = numbers_in(tracks, ("library_size",)) if assay == "table" else None
+    if library is not None and are_raw(tracks, amounts, assay):
         sizes["library"] = library
     if spikes := spike_ins(tracks):
-        if assay != "coverage" or not spikes.are_reads or are_raw(tracks, amounts):
+        if not spikes.are_reads or are_raw(tracks, amounts, assay):
             sizes["spike-in"] = spikes.sizes / amounts.steps
         elif params.normalise in ("auto", "spike-in"):
             raise InputError(
                 f"{listed([track.name for track in tracks], 3)} look already scaled, so spike-in reads do not apply to "
-                "them. Give the reads, or unscaled coverage in whole numbers; or a column spike_in_factor with what to "
-                "multiply them by. If they are scaled to the spike-in, set normalise=none."
+                "them. Give the reads, or unscaled counts or coverage in whole numbers; or a column "
+                "spike_in_factor with what to multiply them by. If they are scaled to the spike-in, set normalise=none."
             )
     return sizes
 
 
-def are_raw(tracks: list[Attribute], amounts: Amounts) -> bool:
-    """Whether coverage is still in reads: in whole numbers, and not of one depth."""
+def are_raw(tracks: list[Attribute], amounts: Amounts, assay: Assay) -> bool:
+    """Whether the numbers are still in reads: whole, and for coverage not of one depth."""
+    if assay != "coverage":
+        return amounts.study.model.are_reads and not any(map(is_called_coverage, tracks if assay == "table" else ()))
     is_uneven = np.ptp(np.log(amounts.sizes["library"] * amounts.steps)) >= 0.02
     return bool(is_uneven) and all(are_whole(track.track.values) for track in tracks)
+
+
+def is_called_coverage(track: Attribute) -> bool:
+    """That is how users say that a table is normalised."""
+    return track.type == "coverage" and track.meaning.origin == "user"
 
 
 def scaled(tracks: list[Attribute], amounts: Amounts, assay: Assay, design: Design, params: Params) -> Scaled:

@@ -16,7 +16,8 @@ from analysis.kinds.compare.replicates import replicates_of
 from analysis.kinds.compare.signed_scales import scale_sentence
 from analysis.kinds.compare.sites import one_assay, prepared
 from analysis.kinds.compare.verdict import verdict
-from analysis.methods.differences.assays import with_zeros
+from analysis.methods.differences.assays import ASSAY_WORDS, with_zeros
+from analysis.methods.differences.facts import Assay
 from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import Grid, default_size
 from analysis.methods.sample_fields import has_spike_in
@@ -38,7 +39,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     design, notes = replicates.design, list[str]()
     if assay == "coverage":
         groups = with_zero_gaps(groups, notes)
-    notes += sample_notes(groups, work)
+    notes += [*spike_in_notes(groups.tracks[0], assay), *sample_notes(groups, work)]
     surveyor = Surveyor(Grid(work.layout, params.bin_size or default_size(groups.tracks, work.layout)))
     if not (design.freedom or params.bin_size or assay in ("methylation", "table")):
         surveyor = surveyor.for_pair(groups.tracks)
@@ -140,13 +141,20 @@ def with_zero_gaps(groups: Groups, notes: list[str]) -> Groups:
     return replace(groups, tracks=tracks)
 
 
+def spike_in_notes(track: Attribute, assay: Assay) -> list[str]:
+    columns = [field for field in track.fields if "spike" in field]
+    if columns and assay in ("signed", "methylation"):
+        return [f"Not used: the column {columns[0]}, since {ASSAY_WORDS[assay]} is not scaled."]
+    if columns and not has_spike_in(track):
+        return [f"Not used: the column {columns[0]}. For a spike-in, name it spike_in (reads) or spike_in_factor."]
+    return []
+
+
 def sample_notes(groups: Groups, work: Work) -> list[str]:
     notes = []
     if left_out := [track.name for track in groups.left_out]:
         notes.append(f"Left out, as of neither group: {listed(left_out, 10)}.")
     tracks, chroms = groups.tracks, work.layout.chroms
-    if not has_spike_in(tracks[0]) and (unused := [field for field in tracks[0].fields if "spike" in field]):
-        notes.append(f"Not used: the column {unused[0]}. For a spike-in, name it spike_in (reads) or spike_in_factor.")
     if tracks[0].type == "methylation":
         having = {(first, chrom) for track, first in zip(tracks, groups.in_first, strict=True) for chrom in track.spans}
         if lacking := [chrom for chrom in chroms if not {(True, chrom), (False, chrom)} <= having]:

@@ -90,7 +90,12 @@ def points_of(tested: pl.DataFrame, rate: float) -> pl.DataFrame:
 
 
 def total_in_sites(study: Study, layout: Layout) -> Floats:
-    """Each sample's counts in the tested sites. Those that touch are measured as one, so that no read counts twice."""
+    """Each sample's counts in the tested sites. Those that touch are measured as one, so that no read counts twice.
+
+    Of a table it is all rows, since those in given regions may all be lost in one group.
+    """
+    if study.model.unpicked is not None:
+        return study.model.unpicked.sum(0)
     axis = layout.axis()
     merged = intervals.union(*axis.place(study.sites)[1:]).joined()
     if study.measure and study.kind != "all windows" and merged.rows < study.sites.height:

@@ -241,3 +241,33 @@ def test_a_shift_is_said_to_be_kept_only_by_the_scaling_that_showed_it(compare, 
     tracks = count_tracks(values, spike_in=[1000, 1050, 980, 4000, 4100, 3900], library_size=[10**6] * 6)
     assert "the spike-in, which keeps it" in compare(tracks).report["headline"]
     assert "may hide it; normalise=spike-in keeps it" in compare(tracks, normalise="library").report["headline"]
+
+
+@pytest.mark.parametrize("is_rounded", [False, True])
+def test_a_normalised_table_is_not_divided_by_its_depth_again(compare, rng, is_rounded):
+    depths = np.repeat([1, 3], 3)
+    values = rng.poisson(rng.lognormal(5, 0.7, (3000, 1)) * depths) / depths
+    meaning = Meaning("coverage", None, CHOSEN, "user" if is_rounded else "values")
+
+    def normalised(**fields):
+        return [replace(one, meaning=meaning) for one in count_tracks(values.round(4 - 4 * is_rounded), **fields)]
+
+    result = compare(normalised(library_size=depths * 10**7))
+    assert result.summary["regions"] <= 2 and result.summary["shift"] is None
+    with pytest.raises(InputError, match="look already scaled"):
+        compare(normalised(spike_in=depths * 10**4))
+
+
+def test_regions_that_one_group_has_lost_do_not_make_it_shallow(compare, rng):
+    means = rng.lognormal(5, 0.5, (2000, 1)) * np.ones(6)
+    means[:100, :3] /= 40
+    values = rng.poisson(means)
+    result = compare(count_tracks(values), regions=from_frame("lost", peak_rows(100), None))
+    assert result.table("samples").collect()["depth"].to_list() == values.sum(0).tolist()
+    assert result.summary["higher"] == [0, 100] and not result.summary["warnings"]
+
+
+def test_a_spike_in_that_cannot_apply_is_named(compare, rng):
+    tracks = count_tracks(rng.normal(size=(500, 6)), spike_in=[1000] * 3 + [4000] * 3)
+    result = compare([replace(one, meaning=Meaning("signal", None, "simulated")) for one in tracks])
+    assert any(note.startswith("Not used: the column spike_in") for note in result.report["notes"])
