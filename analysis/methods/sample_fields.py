@@ -10,6 +10,8 @@ from attributes.sample_names import sample_and_mark
 from attributes.track import Floats
 
 CONTROL_MARKS = ("input", "igg", "wce")
+MATERIAL = ("cell", "cell_type", "cell_line", "biosample", "tissue", "condition", "treatment", "genotype", "group")
+"""Fields that say what a sample is of. Tracks of one mark that agree in all of them are replicates."""
 SPIKES = ("spike_in", "spikein", "spike")
 SPIKE_READS = tuple(spike + end for end in ("", "_reads", "_counts", "_count", "_fragments") for spike in SPIKES)
 SPIKE_FACTORS = tuple(spike + "_factor" for spike in SPIKES)

@@ -4,14 +4,13 @@ import numpy as np
 import polars as pl
 
 from analysis.methods.correlation.matrix import pair_matrix
+from analysis.methods.sample_fields import MATERIAL
 from analysis.methods.sample_groups import fields_of
 from attributes.attribute import Attribute
 from attributes.errors import listed
 from attributes.track import Floats
 
 FIRST_FIELDS = ("mark", "condition", "tissue", "sample")
-OF_REPLICATES = ("mark", "condition", "group", "treatment", "genotype", "tissue")
-"""Tracks that agree in all of these are replicates."""
 FURTHER = 1.5
 """In 1 - r: so much further from its own replicates than from another track, a track is misplaced."""
 NO_GROUPS = ("replicate", "control")
@@ -73,7 +72,7 @@ def verdict(pairs: pl.DataFrame, names: list[str], groups: Groups) -> str:
 
 def misplaced(r: Floats, groups: Groups) -> list[int]:
     """The tracks that lie far from their replicates. A swap between conditions leaves the marks as they should be."""
-    for fields in ((*OF_REPLICATES, "sample"), OF_REPLICATES):
+    for fields in (("mark", *MATERIAL, "sample"), ("mark", *MATERIAL)):
         kinds = list(zip(*(groups[field] for field in fields if field in groups), strict=True))
         if len(set(kinds)) < len(kinds):
             own = np.where([[a == b and any(a) for a in kinds] for b in kinds], r, -np.inf)

@@ -144,7 +144,7 @@ def all_pairs(
             found.facts |= {"differences": count, "difference_scale": levels.scale}
             found.facts["enrichment_ratio"] = levels.enrichment_ratio
         if a.is_set and b.is_set and not found.facts["problem"]:
-            found.facts |= overlap.overlap(a, b, work.layout, inner)
+            found.facts |= overlap.overlap(a, b, observer.regions, work.layout, inner)
         return found, levels
 
     def on_group(group: list[tuple[Attribute, Attribute]]) -> tuple[list[PairFacts], dict[str, pl.DataFrame]]:

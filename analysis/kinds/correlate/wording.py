@@ -71,15 +71,16 @@ def methods(params: Params, observer: Observer, windows: bool, tracks: int, has_
             else "Each window was compared with those of its size on its chromosome."
         )
         sentences.append(
-            "Between tracks of one mark and type, candidate differences are places that differ more than the usual "
-            f"variation between the two allows, and at least {2**amounts.PEAK_PAIR_LEAST:g}-fold at peaks (other "
+            "Between tracks of one mark and type, candidate differences are places that, after scaling, differ more "
+            "than the usual variation between the two allows, and at least "
+            f"{2**amounts.PEAK_PAIR_LEAST:g}-fold at peaks (other "
             f"signal: {2**amounts.PAIR_LEAST:g}-fold; tracks with negative values: by a standard deviation; "
             f"methylation: by {methylomes.PAIR_LEAST:g} points over a run of CpGs)."
         )
     if has_sets:
         sentences.append(
-            "For sets of regions, enrichment is their shared bases over those expected if both were spread evenly, and "
-            "the Jaccard index their shared bases over those in either."
+            "For sets of regions, enrichment is their shared bases over those expected if both were spread evenly"
+            f"{f' over {regions}' if regions else ''}, and the Jaccard index their shared bases over those in either."
         )
     if tracks > 2:
         sentences.append(

@@ -93,14 +93,20 @@ def findings(pair: PairFacts, select: str) -> str:
     else:
         found = "Nowhere is their agreement significantly unusual"
     if differences := pair.get("differences"):
-        return f"{found}; in {counted(differences, 'candidate place')} one is much higher than the other."
+        found += f"; in {counted(differences, 'candidate place')} one is much higher than the other"
+    if ratio := pair.get("enrichment_ratio"):
+        found += f". That is after scaling: {typical_peak(pair['a'], pair['b'], ratio)}"
     return found + "."
 
 
-def scaled_away(a: str, b: str, enrichment_ratio: float) -> str:
+def typical_peak(a: str, b: str, enrichment_ratio: float) -> str:
     higher, lower = (a, b) if enrichment_ratio > 1 else (b, a)
+    times = max(enrichment_ratio, 1 / enrichment_ratio)
+    return f"the typical peak stands {times:.2g} times as far above the background in {higher} as in {lower}"
+
+
+def scaled_away(a: str, b: str, enrichment_ratio: float) -> str:
     return (
-        f"The typical peak stands {max(enrichment_ratio, 1 / enrichment_ratio):.2g} times as far above the background "
-        f"in {higher} as in {lower}. A better IP does that, and so does a gain at most peaks: only a spike-in can "
-        "tell. Differences in level are counted beyond that ratio."
+        f"Overall, {typical_peak(a, b, enrichment_ratio)}. A better IP does that, and so does a gain at most peaks: "
+        "only a spike-in can tell. Differences in level are counted beyond that ratio."
     )

@@ -48,8 +48,8 @@ def test_a_shift_of_all_peaks_is_not_scaled_away_in_silence(tmp_path, fold):
     result = analyse(tmp_path, "correlate", tracks=tracks, checks="no")
     higher, lower = (one.name for one in tracks[:: 1 if fold > 1 else -1])
     said = f"times as far above the background in {higher} as in {lower}"
-    texts = " ".join(result.report["notes"]), page_html(result, page_of(result, {}), {})
-    assert [said in text for text in texts] == [fold != 1] * 2
+    texts = result.report["headline"], " ".join(result.report["notes"]), page_html(result, page_of(result, {}), {})
+    assert [said in text for text in texts] == [fold != 1] * 3
     ratio = result.table("pairs").collect()["enrichment_ratio"][0]
     assert ratio == (None if fold == 1 else pytest.approx(fold, rel=0.25))
 

@@ -34,3 +34,10 @@ def test_sparse_peaks_are_no_outliers_and_untested_pairs_show_no_count(tmp_path)
     assert "no_top" not in result.table("checks").collect()["check"]
     table = next(part for part in page_of(result, {}).sections if isinstance(part, Table))
     assert table.rows["tested"].sum() == 0 and table.rows["regions"].is_null().all()
+
+
+def test_within_regions_chance_is_that_of_the_regions(tmp_path):
+    world, middles = World(0, 2, 2_000_000), np.arange(100) * 40_000 + 500
+    tracks = [world.peaks("even", middles[::2], 400), world.peaks("pairs", middles[np.arange(100) % 4 < 2], 400)]
+    result = analyse(tmp_path, "correlate", tracks=tracks, regions=world.peaks("promoters", middles, 400))
+    assert result.summary["enrichment"] == 1
