@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from analysis.methods.segmentations.cohort import Cohort
+from analysis.methods.segmentations.cohort import Cohort, Window
 from analysis.stats import markov
 from analysis.stats.markov import Stretches
+from analysis.stats.units import Measures
 from attributes.attribute import Attribute
 from attributes.layout import Block
 from attributes.track import Ints, ranges
@@ -43,10 +44,17 @@ def sequenced_units(block: Block, sequence: Attribute, size: int) -> tuple[Ints,
     return units, Stretches(sequence.dna, units * size + np.repeat(unmasked.values.astype(np.int64), counts), size)
 
 
+def with_ties_drawn(window: Window, rng: np.random.Generator) -> Measures:
+    """Tied units are always variable. Given to their lowest state, they would fill that one's variable class."""
+    dominant, counts = window.measures.dominant.copy(), window.counts[:, window.measures.tied]
+    dominant[window.measures.tied] = (counts + rng.random(counts.shape)).argmax(0)
+    return window.measures._replace(dominant=dominant)
+
+
 def choose(block: Block, cohort: Cohort, sequence: Attribute, most: int, rng: np.random.Generator) -> Examples | None:
     """A block's stable and variable units; None if no sample has a state in it."""
     windows = cohort.windows(cohort.switches(block))
-    parts = [(window.units, *window.measures[:4]) for window in windows]
+    parts = [(window.units, *with_ties_drawn(window, rng)[:4]) for window in windows]
     if not parts:
         return None
     units, samples, variability, dominant, agreeing = map(np.concatenate, zip(*parts, strict=True))

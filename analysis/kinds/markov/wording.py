@@ -56,7 +56,8 @@ def methods(params: Params, summary: Summary, tested: list[Tested]) -> str:
         held_out += " (or of buffered blocks, for states on too few chromosomes)"
     return (
         f"Following Park (Genomics & Informatics, 2018), {summary['samples']} segmentations were cut into bins of "
-        f"{words.bases(params.bin_size)}. For each dominant state and chromosome, bins free of N were ordered by "
+        f"{words.bases(params.bin_size)}. A bin's dominant state is its commonest, with ties drawn at random. "
+        "For each dominant state and chromosome, bins free of N were ordered by "
         "their variability (the number of states seen), then by the dominant state's count, then at random. Up to "
         f"{params.units:,} were taken from each end, so that stable bins were strictly less variable than equally "
         f"many variable ones. States with under {LEAST_UNITS} bins in a class were skipped. A Markov chain of order "

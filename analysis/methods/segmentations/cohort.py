@@ -100,7 +100,7 @@ class Cohort:
         work: Work,
         dna: Attribute | None = None,
         *,
-        lowest_wins: bool = True,
+        lowest_wins: bool = False,
     ) -> None:
         self.work, self.size, self.lowest_wins = work, params.bin_size, lowest_wins
         self.attributes = attributes = list(map(as_states, segmentations))

@@ -181,3 +181,13 @@ def test_a_bin_that_the_differing_sample_lacks_is_not_stable(tmp_path):
     write_rows(tmp_path / "c.bed", [row for row in rows if not 30_000 <= int(row[1]) < 60_000])
     notes = " ".join(analyse(tmp_path, "markov", **inputs).report["notes"])
     assert "300 bins that have a state in only one sample, or in under 90% of them" in notes
+
+
+def test_tied_bins_are_shared_between_their_states_whatever_their_numbers(tmp_path):
+    inputs = random_inputs(tmp_path, ["chr1", "chr2"], 900)
+    rows = pl.concat(pl.DataFrame({"chrom": chrom, "start": np.arange(900) * 200}) for chrom in ("chr1", "chr2"))
+    rows, thirds = rows.with_columns(end=pl.col("start") + 200), np.arange(1800) // 3 % 3
+    for path, codes in zip(inputs["segmentations"], (thirds > 0, thirds > 1), strict=False):
+        path.write_text(segmentation(rows, ["E1", "E2"], codes.astype(int)))
+    result = analyse(tmp_path, "markov", **inputs | {"segmentations": inputs["segmentations"][:2]})
+    assert [row["n"] for row in by_state(result).values()] == [pytest.approx(600, rel=0.15)] * 2
