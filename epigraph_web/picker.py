@@ -17,7 +17,7 @@ def groups_of(track: Listed) -> Iterator[str]:
     """What it can be picked by, such as "mark = H3K27ac". That never picks simulated tracks along with real ones."""
     note = " (simulated)" if track.simulated else ""
     yield from (f"{field} = {value}{note}" for field, value in track.fields.items())
-    yield from (f"project = {name}" for name in track.projects.values())
+    yield from (f"project = {name}{note}" for name in track.projects.values())
 
 
 def shared_groups(tracks: list[Listed]) -> list[str]:

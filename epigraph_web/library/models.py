@@ -166,7 +166,7 @@ class Entry(models.Model):
     def facts(self) -> dict[str, Any]:
         if not self.version:
             return {"name": self.name}
-        facts = self.version.facts | self.overrides | {"name": self.name}
+        facts = self.version.facts | {"sample": None} | self.overrides | {"name": self.name}
         if self.overrides.keys() & {"gaps", "type", "unit"} or "type" not in self.version.facts:
             attribute = self.opened()
             facts |= attribute.type_facts() | {"gaps": attribute.gaps, "notes": list(attribute.notes)}

@@ -112,8 +112,12 @@ def save_grid(user: User, posted: QueryDict) -> int:
     return count
 
 
+def field_names(entries: list[Entry]) -> list[str]:
+    return list(dict.fromkeys([*USUAL_FIELDS, *(field for entry in entries for field in entry.fields)]))
+
+
 def grid_of(entries: list[Entry], labels: dict[Entry, str]) -> dict[str, Any]:
-    columns = list(dict.fromkeys([*USUAL_FIELDS, *(field for entry in entries for field in entry.fields)]))
+    columns = field_names(entries)
     rows = []
     for entry, guess in zip(entries, proposed([entry.name for entry in entries]), strict=True):
         # A name with neither mark nor replicate is as likely that of genes or a blacklist.

@@ -23,7 +23,7 @@ from epigraph_web.library import actions, archive, filters, removal
 from epigraph_web.library.catalogue import catalogue, short_labels
 from epigraph_web.library.models import SAME_GENOME, Entry
 from epigraph_web.library.params import Changes, Reading, idle_options, with_sample
-from epigraph_web.library.samples import USUAL_FIELDS
+from epigraph_web.library.samples import field_names
 from epigraph_web.projects.models import project_labels
 from epigraph_web.responses import attachment
 
@@ -107,7 +107,7 @@ def for_each(entries: list[Entry], act: Callable[[Entry], object]) -> None:
 
 
 def edit(request: HttpRequest, entries: list[Entry], context: dict[str, Any]) -> HttpResponseBase | None:
-    names = dict.fromkeys([*USUAL_FIELDS, *(name for entry in entries for name in entry.fields)])
+    names = field_names(entries)
     context["menus"] = [(name, *menu, request.POST.get(name)) for name, menu in MENUS.items()]
     context["fields"] = [
         {

@@ -28,6 +28,7 @@ def test_the_name_the_sample_and_the_measure_stay(owner, tmp_path):
     owner.call("post", f"attributes/{dna}/read", {"genome": "hg38"})
     work()
     assert owner.call("get", f"attributes/{dna}").items() >= (wanted | {"genome": "hg38"}).items()
+    assert owner.call("patch", f"attributes/{dna}", {"sample": None})["sample"] is None
 
 
 def test_an_attribute_keeps_its_column_when_all_are_read(owner, tmp_path):
