@@ -28,6 +28,8 @@ class Scale:
     unit: str
     limits: tuple[float, float]
     shades: list
+    reach: tuple[float, float] | None = None
+    """The lowest and highest point of its curves, in all figures."""
 
 
 @dataclass(frozen=True)
@@ -221,6 +223,9 @@ def curve_traces(
         "showticklabels": is_labelled,
         **({"matches": f"y{first_alike + 2}"} if first_alike != number else {}),
     }
+    if column.scale.reach:
+        low, high = column.scale.reach
+        layout[f"yaxis{number + 2}"]["range"] = [low - (high - low) / 20, high + (high - low) / 20]
     traces = curves("", column.curves, "", "").data
     # The first column's legend serves all, and hides a curve in all.
     shared = {"xaxis": f"x{suffix(number)}", "yaxis": f"y{number + 2}"} | ({"showlegend": False} if number else {})

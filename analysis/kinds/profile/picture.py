@@ -1,6 +1,6 @@
 """The figures: the stored matrices pooled to a screenful, under their curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -74,8 +74,8 @@ def curve_of(rows: pl.DataFrame, summary: Summary, name: str, colour: str, most:
     return Curve(x, mean, name, colour, line={"width": 1.5} | ({"dash": "dot"} if dotted else {}), band=(low, high))
 
 
-def curves_of(profile: pl.DataFrame, summary: Summary, parts: list[Shown], most: int) -> list[Curve]:
-    """One track's curve for each part, and those of their control sites. Together they have at most `most` points."""
+def lines_of(summary: Summary, parts: list[Shown]) -> list[tuple[str, str, str, bool]]:
+    """The curve of each part, and those of their control sites: its group, name and colour, and if it is dotted."""
     wanted = [(part.label, f"{part.label} ({part.sites.height:,})", part.colour, False) for part in parts]
     if parts[0].is_group and summary["groups"] > 1 and len(parts) <= MOST_BACKGROUNDS:
         wanted += [
@@ -83,7 +83,12 @@ def curves_of(profile: pl.DataFrame, summary: Summary, parts: list[Shown], most:
         ]
     else:
         wanted.append((BACKGROUND, "control sites", GREY, True))
-    stored = profile.partition_by("group", as_dict=True)
+    return wanted
+
+
+def curves_of(profile: pl.DataFrame, summary: Summary, parts: list[Shown], most: int) -> list[Curve]:
+    """One track's curves. Together they have at most `most` points."""
+    wanted, stored = lines_of(summary, parts), profile.partition_by("group", as_dict=True)
     return [
         curve_of(stored[group,], summary, name, colour, most // len(wanted), dotted=dotted)
         for group, name, colour, dotted in wanted
@@ -112,6 +117,18 @@ def scales_of(result: Stored[Summary], colours: str) -> list[Scale]:
         limit = (round(float(low), digits), round(float(high), digits) if high > low else float(low) + 1)
         scales.append(Scale(label, track["unit"], limit, SHADES[track["family"]]))
     return scales
+
+
+def with_reach(scales: list[Scale], profile: pl.DataFrame, summary: Summary, parts: list[Shown]) -> list[Scale]:
+    """Tracks of one scale may be in different figures or pages, so their curves' axis is set from all of them."""
+    drawn = profile.filter(pl.col("group").is_in([group for group, *_ in lines_of(summary, parts)]))
+    reaching = {}
+    for label, scale in {scale.label: scale for scale in scales}.items():
+        names = [track["name"] for track, its in zip(summary["tracks"], scales, strict=True) if its.label == label]
+        values = drawn.filter(pl.col("track").is_in(names)).select("mean", "low", "high").to_numpy()
+        low, high = (float(extreme.reduce(values, None, initial=np.nan)) for extreme in (np.fmin, np.fmax))
+        reaching[label] = replace(scale, reach=(low, high) if low < high else None)
+    return [reaching[scale.label] for scale in scales]
 
 
 def pooled_rows(parts: list[Shown], most: int) -> list[np.ndarray]:
@@ -166,7 +183,9 @@ def heatmaps(
         count += len(bounds) - 1
     step = -(-matrices.bins // min(MOST_COLUMNS, MOST_CELLS // (count * len(tracks))))
     edges = np.append(np.arange(0, matrices.bins, step), matrices.bins) * summary["bin_size"] - summary["upstream"]
-    profile, scales = result.table("profile").collect().partition_by("track", as_dict=True), scales_of(result, colours)
+    stored = result.table("profile").collect()
+    profile = stored.partition_by("track", as_dict=True)
+    scales = with_reach(scales_of(result, colours), stored, summary, parts)
     columns = []
     for number in tracks:
         sums, counts = np.zeros((2, count, matrices.bins))
