@@ -32,6 +32,8 @@ class Matcher:
     background: Attribute | None = None
     by_length: bool = True
     """Whether a background's rows must be about as long as their region. Other controls are always as long."""
+    avoids_regions: bool = True
+    """Whether drawn places keep off the regions. A background's rows always do."""
 
     @cached_property
     def takes_rows(self) -> bool:
@@ -90,7 +92,9 @@ class Matcher:
 
         def on_chromosome(item: tuple[tuple[str, tuple[Ints, Ints, Ints]], Generator]) -> None:
             (chrom, (numbers, starts, ends)), rng = item
-            free = intervals.subtract(land.get(chrom, EMPTY), intervals.union(starts, ends))
+            free = land.get(chrom, EMPTY)
+            if self.avoids_regions:
+                free = intervals.subtract(free, intervals.union(starts, ends))
             if self.background:
                 rows = self.background.in_regions(self.background.on(chrom))
                 free = intervals.intersect(free, intervals.union(rows.starts, rows.ends).joined())

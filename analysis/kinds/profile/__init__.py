@@ -101,7 +101,7 @@ class Params(AnalysisParams):
         "table of samples has them.",
     )
     control_sites: bool = Field(
-        True, title="Draw control sites", description="Draw the same curve at matched control sites."
+        True, title="Draw control sites", description="Draw the same curve at random control sites."
     )
     deeptools: bool = Field(
         False,
@@ -127,7 +127,7 @@ KIND = Kind(
     name="profile",
     title="Signal around sites",
     question="What do my tracks look like around these peaks or genes?",
-    description="Draw heatmaps and mean curves of tracks around sites, against matched control sites.",
+    description="Draw heatmaps and mean curves of tracks around sites, against random control sites.",
     params=Params,
     order=11,
     have=Have.REGIONS,

@@ -95,9 +95,12 @@ def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | 
     tenth = max(len(mean) // 10, 1)
     left, right = (np.average(mean[end], weights=sites[end]) for end in (slice(tenth), slice(-tenth, None)))
     ends = float(left + right) / 2
-    faint = is_faint(rows[np.r_[:tenth, -tenth:0]] if control is None or background is None else control)
-    # A bin in which few sites happen to agree has a narrow band by chance, so none counts as narrower than most.
-    half = np.maximum(np.where(mean > ends, mean - low, high - mean), np.median(high - low) / 2)
+    outer = np.r_[:tenth, -tenth:0]
+    faint = is_faint(rows[outer] if control is None or background is None else control)
+    # A bin in which few sites happen to agree has a narrow band by chance, so none counts as narrower than most, or
+    # than the ends that it is compared with.
+    least_width = max(np.median(high - low), np.mean((high - low)[outer]))
+    half = np.maximum(np.where(mean > ends, mean - low, high - mean), least_width / 2)
     distance, rounding = np.abs(mean - ends), 1e-6 * abs(ends)
     clear = distance > MARGIN * half + rounding
     for zone, (rise, least, most) in zip(zones_of(bins), lift.select("mean", "low", "high").rows(), strict=True):
@@ -105,11 +108,17 @@ def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | 
             clear |= np.isin(position, bins.positions[zone]) & ((mean - ends) * rise > 0)
     if clear.any():
         at = int(np.argmax(np.where(clear, distance, 0)))
+        # Between a peak and a dip of like size, one noisy bin would decide. So the one at the anchor leads.
+        beside = np.argsort(np.abs(position + bins.size / 2))[:2]
+        anchor = int(beside[distance[beside].argmax()])
+        leads = not bins.body and distance[anchor] > max(half[anchor], distance[at] - MARGIN * half[at])
+        if leads and (mean[anchor] > ends) != (mean[at] > ends):
+            at = anchor
         # Ends that lie on the slopes of peaks make a dip of what is merely lower than those, and the other way round.
         sign = np.sign(mean[at] - ends)
         base = min(np.median(mean), ends) if background is None else background
         other = int(np.argmin(sign * mean))
-        if sign * (base - mean[other]) > max(sign * (mean[at] - base), half[other]):
+        if sign * (base - mean[other]) > max(sign * (mean[at] - base) + leads * half[other], half[other]):
             if distance[other] > np.clip(half[other], *(distance[at] * np.array(SHOULDER))):
                 at = other
             elif background is not None and sign * (background - mean[at]) > 0:
@@ -123,11 +132,19 @@ def finding_of(curve: pl.DataFrame, lift: pl.DataFrame, control: pl.DataFrame | 
         return Finding(
             "peak" if mean[at] > ends else "dip", int(position[at]), float(mean[at]), ends, background, faint
         )
-    pattern: Pattern = "flat"
-    if control is not None and (top := level_of(control, "high")) is not None:
-        bottom = level_of(control, "low")
-        pattern = "higher" if np.median(low) > top else "lower" if np.median(high) < bottom else "flat"
+    pattern = "flat" if control is None else level_against(rows, control)
     return Finding(pattern, None, level_of(curve), ends, background, faint)
+
+
+def level_against(curve: pl.DataFrame, control: pl.DataFrame) -> Pattern:
+    """Whether the curve's band lies above or below that of the control sites."""
+    level, bottom, top = (level_of(control, column) for column in ("mean", "low", "high"))
+    if level is None or bottom is None or top is None:
+        return "flat"
+    low, high, sites = (np.median(curve[name].to_numpy()) for name in ("low", "high", "n"))
+    # Sites that happen to miss a sparse signal have no band, so theirs is at least what as few controls would have.
+    bottom = level - (level - bottom) * max(np.sqrt(np.median(control["n"].to_numpy()) / sites), 1)
+    return "higher" if low > top else "lower" if high < bottom else "flat"
 
 
 def allowing_for(places: int, finding: Finding) -> Finding:
@@ -169,6 +186,11 @@ def centre_of(heights: Floats, top: int, positions: Ints) -> int:
     first, last = lower[lower < top][-1] + 1, lower[lower > top][0] - 1
     middle, anchor = (first + last + 1) // 2, np.searchsorted(positions, 0)
     return int(anchor if abs(anchor - middle) <= (last - first) // 6 else middle)
+
+
+def ripple_range(finding: Finding) -> float:
+    """A few sites make the ripples of any flat curve of a sparse track. Those below its background are no news."""
+    return abs(finding.background or 0) / MAKES if finding.pattern == "flat" else 0
 
 
 def dominant_sites(

@@ -16,6 +16,7 @@ from analysis.kinds.profile.findings import (
     dominant_sites,
     finding_of,
     lifts_of,
+    ripple_range,
     stretches_of,
 )
 from analysis.kinds.profile.outputs import BACKGROUND
@@ -112,7 +113,8 @@ class Measured:
     def add(self, parts: Ints, names: list[str], controls: list[pl.DataFrame], least_range: float = 0) -> None:
         for number, (name, part) in enumerate(zip(names, self.described(parts, controls), strict=True)):
             self.parts[name] = part
-            few = dominant_sites(self.matrix, np.flatnonzero(parts == number), self.extremes, part.curve, least_range)
+            least = max(least_range, ripple_range(part.finding))
+            few = dominant_sites(self.matrix, np.flatnonzero(parts == number), self.extremes, part.curve, least)
             self.dominant += [(row, self.panel.name, name, *values) for row, *values in few]
 
     def described(self, parts: Ints, controls: list[pl.DataFrame]) -> list[Described]:

@@ -99,12 +99,12 @@ OUTPUTS = [
                 "position",
                 "The first base of the bin at the middle of the peak or dip, at the top of the slope, or where a curve "
                 "that is higher or lower throughout is clearly least so. Negative is upstream. The headline gives "
-                "that bin's middle.",
+                "both ends of that bin.",
                 "position (bases)",
             ),
             Column("value", "The curve there; or its mean, if there is no position."),
             Column("ends", "The mean of the curve's outer tenths.", "at the ends"),
-            Column("background", "The mean at the matched control sites.", "at control sites"),
+            Column("background", "The mean at the random control sites.", "at control sites"),
         ],
     ),
     Output("sites", "the sites, in the order of the matrix", columns=SITE, genes=True),

@@ -12,21 +12,18 @@ from analysis.engine.work import Work, in_batches
 from analysis.kinds.profile import Params, matrices, wording
 from analysis.kinds.profile.bins import choose_bins, windows_of
 from analysis.kinds.profile.clusters import clusters_of, features_of
+from analysis.kinds.profile.control_sites import control_sites
 from analysis.kinds.profile.deeptools import as_bed, write_deeptools
 from analysis.kinds.profile.measure import DOMINANT, Measured, Places
 from analysis.kinds.profile.order import COLUMN, in_order, key_named, keys_of
 from analysis.kinds.profile.outputs import DEEPTOOLS, MATRIX, Counts, Summary
 from analysis.kinds.profile.panels import Panel, panels_of
 from analysis.kinds.profile.sites import Gathered, gather, only_genes
-from analysis.methods.controls import Matcher
-from analysis.methods.land import open_land
 from analysis.methods.profiles import Bins, cores_of
 from attributes.attribute import Attribute
 from attributes.build import from_frame
 from attributes.errors import InputError, listed, shown
 
-MOST_CONTROLS = 5_000
-"""For each group. Their curve is nearly level, and needs no more."""
 LISTED = ["chrom", "start", "end", "name", "strand", "group", "cluster", "anchor"]
 GEOMETRY = ["chrom", "start", "end", "strand", "summit", "number"]
 
@@ -56,7 +53,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     clustered = clustered_panels(params, panels)
 
     work.progress(0.05, "Choosing control sites")
-    controls = control_sites(sites, tracks, work) if params.control_sites else sites.select(GEOMETRY).clear()
+    controls = control_sites(sites, bins, tracks, work) if params.control_sites else sites.select(GEOMETRY).clear()
     measured = measure_all(panels, Places(sites, bins, params.seed), Places(controls, bins, params.seed), groups, work)
     sites = with_means(sites, measured, bins)
 
@@ -113,19 +110,6 @@ def clustered_panels(params: Params, panels: list[Panel]) -> list[str]:
     if unknown := [name for name in params.cluster_by or [] if name not in names]:
         raise InputError(f"cluster_by: there is no track {shown(unknown[0])}. Choose from {listed(names, 30)}.")
     return params.cluster_by or names
-
-
-def control_sites(sites: pl.DataFrame, tracks: list[Attribute], work: Work) -> pl.DataFrame:
-    """Each has its site's group and strand, and its summit as far from its start."""
-    fullest = max(tracks, key=lambda track: track.track.rows)
-    places = sites["chrom", "start", "end"]
-    found = Matcher(places, work).draw(1, open_land(places, work, None, [fullest]))
-    matched = sites.select(GEOMETRY)[found["of"]]
-    controls = matched.with_columns(
-        found["start"], found["end"], summit=pl.col("summit") - pl.col("start") + found["start"]
-    )
-    draws = pl.Series(work.rng.random(controls.height))
-    return controls.with_columns(draw=draws).filter(pl.col("draw").rank().over("number") <= MOST_CONTROLS).drop("draw")
 
 
 def measure_all(panels: list[Panel], sites: Places, controls: Places, groups: list[str], work: Work) -> list[Measured]:

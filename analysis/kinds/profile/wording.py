@@ -130,7 +130,7 @@ def compared(panel: Panel, finding: Finding) -> str:
 
 
 def place(position: int, summary: Summary) -> str:
-    """Where a bin is, such as "150 bp downstream of the start"."""
+    """Where a bin is, such as "150–200 bp downstream of the start". One of the two is its position in the tables."""
     size, body = summary["bin_size"], summary["scaled_length"]
     if 0 <= position < body:
         return f"{(position + size / 2) / body:.0%} of the way along them"
@@ -140,7 +140,7 @@ def place(position: int, summary: Summary) -> str:
         return f"at the {anchor}"
     is_stranded = summary["counts"]["without_strand"] < summary["sites"]
     sides = ("upstream", "downstream") if is_stranded else ("left", "right")
-    return f"{words.bases(distance + size // 2)} {sides[position >= 0]} of the {anchor}"
+    return f"{distance:,}–{distance + size:,} bp {sides[position >= 0]} of the {anchor}"
 
 
 def notes(params: Params, summary: Summary, measured: list[Measured]) -> list[str]:
@@ -158,7 +158,7 @@ def notes(params: Params, summary: Summary, measured: list[Measured]) -> list[st
             f"Left out on chromosomes that are unknown, not in use or in no track: {counted(unknown, 'site')}."
         )
     if params.control_sites and not summary["control_sites"]:
-        found.append("There are no control sites: the regions leave no room for others of their length.")
+        found.append("There are no control sites: no unmasked, sequenced stretch is as long as the regions.")
     if empty := [one.panel.name for one in measured if not one.whole.sites]:
         found.append(f"There is no data around any site in {listed(empty)}.")
     if params.versus_control != "no" and (
@@ -214,7 +214,8 @@ def methods(params: Params, summary: Summary, panels: list[Panel], sets: list[st
     if summary["control_sites"]:
         sentences.append(
             f"The background is the same curve at {counted(summary['control_sites'], 'random control site')}, each "
-            "with the chromosome, length and strand of a site, and overlapping none."
+            f"with the chromosome{', length' * (summary['anchor'] == 'scale')} and strand of a site, and placed "
+            "without regard to the sites."
         )
     if summary["clusters"]:
         sentences.append(

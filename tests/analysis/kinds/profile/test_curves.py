@@ -62,7 +62,7 @@ def test_noise_is_seldom_a_peak_or_made_by_few(noise, count):
 
 def test_no_ratio_is_given_to_nearly_nothing(tmp_path):
     rng = np.random.default_rng(0)
-    sparse = signal("sparse", bumps(20).round() + 20 * (rng.random(len(STARTS)) < 0.002))
+    sparse = signal("sparse", bumps(20).round() + 20_000 * np.isin(STARTS, PLACES[[7, 60]] + 10_000))
     dense = signal("dense", rng.poisson(5 + bumps(20)))
     headline = analyse(tmp_path, "profile", tracks=[sparse, dense], regions=[sites()], bin_size=100).report["headline"]
     first, second = headline.split(";")
@@ -87,7 +87,7 @@ def test_each_pattern_is_named_and_the_background_is_level(tmp_path):
         and "dip dips at the start" in result.report["headline"]
     )
     background = table(result, "profile", track="peak", group="background")
-    assert background["n"].max() == 99 and background["mean"].mean() == pytest.approx(planted["peak"].mean(), rel=0.1)
+    assert background["n"].max() == 5000 and background["mean"].mean() == pytest.approx(planted["peak"].mean(), rel=0.1)
     assert background["mean"].max() < 8 and table(result, "dominant").is_empty()
 
 

@@ -74,9 +74,9 @@ def test_sites_split_by_set_by_value_and_into_quarters(inputs, tmp_path):
     assert counts == {
         "first": 40,
         "second": 59,
-        "background": 99,
-        "background of first": 40,
-        "background of second": 59,
+        "background": 5000,
+        "background of first": 2500,
+        "background of second": 2500,
     }
     assert re.findall(r"Around (\d+) sites of (\w+)", result.report["headline"]) == [("40", "first"), ("59", "second")]
     np.testing.assert_allclose(
