@@ -31,7 +31,7 @@ def with_options(attribute: Attribute, options: ReadOptions) -> Attribute:
 
 def with_gaps(attribute: Attribute, options: ReadOptions) -> Attribute:
     if options.gaps in (None, attribute.gaps):
-        return attribute
+        return replace(attribute, gaps_reason=CHOSEN) if options.gaps and attribute.peaks else attribute
     meaning = attribute.meaning
     if attribute.type not in (None, "counts") and meaning.origin == "values":
         meaning = by_values(attribute.track, zero_gaps=options.gaps == "zero", is_table=False)
@@ -51,6 +51,8 @@ def with_type(attribute: Attribute, options: ReadOptions) -> Attribute:
         are_gaps_chosen = options.gaps or attribute.gaps_reason == CHOSEN
         if wanted == "methylation" and attribute.gaps == "zero" and not are_gaps_chosen:
             attribute = replace(attribute, gaps="missing", gaps_reason="a site without reads was not measured")
+    elif options.type == "counts":  # Only the user's word keeps a table of adjoining bins from passing for coverage.
+        attribute = replace(attribute, meaning=replace(attribute.meaning, origin="user"))
     return without_placeholders(attribute) if attribute.type == "methylation" else attribute
 
 

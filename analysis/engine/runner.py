@@ -10,6 +10,7 @@ from analysis.engine.installed import genome_of, with_references
 from analysis.engine.kind import Kind
 from analysis.engine.params import AnalysisParams, references
 from analysis.engine.provenance import facts_of, reference_of
+from analysis.engine.shared_rows import take_as_measured
 from analysis.engine.sources import Source
 from analysis.engine.stored import UNSEQUENCED, Stored
 from analysis.engine.work import Progress, Work
@@ -30,6 +31,7 @@ def run(kind: Kind, params: AnalysisParams, source: Source, folder: Path, progre
     with tempfile.TemporaryDirectory(prefix=".scratch-", dir=folder.parent) as scratch:
         work = Work(params.seed, params.threads, Path(scratch), progress)
         inputs = read_inputs(params, source, genome, work, lambda: load(kind))
+        work.notes += take_as_measured(params, inputs)
         from analysis.engine.scope import lay_out  # It loads the compiler, which `load` has done meanwhile.
 
         work.layout, scope = lay_out(params, inputs, work)

@@ -2,6 +2,7 @@
 
 import re
 from itertools import takewhile
+from statistics import median
 
 import polars as pl
 
@@ -64,7 +65,13 @@ def has_peak_columns(sheet: Sheet, kind: str, widths: tuple[int, ...]) -> bool:
         is_numeric(sheet.column(index)) for index in range(6, min(sheet.width, 10))
     ):
         return False
-    return (kind in sheet.hint or not all(map(has_thick_part, sheet.sample))) and is_mostly(sheet.column(5), STRANDS)
+    is_other = all(map(has_thick_part, sheet.sample)) or all(holds_counts(sheet, index) for index in (6, 7, 8))
+    return (kind in sheet.hint or not is_other) and is_mostly(sheet.column(5), STRANDS)
+
+
+def holds_counts(sheet: Sheet, index: int) -> bool:
+    """A peak's signal, p and q are not all whole numbers that vary."""
+    return sheet.matches(index, r"\d+") and len(set(sheet.column(index))) >= 5
 
 
 def is_narrowpeak(sheet: Sheet) -> bool:
@@ -82,7 +89,8 @@ def is_gappedpeak(sheet: Sheet) -> bool:
     if sheet.width != 15 or not all(is_numeric(sheet.column(index)) for index in (9, 12, 13, 14)):
         return False
     blocks = all(row[10].strip(",").count(",") == row[11].strip(",").count(",") for row in sheet.sample)
-    return blocks and is_mostly(sheet.column(5), STRANDS)
+    is_counted = "gappedpeak" not in sheet.hint and all(holds_counts(sheet, index) for index in range(10, 15))
+    return blocks and not is_counted and is_mostly(sheet.column(5), STRANDS)
 
 
 def is_seacr(sheet: Sheet) -> bool:
@@ -131,15 +139,26 @@ def is_segmentation(sheet: Sheet) -> bool:
 def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
     result = usual_plan(sheet, kind)
     if options.column and result.reading != "states":
-        result.measured = appended_counts(sheet, result)
+        counts = appended_counts(sheet, result)
+        # After a name, two such columns may as well be a peak's score and summit.
+        is_plain = counts != [4, 5] or options.column == "*" or options.type == "counts"
+        result.measured = result.starred = counts if len(counts) > 1 and is_plain else []
     return result
 
 
 def appended_counts(sheet: Sheet, result: Plan) -> list[int]:
-    """The last columns, if two or more hold whole numbers, as `bedtools multicov` adds them. They score no peaks."""
-    counts = {index for index in result.measurements(sheet) if sheet.matches(index, r"\d+")}
-    last = list(takewhile(counts.__contains__, reversed(range(sheet.width))))
-    return last if len(last) > 1 else []
+    """The last columns that hold whole numbers and are not the format's own, as `bedtools multicov` adds them."""
+    first = 9 if result.format in PEAK_FORMATS else 3
+    last = takewhile(lambda index: sheet.matches(index, r"\d+"), reversed(range(first, sheet.width)))
+    found = [index for index in sorted(last) if result.names[index] not in BED[6:]]
+    return found[1:] if found[:1] == [9] and has_summits(sheet) else found
+
+
+def has_summits(sheet: Sheet) -> bool:
+    """Whether column 10 is narrowPeak's, whose offsets lie within their rows and around the middles."""
+    rows = [row for row in sheet.sample if is_bed(row) and row[9].isdecimal()]
+    shares = [int(row[9]) / max(int(row[2]) - int(row[1]), 1) for row in rows]
+    return bool(shares) and max(shares) <= 1 and 0.3 < median(shares) < 0.7
 
 
 def usual_plan(sheet: Sheet, kind: str) -> Plan:
@@ -172,10 +191,10 @@ def own_columns(sheet: Sheet) -> int:
     """How many of a scored file's columns may be BED's. Later numbers are no strands or coding parts."""
     if is_numeric(sheet.column(5)) and len(set(sheet.column(5))) > 3:
         return 5
-    if sheet.width < 8 or (sheet.width >= len(BED) and any(map(has_blocks, sheet.sample))):
+    if sheet.width < 8:
         return len(BED)
-    thick = sum(has_thick_part([*row[:8], "0"]) for row in sheet.sample)
-    return len(BED) if 10 * thick >= len(sheet.sample) else 6
+    has_parts = (has_thick_part([*row[:8], "0"]) or (len(row) >= 12 and has_blocks(row)) for row in sheet.sample)
+    return len(BED) if 2 * sum(has_parts) >= len(sheet.sample) else 6
 
 
 def state_model(sheet: Sheet) -> int | None:

@@ -46,6 +46,8 @@ class Plan:
     undecided: bool = False
     measured: Collection[int] = ()
     """Columns that, if chosen, were measured in the rows' regions, whatever `reading` the format's own value has."""
+    starred: Collection[int] = ()
+    """What `column=*` takes, if not every column of numbers."""
     state_model: int | None = None
     meaning: Meaning | None = None
     """What the format says that `value` measures."""
@@ -196,13 +198,17 @@ def choose(sheet: Sheet, plan: Plan, options: ReadOptions) -> list[int | None]:
     if options.column is None:
         plan.measured = ()
         return [plan.value]
-    if plan.undecided:
-        plan.reading, plan.undecided = "measured", False
+    if plan.undecided and plan.format != "bed":
+        plan.reading = "measured"
+    plan.undecided = False
     if options.column.lower() == "none":
         plan.reading = "regions"
         return [None]
     wanted = options.headers if isinstance(options, SomeColumns) else [options.column]
-    chosen = plan.measurements(sheet) if wanted == ["*"] else [plan.find(which, sheet.source) for which in wanted]
+    if wanted == ["*"]:
+        chosen = list(plan.starred) or plan.measurements(sheet)
+    else:
+        chosen = [plan.find(which, sheet.source) for which in wanted]
     if not 0 < len(chosen) <= limits.ATTRIBUTES_PER_FILE:
         raise InputError(
             f"{sheet.source} has {len(chosen):,} columns of numbers; "

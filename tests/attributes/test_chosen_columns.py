@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import epigraph
+from attributes.options import ReadOptions
+from attributes.read import read
 
 ROWS = range(1, 201)
 MACS = "chr start end length abs_summit pileup -log10(pvalue) fold_enrichment -log10(qvalue) name"
@@ -13,7 +15,8 @@ COUNTED = {
     "featureCounts": ("Geneid Chr Start End Strand Length a b", "p{n} chr1 {first} {end} . 300"),
     "multicov": ("", "chr1 {start} {end}"),
     "multicov with names": ("", "chr1 {start} {end} p{n}"),
-    "multicov of BED6": ("", "chr1 {start} {end} p{n} 0 +"),
+    "multicov of BED6": ("", "chr1 {start} {end} p{n} {n} +"),
+    "multicov of broadPeak": ("", "chr1 {start} {end} p{n} {n} . {n}.5 3.5 2.5"),
     "multicov of narrowPeak": ("", "chr1 {start} {end} p{n} {n} . {n}.5 3.5 2.5 150"),
     "annotatePeaks": (f"{HOMER} a_Tag_Count_in_given_bp b_Tag_Count_in_given_bp", "p{n} chr1 {first} {end} + {n}.5"),
 }
@@ -37,20 +40,36 @@ def test_samples_counts_do_not_correlate_for_sharing_their_rows(layout, table):
     a, b = np.random.default_rng(0).poisson(20, (2, len(ROWS)))
     path, before = table(*COUNTED[layout], a, b), len(COUNTED[layout][1].split())
     tracks = [epigraph.read(path, column=str(before + number)) for number in (1, 2)]
-    assert {(track.facts["type"], track.facts["gaps"]) for track in tracks} == {("counts", "missing")}
+    if layout != "multicov with names":  # which may be a score and a summit
+        assert {(track.facts["type"], track.facts["gaps"]) for track in tracks} == {("counts", "missing")}
     assert epigraph.correlate(tracks=tracks, windows="no").summary["r"] == pytest.approx(np.corrcoef(a, b)[0, 1])
 
 
-@pytest.mark.parametrize("layout", ["multicov", "multicov with names", "featureCounts"])
-def test_a_star_takes_every_sample(layout, table):
-    counts = np.random.default_rng(0).poisson(20, (2, len(ROWS)))
-    assert len(epigraph.correlate(tracks=[f"{table(*COUNTED[layout], *counts)}::column=*"]).summary["tracks"]) == 2
+@pytest.mark.parametrize("samples", range(2, 8))
+@pytest.mark.parametrize("layout", [name for name in COUNTED if name != "annotatePeaks"])
+def test_a_star_takes_every_sample_and_nothing_else(layout, samples, table):
+    counts = np.random.default_rng(0).poisson(np.arange(1, samples + 1) * 20, (len(ROWS), samples)).T
+    header, row = COUNTED[layout]
+    path = table(header and " ".join([header, *"cdefg"[: samples - 2]]), row, *counts)
+    found = read(path, ReadOptions(column="*"))
+    assert [track.track.values.tolist() for track in found] == counts.tolist()
+    assert {(track.type, track.gaps) for track in found} == {("counts", "missing")}
+
+
+def test_means_that_were_mapped_to_peaks_do_not_correlate_for_sharing_their_rows(table):
+    a, b = np.random.default_rng(0).uniform(1, 99, (2, len(ROWS)))
+    path = table(*COUNTED["multicov of narrowPeak"], a, b)
+    for gaps, r in (("", np.corrcoef(a, b)[0, 1]), (",gaps=zero", 0.75)):
+        result = epigraph.correlate(tracks=[f"{path}::column={number}{gaps}" for number in (11, 12)], windows="no")
+        assert result.summary["r"] == pytest.approx(r, abs=0.05 if gaps else 1e-9)
+        assert any("same rows" in note for note in result.notes) == (not gaps)
 
 
 def test_a_callers_other_scores_are_still_peaks(table):
     macs = table(MACS, "chr1 {first} {end} 300 {end} {n} 5.5 {n}.5 3.3 p{n}")
     assert epigraph.read(macs, column="pileup").facts["gaps"] == "zero"
     assert epigraph.read(table(*COUNTED["multicov of narrowPeak"], ROWS, ROWS), column="5").facts["gaps"] == "zero"
+    assert epigraph.read(table("", "chr1 {start} {end} p{n} {n} 150"), column="5").facts["gaps"] == "zero"
 
 
 @pytest.mark.parametrize("header", ["", "chrom start end a b"])
