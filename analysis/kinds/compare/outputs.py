@@ -50,7 +50,7 @@ def if_groups_are_public(report: Report) -> bool:
 EFFECT = Column(
     "effect",
     "The first group against the second, allowing for covariates: a log2 ratio; for methylation, percentage points; "
-    "for tracks with negative values, a difference.",
+    "for tracks with negative values or on a log scale, a difference.",
 )
 Q = Column("q", "The share of false calls to expect among those at least as strong.", "false discovery rate")
 SAMPLE = Column("sample", "The track's name."), Column("group", "Its group.")

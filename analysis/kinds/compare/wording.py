@@ -139,6 +139,8 @@ def methods(summary: Summary, replicates: Replicates, params: Params, size: int)
     sentences.append(what_was_tested(summary, size))
     if way := summary["normalisation"]:
         sentences.append("Samples were not scaled." if way == "none" else f"Samples were scaled by {SCALED_BY[way]}.")
+    if assay == "signed":
+        sentences.append("The values were compared by their differences, after subtracting each sample's median.")
     is_counted = is_of_amounts(summary)
     model = "a negative binomial model" if is_counted else "a weighted linear model"
     if summary["candidates"]:

@@ -7,15 +7,16 @@ import numpy as np
 from analysis.methods.differences.facts import Assay
 from analysis.methods.sample_fields import mark_of
 from attributes.attribute import Attribute
-from attributes.meaning import CHOSEN, Meaning
+from attributes.meaning import CHOSEN, Meaning, are_runs, are_whole, sampled, sampled_lengths
 
 LEAST_REGION = 100
+LEAST_LOGARITHMS, HIGHEST_LOGARITHM = 30, 32
 
 ASSAY_WORDS: dict[Assay, str] = {
     "reads": "reads",
     "table": "counts in regions",
     "coverage": "coverage",
-    "signed": "a signal with negative values",
+    "signed": "a signal with negative values or on a log scale",
     "methylation": "methylation",
 }
 
@@ -39,8 +40,8 @@ def shared_assay(tracks: list[Attribute]) -> Assay | None:
     if assays <= {"table", "coverage"}:
         # The numbers do not tell which of the two they are, but the rows do.
         if are_counted_regions(tracks):
-            return "table"
-        if all(track.type != "counts" or track.meaning.origin == "values" for track in tracks):
+            return "signed" if are_logarithms(tracks) else "table"
+        if all(track.type != "counts" or track.meaning.origin == "values" or is_cut_up(track) for track in tracks):
             return "coverage"
     if assays == {"signed", "coverage"}:  # One replicate of a log ratio may happen to lack negative values.
         return "signed"
@@ -54,6 +55,25 @@ def are_counted_regions(tracks: list[Attribute]) -> bool:
         return False
     are_apart = 4 * np.count_nonzero(starts[1:] > ends[:-1]) >= len(starts) - 1
     return bool(are_apart and np.median(ends - starts) >= LEAST_REGION)
+
+
+def is_cut_up(track: Attribute) -> bool:
+    """Whether the rows are the slivers in which no sample's coverage changes, and no regions that were counted."""
+    return are_runs(track.track) and bool(np.median(sampled_lengths(track.track)) < LEAST_REGION)
+
+
+def are_logarithms(tracks: list[Attribute]) -> bool:
+    """Whether a table is on a log scale. Counts have a long tail, and noise that grows with their level."""
+    values = np.column_stack([sampled(track.track.values) for track in tracks])
+    values = values[np.isfinite(values).all(1)]
+    if len(values) < LEAST_LOGARITHMS or values.max() > HIGHEST_LOGARITHM or are_whole(values.ravel()):
+        return False
+    means, deviations = values.mean(1), values.std(1)
+    low, _, high = np.array_split(np.argsort(means), 3)
+    (weak, its_noise), (strong, noise) = (np.median([means[rows], deviations[rows]], 1) for rows in (low, high))
+    # By Poisson's law alone, the noise would grow as the square root.
+    is_even = noise * weak ** (1 / 3) < its_noise * strong ** (1 / 3)
+    return bool(is_even or np.quantile(means, 0.99) < 2 * np.median(means))
 
 
 def distinct_marks(tracks: list[Attribute]) -> list[str]:

@@ -1,0 +1,36 @@
+"""Tables as other programs leave them: on a log scale, of adjoining bins, or cut up as coverage."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import epigraph
+from tests.support.experiments import counts, peak_rows, sample_names
+
+
+def compared(rows, values, folder, options=""):
+    rows.hstack(pl.DataFrame(values, sample_names(6))).write_csv(folder / "table.csv")
+    return epigraph.compare(counts=f"{folder}/table.csv{options}", groups=["A", "B"], progress=False)
+
+
+@pytest.mark.parametrize(("transform", "assay"), [(lambda x: np.log2(x + 1), "signed"), (lambda x: x / 500, "table")])
+def test_effects_are_log_ratios_also_of_a_table_of_logarithms(transform, assay, rng, tmp_path):
+    values, effects = counts(rng, sites=3000, level=5.0)
+    result = compared(peak_rows(3000), transform(values / values.mean(0) * 300), tmp_path, "::type=coverage")
+    assert result.summary["assay"] == assay
+    assert np.polyfit(effects, result.tables["tested"]["effect"], 1)[0] == pytest.approx(1, abs=0.1)
+
+
+def test_a_count_table_is_tested_at_its_rows_also_where_they_adjoin(rng, tmp_path):
+    values, _ = counts(rng, sites=3000, level=5.0)
+    apart, adjoining = (
+        compared(peak_rows(3000).with_columns(end=pl.col("start") + length), values, tmp_path).tables["tested"]["q"]
+        for length in (400, 3000)
+    )
+    assert apart.equals(adjoining)
+
+
+def test_the_slivers_of_unionbedg_are_no_counted_regions(rng, tmp_path):
+    edges = np.cumsum(rng.integers(1, 20, 20_001))
+    rows = pl.DataFrame({"chrom": "chr1", "start": edges[:-1], "end": edges[1:]})
+    assert compared(rows, rng.poisson(5, (20_000, 6)), tmp_path).summary["assay"] == "coverage"
