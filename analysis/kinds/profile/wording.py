@@ -8,7 +8,7 @@ from analysis.kinds.profile.findings import FALSE_DIFFERENCES, Finding
 from analysis.kinds.profile.measure import Measured
 from analysis.kinds.profile.outputs import Summary
 from analysis.kinds.profile.panels import EVEN, RATIO, Panel
-from analysis.methods.sample_fields import mark_of
+from analysis.methods.sample_fields import MATERIAL, mark_of
 from analysis.methods.sample_groups import REPLICATE
 from analysis.stats.uncertainty import RESAMPLES
 from analysis.text import words
@@ -20,7 +20,6 @@ GROUPS_IN_HEADLINE = 4
 """Of a column, which may make quarters."""
 KINDS_IN_HEADLINE = 4
 """Of replicated tracks, such as two marks in two conditions."""
-KIND_FIELDS = ("mark", "condition", "treatment", "cell_type", "tissue")
 
 
 def leading(measured: list[Measured]) -> list[Measured]:
@@ -36,8 +35,8 @@ def leading(measured: list[Measured]) -> list[Measured]:
 def kind_of(panel: Panel) -> tuple[str, ...]:
     """What replicates have in common: their fields if these tell more than the mark, or else most of their name."""
     track = panel.replicates[0].signal.track
-    stated = [track.fields.get(field, "") for field in KIND_FIELDS]
-    if any(stated[1:]):
+    stated = [track.fields.get(field, "") for field in MATERIAL]
+    if any(stated):
         return (mark_of(track), *stated)
     return mark_of(track), re.sub(rf"{REPLICATE}(?![a-z0-9])", "", panel.name, flags=re.I)
 
