@@ -1,8 +1,8 @@
 """Chromatin states without labels, as ChromHMM learns them (Ernst and Kellis)."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from analysis.engine.kind import Have, Kind
 from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Named, Spaced
@@ -58,9 +58,16 @@ class Params(AnalysisParams):
         "levels, unless it is a known mark of peaks. Default: a saved model's own, or else auto.",
     )
     equal_depth: bool = Field(
-        False,
+        True,
         title="Even out sequencing depth",
-        description="Thin each mark's read counts at random to its shallowest sample's, so that samples compare.",
+        description="Thin each mark's read counts at random to one depth, so that samples compare. On by default. "
+        "Without it every read counts, as in ChromHMM, and a shallower sample shows less of the weak states.",
+    )
+    thin_to_shallowest: bool = Field(
+        False,
+        title="Thin to the shallowest sample",
+        description="Even where a few samples have under half the reads of all others, which are otherwise spared "
+        "that loss. A command or script that asks for equal_depth gets this too.",
     )
     allow_missing_marks: bool = Field(
         False,
@@ -100,6 +107,13 @@ class Params(AnalysisParams):
         title="Treat controls as marks",
         description="Model tracks named Input, IgG or WCE as marks, and not as their sample's control.",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def equal_if_asked_for(cls, values: Any) -> Any:
+        """Who asks for equal depth gets it in every sample. A form always states both options."""
+        is_asked_for = isinstance(values, dict) and values.get("equal_depth") is True
+        return {"thin_to_shallowest": True} | values if is_asked_for else values
 
 
 KIND = Kind(

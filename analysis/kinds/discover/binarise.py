@@ -10,7 +10,7 @@ from scipy.special import pdtrc
 from analysis.engine.work import Work
 from analysis.kinds.discover.bin_values import Bins, Rule, mean_of, rule_for, thinned
 from analysis.kinds.discover.cutoffs import cutoff_for, lowered_cutoff
-from analysis.kinds.discover.depths import Library, lacking, least_depths, library_of
+from analysis.kinds.discover.depths import Library, lacking, library_of
 from analysis.kinds.discover.domains import Domains, dna_of, domains_of, is_known_broad, may_be_widespread
 from analysis.kinds.discover.model_file import Binarising
 from analysis.kinds.discover.samples import Panel, is_read_counts
@@ -37,6 +37,7 @@ class Called(NamedTuple):
     present: int
     bins: int
     background: float | None
+    kept: float | None
 
 
 class Doubts(NamedTuple):
@@ -69,12 +70,11 @@ class Binarised:
 
 
 def binarise_all(
-    panel: Panel, settings: Binarising, work: Work, *, equal_depth: bool
+    panel: Panel, settings: Binarising, depths: dict[str, float], work: Work
 ) -> tuple[dict[str, list[Binarised]], pl.DataFrame, Doubts]:
     """Each sample's runs, and the table `marks`. Samples go one at a time, so that only their runs stay in memory."""
     by_sample, rows, hidden = {}, [], []
     libraries: dict[str, dict[str, Library]] = {}
-    depths = least_depths(panel, settings.bin_size, work) if equal_depth else {}
     for number, sample in enumerate(panel.samples):
         work.progress(0.2 * number / len(panel.samples), f"Binarising {sample}")
         by_sample[sample], seen = binarise(sample, panel, settings, depths, work)
@@ -86,10 +86,10 @@ def binarise_all(
                 hidden.append((called.mark, sample))
             if library:
                 libraries.setdefault(called.mark, {})[sample] = library
-    numbers = dict.fromkeys(("cutoff", "depth", "background"), pl.Float64)
+    numbers = dict.fromkeys(("cutoff", "depth", "background", "kept"), pl.Float64)
     marks = pl.DataFrame(rows, Called._fields, schema_overrides=numbers, orient="row")
     doubts = Doubts(hidden, [(mark, sample) for mark, each in libraries.items() for sample in lacking(each)])
-    return by_sample, marks.insert_column(-1, (pl.col("present") / pl.col("bins")).alias("share")), doubts
+    return by_sample, marks.insert_column(-2, (pl.col("present") / pl.col("bins")).alias("share")), doubts
 
 
 def binarise(
@@ -103,15 +103,15 @@ def binarise(
 
     def call(mark: str, domains: Domains | None = None) -> Seen:
         parts, index = has[mark], panel.marks.index(mark)
-        rule, depth, library = rule_for(parts), None, None
+        rule, depth, kept, library = rule_for(parts), None, None, None
         means = bins.values(parts, rule)
         windows = bins.windows(means) if has_own_background(rule, means, parts, settings) else None
         share = domains.background if domains else 1.0
         if rule == "Poisson" and windows is not None:
             depth = min(own := mean_of(means), depths.get(mark, np.inf))
             library = library_of(own, windows, bins.per_window)
-            if own > depth:
-                means = [thinned(counts, depth / own, streams[mark]) for counts in means]
+            if (kept := depth / own if own else 1.0) < 1:
+                means = [thinned(counts, kept, streams[mark]) for counts in means]
         controls = {control.name: control for part in parts for control in panel.controls.get(part.name, [])}
         if controls and rule != "overlap":
             require_counts([*parts, *controls.values()])
@@ -128,7 +128,7 @@ def binarise(
                 block_calls[index, seen] = is_present(values[seen], cutoff)
                 present += int(np.count_nonzero(block_calls[index] == PRESENT))
                 known += int(np.count_nonzero(seen))
-        called = Called(sample, mark, rule, cutoff, depth, present, known, None if windows is None else share)
+        called = Called(sample, mark, rule, cutoff, depth, present, known, None if windows is None else share, kept)
         return Seen(called, windows, library)
 
     def against_background(first: Seen) -> Seen:

@@ -74,8 +74,10 @@ def require_informative(marks: pl.DataFrame) -> None:
         if (found := totals.filter(wrong)).height:
             remedy = {"overlap": "check the file", "threshold": "change threshold"}
             first, *others = found["mark"]
+            is_thinned = (marks.filter(mark=first)["kept"] < 1).any()
             raise InputError(
                 f"The mark {first} is {problem}, so it tells no states apart. Leave it out, or "
                 f"{remedy.get(found['rule'][0], 'change p_value')}."
                 + (f" The same goes for {listed(others)}." if others else "")
+                + (" Its reads were thinned to a shallower sample's: see equal_depth." if is_thinned else "")
             )

@@ -1,4 +1,4 @@
-"""Whether a sample has few reads of a mark because it was sequenced less, or because it lacks the mark."""
+"""The depth that a mark's samples are thinned to. One that has few reads may be sequenced less, or lack the mark."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ from analysis.kinds.discover.samples import Panel
 from attributes.attribute import Attribute
 from attributes.track import Floats
 
-UNEVEN_DEPTH = 2
+NEARLY_ALL = 0.95
+"""With under this share of another sample's reads, bins of weak states already switch mostly one way."""
+FAR_DEEPER = 2
 FLAT = 0.25
 """A sample lacks a mark if its unevenness is under this share of the deepest sample's."""
 
@@ -41,13 +43,24 @@ def lacking(libraries: dict[str, Library]) -> list[str]:
     return [
         sample
         for sample, (depth, unevenness, error) in libraries.items()
-        if UNEVEN_DEPTH * depth <= deepest.depth
+        if FAR_DEEPER * depth <= deepest.depth
         and max(unevenness, 0) + 2 * error < FLAT * (deepest.unevenness - 2 * deepest.error)
     ]
 
 
-def least_depths(panel: Panel, bin_size: int, work: Work) -> dict[str, float]:
-    """By mark: the mean count of a bin in the shallowest sample that does not lack it."""
+def common_depth(libraries: dict[str, Library], *, to_shallowest: bool) -> float:
+    """That of the shallowest sample that shows the mark.
+
+    Unless `to_shallowest`, the others are spared those that are far shallower and fewer than a third of all.
+    """
+    without = lacking(libraries)
+    depths = sorted(one.depth for sample, one in libraries.items() if one.depth and sample not in without) or [np.inf]
+    usual = depths[0 if to_shallowest else (len(depths) - 1) // 3]
+    return next(depth for depth in depths if FAR_DEEPER * depth >= usual)
+
+
+def common_depths(panel: Panel, bin_size: int, work: Work, *, to_shallowest: bool) -> dict[str, float]:
+    """For each mark that several samples have as read counts: the mean count of a bin to thin them to."""
 
     def library(parts: list[Attribute]) -> Library:
         bins = Bins(work.layout.blocks, bin_size, parts)
@@ -57,8 +70,8 @@ def least_depths(panel: Panel, bin_size: int, work: Work) -> dict[str, float]:
     found = {}
     for mark in panel.marks:
         has = {sample: marks[mark] for sample, marks in panel.samples.items() if mark in marks}
-        if counted := {sample: parts for sample, parts in has.items() if rule_for(parts) == "Poisson"}:
+        counted = {sample: parts for sample, parts in has.items() if rule_for(parts) == "Poisson"}
+        if len(counted) > 1:
             libraries = dict(zip(counted, work.map(library, counted.values()), strict=True))
-            without = lacking(libraries)
-            found[mark] = min(one.depth or np.inf for sample, one in libraries.items() if sample not in without)
+            found[mark] = common_depth(libraries, to_shallowest=to_shallowest)
     return found

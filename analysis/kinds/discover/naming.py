@@ -37,11 +37,16 @@ def can_name(marks: list[str]) -> bool:
     return any(plain_mark(mark) in KNOWN for mark in marks)
 
 
+def faintest(emissions: Floats) -> Floats:
+    """By mark, the least chance that counts. It is lower if the least marked state hardly has the mark."""
+    return np.clip(OVER_USUAL * emissions[emissions.sum(axis=1).argmin()], FAINT / 2, FAINT)
+
+
 def proposals(marks: list[str], emissions: Floats) -> list[Proposal]:
     plain, spelt = list(map(plain_mark, marks)), {plain_mark(mark): mark for mark in marks}
-    found = []
+    found, faint = [], faintest(emissions)
     for chances in emissions:
-        least = np.clip(chances.max(), FAINT, CLEAR)
+        least = np.clip(chances.max(), faint[chances.argmax()], CLEAR)
         has = {mark: chance for mark, chance in zip(plain, chances, strict=True) if chance >= least}
         name, telling = named(has)
         evidence = ", ".join(f"{spelt[mark]} in {has[mark]:.0%} of its bins" for mark in telling)

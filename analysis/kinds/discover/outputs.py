@@ -40,7 +40,8 @@ OUTPUTS = [
         [
             STATE,
             Column(
-                "marks", "Those present in half of its bins or more, strongest first; or else weak ones, in a tenth."
+                "marks",
+                "Those present in half of its bins or more, strongest first; or else weak ones, in 5 to 10% or more.",
             ),
             Column("share", "Its share of the bases that have a state, over all samples.", shown_as=words.percent),
             Column("proposed", "The name that its marks suggest, if any of them is well known.", "proposed name"),
@@ -114,6 +115,7 @@ OUTPUTS = [
                 "mark. Empty where the cutoff is not set that way.",
                 shown_as=words.percent,
             ),
+            Column("kept", "Of read counts: the share that thinning left.", "reads kept", shown_as=words.percent),
         ],
     ),
 ]

@@ -13,6 +13,7 @@ from analysis.kinds.discover import Params, adequacy, naming, wording
 from analysis.kinds.discover.binarise import binarise_all
 from analysis.kinds.discover.checks import binarising_of, checked_panel, require_informative, require_same_scale
 from analysis.kinds.discover.decode import FLANK_BINS, Landmarks, Segmented, segment_all
+from analysis.kinds.discover.depths import common_depths
 from analysis.kinds.discover.learn import learn
 from analysis.kinds.discover.model_file import ModelFile, read_model
 from analysis.kinds.discover.outputs import Summary
@@ -29,7 +30,10 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     saved = read_model(inputs.trained) if inputs.trained else None
     settings = binarising_of(saved, params, work.notes)
     panel = checked_panel(saved, params, settings.bin_size, inputs, work)
-    by_sample, marks, doubts = binarise_all(panel, settings, work, equal_depth=params.equal_depth)
+    depths = {}
+    if params.equal_depth:
+        depths = common_depths(panel, settings.bin_size, work, to_shallowest=params.thin_to_shallowest)
+    by_sample, marks, doubts = binarise_all(panel, settings, depths, work)
     data = [part.runs for parts in by_sample.values() for part in parts]
     if saved:
         model, fit = saved, None
@@ -47,7 +51,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     found = segment_all(by_sample, model, labels, landmarks, settings, work)
     samples, bases, overlaps = list(panel.samples), found.bases, found.overlaps
     _, transitions, emissions = model.parameters
-    described = [wording.description(panel.marks, chances) for chances in emissions]
+    described = [wording.description(panel.marks, chances, naming.faintest(emissions)) for chances in emissions]
     with np.errstate(invalid="ignore", divide="ignore"):
         folds = overlaps / bases.sum(axis=0)[:, None] / (overlaps.sum(axis=0) / bases.sum())
     history = pl.Series("log_likelihood", fit.history if fit else [], pl.Float64)
@@ -81,7 +85,11 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         "iterations": fit.passes if fit else None,
     }
     missed = [annotation.name for annotation, inside in zip(annotations, overlaps.T, strict=True) if not inside.any()]
-    cautions = wording.unseen_marks(model.marks, emissions) + wording.cautions(marks, doubts, panel, settings)
+    cautions = [
+        *wording.on_depth(marks, doubts, params),
+        *wording.unseen_marks(model.marks, emissions),
+        *wording.cautions(marks, doubts, panel, settings),
+    ]
     return Result(
         headline=" ".join([wording.headline(summary, states), *cautions]),
         methods=wording.methods(summary, marks, params, settings),

@@ -100,7 +100,7 @@ def state_sections(result: Stored[Summary], selection: Selection) -> list[Sectio
     def place_of(row: dict[str, Any]) -> str | None:
         return link(view="genome", state=labels.index(row["state"])) if result.allows("_cells") else None
 
-    help_line = "A state's marks are present in at least half of its bins, and weak ones in a tenth."
+    help_line = "A state's marks are present in at least half of its bins, and weak ones in 5 to 10% or more."
     emissions = chances(
         "emissions",
         "Marks of each state",

@@ -5,24 +5,24 @@ import polars as pl
 
 from analysis.kinds.discover import Params
 from analysis.kinds.discover.binarise import Doubts
-from analysis.kinds.discover.depths import UNEVEN_DEPTH
+from analysis.kinds.discover.depths import FAR_DEEPER, NEARLY_ALL
 from analysis.kinds.discover.model_file import Binarising
-from analysis.kinds.discover.naming import can_name
+from analysis.kinds.discover.naming import can_name, faintest
 from analysis.kinds.discover.outputs import Summary
 from analysis.kinds.discover.samples import Panel
 from analysis.text import words
 from attributes.errors import counted, listed
 from attributes.track import Floats
 
-STRONG, WEAK = 0.5, 0.1
+STRONG = 0.5
 NO_MARK = "no mark"
 FILES = {"overlap": "peaks", "Poisson": "read counts", "control": "read counts", "threshold": "scaled signals"}
 
 
-def description(marks: list[str], chances: Floats) -> str:
+def description(marks: list[str], chances: Floats, faint: Floats) -> str:
     """A state's main marks, the strongest first."""
     order = np.argsort(-chances, kind="stable")
-    strong, weak = ([marks[index] for index in order if chances[index] >= least] for least in (STRONG, WEAK))
+    strong, weak = ([marks[index] for index in order if has[index]] for has in (chances >= STRONG, chances >= faint))
     return listed(strong, 4) if strong else f"weak {listed(weak, 2)}" if weak else NO_MARK
 
 
@@ -46,7 +46,7 @@ def headline(summary: Summary, states: pl.DataFrame) -> str:
 
 def unseen_marks(marks: list[str], emissions: Floats) -> list[str]:
     """A mark in no state would read as absent from the genome, but it may as well be nearly everywhere."""
-    unseen = [mark for mark, chance in zip(marks, emissions.max(axis=0), strict=True) if chance < WEAK]
+    unseen = [marks[index] for index in np.flatnonzero(emissions.max(axis=0) < faintest(emissions))]
     if not unseen:
         return []
     return [
@@ -60,13 +60,33 @@ def of_samples(pairs: list[tuple[str, str]]) -> str:
     return listed([f"{mark} of {sample}" for mark, sample in pairs])
 
 
+def on_depth(marks: pl.DataFrame, doubts: Doubts, params: Params) -> list[str]:
+    """What thinning cost, and where the samples still differ in depth."""
+    found = []
+    if (thinned := marks.filter(pl.col("kept") < NEARLY_ALL).sort("kept", maintain_order=True)).height:
+        mark, sample, kept = thinned["mark", "sample", "kept"].row(0)
+        found.append(
+            f"So that the samples compare, reads were thinned to equal depth: most of all {mark} of {sample}, to "
+            f"{words.percent(kept, 2)}."
+        )
+        if FAR_DEEPER * kept <= 1:
+            found.append(
+                "That hides weak states, and any even loss of a mark. For the fullest map of each sample, turn off "
+                "equal_depth."
+            )
+    shallow = marks.filter(pl.col("depth") < NEARLY_ALL * pl.col("depth").max().over("mark"))["mark", "sample"].rows()
+    if shallow := [pair for pair in shallow if pair not in doubts.lacking]:
+        remedy = "thin_to_shallowest, at the cost of the others' reads" if params.equal_depth else "equal_depth"
+        found.append(
+            f"Take care: with fewer reads than another sample, {of_samples(shallow)} will show less of the weak "
+            f"states. To compare all samples, set {remedy}."
+        )
+    return found
+
+
 def cautions(marks: pl.DataFrame, doubts: Doubts, panel: Panel, settings: Binarising) -> list[str]:
     """What makes the samples' maps differ although their chromatin may not."""
-    is_lacking = pl.Series([pair in doubts.lacking for pair in marks["mark", "sample"].rows()])
-    marks = marks.with_columns(depth=pl.when(~is_lacking).then("depth"))
     by_mark = marks.group_by("mark", maintain_order=True).agg(
-        is_uneven=pl.col("depth").max() >= UNEVEN_DEPTH * pl.col("depth").min(),
-        shallowest=pl.col("sample").sort_by("depth", nulls_last=True).first(),
         is_mixed=pl.col("rule").replace("control", "Poisson").n_unique() > 1,
         lacks_control=(pl.col("rule") == "control").any() & (pl.col("rule") == "Poisson").any(),
     )
@@ -81,11 +101,6 @@ def cautions(marks: pl.DataFrame, doubts: Doubts, panel: Panel, settings: Binari
         found.append(
             f"There are few reads and next to no enrichment in {of_samples(doubts.lacking)}, as after a knock-out or a "
             "failed experiment. Depth alone does not explain that."
-        )
-    if uneven := by_mark.filter("is_uneven")["mark", "shallowest"].rows():
-        found.append(
-            f"Take care: with half the reads of another sample or fewer, {of_samples(uneven)} will show less of the "
-            "weak states. To compare the samples, set equal_depth."
         )
     if mixed := by_mark.filter("is_mixed")["mark"].to_list():
         found.append(
@@ -130,9 +145,8 @@ def notes(
             f"These marks are neither peaks nor whole read counts, and got a threshold from their own noise: "
             f"{listed(guessed)}. The table of marks has it. Set threshold if your scale has a usual one."
         )
-    if params.equal_depth and (
-        uneven := marks.filter(pl.col("depth").is_null())["mark"].unique(maintain_order=True).to_list()
-    ):
+    uneven = marks.filter(pl.col("depth").is_null())["mark"].unique(maintain_order=True).to_list()
+    if uneven and params.equal_depth and (params.thin_to_shallowest or len(summary["samples"]) > 1):
         found.append(f"equal_depth can thin only reads or whole counts, and left these as they are: {listed(uneven)}.")
     if params.threshold is not None and "threshold" not in marks["rule"]:
         found.append("threshold is not used, since every mark is peaks, calls or whole read counts.")
@@ -158,8 +172,10 @@ def methods(summary: Summary, marks: pl.DataFrame, params: Params, settings: Bin
             f"; where the domains of {listed(lowered, len(lowered))} covered much of a sample, the track's mean was "
             "replaced by its level between them, or by a quarter of its level in them if that was higher"
         )
-    if params.equal_depth and marks["depth"].count():
+    if (marks["kept"] < 1).any():
         used += "; counts were first thinned at random to the shallowest sample that shows each mark"
+        if marks.select((pl.col("depth") < pl.col("depth").max().over("mark")).any()).item():
+            used += ", apart from any with under half the reads of the rest"
     model = (
         f"{summary['states']}-state hidden Markov model with independent Bernoulli emissions, as in ChromHMM "
         "(Ernst and Kellis, 2012),"

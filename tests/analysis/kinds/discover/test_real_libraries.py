@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from analysis.engine.repeat import settings_of
 from analysis.kinds.discover.cutoffs import above_noise
-from analysis.kinds.discover.naming import named
+from analysis.kinds.discover.naming import named, proposals
 from analysis.pages.render import page_html, page_of
 from attributes.build import from_frame
 from tests.support.running import analyse
@@ -43,6 +44,43 @@ def test_unequal_depth_is_named_and_can_be_evened_out(tmp_path, rng):
     assert "set “Even out sequencing depth”." in page_html(plain, page_of(plain, {}), {})
     (deep, thin), (thinned, same) = (marks_of(result, "H3K27me3")["present"] for result in (plain, even))
     assert deep > 2 * thin and same == thin and thinned == pytest.approx(thin, rel=0.25)
+
+
+def test_depth_is_no_switch_by_default_also_under_a_saved_model(tmp_path, rng):
+    tracks = counts(rng, "WT", 2) + counts(rng, "KO", 1.1)
+    learned = analyse(tmp_path, "discover", tracks=tracks, states=3)
+    applied = analyse(tmp_path, "discover", tracks=tracks, trained=learned.file("model.txt"))
+    shallow, deep = marks_of(learned, "H3K27me3").rows(named=True)
+    assert deep["present"] == pytest.approx(shallow["present"], rel=0.2)
+    assert (shallow["kept"], deep["kept"]) == pytest.approx((1, 0.55), abs=0.02)
+    assert "thinned to equal depth" in learned.report["headline"] and "thinned" in learned.report["methods"]
+    assert applied.file("WT_segments.bed").read_text() == learned.file("WT_segments.bed").read_text()
+
+
+def test_an_earlier_result_reruns_with_every_read_and_a_tenth_fewer_is_named(tmp_path, rng):
+    earlier = settings_of({"analysis": "discover", "parameters": {"equal_depth": False}})
+    result = analyse(tmp_path, "discover", tracks=counts(rng, "a", 2) + counts(rng, "b", 1.8), **earlier)
+    assert set(result.table("marks").collect()["kept"]) == {1} and "thinned" not in result.report["methods"]
+    assert "H3K27me3 of b will show less" in result.report["headline"]
+
+
+@pytest.mark.parametrize(
+    ("depths", "options", "common"),
+    [
+        ([0.3, 2, 3, 3], {}, 2),
+        ([0.3, 2, 3, 3], {"equal_depth": True}, 0.3),
+        ([0.3, 2, 3, 3], {"equal_depth": True, "thin_to_shallowest": False}, 2),
+        ([0.9, 0.9, 3, 3, 3], {}, 0.9),
+    ],
+    ids=["one", "asked for", "form", "a group"],
+)
+def test_many_samples_are_not_thinned_to_one_far_shallower(tmp_path, rng, depths, options, common):
+    tracks = [track for sample, depth in zip("abcde", depths, strict=False) for track in counts(rng, sample, depth)]
+    result = analyse(tmp_path, "discover", tracks=tracks, states=3, starts=1, **options)
+    found = marks_of(result, "H3K4me3")["depth"] / RATES["H3K4me3"].mean()
+    np.testing.assert_allclose(found, np.minimum(depths, common), rtol=0.06)
+    assert ("of a will show less" in result.report["headline"]) == (common > depths[0])
+    assert ("hides weak states" in result.report["headline"]) == (common < 1.5)
 
 
 def test_a_control_that_only_one_sample_has_is_named_for_what_it_is(tmp_path, rng):
@@ -151,6 +189,12 @@ def test_a_few_extreme_bins_do_not_raise_the_threshold(tmp_path, rng):
 
     values = rng.poisson(3 * np.maximum(RATES["H3K4me3"], 9 * (np.arange(BINS) % 300 > 290))) * 0.37
     assert present(np.where(np.arange(BINS) % 2_000 == 100, 1e5, values)) == pytest.approx(present(values), rel=0.1)
+
+
+@pytest.mark.parametrize(("background", "name"), [(0.001, "Polycomb"), (0.05, "Quiescent")])
+def test_a_faint_mark_names_a_state_if_it_stands_out(background, name):
+    found = proposals(list(RATES), np.array([[0.9, 0], [0, 0.08], [0, background]]))
+    assert [one.name for one in found] == ["Promoter", name, "Quiescent"]
 
 
 def test_a_state_that_is_mostly_active_is_not_bivalent():

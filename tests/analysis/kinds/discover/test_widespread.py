@@ -150,8 +150,11 @@ def test_a_knock_out_is_not_taken_for_a_shallow_sample(tmp_path, rng, rates):
         each = {"wt_H3K9me3": rates, "other_H3K9me3": other, "wt_H3K4me3": PEAKS, "other_H3K4me3": PEAKS}
         return discover(tmp_path, [track(name, rng.poisson(rate)) for name, rate in each.items()], **options)
 
-    shallow, knock_out = (run(other).report["headline"] for other in (rates / 4, np.full(BINS, rates.mean() / 4)))
+    shallow, knock_out = (
+        run(other, equal_depth=False).report["headline"] for other in (rates / 4, np.full(BINS, rates.mean() / 4))
+    )
     assert "set equal_depth" in shallow and "knock-out" not in shallow
     assert "no enrichment in H3K9me3 of other, as after a knock-out" in knock_out and "equal_depth" not in knock_out
-    evened = run(np.full(BINS, rates.mean() / 4), equal_depth=True)
-    assert row_of(evened, "H3K9me3", sample="wt")["depth"] == pytest.approx(rates.mean(), rel=0.02)
+    for options in ({}, {"equal_depth": True}):
+        evened = run(np.full(BINS, rates.mean() / 4), **options)
+        assert row_of(evened, "H3K9me3", sample="wt")["depth"] == pytest.approx(rates.mean(), rel=0.02)
