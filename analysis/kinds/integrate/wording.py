@@ -3,6 +3,7 @@
 import polars as pl
 
 from analysis.kinds.integrate import Params
+from analysis.kinds.integrate.direction import between_names, fading
 from analysis.kinds.integrate.outputs import Summary
 from analysis.stats.units import Agreement
 from analysis.text import words
@@ -51,17 +52,29 @@ def notes(params: Params, names: list[str], spread: Ints, agreement: Agreement) 
 
 
 def commonest_switch(switches: pl.DataFrame, summary: Summary) -> str:
-    """A sentence on the switch that covers the most units."""
+    """The switch between differently named states that covers the most units, and any doubt about the direction."""
     moved = switches.filter(pl.col("from") != pl.col("to"), pl.col("units") > 0)
     if not moved.height:
         return ""
-    row = moved.sort("units", descending=True, maintain_order=True).row(0, named=True)
-    back = switches.filter(pl.col("from") == row["to"], to=row["from"])["units"].item()
     first, second = summary["sides"]
+    if not (renamed := between_names(switches)).height:
+        return f" From {first} to {second}, bins switch only between states of one name."
+    row = renamed.sort("units", descending=True, maintain_order=True).row(0, named=True)
+    back = switches.filter(pl.col("from") == row["to"], to=row["from"])["units"].item()
+    which = " between states of different names" if moved["units"].max() != row["units"] else ""
     per_pair = " between two samples" if summary["samples"] > 2 else ""
     return (
-        f" From {first} to {second}, the commonest switch is {row['from']} to {row['to']} "
-        f"({row['units']:,} bins{per_pair}, against {back:,} the other way)."
+        f" From {first} to {second}, the commonest switch{which} is {row['from']} to {row['to']} "
+        f"({row['units']:,} bins{per_pair}, against {back:,} the other way).{fewer_calls(switches, summary)}"
+    )
+
+
+def fewer_calls(switches: pl.DataFrame, summary: Summary) -> str:
+    if not (found := fading(switches, summary["commonest_state"])):
+        return ""
+    return (
+        f" Take care: most states give way to {found.unmarked} in {summary['sides'][found.side]} ({found.lost:,} bins, "
+        f"against {found.gained:,} the other way). Fewer reads or a weaker IP there would look the same."
     )
 
 

@@ -68,6 +68,34 @@ def test_groups_get_the_mean_of_their_pairs_and_so_no_direction_from_their_sizes
     assert found["B", "A"] == pytest.approx(found["A", "B"], rel=0.15)
 
 
+def headline_of(folder, *runs):
+    """Each run is a state of WT, one of KO, and a number of bins."""
+    wt, ko, bins = zip(*runs, strict=True)
+    paths = maps(folder, WT=np.repeat(wt, bins), KO=np.repeat(ko, bins))
+    return analyse(folder, "integrate", segmentations=paths, groups=["WT", "KO"], trust_labels=True).report["headline"]
+
+
+def test_a_switch_between_states_of_one_name_does_not_lead(tmp_path):
+    alike = ("3_Quiescent", "2_Quiescent", 60)
+    found = headline_of(tmp_path, alike, ("1_Promoter", "2_Quiescent", 5))
+    assert "of different names is 1_Promoter to 2_Quiescent (5 bins" in found
+    assert "only between states of one name" in headline_of(tmp_path, alike)
+
+
+@pytest.mark.parametrize("states", [("1_Enh", "2_Tx", "3_Het", "4_Quies"), ("E1", "E2", "E3", "E4")])
+def test_a_loss_of_all_marked_states_may_be_depth_and_that_of_one_is_a_finding(tmp_path, states):
+    *marked, none = states
+
+    def headline(lost, gained):
+        losses = [(state, none, bins) for state, bins in zip(marked, lost, strict=True)]
+        gains = [(none, state, bins) for state, bins in zip(marked, gained, strict=True)]
+        return headline_of(tmp_path, (none, none, 2_000), *losses, *gains)
+
+    assert f"give way to {none} in KO (300 bins, against 9 " in headline((50, 200, 50), (3, 3, 3))
+    assert f"give way to {none} in WT" in headline((3, 3, 3), (50, 200, 50))
+    assert "Take care" not in headline((20, 400, 19), (22, 3, 20)) + headline((60, 60, 60), (50, 50, 50))
+
+
 def test_a_bin_of_one_sample_is_not_a_stable_one(tmp_path):
     result = analyse(tmp_path, "integrate", segmentations=maps(tmp_path, a="ABAAAAAB", b="BB"))
     assert result.table("variability").collect().rows() == [(1, 1), (2, 1)]
