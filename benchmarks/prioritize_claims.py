@@ -1,9 +1,11 @@
 """How often `prioritize` claims a signal, a win over the score, or an important feature, on simulated labels.
 
-Run `python -m benchmarks.prioritize_claims [SCALE [CASE ...]]`. It takes five minutes; SCALE multiplies the seeds.
+Run `python -m benchmarks.prioritize_claims [SCALE [CASE ...]]`. It takes ten minutes; SCALE multiplies the seeds.
 """
 
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,6 +18,8 @@ from analysis.methods.classification import held_out
 from analysis.methods.classification.importance import importances
 from analysis.methods.classification.significance import permutation_test
 from analysis.stats import trees
+from tests.analysis.kinds.prioritize.test_overlap import overlap_inputs
+from tests.support.running import analyse
 
 CASES = [
     ("random", 25, 300),
@@ -26,6 +30,9 @@ CASES = [
     ("tss", 25, 40),
     ("score", 400, 20),
     ("score-loci", 400, 20),
+    ("overlap-chance", 400, 100),
+    ("overlap-score", 400, 20),
+    ("overlap-length", 400, 20),
 ]
 TITLES = {
     "random": "Random labels",
@@ -34,6 +41,9 @@ TITLES = {
     "score": "Only the score matters",
     "tss": "Only the TSS distance matters",
     "score-loci": "Only the score matters, in runs of random length",
+    "overlap-chance": "Overlap with scattered regions; candidates of 200 bp to 50 kb",
+    "overlap-score": "The same, with more regions at high scores",
+    "overlap-length": "The same, with more regions at candidates over 3 kb",
 }
 
 
@@ -66,6 +76,16 @@ def claims(case: str, count: int, rng: np.random.Generator) -> tuple[bool, bool,
     return True, bool(verdict.beats_score), ranked[planted].any(), ranked[~planted].any()
 
 
+def overlap_claims(case: str, count: int, rng: np.random.Generator) -> tuple[bool, bool, bool, bool]:
+    """The same of a whole run on labels from overlap."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = analyse(Path(folder), "prioritize", **overlap_inputs(case, count, rng), refuted="rest")
+        summary = result.summary
+        ranked = set(result.table("importance").drop_nulls("rank").collect()["feature"])
+    planted = {case.removeprefix("overlap-")}
+    return summary["has_signal"], summary["beats_score"], bool(ranked & planted), bool(ranked - planted)
+
+
 if __name__ == "__main__":
     scale = float(sys.argv[1]) if sys.argv[1:] else 1
     print("| Simulation | Labels | Runs | A signal | Beats the score | Ranks the true feature | Ranks another |")
@@ -73,5 +93,6 @@ if __name__ == "__main__":
     for number, (case, count, seeds) in enumerate(CASES):
         if case in (sys.argv[2:] or TITLES):
             generators = [np.random.default_rng([number, count, seed]) for seed in range(max(1, round(seeds * scale)))]
-            counts = np.sum([claims(case, count, rng) for rng in generators], axis=0)
+            judge = overlap_claims if case.startswith("overlap") else claims
+            counts = np.sum([judge(case, count, rng) for rng in generators], axis=0)
             print("|", " | ".join(map(str, [TITLES[case], count, len(generators), *counts])), "|", flush=True)

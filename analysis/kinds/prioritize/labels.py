@@ -31,6 +31,9 @@ class Labels:
     """Where they are from, as in "labels from ..."."""
     score: Floats | None = None
     """Of each candidate."""
+    validated: pl.DataFrame | None = None
+    refuted: pl.DataFrame | None = None
+    """The regions whose overlap gave them, if any did."""
 
     @cached_property
     def known(self) -> Ints:
@@ -75,7 +78,8 @@ def read_labels(params: Params, inputs: Inputs, rows: pl.DataFrame, notes: list[
         validated, refuted = label_sets(params, inputs)
         values = from_sets(places, validated, refuted, notes)
         others = f"overlap with {refuted.name}" if refuted else "all other candidates"
-        labels = Labels(values, places, f"overlap with {validated.name} (positive) and {others} (negative)")
+        source = f"overlap with {validated.name} (positive) and {others} (negative)"
+        labels = Labels(values, places, source, None, validated.rows, refuted.rows if refuted else None)
     if repeats := len(labels.known) - len(labels.counted):
         notes.append(
             f"{counted(repeats, 'labelled region')} overlapping another with the same label did not count again in "

@@ -1,6 +1,6 @@
 """The summary, tables and files of a result."""
 
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from analysis.engine.outputs import PLACE, Column, Output, always
 from analysis.text import words
@@ -12,6 +12,8 @@ class Summary(TypedDict):
     beats_score: bool | None
     auc: float
     score_auc: float | None
+    chance_auc: NotRequired[float | None]
+    """What chance overlap alone gives, where the labels owe something to it."""
     auc_gain: dict[str, float] | None
     """The fields of `roc.Interval`."""
     regions: int

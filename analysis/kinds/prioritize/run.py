@@ -5,22 +5,27 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
+from numpy.random import Generator
+from scipy.special import ndtri
 
 from analysis.engine.inputs import Inputs
 from analysis.engine.result import Result
 from analysis.engine.work import Mapper, Work, in_turn
-from analysis.kinds.prioritize import HISTONE_COVERAGE, LEVEL, SCORE, TSS_SCORE, Params, tables
-from analysis.kinds.prioritize.candidates import candidate_rows, describe
-from analysis.kinds.prioritize.labels import read_labels
+from analysis.kinds.prioritize import HISTONE_COVERAGE, LENGTH, LEVEL, SCORE, TSS_SCORE, Params, tables
+from analysis.kinds.prioritize.candidates import Described, candidate_rows, describe
+from analysis.kinds.prioritize.chance import chances_of
+from analysis.kinds.prioritize.labels import Labels, read_labels
 from analysis.kinds.prioritize.outputs import Summary
 from analysis.kinds.prioritize.tree_table import tree_table
 from analysis.kinds.prioritize.verdict import Verdict
 from analysis.kinds.prioritize.wording import cautions, headline, methods
 from analysis.methods.classification import held_out
+from analysis.methods.classification.beyond_chance import BeyondChance, beyond_chance
 from analysis.methods.classification.importance import importances
 from analysis.methods.classification.significance import permutation_test
 from analysis.stats import roc, trees
 from analysis.text.tables import ranked_bed
+from attributes.track import Floats
 
 FINAL_TREES = 300
 THREADED_FROM = 1_000
@@ -38,7 +43,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         labels = replace(labels, score=features.column(SCORE))
     ranks = trees.as_ranks(features.values)
     values, x, y = features.values[labels.counted], ranks[labels.counted], labels.y
-    for_plan, for_evaluation, for_test, for_model, for_importance = work.rng.spawn(5)
+    for_plan, for_evaluation, for_test, for_model, for_importance, for_overlap = work.rng.spawn(6)
     spread: Mapper = work.map if len(y) >= THREADED_FROM else in_turn
 
     work.progress(0.1, "Holding out labelled regions")
@@ -48,8 +53,6 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     test = permutation_test(
         x, y, params.permutations, for_test, spread, lambda done: work.progress(0.6 + done / 4, "Shuffling labels")
     )
-    score = values[:, 0] if SCORE in features.names else None
-    verdict = Verdict(test, *held_out.against_score(unseen.placements[1], score, y))
 
     work.progress(0.85, "Ranking the regions")
     leaves = trees.tune(x, y, for_model)
@@ -58,11 +61,18 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     probability = np.concatenate(work.map(model.forest.predict, parts))
     stand_ins = np.searchsorted(labels.counted, labels.stand_ins)
     probability[labels.known] = held_out.probabilities(unseen.trials, ranks[labels.known], stand_ins)
+    score = values[:, 0] if SCORE in features.names else None
+    overlap = against_overlap(labels, features, probability, params.permutations, for_overlap)
+    verdict = Verdict(test, *held_out.against_score(unseen.placements[1], score, y), overlap)
 
     # Rounding keeps the order of a sum from deciding between equals.
     ranking = tables.ranking_table(rows, labels, features, probability.round(6), verdict.direction)
     rises = importances(unseen.trials, x, y, LEVEL, for_importance, spread)
-    importance = tables.importance_table(features.names, rises, verdict.has_signal, values, y)
+    signal = np.full(len(features.names), verdict.has_signal)
+    if overlap:
+        at = features.names.index(LENGTH)
+        signal[at] &= overlap.z[at] * np.sign(roc.auc(values[:, at], y) - 0.5) > ndtri(1 - LEVEL / 2)
+    importance = tables.importance_table(features.names, rises, signal, values, y)
     frames: dict[str, pl.DataFrame | pl.LazyFrame] = {
         "ranking": ranking,
         "evaluation": tables.evaluation_table(unseen, plan, score, y),
@@ -76,11 +86,12 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     if plan.by_place:
         frames["_model_roc"] = roc.curve_table(probability[labels.counted], y)
     summary: Summary = {
-        "p_value": test.p,
+        "p_value": verdict.p,
         "has_signal": verdict.has_signal,
         "beats_score": verdict.beats_score,
         "auc": verdict.auc,
         "score_auc": verdict.score_auc,
+        "chance_auc": overlap.auc if overlap else None,
         "auc_gain": verdict.gain._asdict() if verdict.gain else None,
         "regions": rows.height,
         "positives": int(y.sum()),
@@ -100,6 +111,17 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         files={"ranking.bed": ranked_bed(ranking)},
         notes=[*cautions(verdict, plan, y), *notes],
     )
+
+
+def against_overlap(
+    labels: Labels, features: Described, probability: Floats, flips: int, rng: Generator
+) -> BeyondChance | None:
+    """On all labelled rows, since which of them count depends on their labels."""
+    if (chances := chances_of(labels, rng)) is None:
+        return None
+    x, y = features.values[labels.known], labels.values[labels.known] == 1
+    score = held_out.at_its_best(x[:, 0], y) if SCORE in features.names else None
+    return beyond_chance(x, y, chances, probability[labels.known], score, flips, rng)
 
 
 def subsets_of(names: list[str]) -> list[list[int]]:

@@ -69,8 +69,10 @@ def evaluation_table(unseen: HeldOut, plan: Plan, score: Floats | None, y: np.nd
     return pl.DataFrame(found, {"method": pl.String, "auc": pl.Float64, "accuracy": pl.Float64}, orient="row")
 
 
-def importance_table(names: list[str], found: Importances, signal: bool, values: Floats, y: np.ndarray) -> pl.DataFrame:
-    """The features by importance. Only those that matter get a rank, and none does without a signal."""
+def importance_table(
+    names: list[str], found: Importances, signal: np.ndarray | bool, values: Floats, y: np.ndarray
+) -> pl.DataFrame:
+    """The features by importance. Only those that matter get a rank, and none does without a `signal`, or its own."""
     areas = np.array([roc.auc(column, y) for column in values.T])
     table = pl.DataFrame({"feature": names, "importance": found.rises, "auc": np.maximum(areas, 1 - areas)})
     directions = ["high" if area > 0.5 else "low" if area < 0.5 else None for area in areas]

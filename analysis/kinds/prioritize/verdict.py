@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from analysis.kinds.prioritize import LEVEL
+from analysis.methods.classification.beyond_chance import BeyondChance
 from analysis.methods.classification.significance import Significance
 from analysis.stats.roc import Interval
 
@@ -15,14 +16,23 @@ class Verdict:
     gain: Interval | None
     """That less the score's AUC, if there is a score."""
     direction: str | None
+    overlap: BeyondChance | None = None
+    """If the labels come from overlaps that chance gives more often to long candidates."""
+
+    @property
+    def p(self) -> float:
+        """A signal must stand out both from shuffled labels and from chance overlap."""
+        return max(self.test.p, self.overlap.p) if self.overlap else self.test.p
 
     @property
     def has_signal(self) -> bool:
-        return self.test.p <= LEVEL
+        return self.p <= LEVEL
 
     @property
     def beats_score(self) -> bool | None:
-        return None if self.gain is None else self.has_signal and self.gain.lower > 0
+        if self.gain is None:
+            return None
+        return self.has_signal and self.gain.lower > 0 and (self.overlap is None or self.overlap.gains)
 
     @property
     def score_auc(self) -> float | None:

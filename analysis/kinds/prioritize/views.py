@@ -112,6 +112,8 @@ def facts(summary: Summary) -> Facts:
         "p-value for any signal": p_value,
         "Held-out AUC": f"{summary['auc']:.2f}",
     }
+    if chance := summary.get("chance_auc"):
+        items["AUC of chance overlap alone"] = f"{chance:.2f}"
     if gain := summary["auc_gain"]:
         items["Gain in AUC over the score (95% interval)"] = "{estimate:+.3f} ({lower:+.3f} to {upper:+.3f})".format(
             **gain

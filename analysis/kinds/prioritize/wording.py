@@ -4,20 +4,33 @@ import numpy as np
 
 from analysis.kinds.prioritize import LEVEL, SCORE, TSS_SCORE
 from analysis.kinds.prioritize.candidates import Described
+from analysis.kinds.prioritize.chance import MOVES, REACH
 from analysis.kinds.prioritize.labels import Labels
 from analysis.kinds.prioritize.verdict import Verdict
 from analysis.methods.classification.held_out import FEW, Plan, are_many
 from analysis.stats.roc import RUNS
+from analysis.text import words
 from attributes.errors import listed
 
 LEAST_RUNS = 12
 """With fewer runs of one label, even a feature that parts the classes perfectly is often no signal."""
+SWAYED = 0.6
+"""From this AUC of chance overlap on, it shapes the ranking."""
 
 
 def headline(verdict: Verdict, labelled: int) -> str:
+    if not verdict.overlap or verdict.overlap.auc < SWAYED:
+        return answers(verdict, labelled)
+    return (
+        f"{answers(verdict, labelled)} A candidate's length sways what it overlaps by chance. That alone gives an AUC "
+        f"of {verdict.overlap.auc:.2f}, and it shapes the ranking too."
+    )
+
+
+def answers(verdict: Verdict, labelled: int) -> str:
     # Near the level, rounding must not put p on its other side.
-    p = f"p = {verdict.test.p:.{3 if abs(verdict.test.p - LEVEL) < 0.005 else 2}g}"
-    if not verdict.has_signal and (runs := verdict.test.runs) and runs < LEAST_RUNS:
+    p = f"p = {verdict.p:.{3 if abs(verdict.p - LEVEL) < 0.005 else 2}g}"
+    if verdict.test.p > LEVEL and (runs := verdict.test.runs) and runs < LEAST_RUNS:
         areas = f"The model's held-out AUC is {verdict.auc:.2f}"
         areas += "" if verdict.gain is None else f", and the enrichment score's {verdict.score_auc:.2f}"
         return (
@@ -41,14 +54,16 @@ def headline(verdict: Verdict, labelled: int) -> str:
         return f"{signal}, and the model beats {score} ({areas})."
     if verdict.gain.upper < 0:
         return f"{signal}, but the model does worse than {score} ({areas}), so go by the score."
+    if verdict.gain.lower > 0:
+        return f"{signal}, but the model's lead over {score} ({areas}) may come from chance overlaps."
     return f"{signal}, but the model is not shown to beat {score} ({areas})."
 
 
 def cautions(verdict: Verdict, plan: Plan, y: np.ndarray) -> list[str]:
     found = []
-    if LEVEL / 2 <= verdict.test.p <= 2 * LEVEL:
+    if LEVEL / 2 <= verdict.p <= 2 * LEVEL:
         found.append(f"The p-value is close to {LEVEL}, and another seed could put it on the other side.")
-    if verdict.test.runs and not verdict.has_signal:
+    if verdict.test.runs and verdict.test.p > LEVEL:
         found.append(
             f"Neighbouring regions tend to share their label, so the {len(y):,} labels count as {verdict.test.runs:,} "
             "runs in the test for a signal. Labels from more places would tell more."
@@ -100,4 +115,12 @@ def methods(verdict: Verdict, labels: Labels, features: Described, plan: Plan, t
     )
     if verdict.test.runs:
         paragraph += f" Labels clustered, so each of the {verdict.test.runs:,} runs of one label counted once in it."
+    if verdict.overlap:
+        paragraph += (
+            f" The chance of overlap at each length was found by moving the labelling regions {MOVES} times by up to "
+            f"{words.bases(REACH)}. The labels less those chances were tested against the ranks of each feature and of "
+            f"the held-out probabilities, by flipping the signs of up to {RUNS} runs of neighbouring regions, and the "
+            "larger of the two p-values is given."
+        )
+        comparison += " The gain also had to hold with the positives expected by chance taken out."
     return paragraph if verdict.gain is None else paragraph + comparison
