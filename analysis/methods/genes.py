@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from attributes import features, gene_models, intervals
+from attributes import features, gene_models, intervals, kernels
 from attributes.attribute import Attribute
-from attributes.track import ranges
+from attributes.track import as_ints, ranges
 
 PROMOTER = 1_000
 """Bases on either side of a start site."""
@@ -34,14 +34,33 @@ def context(table: pl.DataFrame, annotation: Attribute) -> pl.Series:
 
 
 def context_in(table: pl.DataFrame, models: pl.DataFrame) -> pl.Series:
+    return first_overlapped(table, parts_of(models), "intergenic").alias("context")
+
+
+def context_shares(table: pl.DataFrame, annotation: Attribute) -> pl.DataFrame:
+    """A column for each `context`, with the share of each row's bases that have it."""
+    parts = parts_of(gene_models.of(annotation).collect())
+    (starts, ends), *places = intervals.on_one_axis(table, *parts.values())
+    so_far = [np.zeros(table.height)]
+    for count in range(1, len(places) + 1):
+        covered, bases = (
+            intervals.union(*map(np.concatenate, zip(*places[:count], strict=True))),
+            np.zeros(table.height),
+        )
+        kernels.counted_means(covered, as_ints(starts), as_ints(ends), bases)
+        so_far.append(bases)
+    shares = np.diff([*so_far, ends - starts], axis=0) / np.maximum(ends - starts, 1)
+    return pl.DataFrame(dict(zip([*parts, "intergenic"], shares, strict=True)))
+
+
+def parts_of(models: pl.DataFrame) -> dict[str, pl.DataFrame]:
     sites = sites_of(models.filter(pl.col("strand").is_not_null() | (pl.col("end") - pl.col("start") == 1)), "")
-    parts = {
+    return {
         "promoter": widened(sites, PROMOTER),
         "exon": gene_models.exons(models),
         "intron": models.drop_nulls("exon_starts"),
         "gene body": models,
     }
-    return first_overlapped(table, parts, "intergenic").alias("context")
 
 
 def island_context(table: pl.DataFrame, islands: Attribute) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Features that are the regions themselves, and so would tell nothing but that."""
+"""Features that are the regions themselves, or that they were taken from, and so would tell nothing but that."""
 
 from analysis.kinds.characterize.features import Source
 from attributes import intervals
@@ -29,6 +29,7 @@ def without_copies(sources: list[Source], own: list[Attribute], axis: Block, not
             is_copy = any(coincide(ours, theirs) for ours in sets)
             if not is_copy and len(own) == 1 and are_rows_of(sets[0], theirs):
                 parents.append(track.name)
+                continue
         if is_copy:
             copies.append(track.name)
         else:
@@ -38,8 +39,8 @@ def without_copies(sources: list[Source], own: list[Attribute], axis: Block, not
         notes.append(f"Not tested, for being the same as {what}: {listed(copies)}.")
     if parents:
         notes.append(
-            f"The regions seem to be taken from {listed(parents)}, so that association is no finding. To ask what sets "
-            "them apart from the rest of it, give it as the background."
+            f"Not tested, since the regions seem to be taken from it: {listed(parents)}. To ask what sets them apart "
+            "from the rest of it, give it as the background."
         )
     return kept
 

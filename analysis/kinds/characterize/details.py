@@ -8,6 +8,7 @@ import polars as pl
 
 from analysis.engine.work import Work
 from analysis.kinds.characterize.effects import Feature, scaled
+from analysis.kinds.characterize.features import are_wide
 from analysis.kinds.characterize.outputs import ABOUT, EXPLAINED, LESS, MORE
 from analysis.kinds.characterize.sample import Paired, Sample
 from analysis.methods import genes
@@ -60,10 +61,14 @@ def balance_table(sample: Sample, matched: Floats, plain: Floats) -> pl.DataFram
 
 
 def context_table(sample: Sample, annotation: Attribute) -> pl.DataFrame:
-    """The share of the regions, the controls and the unmatched controls in each part of genes."""
+    """The share of the regions, the controls and the unmatched controls in each part of genes, or of their bases."""
 
     def shares(paired: Paired) -> pl.DataFrame:
-        rows = pl.DataFrame({"context": genes.context(paired.rows, annotation), "weight": paired.weights.of_places})
+        if are_wide(sample.matcher.regions):
+            each = genes.context_shares(paired.rows, annotation) * pl.Series(paired.weights.of_places)
+            rows = each.unpivot(variable_name="context", value_name="weight").filter(pl.col("weight") != 0)
+        else:
+            rows = pl.DataFrame({"context": genes.context(paired.rows, annotation), "weight": paired.weights.of_places})
         parts = {"regions": pl.col("weight").clip(0, None), "controls": (-pl.col("weight")).clip(0, None)}
         total = int(paired.weights.counts[1])
         sums = rows.drop_nulls().group_by("context").agg(**{name: part.sum() / total for name, part in parts.items()})

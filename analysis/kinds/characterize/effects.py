@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.engine.work import Work, in_batches
 from analysis.kinds.characterize.features import Places, Source
-from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE, NO_DIFFERENCE
+from analysis.kinds.characterize.outputs import COVERAGE, EXPLAINED, LESS, MORE, NO_DIFFERENCE
 from analysis.kinds.characterize.sample import Sample
 from analysis.stats import association, roc
 from analysis.stats.association import Contrast, Effect
@@ -34,6 +34,8 @@ class Feature:
     auc: float = np.nan
     knee: float = 0
     """If not 0, values were tested as the inverse hyperbolic sine of their ratio to this, which is like a log."""
+    unit: float = 1
+    """Of coverage: the share that counts as one overlap. In this unit, shares vary as much as overlaps do."""
     problem: str | None = None
 
     @property
@@ -47,6 +49,9 @@ class Feature:
     def effect(self, found: Contrast | None) -> Effect:
         if found is None:
             return Effect(np.nan, np.nan, np.nan)
+        if self.source.is_coverage:
+            sizes = {name: getattr(found, name) / self.unit for name in ("mean", "control_mean", "error", "terms")}
+            return association.log2_fold(found._replace(**sizes))
         return association.log2_fold(found) if self.source.is_overlap else association.standardised(found)
 
 
@@ -115,12 +120,13 @@ def compare(source: Source, column: int, values: np.ndarray, sample: Sample) -> 
     else:
         auc = roc.auc(raw, weights.of_places > 0, np.abs(weights.of_places))
         own = association.contrast(raw, weights)
+    unit = float(np.nansum(raw**2) / np.nansum(raw)) if source.is_coverage else 1
     if plain is not matched:
         others = values[count : -shifts.size]
         if (weights := plain.weights_for(others)).squares:
             before = association.contrast(others, weights, inflation)
             found = association.doubted(found, before)
-    return Feature(source, column, found, before, (own.mean, own.control_mean), auc, knee)
+    return Feature(source, column, found, before, (own.mean, own.control_mean), auc, knee, unit)
 
 
 def features_table(tested: list[Feature], fdr: float) -> pl.DataFrame:
@@ -130,7 +136,7 @@ def features_table(tested: list[Feature], fdr: float) -> pl.DataFrame:
         found, counts = one.found, one.found if one.source.is_overlap else None
         return {
             "feature": one.name,
-            "type": one.source.family,
+            "type": COVERAGE if one.source.is_coverage else one.source.family,
             **one.effect(found)._asdict(),
             "auc": one.auc,
             "p": found and found.p,

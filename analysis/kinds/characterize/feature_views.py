@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from analysis.engine.stored import Stored
-from analysis.kinds.characterize.outputs import ABOUT, EXPLAINED, LESS, MORE, OVERLAPS, Summary
+from analysis.kinds.characterize.outputs import ABOUT, COVERAGE, EXPLAINED, LESS, MORE, OVERLAPS, Summary
 from analysis.kinds.characterize.phrases import amounts, findings, percent
 from analysis.pages.sections import Facts, Figure, FollowUp, Page, Section, Selection, Table, Text, chosen, link
 from analysis.plots.bars import Bars, bars, histogram
@@ -17,7 +17,7 @@ from analysis.text import words
 
 COLOURS = {"regions": PALETTE[0], "controls": PALETTE[4], "unmatched": FAINT}
 EFFECT_AXIS = {True: "log2 enrichment", False: "Difference (SD)"}
-"""By whether the features are overlaps."""
+"""By whether the effects are ratios."""
 
 
 def features_of(result: Stored[Summary]) -> pl.DataFrame:
@@ -28,7 +28,10 @@ def features_of(result: Stored[Summary]) -> pl.DataFrame:
         # give it; the AUC does, being a half plus half the difference of the shares.
         share = pl.col("regions_overlapping") / pl.col("regions")
         rows = rows.with_columns(in_regions=share, in_controls=(share - (2 * pl.col("auc") - 1)).round(12).abs())
-    return rows.with_columns(number=pl.int_range(pl.len()), is_overlap=pl.col("type").is_in(OVERLAPS))
+    kind = pl.col("type")
+    return rows.with_columns(
+        number=pl.int_range(pl.len()), is_overlap=kind.is_in(OVERLAPS), is_ratio=kind.is_in([*OVERLAPS, COVERAGE])
+    )
 
 
 def forest(title: str, rows: pl.DataFrame, unit: str) -> Figure:
@@ -65,7 +68,7 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
     if row["problem"]:
         return Page(row["feature"], [Text("", f"It was not tested: {row['problem']}.", warning=True)])
     items = {
-        f"{EFFECT_AXIS[row['is_overlap']]}, with 95% interval": interval(row),
+        f"{EFFECT_AXIS[row['is_ratio']]}, with 95% interval": interval(row),
         "Before matching": f"{row['effect_unmatched']:z.2f}",
         "False discovery rate": f"{row['q']:.2g}",
         "AUC": f"{row['auc']:.2f}",
@@ -78,7 +81,7 @@ def page(result: Stored[Summary], selection: Selection) -> Page:
     if row["is_overlap"]:
         sections.append(shares(row, half=is_stored))
     elif is_stored:
-        sections.append(distribution(result, row["feature"]))
+        sections.append(distribution(result, row))
     if is_stored:
         sections.append(profile(result, row))
     sections += alike(features, row)
@@ -105,12 +108,14 @@ def shares(row: dict[str, Any], *, half: bool) -> Figure:
     return bars("How many overlap it", groups, [drawn], share_axis, height=340, help=f"{'; '.join(hover)}.", half=half)
 
 
-def distribution(result: Stored[Summary], feature: str) -> Figure:
-    rows = result.table("distributions").filter(feature=feature).collect()
+def distribution(result: Stored[Summary], row: dict[str, Any]) -> Figure:
+    rows = result.table("distributions").filter(feature=row["feature"]).collect()
     edges = np.append(rows["low"], rows["high"][-1])
     hover = [f"{low:.3g} to {high:.3g}" for low, high in rows["low", "high"].rows()]
     groups = [Bars(rows[group], group, COLOURS[group], hover=hover) for group in ("controls", "regions")]
-    x_axis, help_line = axis(f"Mean of {shortened(feature)}"), "The feature's value in each region and each control."
+    name = shortened(row["feature"])
+    x_axis = axis(f"Share of bases in {name}", tickformat="~%") if row["is_ratio"] else axis(f"Mean of {name}")
+    help_line = "The feature's value in each region and each control."
     if not np.allclose(np.diff(edges), edges[1] - edges[0], rtol=1e-3, atol=0):
         ticks = np.arange(0, len(edges), 6)
         x_axis |= {"tickvals": ticks, "ticktext": [words.number(float(f"{edge:.2g}")) for edge in edges[ticks]]}
@@ -126,7 +131,7 @@ def profile(result: Stored[Summary], row: dict[str, Any]) -> Figure:
         for (group,), part in parts.items()
     ]
     name = shortened(row["feature"])
-    y_axis = axis(f"Share of bases in {name}", tickformat="~%") if row["is_overlap"] else axis(f"Mean of {name}")
+    y_axis = axis(f"Share of bases in {name}", tickformat="~%") if row["is_ratio"] else axis(f"Mean of {name}")
     help_line = "The mean with its 95% band. A peak at 0 means that it is at the regions, and not just near them."
     return curves("Around the regions", drawn, "Bases from the middle", y_axis, help=help_line, half=True)
 
@@ -162,6 +167,7 @@ def loci(result: Stored[Summary], row: dict[str, Any]) -> Iterator[Section]:
             help="This result holds those of the features in its forest plot.",
         )
     yield Table("The regions", rows, of="regions", help=help_line)
-    if row["type"] not in ("state", "DNA"):
+    # A state's name is its track's with more.
+    if row["type"] not in ("state", "DNA") and (row["type"] != COVERAGE or row["feature"] == row["track"]):
         changes = {"tracks": [row["track"]], "regions": [result.parameters["regions"]]}
         yield FollowUp("See every region", "Draw the heatmap", changes, "profile", help="A row for each region.")

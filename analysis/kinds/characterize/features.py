@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from analysis.kinds.characterize.outputs import OVERLAPS
 from analysis.methods.observations import column_names, distinct
@@ -21,6 +22,12 @@ from attributes.track import Ints, Track, slices
 Family = Literal["regions", "state", "signal", "methylation", "DNA"]
 MEASURES = {"gc": "GC content", "cpg_oe": "CpG observed/expected", "repeats": "repeat content"}
 BEYOND_ALL = 2**62
+WIDE = 10_000
+"""Bases. Nearly any place this long overlaps a common feature, so only how much of it is covered tells them apart."""
+
+
+def are_wide(regions: pl.DataFrame) -> bool:
+    return bool(np.median(regions["end"] - regions["start"]) >= WIDE)
 
 
 def whole_axis(layout: Layout) -> Block:
@@ -63,10 +70,12 @@ class Source:
     attribute: Attribute
     family: Family
     names: list[str]
+    is_coverage: bool = False
+    """Whether a set or state is measured by the share of a place's bases in it."""
 
     @property
     def is_overlap(self) -> bool:
-        return self.family in OVERLAPS
+        return self.family in OVERLAPS and not self.is_coverage
 
     @cached_property
     def words(self) -> list[str]:
@@ -79,10 +88,13 @@ class Source:
         if self.is_overlap:
             return self.overlaps(places)
         out = np.full((len(self.names), places.count), np.nan, np.float32)
+        if not self.words:
+            for number, row in enumerate(out):
+                signal = self.as_signal(number)
+                for block, rows, starts, ends in places.parts():
+                    row[rows] = block.means(signal, starts, ends)
+            return out
         for block, rows, starts, ends in places.parts():
-            if not self.words:
-                out[0, rows] = block.means(self.attribute, starts, ends)
-                continue
             every = sequence.words(len(self.words[0]))
             for some in slices(len(rows), 2**15):
                 shares = block.measures(self.attribute, starts[some], ends[some])
@@ -117,7 +129,7 @@ class Source:
             return replace(attribute, kind="signal", labels=(), track=attribute.track._replace(values=values))
         if self.words:
             return replace(attribute, measure=f"pattern:{self.words[number]}")
-        return as_ones(attribute) if self.is_overlap else attribute
+        return as_ones(attribute) if self.family == "regions" else attribute
 
 
 @kernel
@@ -139,11 +151,14 @@ def mark_sorted(track: Track, firsts: np.ndarray, places: Ints, value: float, ou
         out[number] = value
 
 
-def sources_of(tracks: list[Attribute], kmers: int) -> list[Source]:
+def sources_of(tracks: list[Attribute], kmers: int, wide: bool = False) -> list[Source]:
     """No two features have the same name."""
     sources = [source for track in tracks for source in parts_of(track, kmers)]
     names = iter(distinct([name for source in sources for name in source.names]))
-    return [replace(source, names=[next(names) for _ in source.names]) for source in sources]
+    return [
+        replace(one, names=[next(names) for _ in one.names], is_coverage=wide and one.family in OVERLAPS)
+        for one in sources
+    ]
 
 
 def parts_of(track: Attribute, kmers: int) -> list[Source]:

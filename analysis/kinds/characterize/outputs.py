@@ -1,6 +1,6 @@
 """The summary, tables and files of a result."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from analysis.engine.outputs import GENE, PLACE, Column, Output, always
 
@@ -8,6 +8,8 @@ MORE, LESS, EXPLAINED, NO_DIFFERENCE = "higher", "lower", "explained by matching
 """The verdicts on a feature."""
 OVERLAPS = ("regions", "state")
 """The types of feature that a place overlaps or not."""
+COVERAGE = "coverage"
+"""Their type where the regions are wide, and are measured by the share of their bases."""
 
 
 class Summary(TypedDict):
@@ -26,6 +28,8 @@ class Summary(TypedDict):
     auc: float | None
     baseline_auc: float | None
     cross_validation: str | None
+    by_bases: NotRequired[bool]
+    """Whether the regions are wide, so that sets, states and the context are shares of their bases."""
 
 
 FEATURE = Column("feature", "A track, one of its states, or a measure of the DNA.")
@@ -34,7 +38,8 @@ ABOUT = [column.name for column in (*PLACE, NAME, *GENE)]
 """The columns of `regions` that are no feature."""
 EFFECT = (
     "Positive if there is more in the regions. For region sets and states, log2 of the ratio of the shares that "
-    "overlap, each with half a region added; for the others, the difference in standard deviations."
+    "overlap, or for coverage of the shares of bases, each with half an overlap added; for the others, the "
+    "difference in standard deviations."
 )
 UNMATCHED = "controls that are not matched for genes or GC"
 VALUES = "each feature's values in and around the regions"
@@ -53,7 +58,7 @@ OUTPUTS = [
             Column("p", "Two-sided. It allows for neighbouring regions being alike.", "p-value"),
             Column("q", "The least false discovery rate at which it is called.", "false discovery rate"),
             Column("verdict", "Higher or lower in the regions, explained by matching, or no clear difference."),
-            Column("type", "Regions, state, signal, methylation or DNA."),
+            Column("type", "Regions, state, signal, methylation, DNA, or coverage: a set or state in wide regions."),
             Column("in_regions", "The share of the regions that overlap it, or its mean in them.", private=True),
             Column("in_controls", "The same of the controls, of which one region's together count once.", private=True),
             Column("effect_unmatched", f"The effect against {UNMATCHED}.", "before matching"),
@@ -117,7 +122,7 @@ OUTPUTS = [
         always,
         [
             Column("context", "The first that a place overlaps: promoter, exon, intron, gene body, or intergenic."),
-            Column("regions", "The share of the regions."),
+            Column("regions", "The share of the regions; of wide ones, the mean share of their bases."),
             Column("controls", "The share of the controls."),
             Column("unmatched", f"The share of {UNMATCHED}.", "before matching"),
         ],
@@ -126,7 +131,11 @@ OUTPUTS = [
         "regions",
         "the regions with their features",
         genes=True,
-        columns=[*PLACE, NAME, Column("*", "A feature's value in the region; 1 for an overlap and 0 for none.")],
+        columns=[
+            *PLACE,
+            NAME,
+            Column("*", "A feature's value in the region; 1 for an overlap and 0 for none, or the share covered."),
+        ],
     ),
     Output("unmatched", "the regions without a control", genes=True, columns=PLACE),
     Output(

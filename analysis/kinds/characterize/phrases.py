@@ -2,8 +2,12 @@
 
 from typing import Any
 
-from analysis.kinds.characterize.outputs import OVERLAPS
+from analysis.kinds.characterize.outputs import COVERAGE, OVERLAPS
 from analysis.text import words
+
+VERBS = dict.fromkeys(OVERLAPS, ("less often overlap", "more often overlap")) | {
+    COVERAGE: ("are poorer in", "are richer in")
+}
 
 
 def percent(share: float) -> str:
@@ -14,6 +18,9 @@ def amounts(row: dict[str, Any]) -> str:
     """A row of `features`, as "81% against 12%"."""
     if row["type"] in OVERLAPS:
         return f"{percent(row['in_regions'])} against {percent(row['in_controls'])}"
+    if row["type"] == COVERAGE:
+        ratio = 2 ** row["effect"]
+        return f"{ratio:,.{2 if ratio < 10 else 0}f} times the share of bases"
     return f"{abs(row['effect']):.{1 if abs(row['effect']) >= 0.95 else 2}f} standard deviations apart"
 
 
@@ -21,11 +28,7 @@ def findings(rows: list[dict[str, Any]]) -> str:
     """What the regions do, as in "they more often overlap X (81% against 12%) and Y (9% against 1%)"."""
     by_verb: dict[str, list[str]] = {}
     for row in rows:
-        verbs = (
-            ("less often overlap", "more often overlap")
-            if row["type"] in OVERLAPS
-            else ("are lower in", "are higher in")
-        )
+        verbs = VERBS.get(row["type"], ("are lower in", "are higher in"))
         by_verb.setdefault(verbs[row["effect"] > 0], []).append(f"{row['feature']} ({amounts(row)})")
     return ", and ".join(f"{verb} {joined(features)}" for verb, features in by_verb.items())
 

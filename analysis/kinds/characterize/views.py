@@ -77,9 +77,9 @@ def facts(summary: Summary) -> Facts:
 
 def forests(shown: pl.DataFrame) -> Iterator[Figure]:
     """Overlaps and measured values have effects in different units."""
-    for is_overlap, title in ((True, "What the regions overlap"), (False, "What is higher or lower in them")):
-        if (rows := shown.filter(is_overlap=is_overlap)).height:
-            yield forest(title, rows.sort("effect", descending=True, maintain_order=True), EFFECT_AXIS[is_overlap])
+    for is_ratio, title in ((True, "What the regions overlap"), (False, "What is higher or lower in them")):
+        if (rows := shown.filter(is_ratio=is_ratio)).height:
+            yield forest(title, rows.sort("effect", descending=True, maintain_order=True), EFFECT_AXIS[is_ratio])
 
 
 def independent(features: pl.DataFrame) -> Iterator[Table]:
@@ -117,6 +117,7 @@ def controls(result: Stored[Summary]) -> Iterator[Section]:
         )
     if has_context:
         context = result.table("context").collect()
+        by_bases = result.summary.get("by_bases")
         names = {"regions": "regions", "controls": "controls", "unmatched": "before matching"}
         yield bars(
             "Where in genes they lie",
@@ -125,9 +126,11 @@ def controls(result: Stored[Summary]) -> Iterator[Section]:
                 Bars(context[column], name, COLOURS[column], hover=[f"{name}: {part:.1%}" for part in context[column]])
                 for column, name in names.items()
             ],
-            axis("Share of the places", tickformat=".0%"),
+            axis("Share of the bases" if by_bases else "Share of the places", tickformat=".0%"),
             height=300,
-            help="Matching for start sites makes the share at promoters alike.",
+            help="The regions are wide, so each base counts for the part that it lies in."
+            if by_bases
+            else "Matching for start sites makes the share at promoters alike.",
             half=True,
         )
     help_line = f"Matched on {', '.join(result.summary['matched_on'])}. The download controls.bed has the controls."

@@ -3,6 +3,7 @@
 import polars as pl
 
 from analysis.kinds.characterize import Params, prediction
+from analysis.kinds.characterize.features import WIDE
 from analysis.kinds.characterize.outputs import EXPLAINED, NO_DIFFERENCE, Summary
 from analysis.kinds.characterize.phrases import findings, joined
 from analysis.kinds.characterize.sample import Sample
@@ -36,8 +37,9 @@ def headline(
         ours += f" that could be matched ({summary['unmatched']:,} could not)"
     tested, rate = counted(summary["features"], "feature"), f"at a false discovery rate of {100 * fdr:g}%"
     if called := summary["higher"] + summary["lower"]:
-        strongest = features.filter(pl.col("group") == pl.col("feature")).head(NAMED)
-        found = findings(strongest.to_dicts())
+        # A leader must not hide what adds to it, nor one group take all the places.
+        telling = features.filter(pl.col("adds") | (pl.col("group") == pl.col("feature")))
+        found = findings(telling.filter(pl.int_range(pl.len()).over("group") < NAMED - 1).head(NAMED).to_dicts())
         sentences = [
             f"Compared with {against}, {ours} {found}.",
             f"Of {tested}, {called:,} {'differs' if called == 1 else 'differ'} {rate}.",
@@ -71,6 +73,11 @@ def cautions(
     params: Params, sample: Sample, summary: Summary, features: pl.DataFrame, balance: pl.DataFrame, ungrouped: int
 ) -> list[str]:
     notes, paired = [], sample.matched
+    if summary["by_bases"]:
+        notes.append(
+            f"At least half of the regions are {words.bases(WIDE)} or longer, so region sets, states and parts of "
+            "genes are measured by the share of a region's bases that they cover, and not by whether they overlap it."
+        )
     if "tss" in params.match and not sample.matcher.genes:
         notes.append(
             "Without genes (annotation), the controls are not matched for distance to start sites. If the regions "
@@ -119,6 +126,11 @@ def methods(name: str, sample: Sample, summary: Summary, fdr: float) -> str:
     if matcher.background:
         source = f"the {'rows' if matcher.takes_rows else 'bases'} of {matcher.background.name}"
     inputs = [track.name for track in (matcher.genes, matcher.dna) if track]
+    shares = (
+        "mean shares of a place's bases that they cover"
+        if summary["by_bases"]
+        else "shares of places that overlap them"
+    )
     sentences = [
         f"{summary['regions']:,} regions of {name} were compared with {summary['controls']:,} controls, drawn from "
         f"{source} outside the regions and matched on {joined(summary['matched_on'])}"
@@ -127,7 +139,7 @@ def methods(name: str, sample: Sample, summary: Summary, fdr: float) -> str:
             " A row could serve as the control of several regions." if matcher.background and matcher.takes_rows else ""
         ),
         f"Of {counted(summary['features'], 'feature')}, region sets and states were compared by the log2 ratio of the "
-        "shares of places that overlap them, each with the share of half a region added, and others by the "
+        f"{shares}, each with the share of half an overlap added, and others by the "
         "standardised difference of their means, after an inverse hyperbolic sine transform for signals with peaks. "
         "Each was tested on the regions and controls where it has data.",
         f"Each difference had the larger standard error of that over blocks of {words.bases(sample.block_bases)} "

@@ -37,7 +37,7 @@ def notes_of(result):
 
 def test_a_plain_overlap_at_one_locus_is_not_said_to_be_no_difference(world, tmp_path):
     middles = 500_000 + np.arange(30) * 1_000
-    bound = world.peaks("bound", np.append(middles, world.scattered(200)))
+    bound = world.peaks("bound", np.append(middles + 50, world.scattered(200)))
     headline = run(tmp_path, world.peaks("mine", middles), bound).report["headline"]
     assert headline.startswith("These data cannot tell") and "bound (100% against" in headline
     assert "too close together" in headline
@@ -152,12 +152,44 @@ def test_a_feature_on_some_chromosomes_is_tested_on_those(tmp_path, world):
 def test_the_regions_are_not_their_own_feature(tmp_path, world):
     middles = np.arange(100) * 30_000 + 9_000
     regions, parent = world.peaks("mine", middles), world.peaks("parent", np.append(middles, middles + 9_000))
+    partner = world.peaks("partner", np.append(middles[:70] + 100, world.scattered(100)))
     scored = from_frame("scored", world.frame(middles + 1, value=np.arange(100) + 2.0), world.genome, "missing")
-    result = run(tmp_path, regions, regions, world.peaks("copy", middles), scored, parent)
-    assert list(rows_of(result)) == ["parent"]
-    assert "the regions themselves: mine, copy, scored" in notes_of(result) and "taken from parent" in notes_of(result)
+    result = run(tmp_path, regions, regions, world.peaks("copy", middles), scored, parent, partner)
+    assert list(rows_of(result)) == ["partner"] and "overlap partner (" in result.report["headline"]
+    assert "the regions themselves: mine, copy, scored" in notes_of(result) and "taken from it: parent" in notes_of(
+        result
+    )
     with pytest.raises(InputError, match="nothing else to test"):
         run(tmp_path, regions, regions)
+
+
+def test_the_headline_names_what_adds_to_its_group_before_a_weaker_group(tmp_path, world):
+    middles = world.rng.permutation(1_000) * 4_000 + 2_000
+    parts = {"first": middles[:350], "second": middles[100:400], "weak": middles[:500:8]}
+    result = run(tmp_path, world.peaks("mine", middles[:500]), *(world.peaks(*part) for part in parts.items()))
+    assert rows_of(result)["second"]["group"] == "first" and rows_of(result)["second"]["adds"]
+    assert result.report["headline"].index("second (") < result.report["headline"].index("weak (")
+
+
+def test_wide_regions_are_measured_by_the_share_of_their_bases(tmp_path):
+    """Every region and control overlaps both sets, and a promoter."""
+    world, sites = World(0, 4, 10_000_000), np.arange(8_000) * 5_000 + 2_500
+    domains = world.rng.permutation(400)[:60]
+    is_kept = ~np.isin(sites // 100_000, domains) | (np.arange(8_000) % 2 == 0)
+    tiles = world.frame(sites, 5_000, label=np.where(is_kept, "A", "B"))
+    features = [world.peaks("halved", sites[is_kept]), world.peaks("even", world.scattered(8_000))]
+    regions = world.peaks("mine", domains * 100_000 + 50_000, 100_000)
+    states = from_frame("map", tiles, world.genome)
+    result = run(tmp_path, regions, *features, states, annotation=world.genes(sites[::4]), match=["length"])
+    found = rows_of(result)
+    assert (found["halved"]["in_regions"], found["halved"]["in_controls"]) == pytest.approx((0.04, 0.08), rel=0.01)
+    assert found["halved"]["low"] < -1 < found["halved"]["high"] and found["halved"]["verdict"] == "lower"
+    assert found["halved"]["effect"] == pytest.approx(-1, abs=0.03) and found["map B"]["in_regions"] == 0.5
+    assert found["even"]["verdict"] == "no clear difference" and "times the share of bases" in result.report["headline"]
+    context = dict(result.table("context").select("context", "regions").collect().iter_rows())
+    assert context == pytest.approx({"promoter": 5 * 2_001 / 100_000, "intergenic": 1 - 5 * 2_001 / 100_000})
+    assert any("Share of bases in halved" in page for page in pages_of(result).values())
+    assert pages_of(replace(result, reveal=False))
 
 
 def test_what_cannot_be_done_is_refused_with_its_cause(tmp_path, world):
