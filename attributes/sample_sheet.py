@@ -11,7 +11,7 @@ from pathlib import Path
 from attributes import limits
 from attributes.errors import InputError, listed, shown
 from attributes.formats import workbook
-from attributes.formats.cells import EXCEL_ERRORS, is_number
+from attributes.formats.cells import is_number
 from attributes.formats.sheet import is_row, plain
 from attributes.formats.sheet_finding import TITLE_ROWS
 from attributes.formats.text import chunks_of
@@ -39,6 +39,7 @@ FOR_PIPELINES = (
     "singleend",
 )
 USUAL_FIELDS = ("sample", "mark", "replicate", "condition", "control")
+EXCEL_ERRORS = ("#n/a", "#ref!", "#value!", "#div/0!", "#num!", "#name?")
 NO_VALUE = ("", "na", "n/a", "nan", *EXCEL_ERRORS)
 NO_VALUE_IN_ROLES = (*NO_VALUE, "null", "-")
 """In a column of the user's own, these two may be groups: a null mutant, or no drug."""
@@ -160,7 +161,7 @@ def cells_of(text: str, separator: str, before: int, source: str, strict: bool) 
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
-            if is_row(" ".join(cells)) or (strict and cells and cells[0].startswith("#")):
+            if is_row("\t".join(cells)) or (strict and cells and cells[0].startswith("#")):
                 yield before + reader.line_num, [" ".join(cell.strip("\ufeff").split()) for cell in cells]
     except csv.Error as error:
         raise InputError(f"{source}, row {before + reader.line_num}: check its quotation marks ({error}).") from None

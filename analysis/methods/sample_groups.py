@@ -25,8 +25,8 @@ def by_groups(tracks: list[Attribute], groups: list[str]) -> tuple[tuple[str, st
         raise InputError(f"groups: {problem} ({listed(names)}). A comparison takes exactly two.")
     if len(groups) > 2 and len(groups) != len(tracks):
         raise InputError(
-            f"groups: there are {len(groups)} names for {counted(len(tracks), 'track')}. Give one for each track, or "
-            "only the two names."
+            f"groups: there are {len(groups)} names for {counted(len(tracks), 'track')} "
+            f"({listed([track.name for track in tracks], 8)}). Give one for each track, or only the two names."
         )
     labels = groups
     if len(groups) == 2:

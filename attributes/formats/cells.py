@@ -11,7 +11,6 @@ from attributes.errors import InputError, shown
 from attributes.rows import LINE
 
 NOT_AVAILABLE = ["", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "\\n", "#num!", "#div/0!", "<na>"]
-EXCEL_ERRORS = ("#n/a", "#ref!", "#value!", "#div/0!", "#num!", "#name?")
 STRANDS = {"+", "-", ".", "*", ""}
 NUMBER = re.compile(r"[-+−]?(\d[\d,.]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I)
 GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d*)?$"

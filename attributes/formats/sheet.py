@@ -13,14 +13,14 @@ import polars as pl
 
 from attributes.ahead import two_at_a_time
 from attributes.errors import InputError
-from attributes.formats.cells import EXCEL_ERRORS, THOUSANDS
+from attributes.formats.cells import THOUSANDS
 from attributes.formats.text import Chunk
 from attributes.rows import LINE
 
 SAMPLE = 1000
 NOT_A_ROW = re.compile(r'^[\s,;"\ufeff]*(#|browser\s|$)')
-FAILED_FORMULA = re.compile(rf'(?i)^[\s,;"\ufeff]*({"|".join(map(re.escape, EXCEL_ERRORS))})')
-"""A row that only looks like a comment, as after a spreadsheet's lookup of its gene has failed."""
+FAILED_FORMULA = re.compile(r'^[\s,;"\ufeff]*#(N/A"? |(N/?[ABDV]|[^\sa-z,;"#]{2,12}[!?])"?[\t,;])')
+"""A row that only looks like a comment, as where a spreadsheet has put #N/A, #NV or #REF! for its gene."""
 TABBED = re.compile(r"^[^\t ]+ *\t *[^\t ]+ *\t *[^\t ]+ *(\t|$)")
 LOCUS = r"^([^\s:]+):\s*(\d[\d,]*)(?:\s*(?:-|–|\.\.)\s*(\d[\d,]*))?(?::[-+*])?$"
 JOINED_LOCUS = r"^(chr[\w.]+?|\d{1,2}|[XY]|MT)[-_](\d+)[-_](\d+)$"
@@ -155,7 +155,7 @@ class Sheet:
 
     def untidy(self, chunk: Chunk) -> pl.DataFrame:
         if '"' in chunk.text and (self.header or self.separator in ",;" or chunk.text.lstrip().startswith('"')):
-            rows = [row for row in quoted_rows(chunk, self.separator, self.source) if is_row(" ".join(row[1]))]
+            rows = [row for row in quoted_rows(chunk, self.separator, self.source) if is_row("\t".join(row[1]))]
             frame = pl.DataFrame(rows, schema={LINE: pl.UInt32, "cells": pl.List(pl.String)}, orient="row")
         else:
             lines = pl.read_lines(chunk.text.encode(), row_index_name=LINE, row_index_offset=chunk.line)

@@ -1,6 +1,7 @@
 """A chosen column is read as what it is, whatever the format's own value would have been."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import epigraph
@@ -65,6 +66,14 @@ def test_means_that_were_mapped_to_peaks_do_not_correlate_for_sharing_their_rows
         assert any("same rows" in note for note in result.notes) == (not gaps)
 
 
+def test_one_filtered_row_does_not_make_peaks_of_them_again():
+    starts, rng = np.arange(1000) * 5000, np.random.default_rng(0)
+    rows = pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 300, "name": "p"})
+    a, b = (rows.with_columns(score=rng.uniform(1, 99, 1000)) for _ in "ab")
+    assert abs(epigraph.correlate(tracks={"a": a, "b": b[1:]}, windows="no").summary["r"]) < 0.1
+    assert epigraph.correlate(tracks={"a": a, "b": b[::2]}, windows="no").summary["r"] > 0.4
+
+
 def test_a_callers_other_scores_are_still_peaks(table):
     macs = table(MACS, "chr1 {first} {end} 300 {end} {n} 5.5 {n}.5 3.3 p{n}")
     assert epigraph.read(macs, column="pileup").facts["gaps"] == "zero"
@@ -94,7 +103,7 @@ def test_fold_changes_beside_another_measurement_keep_their_values(header, row, 
     assert track.facts["gaps"] == "missing" and track.to_polars()["value"].to_list() == changes
 
 
-@pytest.mark.parametrize("gene", ["#N/A", '"#N/A"', "#REF!"])
+@pytest.mark.parametrize("gene", ["#N/A", '"#N/A"', "#REF!", "#NV", "#BEZUG!"])
 @pytest.mark.parametrize("separator", ["\t", ","])
 def test_a_failed_lookup_is_no_comment(gene, separator, table):
     genes = [gene if n % 3 else f"G{n}" for n in ROWS]

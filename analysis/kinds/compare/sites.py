@@ -21,6 +21,7 @@ from analysis.methods.differences.shifts import PLAIN_SHIFT
 from analysis.methods.differences.study import Study
 from analysis.methods.differences.survey import Surveyor
 from analysis.methods.differences.windows import WINDOW_COST
+from analysis.methods.sample_fields import has_spike_in
 from analysis.methods.sample_groups import fields_of
 from attributes import intervals
 from attributes.attribute import Attribute
@@ -104,6 +105,11 @@ def prepared(
         work.layout.require_room(None, params.bin_size, WINDOW_COST._replace(kept=80 + 40 * len(tracks)), work.threads)
     if assay in ("methylation", "signed") and params.normalise not in ("auto", "none"):
         raise InputError(f"normalise: {ASSAY_WORDS[assay]} is not scaled. Remove that option.")
+    if assay == "signed" and params.normalise == "auto" and has_spike_in(tracks[0]):
+        raise InputError(
+            f"The spike-in cannot be applied, since {ASSAY_WORDS[assay]} is not scaled. Give the reads or their "
+            "counts. To compare these without it, which hides a global shift, set normalise=none."
+        )
     made = modelled(
         tracks, assay, given, design, surveyor, work.rng, work.map, params.bin_size, keep_windows=params.keep_windows
     )

@@ -140,7 +140,9 @@ def methods(summary: Summary, replicates: Replicates, params: Params, size: int)
     if way := summary["normalisation"]:
         sentences.append("Samples were not scaled." if way == "none" else f"Samples were scaled by {SCALED_BY[way]}.")
     if assay == "signed":
-        sentences.append("The values were compared by their differences, after subtracting each sample's median.")
+        sentences.append(
+            "The values were compared by their differences, after centring each sample on its usual level."
+        )
     is_counted = is_of_amounts(summary)
     model = "a negative binomial model" if is_counted else "a weighted linear model"
     if summary["candidates"]:

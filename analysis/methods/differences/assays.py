@@ -11,6 +11,8 @@ from attributes.meaning import CHOSEN, Meaning, are_runs, are_whole, sampled, sa
 
 LEAST_REGION = 100
 LEAST_LOGARITHMS, HIGHEST_LOGARITHM = 30, 32
+LEAST_GROWTH = 0.25
+"""Of the noise, as a power of the level. Counts have a half by Poisson's law alone, and logarithms about none."""
 
 ASSAY_WORDS: dict[Assay, str] = {
     "reads": "reads",
@@ -63,17 +65,20 @@ def is_cut_up(track: Attribute) -> bool:
 
 
 def are_logarithms(tracks: list[Attribute]) -> bool:
-    """Whether a table is on a log scale. Counts have a long tail, and noise that grows with their level."""
+    """Whether a table's noise plainly fails to grow with its level, over all rows or the stronger half."""
     values = np.column_stack([sampled(track.track.values) for track in tracks])
-    values = values[np.isfinite(values).all(1)]
+    values = values[(values.min(1) > 0) & (np.ptp(values, axis=1) > 0)]
     if len(values) < LEAST_LOGARITHMS or values.max() > HIGHEST_LOGARITHM or are_whole(values.ravel()):
         return False
-    means, deviations = values.mean(1), values.std(1)
-    low, _, high = np.array_split(np.argsort(means), 3)
-    (weak, its_noise), (strong, noise) = (np.median([means[rows], deviations[rows]], 1) for rows in (low, high))
-    # By Poisson's law alone, the noise would grow as the square root.
-    is_even = noise * weak ** (1 / 3) < its_noise * strong ** (1 / 3)
-    return bool(is_even or np.quantile(means, 0.99) < 2 * np.median(means))
+    levels, noise = np.log([values.mean(1), values.std(1)])
+
+    def is_even(rows: np.ndarray) -> bool:
+        if not np.ptp(levels[rows]) > 1e-6:
+            return False
+        (slope, _), covariance = np.polyfit(levels[rows], noise[rows], 1, cov=True)
+        return bool(slope + 3 * np.sqrt(covariance[0, 0]) < LEAST_GROWTH)
+
+    return is_even(levels >= levels.min()) or is_even(levels >= np.median(levels))
 
 
 def distinct_marks(tracks: list[Attribute]) -> list[str]:

@@ -31,7 +31,7 @@ def modelled(
     if assay == "methylation":
         return methylation_study(tracks, given, bin_size, design, surveyor.grid.layout, rng, mapper)
     if assay == "signed":
-        return signed_study(tracks, given, surveyor.grid, design.freedom > 0, mapper)
+        return signed_study(tracks, given, surveyor.grid, design, mapper)
     amounts = amounts_of(tracks, assay, given, surveyor, design, mapper, keep_windows=keep_windows)
     return by_peaks(amounts, tracks, surveyor, design.freedom > 0, mapper)
 

@@ -7,7 +7,9 @@ import polars as pl
 
 from analysis.engine.work import Mapper
 from analysis.methods.differences.assays import are_counted_regions
+from analysis.methods.differences.design import Design
 from analysis.methods.differences.facts import SiteKind
+from analysis.methods.differences.humps import humps
 from analysis.methods.differences.level_model import Levels
 from analysis.methods.differences.measuring import NothingToTest, measured, unmasked
 from analysis.methods.differences.study import Study
@@ -16,7 +18,7 @@ from attributes.attribute import Attribute
 from attributes.track import Floats, Ints
 
 PEAK_DEVIATIONS, MOST_IN_PEAKS = 3, 0.25
-TYPICAL_PLACES = 20_000
+TYPICAL_PLACES, LEAST_ROWS = 20_000, 100
 LOST = 0.25
 """Peaks are lost if less than this share of their height is left."""
 
@@ -70,18 +72,30 @@ class Scaled:
 
 
 def signed_study(
-    tracks: list[Attribute], given: pl.DataFrame | None, grid: Grid, replicated: bool, mapper: Mapper
+    tracks: list[Attribute], given: pl.DataFrame | None, grid: Grid, design: Design, mapper: Mapper
 ) -> Study[Levels]:
     """Each track is centred on its median. Without replicates, it is also divided by its standard deviation."""
     rows = None
     if are_counted_regions(tracks):
         rows = tracks[0].regions().select(pl.col("chrom").cast(pl.String), "start", "end")
-    if not replicated:
+        # A row without reads has the same floor in all samples, and would seem to differ by their centres.
+        rows = rows.filter(np.ptp(measured(tracks, rows, grid.layout, mapper)[0], axis=1) != 0)
+    if not design.freedom:
         return of_one_pair(Scaled.of(tracks, grid, mapper, with_means=True), given, rows)
     sites = rows if given is None else given
-    scaled = Scaled.of(tracks, grid, mapper, with_means=sites is None)
-    study = replace(scaled, spreads=np.ones(len(tracks))).study(sites)
+    scaled = replace(Scaled.of(tracks, grid, mapper, with_means=sites is None), spreads=np.ones(len(tracks)))
+    study = (scaled if rows is None else on_highest_hump(scaled, rows, design)).study(sites)
     return replace(study, weights=toward_peaks(study.model.levels)) if sites is None else study
+
+
+def on_highest_hump(scaled: Scaled, rows: pl.DataFrame, design: Design) -> Scaled:
+    """A table's rows are all peaks, of which many may change one way and so move a group's medians."""
+    levels = scaled.measure(rows.gather_every(rows.height // TYPICAL_PLACES + 1)).levels
+    levels = design.pooled(levels[np.isfinite(levels).all(1)]) / design.members.sum(0)
+    if len(levels) < LEAST_ROWS:
+        return scaled
+    places, heights = humps(levels, design)
+    return replace(scaled, centres=scaled.centres + places[heights.argmax()] * design.sides[0])
 
 
 def of_one_pair(scaled: Scaled, given: pl.DataFrame | None, rows: pl.DataFrame | None) -> Study[Levels]:

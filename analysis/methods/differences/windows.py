@@ -73,11 +73,15 @@ def background_of(means: Floats) -> Background:
     return Background(kept.mean(), kept.std(), known.mean(), len(known), max(scatter, 1e-4 * abs(known.mean()), 1e-300))
 
 
+def resolution_of(tracks: list[Attribute]) -> int:
+    """The length of the coarsest one's short rows. Longer ones may be runs of equal values."""
+    lengths = (sampled_lengths(track.track) for track in tracks if track.track.rows)
+    return max((int(np.quantile(some, 0.1, method="lower")) for some in lengths), default=0)
+
+
 def default_size(tracks: list[Attribute], layout: Layout) -> int:
     """500 bases, or more for coarser tracks and for huge genomes."""
-    lengths = (sampled_lengths(track.track) for track in tracks if track.track.rows)
-    coarsest = max((int(np.quantile(some, 0.1, method="lower")) for some in lengths), default=0)
-    return max(coarsest, next(iter(one_two_five(max(SIZE, sum(layout.sizes.values()) // MOST_WINDOWS)))))
+    return max(resolution_of(tracks), next(iter(one_two_five(max(SIZE, sum(layout.sizes.values()) // MOST_WINDOWS)))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -269,5 +269,8 @@ def test_regions_that_one_group_has_lost_do_not_make_it_shallow(compare, rng):
 
 def test_a_spike_in_that_cannot_apply_is_named(compare, rng):
     tracks = count_tracks(rng.normal(size=(500, 6)), spike_in=[1000] * 3 + [4000] * 3)
-    result = compare([replace(one, meaning=Meaning("signal", None, "simulated")) for one in tracks])
+    tracks = [replace(one, meaning=Meaning("signal", None, "simulated")) for one in tracks]
+    with pytest.raises(InputError, match="spike-in cannot be applied"):
+        compare(tracks)
+    result = compare(tracks, normalise="none")
     assert any(note.startswith("Not used: the column spike_in") for note in result.report["notes"])

@@ -315,7 +315,13 @@ def test_the_windows_of_log_ratios_are_measured_once(rng, monkeypatch, samples):
     monkeypatch.setattr(kernels, "counted_means", counting)
     monkeypatch.setattr(windows, "KEPT_WINDOWS", 0)  # as on a whole genome
     grid = windows.Grid(Layout(tracks), 500)
-    study = signed_study(tracks, None, grid, samples > 2, lambda step, items: list(map(step, items)))
+    study = signed_study(
+        tracks,
+        None,
+        grid,
+        Design.plain([n % 2 == 0 for n in range(samples)]),
+        lambda step, items: list(map(step, items)),
+    )
     assert sum(stretches_measured) == samples * 6_000
     np.testing.assert_array_equal(study.model.levels, study.measure(study.sites).levels)
 
