@@ -76,7 +76,7 @@ def summary_of(validation: Validation, tables: Tables, method: str) -> Summary:
     ranked = importance.filter(pl.col("feature").is_in(single), method=method)
     line, columns = validation.whole_problem.with_target, data.matrix.columns.names
     leading = leaders(ranked, dict(zip(columns, line.tolist(), strict=True)))
-    return {
+    summary: Summary = {
         "target": data.target.name,
         "unit": data.sites.name,
         "bin_size": data.sites.bin_size,
@@ -103,3 +103,6 @@ def summary_of(validation: Validation, tables: Tables, method: str) -> Summary:
         "tested": pair["tested"],
         "regions_low": tables["regions"].lazy().filter(direction="low").collect().height,
     }
+    if params.scope == "chromosome" and baseline:
+        summary["r2_within"] = 1 - best["rss"] / baseline
+    return summary

@@ -1,6 +1,6 @@
 """A regression's main numbers, as report.json holds them."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from analysis.stats.schemes import Scheme
 
@@ -28,6 +28,8 @@ class Summary(TypedDict):
     best_method_by_r: str
     r: float | None
     r2: float
+    r2_within: NotRequired[float]
+    """With a model for each chromosome, `r2` counts their levels as explained. This does not."""
     rss: float
     beats_mean: bool
     best_feature: str

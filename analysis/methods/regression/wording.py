@@ -22,7 +22,11 @@ HELD_OUT = {
 def finding(summary: Summary) -> str:
     scores = f"R² = {summary['r2']:z.2f}" + ("" if summary["r"] is None else f", r = {summary['r']:z.2f}")
     target, held_out, best = summary["target"], HELD_OUT[summary["cv"]], LABELS[summary["best_method"]]
-    found = f"The features explain {summary['r2']:.0%} of the variance of {target} on {held_out}, with {best}"
+    share, variance = summary["r2"], f"the variance of {target}"
+    if "r2_within" in summary:
+        share, variance = summary["r2_within"], f"{variance} within chromosomes,"
+        scores = f"counting each chromosome's own level as explained, {scores}"
+    found = f"The features explain {share:.0%} of {variance} on {held_out}, with {best}"
     if not summary["beats_mean"]:
         found = f"No method beats the mean at predicting {target}: on {held_out}, {best} came closest"
     if not (few := summary["deciding"]):

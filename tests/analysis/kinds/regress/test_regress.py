@@ -143,6 +143,15 @@ def test_a_model_per_chromosome_learns_opposite_rules(tmp_path):
     assert "for a model: chr3" in notes(result)
 
 
+def test_the_chromosomes_own_levels_are_not_credited_to_the_features(tmp_path):
+    rng, rows = np.random.default_rng(0), rows_on(2000, 2000)
+    x = rng.standard_normal((4000, 1))
+    given = inputs(rows, x, np.where(rows["chrom"] == "chr1", 10, 0) + 0.5 * x[:, 0] + rng.standard_normal(4000))
+    result = analyse(tmp_path, "regress", **given, methods=["linear"], scope="chromosome")
+    assert result.summary["r2"] > 0.9 and (within := result.summary["r2_within"]) == pytest.approx(0.2, abs=0.04)
+    assert f"The features explain {within:.0%}" in result.report["headline"]
+
+
 def test_states_regions_and_the_stretch_itself_are_features(tmp_path):
     rng, rows = np.random.default_rng(0), rows_on(200, 200, 200)
     rows = rows.with_columns(end=pl.col("start") + rng.integers(10, 100, 600))
