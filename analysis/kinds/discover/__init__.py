@@ -1,8 +1,8 @@
 """Chromatin states without labels, as ChromHMM learns them (Ernst and Kellis)."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from analysis.engine.kind import Have, Kind
 from analysis.engine.params import AnalysisParams, Bases, Basic, Input, Named, Spaced
@@ -67,7 +67,7 @@ class Params(AnalysisParams):
         False,
         title="Thin to the shallowest sample",
         description="Even where a few samples have under half the reads of all others, which are otherwise spared "
-        "that loss. A command or script that asks for equal_depth gets this too.",
+        "that loss.",
     )
     allow_missing_marks: bool = Field(
         False,
@@ -107,13 +107,6 @@ class Params(AnalysisParams):
         title="Treat controls as marks",
         description="Model tracks named Input, IgG or WCE as marks, and not as their sample's control.",
     )
-
-    @model_validator(mode="before")
-    @classmethod
-    def equal_if_asked_for(cls, values: Any) -> Any:
-        """Who asks for equal depth gets it in every sample. A form always states both options."""
-        is_asked_for = isinstance(values, dict) and values.get("equal_depth") is True
-        return {"thin_to_shallowest": True} | values if is_asked_for else values
 
 
 KIND = Kind(

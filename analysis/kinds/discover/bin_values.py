@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from analysis.kinds.discover.samples import is_read_counts, replicates
-from analysis.methods.differences.windows import background_of
+from analysis.methods.differences.windows import background_of, resolution_of
 from attributes import kernels
 from attributes.attribute import Attribute
 from attributes.genome import CHROMOSOME
@@ -49,7 +49,8 @@ class Bins:
     def values(self, parts: list[Attribute], rule: Rule) -> list[Floats]:
         """For each block, a value in each bin: NaN without data; or empty if the mark has none on the block."""
         found = [self.on_block(parts, block, rule) for block in self.blocks]
-        return as_counts(found) if rule == "Poisson" and not any(part.fragments for part in parts) else found
+        is_coverage = rule == "Poisson" and not any(part.fragments for part in parts)
+        return as_counts(found, bins_per_row(parts, self.size)) if is_coverage else found
 
     def on_block(self, parts: list[Attribute], block: Block, rule: Rule) -> Floats:
         sequenced = np.any([block.has(track) for track in self.tracks], 0)
@@ -107,10 +108,15 @@ class Bins:
         return [chrom for chrom in lacking if sizes[chrom] >= least and CHROMOSOME.fullmatch(chrom)]
 
 
-def as_counts(means: list[Floats]) -> list[Floats]:
+def bins_per_row(parts: list[Attribute], size: int) -> int:
+    """Bins that share a row are equal, and so would show no noise."""
+    return max(-(-resolution_of(parts) // size), 1)
+
+
+def as_counts(means: list[Floats], per_row: int) -> list[Floats]:
     """Coverage that is finer than the bins, in units that scatter as counts do. Its means would lose the weak marks."""
     known = np.concatenate(means)
-    if not (known % 1 > 0).any():
+    if per_row > 1 or not (known % 1 > 0).any():
         return means
     per_read = min(background_of(known).step, 1)
     return [part / per_read for part in means]

@@ -8,7 +8,7 @@ import polars as pl
 from scipy.special import pdtrc
 
 from analysis.engine.work import Work
-from analysis.kinds.discover.bin_values import Bins, Rule, mean_of, rule_for, thinned
+from analysis.kinds.discover.bin_values import Bins, Rule, bins_per_row, mean_of, rule_for, thinned
 from analysis.kinds.discover.cutoffs import cutoff_for, lowered_cutoff
 from analysis.kinds.discover.depths import Library, lacking, library_of
 from analysis.kinds.discover.domains import Domains, dna_of, domains_of, is_known_broad, may_be_widespread
@@ -119,7 +119,7 @@ def binarise(
             rule, means = "control", above_control(means, background, bins.edges, share, settings)
         cutoff = cutoff_for(rule, means, settings, parts)
         if domains and cutoff is not None:
-            gaps = np.concatenate(list(bins.in_windows(means)))[domains.gaps]
+            gaps = np.concatenate(list(bins.in_windows(means)))[domains.gaps].ravel()[:: bins_per_row(parts, bins.size)]
             cutoff = min(cutoff, lowered_cutoff(rule, share * mean_of(means), gaps[~np.isnan(gaps)], settings.p_value))
         present = known = 0
         for block_calls, values in zip(calls, means, strict=True):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtri, pdtrc
 
-from analysis.kinds.discover.bin_values import Rule
+from analysis.kinds.discover.bin_values import Rule, bins_per_row
 from analysis.kinds.discover.model_file import Binarising
 from analysis.methods.differences.windows import Background, background_of
 from attributes.attribute import Attribute
@@ -18,6 +18,7 @@ MOST_OVERDISPERSION = 3
 APART = 2
 """Noise is measured between bins so far apart, since one read may lie in two neighbours."""
 LEAST_PAIRS, LARGEST_LOG = 80, 30
+HALF_METHYLATED = 50
 
 
 def cutoff_for(rule: Rule, means: list[Floats], settings: Binarising, parts: list[Attribute]) -> float | None:
@@ -35,8 +36,8 @@ def cutoff_for(rule: Rule, means: list[Floats], settings: Binarising, parts: lis
     if high > median:  # A few artefacts must not raise the threshold for all other bins.
         values = np.minimum(values, median + EXTREME * (high - median))
     if any(part.type == "methylation" for part in parts):
-        return by_spread(values)
-    return above_noise(values, settings.p_value)
+        return min(by_spread(values), HALF_METHYLATED / parts[0].to_percent)
+    return above_noise(values[:: bins_per_row(parts, settings.bin_size)], settings.p_value)
 
 
 def lowered_cutoff(rule: Rule, background: float, gaps: Floats, p_value: float) -> float:

@@ -92,7 +92,7 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
     ]
     return Result(
         headline=" ".join([wording.headline(summary, states), *cautions]),
-        methods=wording.methods(summary, marks, params, settings),
+        methods=wording.methods(summary, marks, panel, params, settings),
         summary=summary,
         tables=tables,
         tracks=found.tracks,

@@ -4,15 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from analysis.kinds.discover import MOST_MARKS
-from analysis.methods.sample_fields import CONTROL_MARKS, controls_of, plain_mark
+from analysis.methods.sample_fields import CONTROL_MARKS, MATERIAL, controls_of, plain_mark
 from attributes.attribute import Attribute
 from attributes.errors import InputError, listed
 from attributes.meaning import are_whole
 from attributes.sample_names import SEPARATORS, from_names, sample_and_mark, telling_parts, without_replicate
 
 ONLY_SAMPLE = "sample"
-MATERIAL = ("cell", "cell_type", "cell_line", "biosample", "tissue", "condition", "treatment")
-"""Fields that say what a sample is of, for sheets that give each library a sample name of its own."""
 
 
 @dataclass(frozen=True)

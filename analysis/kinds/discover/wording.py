@@ -142,7 +142,7 @@ def notes(
     guessed = marks.filter(rule="threshold")["mark"].unique(maintain_order=True).to_list()
     if guessed and settings.threshold is None:
         found.append(
-            f"These marks are neither peaks nor whole read counts, and got a threshold from their own noise: "
+            f"These marks are neither peaks nor whole read counts, and got a threshold from their own values: "
             f"{listed(guessed)}. The table of marks has it. Set threshold if your scale has a usual one."
         )
     uneven = marks.filter(pl.col("depth").is_null())["mark"].unique(maintain_order=True).to_list()
@@ -155,8 +155,10 @@ def notes(
     return found
 
 
-def methods(summary: Summary, marks: pl.DataFrame, params: Params, settings: Binarising) -> str:
+def methods(summary: Summary, marks: pl.DataFrame, panel: Panel, params: Params, settings: Binarising) -> str:
     threshold = f"a threshold that each track's own noise reaches with a chance of about {settings.p_value:g} or less"
+    if any(part.type == "methylation" for has in panel.samples.values() for parts in has.values() for part in parts):
+        threshold += ", except that methylation counted from 50%, or from less if little of it was so high"
     if settings.threshold is not None:
         threshold = f"a threshold of {settings.threshold:g}"
     rules = {

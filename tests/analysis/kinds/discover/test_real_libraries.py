@@ -1,5 +1,7 @@
 """Marks as experiments give them: of unequal depth, with spike-ins, as coverage, and with few peaks."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -9,6 +11,7 @@ from analysis.kinds.discover.cutoffs import above_noise
 from analysis.kinds.discover.naming import named, proposals
 from analysis.pages.render import page_html, page_of
 from attributes.build import from_frame
+from attributes.meaning import Meaning
 from tests.support.running import analyse
 
 BINS = 6_000
@@ -68,11 +71,11 @@ def test_an_earlier_result_reruns_with_every_read_and_a_tenth_fewer_is_named(tmp
     ("depths", "options", "common"),
     [
         ([0.3, 2, 3, 3], {}, 2),
-        ([0.3, 2, 3, 3], {"equal_depth": True}, 0.3),
-        ([0.3, 2, 3, 3], {"equal_depth": True, "thin_to_shallowest": False}, 2),
+        ([0.3, 2, 3, 3], {"thin_to_shallowest": True}, 0.3),
+        ([0.3, 2, 3, 3], {"equal_depth": True}, 2),
         ([0.9, 0.9, 3, 3, 3], {}, 0.9),
     ],
-    ids=["one", "asked for", "form", "a group"],
+    ids=["one", "asked for", "as by default", "a group"],
 )
 def test_many_samples_are_not_thinned_to_one_far_shallower(tmp_path, rng, depths, options, common):
     tracks = [track for sample, depth in zip("abcde", depths, strict=False) for track in counts(rng, sample, depth)]
@@ -139,7 +142,7 @@ def test_single_reads_against_a_sparse_input_are_not_called(rng, against):
 
 def test_what_scaled_coverage_cannot_do_is_said(tmp_path, rng):
     tracks = scaled([*counts(rng, "a", 3), from_frame("a_input", rows_of(rng.poisson(3, BINS)), None, "zero")])
-    report = analyse(tmp_path, "discover", tracks=tracks, states=3, equal_depth=True).report
+    report = analyse(tmp_path, "discover", tracks=tracks, states=3, thin_to_shallowest=True).report
     assert "The control corrects nothing in" in report["headline"]
     assert "thinned" not in report["methods"] and "can thin only reads" in " ".join(report["notes"])
 
@@ -200,3 +203,30 @@ def test_a_faint_mark_names_a_state_if_it_stands_out(background, name):
 def test_a_state_that_is_mostly_active_is_not_bivalent():
     assert named({"h3k4me3": 1, "h3k27ac": 0.57, "h3k27me3": 0.31})[0] == "Promoter"
     assert named({"h3k4me3": 1, "h3k27ac": 0.35, "h3k27me3": 0.8})[0] == "Bivalent"
+
+
+@pytest.mark.parametrize(("length", "unit"), [(2500, 1), (1000, 0.0317)], ids=["counts", "per million"])
+def test_rows_that_are_longer_than_the_bins_do_not_hide_their_noise(tmp_path, rng, length, unit):
+    starts, is_marked = np.arange(4000) * length, np.arange(4000) % 100 == 0
+    values = rng.poisson(np.where(is_marked, 60, 5)) * float(unit)
+    rows = pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + length, "value": values})
+    result = analyse(tmp_path, "discover", tracks=[from_frame("H3K4me3", rows, None, "zero")], states=2)
+    assert marks_of(result, "H3K4me3")["share"][0] == pytest.approx(0.01, rel=0.15)
+
+
+def test_methylation_is_present_where_most_reads_have_it(tmp_path, rng):
+    is_island = np.arange(BINS) % 100 < 5
+    track = from_frame("mCG", rows_of(rng.binomial(60, np.where(is_island, 0.05, 0.8)) / 60), None)
+    track = replace(track, meaning=Meaning("methylation", "fraction", "simulated"))
+    result = analyse(tmp_path, "discover", tracks=[track], states=2)
+    assert marks_of(result, "mCG")["present"][0] == (~is_island).sum()
+    assert "methylation counted from 50%" in result.report["methods"]
+
+
+def test_genotypes_are_not_pooled_as_replicates_of_their_cell_type(tmp_path, rng):
+    tracks = [
+        replace(track, sample=track.name, fields={"mark": mark, "cell_type": "ESC", "genotype": genotype})
+        for genotype in ("WT", "KO")
+        for track, mark in zip(counts(rng, genotype, 2), RATES, strict=True)
+    ]
+    assert sorted(analyse(tmp_path, "discover", tracks=tracks, states=3).summary["samples"]) == ["KO", "WT"]
