@@ -32,7 +32,7 @@ def stable_candidates(block: Block, measures: Measures, firsts: Ints, starts: In
 
 def variable_candidates(block: Block, measures: Measures, starts: Ints, ends: Ints) -> pl.DataFrame:
     """The best runs of units in which half the pairs of samples differ, with the values of their most unlike unit."""
-    units = np.flatnonzero((measures.unlikeness > 0) & (measures.variability > 1))
+    units = np.flatnonzero(measures.unlikeness > 0)
     unlikeness = measures.unlikeness[units].astype(float)
     firsts = np.flatnonzero(starts[units] != np.append(-1, ends[units[:-1]]))
     lengths = np.diff(firsts, append=len(units))

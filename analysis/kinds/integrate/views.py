@@ -105,7 +105,7 @@ def genome_page(result: Stored[Summary], selection: Selection) -> Page:
         "States": len(labels),
         f"Bins of {words.bases(summary['bin_size'])}": summary["units"],
         "Bins in which all agree": words.percent(summary["unanimous_units"] / compared),
-        "States seen in a bin, on average": round(summary["mean_variability"], 2),
+        f"States seen in a bin{how_often(result)}, on average": round(summary["mean_variability"], 2),
     }
     views = {label: link(view=view) for view, label in VIEWS.items() if view != "regions" or result.allows("extremes")}
     if summary.get("sides"):
@@ -143,9 +143,13 @@ def chromosomes(result: Stored[Summary]) -> Table:
     return Table("Chromosomes", rows, link=lambda row: link(locus=row["chromosome"]), of="_cells", folded=True)
 
 
-def variability_axis(result: Stored[Summary]) -> str:
+def how_often(result: Stored[Summary]) -> str:
     least = result.parameters["min_count"]
-    return "Variability (states seen" + (f" in {least} or more samples)" if least > 1 else ")")
+    return f" in {least} or more samples" if least > 1 else ""
+
+
+def variability_axis(result: Stored[Summary]) -> str:
+    return f"Variability (states seen{how_often(result)})"
 
 
 def distribution(result: Stored[Summary], rows: pl.DataFrame, colour: str) -> Figure:

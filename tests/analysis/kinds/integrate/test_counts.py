@@ -135,7 +135,8 @@ def test_every_table_matches_a_plain_loop(tmp_path_factory, seed, size, aligned,
         if region["kind"] == "stable":
             assert {(row["dominant"], row["agreeing"]) for row in inside} == {(region["dominant"], region["agreeing"])}
         else:
-            assert region["variability"] in {row["variability"] for row in inside} - {0, 1}
+            assert region["variability"] in {row["variability"] for row in inside}
+            assert all(row["agreeing"] < row["samples"] for row in inside)
             for row in inside:
                 assert 2 * sum(row[x] * (row[x] - 1) for x in labels) <= row["samples"] * (row["samples"] - 1)
 

@@ -146,3 +146,12 @@ def test_a_link_without_values_shows_no_place_s_state(tmp_path):
 def test_long_names_lose_what_they_share():
     assert distinctive(["E003_15_coreMarks_dense", "E116_15_coreMarks_dense"]) == ["E003", "E116"]
     assert distinctive(["a_long_name_of_a_sample", "a_long_name_of_a_sample (2)"])[0] == "a_long_name_of_a_sample"
+
+
+def test_a_least_count_does_not_hide_where_all_samples_differ(tmp_path):
+    paths = [
+        write_rows(tmp_path / f"{n}.bed", [("chr1", 0, 4000, "E1"), ("chr1", 4000, 6000, f"E{n + 2}")])
+        for n in range(3)
+    ]
+    result = analyse(tmp_path, "integrate", segmentations=paths, min_count=2, trust_labels=True)
+    assert (4000, 6000) in result.table("extremes").collect().select("start", "end").rows()
