@@ -338,7 +338,8 @@ class Analyses:
         threshold: float | None = None,
         p_value: float | None = None,
         background: Literal["auto", "mean", "domains"] | None = None,
-        equal_depth: bool = False,
+        equal_depth: bool = True,
+        thin_to_shallowest: bool = False,
         allow_missing_marks: bool = False,
         starts: int = 12,
         max_iterations: int = 300,
@@ -374,7 +375,11 @@ class Analyses:
             background: What reads and signals are called against. mean: the track's mean, as in ChromHMM. auto: the
                 same, but lower where a known broad mark covers much of the genome. domains: lower for any track
                 with two levels, unless it is a known mark of peaks. Default: a saved model's own, or else auto.
-            equal_depth: Thin each mark's read counts at random to its shallowest sample's, so that samples compare.
+            equal_depth: Thin each mark's read counts at random to one depth, so that samples compare. On by
+                default. Without it every read counts, as in ChromHMM, and a shallower sample shows less of the weak
+                states.
+            thin_to_shallowest: Even where a few samples have under half the reads of all others, which are
+                otherwise spared that loss.
             allow_missing_marks: Accept samples that lack some marks. Their states rest on the marks that they have.
             starts: Starting points to try. The most promising is carried on.
             max_iterations: The most passes over the data for the most promising starting point.
@@ -648,7 +653,7 @@ class Analyses:
         samples: File | Frame | None = None,
         progress: Progress = True,
     ) -> Result:
-        """Draw heatmaps and mean curves of tracks around sites, against matched control sites.
+        """Draw heatmaps and mean curves of tracks around sites, against random control sites.
 
         Args:
             tracks: What to draw: coverage, methylation, regions or DNA.
@@ -671,7 +676,7 @@ class Analyses:
                 what their spike-in shows, and scale a control to its track. as-is: scale nothing.
             factors: What to multiply tracks by, in place of evening out their depth, such as KO_1=0.8. A
                 comparison's table of samples has them.
-            control_sites: Draw the same curve at matched control sites.
+            control_sites: Draw the same curve at random control sites.
             deeptools: Also write the matrix for deepTools' plotHeatmap and plotProfile.
             genome: An assembly or a sizes file. Default: the inputs' own.
             chromosomes: Use only these. Default: all but the mitochondrial and plastid DNA.

@@ -69,6 +69,11 @@ def centred(values: np.ndarray) -> Floats:
     return found
 
 
+def share_below(values: np.ndarray, ordered: np.ndarray) -> Floats:
+    """For each value, the share of the sorted ones that are lower, with half of those that are equal."""
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (2 * len(ordered))
+
+
 def largest(values: np.ndarray, count: int) -> Ints:
     """The indices of so many of the largest values, from the top down. Of equal ones, the earlier comes first."""
     least = np.partition(values, -count)[-count] if len(values) > count else -np.inf

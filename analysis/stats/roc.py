@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
+from analysis.stats.ranks import share_below
 from attributes.track import Floats, Ints
 
 RUNS = 30
@@ -74,11 +75,7 @@ def placements(scores: np.ndarray, truth: np.ndarray) -> Floats:
     """
     truth = np.asarray(truth, bool)
     positives, negatives = np.sort(scores[truth]), np.sort(scores[~truth])
-
-    def share_below(ordered: np.ndarray) -> Floats:
-        return (np.searchsorted(ordered, scores) + np.searchsorted(ordered, scores, "right")) / (2 * len(ordered))
-
-    return np.where(truth, share_below(negatives), 1 - share_below(positives))
+    return np.where(truth, share_below(scores, negatives), 1 - share_below(scores, positives))
 
 
 def mean_placement(placed: Floats, truth: np.ndarray) -> Interval:

@@ -8,6 +8,7 @@ import numpy as np
 from analysis.kinds.predict.surroundings import Surroundings, drawn_near
 from analysis.methods.observations import Features
 from analysis.methods.regression.matrix import FeatureMatrix
+from analysis.stats.ranks import share_below
 from attributes.intervals import CHROMOSOME_STEP
 from attributes.track import Floats, Ints
 
@@ -112,7 +113,7 @@ def sample(values: Ints, most: int) -> Ints:
 
 def ranks(values: Floats, ordered: Floats) -> Floats:
     """From -0.5, below all of `ordered`, to 0.5."""
-    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (2 * len(ordered)) - 0.5
+    return share_below(values, ordered) - 0.5
 
 
 def features_at(matrix: FeatureMatrix, rows: Ints) -> list[Floats]:

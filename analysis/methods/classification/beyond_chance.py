@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 
 from analysis.methods.classification.significance import centred_columns
 from analysis.stats import roc
+from analysis.stats.ranks import share_below
 from attributes.track import Floats
 
 
@@ -44,8 +45,7 @@ def least_gain(y: np.ndarray, chances: Floats, predicted: Floats, score: Floats)
     """The lower 95% limit of the model's AUC less the score's, but for a factor, without the positives of chance."""
 
     def above_negatives(values: Floats) -> Floats:
-        negatives = np.sort(values[~y])
-        return (negatives.searchsorted(values) + negatives.searchsorted(values, "right")) / (2 * len(negatives))
+        return share_below(values, np.sort(values[~y]))
 
     # What all rows share of their chances is not owed to what sets them apart.
     weights = y - (chances - chances.min()) / (1 - chances.min())
