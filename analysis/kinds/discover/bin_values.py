@@ -126,5 +126,12 @@ def mean_of(by_block: list[Floats]) -> float:
     return float(sum(map(np.nansum, by_block)) / max(sum(np.count_nonzero(~np.isnan(part)) for part in by_block), 1))
 
 
-def thinned(counts: Floats, share: float, rng: np.random.Generator) -> Floats:
-    return np.where(np.isnan(counts), np.nan, rng.binomial(np.nan_to_num(counts).round().astype(np.int64), share))
+def thinned(counts: Floats, share: float, per_row: int, rng: np.random.Generator) -> Floats:
+    """A fraction is scaled, since rounding would lift it over a cutoff. The bins of one row are thinned as one."""
+    if per_row > 1:
+        numbers = np.arange(len(counts))
+        run_firsts = np.maximum.accumulate(np.where(np.diff(counts, prepend=np.nan) != 0, numbers, 0))
+        begins = (numbers - run_firsts) % per_row == 0
+        return thinned(counts[begins], share, 1, rng)[np.cumsum(begins) - 1]
+    whole = np.nan_to_num(counts).astype(np.int64)
+    return rng.binomial(whole, share) + (counts - whole) * share

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from analysis.engine.repeat import settings_of
+from analysis.kinds.discover.bin_values import thinned
 from analysis.kinds.discover.cutoffs import above_noise
 from analysis.kinds.discover.naming import named, proposals
 from analysis.pages.render import page_html, page_of
@@ -230,3 +231,10 @@ def test_genotypes_are_not_pooled_as_replicates_of_their_cell_type(tmp_path, rng
         for track, mark in zip(counts(rng, genotype, 2), RATES, strict=True)
     ]
     assert sorted(analyse(tmp_path, "discover", tracks=tracks, states=3).summary["samples"]) == ["KO", "WT"]
+
+
+def test_thinning_adds_nothing_and_keeps_the_bins_of_a_row_alike(rng):
+    means = rng.gamma(9, 1, 5000)
+    assert thinned(means, 0.999999, 1, rng) == pytest.approx(means, abs=1e-5)
+    rows = thinned(np.repeat(rng.poisson(9, 5000), 5) * 1.0, 0.5, 5, rng).reshape(-1, 5)
+    assert (rows[:, 0] == rows.T).all() and (rows.mean(), rows.var()) == pytest.approx((4.5, 4.5), rel=0.07)
