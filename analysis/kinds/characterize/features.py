@@ -151,14 +151,19 @@ def mark_sorted(track: Track, firsts: np.ndarray, places: Ints, value: float, ou
         out[number] = value
 
 
-def sources_of(tracks: list[Attribute], kmers: int, wide: bool = False) -> list[Source]:
+def sources_of(tracks: list[Attribute], kmers: int) -> list[Source]:
     """No two features have the same name."""
     sources = [source for track in tracks for source in parts_of(track, kmers)]
     names = iter(distinct([name for source in sources for name in source.names]))
-    return [
-        replace(one, names=[next(names) for _ in one.names], is_coverage=wide and one.family in OVERLAPS)
-        for one in sources
-    ]
+    return [replace(source, names=[next(names) for _ in source.names]) for source in sources]
+
+
+def by_coverage_if_common(source: Source, controls: Places) -> Source:
+    """For wide regions. A set that most controls miss is told best by overlap, as a gene that has a peak is."""
+    if not source.is_overlap:
+        return source
+    found = source.overlaps(controls)
+    return replace(source, is_coverage=bool((2 * (found == 1).sum(1) > np.isfinite(found).sum(1)).any()))
 
 
 def parts_of(track: Attribute, kmers: int) -> list[Source]:

@@ -29,7 +29,7 @@ class Summary(TypedDict):
     baseline_auc: float | None
     cross_validation: str | None
     by_bases: NotRequired[bool]
-    """Whether the regions are wide, so that sets, states and the context are shares of their bases."""
+    """Whether the regions are wide, so that common sets and states, and the context, are shares of their bases."""
 
 
 FEATURE = Column("feature", "A track, one of its states, or a measure of the DNA.")
@@ -58,7 +58,7 @@ OUTPUTS = [
             Column("p", "Two-sided. It allows for neighbouring regions being alike.", "p-value"),
             Column("q", "The least false discovery rate at which it is called.", "false discovery rate"),
             Column("verdict", "Higher or lower in the regions, explained by matching, or no clear difference."),
-            Column("type", "Regions, state, signal, methylation, DNA, or coverage: a set or state in wide regions."),
+            Column("type", "Regions, state, signal, methylation, DNA, or coverage: a common set in wide regions."),
             Column("in_regions", "The share of the regions that overlap it, or its mean in them.", private=True),
             Column("in_controls", "The same of the controls, of which one region's together count once.", private=True),
             Column("effect_unmatched", f"The effect against {UNMATCHED}.", "before matching"),

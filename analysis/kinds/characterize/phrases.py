@@ -20,7 +20,7 @@ def amounts(row: dict[str, Any]) -> str:
         return f"{percent(row['in_regions'])} against {percent(row['in_controls'])}"
     if row["type"] == COVERAGE:
         ratio = 2 ** row["effect"]
-        return f"{ratio:,.{2 if ratio < 10 else 0}f} times the share of bases"
+        return f"{ratio:,.{2 if ratio < 10 else 0}f} times as much of the average region"
     return f"{abs(row['effect']):.{1 if abs(row['effect']) >= 0.95 else 2}f} standard deviations apart"
 
 

@@ -7,7 +7,7 @@ from analysis.engine.result import Result
 from analysis.engine.work import Work
 from analysis.kinds.characterize import Params, details, effects, prediction, redundancy, wording
 from analysis.kinds.characterize.copies import without_copies
-from analysis.kinds.characterize.features import Places, Source, are_wide, sources_of, whole_axis
+from analysis.kinds.characterize.features import Places, Source, are_wide, by_coverage_if_common, sources_of, whole_axis
 from analysis.kinds.characterize.outputs import EXPLAINED, LESS, MORE, Summary
 from analysis.kinds.characterize.sample import Sample, draw_sample, usable_regions
 from analysis.methods import genes
@@ -30,12 +30,15 @@ def run(params: Params, inputs: Inputs, work: Work) -> Result:
         tracks = [*tracks, dna]
     annotation = stranded(params, inputs.optional(params.annotation))
     offered = Matcher(usable_regions(query, work, notes), work, annotation, dna, background)
-    wide = are_wide(offered.regions)
-    sources = testable(params, tracks, [query, *filter(None, [background])], wide, work, notes)
+    sources = testable(params, tracks, [query, *filter(None, [background])], work, notes)
 
     work.progress(0.05, "Drawing controls")
     sample = draw_sample(params, query, offered, sources, inputs.optional(params.gaps), notes)
     matched = sample.matched
+    if are_wide(offered.regions):
+        is_control = ~matched.rows["is_region"].to_numpy()
+        drawn = Places(matched.starts[is_control], matched.ends[is_control], work.layout)
+        sources = work.map(lambda source: by_coverage_if_common(source, drawn), sources)
     variables = offered.variables(matched.rows)
     plain_variables = variables if sample.plain is matched else offered.variables(sample.plain.rows)
     balance = details.balance_table(sample, variables, plain_variables)
@@ -142,14 +145,14 @@ def stranded(params: Params, annotation: Attribute | None) -> Attribute | None:
 
 
 def testable(
-    params: Params, tracks: list[Attribute], own: list[Attribute], wide: bool, work: Work, notes: list[str]
+    params: Params, tracks: list[Attribute], own: list[Attribute], work: Work, notes: list[str]
 ) -> list[Source]:
     if not tracks:
         raise InputError(
             "features: there is nothing to test. Name some tracks or a folder of them, or give DNA as sequence. On the "
             "site, add other tracks on the regions' genome to the library."
         )
-    sources = without_copies(sources_of(tracks, params.kmers, wide), own, whole_axis(work.layout), notes)
+    sources = without_copies(sources_of(tracks, params.kmers), own, whole_axis(work.layout), notes)
     if not sources:
         raise InputError(f"features: there is nothing else to test. {notes[-1]} Give other tracks.")
     if (count := sum(len(source.names) for source in sources)) > MOST_FEATURES:

@@ -126,9 +126,9 @@ def controls(result: Stored[Summary]) -> Iterator[Section]:
                 Bars(context[column], name, COLOURS[column], hover=[f"{name}: {part:.1%}" for part in context[column]])
                 for column, name in names.items()
             ],
-            axis("Share of the bases" if by_bases else "Share of the places", tickformat=".0%"),
+            axis("Mean share of a place's bases" if by_bases else "Share of the places", tickformat=".0%"),
             height=300,
-            help="The regions are wide, so each base counts for the part that it lies in."
+            help="The regions are wide, so each is shared out among the parts that it covers."
             if by_bases
             else "Matching for start sites makes the share at promoters alike.",
             half=True,

@@ -75,8 +75,8 @@ def cautions(
     notes, paired = [], sample.matched
     if summary["by_bases"]:
         notes.append(
-            f"At least half of the regions are {words.bases(WIDE)} or longer, so region sets, states and parts of "
-            "genes are measured by the share of a region's bases that they cover, and not by whether they overlap it."
+            f"At least half of the regions are {words.bases(WIDE)} or longer, so parts of genes, and the sets and "
+            "states that most controls overlap, are measured by the share of each region that they cover."
         )
     if "tss" in params.match and not sample.matcher.genes:
         notes.append(
@@ -127,7 +127,7 @@ def methods(name: str, sample: Sample, summary: Summary, fdr: float) -> str:
         source = f"the {'rows' if matcher.takes_rows else 'bases'} of {matcher.background.name}"
     inputs = [track.name for track in (matcher.genes, matcher.dna) if track]
     shares = (
-        "mean shares of a place's bases that they cover"
+        "shares of places that overlap them (or, if most controls did, of the mean shares of a place that they cover)"
         if summary["by_bases"]
         else "shares of places that overlap them"
     )

@@ -185,11 +185,18 @@ def test_wide_regions_are_measured_by_the_share_of_their_bases(tmp_path):
     assert (found["halved"]["in_regions"], found["halved"]["in_controls"]) == pytest.approx((0.04, 0.08), rel=0.01)
     assert found["halved"]["low"] < -1 < found["halved"]["high"] and found["halved"]["verdict"] == "lower"
     assert found["halved"]["effect"] == pytest.approx(-1, abs=0.03) and found["map B"]["in_regions"] == 0.5
-    assert found["even"]["verdict"] == "no clear difference" and "times the share of bases" in result.report["headline"]
+    assert found["even"]["verdict"] == "no clear difference" and "times as much of the" in result.report["headline"]
     context = dict(result.table("context").select("context", "regions").collect().iter_rows())
     assert context == pytest.approx({"promoter": 5 * 2_001 / 100_000, "intergenic": 1 - 5 * 2_001 / 100_000})
     assert any("Share of bases in halved" in page for page in pages_of(result).values())
     assert pages_of(replace(result, reveal=False))
+
+
+def test_genes_with_a_rare_peak_are_still_told_by_overlap(tmp_path):
+    world, middles = World(0, 4, 10_000_000), np.arange(100) * 400_000 + 50_000
+    peaks = world.peaks("factor", np.append(middles[::3], world.scattered(100)))
+    found = rows_of(run(tmp_path, world.peaks("genes", middles, 30_000), peaks, match=["length"]))["factor"]
+    assert (found["type"], found["verdict"]) == ("regions", "higher") and found["in_regions"] > 1 / 3
 
 
 def test_what_cannot_be_done_is_refused_with_its_cause(tmp_path, world):
