@@ -58,7 +58,7 @@ class Work:
         """A folder for large intermediate files. It lasts until the result is stored."""
         self.progress = progress
         self.threads = min(threads or cores(), cores())
-        self.rng = np.random.default_rng(seed)
+        self.seed, self.rng = seed, np.random.default_rng(seed)
         self.notes: list[str] = []
         """Sentences for the result's notes. Nothing reads them back."""
         self.held_bytes = 0.0

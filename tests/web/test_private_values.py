@@ -102,6 +102,14 @@ def test_the_upgrade_ends_links_that_reveal_such_copies(owner, other, tracks):
     assert set(Entry.objects.filter(borrowed=True)) == set(Entry.objects.filter(owner=other.user))
 
 
+def test_the_upgrade_keeps_every_read_in_what_starts_from_an_earlier_map(owner):
+    given = [{"states": 3}, {"equal_depth": True}]
+    jobs = [Job.objects.create(owner=owner.user, kind="discover", params=params, inputs={}) for params in given]
+    MigrationExecutor(connection).migrate([("jobs", "0004_fill_lists")])
+    call_command("migrate", verbosity=0)
+    assert [Job.objects.get(pk=job.pk).params for job in jobs] == [{"states": 3, "equal_depth": False}, given[1]]
+
+
 def test_an_older_tab_changes_only_what_was_edited_in_it(owner, tracks):
     page = f"/library/{tracks[0]}/"
     owner.call("patch", f"attributes/{tracks[0]}", {"offered": True})

@@ -99,7 +99,8 @@ def binarise(
     has = panel.samples[sample]
     bins = Bins(work.layout.blocks, settings.bin_size, [part for parts in has.values() for part in parts])
     calls = [np.full((len(panel.marks), edges[-1]), MISSING, np.uint8) for edges in bins.edges]
-    streams = dict(zip(has, work.rng.spawn(len(has)), strict=True)) if depths else {}
+    # By name, so that the order of the tracks changes nothing.
+    streams = {mark: np.random.default_rng([work.seed, *f"{sample}/{mark}".encode()]) for mark in has}
 
     def call(mark: str, domains: Domains | None = None) -> Seen:
         parts, index = has[mark], panel.marks.index(mark)

@@ -238,3 +238,9 @@ def test_thinning_adds_nothing_and_keeps_the_bins_of_a_row_alike(rng):
     assert thinned(means, 0.999999, 1, rng) == pytest.approx(means, abs=1e-5)
     rows = thinned(np.repeat(rng.poisson(9, 5000), 5) * 1.0, 0.5, 5, rng).reshape(-1, 5)
     assert (rows[:, 0] == rows.T).all() and (rows.mean(), rows.var()) == pytest.approx((4.5, 4.5), rel=0.07)
+
+
+def test_the_order_of_the_tracks_does_not_change_what_thinning_leaves(tmp_path, rng):
+    tracks = [*counts(rng, "a", 3), *counts(rng, "b", 2), *counts(rng, "c", 1.5)]
+    one, other = (analyse(tmp_path, "discover", tracks=order, states=3) for order in (tracks, tracks[::-1]))
+    assert all(marks_of(one, mark).equals(marks_of(other, mark)) for mark in RATES)
