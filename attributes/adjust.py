@@ -51,8 +51,6 @@ def with_type(attribute: Attribute, options: ReadOptions) -> Attribute:
         are_gaps_chosen = options.gaps or attribute.gaps_reason == CHOSEN
         if wanted == "methylation" and attribute.gaps == "zero" and not are_gaps_chosen:
             attribute = replace(attribute, gaps="missing", gaps_reason="a site without reads was not measured")
-    elif options.type == "counts":  # Only the user's word keeps a table of adjoining bins from passing for coverage.
-        attribute = replace(attribute, meaning=replace(attribute.meaning, origin="user"))
     return without_placeholders(attribute) if attribute.type == "methylation" else attribute
 
 

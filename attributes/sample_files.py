@@ -110,8 +110,10 @@ def by_sample(row: Row, files: Files) -> str:
     )
     if len(best) != 1:
         problem = f"several files ({listed(list(map(base_name, best)))}) are" if best else "no file is"
+        or_table = "" if best else " If it is a count table's column, give that as counts, or upload it with column=*."
         raise InputError(
             f"{row.where}: {problem} named after {shown(row.name)} {files.place}. Add a column file to the sheet."
+            + or_table
         )
     return best[0]
 

@@ -24,7 +24,7 @@ def take_as_measured(params: AnalysisParams, inputs: Inputs) -> list[str]:
 
     def peaks_in(*roles: str) -> list[Attribute]:
         found = chain(*(inputs.many(named) for _, mark, named in references(params) if mark.role in roles))
-        return [one for one in found if one.peaks and one.gaps == "zero" and one.gaps_reason != CHOSEN]
+        return [one for one in found if one.peaks and (one.gaps, one.gaps_reason) != ("zero", CHOSEN)]
 
     if not (compared := peaks_in("signal", "values")):
         return []

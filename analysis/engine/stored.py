@@ -12,6 +12,7 @@ import polars as pl
 
 from analysis.engine.kind import Kind, kind_named
 from analysis.engine.result import FORMAT_VERSION, REPORT
+from analysis.engine.shared_rows import as_measured
 from analysis.methods.genes import gene_list, has_gene_columns
 from attributes import store
 from attributes.attribute import Attribute
@@ -135,6 +136,8 @@ class Stored(Generic[Summary]):
             raise Withheld("This link does not reveal the inputs' values.")
         if name not in self.opened:
             attribute = replace(self.open_reference(self.references[name]), name=name)
+            facts = next(row for row in self.report["provenance"]["inputs"] if row["name"] == name)
+            attribute = as_measured(attribute) if attribute.peaks and facts.get("is_set") is False else attribute
             self.opened[name] = spelt_as(attribute, self.sizes, self.genome)
         return self.opened[name]
 

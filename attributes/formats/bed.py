@@ -143,6 +143,9 @@ def plan(sheet: Sheet, kind: str, options: ReadOptions) -> Plan:
         # After a name, two such columns may as well be a peak's score and summit.
         is_plain = counts != [4, 5] or options.column == "*" or options.type == "counts"
         result.measured = result.starred = counts if len(counts) > 1 and is_plain else []
+        if options.column == "*" and not sheet.header and result.value == 4 and 4 in result.starred:
+            result.names[4] = "column_5"
+            result.notes.append("Column 5 was taken for a sample's counts. If it is BED's score, leave its track out.")
     return result
 
 

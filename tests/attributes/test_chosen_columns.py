@@ -1,12 +1,16 @@
 """A chosen column is read as what it is, whatever the format's own value would have been."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
 import epigraph
+from analysis.engine.sources import Paths
 from attributes.options import ReadOptions
 from attributes.read import read
+from tests.support.running import analyse
 
 ROWS = range(1, 201)
 MACS = "chr start end length abs_summit pileup -log10(pvalue) fold_enrichment -log10(qvalue) name"
@@ -60,10 +64,17 @@ def test_a_star_takes_every_sample_and_nothing_else(layout, samples, table):
 def test_means_that_were_mapped_to_peaks_do_not_correlate_for_sharing_their_rows(table):
     a, b = np.random.default_rng(0).uniform(1, 99, (2, len(ROWS)))
     path = table(*COUNTED["multicov of narrowPeak"], a, b)
-    for gaps, r in (("", np.corrcoef(a, b)[0, 1]), (",gaps=zero", 0.75)):
+    for gaps, r in (("", np.corrcoef(a, b)[0, 1]), (",gaps=missing", np.corrcoef(a, b)[0, 1]), (",gaps=zero", 0.75)):
         result = epigraph.correlate(tracks=[f"{path}::column={number}{gaps}" for number in (11, 12)], windows="no")
-        assert result.summary["r"] == pytest.approx(r, abs=0.05 if gaps else 1e-9)
-        assert any("same rows" in note for note in result.notes) == (not gaps)
+        assert result.summary["r"] == pytest.approx(r, abs=0.05 if "zero" in gaps else 1e-9)
+        assert ("jaccard" in result.summary) == ("zero" in gaps) != any("same rows" in note for note in result.notes)
+
+
+def test_a_results_pages_take_such_tracks_as_the_analysis_did(table, tmp_path):
+    path = table(*COUNTED["multicov of narrowPeak"], *np.random.default_rng(0).uniform(1, 99, (2, len(ROWS))))
+    result = analyse(tmp_path, "correlate", tracks=[f"{path}::column={number},name={number}" for number in (11, 12)])
+    reopened = replace(result, open_reference=lambda reference: Paths().attribute(reference, None))
+    assert reopened.open_input("11").gaps == "missing"
 
 
 def test_one_filtered_row_does_not_make_peaks_of_them_again():

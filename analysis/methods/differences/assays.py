@@ -43,7 +43,11 @@ def shared_assay(tracks: list[Attribute]) -> Assay | None:
         # The numbers do not tell which of the two they are, but the rows do.
         if are_counted_regions(tracks):
             return "signed" if are_logarithms(tracks) else "table"
-        if all(track.type != "counts" or track.meaning.origin == "values" or is_cut_up(track) for track in tracks):
+        if any(map(is_cut_up, tracks)):
+            return "coverage"
+        if assays == {"table"} and tracks[0].checksum and len({track.checksum for track in tracks}) == 1:
+            return "table"  # The columns of one file, also if its rows are bins.
+        if all(track.type != "counts" or track.meaning.origin == "values" for track in tracks):
             return "coverage"
     if assays == {"signed", "coverage"}:  # One replicate of a log ratio may happen to lack negative values.
         return "signed"

@@ -27,7 +27,8 @@ def test_a_count_table_is_tested_at_its_rows_also_where_they_adjoin(rng, tmp_pat
         compared(peak_rows(3000).with_columns(end=pl.col("start") + length), values, tmp_path).tables["tested"]["q"]
         for length in (400, 3000)
     )
-    assert apart.equals(adjoining)
+    as_uploaded = epigraph.compare(tracks=[f"{tmp_path}/table.csv::column=*"], groups=["A", "B"], progress=False)
+    assert apart.equals(adjoining) and apart.equals(as_uploaded.tables["tested"]["q"])
 
 
 def test_the_slivers_of_unionbedg_are_no_counted_regions(rng, tmp_path):
