@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from attributes.compiler import kernel
-from attributes.formats.dna import UNKNOWN
+from attributes.formats.dna import INVALID, UNKNOWN
 from attributes.track import Floats, Ints
 
 PSEUDOCOUNT = 1.0
+FETCHED, CACHE_LINE = 64, 64
 GATHERING = 0x40100401
 """Times this, the letters in four bytes lie side by side in the highest one, the first on top."""
 
@@ -40,6 +41,19 @@ def count(stretches: Stretches, length: int) -> Floats:
 
 
 @kernel
+def fetched(dna: np.ndarray, offsets: Ints, size: int) -> int:
+    """Bring these stretches into the processor's cache, which waits for many no longer than for one.
+
+    Gives 0, since no stored letter is invalid. The compiler would drop reads whose result is not used.
+    """
+    seen = 0
+    for offset in offsets:
+        for at in range(offset, offset + size, CACHE_LINE):
+            seen |= dna[np.uint64(at)]
+    return int(seen == INVALID)
+
+
+@kernel
 def count_in_pairs(stretches: Stretches, length: int) -> tuple[np.ndarray, Floats]:
     """The counts of words of one more letter at every second base, and of the words left over at the stretches' ends.
 
@@ -48,7 +62,9 @@ def count_in_pairs(stretches: Stretches, length: int) -> tuple[np.ndarray, Float
     dna, offsets, size = stretches
     longer, unpaired = np.zeros(4 << 2 * length, np.uint32), np.zeros(1 << 2 * length)
     mask = np.uint64(len(longer) - 1)
-    for offset in offsets:
+    for number, offset in enumerate(offsets):
+        if number % FETCHED == 0:
+            unpaired[0] += fetched(dna, offsets[number : number + FETCHED], size)
         word = np.uint64(0)
         for code in dna[offset : offset + length - 1]:
             word = word << np.uint64(2) | np.uint64(code & 3)
