@@ -2,8 +2,8 @@
 
 import re
 from itertools import takewhile
-from statistics import median
 
+import numpy as np
 import polars as pl
 
 from attributes import limits
@@ -161,7 +161,7 @@ def has_summits(sheet: Sheet) -> bool:
     """Whether column 10 is narrowPeak's, whose offsets lie within their rows and around the middles."""
     rows = [row for row in sheet.sample if is_bed(row) and row[9].isdecimal()]
     shares = [int(row[9]) / max(int(row[2]) - int(row[1]), 1) for row in rows]
-    return bool(shares) and max(shares) <= 1 and 0.3 < median(shares) < 0.7
+    return bool(shares and max(shares) <= 1 and 0.3 < np.median(shares) < 0.7)
 
 
 def usual_plan(sheet: Sheet, kind: str) -> Plan:

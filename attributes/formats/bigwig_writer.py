@@ -104,10 +104,9 @@ def packed_rows(chroms: Ints, track: Track) -> list[Packed]:
     starts, ends, shortest = track.starts[firsts], track.ends[stops - 1], np.minimum.reduceat(lengths, firsts)
     # Of equal bins without gaps only the values need be written, which is a third as much.
     steps = np.where(ends - starts == (stops - firsts) * shortest, shortest, 0)
+    sections = np.column_stack([firsts, stops, chroms[firsts], starts, ends, steps]).tolist()
     values, blocks = rows["value"], []
-    for first, stop, chrom, start, end, step in np.array(
-        [firsts, stops, chroms[firsts], starts, ends, steps]
-    ).T.tolist():
+    for first, stop, chrom, start, end, step in sections:
         kind, items = (FIXED_STEP, values) if step else (BEDGRAPH, rows)
         content = SECTION.pack(chrom, start, end, step, step, kind, stop - first) + items[first:stop].tobytes()
         blocks.append((chrom, start, chrom, end, isal_zlib.compress(content, 1)))

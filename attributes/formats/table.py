@@ -3,15 +3,7 @@
 import re
 
 from attributes.errors import InputError, shown
-from attributes.formats.bed import (
-    BARE_CHROMOSOME,
-    BED,
-    CHROMOSOME,
-    STATE,
-    are_places,
-    column_names,
-    not_given,
-)
+from attributes.formats.bed import BARE_CHROMOSOME, BED, CHROMOSOME, STATE, are_places, column_names, not_given
 from attributes.formats.plan import Plan
 from attributes.formats.sheet import CHROM, END, POSITION, START, Sheet, is_locus, plain
 from attributes.meaning import Meaning
