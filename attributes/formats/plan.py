@@ -196,7 +196,6 @@ def choose(sheet: Sheet, plan: Plan, options: ReadOptions) -> list[int | None]:
     if options.end_column:
         plan.end = plan.find(options.end_column, sheet.source)
     if options.column is None:
-        plan.measured = ()
         return [plan.value]
     if plan.undecided and plan.format != "bed":
         plan.reading = "measured"

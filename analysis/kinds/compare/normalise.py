@@ -63,8 +63,10 @@ def sheet_sizes(tracks: list[Attribute], amounts: Amounts, assay: Assay, params:
 
 def are_raw(tracks: list[Attribute], amounts: Amounts, assay: Assay) -> bool:
     """Whether the numbers are still in reads: whole, and for coverage not of one depth."""
-    if assay != "coverage":
-        return amounts.study.model.are_reads and not any(map(is_called_coverage, tracks if assay == "table" else ()))
+    if assay == "reads":
+        return True
+    if assay == "table":
+        return amounts.study.model.are_reads and not any(map(is_called_coverage, tracks))
     is_uneven = np.ptp(np.log(amounts.sizes["library"] * amounts.steps)) >= 0.02
     return bool(is_uneven) and all(are_whole(track.track.values) for track in tracks)
 

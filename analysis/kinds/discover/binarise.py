@@ -105,13 +105,14 @@ def binarise(
     def call(mark: str, domains: Domains | None = None) -> Seen:
         parts, index = has[mark], panel.marks.index(mark)
         rule, depth, kept, library = rule_for(parts), None, None, None
-        means, per_row = bins.values(parts, rule), bins_per_row(parts, bins.size)
+        means = bins.values(parts, rule)
         windows = bins.windows(means) if has_own_background(rule, means, parts, settings) else None
         share = domains.background if domains else 1.0
         if rule == "Poisson" and windows is not None:
             depth = min(own := mean_of(means), depths.get(mark, np.inf))
             library = library_of(own, windows, bins.per_window)
             if (kept := depth / own if own else 1.0) < 1:
+                per_row = bins_per_row(parts, bins.size)
                 means = [thinned(counts, kept, per_row, streams[mark]) for counts in means]
         controls = {control.name: control for part in parts for control in panel.controls.get(part.name, [])}
         if controls and rule != "overlap":
@@ -120,7 +121,7 @@ def binarise(
             rule, means = "control", above_control(means, background, bins.edges, share, settings)
         cutoff = cutoff_for(rule, means, settings, parts)
         if domains and cutoff is not None:
-            gaps = np.concatenate(list(bins.in_windows(means)))[domains.gaps].ravel()[::per_row]
+            gaps = np.concatenate(list(bins.in_windows(means)))[domains.gaps].ravel()[:: bins_per_row(parts, bins.size)]
             cutoff = min(cutoff, lowered_cutoff(rule, share * mean_of(means), gaps[~np.isnan(gaps)], settings.p_value))
         present = known = 0
         for block_calls, values in zip(calls, means, strict=True):

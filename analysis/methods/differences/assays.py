@@ -43,11 +43,10 @@ def shared_assay(tracks: list[Attribute]) -> Assay | None:
         # The numbers do not tell which of the two they are, but the rows do.
         if are_counted_regions(tracks):
             return "signed" if are_logarithms(tracks) else "table"
-        if any(map(is_cut_up, tracks)):
-            return "coverage"
-        if assays == {"table"} and tracks[0].checksum and len({track.checksum for track in tracks}) == 1:
-            return "table"  # The columns of one file, also if its rows are bins.
-        if all(track.type != "counts" or track.meaning.origin == "values" for track in tracks):
+        # Counts in bins are a table if they are the columns of one file, or if the user or the format says so.
+        is_one_file = assays == {"table"} and tracks[0].checksum and len({track.checksum for track in tracks}) == 1
+        is_stated = any(track.type == "counts" and track.meaning.origin != "values" for track in tracks)
+        if not (is_one_file or is_stated) or any(map(is_cut_up, tracks)):
             return "coverage"
     if assays == {"signed", "coverage"}:  # One replicate of a log ratio may happen to lack negative values.
         return "signed"
